@@ -1,0 +1,217 @@
+//! File content, the changes that sessions make to it, and the claims that follow.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, FromRepr, IntoStaticStr};
+
+use super::diff::{self, Lines};
+use super::ids::{ConversationId, Digest, Seq, SessionId};
+use super::time::Time;
+
+/// Larger files are held whole and not parsed.
+pub const PARSE_LIMIT: usize = 8 << 20;
+
+/// A file, named by its checkout's root and its path from there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub checkout: PathBuf,
+    pub path: String,
+}
+
+impl Place {
+    pub fn new(checkout: impl Into<PathBuf>, path: impl Into<String>) -> Self {
+        Self { checkout: checkout.into(), path: path.into() }
+    }
+
+    pub fn on_disk(&self) -> PathBuf {
+        self.checkout.join(&self.path)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, FromRepr, Serialize, Deserialize)]
+#[repr(u8)]
+pub enum FileKind {
+    #[default]
+    Regular,
+    Executable,
+    /// The bytes are the link's target.
+    Symlink,
+    /// Too large to keep: the bytes only tell one version from another.
+    Oversize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Content {
+    pub bytes: Vec<u8>,
+    pub kind: FileKind,
+}
+
+impl Content {
+    pub fn id(&self) -> BlobId {
+        BlobId { digest: Digest::of(&self.bytes), kind: self.kind }
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind, FileKind::Regular | FileKind::Executable) && is_text(&self.bytes)
+    }
+}
+
+/// Git's own test for a binary file, plus our size limit.
+pub fn is_text(bytes: &[u8]) -> bool {
+    bytes.len() <= PARSE_LIMIT && !bytes[..bytes.len().min(8000)].contains(&0)
+}
+
+/// The bytes of a file that may be absent.
+pub fn bytes_of(content: &Option<Content>) -> &[u8] {
+    content.as_ref().map_or(&[], |content| &content.bytes)
+}
+
+/// A diff of two versions for a person to read.
+pub fn describe_diff(old: &Option<Content>, new: &Option<Content>) -> String {
+    match [old, new].into_iter().flatten().all(Content::is_text) {
+        true => diff::unified(bytes_of(old), bytes_of(new)),
+        false => "(not text, or too large to show)\n".to_owned(),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BlobId {
+    pub digest: Digest,
+    pub kind: FileKind,
+}
+
+/// A file's content at some moment; `None` when there was no file.
+pub type Version = Option<BlobId>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Certainty {
+    Certain,
+    /// Another session's command was running too.
+    Uncertain,
+    /// Earlier content put back, whose lines keep their earlier authors.
+    Restored,
+}
+
+/// One write. Never rewritten once stored.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub seq: Seq,
+    pub at: Time,
+    pub conversation: ConversationId,
+    pub session: SessionId,
+    pub place: Place,
+    pub before: Version,
+    pub after: Version,
+    pub certainty: Certainty,
+}
+
+/// A file in which a conversation may still have uncommitted work.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HoldCandidate {
+    pub place: Place,
+    pub author: ConversationId,
+    /// The author's session, until a handoff or the operator gives the hold to another.
+    pub owner: SessionId,
+    /// The author's last change here.
+    pub seq: Seq,
+    /// When it changed owner, if it has.
+    pub given: Option<Seq>,
+}
+
+/// A write that was allowed and is not yet known to have happened.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reservation {
+    pub call: Digest,
+    pub seq: Seq,
+    pub conversation: ConversationId,
+    pub session: SessionId,
+    pub place: Place,
+    pub before: Version,
+    /// `None` when the result cannot be told, or is no file.
+    pub after: Version,
+    pub appends: bool,
+}
+
+/// The part of a file that an edit or a hold covers, in the file's present lines.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Footprint {
+    pub whole: bool,
+    pub symbols: Vec<String>,
+    /// Lines that are in no symbol.
+    pub lines: Vec<Lines>,
+}
+
+impl Footprint {
+    pub fn whole() -> Self {
+        Self { whole: true, ..Self::default() }
+    }
+
+    pub fn add_symbol(&mut self, name: &str) {
+        if !self.symbols.iter().any(|symbol| symbol == name) {
+            self.symbols.push(name.to_owned());
+        }
+    }
+
+    pub fn add_lines(&mut self, lines: Lines) {
+        match self.lines.last_mut() {
+            Some(last) if last.end == lines.start => last.end = lines.end,
+            _ => self.lines.push(lines),
+        }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.whole |= other.whole;
+        other.symbols.iter().for_each(|symbol| self.add_symbol(symbol));
+        self.lines.extend(other.lines);
+    }
+
+    /// The part of `held` that this edit would touch, if any. Inserting between lines touches none.
+    pub fn meets(&self, held: &Self) -> Option<Self> {
+        if self.whole || held.whole {
+            return Some(held.clone());
+        }
+        let replaced = |theirs: &&Lines| {
+            self.lines.iter().any(|mine| !mine.is_empty() && diff::overlap(mine, theirs))
+        };
+        let met = Self {
+            whole: false,
+            symbols: held.symbols.iter().filter(|s| self.symbols.contains(s)).cloned().collect(),
+            lines: held.lines.iter().filter(replaced).cloned().collect(),
+        };
+        (met != Self::default()).then_some(met)
+    }
+
+    /// Each part as a claim is written: `a.rs#login`, `notes.md:3-5`, or the bare path.
+    pub fn patterns(&self, path: &str) -> Vec<String> {
+        let symbols = self.symbols.iter().map(|symbol| format!("{path}#{symbol}"));
+        let lines = self.lines.iter().map(|lines| format!("{path}:{}", diff::label(lines)));
+        let parts: Vec<_> = symbols.chain(lines).collect();
+        if self.whole || parts.is_empty() { vec![path.to_owned()] } else { parts }
+    }
+}
+
+/// A hold that has been checked against the disk and HEAD.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hold {
+    pub place: Place,
+    pub owner: SessionId,
+    pub author: ConversationId,
+    /// Decides whether it is live: see [`super::session::Session::is_live`].
+    pub seq: Seq,
+    pub certain: bool,
+    /// Reserved by a call that has not finished.
+    pub pending: bool,
+    pub footprint: Footprint,
+}
+
+/// Files as they were at one moment, kept so that they can be restored.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub seq: Seq,
+    pub at: Time,
+    pub session: SessionId,
+    pub reason: String,
+    pub files: Vec<(Place, Version)>,
+}

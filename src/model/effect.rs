@@ -1,0 +1,96 @@
+//! What a shell command would do, as far as its text tells.
+
+use std::path::PathBuf;
+
+use super::edit::Edit;
+
+/// A path as the command names it, relative to the directory that the command starts in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub path: PathBuf,
+    pub is_glob: bool,
+}
+
+impl Target {
+    pub fn literal(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), is_glob: false }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reading {
+    pub effects: Vec<Effect>,
+    /// False only when every command in it is known to be read-only.
+    pub may_write: bool,
+    /// Where it leaves the shell; `None` after a `cd` that we cannot follow.
+    pub ends_in: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Read(Target),
+    Write(Target, Edit),
+    /// Writes at `to`, or inside it if it is a folder.
+    Copy {
+        from: Vec<Target>,
+        to: Target,
+    },
+    RemoveTree(Target),
+    /// Moves a file or a whole folder away.
+    MoveAway(Target),
+    ChangeMode(Target),
+    /// Applies the unified diff in `file`, whose paths start from `dir`.
+    ApplyPatch {
+        dir: PathBuf,
+        file: PathBuf,
+    },
+    /// Source code given to an interpreter on the command line or its input.
+    Script(String),
+    /// Acts on a checkout as a whole. `dir` is `None` when we lost track of it.
+    Tree {
+        dir: Option<PathBuf>,
+        op: TreeOp,
+    },
+    /// Switches off git's hooks, in the way described.
+    BypassHooks(&'static str),
+    /// Runs Signalbox with these arguments.
+    Signalbox(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TreeOp {
+    Discard(Scope),
+    Stage(Scope),
+    Unstage(Scope),
+    /// Commits the index if `with_index`, along with `scope`.
+    Commit {
+        scope: Scope,
+        with_index: bool,
+        message: Option<String>,
+    },
+    Stash(Scope),
+    /// Moves the checkout to another commit or branch.
+    Switch,
+    /// `git checkout NAME`: a discard if that is a path, and a switch if not.
+    CheckoutName(Target),
+    /// Rewrites files with these extensions (any, if empty); `per_file` does so for named ones.
+    Format {
+        scope: Scope,
+        extensions: &'static [&'static str],
+        per_file: String,
+    },
+    /// Takes entries off the stash: the numbered one, or all.
+    DropStash(Option<usize>),
+    ApplyStash,
+    RemoveWorktree(String),
+}
+
+/// The dirty files that an operation takes in.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scope {
+    pub tracked: bool,
+    pub untracked: bool,
+    /// Empty for the whole checkout.
+    pub paths: Vec<Target>,
+    pub except: Vec<Target>,
+}

@@ -1,0 +1,127 @@
+//! What a hook call means, whichever runtime sent it, and what we answer.
+
+use std::path::PathBuf;
+
+use super::edit::FileEdit;
+use super::ids::Digest;
+use super::session::Runtime;
+
+#[derive(Clone, Debug)]
+pub struct HookEvent {
+    pub runtime: Runtime,
+    pub conversation: String,
+    pub lineage: Lineage,
+    /// The directory that relative paths start from, when the runtime reports it.
+    pub cwd: Option<PathBuf>,
+    pub roots: Vec<PathBuf>,
+    pub details: Details,
+    /// Equal for two deliveries of one event.
+    pub fingerprint: Digest,
+    /// Whether text in the reply dependably reaches the model.
+    pub carries_text: bool,
+    pub moment: Moment,
+}
+
+impl HookEvent {
+    pub fn call(&self) -> Option<&Call> {
+        match &self.moment {
+            Moment::BeforeTool(call) | Moment::AfterTool(call, _) => Some(call),
+            _ => None,
+        }
+    }
+
+    /// The best guess at where the agent stands.
+    pub fn start_dir(&self) -> Option<&PathBuf> {
+        self.cwd.as_ref().or(self.roots.first())
+    }
+}
+
+/// What an event says about its conversation's place among the others.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lineage {
+    /// Certainly a top-level chat.
+    Chat,
+    ChildOf(String),
+    /// A child of whichever conversation made this tool call.
+    ChildOfCall(String),
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub model: Option<String>,
+    pub surface: Option<&'static str>,
+    pub role: Option<String>,
+    pub tokens: Option<i64>,
+    pub context_percent: Option<i64>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Moment {
+    SessionStart,
+    Prompt(String),
+    BeforeTool(Call),
+    AfterTool(Call, Outcome),
+    /// Every tool call made so far is over, whatever became of it.
+    ToolsSettled,
+    PermissionPrompt,
+    SubagentStart {
+        call: Option<String>,
+    },
+    SubagentStop {
+        call: Option<String>,
+        child: Option<String>,
+    },
+    Compaction,
+    TurnEnd {
+        can_continue: bool,
+    },
+    SessionEnd,
+    /// The person accepted a completion or made an inline edit.
+    OperatorEdit(PathBuf),
+    /// A sign of life that changes nothing else.
+    Heartbeat(String),
+    /// Something said outside a turn's flow, which must not reopen the turn.
+    Aside(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub id: Option<String>,
+    pub tool: String,
+    /// Cursor sends some calls through a second, tool-specific gate.
+    pub second_gate: bool,
+    /// Equal for every event of one call.
+    pub input: Digest,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Edit(Vec<FileEdit>),
+    Shell(String),
+    Read(PathBuf),
+    /// An MCP call, by the tool's bare name.
+    Mcp(String),
+    /// Starts a subagent.
+    Task,
+    /// Runs code that we cannot read.
+    Opaque,
+    Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Reply {
+    #[default]
+    Neutral,
+    Refuse(String),
+    Context(String),
+    /// Keeps the turn going, with this text.
+    Continue(String),
+}

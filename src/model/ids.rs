@@ -1,0 +1,75 @@
+//! Typed row ids, so that one kind cannot be passed for another.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
+        pub struct $name(pub i64);
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = std::num::ParseIntError;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                text.parse().map(Self)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A session has the number of the conversation that heads it.
+    SessionId,
+    ConversationId,
+    ZoneId,
+    RequestId,
+    CollisionId,
+    HandoffId,
+    /// An event's place in the log. It orders everything, because wall clocks jump.
+    Seq,
+}
+
+impl SessionId {
+    /// The operator is a party like any other, so that every join has a row to find.
+    pub const OPERATOR: Self = Self(0);
+
+    pub fn head(self) -> ConversationId {
+        ConversationId(self.0)
+    }
+
+    pub fn is_operator(self) -> bool {
+        self == Self::OPERATOR
+    }
+}
+
+/// A short hash that stands for a call or a file's content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Digest(pub [u8; 16]);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self::of_parts([bytes])
+    }
+
+    pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        for part in parts {
+            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+        }
+        let mut digest = Self::default();
+        hasher.finalize_xof().fill(&mut digest.0);
+        digest
+    }
+
+    pub fn hex(self) -> String {
+        format!("{:032x}", u128::from_be_bytes(self.0))
+    }
+}

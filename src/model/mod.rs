@@ -1,0 +1,17 @@
+//! Plain types and pure functions that every other layer shares. No I/O but the clock.
+
+pub mod change;
+pub mod diff;
+pub mod edit;
+pub mod effect;
+pub mod event;
+pub mod hook;
+pub mod ids;
+pub mod lane;
+pub mod mail;
+pub mod pattern;
+pub mod request;
+pub mod session;
+pub mod text;
+pub mod time;
+pub mod zone;

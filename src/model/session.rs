@@ -1,0 +1,169 @@
+//! Sessions, the conversations folded into them, and how their state is told.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::ids::{ConversationId, Digest, Seq, SessionId};
+use super::time::{Time, minutes};
+
+pub const OPERATOR_NAME: &str = "operator";
+const QUIET_AFTER: Duration = minutes(5);
+/// An interrupt fires no hook, so even an open tool call cannot vouch for a session for ever.
+const QUIET_IN_TOOL_AFTER: Duration = minutes(10);
+pub const ENDED_AFTER: Duration = minutes(60);
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Runtime {
+    Cursor,
+    Claude,
+    Codex,
+    Gemini,
+    Copilot,
+    Hermes,
+    Openclaw,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    Waiting,
+    Working,
+    Quiet,
+    #[default]
+    Idle,
+    Ended,
+}
+
+impl State {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Working | Self::Waiting)
+    }
+}
+
+/// One top-level chat, or the operator.
+#[derive(Clone, Debug, Default)]
+pub struct Session {
+    pub id: SessionId,
+    pub name: String,
+    pub runtime: Option<Runtime>,
+    /// What its last event said. [`Session::state`] also allows for silence since.
+    pub phase: State,
+    /// The event that began its current or last turn.
+    pub turn: Seq,
+    pub started_at: Time,
+    pub last_seen: Time,
+    /// The checkout that it is rooted in.
+    pub root: Option<PathBuf>,
+    pub model: Option<String>,
+    pub surface: Option<String>,
+    pub task: Option<String>,
+    pub tool: Option<String>,
+    pub tokens: Option<i64>,
+    pub context_percent: Option<i64>,
+    pub paused: bool,
+    /// Probably a subagent, but of which session is not known.
+    pub unlinked: bool,
+    pub launcher: Option<SessionId>,
+    pub process: Option<Process>,
+    /// Its turn was already continued once from a stop hook.
+    pub continued: bool,
+}
+
+impl Session {
+    pub fn name_for(runtime: Runtime, conversation: &str, hex_digits: usize) -> String {
+        format!("{runtime}-{}", &Digest::of(conversation.as_bytes()).hex()[..hex_digits])
+    }
+
+    pub fn state(&self, now: Time) -> State {
+        let silence = now.since(self.last_seen);
+        let patience = if self.tool.is_some() { QUIET_IN_TOOL_AFTER } else { QUIET_AFTER };
+        match self.phase {
+            _ if silence >= ENDED_AFTER => State::Ended,
+            State::Working if silence >= patience => State::Quiet,
+            phase => phase,
+        }
+    }
+
+    /// Whether something that it did at `seq` belongs to a turn that is still active.
+    pub fn is_live(&self, seq: Seq, now: Time) -> bool {
+        self.state(now).is_active() && seq >= self.turn
+    }
+}
+
+/// A process, told from a later one with the same pid by its start time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub started: u64,
+}
+
+/// One id that a runtime sends events under.
+#[derive(Clone, Debug)]
+pub struct Conversation {
+    pub id: ConversationId,
+    pub runtime: Option<Runtime>,
+    pub key: String,
+    pub session: SessionId,
+    pub link: Link,
+    pub role: Option<String>,
+    /// Where its shell was left, for runtimes that do not say.
+    pub shell_dir: Option<ShellDir>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ShellDir {
+    Known(PathBuf),
+    Lost,
+}
+
+/// Why a conversation belongs to its session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Link {
+    Head,
+    Subagent,
+    /// Taken for a subagent on timing alone.
+    Provisional,
+    /// Taken for the same chat, remounted into its lane.
+    Remount,
+}
+
+impl Link {
+    pub fn is_subagent(self) -> bool {
+        matches!(self, Self::Subagent | Self::Provisional)
+    }
+}

@@ -1,0 +1,148 @@
+//! Makes other people's text safe to store, show and pass on.
+
+use std::fmt::Display;
+
+pub const MESSAGE_LIMIT: usize = 16 * 1024;
+const LINE_LIMIT: usize = 160;
+const MASK: &str = "***";
+const SECRET_NAMES: [&str; 8] =
+    ["password", "passwd", "token", "secret", "api_key", "api-key", "apikey", "access_key"];
+const SECRET_PREFIXES: [&str; 12] = [
+    "sk-",
+    "sk_live_",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "xox",
+    "AKIA",
+    "AIza",
+    "eyJ",
+    "npm_",
+];
+
+/// Replaces whatever a terminal would act on, keeping line breaks.
+pub fn printable(text: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut clean = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\r' => {}
+            '\t' => clean.push_str("    "),
+            '\n' => clean.push(c),
+            _ if c.is_control() || reorders(c) => clean.push(char::REPLACEMENT_CHARACTER),
+            _ => clean.push(c),
+        }
+    }
+    clean
+}
+
+/// The text on one printable line.
+pub fn inline(text: &str) -> String {
+    printable(text).replace('\n', " ")
+}
+
+/// At most `limit` characters, with an ellipsis where some were cut.
+pub fn cut(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The first line of a prompt or command, short and without secrets: fit for the log.
+pub fn headline(text: &str) -> String {
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    cut(&mask_secrets(&printable(&cut(line, 4 * LINE_LIMIT))), LINE_LIMIT)
+}
+
+/// Another party's words, marked so that a model cannot take them for ours.
+pub fn quoted(text: &str) -> String {
+    printable(text).lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// `a, b and 3 more`.
+pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// One shell word that stands for exactly `text`.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| "''".to_owned(), Into::into)
+}
+
+fn mask_secrets(line: &str) -> String {
+    let mut secret_follows = false;
+    let words = line.split(' ').map(|word| {
+        let lower = word.to_lowercase();
+        let bare = lower.trim_matches(['"', '\'']);
+        let is_filler = matches!(bare, "" | "is" | "=" | "bearer" | "basic");
+        if secret_follows && !is_filler {
+            secret_follows = false;
+            return MASK.to_owned();
+        }
+        let is_label = bare.starts_with('-') || bare.ends_with(':');
+        secret_follows |= matches!(bare, "bearer" | "authorization:" | "password")
+            || is_label && names_secret(bare.trim_end_matches([':', '"']));
+        mask_word(word)
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn names_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.ends_with("_key") || SECRET_NAMES.iter().any(|secret| name.ends_with(secret))
+}
+
+fn mask_word(word: &str) -> String {
+    if let Some((login, host)) = word.rsplit_once('@')
+        && let Some((user, password)) = login.rsplit_once(':')
+        && user.contains("://")
+        && !password.contains('/')
+    {
+        return format!("{user}:{MASK}@{host}");
+    }
+    for (at, _) in word.match_indices(['=', ':']) {
+        let (name, value) = (&word[..at], &word[at + 1..]);
+        if names_secret(name.trim_end_matches(['"', '\''])) && value.len() > 1 {
+            return format!("{}{MASK}", &word[..=at]);
+        }
+    }
+    let is_token_char = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    let is_token =
+        |part: &&str| part.len() >= 16 && SECRET_PREFIXES.iter().any(|p| part.starts_with(p));
+    word.split(|c| !is_token_char(c))
+        .filter(is_token)
+        .fold(word.to_owned(), |masked, token| masked.replace(token, MASK))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headlines_hide_secrets_and_keep_the_rest() {
+        for (text, expected) in [
+            ("\n  Fix the token parser\nthen more", "Fix the token parser"),
+            ("API_TOKEN=abc123 make", "API_TOKEN=*** make"),
+            ("mysql --password hunter2 db", "mysql --password *** db"),
+            ("my password is hunter2", "my password is ***"),
+            ("curl -H 'Authorization: Bearer abc' x", "curl -H 'Authorization: Bearer *** x"),
+            ("psql postgres://me:pw@db/app", "psql postgres://me:***@db/app"),
+            ("use (ghp_0123456789abcdefgh) now", "use (***) now"),
+            ("\u{1b}[2Jhi", "\u{fffd}[2Jhi"),
+        ] {
+            assert_eq!(headline(text), expected);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads and replaces files in work trees.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use crate::model::change::{Content, FileKind};
+use crate::model::ids::Digest;
+
+/// Larger files are noticed when they change, but their content is not kept.
+const KEEP_LIMIT: u64 = 64 << 20;
+
+/// What is at `path`, or `None` if no file is: a folder, a pipe or a device counts as none.
+pub fn read(path: &Path) -> io::Result<Option<Content>> {
+    let metadata = match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        other => other?,
+    };
+    let (kind, bytes) = if metadata.is_symlink() {
+        (FileKind::Symlink, fs::read_link(path)?.into_os_string().into_vec())
+    } else if !metadata.is_file() {
+        return Ok(None);
+    } else if metadata.len() > KEEP_LIMIT {
+        (FileKind::Oversize, stamp_of(&metadata).0.to_vec())
+    } else {
+        let kind =
+            if metadata.mode() & 0o100 == 0 { FileKind::Regular } else { FileKind::Executable };
+        match fs::read(path) {
+            Ok(bytes) => (kind, bytes),
+            // Deleted since we looked, or not ours to read: either way, not a fault.
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                (FileKind::Oversize, stamp_of(&metadata).0.to_vec())
+            }
+            Err(error) => return Err(error),
+        }
+    };
+    Ok(Some(Content { bytes, kind }))
+}
+
+/// Changes whenever the file does. It includes ctime, which a script cannot put back.
+pub fn stamp(path: &Path) -> Option<Digest> {
+    fs::symlink_metadata(path).ok().as_ref().map(stamp_of)
+}
+
+fn stamp_of(metadata: &Metadata) -> Digest {
+    let facts = (metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec());
+    Digest::of(format!("{facts:?}").as_bytes())
+}
+
+/// Makes `path` hold `content`, or nothing.
+pub fn put(path: &Path, content: Option<&Content>) -> io::Result<()> {
+    let Some(Content { bytes, kind }) = content else { return remove(path) };
+    let mode = fs::metadata(path).map_or(0o644, |metadata| metadata.mode());
+    match kind {
+        FileKind::Regular => replace(path, bytes, mode & !0o111),
+        FileKind::Executable => replace(path, bytes, mode | (mode & 0o444) >> 2),
+        FileKind::Symlink => {
+            remove(path)?;
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            std::os::unix::fs::symlink(OsStr::from_bytes(bytes), path)
+        }
+        FileKind::Oversize => Err(io::Error::other("its content was too large to keep")),
+    }
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}
+
+/// Replaces a file in one step, so that no reader sees half of it.
+pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(Permissions::from_mode(mode))?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Opens a file that exists only to be locked.
+pub fn lock_file(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(path)
+}

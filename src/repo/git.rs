@@ -1,0 +1,156 @@
+//! Runs git without ever taking a lock that an agent's git might need.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use crate::model::change::Content;
+
+/// Set by git for its own hooks, where they would point every command at one checkout.
+const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git")]
+    Spawn(#[from] io::Error),
+    #[error("git {command} failed: {message}")]
+    Failed { command: String, message: String },
+}
+
+pub type Result<T> = std::result::Result<T, GitError>;
+
+/// One git command, being put together.
+pub struct Git {
+    command: Command,
+    name: String,
+    input: Option<Vec<u8>>,
+}
+
+pub fn git(dir: &Path, args: &[&str]) -> Git {
+    let mut command = Command::new("git");
+    command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-C"]).arg(dir);
+    command.args(args).env("LC_ALL", "C");
+    for name in INHERITED {
+        command.env_remove(name);
+    }
+    Git { command, name: args.first().copied().unwrap_or_default().to_owned(), input: None }
+}
+
+impl Git {
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Runs it, whatever its exit status.
+    pub fn output(mut self) -> Result<Output> {
+        let Some(input) = self.input else {
+            return Ok(self.command.stdin(Stdio::null()).output()?);
+        };
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn()?;
+        let stdin = child.stdin.take();
+        // Written from a thread, since git answers while it reads and a pipe holds little.
+        std::thread::scope(|scope| {
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(&input)));
+            Ok(child.wait_with_output()?)
+        })
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let command = self.name.clone();
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        Err(GitError::Failed { command, message: String::from_utf8_lossy(said).trim().to_owned() })
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
+    }
+
+    /// The output of a `-z` command.
+    pub fn fields(self) -> Result<Vec<String>> {
+        Ok(fields(&self.bytes()?))
+    }
+
+    pub fn succeeds(self) -> Result<bool> {
+        Ok(self.output()?.status.success())
+    }
+}
+
+pub fn fields(output: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(output).split_terminator('\0').map(str::to_owned).collect()
+}
+
+impl Git {
+    /// Feeds `cat-file --batch` the names, such as `HEAD:src/a.rs`, and reads each blob.
+    pub fn blobs(self, names: impl IntoIterator<Item = String>) -> Result<Vec<Option<Content>>> {
+        // A name with a line break would put the answers out of step, so it is asked as nothing.
+        let ask = |name: String| if name.contains('\n') { "\n".to_owned() } else { name + "\n" };
+        let asked: String = names.into_iter().map(ask).collect();
+        if asked.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output = self.args(["cat-file", "--batch"]).input(asked).bytes()?;
+        let (mut rest, mut blobs) = (output.as_slice(), Vec::new());
+        while !rest.is_empty() {
+            let mut header = Vec::new();
+            rest.read_until(b'\n', &mut header)?;
+            let header = String::from_utf8_lossy(&header);
+            let mut words = header.trim_end().rsplit(' ');
+            let size = words.next().and_then(|size| size.parse::<usize>().ok());
+            let object = size.and_then(|size| rest.split_off(..=size)).and_then(<[u8]>::split_last);
+            blobs.push(
+                object
+                    .filter(|_| words.next() == Some("blob"))
+                    .map(|(_, bytes)| Content { bytes: bytes.to_vec(), ..Content::default() }),
+            );
+        }
+        Ok(blobs)
+    }
+}
+
+/// Each path's content in `revision`, where it has any.
+pub fn files_at(checkout: &Path, revision: &str, paths: &[&str]) -> Result<Vec<Option<Content>>> {
+    git(checkout, &[]).blobs(paths.iter().map(|path| format!("{revision}:{path}")))
+}
+
+pub fn is_ignored(checkout: &Path, path: &str) -> Result<bool> {
+    git(checkout, &["check-ignore", "-q", "--", &format!("./{path}")]).succeeds()
+}
+
+/// The tracked and untracked files under `folder` that git does not ignore.
+pub fn list_files(checkout: &Path, folder: &str) -> Result<Vec<String>> {
+    let pathspec = format!(":(literal){}", if folder.is_empty() { "." } else { folder });
+    git(checkout, &["ls-files", "-coz", "--exclude-standard", "--", &pathspec]).fields()
+}
+
+pub fn commit_id(dir: &Path, revision: &str) -> Result<Option<String>> {
+    let name = format!("{revision}^{{commit}}");
+    let output = git(dir, &["rev-parse", "-q", "--verify", "--end-of-options", &name]).output()?;
+    Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()))
+}
+
+/// The stash's commits, newest first.
+pub fn stash(checkout: &Path) -> Result<Vec<String>> {
+    git(checkout, &["stash", "list", "-z", "--format=%H"]).fields()
+}
+
+/// The folder that git runs this checkout's hooks from.
+pub fn hooks_dir(checkout: &Path) -> Result<PathBuf> {
+    Ok(checkout.join(git(checkout, &["rev-parse", "--git-path", "hooks"]).text()?))
+}

@@ -1,0 +1,53 @@
+//! The processes above us, which tell who is calling and when a client has died.
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use crate::model::session::Process;
+
+const DEPTH_LIMIT: usize = 32;
+
+pub struct Ancestor {
+    pub process: Process,
+    pub arguments: Vec<String>,
+    /// `NAME=value` entries, as it was started with.
+    pub environment: Vec<String>,
+}
+
+/// Our parent, its parent and so on, each read only when it is asked for.
+pub fn ancestors() -> impl Iterator<Item = Ancestor> {
+    let mut system = System::new().ok();
+    let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
+    let wanted = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cmd(UpdateKind::Always)
+        .with_environ(UpdateKind::Always);
+    std::iter::from_fn(move || {
+        let (system, pid) = (system.as_mut()?, next.take()?);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        let found = system.process(pid)?;
+        next = found.parent();
+        let text = |words: &[std::ffi::OsString]| {
+            words.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+        };
+        Some(Ancestor {
+            process: Process { pid: pid.as_u32(), started: found.start_time() },
+            arguments: text(found.cmd()),
+            environment: text(found.environ()),
+        })
+    })
+    .take(DEPTH_LIMIT)
+}
+
+/// The running process with this pid.
+pub fn find(pid: u32) -> Option<Process> {
+    let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
+    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
+    let found = system.process(id).filter(|found| found.status() != ProcessStatus::Zombie)?;
+    Some(Process { pid, started: found.start_time() })
+}
+
+pub fn is_dead(process: Process) -> bool {
+    // Start times are derived from the boot time, which drifts as the clock is adjusted.
+    find(process.pid).is_none_or(|now| now.started.abs_diff(process.started) > 5)
+}

@@ -1,0 +1,6 @@
+//! Tree-sitter: what source files and shell commands say. No I/O.
+//!
+//! Trees are walked by hand, because compiling a query costs more than a whole hook call.
+
+pub mod language;
+pub mod symbols;

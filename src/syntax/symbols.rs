@@ -1,0 +1,261 @@
+//! The functions, methods and types in a file, and the lines that each covers.
+
+use std::collections::HashMap;
+
+use tree_sitter::{InputEdit, Node, Point, Tree};
+
+use super::language::{Language, named_children, text_of};
+use crate::model::diff::Lines;
+
+const NESTING_LIMIT: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Symbol {
+    /// Qualified with dots: `Auth.login`. A repeated name gets a count: `Auth.fmt~2`.
+    pub name: String,
+    /// Attributes, decorators and the comment above it included.
+    pub lines: Lines,
+}
+
+/// A file's symbols, outer ones before those inside them. Empty for other kinds of file.
+#[derive(Default)]
+pub struct Outline {
+    pub symbols: Vec<Symbol>,
+    parsed: Option<(Language, Tree)>,
+}
+
+impl Outline {
+    pub fn of(path: &str, source: &[u8]) -> Self {
+        Language::of(path)
+            .map_or_else(Self::default, |language| Self::parse(language, source, None))
+    }
+
+    /// The outline of another version of the same file, reusing this one's tree.
+    pub fn revised(&self, source: &[u8], revision: &[u8]) -> Self {
+        let Some((language, mut tree)) = self.parsed.clone() else { return Self::default() };
+        let same = |(a, b): &(&u8, &u8)| a == b;
+        let start = source.iter().zip(revision).take_while(same).count();
+        let ends = source[start..].iter().rev().zip(revision[start..].iter().rev());
+        let tail = ends.take_while(same).count();
+        tree.edit(&InputEdit {
+            start_byte: start,
+            old_end_byte: source.len() - tail,
+            new_end_byte: revision.len() - tail,
+            start_position: end_of(&source[..start]),
+            old_end_position: end_of(&source[..source.len() - tail]),
+            new_end_position: end_of(&revision[..revision.len() - tail]),
+        });
+        Self::parse(language, revision, Some(&tree))
+    }
+
+    /// The innermost symbol that covers `line`.
+    pub fn at(&self, line: usize) -> Option<&Symbol> {
+        let started = self.symbols.partition_point(|symbol| symbol.lines.start <= line);
+        self.symbols[..started].iter().rfind(|symbol| symbol.lines.contains(&line))
+    }
+
+    /// The innermost symbol with lines on both sides of the gap before `line`.
+    pub fn around(&self, line: usize) -> Option<&Symbol> {
+        self.symbols.iter().rfind(|symbol| symbol.lines.start < line && line < symbol.lines.end)
+    }
+
+    fn parse(language: Language, source: &[u8], edited_tree: Option<&Tree>) -> Self {
+        let Some(tree) = language.parse(source, edited_tree) else { return Self::default() };
+        let mut symbols = Vec::new();
+        collect(tree.root_node(), source, &mut Vec::new(), &mut symbols);
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for symbol in &mut symbols {
+            let count =
+                uses.entry(symbol.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count > 1 {
+                symbol.name += &format!("~{count}");
+            }
+        }
+        Self { symbols, parsed: Some((language, tree)) }
+    }
+}
+
+fn end_of(text: &[u8]) -> Point {
+    let row = text.iter().filter(|&&byte| byte == b'\n').count();
+    Point { row, column: text.iter().rev().take_while(|&&byte| byte != b'\n').count() }
+}
+
+/// What a kind of node is to us. The grammars' names do not clash, so one table serves them all.
+enum Role {
+    /// A symbol whose insides are its own.
+    Leaf,
+    /// A symbol with members that are symbols too.
+    Container,
+    /// Names its members without being a symbol itself.
+    Namespace,
+    /// Holds a definition, which then starts where the wrapper does.
+    Wrapper,
+    /// Belongs to the definition right below it.
+    Preamble,
+    Other,
+}
+
+fn role(node: Node<'_>) -> Role {
+    match node.kind() {
+        "function_item"
+        | "function_signature_item"
+        | "struct_item"
+        | "enum_item"
+        | "union_item"
+        | "type_item"
+        | "macro_definition"
+        | "function_definition"
+        | "function_declaration"
+        | "generator_function_declaration"
+        | "method_definition"
+        | "type_alias_declaration"
+        | "method_declaration"
+        | "constructor_declaration"
+        | "type_spec"
+        | "type_alias" => Role::Leaf,
+        "variable_declarator" | "field_definition" | "public_field_definition"
+            if node.child_by_field_name("value").is_some_and(is_function) =>
+        {
+            Role::Leaf
+        }
+        "trait_item"
+        | "class_definition"
+        | "class_declaration"
+        | "abstract_class_declaration"
+        | "interface_declaration"
+        | "enum_declaration"
+        | "record_declaration" => Role::Container,
+        "impl_item" | "mod_item" | "internal_module" => Role::Namespace,
+        "decorated_definition"
+        | "export_statement"
+        | "lexical_declaration"
+        | "type_declaration"
+        | "variable_declaration"
+        | "enum_body_declarations"
+        | "expression_statement" => Role::Wrapper,
+        "attribute_item" | "decorator" | "comment" | "line_comment" | "block_comment" => {
+            Role::Preamble
+        }
+        _ => Role::Other,
+    }
+}
+
+/// A function, bare or wrapped as in `memo(() => …)`.
+fn is_function(value: Node<'_>) -> bool {
+    let is_bare = |node: Node<'_>| matches!(node.kind(), "arrow_function" | "function_expression");
+    let arguments = value.child_by_field_name("arguments");
+    is_bare(value) || arguments.and_then(|list| list.named_child(0)).is_some_and(is_bare)
+}
+
+fn collect(parent: Node<'_>, source: &[u8], scope: &mut Vec<String>, symbols: &mut Vec<Symbol>) {
+    let mut preamble: Option<Lines> = None;
+    let mut previous_end = 0;
+    for node in named_children(parent) {
+        let mut lines = lines_of(node);
+        let trails_previous = lines.start < std::mem::replace(&mut previous_end, lines.end);
+        if let Some(above) = preamble.take().filter(|above| above.end >= lines.start) {
+            lines.start = above.start;
+        }
+        let (is_symbol, has_members) = match role(node) {
+            Role::Leaf => (true, false),
+            Role::Container => (true, true),
+            Role::Namespace => (false, true),
+            Role::Wrapper => {
+                let first = symbols.len();
+                collect(node, source, scope, symbols);
+                if let Some(symbol) = symbols.get_mut(first) {
+                    symbol.lines.start = lines.start;
+                }
+                continue;
+            }
+            Role::Preamble if !trails_previous => {
+                preamble = Some(lines);
+                continue;
+            }
+            Role::Preamble | Role::Other => continue,
+        };
+        let Some(name) = name_of(node, source) else { continue };
+        scope.push(name);
+        if is_symbol {
+            symbols.push(Symbol { name: scope.join("."), lines });
+        }
+        if let Some(body) = node.child_by_field_name("body")
+            && has_members
+            && scope.len() < NESTING_LIMIT
+        {
+            collect(body, source, scope, symbols);
+        }
+        scope.pop();
+    }
+}
+
+fn lines_of(node: Node<'_>) -> Lines {
+    let (start, end) = (node.start_position(), node.end_position());
+    start.row..end.row + usize::from(end.column > 0 || end.row == start.row)
+}
+
+fn name_of(node: Node<'_>, source: &[u8]) -> Option<String> {
+    let bare = |node| {
+        let text = text_of(node, source).split(['<', '[']).next().unwrap_or_default();
+        text.rsplit([':', ' ', '*', '&']).next().unwrap_or_default().to_owned()
+    };
+    let name =
+        ["name", "property", "type"].iter().find_map(|field| node.child_by_field_name(field));
+    let receiver = node
+        .child_by_field_name("receiver")
+        .and_then(|list| list.named_child(0)?.child_by_field_name("type"));
+    Some(receiver.into_iter().chain([name?]).map(bare).collect::<Vec<_>>().join("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::diff::label;
+
+    fn listed(outline: &Outline) -> String {
+        let each = outline.symbols.iter().map(|s| format!("{}:{}", s.name, label(&s.lines)));
+        each.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn each_language_is_outlined() {
+        for (path, source, expected) in [
+            (
+                "a.rs",
+                "use x;\n/// Doc\n#[derive(A)]\nstruct S;\nimpl<T> S<T> {\n fn a() {\n fn b() {}\n }\n}\nimpl D for S { fn a() {} }",
+                "S:2-4 S.a:6-8 S.a~2:10",
+            ),
+            (
+                "a.py",
+                "import x\nclass A:\n    n = 1\n    @cached\n    def f(self):\n        pass\n\ndef g(): pass\n",
+                "A:2-6 A.f:4-6 g:8",
+            ),
+            (
+                "a.js",
+                "const n = 1;\nexport const f = () => {\n};\nclass A {\n m() {}\n h = () => 1\n}",
+                "f:2-3 A:4-7 A.m:5 A.h:6",
+            ),
+            (
+                "a.ts",
+                "interface I { a: 1 }\ntype T = 1;\nexport function f(): void {}",
+                "I:1 T:2 f:3",
+            ),
+            ("a.tsx", "const C = memo(() =>\n <p/>);", "C:1-2"),
+            (
+                "a.go",
+                "package a\ntype S struct{}\n// M.\nfunc (s *S) M() {}\nfunc F() {}",
+                "S:2 S.M:3-4 F:5",
+            ),
+            ("A.java", "class A {\n A() {}\n @Test\n void m() {}\n}", "A:1-5 A.A:2 A.m:3-4"),
+            ("a.md", "fn a() {}", ""),
+        ] {
+            assert_eq!(listed(&Outline::of(path, source.as_bytes())), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_revision_is_outlined_as_if_parsed_afresh() {
+        let (old, new) = (b"fn a() {}\nfn c() {}\n", b"fn a() {}\nfn b() {\n}\nfn c() {}\n");
+        assert_eq!(listed(&Outline::of("a.rs", old).revised(old, new)), "a:1 b:2-3 c:4");
+    }
+}
