@@ -3,6 +3,9 @@
 pub mod config;
 pub mod model;
 pub mod repo;
+pub mod runtimes;
+pub mod sentinel;
+pub mod store;
 pub mod syntax;
 
 /// Settings that make a property test quick and the same on every run.

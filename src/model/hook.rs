@@ -58,7 +58,10 @@ pub struct Details {
 
 #[derive(Clone, Debug)]
 pub enum Moment {
-    SessionStart,
+    /// `clears` when it takes the place of the last session in the same process.
+    SessionStart {
+        clears: bool,
+    },
     Prompt(String),
     BeforeTool(Call),
     AfterTool(Call, Outcome),
@@ -73,9 +76,7 @@ pub enum Moment {
         child: Option<String>,
     },
     Compaction,
-    TurnEnd {
-        can_continue: bool,
-    },
+    TurnEnd(Continuation),
     SessionEnd,
     /// The person accepted a completion or made an inline edit.
     OperatorEdit(PathBuf),
@@ -83,6 +84,15 @@ pub enum Moment {
     Heartbeat(String),
     /// Something said outside a turn's flow, which must not reopen the turn.
     Aside(String),
+}
+
+/// Whether the reply to a turn's end can keep that turn going.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Continuation {
+    Never,
+    /// It may be ignored, so nothing can count as delivered by it.
+    Unreliable,
+    Reliable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,8 +119,8 @@ pub enum Action {
     Read(PathBuf),
     /// An MCP call, by the tool's bare name.
     Mcp(String),
-    /// Starts a subagent.
-    Task,
+    /// Runs a subagent of this role.
+    Task(String),
     /// Runs code that we cannot read.
     Opaque,
     Other,

@@ -50,6 +50,12 @@ impl SessionId {
     }
 }
 
+impl From<SessionId> for ConversationId {
+    fn from(session: SessionId) -> Self {
+        session.head()
+    }
+}
+
 /// A short hash that stands for a call or a file's content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Digest(pub [u8; 16]);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::ids::{HandoffId, RequestId, SessionId};
+use super::ids::{ConversationId, HandoffId, RequestId, SessionId};
 use super::text;
 use super::time::Time;
 use super::zone::Terms;
@@ -16,6 +16,8 @@ pub struct Mail {
     pub id: i64,
     pub at: Time,
     pub recipient: SessionId,
+    /// Set when it is for one subagent rather than for the chat.
+    pub subagent: Option<ConversationId>,
     pub sender: Option<SessionId>,
     pub text: String,
     pub delivered: bool,

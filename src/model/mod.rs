@@ -12,6 +12,7 @@ pub mod mail;
 pub mod pattern;
 pub mod request;
 pub mod session;
+pub mod symbol;
 pub mod text;
 pub mod time;
 pub mod zone;

@@ -31,10 +31,10 @@ pub enum Rule {
     Pause,
     Zone,
     Lane,
+    StaleWrite,
     Hold,
     /// A refused write, tried again from an inline script.
     Retry,
-    StaleWrite,
     Discard,
     Sweep,
     Disarm,

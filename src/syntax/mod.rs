@@ -3,4 +3,5 @@
 //! Trees are walked by hand, because compiling a query costs more than a whole hook call.
 
 pub mod language;
+pub mod shell;
 pub mod symbols;

@@ -6,21 +6,14 @@ use tree_sitter::{InputEdit, Node, Point, Tree};
 
 use super::language::{Language, named_children, text_of};
 use crate::model::diff::Lines;
+use crate::model::symbol::{Symbol, Symbols};
 
 const NESTING_LIMIT: usize = 32;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Symbol {
-    /// Qualified with dots: `Auth.login`. A repeated name gets a count: `Auth.fmt~2`.
-    pub name: String,
-    /// Attributes, decorators and the comment above it included.
-    pub lines: Lines,
-}
-
-/// A file's symbols, outer ones before those inside them. Empty for other kinds of file.
+/// A parsed file. It has no symbols if it is in none of our languages.
 #[derive(Default)]
 pub struct Outline {
-    pub symbols: Vec<Symbol>,
+    pub symbols: Symbols,
     parsed: Option<(Language, Tree)>,
 }
 
@@ -48,17 +41,6 @@ impl Outline {
         Self::parse(language, revision, Some(&tree))
     }
 
-    /// The innermost symbol that covers `line`.
-    pub fn at(&self, line: usize) -> Option<&Symbol> {
-        let started = self.symbols.partition_point(|symbol| symbol.lines.start <= line);
-        self.symbols[..started].iter().rfind(|symbol| symbol.lines.contains(&line))
-    }
-
-    /// The innermost symbol with lines on both sides of the gap before `line`.
-    pub fn around(&self, line: usize) -> Option<&Symbol> {
-        self.symbols.iter().rfind(|symbol| symbol.lines.start < line && line < symbol.lines.end)
-    }
-
     fn parse(language: Language, source: &[u8], edited_tree: Option<&Tree>) -> Self {
         let Some(tree) = language.parse(source, edited_tree) else { return Self::default() };
         let mut symbols = Vec::new();
@@ -71,7 +53,7 @@ impl Outline {
                 symbol.name += &format!("~{count}");
             }
         }
-        Self { symbols, parsed: Some((language, tree)) }
+        Self { symbols: Symbols(symbols), parsed: Some((language, tree)) }
     }
 }
 
@@ -213,7 +195,7 @@ mod tests {
     use crate::model::diff::label;
 
     fn listed(outline: &Outline) -> String {
-        let each = outline.symbols.iter().map(|s| format!("{}:{}", s.name, label(&s.lines)));
+        let each = outline.symbols.0.iter().map(|s| format!("{}:{}", s.name, label(&s.lines)));
         each.collect::<Vec<_>>().join(" ")
     }
 

@@ -1,0 +1,65 @@
+// Passes OpenClaw's events to Signalbox. Written by `signalbox init`.
+import { execFile } from "node:child_process";
+
+const binary = "{binary}";
+
+/** Only some events name the workspace, so it is remembered for the rest. */
+const workspaces = new Map();
+
+/**
+ * Resolves to Signalbox's reply, or to no opinion: a failure here would block the tool.
+ * @param {string} name
+ * @param {Record<string, any>} event
+ * @param {Record<string, any>} context
+ * @returns {Promise<{decision?: string, reason?: string, context?: string}>}
+ */
+function ask(name, event, context) {
+  const session = context?.sessionId ?? event.sessionId ?? context?.sessionKey;
+  if (context?.workspaceDir) workspaces.set(session, context.workspaceDir);
+  const payload = {
+    hook_event_name: name,
+    session_id: session,
+    cwd: workspaces.get(session) ?? process.cwd(),
+    tool_name: event.toolName,
+    tool_input: event.params,
+    tool_use_id: event.toolCallId,
+    prompt: event.prompt,
+    error: event.error,
+  };
+  if (name === "session_end") workspaces.delete(session);
+  return new Promise((resolve) => {
+    const child = execFile(binary, ["--hook", "openclaw"], { timeout: 12000 }, (_error, stdout) => {
+      try {
+        resolve(JSON.parse(stdout));
+      } catch {
+        resolve({});
+      }
+    });
+    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+  });
+}
+
+/** @type {Record<string, (reply: Awaited<ReturnType<typeof ask>>) => unknown>} */
+const answers = {
+  session_start: () => undefined,
+  before_prompt_build: ({ context }) => (context ? { prependContext: context } : undefined),
+  before_tool_call: ({ reason }) => (reason ? { block: true, blockReason: reason } : undefined),
+  after_tool_call: () => undefined,
+  before_agent_finalize: ({ reason }) => (reason ? { action: "revise", reason } : undefined),
+  agent_end: () => undefined,
+  session_end: () => undefined,
+};
+
+export default {
+  id: "signalbox",
+  name: "Signalbox",
+  /** @param {{on: (name: string, handler: (event: any, context: any) => unknown) => void}} api */
+  register(api) {
+    for (const [name, answer] of Object.entries(answers)) {
+      api.on(name, async (event, context) => answer(await ask(name, event, context)));
+    }
+    api.on("resolve_exec_env", (_event, context) =>
+      context?.sessionId ? { SIGNALBOX_OPENCLAW_SESSION: context.sessionId } : undefined,
+    );
+  },
+};

@@ -1,0 +1,84 @@
+//! The protocol that Claude Code began, and that Codex and Gemini CLI follow with variations.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::payload::{Payload, Tool};
+use super::{DecodeError, Decoded};
+use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
+use crate::model::session::Runtime;
+
+/// Well inside the hook timeout that we install.
+pub const PATIENCE: Duration = Duration::from_secs(50);
+
+pub fn decode(
+    runtime: Runtime,
+    payload: Payload<'_>,
+    name: &str,
+    tools: fn(&str) -> Option<Tool>,
+) -> Decoded {
+    let call = || call(payload, payload.owned("tool_use_id"), tools);
+    let subagent = payload.text("agent_id");
+    let moment = match name {
+        "SessionStart" if payload.text("source") == Some("compact") => Moment::Compaction,
+        "SessionStart" => Moment::SessionStart { clears: payload.text("source") == Some("clear") },
+        "UserPromptSubmit" => Moment::Prompt(payload.owned("prompt").unwrap_or_default()),
+        "PreToolUse" => Moment::BeforeTool(call()?),
+        "PostToolUse" => Moment::AfterTool(call()?, Outcome::Done),
+        "PostToolUseFailure" => Moment::AfterTool(call()?, Outcome::Failed),
+        "PostToolBatch" => Moment::ToolsSettled,
+        "PermissionRequest" => Moment::PermissionPrompt,
+        "SubagentStart" => Moment::SubagentStart { call: None },
+        "SubagentStop" => Moment::SubagentStop { call: None, child: subagent.map(str::to_owned) },
+        "PreCompact" | "PostCompact" | "Notification" => Moment::Aside(name.to_owned()),
+        "Stop" if payload.0["stop_hook_active"] == true => Moment::TurnEnd(Continuation::Never),
+        "Stop" => Moment::TurnEnd(Continuation::Reliable),
+        "SessionEnd" => Moment::SessionEnd,
+        _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
+    };
+    let chat = payload.required("session_id")?;
+    // A stop is the parent's news: compaction fires one for a subagent that never started.
+    let speaker = subagent.filter(|_| name != "SubagentStop");
+    let mut event = payload.event(runtime, speaker.unwrap_or(chat), name, moment);
+    if speaker.is_some() {
+        event.lineage = Lineage::ChildOf(chat.to_owned());
+    }
+    event.details.role = payload.owned("agent_type");
+    event.carries_text = matches!(name, "SessionStart" | "UserPromptSubmit" | "PostToolUse");
+    Ok(Some(event))
+}
+
+/// The call in a payload's `tool_name` and `tool_input`.
+pub fn call(
+    payload: Payload<'_>,
+    id: Option<String>,
+    tools: fn(&str) -> Option<Tool>,
+) -> Result<Call, DecodeError> {
+    let (name, input) = (payload.required("tool_name")?, payload.get("tool_input"));
+    let mcp_tool = name.strip_prefix("mcp__").and_then(|rest| rest.rsplit("__").next());
+    let action = match (mcp_tool.or(payload.get("mcp_context").text("tool_name")), tools(name)) {
+        (Some(tool), _) => Action::Mcp(tool.to_owned()),
+        (None, Some(tool)) => input.action(tool)?,
+        (None, None) => Action::Other,
+    };
+    Ok(input.call(id, name, action))
+}
+
+/// Never says "allow", which would skip the user's own permission prompt, and adds no other
+/// keys, which would make Codex run the tool.
+pub fn encode(event: &str, reply: &Reply) -> Option<Value> {
+    match reply {
+        Reply::Neutral => None,
+        Reply::Refuse(reason) | Reply::Continue(reason) => {
+            Some(json!({"decision": "block", "reason": reason}))
+        }
+        Reply::Context(text) => {
+            Some(json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}))
+        }
+    }
+}
+
+pub fn entry(command: &str, timeout: u64) -> Value {
+    json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+}

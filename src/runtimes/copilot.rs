@@ -1,0 +1,130 @@
+//! GitHub Copilot CLI.
+
+use serde_json::{Value, json};
+
+use super::payload::{Payload, Tool};
+use super::wiring::{Hooks, Location, Mcp, SERVER_NAME, TIMEOUT_SECONDS, Wiring, hook_command};
+use super::{ClientProcess, DecodeError, Decoded, Profile, claude, common};
+use crate::model::hook::{Action, Call, Continuation, Moment, Outcome, Reply};
+use crate::model::session::Runtime;
+
+pub static PROFILE: Profile = Profile {
+    runtime: Runtime::Copilot,
+    title: "Copilot CLI",
+    decode,
+    encode,
+    id_variables: &["COPILOT_AGENT_SESSION_ID"],
+    sign_variables: &["COPILOT_CLI"],
+    process: ClientProcess::Ancestor("copilot"),
+    hides_subagents: false,
+    patience: common::PATIENCE,
+    wiring: Wiring {
+        markers: &[".copilot", ".github/hooks", ".github/copilot-instructions.md"],
+        hooks: Hooks::Listed {
+            file: Location {
+                project: Some(".github/hooks/signalbox.json"),
+                user: Some(".copilot/hooks/signalbox.json"),
+            },
+            versioned: true,
+            events: &[
+                "sessionStart",
+                "userPromptSubmitted",
+                "preToolUse",
+                "postToolUse",
+                "postToolUseFailure",
+                "subagentStart",
+                "subagentStop",
+                "preCompact",
+                "agentStop",
+                "sessionEnd",
+            ],
+            // Its payloads do not name their event.
+            entry: |binary, event| json!({"type": "command", "bash": hook_command(binary, &format!("copilot {event}")), "timeoutSec": TIMEOUT_SECONDS}),
+        },
+        mcp: Some(Mcp {
+            file: Location { project: Some(".mcp.json"), user: Some(".copilot/mcp-config.json") },
+            table: &["mcpServers"],
+            extra: "{}",
+        }),
+        rules_file: "AGENTS.md",
+        advice: "Trust this folder in Copilot CLI: `copilot -p` skips the hooks of a folder that is not trusted.",
+    },
+};
+
+/// Whether a payload that came through Claude's settings is Copilot's: Claude Code sends no timestamp.
+pub(super) fn sent(payload: Payload<'_>) -> bool {
+    payload.text("sessionId").is_some() || !payload.0["timestamp"].is_null()
+}
+
+fn decode(payload: Payload<'_>, name: &str) -> Decoded {
+    let call = || call(payload);
+    let (kind, moment) = match name {
+        "sessionStart" | "SessionStart" => ("start", Moment::SessionStart { clears: false }),
+        "userPromptSubmitted" | "UserPromptSubmit" => {
+            ("prompt", Moment::Prompt(payload.owned("prompt").unwrap_or_default()))
+        }
+        "preToolUse" | "PreToolUse" => ("before", Moment::BeforeTool(call()?)),
+        "postToolUse" | "PostToolUse" => ("after", Moment::AfterTool(call()?, Outcome::Done)),
+        "postToolUseFailure" | "PostToolUseFailure" => {
+            ("after", Moment::AfterTool(call()?, Outcome::Failed))
+        }
+        "permissionRequest" | "PermissionRequest" => ("permission", Moment::PermissionPrompt),
+        "subagentStart" | "SubagentStart" => ("subagent", Moment::SubagentStart { call: None }),
+        "subagentStop" | "SubagentStop" => {
+            ("subagent stop", Moment::SubagentStop { call: None, child: None })
+        }
+        "preCompact" | "PreCompact" => ("compact", Moment::Compaction),
+        "agentStop" | "Stop" => ("stop", Moment::TurnEnd(Continuation::Reliable)),
+        "sessionEnd" | "SessionEnd" => ("end", Moment::SessionEnd),
+        _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
+    };
+    let chat = payload.text("sessionId").map_or_else(|| payload.required("session_id"), Ok)?;
+    let mut event = payload.event(Runtime::Copilot, chat, kind, moment);
+    event.details.role = payload.owned("agentName");
+    event.carries_text = matches!(name, "sessionStart" | "postToolUse");
+    Ok(Some(event))
+}
+
+fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
+    let (name, input) = match payload.text("toolName") {
+        Some(name) => (name, payload.get("toolArgs").unwrapped()),
+        None => (payload.required("tool_name")?, payload.get("tool_input").unwrapped()),
+    };
+    // Under Claude's names a patch is called `Edit` too.
+    let tool = if input.is_string() { Some(Tool::Patch) } else { tool(name) };
+    let action =
+        match (name.strip_prefix(SERVER_NAME).and_then(|rest| rest.strip_prefix('-')), tool) {
+            (Some(tool), _) => Action::Mcp(tool.to_owned()),
+            (None, Some(tool)) => Payload(&input).action(tool)?,
+            (None, None) => Action::Other,
+        };
+    // With Claude's settings wired as well, every call passes both files' hooks.
+    Ok(Call {
+        second_gate: payload.text("toolName").is_none(),
+        ..Payload(&input).call(None, name, action)
+    })
+}
+
+fn tool(name: &str) -> Option<Tool> {
+    Some(match name {
+        "create" => Tool::Write,
+        "edit" => Tool::Replace,
+        "apply_patch" => Tool::Patch,
+        "bash" => Tool::Shell,
+        "powershell" => Tool::Opaque,
+        "view" => Tool::Read,
+        "task" => Tool::Task,
+        _ => return claude::tool(name),
+    })
+}
+
+fn encode(_event: &str, reply: &Reply) -> Option<Value> {
+    match reply {
+        Reply::Neutral => None,
+        Reply::Refuse(reason) => {
+            Some(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}))
+        }
+        Reply::Context(text) => Some(json!({"additionalContext": text})),
+        Reply::Continue(reason) => Some(json!({"decision": "block", "reason": reason})),
+    }
+}

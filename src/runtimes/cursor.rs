@@ -1,0 +1,223 @@
+//! Cursor, in the IDE and on the command line.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::payload::{Payload, Tool, native_path};
+use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring, hook_command};
+use super::{ClientProcess, DecodeError, Decoded, Profile, common};
+use crate::model::hook::{Action, Call, Continuation, Details, Lineage, Moment, Outcome, Reply};
+use crate::model::session::Runtime;
+
+pub static PROFILE: Profile = Profile {
+    runtime: Runtime::Cursor,
+    title: "Cursor",
+    decode,
+    encode,
+    id_variables: &["CURSOR_CONVERSATION_ID"],
+    sign_variables: &["CURSOR_AGENT"],
+    // Only the CLI has one: the IDE's process is also above the user's own terminal.
+    process: ClientProcess::Ancestor("cursor-agent"),
+    hides_subagents: false,
+    patience: common::PATIENCE,
+    wiring: Wiring {
+        markers: &[".cursor", ".cursorrules"],
+        hooks: Hooks::Listed {
+            file: Location::both(".cursor/hooks.json"),
+            versioned: true,
+            // `afterAgentThought` runs inside the token stream, and the tool-specific gates only repeat these.
+            events: &[
+                "sessionStart",
+                "beforeSubmitPrompt",
+                "preToolUse",
+                "postToolUse",
+                "postToolUseFailure",
+                "subagentStart",
+                "subagentStop",
+                "preCompact",
+                "afterTabFileEdit",
+                "stop",
+                "sessionEnd",
+            ],
+            entry: |binary, _| json!({"command": hook_command(binary, "cursor"), "timeout": TIMEOUT_SECONDS}),
+        },
+        mcp: Some(Mcp {
+            file: Location::both(".cursor/mcp.json"),
+            table: &["mcpServers"],
+            extra: "{}",
+        }),
+        rules_file: "AGENTS.md",
+        advice: "Approve the signalbox MCP server in Cursor's settings. The CLI reads hooks only from the folder \
+                 it starts in, so subfolders need `init --user`.",
+    },
+};
+
+/// Every event that Cursor knows. One other name in a hooks file makes it drop the whole file.
+pub const EVENTS: &str = "sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure \
+    beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit \
+    subagentStart subagentStop stop preCompact afterAgentResponse afterAgentThought beforeTabFileRead \
+    afterTabFileEdit workspaceOpen";
+
+/// The CLI's permissions file, and what `init` allows in it.
+pub const PERMISSIONS_FILE: &str = ".cursor/cli.json";
+pub const PERMISSIONS: [&str; 2] = ["Shell(signalbox)", "Mcp(signalbox:*)"];
+/// Rules that Cursor reads besides AGENTS.md, where a project has them.
+pub const LEGACY_RULES_FILE: &str = ".cursorrules";
+
+pub(super) fn sent(payload: Payload<'_>) -> bool {
+    payload.0.get("cursor_version").is_some()
+}
+
+fn decode(payload: Payload<'_>, name: &str) -> Decoded {
+    let Some(moment) = moment(payload, name)? else { return Ok(None) };
+    let conversation = match payload.text("conversation_id").or(payload.text("session_id")) {
+        Some(id) => id,
+        None if matches!(moment, Moment::OperatorEdit(_)) => "",
+        None => return Err(DecodeError::Missing("conversation_id")),
+    };
+    let mut event = payload.event(Runtime::Cursor, conversation, name, moment);
+    let roots = payload.0["workspace_roots"].as_array().into_iter().flatten();
+    event.roots = roots.filter_map(Value::as_str).map(native_path).collect();
+    if let Some(cwd) = event.cwd.take().or_else(|| payload.get("tool_input").path("cwd")) {
+        event.cwd = Some(event.roots.first().map_or(cwd.clone(), |root| root.join(cwd)));
+    }
+    event.lineage = lineage(payload, name, conversation);
+    event.details = details(payload);
+    event.carries_text = name == "postToolUse";
+    Ok(Some(event))
+}
+
+fn moment(payload: Payload<'_>, name: &str) -> Result<Option<Moment>, DecodeError> {
+    let id = payload.owned("tool_use_id");
+    let second = |tool: &str, input: Payload<'_>, action| Call {
+        second_gate: true,
+        ..input.call(id.clone(), tool, action)
+    };
+    let direct = |tool, kind| payload.action(kind).map(|action| second(tool, payload, action));
+    let mcp = || {
+        let tool = payload.required("tool_name")?;
+        Ok(second(
+            tool,
+            Payload(&payload.get("tool_input").unwrapped()),
+            Action::Mcp(tool.to_owned()),
+        ))
+    };
+    let moment = match name {
+        "sessionStart" => Moment::SessionStart { clears: false },
+        "sessionEnd" => Moment::SessionEnd,
+        "beforeSubmitPrompt" => Moment::Prompt(payload.owned("prompt").unwrap_or_default()),
+        "preToolUse" => Moment::BeforeTool(call(payload)?),
+        "postToolUse" => Moment::AfterTool(call(payload)?, Outcome::Done),
+        "postToolUseFailure" => Moment::AfterTool(call(payload)?, Outcome::Failed),
+        "beforeShellExecution" => Moment::BeforeTool(direct("Shell", Tool::Shell)?),
+        "afterShellExecution" => Moment::AfterTool(direct("Shell", Tool::Shell)?, Outcome::Done),
+        "beforeMCPExecution" => Moment::BeforeTool(mcp()?),
+        "afterMCPExecution" => Moment::AfterTool(mcp()?, Outcome::Done),
+        "beforeReadFile" => {
+            let input = json!({"file_path": payload.0["file_path"]});
+            Moment::BeforeTool(second("Read", Payload(&input), payload.action(Tool::Read)?))
+        }
+        "afterFileEdit" => Moment::AfterTool(direct("Write", Tool::Alter)?, Outcome::Done),
+        "subagentStart" => Moment::SubagentStart { call: payload.owned("subagent_id") },
+        "subagentStop" => Moment::SubagentStop {
+            call: payload.owned("subagent_id"),
+            child: payload.owned("child_conversation_id"),
+        },
+        "stop"
+            if payload.text("status") == Some("completed")
+                && payload.0["loop_count"].as_u64().unwrap_or(0) == 0 =>
+        {
+            Moment::TurnEnd(Continuation::Unreliable)
+        }
+        "stop" => Moment::TurnEnd(Continuation::Never),
+        "preCompact" => Moment::Compaction,
+        "afterAgentThought" => Moment::Heartbeat("thinking".to_owned()),
+        "afterAgentResponse" => Moment::Aside("replied".to_owned()),
+        "afterTabFileEdit" => return Ok(payload.path("file_path").map(Moment::OperatorEdit)),
+        "beforeTabFileRead" | "workspaceOpen" => return Ok(None),
+        _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
+    };
+    Ok(match &moment {
+        Moment::BeforeTool(call) | Moment::AfterTool(call, _) if is_terminal_read(call) => None,
+        _ => Some(moment),
+    })
+}
+
+fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
+    let (name, input) = (payload.required("tool_name")?, payload.get("tool_input"));
+    let action = match name {
+        "Write" => input.action(Tool::Write)?,
+        "StrReplace" | "Edit" => input.action(Tool::Replace)?,
+        "ApplyPatch" => input.action(Tool::Patch)?,
+        "Delete" => input.action(Tool::Delete)?,
+        "Shell" => input.action(Tool::Shell)?,
+        "Read" => input.action(Tool::Read)?,
+        "Task" => input.action(Tool::Task)?,
+        "WriteShellStdin" => Action::Opaque,
+        _ => name.strip_prefix("MCP:").map_or(Action::Other, |tool| Action::Mcp(tool.to_owned())),
+    };
+    Ok(input.call(payload.owned("tool_use_id"), name, action))
+}
+
+/// The IDE polls its terminals' files in a chat's name long after the chat is done.
+fn is_terminal_read(call: &Call) -> bool {
+    matches!(&call.action, Action::Read(path)
+        if path.parent().is_some_and(|dir| dir.ends_with("terminals")) && path.iter().any(|part| part == ".cursor"))
+}
+
+fn lineage(payload: Payload<'_>, name: &str, conversation: &str) -> Lineage {
+    let from_variable = std::env::var("CURSOR_TRANSCRIPT_PATH").ok();
+    let transcripts = payload.text("transcript_path").into_iter().chain(from_variable.as_deref());
+    let parent_in = |transcript: &str| {
+        let path = Path::new(transcript);
+        let folder = path.parent().filter(|folder| {
+            folder.ends_with("subagents") && path.file_stem() == Some(conversation.as_ref())
+        })?;
+        Some(folder.parent()?.file_name()?.to_str()?.to_owned())
+    };
+    if matches!(name, "sessionStart" | "beforeSubmitPrompt") {
+        Lineage::Chat
+    } else if let Some(parent) = transcripts.filter_map(parent_in).next() {
+        Lineage::ChildOf(parent)
+    } else {
+        payload.owned("parent_tool_call_id").map_or(Lineage::Unknown, Lineage::ChildOfCall)
+    }
+}
+
+/// The chat whose folder on disk holds a transcript for this subagent.
+pub fn parent_on_disk(conversation: &str) -> Option<String> {
+    let folders = |dir: std::path::PathBuf| std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let transcript =
+        Path::new("subagents").join(Path::new(&format!("{conversation}.jsonl")).file_name()?);
+    folders(std::env::home_dir()?.join(".cursor/projects"))
+        .flat_map(|project| folders(project.path().join("agent-transcripts")))
+        .find(|chat| chat.path().join(&transcript).exists())
+        .and_then(|chat| chat.file_name().into_string().ok())
+}
+
+fn details(payload: Payload<'_>) -> Details {
+    let counts = ["input_tokens", "output_tokens"].map(|key| payload.0[key].as_i64());
+    // The CLI's versions are dates.
+    let surface = |version: &str| if version.find('.') == Some(4) { "cli" } else { "ide" };
+    Details {
+        model: payload.owned("model").or(payload.owned("model_id")),
+        surface: payload.text("cursor_version").map(surface),
+        role: payload.owned("subagent_type"),
+        tokens: counts.into_iter().flatten().reduce(i64::saturating_add),
+        context_percent: payload.0["context_usage_percent"].as_f64().map(|percent| percent as i64),
+    }
+}
+
+/// Always one object, with no null in it: anything else blocks the tool.
+fn encode(_event: &str, reply: &Reply) -> Option<Value> {
+    Some(match reply {
+        Reply::Neutral => json!({}),
+        // The model reads `user_message`, whatever the documentation says.
+        Reply::Refuse(reason) => {
+            json!({"permission": "deny", "user_message": reason, "agent_message": reason})
+        }
+        Reply::Context(text) => json!({"additional_context": text}),
+        Reply::Continue(text) => json!({"followup_message": text}),
+    })
+}

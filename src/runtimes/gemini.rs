@@ -1,0 +1,92 @@
+//! Gemini CLI.
+
+use super::payload::{Payload, Tool};
+use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring, hook_command};
+use super::{ClientProcess, DecodeError, Decoded, Profile, common};
+use crate::model::hook::{Action, Continuation, Moment, Outcome};
+use crate::model::session::Runtime;
+
+const SETTINGS: Location = Location::both(".gemini/settings.json");
+
+pub static PROFILE: Profile = Profile {
+    runtime: Runtime::Gemini,
+    title: "Gemini CLI",
+    decode,
+    encode: common::encode,
+    id_variables: &[],
+    sign_variables: &["GEMINI_CLI"],
+    process: ClientProcess::Ancestor("gemini"),
+    hides_subagents: true,
+    patience: common::PATIENCE,
+    wiring: Wiring {
+        markers: &[".gemini", "GEMINI.md"],
+        hooks: Hooks::Listed {
+            file: SETTINGS,
+            versioned: false,
+            events: &[
+                "SessionStart",
+                "BeforeAgent",
+                "BeforeTool",
+                "AfterTool",
+                "Notification",
+                "AfterAgent",
+                "SessionEnd",
+            ],
+            // Milliseconds here, where everyone else counts seconds.
+            entry: |binary, _| {
+                common::entry(&hook_command(binary, "gemini"), TIMEOUT_SECONDS * 1000)
+            },
+        },
+        mcp: Some(Mcp { file: SETTINGS, table: &["mcpServers"], extra: "{}" }),
+        rules_file: "GEMINI.md",
+        advice: "Trust this folder in Gemini CLI. Sessions started in a subfolder need `init --user`.",
+    },
+};
+
+fn decode(payload: Payload<'_>, name: &str) -> Decoded {
+    let call = || common::call(payload, None, tool);
+    let moment = match name {
+        "SessionStart" => Moment::SessionStart { clears: payload.text("source") == Some("clear") },
+        "BeforeAgent" => Moment::Prompt(prompt(payload.text("prompt").unwrap_or_default())),
+        "BeforeTool" => Moment::BeforeTool(call()?),
+        "AfterTool" if payload.0["tool_response"]["error"].is_null() => {
+            Moment::AfterTool(call()?, Outcome::Done)
+        }
+        "AfterTool" => Moment::AfterTool(call()?, Outcome::Failed),
+        "Notification" if payload.text("notification_type") == Some("ToolPermission") => {
+            Moment::PermissionPrompt
+        }
+        // `PreCompress` comes before every model request, so it says nothing about compaction.
+        "Notification" | "PreCompress" => Moment::Aside(name.to_owned()),
+        "AfterAgent" if payload.0["stop_hook_active"] == true => {
+            Moment::TurnEnd(Continuation::Never)
+        }
+        "AfterAgent" => Moment::TurnEnd(Continuation::Reliable),
+        "SessionEnd" => Moment::SessionEnd,
+        _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
+    };
+    let mut event = payload.event(Runtime::Gemini, payload.required("session_id")?, name, moment);
+    event.carries_text = matches!(name, "SessionStart" | "BeforeAgent" | "AfterTool");
+    if let Some(Action::Shell(_)) = event.call().map(|call| &call.action)
+        && let Some((cwd, dir)) = event.cwd.as_ref().zip(payload.get("tool_input").path("dir_path"))
+    {
+        event.cwd = Some(cwd.join(dir));
+    }
+    Ok(Some(event))
+}
+
+/// A headless run puts what hooks said at session start in front of the user's words.
+fn prompt(text: &str) -> String {
+    text.rsplit("</hook_context>").next().unwrap_or(text).trim_start().to_owned()
+}
+
+fn tool(name: &str) -> Option<Tool> {
+    Some(match name {
+        "write_file" => Tool::Write,
+        "replace" => Tool::Replace,
+        "run_shell_command" => Tool::Shell,
+        "read_file" => Tool::Read,
+        "invoke_agent" => Tool::Task,
+        _ => return None,
+    })
+}

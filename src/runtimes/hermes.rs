@@ -1,0 +1,105 @@
+//! Hermes Agent.
+
+use serde_json::{Value, json};
+
+use super::payload::{Payload, Tool};
+use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
+use super::{ClientProcess, DecodeError, Decoded, Profile, common};
+use crate::model::hook::{Continuation, Lineage, Moment, Outcome, Reply};
+use crate::model::session::Runtime;
+use crate::model::text::shell_word;
+
+const CONFIG: Location = Location::user(".hermes/config.yaml");
+
+pub static PROFILE: Profile = Profile {
+    runtime: Runtime::Hermes,
+    title: "Hermes",
+    decode,
+    encode,
+    id_variables: &["HERMES_SESSION_ID"],
+    sign_variables: &[],
+    process: ClientProcess::Ancestor("hermes"),
+    hides_subagents: false,
+    patience: common::PATIENCE,
+    wiring: Wiring {
+        markers: &[".hermes"],
+        hooks: Hooks::Listed {
+            file: CONFIG,
+            versioned: false,
+            events: &[
+                "on_session_start",
+                "pre_llm_call",
+                "pre_tool_call",
+                "post_tool_call",
+                "pre_verify",
+                "subagent_start",
+                "subagent_stop",
+                "on_session_end",
+                "on_session_finalize",
+            ],
+            // It runs the command without a shell, and carries on if that fails.
+            entry: |binary, _| json!({"command": format!("{} --hook hermes", shell_word(&binary.to_string_lossy())), "timeout": TIMEOUT_SECONDS}),
+        },
+        mcp: Some(Mcp { file: CONFIG, table: &["mcp_servers"], extra: "{}" }),
+        rules_file: "AGENTS.md",
+        advice: "Accept the hooks when Hermes asks, or start it with --accept-hooks.",
+    },
+};
+
+fn decode(payload: Payload<'_>, name: &str) -> Decoded {
+    let (extra, input) = (payload.get("extra"), payload.get("tool_input"));
+    let tools: fn(&str) -> Option<Tool> = match input.text("patch") {
+        Some(_) => |name| tool(name).map(|_| Tool::Patch),
+        None => tool,
+    };
+    let call = || common::call(payload, extra.owned("tool_call_id"), tools);
+    let child = extra.owned("child_session_id");
+    let moment = match name {
+        "on_session_start" => Moment::SessionStart { clears: false },
+        "pre_llm_call" => Moment::Prompt(extra.owned("user_message").unwrap_or_default()),
+        "pre_tool_call" => Moment::BeforeTool(call()?),
+        "post_tool_call" if matches!(extra.text("status"), Some("error" | "blocked")) => {
+            Moment::AfterTool(call()?, Outcome::Failed)
+        }
+        "post_tool_call" => Moment::AfterTool(call()?, Outcome::Done),
+        "subagent_start" => Moment::SubagentStart { call: None },
+        "subagent_stop" => Moment::SubagentStop { call: None, child: child.clone() },
+        "pre_verify" => Moment::TurnEnd(Continuation::Reliable),
+        // Despite its name, it follows every turn.
+        "on_session_end" => Moment::TurnEnd(Continuation::Never),
+        "on_session_finalize" => Moment::SessionEnd,
+        _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
+    };
+    let chat = payload.required("session_id")?;
+    let speaker = child.filter(|_| name == "subagent_start");
+    let mut event =
+        payload.event(Runtime::Hermes, speaker.as_deref().unwrap_or(chat), name, moment);
+    if speaker.is_some() {
+        event.lineage = Lineage::ChildOf(chat.to_owned());
+    }
+    event.details.model = extra.owned("model");
+    event.details.role = extra.owned("child_role");
+    event.carries_text = name == "pre_llm_call";
+    if let Some(workdir) = input.path("workdir") {
+        event.cwd = Some(event.cwd.unwrap_or_default().join(workdir));
+    }
+    Ok(Some(event))
+}
+
+fn tool(name: &str) -> Option<Tool> {
+    Some(match name {
+        "write_file" => Tool::Write,
+        "patch" => Tool::Replace,
+        "terminal" => Tool::Shell,
+        "execute_code" => Tool::Opaque,
+        "read_file" => Tool::Read,
+        _ => return None,
+    })
+}
+
+pub(super) fn encode(event: &str, reply: &Reply) -> Option<Value> {
+    match reply {
+        Reply::Context(text) => Some(json!({"context": text})),
+        _ => common::encode(event, reply),
+    }
+}

@@ -1,0 +1,78 @@
+//! OpenClaw, through the plugin in `assets/openclaw`: no external command can gate its tools.
+
+use std::time::Duration;
+
+use super::payload::{Payload, Tool};
+use super::wiring::{Hooks, Location, Mcp, Wiring};
+use super::{ClientProcess, DecodeError, Decoded, Profile, common, hermes};
+use crate::model::hook::{Continuation, Moment, Outcome};
+use crate::model::session::Runtime;
+
+pub static PROFILE: Profile = Profile {
+    runtime: Runtime::Openclaw,
+    title: "OpenClaw",
+    decode,
+    encode: hermes::encode,
+    id_variables: &["SIGNALBOX_OPENCLAW_SESSION"],
+    sign_variables: &["OPENCLAW_SHELL"],
+    process: ClientProcess::Unknown,
+    hides_subagents: false,
+    // It refuses the tool when a hook takes 15 seconds.
+    patience: Duration::from_secs(8),
+    wiring: Wiring {
+        markers: &[".openclaw"],
+        hooks: Hooks::Plugin {
+            folder: ".signalbox/openclaw",
+            files: &[
+                ("index.js", include_str!("../../assets/openclaw/index.js")),
+                ("package.json", include_str!("../../assets/openclaw/package.json")),
+                (
+                    "openclaw.plugin.json",
+                    include_str!("../../assets/openclaw/openclaw.plugin.json"),
+                ),
+            ],
+        },
+        mcp: Some(Mcp {
+            file: Location::user(".openclaw/openclaw.json"),
+            table: &["mcp", "servers"],
+            extra: "{}",
+        }),
+        rules_file: "AGENTS.md",
+        advice: "Run `openclaw plugins install --link .signalbox/openclaw`, and set \
+                 plugins.entries.signalbox.hooks.allowConversationAccess to true so that messages reach it.",
+    },
+};
+
+fn decode(payload: Payload<'_>, name: &str) -> Decoded {
+    let call = || common::call(payload, payload.owned("tool_use_id"), tool);
+    let moment = match name {
+        "session_start" => Moment::SessionStart { clears: false },
+        "before_prompt_build" => Moment::Prompt(payload.owned("prompt").unwrap_or_default()),
+        "before_tool_call" => Moment::BeforeTool(call()?),
+        "after_tool_call" if payload.text("error").is_some() => {
+            Moment::AfterTool(call()?, Outcome::Failed)
+        }
+        "after_tool_call" => Moment::AfterTool(call()?, Outcome::Done),
+        "before_agent_finalize" => Moment::TurnEnd(Continuation::Reliable),
+        "agent_end" => Moment::TurnEnd(Continuation::Never),
+        "session_end" => Moment::SessionEnd,
+        _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
+    };
+    let mut event = payload.event(Runtime::Openclaw, payload.required("session_id")?, name, moment);
+    event.carries_text = name == "before_prompt_build";
+    if let Some(workdir) = payload.get("tool_input").path("workdir") {
+        event.cwd = Some(event.cwd.unwrap_or_default().join(workdir));
+    }
+    Ok(Some(event))
+}
+
+fn tool(name: &str) -> Option<Tool> {
+    Some(match name {
+        "write" => Tool::Write,
+        "edit" => Tool::Replace,
+        "apply_patch" => Tool::Patch,
+        "exec" => Tool::Shell,
+        "read" => Tool::Read,
+        _ => return None,
+    })
+}

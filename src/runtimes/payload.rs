@@ -1,0 +1,159 @@
+//! Lenient access to hook JSON, in which any field may be absent, null or empty.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{DecodeError, patch};
+use crate::model::edit::{Edit, FileEdit, Replacement};
+use crate::model::hook::{Action, Call, Details, HookEvent, Lineage, Moment};
+use crate::model::ids::Digest;
+use crate::model::session::Runtime;
+
+const PATH: [&str; 4] = ["file_path", "path", "notebook_path", "absolute_path"];
+
+/// What a tool does with its input. The runtimes name the same few keys, so one reader serves all.
+#[derive(Clone, Copy)]
+pub enum Tool {
+    Write,
+    Replace,
+    /// Changes the named file in a way that we do not follow.
+    Alter,
+    Delete,
+    Patch,
+    Shell,
+    Read,
+    Task,
+    Opaque,
+}
+
+#[derive(Clone, Copy)]
+pub struct Payload<'a>(pub &'a Value);
+
+impl<'a> Payload<'a> {
+    pub fn get(self, key: &str) -> Self {
+        Self(&self.0[key])
+    }
+
+    pub fn text(self, key: &str) -> Option<&'a str> {
+        self.0[key].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn owned(self, key: &str) -> Option<String> {
+        self.text(key).map(str::to_owned)
+    }
+
+    pub fn required(self, key: &'static str) -> Result<&'a str, DecodeError> {
+        self.text(key).ok_or(DecodeError::Missing(key))
+    }
+
+    pub fn path(self, key: &str) -> Option<PathBuf> {
+        self.text(key).map(native_path)
+    }
+
+    /// The first of `keys` that holds a string, even an empty one.
+    fn any(self, keys: &[&str]) -> Option<&'a str> {
+        keys.iter().find_map(|key| self.0[key].as_str())
+    }
+
+    /// The value itself, or the JSON inside it if it is a string of JSON.
+    pub fn unwrapped(self) -> Value {
+        self.0
+            .as_str()
+            .and_then(|text| serde_json::from_str(text).ok())
+            .unwrap_or_else(|| self.0.clone())
+    }
+
+    /// Reads this as a tool's input.
+    pub fn action(self, tool: Tool) -> Result<Action, DecodeError> {
+        let path =
+            || PATH.iter().find_map(|key| self.path(key)).ok_or(DecodeError::Missing(PATH[0]));
+        let edit = match tool {
+            Tool::Write => self
+                .any(&["content", "contents", "file_text"])
+                .map(|text| Edit::Write(text.to_owned())),
+            Tool::Replace => match self.0["edits"].as_array() {
+                Some(edits) => edits.iter().map(|edit| Payload(edit).replacement()).collect(),
+                None => self.replacement().map(|replacement| vec![replacement]),
+            }
+            .map(Edit::Replace),
+            Tool::Alter => None,
+            Tool::Delete => Some(Edit::Delete),
+            Tool::Patch => match self.0.as_str().or(self.any(&["command", "patch", "input"])) {
+                Some(text) => return Ok(Action::Edit(patch::parse(text))),
+                None => None,
+            },
+            Tool::Shell => {
+                return Ok(Action::Shell(self.any(&["command"]).unwrap_or_default().to_owned()));
+            }
+            Tool::Read => return Ok(path().map_or(Action::Other, Action::Read)),
+            Tool::Task => {
+                let role = self.any(&["subagent_type", "agent_name", "agent_type"]);
+                return Ok(Action::Task(role.unwrap_or_default().to_owned()));
+            }
+            Tool::Opaque => return Ok(Action::Opaque),
+        };
+        Ok(Action::Edit(vec![FileEdit { path: path()?, edit: edit.unwrap_or(Edit::Unknown) }]))
+    }
+
+    fn replacement(self) -> Option<Replacement> {
+        Some(Replacement {
+            old: self.any(&["old_string", "old_str", "oldText"])?.to_owned(),
+            new: self.any(&["new_string", "new_str", "newText"])?.to_owned(),
+            everywhere: self.0["replace_all"] == true || self.0["allow_multiple"] == true,
+        })
+    }
+
+    /// Reads this as the input of a call to `tool`, which does `action`.
+    pub fn call(self, id: Option<String>, tool: &str, action: Action) -> Call {
+        let input = match &action {
+            Action::Shell(command) => Digest::of(command.as_bytes()),
+            Action::Mcp(name) => Digest::of_parts([name.as_bytes(), self.0.to_string().as_bytes()]),
+            _ => Digest::of(self.0.to_string().as_bytes()),
+        };
+        Call { id, tool: tool.to_owned(), second_gate: false, input, action }
+    }
+
+    /// An event of a top-level chat that carries no text; callers fill in what they know better.
+    pub fn event(
+        self,
+        runtime: Runtime,
+        conversation: &str,
+        name: &str,
+        moment: Moment,
+    ) -> HookEvent {
+        let fingerprint = match &moment {
+            Moment::BeforeTool(Call { id: Some(id), input, .. })
+            | Moment::AfterTool(Call { id: Some(id), input, .. }, _) => Digest::of_parts([
+                conversation.as_bytes(),
+                name.as_bytes(),
+                id.as_bytes(),
+                &input.0,
+            ]),
+            _ => Digest::of_parts([name.as_bytes(), self.0.to_string().as_bytes()]),
+        };
+        HookEvent {
+            runtime,
+            conversation: conversation.to_owned(),
+            lineage: Lineage::Chat,
+            cwd: self.path("cwd"),
+            roots: Vec::new(),
+            details: Details { model: self.owned("model"), ..Details::default() },
+            fingerprint,
+            carries_text: false,
+            moment,
+        }
+    }
+}
+
+/// Under WSL a Windows client names files `C:\repo` and roots `/c:/repo`.
+pub fn native_path(text: &str) -> PathBuf {
+    match text.strip_prefix('/').unwrap_or(text).split_at_checked(3) {
+        Some((drive, rest))
+            if matches!(drive.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\']) =>
+        {
+            format!("/mnt/{}/{}", drive[..1].to_lowercase(), rest.replace('\\', "/")).into()
+        }
+        _ => text.into(),
+    }
+}

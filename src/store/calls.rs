@@ -1,0 +1,105 @@
+//! Deliveries already answered, and tool calls in flight.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::sql::{Json, json, record};
+use super::{Result, Store};
+use crate::model::change::Version;
+use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
+use crate::model::time::Time;
+
+pub struct Delivery {
+    pub at: Time,
+    pub refusal: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OpenCall {
+    pub fingerprint: Digest,
+    pub conversation: ConversationId,
+    pub session: SessionId,
+    pub at: Time,
+    pub seq: Seq,
+    pub id: Option<String>,
+    pub input: Digest,
+    pub second_gate: bool,
+    pub purpose: Purpose,
+}
+
+/// What has to be remembered about a call until it ends.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Purpose {
+    /// It runs a subagent, of this role if one was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// The arguments of each Signalbox command that it runs, or the MCP tool that it calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub announces: Vec<Vec<String>>,
+    /// The checkouts that it may write in ways that we cannot foresee.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub watches: Vec<PathBuf>,
+    /// It may put back content that was stashed or snapshotted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restores: bool,
+    /// The stash's entries before a call that may add one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stash: Option<Vec<String>>,
+}
+
+/// A checkout's uncommitted files at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub head: Option<String>,
+    /// Each file's stamp and content.
+    pub files: BTreeMap<String, (Option<Digest>, Version)>,
+}
+
+record!(Delivery, |row| { at, refusal });
+record!(OpenCall, |row| {
+    fingerprint, conversation, session, at, seq, id, input, second_gate; purpose: json(row, "purpose")?
+});
+
+impl Store {
+    pub fn delivery(&self, fingerprint: Digest) -> Result<Option<Delivery>> {
+        self.one("SELECT at, refusal FROM deliveries WHERE fingerprint = ?", [fingerprint])
+    }
+
+    pub fn add_delivery(&self, fingerprint: Digest, refusal: Option<&str>) -> Result<()> {
+        let sql = "REPLACE INTO deliveries VALUES (?, ?, ?)";
+        self.run(sql, params![fingerprint, Time::now(), refusal]).map(drop)
+    }
+
+    /// Oldest first.
+    pub fn open_calls(&self) -> Result<Vec<OpenCall>> {
+        let sql = "SELECT o.*, session FROM open_calls o CROSS JOIN conversations c ON c.id = conversation";
+        self.all(sql, [])
+    }
+
+    pub fn open_call(&self, c: &OpenCall) -> Result<()> {
+        self.run(
+            "INSERT INTO open_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                c.fingerprint,
+                c.conversation,
+                c.at,
+                c.seq,
+                c.id,
+                c.input,
+                c.second_gate,
+                Json(&c.purpose)
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// Takes its reservations with it. False if another process closed it first.
+    pub fn close_call(&self, call: &OpenCall) -> Result<bool> {
+        self.run("DELETE FROM reservations WHERE seq = ?", [call.seq])?;
+        Ok(self.run("DELETE FROM open_calls WHERE seq = ?", [call.seq])? > 0)
+    }
+}

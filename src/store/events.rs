@@ -1,0 +1,61 @@
+//! The numbered record of everything that happened.
+
+use rusqlite::params;
+
+use super::sql::record;
+use super::{Result, Store};
+use crate::model::event::{Event, EventKind};
+use crate::model::ids::{ConversationId, Seq, SessionId};
+use crate::model::text;
+use crate::model::time::Time;
+
+const SUMMARY_LIMIT: usize = 300;
+const SELECT: &str = "SELECT seq, at, kind, summary, s.name AS session,
+        iif(link IN ('subagent', 'provisional'), key, NULL) AS subagent
+    FROM events CROSS JOIN conversations c ON c.id = conversation CROSS JOIN sessions s ON s.id = c.session";
+
+record!(Event, |row| { seq, at, session, kind, summary, subagent });
+
+impl Store {
+    /// Call it inside [`Store::write`], which then brings the log up to date.
+    pub fn record(&self, by: ConversationId, kind: EventKind, summary: &str) -> Result<Seq> {
+        self.log_is_behind.set(true);
+        let summary = text::inline(&text::cut(summary, SUMMARY_LIMIT));
+        let sql = "INSERT INTO events (at, conversation, kind, summary) VALUES (?, ?, ?, ?)";
+        self.insert(sql, params![Time::now(), by, kind, summary]).map(Seq)
+    }
+
+    pub fn last_seq(&self) -> Result<Seq> {
+        Ok(self.value("SELECT max(seq) FROM events", [])?.unwrap_or_default())
+    }
+
+    /// The first `most` events after `seq`.
+    pub fn events_after(&self, seq: Seq, most: u32) -> Result<Vec<Event>> {
+        self.all(&format!("{SELECT} WHERE seq > ? ORDER BY seq LIMIT ?"), params![seq, most])
+    }
+
+    /// A session's last `most` events, oldest first.
+    pub fn timeline(&self, session: SessionId, most: u32) -> Result<Vec<Event>> {
+        let mut events: Vec<Event> = Vec::new();
+        // One conversation at a time, so that the index gives the order and nothing is sorted.
+        for conversation in self.conversations(session)? {
+            let sql = format!("{SELECT} WHERE conversation = ? ORDER BY seq DESC LIMIT ?");
+            events.extend(self.all(&sql, params![conversation.id, most])?);
+        }
+        events.sort_by_key(|event| event.seq);
+        Ok(events.split_off(events.len().saturating_sub(most as usize)))
+    }
+
+    /// The summaries of a session's events of one kind, oldest first.
+    pub fn summaries(&self, session: SessionId, kind: EventKind) -> Result<Vec<String>> {
+        let sql = "SELECT summary FROM conversations c CROSS JOIN events ON conversation = c.id
+                   WHERE session = ? AND kind = ? ORDER BY seq";
+        self.column(sql, params![session, kind])
+    }
+
+    /// Whether a conversation has done anything since `seq`.
+    pub fn spoke_since(&self, conversation: ConversationId, seq: Seq) -> Result<bool> {
+        let sql = "SELECT 1 FROM events WHERE conversation = ? AND seq > ?";
+        Ok(self.value::<bool>(sql, params![conversation, seq])?.is_some())
+    }
+}

@@ -1,0 +1,111 @@
+//! Notices, messages and handoffs.
+
+use rusqlite::params;
+
+use super::sql::{Json, json, new_uid, record};
+use super::{Result, Store};
+use crate::model::ids::{ConversationId, HandoffId, RequestId, SessionId};
+use crate::model::mail::{Handoff, HandoffState, Mail};
+use crate::model::time::Time;
+
+const MAIL: &str = "SELECT m.id, at, text, delivered, r.session AS recipient,
+    iif(r.link = 'subagent', r.id, NULL) AS subagent,
+    (SELECT session FROM conversations WHERE id = m.sender) AS sender";
+const HANDOFFS: &str =
+    "SELECT h.id, at, state, request, session AS sender, addressee, summary, next, cargo
+    FROM handoffs h CROSS JOIN conversations c ON c.id = h.sender";
+
+record!(Mail, |row| { id, at, recipient, subagent, sender, text, delivered });
+record!(Handoff, |row| {
+    id, at, state, request, sender, summary, next; to: row.get("addressee")?, cargo: json(row, "cargo")?
+});
+
+impl Store {
+    pub fn add_message(&self, from: SessionId, to: SessionId, text: &str) -> Result<()> {
+        let sql = "INSERT INTO mail VALUES (NULL, ?, ?, ?, ?, ?, NULL, 0)";
+        self.run(sql, params![new_uid(), Time::now(), to, from, text]).map(drop)
+    }
+
+    /// The operator has the control room and the log instead of notices.
+    pub fn notify(&self, to: SessionId, text: &str) -> Result<()> {
+        let sql = "INSERT INTO mail SELECT NULL, NULL, ?1, ?2, NULL, ?3, NULL, 0 WHERE ?2 != 0";
+        self.run(sql, params![Time::now(), to, text]).map(drop)
+    }
+
+    /// Queues a notice unless one on this topic was queued before. True if it is new.
+    pub fn notify_once(
+        &self,
+        to: impl Into<ConversationId>,
+        topic: &str,
+        text: &str,
+    ) -> Result<bool> {
+        let sql = "INSERT INTO mail SELECT NULL, NULL, ?1, ?2, NULL, ?3, ?4, ?2 = 0
+                   WHERE NOT EXISTS (SELECT 1 FROM mail WHERE recipient = ?2 AND topic = ?4)";
+        Ok(self.run(sql, params![Time::now(), to.into(), text, topic])? > 0)
+    }
+
+    /// Oldest first.
+    pub fn unread(&self, session: SessionId) -> Result<Vec<Mail>> {
+        let sql = format!(
+            "{MAIL} FROM conversations r CROSS JOIN mail m ON m.recipient = r.id
+             WHERE r.session = ? AND delivered = 0 ORDER BY m.id"
+        );
+        self.all(&sql, [session])
+    }
+
+    pub fn mark_delivered(&self, mail: &Mail) -> Result<()> {
+        self.run("UPDATE mail SET delivered = 1 WHERE id = ?", [mail.id]).map(drop)
+    }
+
+    /// The latest messages, newest first.
+    pub fn messages(&self, most: u32) -> Result<Vec<Mail>> {
+        let sql = format!(
+            "{MAIL} FROM mail m CROSS JOIN conversations r ON r.id = m.recipient
+             WHERE m.sender IS NOT NULL ORDER BY m.id DESC LIMIT ?"
+        );
+        self.all(&sql, [most])
+    }
+
+    /// Adds a handoff that has no id yet, or rewrites the one with its id.
+    pub fn save_handoff(&self, h: &Handoff) -> Result<HandoffId> {
+        let sql = "INSERT INTO handoffs VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET (state, request, addressee, summary, next, cargo) = (excluded.state,
+                excluded.request, excluded.addressee, excluded.summary, excluded.next, excluded.cargo)
+            RETURNING id";
+        let values = params![
+            h.id,
+            new_uid(),
+            h.at,
+            h.state,
+            h.request,
+            h.sender,
+            h.to,
+            h.summary,
+            h.next,
+            Json(&h.cargo)
+        ];
+        Ok(self.column(sql, values)?.pop().unwrap_or(h.id))
+    }
+
+    pub fn handoff(&self, id: HandoffId) -> Result<Option<Handoff>> {
+        self.one(&format!("{HANDOFFS} WHERE h.id = ?"), [id])
+    }
+
+    pub fn handoff_behind(&self, request: RequestId) -> Result<Option<Handoff>> {
+        self.one(&format!("{HANDOFFS} WHERE request = ?"), [request])
+    }
+
+    /// Oldest first.
+    pub fn handoffs_in(&self, state: HandoffState) -> Result<Vec<Handoff>> {
+        self.all(&format!("{HANDOFFS} WHERE state = ? ORDER BY h.id"), [state])
+    }
+
+    /// Newest first.
+    pub fn handoffs(&self, most: u32) -> Result<Vec<Handoff>> {
+        self.all(&format!("{HANDOFFS} ORDER BY h.id DESC LIMIT ?"), [most])
+    }
+
+    pub fn drop_drafts(&self, sender: SessionId) -> Result<()> {
+        self.run("DELETE FROM handoffs WHERE sender = ? AND state = 'draft'", [sender]).map(drop)
+    }
+}

@@ -1,0 +1,138 @@
+//! Requests, the grants that approving them makes, and collisions.
+
+use rusqlite::params;
+
+use super::sql::{bytes, record};
+use super::{Result, Store};
+use crate::model::change::Place;
+use crate::model::ids::{CollisionId, RequestId, SessionId};
+use crate::model::request::{Collision, Request, RequestState, Rule};
+use crate::model::time::Time;
+
+const REQUESTS: &str =
+    "SELECT r.*, session FROM requests r CROSS JOIN conversations c ON c.id = conversation";
+const COLLISIONS: &str = "SELECT x.id, at, seq, rule, refused, checkout, path, claim, zone, action, before,
+        after, request, resolution, n.session AS newcomer, h.session AS holder
+    FROM collisions x CROSS JOIN conversations n ON n.id = x.newcomer CROSS JOIN conversations h ON h.id = x.holder";
+
+record!(Request, |row| { id, kind, state, session, rule, summary, answer, opened_at; place: Place::read(row)? });
+record!(Collision, |row| {
+    id, at, seq, rule, refused, claim, zone, newcomer, holder, action, before, after, request, resolution;
+    place: Place::read(row)?
+});
+
+impl Store {
+    pub fn request(&self, id: RequestId) -> Result<Option<Request>> {
+        self.one(&format!("{REQUESTS} WHERE r.id = ?"), [id])
+    }
+
+    /// Oldest first.
+    pub fn open_requests(&self) -> Result<Vec<Request>> {
+        self.all(&format!("{REQUESTS} WHERE state = 'open' ORDER BY r.id"), [])
+    }
+
+    /// The latest request that a session has made about this rule and file.
+    pub fn last_request(
+        &self,
+        session: SessionId,
+        rule: Rule,
+        place: &Place,
+    ) -> Result<Option<Request>> {
+        let sql = format!(
+            "{REQUESTS} WHERE rule = ? AND path = ? AND checkout = ? AND session = ? ORDER BY r.id DESC"
+        );
+        self.one(&sql, params![rule, place.path, bytes(&place.checkout), session])
+    }
+
+    pub fn add_request(&self, r: &Request) -> Result<RequestId> {
+        let sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let Place { checkout, path } = &r.place;
+        let values = params![
+            r.kind,
+            r.state,
+            r.session,
+            r.rule,
+            bytes(checkout),
+            path,
+            r.summary,
+            r.answer,
+            r.opened_at
+        ];
+        self.insert(sql, values).map(RequestId)
+    }
+
+    pub fn settle_request(&self, id: RequestId, state: RequestState, answer: &str) -> Result<()> {
+        self.run(
+            "UPDATE requests SET state = ?, answer = ? WHERE id = ?",
+            params![state, answer, id],
+        )
+        .map(drop)
+    }
+
+    pub fn grant(&self, session: SessionId, rule: Rule, subject: &str, until: Time) -> Result<()> {
+        self.run("INSERT INTO grants VALUES (?, ?, ?, ?)", params![session, rule, subject, until])
+            .map(drop)
+    }
+
+    /// The rules and subjects that a session may pass now.
+    pub fn grants(&self, session: SessionId) -> Result<Vec<(Rule, String)>> {
+        let sql = "SELECT rule, subject FROM grants CROSS JOIN conversations ON id = conversation
+                   WHERE until > ? AND session = ?";
+        self.rows(sql, params![Time::now(), session], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn collision(&self, id: CollisionId) -> Result<Option<Collision>> {
+        self.one(&format!("{COLLISIONS} WHERE x.id = ?"), [id])
+    }
+
+    /// Newest first.
+    pub fn collisions(&self, most: u32) -> Result<Vec<Collision>> {
+        self.all(&format!("{COLLISIONS} ORDER BY x.id DESC LIMIT ?"), [most])
+    }
+
+    pub fn collisions_behind(&self, request: RequestId) -> Result<Vec<Collision>> {
+        self.all(&format!("{COLLISIONS} WHERE request = ? AND resolution IS NULL"), [request])
+    }
+
+    pub fn collisions_at(&self, place: &Place) -> Result<Vec<Collision>> {
+        let sql = format!("{COLLISIONS} WHERE path = ? AND checkout = ? ORDER BY x.id");
+        self.all(&sql, params![place.path, bytes(&place.checkout)])
+    }
+
+    /// Adds it, or brings up to date the unresolved one between the same parties. True if it is new.
+    pub fn note_collision(&self, c: &Collision) -> Result<bool> {
+        let same = |known: &Collision| {
+            known.resolution.is_none()
+                && !known.is_loss()
+                && (known.rule, known.newcomer, known.holder) == (c.rule, c.newcomer, c.holder)
+                && known.refused == c.refused
+        };
+        let known = self.collisions_at(&c.place)?.into_iter().find(same).map(|known| known.id);
+        self.run(
+            "REPLACE INTO collisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+            params![
+                known,
+                c.at,
+                c.seq,
+                c.rule,
+                c.refused,
+                bytes(&c.place.checkout),
+                c.place.path,
+                c.claim,
+                c.zone,
+                c.newcomer,
+                c.holder,
+                c.action,
+                c.before,
+                c.after,
+                c.request
+            ],
+        )?;
+        Ok(known.is_none())
+    }
+
+    pub fn resolve_collision(&self, id: CollisionId, resolution: &str) -> Result<()> {
+        self.run("UPDATE collisions SET resolution = ? WHERE id = ?", params![resolution, id])
+            .map(drop)
+    }
+}

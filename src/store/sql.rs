@@ -1,0 +1,149 @@
+//! How our types go into and come out of SQLite.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::{OptionalExtension, Params, Row, ToSql};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Result, Store};
+use crate::model::change::{BlobId, Certainty, FileKind, Place};
+use crate::model::event::EventKind;
+use crate::model::ids::{
+    CollisionId, ConversationId, Digest, HandoffId, RequestId, Seq, SessionId, ZoneId,
+};
+use crate::model::mail::HandoffState;
+use crate::model::request::{RequestKind, RequestState, Rule};
+use crate::model::session::{Link, Runtime, State};
+use crate::model::time::Time;
+use crate::model::zone::Mode;
+
+/// A type that a query's row can be read as, by column name.
+pub(super) trait Record: Sized {
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self>;
+}
+
+/// Implements [`Record`]: plain fields come from the column of that name, the rest as given.
+macro_rules! record {
+    ($type:ty, |$row:ident| { $($field:ident),* $(; $($computed:ident: $value:expr),*)? $(,)? }) => {
+        impl $crate::store::sql::Record for $type {
+            fn read($row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
+                Ok(Self { $($field: $row.get(stringify!($field))?,)* $($($computed: $value,)*)? })
+            }
+        }
+    };
+}
+pub(super) use record;
+
+record!(Place, |row| { path; checkout: path(row, "checkout")? });
+
+impl Store {
+    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// Returns the new row's id.
+    pub(super) fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        self.run(sql, params)?;
+        Ok(self.connection.last_insert_rowid())
+    }
+
+    pub(super) fn all<T: Record>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, T::read)
+    }
+
+    pub(super) fn one<T: Record>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, T::read).optional()?)
+    }
+
+    pub(super) fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    /// The first column of the first row; `None` for no row and for NULL.
+    pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        Ok(statement.query_row(params, |row| row.get(0)).optional()?.flatten())
+    }
+
+    pub(super) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+}
+
+/// Paths are stored as their bytes, which need not be UTF-8.
+pub(super) fn bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+pub(super) fn path(row: &Row<'_>, column: &str) -> rusqlite::Result<PathBuf> {
+    Ok(optional_path(row, column)?.unwrap_or_default())
+}
+
+pub(super) fn optional_path(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<PathBuf>> {
+    Ok(row.get_ref(column)?.as_bytes_or_null()?.map(|bytes| OsStr::from_bytes(bytes).into()))
+}
+
+pub(super) fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
+
+pub(super) fn new_uid() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
+/// A value kept as JSON text.
+pub(super) struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let text = serde_json::to_string(&self.0);
+        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let text = value.as_str_or_null()?.unwrap_or("null");
+        serde_json::from_str(text).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+macro_rules! stored {
+    ($($type:ty),* => |$this:ident| $to:expr, |$value:ident| $from:expr) => {$(
+        impl ToSql for $type {
+            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+                let $this = self;
+                Ok($to.into())
+            }
+        }
+
+        impl FromSql for $type {
+            fn column_result($value: ValueRef<'_>) -> FromSqlResult<Self> {
+                $from
+            }
+        }
+    )*};
+}
+
+stored!(SessionId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, Seq, Time
+    => |number| number.0, |value| value.as_i64().map(Self));
+
+stored!(Runtime, State, Link, Certainty, Mode, Rule, RequestKind, RequestState, HandoffState, EventKind
+    => |variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other));
+
+stored!(Digest => |digest| digest.0.as_slice(), |value| FromSql::column_result(value).map(Self));
+
+stored!(BlobId => |id| [id.digest.0.as_slice(), &[id.kind as u8]].concat(), |value| {
+    let [digest @ .., kind] = <[u8; 17]>::column_result(value)?;
+    Ok(Self { digest: Digest(digest), kind: FileKind::from_repr(kind).ok_or(FromSqlError::InvalidType)? })
+});

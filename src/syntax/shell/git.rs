@@ -1,0 +1,232 @@
+//! What each git command does to uncommitted work.
+
+use super::arguments::{Arguments, listed};
+use super::table::GIT_LOOKS;
+use super::walk::{Shell, Stream};
+use super::words::Word;
+use crate::model::edit::Edit;
+use crate::model::effect::{Effect, Scope, Target, TreeOp};
+
+const TRACKED: Scope =
+    Scope { tracked: true, untracked: false, paths: Vec::new(), except: Vec::new() };
+const NOTHING: Scope =
+    Scope { tracked: false, untracked: false, paths: Vec::new(), except: Vec::new() };
+
+/// The options of each subcommand that take a value.
+fn valued(verb: &str) -> &'static str {
+    match verb {
+        "commit" => {
+            "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer --cleanup"
+        }
+        "stash" | "merge" => "-m --message",
+        "restore" => "-s --source",
+        "checkout" | "switch" => "-b -B -c -C --orphan",
+        "clean" => "-e --exclude",
+        "config" => "-f --file",
+        "apply" => "-p -C --directory",
+        _ => "",
+    }
+}
+
+impl Shell {
+    pub(super) fn git(&mut self, args: &[Word], input: Stream) -> Stream {
+        let (global, rest) = Arguments::leading(args, "-C -c --git-dir --work-tree --namespace");
+        for dir in global.values("-C --work-tree") {
+            self.dir = self.target(dir).map(|dir| dir.path);
+        }
+        let Some((verb, args)) = rest.split_first() else { return Stream::Unknown };
+        let verb = verb.text.as_str();
+        let arguments = Arguments::parse(args, valued(verb));
+        if only_looks(verb, &arguments) {
+            return Stream::Unknown;
+        }
+        self.may_write = true;
+        let names_hooks_path = |word: &Word| word.text.to_lowercase().starts_with("core.hookspath");
+        if global.values("-c").any(names_hooks_path)
+            || verb == "config" && arguments.operands.iter().any(names_hooks_path)
+        {
+            self.effects.push(Effect::BypassHooks("setting core.hooksPath"));
+        }
+        if arguments.has("--no-verify") || verb == "commit" && arguments.has("-n") {
+            self.effects.push(Effect::BypassHooks("--no-verify"));
+        }
+        match verb {
+            "mv" => self.move_files(args),
+            "rm" if !arguments.has("--cached -r") => self.write(&arguments.operands, &Edit::Delete),
+            "rm" if !arguments.has("--cached") => {
+                self.affect(&arguments.operands, Effect::RemoveTree)
+            }
+            "apply" | "am" if !arguments.has("--cached") => match arguments.operands.as_slice() {
+                [] => self.apply_patch(input),
+                [only] if only.text == "-" => self.apply_patch(input),
+                files => files.iter().for_each(|file| self.apply_patch(Stream::File(file.clone()))),
+            },
+            _ => {
+                for op in self.tree_ops(verb, &arguments, input) {
+                    self.effects.push(Effect::Tree { dir: self.dir.clone(), op });
+                }
+            }
+        }
+        Stream::Unknown
+    }
+
+    fn tree_ops(&self, verb: &str, a: &Arguments, input: Stream) -> Vec<TreeOp> {
+        let named = || self.scope(&a.operands);
+        let after_separator = || self.scope(a.operands_from(a.separator.unwrap_or(1)));
+        vec![match verb {
+            "add" | "stage" if a.operands.is_empty() && !a.has("-A --all -u --update") => {
+                return Vec::new();
+            }
+            "add" | "stage" => TreeOp::Stage(Scope {
+                untracked: !a.has("-u --update") && named().tracked,
+                ..named()
+            }),
+            "commit" => {
+                let messages: Vec<_> = a
+                    .values("-m --message")
+                    .map(|word| word.known.then_some(word.text.as_str()))
+                    .collect();
+                let message = match (messages.is_empty(), input) {
+                    (false, _) => messages
+                        .into_iter()
+                        .collect::<Option<Vec<_>>>()
+                        .map(|parts| parts.join("\n\n")),
+                    (true, Stream::Text(text)) => Some(text),
+                    (true, _) => None,
+                };
+                let has_paths = !a.operands.is_empty();
+                let scope = if has_paths || a.has("-a --all") { named() } else { NOTHING };
+                TreeOp::Commit {
+                    scope,
+                    with_index: !has_paths && !a.has("-o --only") || a.has("-i --include"),
+                    message,
+                }
+            }
+            "reset" if a.has("--hard --merge") => TreeOp::Discard(TRACKED),
+            "reset" if a.has("--soft --keep") => return Vec::new(),
+            "reset" if a.separator.is_none() && !a.verb().starts_with("HEAD") => {
+                TreeOp::Unstage(named())
+            }
+            "reset" => TreeOp::Unstage(after_separator()),
+            "restore" if a.operands.is_empty() => return Vec::new(),
+            "restore" if a.has("-S --staged") && !a.has("-W --worktree") => {
+                TreeOp::Unstage(named())
+            }
+            "restore" => TreeOp::Discard(named()),
+            "checkout" if a.separator.is_some_and(|at| at < a.operands.len()) => {
+                TreeOp::Discard(after_separator())
+            }
+            "checkout" | "switch" if a.has("-f --force --discard-changes") => {
+                TreeOp::Discard(TRACKED)
+            }
+            "checkout" if !a.has("-b -B --orphan --detach -t --track") => {
+                match a.operands.as_slice() {
+                    [] => return Vec::new(),
+                    [name] if name.text == "-" => TreeOp::Switch,
+                    [name] => {
+                        return self.pathspec(name).map(TreeOp::CheckoutName).into_iter().collect();
+                    }
+                    // The first may be a commit, and then it matches no file.
+                    _ => TreeOp::Discard(named()),
+                }
+            }
+            "merge" | "rebase" | "cherry-pick" | "revert" if a.has("--abort") => {
+                TreeOp::Discard(TRACKED)
+            }
+            "rebase" if a.has("--continue --skip --quit") => return Vec::new(),
+            "checkout" | "switch" | "rebase" => TreeOp::Switch,
+            "pull" | "merge" if a.has("-r --rebase --autostash") => TreeOp::Switch,
+            "clean" => {
+                let here = [Word::plain(".")];
+                let mut scope = self.scope(if a.operands.is_empty() { &here } else { &a.operands });
+                let anywhere = |word: &Word| Word {
+                    is_glob: true,
+                    ..word.with_text(format!("**/{}", word.text.trim_matches('/')))
+                };
+                scope.except.extend(
+                    a.values("-e --exclude").filter_map(|word| self.target(&anywhere(word))),
+                );
+                TreeOp::Discard(Scope { tracked: false, untracked: scope.tracked, ..scope })
+            }
+            "stash" => return self.stash_ops(a),
+            "worktree" if a.verb() == "remove" && a.has("-f --force") => {
+                let names = a.operands_from(1).iter().filter(|word| word.known);
+                return names.map(|word| TreeOp::RemoveWorktree(word.text.clone())).collect();
+            }
+            _ => return Vec::new(),
+        }]
+    }
+
+    fn stash_ops(&self, a: &Arguments) -> Vec<TreeOp> {
+        let entry = a.operands.get(1).map_or(Some(0), |word| {
+            word.text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
+        });
+        let take = entry.map(|entry| TreeOp::DropStash(Some(entry)));
+        let push = |paths| {
+            let scope = self.scope(paths);
+            vec![TreeOp::Stash(Scope {
+                untracked: scope.tracked && a.has("-u -a --include-untracked --all"),
+                ..scope
+            })]
+        };
+        match a.verb() {
+            _ if a.separator == Some(0) => push(&a.operands),
+            "push" => push(a.operands_from(1)),
+            "" | "save" => push(&[]),
+            "apply" => vec![TreeOp::ApplyStash],
+            "pop" => take.into_iter().chain([TreeOp::ApplyStash]).collect(),
+            "drop" => take.into_iter().collect(),
+            "clear" => vec![TreeOp::DropStash(None)],
+            "branch" => vec![TreeOp::Switch, TreeOp::ApplyStash],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The tracked files that these pathspecs take in: all for none, and none if none can be read.
+    fn scope(&self, pathspecs: &[Word]) -> Scope {
+        let mut scope = TRACKED;
+        let mut unread = false;
+        for word in pathspecs {
+            let excluded =
+                [":!", ":^", ":(exclude)"].iter().find_map(|magic| word.text.strip_prefix(magic));
+            match (excluded, self.pathspec(word)) {
+                (Some(path), _) => scope.except.extend(self.pathspec(&word.with_text(path))),
+                _ if word.text == ":/" => return TRACKED,
+                (None, Some(target)) => scope.paths.push(target),
+                (None, None) => unread = true,
+            }
+        }
+        if unread && scope.paths.is_empty() && self.dir.is_some() { NOTHING } else { scope }
+    }
+
+    /// In a glob that the shell left to git, `*` also matches `/`.
+    fn pathspec(&self, word: &Word) -> Option<Target> {
+        match word.text.find('*').filter(|_| !word.is_glob && !word.text.contains("**")) {
+            Some(star) => {
+                let (folder, rest) =
+                    word.text.split_at(word.text[..star].rfind('/').map_or(0, |at| at + 1));
+                self.target(&Word { is_glob: true, ..word.with_text(format!("{folder}**/{rest}")) })
+            }
+            None => self.target(&Word { is_glob: word.text.contains(['*', '?']), ..word.clone() }),
+        }
+    }
+}
+
+fn only_looks(verb: &str, a: &Arguments) -> bool {
+    match verb {
+        _ if listed(GIT_LOOKS, verb) || a.has("--help --dry-run") => true,
+        "branch" | "tag" => {
+            a.operands.is_empty() || a.has("-l --list --contains --merged --no-merged")
+        }
+        "remote" => listed("show get-url", a.verb()) || a.operands.is_empty(),
+        "stash" | "worktree" | "submodule" | "notes" => listed("list show status", a.verb()),
+        "config" => {
+            a.has("--get --get-all --get-regexp -l --list")
+                || listed("get list", a.verb())
+                || a.operands.len() == 1 && !a.has("--unset --unset-all")
+        }
+        "clean" | "add" | "rm" | "mv" => a.has("-n"),
+        "apply" => a.has("--check --stat --numstat --summary") && !a.has("--apply"),
+        _ => false,
+    }
+}

@@ -1,0 +1,387 @@
+//! Turns one simple command into its effects.
+
+use std::path::PathBuf;
+
+use super::arguments::{Arguments, listed};
+use super::table::{self, Formatter, Program, Special};
+use super::walk::{Shell, Stream};
+use super::words::Word;
+use crate::model::edit::Edit;
+use crate::model::effect::{Effect, Scope, TreeOp};
+
+impl Shell {
+    pub(super) fn run_program(&mut self, words: &[Word], input: Stream) -> Stream {
+        let Some((name, args)) = words.split_first() else { return Stream::Unknown };
+        let name = name.text.rsplit('/').next().unwrap_or_default();
+        // `cargo +nightly fmt`
+        let args = if args.first().is_some_and(|word| word.text.starts_with('+')) && name == "cargo"
+        {
+            &args[1..]
+        } else {
+            args
+        };
+        let verb = args.first().map_or("", |word| &word.text);
+        if let Some(formatter) = table::sub_formatter(name, verb) {
+            self.format(formatter, &args[1..]);
+            return Stream::Unknown;
+        }
+        if args.len() == 1 && listed("--version --help", verb) {
+            return Stream::Unknown;
+        }
+        let Some(program) = table::program(name) else {
+            self.may_write = true;
+            return Stream::Unknown;
+        };
+        self.descend(|shell| shell.run_known(name, program, args, input))
+    }
+
+    fn run_known(&mut self, name: &str, program: Program, args: &[Word], input: Stream) -> Stream {
+        match program {
+            Program::Looks { output } => {
+                self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
+            }
+            Program::Shows { valued } => {
+                let files = Arguments::parse(args, valued).operands;
+                self.affect(&files, Effect::Read);
+                return files.into_iter().next().map_or(input, Stream::File);
+            }
+            Program::LooksWith(verbs) => {
+                self.may_write |= !listed(verbs, Arguments::parse(args, "").verb())
+            }
+            Program::Wraps { valued, operands } => {
+                let (options, rest) = Arguments::leading(args, valued);
+                if !(name == "command" && options.has("-v -V")) {
+                    return self.run_program(rest.get(operands..).unwrap_or_default(), input);
+                }
+            }
+            Program::Launches(verbs) => {
+                self.may_write = true;
+                let is_launch = args.first().is_some_and(|verb| listed(verbs, &verb.text));
+                // Yarn and pnpm also run an installed tool by its bare name.
+                if is_launch || listed("yarn pnpm", name) && args.first().is_some_and(is_formatter)
+                {
+                    let (_, rest) =
+                        Arguments::leading(&args[usize::from(is_launch)..], "--with --python");
+                    return self.run_program(rest, input);
+                }
+            }
+            Program::Shell => {
+                let (options, rest) = Arguments::leading(args, "-o");
+                match (rest.first(), input) {
+                    (Some(script), _) if options.has("-c") => {
+                        self.in_subshell(|shell| shell.run_source(&script.text))
+                    }
+                    (None, Stream::Text(script)) => {
+                        self.in_subshell(|shell| shell.run_source(&script))
+                    }
+                    _ => self.may_write = true,
+                }
+            }
+            Program::Interprets { inline, valued } => {
+                self.may_write = true;
+                let (options, rest) = Arguments::leading(args, valued);
+                if let Some(module) = options.values("-m").next() {
+                    let after = args
+                        .iter()
+                        .position(|word| word == module)
+                        .map_or(rest, |at| &args[at + 1..]);
+                    return self
+                        .run_program(&[std::slice::from_ref(module), after].concat(), input);
+                }
+                let mut source: Vec<_> =
+                    options.values(inline).map(|word| word.text.clone()).collect();
+                source.extend(if let Stream::Text(text) = input { Some(text) } else { None });
+                if !source.is_empty() {
+                    source.extend(rest.iter().map(|word| format!("'{}'", word.text)));
+                    self.effects.push(Effect::Script(source.join("\n")));
+                }
+            }
+            Program::EditsInPlace { flags, script, valued } => {
+                let arguments = Arguments::parse(args, valued);
+                // BSD sed takes the backup suffix as a word of its own, usually empty.
+                let operands = arguments.operands.iter().filter(|word| !word.text.is_empty());
+                let files = operands.skip(usize::from(!arguments.has(script)));
+                if arguments.has(flags) {
+                    self.write(files, &Edit::Unknown);
+                } else if listed("perl ruby", name) {
+                    return self.run_known(
+                        name,
+                        Program::Interprets { inline: script, valued },
+                        args,
+                        input,
+                    );
+                } else {
+                    self.may_write |=
+                        name.ends_with("awk") && arguments.verb().contains(['>', '|']);
+                    self.affect(files, Effect::Read);
+                }
+            }
+            Program::Overwrites { valued } => {
+                self.write(&Arguments::parse(args, valued).operands, &Edit::Unknown);
+            }
+            Program::Formats(formatter) => self.format(formatter, args),
+            Program::Own(special) => return self.run_special(name, special, args, input),
+        }
+        Stream::Unknown
+    }
+
+    fn run_special(
+        &mut self,
+        name: &str,
+        special: Special,
+        args: &[Word],
+        input: Stream,
+    ) -> Stream {
+        let plain = Arguments::parse(args, "");
+        match special {
+            Special::Cd => {
+                let dir = match plain.operands.first() {
+                    None => Some(PathBuf::from("~")),
+                    Some(word) if word.text == "-" => self.previous_dirs.pop().flatten(),
+                    Some(word) => self.target(word).filter(|dir| !dir.is_glob).map(|dir| dir.path),
+                };
+                self.previous_dirs.push(std::mem::replace(&mut self.dir, dir));
+            }
+            Special::PopDir => self.dir = self.previous_dirs.pop().flatten(),
+            Special::Echo if plain.operands.iter().all(|word| word.known && !word.is_glob) => {
+                let is_format = name == "printf" && plain.operands.len() > 1;
+                let words =
+                    plain.operands_from(is_format.into()).iter().map(|word| word.text.as_str());
+                return Stream::Text(words.collect::<Vec<_>>().join(" "));
+            }
+            Special::Echo => return Stream::Words(plain.operands),
+            // Given a folder it lists what is inside, so only a glob's matches are known.
+            Special::List if plain.operands.iter().all(|word| word.is_glob) => {
+                return Stream::Words(plain.operands);
+            }
+            Special::List => {}
+            Special::Env => return self.in_subshell(|shell| shell.env(args, input)),
+            Special::Eval => self.run_source(
+                &args.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+            ),
+            Special::Xargs => {
+                let (options, command) = Arguments::leading(args, "-I -n -P -d -L -s -a -E");
+                match options.values("-I").next() {
+                    Some(marker) => self.run_for_each(command, &marker.text, &input.words()),
+                    None if command.is_empty() => return input,
+                    None => {
+                        return self
+                            .run_program(&[command, &input.words()].concat(), Stream::Unknown);
+                    }
+                }
+            }
+            Special::Find => return self.find(args),
+            Special::Tee => {
+                self.write(
+                    &plain.operands,
+                    if plain.has("-a --append") { &Edit::Append } else { &Edit::Unknown },
+                );
+                return input;
+            }
+            Special::Remove if plain.has("-r -R --recursive") || listed("rimraf trash", name) => {
+                self.may_write = true;
+                self.affect(&plain.operands, Effect::RemoveTree);
+            }
+            Special::Remove => self.write(&plain.operands, &Edit::Delete),
+            Special::Copy => drop(self.copy(args)),
+            Special::Move => self.move_files(args),
+            Special::Chmod => {
+                self.may_write = true;
+                let takes_away = |mode: &Word| match u32::from_str_radix(&mode.text, 8) {
+                    Ok(bits) => bits & 0o100 == 0,
+                    Err(_) => {
+                        mode.text.contains('-') && mode.text.ends_with('x')
+                            || mode.text.ends_with("=rw")
+                    }
+                };
+                if args.iter().take(2).any(takes_away) {
+                    self.affect(&plain.operands, Effect::ChangeMode);
+                }
+            }
+            Special::Dd => {
+                let output =
+                    |word: &Word| word.text.strip_prefix("of=").map(|file| word.with_text(file));
+                self.write(&args.iter().filter_map(output).collect::<Vec<_>>(), &Edit::Unknown);
+            }
+            Special::Patch => {
+                let arguments = Arguments::parse(args, "-i -p -d -o --input");
+                let file = arguments.values("-i --input").next().cloned();
+                match arguments.operands.first() {
+                    _ if arguments.has("--dry-run") => {}
+                    Some(original) => self.write([original], &Edit::Unknown),
+                    None => self.apply_patch(file.map_or(input, Stream::File)),
+                }
+            }
+            Special::Git => return self.in_subshell(|shell| shell.git(args, input)),
+            Special::Signalbox => {
+                self.may_write |= listed("undo restore lane init uninstall", plain.verb());
+                self.effects
+                    .push(Effect::Signalbox(args.iter().map(|word| word.text.clone()).collect()));
+            }
+        }
+        Stream::Unknown
+    }
+
+    fn env(&mut self, args: &[Word], input: Stream) -> Stream {
+        let (options, mut rest) = Arguments::leading(args, "-u -C --unset --chdir");
+        if let Some(dir) = options.values("-C --chdir").last() {
+            self.dir = self.target(dir).map(|dir| dir.path);
+        }
+        while let Some(word) =
+            rest.first().filter(|word| word.text.contains('=') || word.text == "-")
+        {
+            let (name, value) = word.text.split_once('=').unwrap_or_default();
+            self.note_assignment(name, value);
+            rest = &rest[1..];
+        }
+        self.run_program(rest, input)
+    }
+
+    pub(super) fn note_assignment(&mut self, name: &str, value: &str) {
+        if name.starts_with("GIT_CONFIG") && value.to_lowercase().contains("core.hookspath") {
+            self.effects.push(Effect::BypassHooks("setting core.hooksPath"));
+        }
+        if table::HOOK_SWITCHES.iter().any(|&(switch, off)| switch == name && value.contains(off)) {
+            self.effects.push(Effect::BypassHooks("switching off the hook runner"));
+        }
+    }
+
+    /// Runs `command` for each item, with the item in place of `marker`.
+    fn run_for_each(&mut self, command: &[Word], marker: &str, items: &[Word]) {
+        for item in items {
+            let fill = |word: &Word| match word.text.contains(marker) && !marker.is_empty() {
+                true => item.with_text(word.text.replacen(marker, &item.text, 8)),
+                false => word.clone(),
+            };
+            self.descend(|shell| {
+                shell.run_program(&command.iter().map(fill).collect::<Vec<_>>(), Stream::Unknown)
+            });
+        }
+    }
+
+    /// Only a search by one name can be put as a glob; what any other finds is not known.
+    fn find(&mut self, args: &[Word]) -> Stream {
+        let (starts, rest) = args.split_at(
+            args.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count(),
+        );
+        let is_action = |word: &Word| listed("-delete -exec -execdir -ok", &word.text);
+        let (tests, action) =
+            rest.split_at(rest.iter().take_while(|word| !is_action(word)).count());
+        let tests: Vec<_> = tests
+            .iter()
+            .map(|word| word.text.as_str())
+            .filter(|test| !test.starts_with("-print"))
+            .collect();
+        let name = match tests.as_slice() {
+            ["-type", "f"] => Some("*"),
+            ["-name", name] | ["-type", "f", "-name", name] | ["-name", name, "-type", "f"] => {
+                Some(*name)
+            }
+            _ => None,
+        };
+        let here = [Word::plain(".")];
+        let glob = |start: &Word| match name {
+            Some(name) => Word {
+                text: format!("{}/**/{name}", start.text),
+                known: start.known,
+                is_glob: true,
+            },
+            None => Word::unknown(),
+        };
+        let found: Vec<_> =
+            if starts.is_empty() { &here } else { starts }.iter().map(glob).collect();
+        match action.split_first() {
+            Some((action, _)) if action.text == "-delete" => self.write(&found, &Edit::Delete),
+            Some((_, command)) => {
+                let length = command.iter().take_while(|word| !listed("; +", &word.text)).count();
+                self.run_for_each(&command[..length], "{}", &found);
+            }
+            None => return Stream::Words(found),
+        }
+        Stream::Unknown
+    }
+
+    /// Returns the sources.
+    fn copy(&mut self, args: &[Word]) -> Vec<Word> {
+        self.may_write = true;
+        let mut arguments = Arguments::parse(args, "-t -m -S --target-directory --exclude");
+        let folder = arguments.values("-t --target-directory").next().cloned();
+        let to = folder.or_else(|| arguments.operands.pop()).and_then(|word| self.target(&word));
+        if let Some(to) = to.filter(|_| !arguments.has("-n --no-clobber --dry-run")) {
+            let from = arguments.operands.iter().filter_map(|word| self.target(word)).collect();
+            self.effects.push(Effect::Copy { from, to });
+        }
+        arguments.operands
+    }
+
+    pub(super) fn move_files(&mut self, args: &[Word]) {
+        let sources = self.copy(args);
+        self.affect(&sources, Effect::MoveAway);
+    }
+
+    pub(super) fn apply_patch(&mut self, patch: Stream) {
+        self.may_write = true;
+        match patch {
+            Stream::Text(text) => self
+                .write(&patched_files(&text).map(Word::plain).collect::<Vec<_>>(), &Edit::Unknown),
+            Stream::File(file) => {
+                let effect = self.dir.clone().zip(self.target(&file));
+                self.effects
+                    .extend(effect.map(|(dir, file)| Effect::ApplyPatch { dir, file: file.path }));
+            }
+            Stream::Unknown | Stream::Words(_) => {}
+        }
+    }
+
+    fn format(&mut self, formatter: Formatter, args: &[Word]) {
+        // `cargo fmt -- --check` passes options on through `--`.
+        let args: Vec<_> = args.iter().filter(|word| word.text != "--").cloned().collect();
+        let arguments = Arguments::parse(&args, formatter.valued);
+        if arguments.has(formatter.checks_with) {
+            return;
+        }
+        self.may_write = true;
+        if !formatter.writes_with.is_empty() && !arguments.has(formatter.writes_with) {
+            return;
+        }
+        // Formatters expand globs themselves, quoted or not, and Go writes "everything below" as `...`.
+        let as_path = |word: &Word| Word {
+            is_glob: word.text.contains('*'),
+            ..word.with_text(word.text.trim_end_matches("..."))
+        };
+        let mut paths: Vec<_> = arguments.operands.iter().map(as_path).collect();
+        if paths.is_empty() && formatter.defaults_to_here {
+            let package = arguments.values("-p --package").next();
+            paths.push(package.map_or(Word::plain("."), |name| Word {
+                is_glob: true,
+                ..name.with_text(format!("**/{}", name.text))
+            }));
+        }
+        let paths: Vec<_> = paths.iter().filter_map(|word| self.target(word)).collect();
+        if !paths.is_empty() {
+            let scope = Scope { tracked: true, untracked: true, paths, except: Vec::new() };
+            let op = TreeOp::Format {
+                scope,
+                extensions: formatter.extensions,
+                per_file: formatter.per_file.to_owned(),
+            };
+            self.effects.push(Effect::Tree { dir: self.dir.clone(), op });
+        }
+    }
+}
+
+fn is_formatter(word: &Word) -> bool {
+    matches!(table::program(&word.text), Some(Program::Formats(_)))
+}
+
+/// The files that a unified diff changes.
+pub fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    let headers = patch.lines().zip(patch.lines().skip(1));
+    let pairs = headers
+        .filter_map(|(old, new)| Some([old.strip_prefix("--- ")?, new.strip_prefix("+++ ")?]));
+    let names = pairs
+        .flatten()
+        .filter_map(|name| name.split('\t').next())
+        .filter(|name| *name != "/dev/null");
+    names.map(|name| name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name))
+}

@@ -1,0 +1,176 @@
+use proptest::prelude::*;
+
+use super::read;
+use crate::model::effect::{Effect, Scope, Target, TreeOp};
+
+fn shown(target: &Target) -> String {
+    format!("{}{}", if target.is_glob { "glob " } else { "" }, target.path.display())
+}
+
+fn scoped(verb: &str, scope: &Scope) -> String {
+    let kinds = [(scope.tracked, "tracked"), (scope.untracked, "untracked")];
+    let kinds = kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1.to_owned());
+    let except = scope.except.iter().map(|target| format!("not {}", shown(target)));
+    let words = [verb.to_owned()]
+        .into_iter()
+        .chain(kinds)
+        .chain(scope.paths.iter().map(shown))
+        .chain(except);
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn effects(command: &str) -> String {
+    let describe = |effect: &Effect| match effect {
+        Effect::Read(target) => format!("read {}", shown(target)),
+        Effect::Write(target, edit) => format!("{edit:?} {}", shown(target)).to_lowercase(),
+        Effect::Copy { to, .. } => format!("copy to {}", shown(to)),
+        Effect::RemoveTree(target) => format!("remove tree {}", shown(target)),
+        Effect::MoveAway(target) => format!("move {}", shown(target)),
+        Effect::ChangeMode(target) => format!("chmod {}", shown(target)),
+        Effect::ApplyPatch { file, .. } => format!("patch from {}", file.display()),
+        Effect::Script(source) => format!("script {}", source.trim()),
+        Effect::BypassHooks(_) => "bypass".to_owned(),
+        Effect::Signalbox(args) => format!("signalbox {}", args.join(" ")),
+        Effect::Tree { dir: None, .. } => "somewhere".to_owned(),
+        Effect::Tree { op, .. } => match op {
+            TreeOp::Discard(scope) => scoped("discard", scope),
+            TreeOp::Stage(scope) => scoped("stage", scope),
+            TreeOp::Unstage(scope) => scoped("unstage", scope),
+            TreeOp::Stash(scope) => scoped("stash", scope),
+            TreeOp::Format { scope, .. } => scoped("format", scope),
+            TreeOp::Commit { scope, with_index, message } => {
+                format!(
+                    "{} {with_index} {}",
+                    scoped("commit", scope),
+                    message.as_deref().unwrap_or("?")
+                )
+            }
+            TreeOp::CheckoutName(target) => format!("checkout {}", shown(target)),
+            other => format!("{other:?}"),
+        },
+    };
+    read(command).effects.iter().map(describe).collect::<Vec<_>>().join("; ")
+}
+
+fn check(cases: &[(&str, &str)]) {
+    let wrong: Vec<_> = cases
+        .iter()
+        .map(|(command, expected)| (command, expected, effects(command)))
+        .filter(|case| *case.1 != case.2)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn writes_are_found_wherever_they_hide() {
+    check(&[
+        ("echo x > a.rs", "unknown a.rs"),
+        ("> a.rs", "unknown a.rs"),
+        ("echo x >> 'a b.rs' 2>&1", "append a b.rs"),
+        ("cd src && echo x > ../a.rs", "unknown src/../a.rs"),
+        ("(cd src; rm a); rm b", "delete src/a; delete b"),
+        ("cat > a.rs <<EOF\nrm b\nEOF", "unknown a.rs"),
+        ("cat <<'EOF' > a.rs\nrm b\nEOF", "unknown a.rs"),
+        ("cat <<EOF | tee a.rs\nx\nEOF", "unknown a.rs"),
+        ("cat <<EOF && rm a\n$(rm b)\nEOF", "delete b; delete a"),
+        ("{ echo a; echo b; } > a", "unknown a"),
+        ("sed -i s/a/b/ a.rs b.rs", "unknown a.rs; unknown b.rs"),
+        ("sed -i '' -e s/a/b/ a.rs", "unknown a.rs"),
+        ("sed -Ei.bak s/a/b/ src/*.rs", "unknown glob src/*.rs"),
+        ("perl -pi -e s/a/b/ a.rs", "unknown a.rs"),
+        ("sudo -u x env A=1 timeout 5 tee -a a", "append a"),
+        ("bash -lc 'echo x > a.rs'", "unknown a.rs"),
+        ("bash <<EOF\nrm a\nEOF", "delete a"),
+        ("echo \"$(rm a)\" `rm b`", "delete a; delete b"),
+        ("f=a.rs; truncate -s 0 \"$f\"", "unknown a.rs"),
+        ("for f in a b; do rm $f.rs; done", "delete a.rs; delete b.rs"),
+        ("rm src/{a,b}.rs", "delete src/a.rs; delete src/b.rs"),
+        ("echo a b | xargs rm -f", "delete a; delete b"),
+        ("find src -name '*.rs' | xargs -I{} sed -i s/a/b/ {}", "unknown glob src/**/*.rs"),
+        ("find . -name '*.rs' -exec rm {} \\;", "delete glob ./**/*.rs"),
+        ("mv a.rs b.rs", "copy to b.rs; move a.rs"),
+        ("dd if=/dev/zero of=a", "unknown a"),
+        ("rm -rf src", "remove tree src"),
+        ("git apply p.diff", "patch from p.diff"),
+        ("patch -p1 < p.diff", "patch from p.diff"),
+        ("git apply <<E\n--- a/x\n+++ /dev/null\nE", "unknown x"),
+        ("python3 -c 'open(\"a\")'", "script open(\"a\")"),
+        ("python3 - <<E\nprint(1)\nE", "script print(1)\n\n'-'"),
+        ("rm $unknown", ""),
+    ]);
+}
+
+#[test]
+fn git_and_formatters_are_read_for_their_scope() {
+    check(&[
+        ("git stash && cargo test; git stash pop", "stash tracked; DropStash(Some(0)); ApplyStash"),
+        ("git stash push -u -m wip -- b.rs", "stash tracked untracked b.rs"),
+        ("git stash drop stash@{2}", "DropStash(Some(2))"),
+        ("git -C sub reset --hard origin/main", "discard tracked"),
+        ("git -C sub checkout HEAD -- a", "discard tracked sub/a"),
+        ("git checkout main", "checkout main"),
+        ("git restore --staged a", "unstage tracked a"),
+        ("git restore '*.rs'", "discard tracked glob **/*.rs"),
+        ("git clean -fdx -e .env", "discard untracked . not glob **/.env"),
+        ("git add -A", "stage tracked untracked"),
+        ("git add . ':!a.rs'", "stage tracked untracked . not a.rs"),
+        ("git add $files", "stage"),
+        ("git commit -am 'undo git reset --hard'", "commit tracked true undo git reset --hard"),
+        ("git commit -m \"$(cat <<'E'\nAdd it\nE\n)\" -- b", "commit tracked b false Add it"),
+        ("git commit -nm x", "bypass; commit true x"),
+        ("git commit -m -n", "commit true -n"),
+        ("git -c core.hooksPath=/dev/null commit", "bypass; commit true ?"),
+        ("HUSKY=0 git push", "bypass"),
+        ("cd \"$d\" && git reset --hard", "somewhere"),
+        ("cargo +nightly fmt --all", "format tracked untracked ."),
+        ("npx prettier --write 'src/**/*.ts'", "format tracked untracked glob src/**/*.ts"),
+        ("python -m black src", "format tracked untracked src"),
+        ("chmod -x .git/hooks/pre-commit", "chmod .git/hooks/pre-commit"),
+        ("env -u A /opt/signalbox approve 3", "signalbox approve 3"),
+    ]);
+}
+
+#[test]
+fn only_known_commands_count_as_read_only() {
+    for command in [
+        "ls -la | grep 'a > b' | wc -l",
+        "echo x >&2",
+        "cat a 2>/dev/null || echo no",
+        "sed -n 1,5p a",
+        "git stash list; git clean -n; git branch -a; git config core.hooksPath",
+        "cargo fmt --all -- --check",
+        "[ -f a ] && test -d b # rm a",
+        "signalbox status",
+    ] {
+        assert!(!read(command).may_write, "{command}");
+    }
+    for command in
+        ["cargo test", "./x.sh", "echo 'open", "sort -o a a", "echo > $f", "$cmd", "ls; ls $(make)"]
+    {
+        assert!(read(command).may_write, "{command}");
+    }
+}
+
+#[test]
+fn deep_or_explosive_commands_are_given_up_on() {
+    let loops = "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(12) + "ls" + &"; done".repeat(12);
+    let doubling = "a=xx; ".to_owned() + &"a=$a$a; ".repeat(60) + "$a";
+    for command in
+        ["$(".repeat(5000) + "ls" + &")".repeat(5000), "env ".repeat(5000) + "ls", loops, doubling]
+    {
+        assert!(read(&command).may_write);
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(500))]
+
+    #[test]
+    fn quoted_words_are_never_commands(
+        text in r#"(rm |git |reset |--hard |sed |-i |a|é| |>|<<|\||&|;|\$|\(|\)|\{|\}|"|`|\\|\n|-|=|,){0,14}"#,
+    ) {
+        read(&text);
+        let reading = read(&format!("echo '{text}'"));
+        prop_assert!(reading.effects.is_empty() && !reading.may_write);
+    }
+}

@@ -1,0 +1,282 @@
+//! Follows a command's syntax tree the way a shell would run it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use tree_sitter::Node;
+
+use super::words::Word;
+use crate::model::edit::Edit;
+use crate::model::effect::{Effect, Target};
+use crate::syntax::language::{self, named_children, text_of};
+
+/// Lists nest to the left, so this is also the longest `a && b && …` that is followed.
+const DEPTH_LIMIT: usize = 200;
+/// Loops and substitutions multiply the work; past this many steps the rest is not known.
+const STEP_LIMIT: usize = 20_000;
+
+/// What flows into a command or out of it, where the text tells.
+#[derive(Clone, Debug, Default)]
+pub enum Stream {
+    #[default]
+    Unknown,
+    Text(String),
+    Words(Vec<Word>),
+    File(Word),
+}
+
+impl Stream {
+    pub fn words(self) -> Vec<Word> {
+        match self {
+            Self::Text(text) => text.split_whitespace().map(Word::plain).collect(),
+            Self::Words(words) => words,
+            Self::Unknown | Self::File(_) => vec![Word::unknown()],
+        }
+    }
+}
+
+pub struct Shell {
+    /// Relative to where the command starts; `None` once we have lost track.
+    pub dir: Option<PathBuf>,
+    pub previous_dirs: Vec<Option<PathBuf>>,
+    pub variables: HashMap<String, Vec<Word>>,
+    pub effects: Vec<Effect>,
+    pub may_write: bool,
+    depth: usize,
+    steps: usize,
+}
+
+impl Shell {
+    pub fn new(dir: PathBuf) -> Self {
+        Self {
+            dir: Some(dir),
+            previous_dirs: Vec::new(),
+            variables: HashMap::new(),
+            effects: Vec::new(),
+            may_write: false,
+            depth: 0,
+            steps: 0,
+        }
+    }
+
+    pub fn run_source(&mut self, source: &str) {
+        let bash = tree_sitter_bash::LANGUAGE.into();
+        let tree = (source.len() <= super::LENGTH_LIMIT)
+            .then(|| language::parse(&bash, source.as_bytes(), None));
+        match tree.flatten() {
+            Some(tree) => {
+                self.may_write |= tree.root_node().has_error();
+                self.run(tree.root_node(), source.as_bytes(), Stream::Unknown);
+            }
+            None => self.may_write = true,
+        }
+    }
+
+    /// Runs `work` as a child process, whose `cd` and variables end with it.
+    pub fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let saved = (self.dir.clone(), self.variables.clone());
+        let result = work(self);
+        (self.dir, self.variables) = saved;
+        result
+    }
+
+    /// Runs `work` one level down, unless the command is too deep or too long to follow.
+    pub fn descend<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.steps += 1;
+        if self.depth >= DEPTH_LIMIT || self.steps > STEP_LIMIT {
+            self.may_write = true;
+            return T::default();
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// The file that a word names, if both the word and our directory are known.
+    pub fn target(&self, word: &Word) -> Option<Target> {
+        if !word.known || word.text.is_empty() {
+            return None;
+        }
+        let is_rooted = word.text.starts_with(['/', '~']);
+        let path =
+            if is_rooted { PathBuf::from(&word.text) } else { self.dir.as_ref()?.join(&word.text) };
+        Some(Target { path, is_glob: word.is_glob })
+    }
+
+    pub fn affect<'a>(
+        &mut self,
+        words: impl IntoIterator<Item = &'a Word>,
+        effect: impl Fn(Target) -> Effect,
+    ) {
+        let effects: Vec<_> =
+            words.into_iter().filter_map(|word| self.target(word)).map(effect).collect();
+        self.effects.extend(effects);
+    }
+
+    pub fn write<'a>(&mut self, words: impl IntoIterator<Item = &'a Word>, edit: &Edit) {
+        for word in
+            words.into_iter().filter(|word| !word.text.starts_with("/dev/") && word.text != "-")
+        {
+            self.may_write = true;
+            self.affect([word], |target| Effect::Write(target, edit.clone()));
+        }
+    }
+
+    pub(super) fn run(&mut self, node: Node<'_>, source: &[u8], input: Stream) -> Stream {
+        self.run_redirected(node, &[], source, input)
+    }
+
+    /// The grammar hangs a trailing redirect on a whole list or pipeline, but it belongs to the
+    /// last command alone, so `redirects` travel down to that.
+    fn run_redirected(
+        &mut self,
+        node: Node<'_>,
+        redirects: &[Node<'_>],
+        source: &[u8],
+        input: Stream,
+    ) -> Stream {
+        self.descend(|shell| {
+            let children = named_children(node);
+            match node.kind() {
+                "redirected_statement" => {
+                    let body = node.child_by_field_name("body");
+                    let own = children.iter().filter(|child| Some(**child) != body);
+                    let all: Vec<_> = own.chain(redirects).copied().collect();
+                    match body {
+                        Some(body) => shell.run_redirected(body, &all, source, input),
+                        None => shell.run_simple(&all, source, input),
+                    }
+                }
+                "command" => shell.run_simple(&[&children, redirects].concat(), source, input),
+                "list" | "pipeline" | "negated_command" => {
+                    let is_pipeline = node.kind() == "pipeline";
+                    children.iter().enumerate().fold(input, |flowing, (at, child)| {
+                        let own = if at + 1 == children.len() { redirects } else { &[] };
+                        let input = if is_pipeline || at == 0 { flowing } else { Stream::Unknown };
+                        shell.run_redirected(*child, own, source, input)
+                    })
+                }
+                _ => {
+                    shell.run_simple(redirects, source, Stream::Unknown);
+                    shell.run_compound(node, &children, source)
+                }
+            }
+        })
+    }
+
+    fn run_compound(&mut self, node: Node<'_>, children: &[Node<'_>], source: &[u8]) -> Stream {
+        let run_all = |shell: &mut Self| {
+            children
+                .iter()
+                .fold(Stream::Unknown, |_, child| shell.run(*child, source, Stream::Unknown))
+        };
+        match node.kind() {
+            // What the parser could not make sense of may be words rather than commands.
+            "comment" | "ERROR" => {}
+            "subshell" | "command_substitution" | "process_substitution" => {
+                return self.in_subshell(run_all);
+            }
+            // It may never be called; if it is, the call is an unknown command and is watched.
+            "function_definition" => {}
+            "variable_assignment" => self.assign(node, source),
+            "for_statement" => self.run_loop(node, source),
+            _ => return run_all(self),
+        }
+        Stream::Unknown
+    }
+
+    fn assign(&mut self, node: Node<'_>, source: &[u8]) {
+        let value = node.child_by_field_name("value").map(|value| self.expand(value, source));
+        if let Some(name) = node.child_by_field_name("name") {
+            let (name, value) = (text_of(name, source), value.unwrap_or_default());
+            self.note_assignment(name, value.first().map_or("", |word| &word.text));
+            self.variables.insert(name.to_owned(), value);
+        }
+    }
+
+    fn run_loop(&mut self, node: Node<'_>, source: &[u8]) {
+        let (Some(name), Some(body)) =
+            (node.child_by_field_name("variable"), node.child_by_field_name("body"))
+        else {
+            return;
+        };
+        let listed: Vec<_> = node.children_by_field_name("value", &mut node.walk()).collect();
+        let mut values: Vec<_> =
+            listed.into_iter().flat_map(|value| self.expand(value, source)).collect();
+        if values.is_empty() {
+            values.push(Word::unknown());
+        }
+        for value in values {
+            self.variables.insert(text_of(name, source).to_owned(), vec![value]);
+            self.run(body, source, Stream::Unknown);
+        }
+    }
+
+    /// Runs one command, given as its assignments, words and redirects in any order.
+    fn run_simple(&mut self, parts: &[Node<'_>], source: &[u8], input: Stream) -> Stream {
+        let mut command = Simple { words: Vec::new(), input, followers: Vec::new() };
+        for part in parts {
+            self.take_part(*part, source, &mut command);
+        }
+        let output = self.run_program(&command.words, command.input);
+        command.followers.into_iter().fold(output, |flowing, next| self.run(next, source, flowing))
+    }
+
+    fn take_part<'tree>(&mut self, part: Node<'tree>, source: &[u8], command: &mut Simple<'tree>) {
+        match part.kind() {
+            "variable_assignment" => self.in_subshell(|shell| shell.assign(part, source)),
+            "file_redirect" => self.redirect(part, source, command),
+            "herestring_redirect" => {
+                let words =
+                    named_children(part).into_iter().flat_map(|word| self.expand(word, source));
+                command.input = Stream::Text(words.map(|word| word.text).collect());
+            }
+            "heredoc_redirect" => {
+                for child in named_children(part) {
+                    match child.kind() {
+                        "heredoc_start" | "heredoc_end" | "file_descriptor" | "comment" => {}
+                        "heredoc_body" => {
+                            self.in_subshell(|shell| shell.run(child, source, Stream::Unknown));
+                            command.input = Stream::Text(text_of(child, source).to_owned());
+                        }
+                        // `cat <<EOF | tee a` and `cat <<EOF && b` keep the rest of the line in here.
+                        "pipeline" | "list" | "command" | "redirected_statement" | "subshell" => {
+                            command.followers.push(child);
+                        }
+                        _ => self.descend(|shell| shell.take_part(child, source, command)),
+                    }
+                }
+            }
+            "comment" => {}
+            _ => command.words.extend(self.expand(part, source)),
+        }
+    }
+
+    fn redirect(&mut self, node: Node<'_>, source: &[u8], command: &mut Simple<'_>) {
+        let operator = node.children(&mut node.walk()).find(|child| !child.is_named());
+        let destinations: Vec<_> =
+            node.children_by_field_name("destination", &mut node.walk()).collect();
+        let Some((destination, later_words)) = destinations.split_first() else { return };
+        let files = self.expand(*destination, source);
+        let is_descriptor =
+            files.iter().all(|word| word.text.bytes().all(|byte| byte.is_ascii_digit()));
+        match operator.map_or("", |operator| operator.kind()) {
+            _ if destination.kind() == "process_substitution" => {}
+            ">&" if is_descriptor => {}
+            ">" | ">|" | "&>" | ">&" => self.write(&files, &Edit::Unknown),
+            ">>" | "&>>" => self.write(&files, &Edit::Append),
+            "<" => command.input = files.into_iter().next().map_or(Stream::Unknown, Stream::File),
+            _ => {}
+        }
+        for word in later_words {
+            command.words.extend(self.expand(*word, source));
+        }
+    }
+}
+
+struct Simple<'tree> {
+    words: Vec<Word>,
+    input: Stream,
+    followers: Vec<Node<'tree>>,
+}
