@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod model;
+pub mod ops;
 pub mod repo;
 pub mod runtimes;
 pub mod sentinel;

@@ -22,6 +22,13 @@ pub struct Config {
     pub ui: Ui,
 }
 
+impl Config {
+    /// Each command that it could have Signalbox run, with the key that names it.
+    pub fn commands(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Sentinel {
@@ -72,7 +79,7 @@ pub struct Rules {
 impl Rules {
     pub fn level(&self, rule: Rule) -> Level {
         match rule {
-            Rule::Hold | Rule::Retry | Rule::Overwrite | Rule::Vanished => self.hold,
+            Rule::Hold | Rule::Overwrite | Rule::Vanished => self.hold,
             Rule::StaleWrite => self.stale_write,
             Rule::Discard => self.discard,
             Rule::Sweep => self.sweep,

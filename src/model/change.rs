@@ -107,6 +107,20 @@ pub struct Change {
     pub certainty: Certainty,
 }
 
+impl Change {
+    pub fn verb(&self) -> &'static str {
+        verb(self.before, self.after)
+    }
+}
+
+pub fn verb(before: Version, after: Version) -> &'static str {
+    match (before, after) {
+        (None, _) => "created",
+        (_, None) => "deleted",
+        _ => "changed",
+    }
+}
+
 /// A file in which a conversation may still have uncommitted work.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HoldCandidate {

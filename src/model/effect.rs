@@ -1,6 +1,6 @@
 //! What a shell command would do, as far as its text tells.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::edit::Edit;
 
@@ -24,6 +24,20 @@ pub struct Reading {
     pub may_write: bool,
     /// Where it leaves the shell; `None` after a `cd` that we cannot follow.
     pub ends_in: Option<PathBuf>,
+}
+
+impl Reading {
+    /// The paths that it writes at or acts in.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::Write(target, _)
+            | Effect::Copy { to: target, .. }
+            | Effect::RemoveTree(target)
+            | Effect::MoveAway(target) => Some(target.path.as_path()),
+            Effect::ApplyPatch { dir, .. } | Effect::Tree { dir: Some(dir), .. } => Some(dir),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

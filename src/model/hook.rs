@@ -135,3 +135,19 @@ pub enum Reply {
     /// Keeps the turn going, with this text.
     Continue(String),
 }
+
+impl Reply {
+    /// The reply that says what both do.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Context(first), Self::Context(second)) => {
+                Self::Context(format!("{first}\n{second}"))
+            }
+            (Self::Continue(first), Self::Continue(second)) => {
+                Self::Continue(format!("{first}\n{second}"))
+            }
+            (Self::Neutral, other) => other,
+            (this, _) => this,
+        }
+    }
+}

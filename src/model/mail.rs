@@ -49,6 +49,18 @@ pub struct Handoff {
     pub cargo: Cargo,
 }
 
+impl Handoff {
+    /// What its recipient reads.
+    pub fn briefing(&self) -> String {
+        let next = Some(self.next.trim())
+            .filter(|next| !next.is_empty())
+            .map(|next| format!("Next: {next}"));
+        let opening =
+            format!("HANDOFF: this work is now yours, with its claims.\n{}", self.summary.trim());
+        [opening].into_iter().chain(next).chain(self.cargo.lines()).collect::<Vec<_>>().join("\n")
+    }
+}
+
 /// What Signalbox knew of the sender's work.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

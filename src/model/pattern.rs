@@ -114,6 +114,18 @@ impl Pattern {
                 })
     }
 
+    /// As [`Pattern::covers`], compiled once for many paths.
+    pub fn matcher(&self, case: Case) -> impl Fn(&str) -> bool + use<> {
+        let globs = self.glob.as_ref().and_then(|_| self.globs(case).ok());
+        let compiled =
+            globs.map(|globs| globs.iter().map(Glob::compile_matcher).collect::<Vec<_>>());
+        let plain = self.clone();
+        move |path| match &compiled {
+            Some(globs) => globs.iter().any(|glob| glob.is_match(path)),
+            None => plain.covers(path, case),
+        }
+    }
+
     /// Whether it covers any of `symbols`, or what is inside or around one.
     pub fn covers_symbol<'a>(&self, mut symbols: impl Iterator<Item = &'a str>) -> bool {
         self.symbol.as_deref().is_none_or(|own| symbols.any(|other| symbols_meet(own, other)))

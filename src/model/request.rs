@@ -33,8 +33,6 @@ pub enum Rule {
     Lane,
     StaleWrite,
     Hold,
-    /// A refused write, tried again from an inline script.
-    Retry,
     Discard,
     Sweep,
     Disarm,

@@ -103,7 +103,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn name_for(runtime: Runtime, conversation: &str, hex_digits: usize) -> String {
+    pub fn name_for(runtime: Option<Runtime>, conversation: &str, hex_digits: usize) -> String {
+        let runtime = runtime.map_or("agent", Into::into);
         format!("{runtime}-{}", &Digest::of(conversation.as_bytes()).hex()[..hex_digits])
     }
 

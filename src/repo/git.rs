@@ -129,8 +129,50 @@ pub fn files_at(checkout: &Path, revision: &str, paths: &[&str]) -> Result<Vec<O
     git(checkout, &[]).blobs(paths.iter().map(|path| format!("{revision}:{path}")))
 }
 
-pub fn is_ignored(checkout: &Path, path: &str) -> Result<bool> {
-    git(checkout, &["check-ignore", "-q", "--", &format!("./{path}")]).succeeds()
+/// Those of `paths` that git ignores.
+pub fn ignored<'a>(
+    checkout: &Path,
+    paths: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<String>> {
+    // A leading `./` keeps a name that starts with a colon from being read as a pathspec.
+    let asked: String = paths.into_iter().flat_map(|path| ["./", path, "\0"]).collect();
+    let output = git(checkout, &["check-ignore", "-z", "--stdin"]).input(asked).output()?;
+    Ok(fields(&output.stdout)
+        .iter()
+        .filter_map(|path| path.strip_prefix("./"))
+        .map(str::to_owned)
+        .collect())
+}
+
+/// Whether a recent commit that HEAD has been on had these bytes at `path`.
+pub fn is_committed(checkout: &Path, path: &str, bytes: &[u8]) -> Result<bool> {
+    let versions = git(checkout, &[]).blobs(
+        git(checkout, &["reflog", "-z", "-n20", "--format=%H"])
+            .fields()
+            .unwrap_or_default()
+            .iter()
+            .map(|commit| format!("{commit}:{path}")),
+    )?;
+    Ok(versions.into_iter().flatten().any(|content| content.bytes == bytes))
+}
+
+/// The commits that HEAD has gained since `earlier`, oldest first, each as its id and subject.
+pub fn commits_since(checkout: &Path, earlier: Option<&str>) -> Result<Vec<String>> {
+    let log = git(checkout, &["log", "-z", "-n20", "--reverse", "--format=%h %s", "HEAD"]);
+    log.args(earlier.map(|commit| format!("^{commit}"))).args(["--"]).fields()
+}
+
+/// The files that a stash entry holds, the untracked ones included.
+pub fn stashed_files(checkout: &Path, commit: &str) -> Result<Vec<(String, Option<Content>)>> {
+    let paths =
+        git(checkout, &["stash", "show", "-u", "-z", "--name-only", "--no-renames", commit])
+            .fields()?;
+    let names: Vec<_> = paths.iter().map(String::as_str).collect();
+    let tracked = files_at(checkout, commit, &names)?;
+    let untracked = files_at(checkout, &format!("{commit}^3"), &names)?;
+    let contents =
+        tracked.into_iter().zip(untracked).map(|(tracked, untracked)| tracked.or(untracked));
+    Ok(paths.into_iter().zip(contents).collect())
 }
 
 /// The tracked and untracked files under `folder` that git does not ignore.

@@ -59,12 +59,7 @@ impl Repo {
         self.place_of_resolved(&paths::resolve(path))
     }
 
-    /// As [`Repo::place`], for an operation on a link itself rather than on what it points to.
-    pub fn place_of_entry(&self, path: &Path) -> Option<Place> {
-        self.place_of_resolved(&paths::resolve_parent(path))
-    }
-
-    fn place_of_resolved(&self, resolved: &Path) -> Option<Place> {
+    pub fn place_of_resolved(&self, resolved: &Path) -> Option<Place> {
         let found = Self::around(resolved).filter(|found| found.common_dir == self.common_dir)?;
         let relative = resolved.strip_prefix(&found.here).ok()?;
         (!relative.starts_with(".git")).then(|| Place::new(&found.here, relative.to_string_lossy()))

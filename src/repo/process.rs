@@ -1,5 +1,7 @@
 //! The processes above us, which tell who is calling and when a client has died.
 
+use std::path::Path;
+
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use crate::model::session::Process;
@@ -11,6 +13,33 @@ pub struct Ancestor {
     pub arguments: Vec<String>,
     /// `NAME=value` entries, as it was started with.
     pub environment: Vec<String>,
+}
+
+impl Ancestor {
+    /// Whether it is `program`, run directly or as an interpreter's script.
+    pub fn runs(&self, program: &str) -> bool {
+        let mut words = self
+            .arguments
+            .iter()
+            .take_while(|word| *word != "-c")
+            .filter(|word| !word.starts_with('-'));
+        let is_it = |word: &String| Path::new(word).iter().any(|part| part == program);
+        let is_named =
+            |word: &String| Path::new(word).file_stem().is_some_and(|name| name == program);
+        match words.next() {
+            Some(first) if Path::new(first).ends_with("node") => {
+                is_it(first) || words.next().is_some_and(|script| is_named(script) || is_it(script))
+            }
+            first => first.is_some_and(is_named),
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.environment
+            .iter()
+            .find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
+            .map(str::to_owned)
+    }
 }
 
 /// Our parent, its parent and so on, each read only when it is asked for.

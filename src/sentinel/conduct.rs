@@ -114,6 +114,7 @@ pub fn as_retry(refused: Finding) -> Finding {
             "this script is a retry of a write that was just refused: {}",
             refused.cause
         ),
+        is_retry: true,
         ..refused
     }
 }

@@ -169,6 +169,18 @@ pub fn on_hold(write: &Write<'_>, hold: &Hold, peer: &Peer, live: bool) -> Optio
     })
 }
 
+/// `hold` is another subagent's, in the same session.
+pub fn beside_sibling(write: &Write<'_>, hold: &Hold) -> Option<Finding> {
+    let shared = some_of(write.footprint.meets(&hold.footprint)?.patterns(&write.place.path), 3);
+    let cause = format!(
+        "two subagents of this session are both changing {shared}. Read it again before you edit it."
+    );
+    Some(Finding {
+        sibling: Some(hold.author),
+        ..Finding::new(Rule::Hold, Stance::Notice, write.place, cause)
+    })
+}
+
 /// Three versions of a file that is about to be written whole.
 pub struct Rewrite<'a> {
     /// What the writer last knew of it.

@@ -9,7 +9,7 @@ pub mod undo;
 
 use crate::config::{Level, Rules};
 use crate::model::change::Place;
-use crate::model::ids::{RequestId, SessionId, ZoneId};
+use crate::model::ids::{ConversationId, RequestId, SessionId, ZoneId};
 use crate::model::request::Rule;
 use crate::model::text::{cut, inline};
 
@@ -72,6 +72,10 @@ pub struct Finding {
     /// Lines to show below a refusal.
     pub shown: String,
     pub met: Option<Meeting>,
+    /// Another subagent of the acting session, which is to be told as well.
+    pub sibling: Option<ConversationId>,
+    /// A refused write, tried again from an inline script.
+    pub is_retry: bool,
 }
 
 /// The other party's side of a finding.
@@ -96,6 +100,8 @@ impl Finding {
             remedy: String::new(),
             shown: String::new(),
             met: None,
+            sibling: None,
+            is_retry: false,
         }
     }
 
@@ -106,13 +112,14 @@ impl Finding {
     /// The subjects under which leave for this can have been granted.
     fn subjects(&self) -> impl Iterator<Item = String> {
         let zone = self.met.as_ref().and_then(|met| met.zone).map(zone_subject);
-        [file_subject(&self.place)].into_iter().chain(zone)
+        let lane = (self.rule == Rule::Lane).then(|| self.place.checkout.display().to_string());
+        [file_subject(&self.place)].into_iter().chain(zone).chain(lane)
     }
 
     pub fn refusal(&self, request: Option<RequestId>) -> String {
         let heading = match self.rule {
             Rule::Zone | Rule::Lane | Rule::ZoneOverlap => "ZONE BLOCKED",
-            Rule::Hold | Rule::Retry | Rule::Overwrite | Rule::Vanished => "SENTINEL COLLISION",
+            Rule::Hold | Rule::Overwrite | Rule::Vanished => "SENTINEL COLLISION",
             Rule::StaleWrite => "SENTINEL COLLISION (stale write)",
             Rule::Discard => "SENTINEL COLLISION (discard)",
             Rule::Sweep => "SENTINEL COLLISION (sweep)",

@@ -14,6 +14,9 @@ use crate::model::time::Time;
 
 pub struct Delivery {
     pub at: Time,
+    /// The last event before it was answered.
+    pub seq: Seq,
+    pub call: Option<String>,
     pub refusal: Option<String>,
 }
 
@@ -26,7 +29,6 @@ pub struct OpenCall {
     pub seq: Seq,
     pub id: Option<String>,
     pub input: Digest,
-    pub second_gate: bool,
     pub purpose: Purpose,
 }
 
@@ -43,6 +45,9 @@ pub struct Purpose {
     /// The checkouts that it may write in ways that we cannot foresee.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub watches: Vec<PathBuf>,
+    /// It runs `git commit`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub commits: bool,
     /// It may put back content that was stashed or snapshotted.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub restores: bool,
@@ -59,19 +64,25 @@ pub struct Baseline {
     pub files: BTreeMap<String, (Option<Digest>, Version)>,
 }
 
-record!(Delivery, |row| { at, refusal });
+record!(Delivery, |row| { at, seq, call, refusal });
 record!(OpenCall, |row| {
-    fingerprint, conversation, session, at, seq, id, input, second_gate; purpose: json(row, "purpose")?
+    fingerprint, conversation, session, at, seq, id, input; purpose: json(row, "purpose")?
 });
 
 impl Store {
     pub fn delivery(&self, fingerprint: Digest) -> Result<Option<Delivery>> {
-        self.one("SELECT at, refusal FROM deliveries WHERE fingerprint = ?", [fingerprint])
+        self.one("SELECT * FROM deliveries WHERE fingerprint = ?", [fingerprint])
     }
 
-    pub fn add_delivery(&self, fingerprint: Digest, refusal: Option<&str>) -> Result<()> {
-        let sql = "REPLACE INTO deliveries VALUES (?, ?, ?)";
-        self.run(sql, params![fingerprint, Time::now(), refusal]).map(drop)
+    pub fn add_delivery(
+        &self,
+        fingerprint: Digest,
+        call: Option<&str>,
+        refusal: Option<&str>,
+    ) -> Result<()> {
+        let sql =
+            "REPLACE INTO deliveries VALUES (?, ?, (SELECT ifnull(max(seq), 0) FROM events), ?, ?)";
+        self.run(sql, params![fingerprint, Time::now(), call, refusal]).map(drop)
     }
 
     /// Oldest first.
@@ -82,17 +93,8 @@ impl Store {
 
     pub fn open_call(&self, c: &OpenCall) -> Result<()> {
         self.run(
-            "INSERT INTO open_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                c.fingerprint,
-                c.conversation,
-                c.at,
-                c.seq,
-                c.id,
-                c.input,
-                c.second_gate,
-                Json(&c.purpose)
-            ],
+            "INSERT INTO open_calls VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![c.fingerprint, c.conversation, c.at, c.seq, c.id, c.input, Json(&c.purpose)],
         )?;
         Ok(())
     }

@@ -1,12 +1,14 @@
 //! Changes, and what hangs on them: reservations, hold candidates, reads and snapshots.
 
+use std::path::Path;
+
 use rusqlite::params;
 
 use super::sql::{bytes, record};
 use super::{Result, Store};
 use crate::model::change::{Change, HoldCandidate, Place, Reservation, Snapshot, Version};
 use crate::model::event::EventKind;
-use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
+use crate::model::ids::{ConversationId, Seq, SessionId};
 use crate::model::time::Time;
 
 /// Lines older than this many changes to one file count as the operator's.
@@ -22,15 +24,14 @@ record!(Reservation, |row| { call, seq, conversation, session, before, after, ap
 record!(Snapshot, |row| { seq, at, session, reason; files: vec![(Place::read(row)?, row.get("version")?)] });
 
 impl Store {
-    pub fn add_change(&self, c: &Change, call: Option<Digest>) -> Result<()> {
+    pub fn add_change(&self, c: &Change) -> Result<()> {
         let Place { checkout, path } = &c.place;
         self.run(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 c.seq,
                 c.at,
                 c.conversation,
-                call,
                 bytes(checkout),
                 path,
                 c.before,
@@ -54,6 +55,16 @@ impl Store {
 
     pub fn last_change(&self, place: &Place) -> Result<Option<Change>> {
         Ok(self.latest_changes(place, 1)?.pop())
+    }
+
+    pub fn last_change_seq(&self) -> Result<Option<Seq>> {
+        self.value("SELECT max(seq) FROM changes", [])
+    }
+
+    pub fn paths_changed_by(&self, session: SessionId, checkout: &Path) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT path FROM changes CROSS JOIN conversations ON id = conversation
+                   WHERE checkout = ? AND session = ? ORDER BY path";
+        self.column(sql, params![bytes(checkout), session])
     }
 
     fn latest_changes(&self, place: &Place, most: u32) -> Result<Vec<Change>> {
@@ -93,6 +104,12 @@ impl Store {
         Ok(())
     }
 
+    /// False if another process took it first.
+    pub fn drop_reservation(&self, r: &Reservation) -> Result<bool> {
+        let sql = "DELETE FROM reservations WHERE seq = ? AND path = ? AND checkout = ?";
+        Ok(self.run(sql, params![r.seq, r.place.path, bytes(&r.place.checkout)])? > 0)
+    }
+
     pub fn hold_candidates(&self) -> Result<Vec<HoldCandidate>> {
         self.all(HOLDS, [])
     }
@@ -120,11 +137,11 @@ impl Store {
             .map(drop)
     }
 
-    /// Leaves it alone if its author has edited the file since it was read.
-    pub fn drop_hold_candidate(&self, hold: &HoldCandidate) -> Result<()> {
+    /// False, leaving it alone, if its author has edited the file since it was read.
+    pub fn drop_hold_candidate(&self, hold: &HoldCandidate) -> Result<bool> {
         let sql = "DELETE FROM holds WHERE path = ? AND checkout = ? AND author = ? AND seq = ?";
         self.run(sql, params![hold.place.path, bytes(&hold.place.checkout), hold.author, hold.seq])
-            .map(drop)
+            .map(|rows| rows > 0)
     }
 
     pub fn note_read(&self, by: ConversationId, place: &Place, seq: Seq) -> Result<()> {

@@ -53,9 +53,15 @@ impl Store {
         self.column(sql, params![session, kind])
     }
 
-    /// Whether a conversation has done anything since `seq`.
-    pub fn spoke_since(&self, conversation: ConversationId, seq: Seq) -> Result<bool> {
-        let sql = "SELECT 1 FROM events WHERE conversation = ? AND seq > ?";
-        Ok(self.value::<bool>(sql, params![conversation, seq])?.is_some())
+    pub fn summary(&self, seq: Seq) -> Result<String> {
+        Ok(self.value("SELECT summary FROM events WHERE seq = ?", [seq])?.unwrap_or_default())
+    }
+
+    /// Whether the chat itself, and not only its subagents, took a prompt or called a tool from `from` to `to`.
+    pub fn chat_acted_between(&self, session: SessionId, from: Seq, to: Seq) -> Result<bool> {
+        let sql = "SELECT 1 FROM conversations c CROSS JOIN events ON conversation = c.id
+                   WHERE session = ? AND link IN ('head', 'remount') AND seq BETWEEN ? AND ?
+                   AND kind IN ('prompt', 'activity', 'tool', 'refused', 'subagent_start')";
+        Ok(self.value::<bool>(sql, params![session, from, to])?.is_some())
     }
 }

@@ -44,11 +44,24 @@ impl Store {
         Ok(self.run(sql, params![Time::now(), to.into(), text, topic])? > 0)
     }
 
-    /// Oldest first.
+    /// What has not been put into the session's context, oldest first.
     pub fn unread(&self, session: SessionId) -> Result<Vec<Mail>> {
+        self.mail_where(session, "delivered = 0")
+    }
+
+    /// As [`Store::unread`], with the messages that were cut short.
+    pub fn inbox(&self, session: SessionId) -> Result<Vec<Mail>> {
+        self.mail_where(session, "delivered IN (0, 2)")
+    }
+
+    pub fn mark_cut_short(&self, mail: &Mail) -> Result<()> {
+        self.run("UPDATE mail SET delivered = 2 WHERE id = ?", [mail.id]).map(drop)
+    }
+
+    fn mail_where(&self, session: SessionId, condition: &str) -> Result<Vec<Mail>> {
         let sql = format!(
             "{MAIL} FROM conversations r CROSS JOIN mail m ON m.recipient = r.id
-             WHERE r.session = ? AND delivered = 0 ORDER BY m.id"
+             WHERE r.session = ? AND {condition} ORDER BY m.id"
         );
         self.all(&sql, [session])
     }

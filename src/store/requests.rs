@@ -94,6 +94,11 @@ impl Store {
         self.all(&format!("{COLLISIONS} WHERE request = ? AND resolution IS NULL"), [request])
     }
 
+    /// Work that was overwritten or vanished, and that nobody has settled. Oldest first.
+    pub fn open_losses(&self) -> Result<Vec<Collision>> {
+        self.all(&format!("{COLLISIONS} WHERE rule IN ('overwrite', 'vanished') AND resolution IS NULL ORDER BY x.id"), [])
+    }
+
     pub fn collisions_at(&self, place: &Place) -> Result<Vec<Collision>> {
         let sql = format!("{COLLISIONS} WHERE path = ? AND checkout = ? ORDER BY x.id");
         self.all(&sql, params![place.path, bytes(&place.checkout)])

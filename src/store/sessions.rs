@@ -58,8 +58,15 @@ impl Store {
         Ok(())
     }
 
-    pub fn conversation(&self, runtime: Runtime, key: &str) -> Result<Option<Conversation>> {
-        self.one("SELECT * FROM conversations WHERE key = ? AND runtime = ?", params![key, runtime])
+    pub fn conversation(
+        &self,
+        runtime: Option<Runtime>,
+        key: &str,
+    ) -> Result<Option<Conversation>> {
+        self.one(
+            "SELECT * FROM conversations WHERE key = ? AND runtime IS ?",
+            params![key, runtime],
+        )
     }
 
     pub fn conversation_by_id(&self, id: ConversationId) -> Result<Conversation> {
@@ -72,7 +79,7 @@ impl Store {
     }
 
     /// Adds a conversation that heads a session of its own until it is linked elsewhere.
-    pub fn add_conversation(&self, runtime: Runtime, key: &str) -> Result<Conversation> {
+    pub fn add_conversation(&self, runtime: Option<Runtime>, key: &str) -> Result<Conversation> {
         let sql = "INSERT INTO conversations (id, session, runtime, key, link)
                    SELECT max(id) + 1, max(id) + 1, ?, ?, 'head' FROM conversations";
         self.conversation_by_id(ConversationId(self.insert(sql, params![runtime, key])?))

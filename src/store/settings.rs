@@ -15,6 +15,10 @@ use crate::model::session::Runtime;
 pub enum Setting<'a> {
     /// Until when `off` lasts, in Unix milliseconds.
     OffUntil,
+    /// The last event at the time of the last pruning.
+    PrunedAt,
+    /// The operator has trusted this command.
+    Trusted(&'a str),
     /// When a runtime last connected to the MCP server.
     McpSeen(Runtime),
     /// Who made a stash entry, and at which event.
@@ -29,6 +33,8 @@ impl Setting<'_> {
     fn name(self) -> String {
         match self {
             Self::OffUntil => "off-until".to_owned(),
+            Self::PrunedAt => "pruned-at".to_owned(),
+            Self::Trusted(line) => format!("trusted {line}"),
             Self::McpSeen(runtime) => format!("mcp-seen {runtime}"),
             Self::StashMaker(commit) => format!("stash {commit}"),
             Self::Baseline(call, checkout) => format!("baseline {call} {}", checkout.display()),

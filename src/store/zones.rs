@@ -30,6 +30,15 @@ impl Store {
         self.all(&sql, [owner])
     }
 
+    /// A session's zones that have used up a twentieth of their term.
+    pub fn zones_due(&self, owner: SessionId, now: Time) -> Result<Vec<Zone>> {
+        let sql = format!(
+            "{COLUMNS} FROM conversations c CROSS JOIN zones z ON z.owner = c.id
+             WHERE session = ? AND expires - term + term / 20 < ?"
+        );
+        self.all(&sql, params![owner, now])
+    }
+
     /// The zones whose plain start leads to `path`: the only ones that could cover it.
     pub fn zones_above(&self, path: &str) -> Result<Vec<Zone>> {
         let (path, sql) = (path.to_lowercase(), format!("{COLUMNS} {WITH_OWNERS} WHERE base = ?"));
@@ -59,7 +68,8 @@ impl Store {
         self.run("UPDATE zones SET owner = ? WHERE id = ?", params![to, id]).map(drop)
     }
 
-    pub fn drop_zone(&self, id: ZoneId) -> Result<()> {
-        self.run("DELETE FROM zones WHERE id = ?", [id]).map(drop)
+    /// False if another process dropped it first.
+    pub fn drop_zone(&self, id: ZoneId) -> Result<bool> {
+        Ok(self.run("DELETE FROM zones WHERE id = ?", [id])? > 0)
     }
 }

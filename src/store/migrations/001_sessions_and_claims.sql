@@ -20,16 +20,16 @@ CREATE TABLE events (seq INTEGER PRIMARY KEY, at, conversation INT, kind, summar
 CREATE INDEX events_by_conversation ON events (conversation);
 
 -- Recent deliveries, by which duplicates are known.
-CREATE TABLE deliveries (fingerprint PRIMARY KEY, at, refusal) WITHOUT ROWID;
+CREATE TABLE deliveries (fingerprint PRIMARY KEY, at, seq, call, refusal) WITHOUT ROWID;
 
 -- These two hold only what is in flight, and are read whole.
-CREATE TABLE open_calls (fingerprint, conversation INT, at, seq, id, input, second_gate, purpose);
+CREATE TABLE open_calls (fingerprint, conversation INT, at, seq, id, input, purpose);
 CREATE TABLE reservations (call, seq, conversation INT, checkout, path, before, after, appends);
 
 CREATE TABLE blobs (digest UNIQUE, data);
 
 CREATE TABLE changes (
-    seq INTEGER PRIMARY KEY, at, conversation INT, call, checkout, path, before, after, certainty
+    seq INTEGER PRIMARY KEY, at, conversation INT, checkout, path, before, after, certainty
 );
 CREATE INDEX changes_by_file ON changes (path, checkout);
 
@@ -64,7 +64,7 @@ CREATE TABLE collisions (
     action, before, after, request, resolution
 );
 
--- A notice with a `topic` is given only once.
+-- A notice with a `topic` is given only once. `delivered` is 2 for a message that was cut short.
 CREATE TABLE mail (id INTEGER PRIMARY KEY, uid, at, recipient INT, sender INT, text, topic, delivered);
 CREATE INDEX mail_by_recipient ON mail (recipient, delivered);
 

@@ -1,0 +1,70 @@
+//! The files that a path or glob in a shell command stands for.
+
+use std::path::{Path, PathBuf};
+
+use color_eyre::Result;
+
+use crate::model::change::Place;
+use crate::model::effect::Target;
+use crate::model::pattern::{Case, Pattern};
+use crate::repo::{Repo, git, paths};
+
+pub(super) struct Selection {
+    /// The part of the path before any glob.
+    pub start: PathBuf,
+    glob: Option<String>,
+}
+
+impl Selection {
+    /// `None` for a relative path when the shell's directory is not known.
+    pub fn of(base: Option<&Path>, target: &Target) -> Option<Self> {
+        let is_anchored = target.path.is_absolute() || target.path.starts_with("~");
+        let path = paths::from_shell(base.or(is_anchored.then_some(Path::new("/")))?, &target.path);
+        // A glob that names a file as it stands, like `app/[id]/page.tsx`, is that file.
+        let is_plain = |start: &&Path| {
+            !target.is_glob
+                || start.exists()
+                || !start.to_string_lossy().contains(['*', '?', '[', '{'])
+        };
+        let start = path.ancestors().find(is_plain)?;
+        let glob = path.strip_prefix(start).ok()?.to_str().filter(|rest| !rest.is_empty());
+        Some(Self { start: start.to_owned(), glob: glob.map(str::to_owned) })
+    }
+
+    pub fn is_literal(&self) -> bool {
+        self.glob.is_none()
+    }
+
+    /// The checkout that it is in, and a pattern for what it names and everything inside that.
+    pub fn pattern(&self, repo: &Repo) -> Option<(PathBuf, Pattern)> {
+        let Place { checkout, path } = repo.place(&self.start)?;
+        Some((
+            checkout,
+            Pattern { base: path, glob: self.glob.clone(), folder: true, symbol: None },
+        ))
+    }
+
+    /// What the shell would pass on, leaving out whatever git ignores.
+    pub fn expand(&self, repo: &Repo) -> Result<Vec<PathBuf>> {
+        let Some(glob) = &self.glob else { return Ok(vec![self.start.clone()]) };
+        let Some((checkout, pattern)) = self.pattern(repo) else { return Ok(Vec::new()) };
+        let matcher = pattern.matcher(Case::Sensitive);
+        let depth = Path::new(&pattern.base).iter().count() + Path::new(glob).iter().count();
+        let named = |file: &String| match glob.contains("**") {
+            true => checkout.join(file),
+            false => checkout.join(Path::new(file).iter().take(depth).collect::<PathBuf>()),
+        };
+        let is_hidden =
+            |path: &PathBuf| paths::file_name(path).starts_with('.') && !glob.starts_with('.');
+        let files = git::list_files(&checkout, &pattern.base)?;
+        let mut found: Vec<_> = files
+            .iter()
+            .filter(|file| matcher(file))
+            .map(named)
+            .filter(|it| !is_hidden(it))
+            .collect();
+        found.sort();
+        found.dedup();
+        Ok(found)
+    }
+}

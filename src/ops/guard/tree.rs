@@ -1,0 +1,347 @@
+//! Gathers whose uncommitted work a command would discard or sweep along.
+
+use std::path::{Path, PathBuf};
+
+use color_eyre::Result;
+
+use super::plan::Plan;
+use super::selection::Selection;
+use super::write::{self, peer};
+use super::{Attempt, disarm};
+use crate::model::change::{Footprint, Place};
+use crate::model::effect::{Effect, Scope, Target, TreeOp};
+use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
+use crate::model::time::Time;
+use crate::ops::work::{Work, digest};
+use crate::ops::{settle, zones};
+use crate::repo::status::DirtyFile;
+use crate::repo::{Repo, git, paths};
+use crate::sentinel::edit::{self, Write};
+use crate::sentinel::tree::{self, Stake, Sweep};
+use crate::store::Setting;
+
+/// The uncommitted work that an operation takes in.
+#[derive(Default)]
+struct Exposure {
+    stakes: Vec<Stake>,
+    /// The files in it that the acting session has changed.
+    own: Vec<String>,
+}
+
+impl Plan {
+    /// `dir` is where the operation runs, if that is known.
+    pub(super) fn tree(
+        &mut self,
+        attempt: Attempt<'_>,
+        base: Option<&Path>,
+        dir: Option<PathBuf>,
+        op: &TreeOp,
+        earlier: &[Effect],
+    ) -> Result<()> {
+        let Attempt { project, actor, .. } = attempt;
+        let repo = &project.repo;
+        let Some(dir) = dir else { return self.in_the_dark(attempt) };
+        let Some(Place { checkout, .. }) = repo.place(&dir) else { return Ok(()) };
+        let within = |scope| matcher(repo, base, &checkout, scope);
+        let (sweep, taken): (_, Box<dyn Fn(&DirtyFile) -> bool>) = match op {
+            TreeOp::Discard(scope) => (None, Box::new(within(scope))),
+            TreeOp::Stage(scope) => (Some(Sweep::Stage), Box::new(within(scope))),
+            TreeOp::Commit { scope, with_index, .. } => {
+                self.purpose.commits = true;
+                let unstaged = earlier.iter().filter_map(|effect| match effect {
+                    Effect::Tree { op: TreeOp::Unstage(scope), .. } => Some(within(scope)),
+                    _ => None,
+                });
+                let (named, unstaged) = (within(scope), unstaged.collect::<Vec<_>>());
+                let in_index = move |file: &DirtyFile| {
+                    *with_index && file.staged && !unstaged.iter().any(|it| it(file))
+                };
+                (Some(Sweep::Commit), Box::new(move |file| named(file) || in_index(file)))
+            }
+            TreeOp::Stash(scope) => {
+                self.purpose.stash = Some(git::stash(&checkout)?);
+                (Some(Sweep::Stash), Box::new(within(scope)))
+            }
+            TreeOp::Switch => (Some(Sweep::Switch), Box::new(|_| true)),
+            TreeOp::CheckoutName(target) => {
+                return self.tree(
+                    attempt,
+                    base,
+                    Some(dir),
+                    &checkout_of(base, &checkout, target)?,
+                    earlier,
+                );
+            }
+            TreeOp::Format { scope, extensions, per_file } => {
+                let named = within(scope);
+                let formats = |path: &str| {
+                    extensions.is_empty()
+                        || path.rsplit_once('.').is_some_and(|(_, it)| extensions.contains(&it))
+                };
+                (
+                    Some(Sweep::Format(per_file.clone())),
+                    Box::new(move |file| named(file) && formats(&file.path)),
+                )
+            }
+            TreeOp::DropStash(entry) => {
+                let pushed = earlier
+                    .iter()
+                    .filter(|it| matches!(it, Effect::Tree { op: TreeOp::Stash(_), .. }))
+                    .count();
+                return self.drop_stash(attempt, &checkout, *entry, pushed);
+            }
+            TreeOp::RemoveWorktree(name) => {
+                let named = paths::resolve(&dir.join(name));
+                let lane = repo.checkouts().into_iter().find(|it| {
+                    !it.is_main && !it.gone && (it.root == named || it.root.ends_with(name))
+                });
+                return lane.map_or(Ok(()), |lane| self.remove_folder(attempt, &lane.root));
+            }
+            TreeOp::ApplyStash => {
+                self.purpose.restores = true;
+                return self.watch(attempt, &dir);
+            }
+            TreeOp::Unstage(_) => return Ok(()),
+        };
+        self.findings.extend(write::in_lanes(project, actor, &Place::new(&checkout, ""))?);
+        let Some(sweep) = sweep else { return self.discard(attempt, &checkout, taken) };
+        let mut files = self.dirty(attempt, &checkout, taken)?;
+        if sweep == Sweep::Switch {
+            // Untracked files stay put, so they matter only to a session that means to commit them.
+            let held = project.store.hold_candidates()?;
+            files.retain(|file| {
+                !file.untracked
+                    || held.iter().any(|it| it.place == Place::new(&checkout, &file.path))
+            });
+        }
+        let Exposure { stakes, own } = self.expose(attempt, &checkout, &files)?;
+        self.findings.extend(tree::sweep(&sweep, &checkout, &stakes, &own));
+        Ok(())
+    }
+
+    /// Removing a folder discards the work in it, and writes in every zone that reaches into it.
+    pub(super) fn remove_folder(&mut self, attempt: Attempt<'_>, folder: &Path) -> Result<()> {
+        let Attempt { project, actor, .. } = attempt;
+        self.findings.extend(disarm::by_removal(project, folder)?);
+        let inside = project
+            .repo
+            .checkouts()
+            .into_iter()
+            .filter(|it| !it.gone && it.root.starts_with(folder));
+        let mut places: Vec<_> =
+            inside.map(|it| Place::new(it.root, "")).chain(project.repo.place(folder)).collect();
+        places.sort();
+        places.dedup();
+        for place in places {
+            self.findings.extend(
+                write::in_lanes(project, actor, &place)?.into_iter().filter(|it| it.met.is_some()),
+            );
+            self.discard(attempt, &place.checkout, |file| {
+                Path::new(&file.path).starts_with(&place.path)
+            })?;
+            let mut theirs = zones::in_force(project)?;
+            // A lane that goes takes no file from the branch that zones guard.
+            theirs.retain(|zone| {
+                zone.owner != actor.id()
+                    && (!place.path.is_empty() || place.checkout == project.repo.main)
+            });
+            let files = if theirs.is_empty() {
+                Vec::new()
+            } else {
+                git::list_files(&place.checkout, &place.path)?
+            };
+            for zone in theirs {
+                let covers = zone.pattern.matcher(project.repo.case());
+                let Some(file) = files.iter().find(|file| covers(file)) else { continue };
+                let write = Write {
+                    place: &Place::new(&place.checkout, file),
+                    footprint: &Footprint::whole(),
+                    wholesale: false,
+                };
+                self.findings.extend(edit::in_zone(
+                    &write,
+                    &zone,
+                    &peer(project, actor, zone.owner)?,
+                    zone.expires.since(Time::now()),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn discard(
+        &mut self,
+        attempt: Attempt<'_>,
+        checkout: &Path,
+        taken: impl Fn(&DirtyFile) -> bool,
+    ) -> Result<()> {
+        let files = self.dirty(attempt, checkout, taken)?;
+        let Exposure { stakes, own } = self.expose(attempt, checkout, &files)?;
+        self.findings.extend(tree::discard(checkout, &stakes, &own));
+        if checkout == attempt.project.repo.main {
+            self.findings.extend(disarm::by_discard(attempt.project, checkout, &files)?);
+        }
+        Ok(())
+    }
+
+    fn in_the_dark(&mut self, attempt: Attempt<'_>) -> Result<()> {
+        let repo = &attempt.project.repo;
+        for checkout in repo.checkouts().into_iter().filter(|checkout| !checkout.gone) {
+            let files = self.dirty(attempt, &checkout.root, |_| true)?;
+            self.expose(attempt, &checkout.root, &files)?;
+        }
+        self.findings.push(tree::in_the_dark(&repo.here));
+        Ok(())
+    }
+
+    fn dirty(
+        &mut self,
+        attempt: Attempt<'_>,
+        checkout: &Path,
+        taken: impl Fn(&DirtyFile) -> bool,
+    ) -> Result<Vec<DirtyFile>> {
+        Ok(self
+            .survey(attempt, checkout)?
+            .dirty
+            .iter()
+            .filter(|file| taken(file))
+            .cloned()
+            .collect())
+    }
+
+    /// Finds the owners of the work in `files`, and marks all of it for a snapshot.
+    fn expose(
+        &mut self,
+        attempt: Attempt<'_>,
+        checkout: &Path,
+        files: &[DirtyFile],
+    ) -> Result<Exposure> {
+        let Attempt { project, actor, .. } = attempt;
+        let mut reservations = project.store.reservations()?;
+        settle::landed(project, &reservations)?;
+        reservations.retain(|it| it.session != actor.id());
+        let (mut exposure, paths) =
+            (Exposure::default(), files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
+        for work in Work::of_files(project, checkout, &paths)? {
+            // Owner, the event that decides whether it is live, and whether the owner is certain.
+            let mut owners: Vec<(SessionId, Option<Seq>, bool)> = Vec::new();
+            let writing = reservations.iter().find(|it| it.place == work.place);
+            for revision in work.parts.iter().map(|part| work.revision_of(part)) {
+                owners.push(match (&revision.change, work.candidate_of(revision), writing) {
+                    (Some(change), Some(hold), _) => {
+                        (hold.owner, Some(hold.given.unwrap_or(change.seq)), revision.is_certain())
+                    }
+                    (None, _, Some(writing)) => (writing.session, Some(writing.seq), true),
+                    _ => (revision.author(), None, revision.is_certain()),
+                });
+            }
+            let (path, shared) =
+                (&work.place.path, owners.iter().any(|owner| owner.0 == actor.id()));
+            exposure.own.extend(shared.then(|| path.clone()));
+            owners.retain(|owner| {
+                owner.0 != actor.id() && !project.config.sentinel.is_lockfile(path)
+            });
+            owners.sort_by_key(|&(owner, seq, certain)| std::cmp::Reverse((owner, certain, seq)));
+            owners.dedup_by_key(|owner| owner.0);
+            for (owner, seq, certain) in owners {
+                let session = project.store.session(owner)?;
+                let live = seq.is_some_and(|seq| session.is_live(seq, Time::now()));
+                let version = digest(&work.present).unwrap_or_default();
+                exposure.stakes.push(Stake {
+                    path: path.clone(),
+                    peer: peer(project, actor, owner)?,
+                    live,
+                    certain,
+                    shared,
+                    version,
+                });
+            }
+            self.at_stake.insert(work.place, work.present);
+        }
+        Ok(exposure)
+    }
+
+    /// `pushed` entries go on top of the stash earlier in the same command.
+    fn drop_stash(
+        &mut self,
+        attempt: Attempt<'_>,
+        checkout: &Path,
+        entry: Option<usize>,
+        pushed: usize,
+    ) -> Result<()> {
+        let Attempt { project, actor, .. } = attempt;
+        let (mut stakes, calls) = (Vec::new(), project.store.open_calls()?);
+        for (at, commit) in git::stash(checkout)?
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| entry.is_none_or(|entry| entry == at + pushed))
+        {
+            let unconfirmed = calls.iter().find(|call| {
+                call.purpose.stash.as_ref().is_some_and(|before| !before.contains(commit))
+            });
+            let maker: Option<(ConversationId, Seq)> =
+                project.store.get(Setting::StashMaker(commit))?;
+            let (conversation, seq) =
+                maker.or(unconfirmed.map(|call| (call.conversation, call.seq))).unwrap_or_default();
+            let owner =
+                project.store.session(project.store.conversation_by_id(conversation)?.session)?;
+            for (path, content) in git::stashed_files(checkout, commit)? {
+                self.at_stake.entry(Place::new(checkout, path)).or_insert(content);
+            }
+            if owner.id != actor.id() {
+                let (live, version) =
+                    (owner.is_live(seq, Time::now()), Digest::of(commit.as_bytes()));
+                let peer = peer(project, actor, owner.id)?;
+                stakes.push(Stake {
+                    path: format!("stash@{{{at}}}"),
+                    peer,
+                    live,
+                    certain: true,
+                    shared: false,
+                    version,
+                });
+            }
+        }
+        self.findings.extend(tree::discard(checkout, &stakes, &[]));
+        Ok(())
+    }
+}
+
+/// Tells the dirty files of `checkout` that a scope takes in.
+fn matcher<'a>(
+    repo: &Repo,
+    base: Option<&Path>,
+    checkout: &Path,
+    scope: &'a Scope,
+) -> impl Fn(&DirtyFile) -> bool + use<'a> {
+    let matchers = |targets: &[Target]| -> Vec<_> {
+        let patterns =
+            targets.iter().filter_map(|target| Selection::of(base, target)?.pattern(repo));
+        patterns
+            .filter(|(root, _)| root == checkout)
+            .map(|(_, pattern)| pattern.matcher(repo.case()))
+            .collect()
+    };
+    let (named, excepted) = (matchers(&scope.paths), matchers(&scope.except));
+    move |file| {
+        (if file.untracked { scope.untracked } else { scope.tracked })
+            && (scope.paths.is_empty() || named.iter().any(|covers| covers(&file.path)))
+            && !excepted.iter().any(|covers| covers(&file.path))
+    }
+}
+
+/// What `git checkout NAME` does: git takes the name for a commit if it can.
+fn checkout_of(base: Option<&Path>, checkout: &Path, target: &Target) -> Result<TreeOp> {
+    let is_path =
+        Selection::of(base, target).is_some_and(|it| !it.is_literal() || it.start.exists());
+    let name = target.path.to_string_lossy();
+    let is_tracked = || git::list_files(checkout, &name).is_ok_and(|files| !files.is_empty());
+    Ok(match git::commit_id(checkout, &name)? {
+        None if is_path || is_tracked() => TreeOp::Discard(Scope {
+            tracked: true,
+            paths: vec![target.clone()],
+            ..Scope::default()
+        }),
+        _ => TreeOp::Switch,
+    })
+}

@@ -1,0 +1,193 @@
+//! The state of the whole repository, by name rather than by id: what `status` prints.
+
+use std::path::PathBuf;
+
+use color_eyre::Result;
+use serde::Serialize;
+
+use super::{Actor, Project, control, holds, lanes, upkeep, zones};
+use crate::model::ids::{CollisionId, Digest, RequestId};
+use crate::model::request::{RequestKind, Rule};
+use crate::model::session::{Runtime, Session, State};
+use crate::model::time::Time;
+use crate::model::zone::Mode;
+
+const COLLISIONS_LISTED: u32 = 50;
+
+#[derive(Serialize)]
+pub struct Status {
+    pub sessions: Vec<SessionStatus>,
+    pub lanes: Vec<lanes::LaneStatus>,
+    pub claims: Vec<Claim>,
+    pub collisions: Vec<CollisionStatus>,
+    pub requests: Vec<RequestStatus>,
+    /// When refusals begin again, while they are off.
+    pub off_until: Option<Time>,
+}
+
+#[derive(Serialize)]
+pub struct SessionStatus {
+    pub name: String,
+    pub runtime: Option<Runtime>,
+    pub state: State,
+    pub conversations: Vec<String>,
+    pub last_seen: Time,
+    pub root: Option<PathBuf>,
+    pub model: Option<String>,
+    pub surface: Option<String>,
+    pub task: Option<String>,
+    pub tool: Option<String>,
+    pub tokens: Option<i64>,
+    pub context_percent: Option<i64>,
+    pub paused: bool,
+    pub unlinked: bool,
+}
+
+#[derive(Serialize)]
+pub struct Claim {
+    /// A zone's number. A hold has no row of its own, so its number is made from what it is.
+    pub id: i64,
+    pub owner: String,
+    pub pattern: String,
+    #[serde(flatten)]
+    pub kind: ClaimKind,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum ClaimKind {
+    Zone { mode: Mode, reason: String, expires: Time },
+    Hold { checkout: PathBuf, live: bool, certain: bool },
+}
+
+#[derive(Serialize)]
+pub struct CollisionStatus {
+    pub id: CollisionId,
+    pub path: String,
+    /// The newcomer, then the holder.
+    pub parties: [String; 2],
+    pub at: Time,
+    pub rule: Rule,
+    pub claim: String,
+    pub action: String,
+    pub refused: bool,
+    pub request: Option<RequestId>,
+    pub resolution: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct RequestStatus {
+    pub id: RequestId,
+    pub kind: RequestKind,
+    pub session: String,
+    pub summary: String,
+    pub opened_at: Time,
+}
+
+pub fn status(project: &Project, viewer: &Actor) -> Result<Status> {
+    // First, since the requests that are left depend on the holds that are.
+    let held = holds::current(project)?;
+    upkeep::tidy(project, viewer)?;
+    let store = &project.store;
+    let mut claims = Vec::new();
+    for zone in zones::in_force(project)? {
+        let kind = ClaimKind::Zone { mode: zone.mode, reason: zone.reason, expires: zone.expires };
+        claims.push(Claim {
+            id: zone.id.0,
+            owner: project.name_of(zone.owner)?,
+            pattern: zone.pattern.to_string(),
+            kind,
+        });
+    }
+    for hold in held.iter().filter(|hold| !hold.owner.is_operator()) {
+        let owner = store.session(hold.owner)?;
+        for pattern in hold.footprint.patterns(&hold.place.path) {
+            let [a, b, c, d, ..] = Digest::of(
+                format!("{} {pattern} {:?}", owner.name, hold.place.checkout).as_bytes(),
+            )
+            .0;
+            let id = 1 << 32 | i64::from(u32::from_le_bytes([a, b, c, d]));
+            let kind = ClaimKind::Hold {
+                checkout: hold.place.checkout.clone(),
+                live: owner.is_live(hold.seq, Time::now()),
+                certain: hold.certain,
+            };
+            if claims.iter().all(|claim| claim.id != id) {
+                claims.push(Claim { id, owner: owner.name.clone(), pattern, kind });
+            }
+        }
+    }
+    let collisions = store.collisions(COLLISIONS_LISTED)?.into_iter().map(|it| {
+        let parties = [project.name_of(it.newcomer)?, project.name_of(it.holder)?];
+        Ok(CollisionStatus {
+            id: it.id,
+            path: it.place.path,
+            parties,
+            at: it.at,
+            rule: it.rule,
+            claim: it.claim,
+            action: it.action,
+            refused: it.refused,
+            request: it.request,
+            resolution: it.resolution,
+        })
+    });
+    let requests = store.open_requests()?.into_iter().map(|it| {
+        Ok(RequestStatus {
+            id: it.id,
+            kind: it.kind,
+            session: project.name_of(it.session)?,
+            summary: it.summary,
+            opened_at: it.opened_at,
+        })
+    });
+    Ok(Status {
+        sessions: store
+            .sessions()?
+            .into_iter()
+            .map(|it| of_session(project, it))
+            .collect::<Result<_>>()?,
+        lanes: lanes::statuses(project)?,
+        claims,
+        collisions: collisions.collect::<Result<_>>()?,
+        requests: requests.collect::<Result<_>>()?,
+        off_until: control::off_until(project)?,
+    })
+}
+
+pub fn of_session(project: &Project, session: Session) -> Result<SessionStatus> {
+    let state = if session.id.is_operator() { State::Idle } else { session.state(Time::now()) };
+    let conversations =
+        project.store.conversations(session.id)?.into_iter().map(|it| it.key).collect();
+    let Session {
+        name,
+        runtime,
+        last_seen,
+        root,
+        model,
+        surface,
+        task,
+        tool,
+        tokens,
+        context_percent,
+        paused,
+        unlinked,
+        ..
+    } = session;
+    Ok(SessionStatus {
+        name,
+        runtime,
+        state,
+        conversations,
+        last_seen,
+        root,
+        model,
+        surface,
+        task,
+        tool,
+        tokens,
+        context_percent,
+        paused,
+        unlinked,
+    })
+}

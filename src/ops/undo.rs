@@ -1,0 +1,169 @@
+//! Takes back one session's uncommitted changes, and leaves everybody else's.
+
+use color_eyre::Result;
+use color_eyre::eyre::ensure;
+
+use super::work::{Revision, Work};
+use super::{Actor, Project, Refusal, recovery, settle};
+use crate::model::change::{Certainty, Content, Place, bytes_of, describe_diff};
+use crate::model::diff;
+use crate::model::ids::{Seq, SessionId};
+use crate::model::text::some_of;
+use crate::repo::{files, status};
+use crate::sentinel::undo::{Entangled, revert};
+
+/// What undoing a session would do.
+#[derive(Clone, Default)]
+pub struct Plan {
+    pub session: SessionId,
+    pub reversals: Vec<Reversal>,
+    /// Where its changes and another's cannot be pulled apart. Any of these stops the undo.
+    pub entangled: Vec<String>,
+    /// Files with changes that are only probably its own, which are left as they are.
+    pub uncertain: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Reversal {
+    pub place: Place,
+    pub present: Option<Content>,
+    /// The file without the session's changes.
+    pub without: Option<Content>,
+}
+
+impl Reversal {
+    /// The session's own diff of the file.
+    pub fn own_diff(&self) -> String {
+        describe_diff(&self.without, &self.present)
+    }
+
+    pub fn undoing_diff(&self) -> String {
+        describe_diff(&self.present, &self.without)
+    }
+}
+
+pub fn plan(project: &Project, session: SessionId) -> Result<Plan> {
+    ensure!(!session.is_operator(), "only an agent's session can be undone");
+    settle::landed(project, &project.store.reservations()?)?;
+    let mut plan = Plan { session, ..Plan::default() };
+    for work in work_by(project, session)? {
+        let shown = project.show(&work.place);
+        if work
+            .parts
+            .iter()
+            .map(|part| work.revision_of(part))
+            .any(|it| it.author() == session && !it.is_certain())
+        {
+            plan.uncertain.push(shown.clone());
+        }
+        match without(&work, session) {
+            Ok(without) if without == work.present => {}
+            Ok(without) => {
+                plan.reversals.push(Reversal { place: work.place, present: work.present, without })
+            }
+            Err(Entangled(lines)) => {
+                plan.entangled.push(format!("{shown}:{}", diff::label(&lines)))
+            }
+        }
+    }
+    Ok(plan)
+}
+
+impl Plan {
+    pub fn check(&self) -> Result<(), Refusal> {
+        match self.entangled.is_empty() {
+            true => Ok(()),
+            false => Err(Refusal(format!(
+                "Nothing was undone: others have since changed the same lines, at {}. \
+                 `signalbox blame` shows who; undo the later session first.",
+                some_of(&self.entangled, 8)
+            ))),
+        }
+    }
+}
+
+/// Carries a plan out, and returns the snapshot that takes the undo back.
+pub fn apply(project: &Project, actor: &Actor, plan: &Plan) -> Result<Seq> {
+    if actor.id() != plan.session {
+        actor.require_operator(&format!("undo {}", project.name_of(plan.session)?))?;
+    }
+    plan.check()?;
+    for Reversal { place, present, .. } in &plan.reversals {
+        ensure!(
+            files::read(&place.on_disk())? == *present,
+            "{} has changed since the preview, so nothing was undone",
+            place.path
+        );
+    }
+    let name = project.name_of(plan.session)?;
+    let restorations: Vec<_> =
+        plan.reversals.iter().map(|it| (it.place.clone(), it.without.clone())).collect();
+    recovery::check_way(project, actor, &restorations, format!("undo {name}"))?;
+    let safety = recovery::put_back(project, actor, &restorations, &format!("undoing {name}"))?;
+    if actor.id() != plan.session {
+        let paths = some_of(plan.reversals.iter().map(|it| &it.place.path), 8);
+        let notice = format!(
+            "NOTICE: the operator has undone your uncommitted changes to {paths}. Do not make them again unasked."
+        );
+        project.write(|| Ok(project.store.notify(plan.session, &notice)?))?;
+    }
+    Ok(safety)
+}
+
+fn work_by(project: &Project, session: SessionId) -> Result<Vec<Work>> {
+    let mut all = Vec::new();
+    for checkout in project.repo.checkouts().iter().filter(|checkout| !checkout.gone) {
+        let written = project.store.paths_changed_by(session, &checkout.root)?;
+        if written.is_empty() {
+            continue;
+        }
+        let dirty = status::status(&checkout.root)?.files;
+        let paths: Vec<_> = written
+            .iter()
+            .map(String::as_str)
+            .filter(|path| dirty.iter().any(|it| it.path == *path))
+            .collect();
+        all.extend(
+            Work::of_files(project, &checkout.root, &paths)?
+                .into_iter()
+                .filter(|work| work.has_part_by(session)),
+        );
+    }
+    Ok(all)
+}
+
+/// The file with each run of the session's revisions taken back out, the latest first.
+fn without(work: &Work, session: SessionId) -> Result<Option<Content>, Entangled> {
+    let is_own = |it: &Revision| {
+        it.change
+            .as_ref()
+            .is_some_and(|it| it.session == session && it.certainty == Certainty::Certain)
+    };
+    let (mut result, mut end) = (work.present.clone(), work.revisions.len());
+    for run in work.revisions.chunk_by(|a, b| is_own(a) == is_own(b)).rev() {
+        let (before, after) = (work.before(end - run.len()), work.before(end));
+        end -= run.len();
+        if !is_own(&run[0]) {
+            continue;
+        }
+        let is_text = [before, after, &result].into_iter().flatten().all(Content::is_text);
+        result = match result {
+            _ if result == *after
+                && (!is_text || after.is_none() || work.head.is_none() || *before == work.head) =>
+            {
+                before.clone()
+            }
+            Some(present) if is_text => {
+                let bytes = revert(
+                    bytes_of(before),
+                    bytes_of(after),
+                    &present.bytes,
+                    bytes_of(&work.head),
+                )?;
+                (before.is_some() || !bytes.is_empty()).then_some(Content { bytes, ..present })
+            }
+            _ => return Err(Entangled(0..0)),
+        };
+    }
+    Ok(result)
+}

@@ -1,0 +1,97 @@
+//! Work that no call waits for: noticing what has ended, and pruning.
+//!
+//! An open control room does it. Without one, a hook starts a worker that does one round and exits.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use color_eyre::Result;
+
+use super::{Actor, Project, holds, requests, sessions, settle, zones};
+use crate::model::ids::Seq;
+use crate::model::session::State;
+use crate::model::time::Time;
+use crate::repo::{Repo, files, process};
+use crate::store::{Setting, faults};
+
+pub const WORKER_FLAG: &str = "--worker";
+/// The store is pruned once in this many events.
+pub(super) const PRUNE_EVERY: i64 = 1000;
+
+/// Brings the store up to date with what time and dead processes have changed. It spawns git
+/// only to settle a call that was interrupted, and does nothing from a read-only sandbox.
+pub fn tidy(project: &Project, actor: &Actor) -> Result<()> {
+    // Inside a sandbox's own process namespace, everybody looks dead.
+    let sees_processes =
+        actor.id().is_operator() || actor.session.process.is_some_and(|own| !process::is_dead(own));
+    super::unless_read_only(tidy_up(project, sees_processes))
+}
+
+fn tidy_up(project: &Project, sees_processes: bool) -> Result<()> {
+    let (now, mut silent) = (Time::now(), Vec::new());
+    for session in project.store.sessions()?.iter().filter(|session| session.phase != State::Ended)
+    {
+        let state = session.state(now);
+        if sees_processes || state == State::Ended {
+            sessions::end_if_gone(project, session)?;
+        }
+        silent.extend((state == State::Quiet).then_some(session.id));
+    }
+    settle::calls_where(project, |call| silent.contains(&call.session))?;
+    for zone in project.store.zones()?.iter().filter(|zone| zone.expires <= now) {
+        project.write(|| zones::lapse(project, zone, "its time ran out"))?;
+    }
+    requests::close_moot(project)
+}
+
+/// The slow work, for whoever has the [`duty`].
+pub fn round(project: &Project) -> Result<()> {
+    let last = project.store.last_seq()?;
+    let pruned: Seq = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
+    if last.0 / PRUNE_EVERY != pruned.0 / PRUNE_EVERY {
+        // Changes are kept for as long as a hold names their file.
+        holds::current(project)?;
+        let history = &project.config.history;
+        project.store.prune(history.keep, i64::from(history.max_megabytes) << 20)?;
+        project.write(|| Ok(project.store.set(Setting::PrunedAt, &last)?))?;
+    }
+    Ok(())
+}
+
+/// The right to run rounds, which one process has for as long as it keeps the file.
+pub fn duty(repo: &Repo) -> io::Result<Option<File>> {
+    let lock = files::lock_file(&repo.state_dir().join("upkeep.lock"))?;
+    Ok(lock.try_lock().is_ok().then_some(lock))
+}
+
+/// The whole life of a worker.
+pub fn work(project: &Project) -> Result<()> {
+    while let Some(duty) = duty(&project.repo)? {
+        let seen = project.store.last_change_seq()?;
+        tidy(project, &Actor::operator(project)?)?;
+        round(project)?;
+        // A hook that came during the round found the duty taken, and left its change to us.
+        drop(duty);
+        if project.store.last_change_seq()? == seen {
+            break;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn start_worker_if_needed(project: &Project) {
+    let start = || -> io::Result<()> {
+        if project.needs_upkeep.take() && duty(&project.repo)?.is_some() {
+            // With no pipe and a process group of its own, no runtime waits for it or kills it.
+            let mut worker = Command::new(std::env::current_exe()?);
+            worker.arg(WORKER_FLAG).current_dir(&project.repo.main).process_group(0);
+            worker.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        }
+        Ok(())
+    };
+    if let Err(error) = start() {
+        faults::report(&project.repo.state_dir(), &format!("cannot start the worker: {error}"));
+    }
+}

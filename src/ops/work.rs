@@ -1,0 +1,178 @@
+//! A file's uncommitted work, and who did each part of it.
+
+use std::path::Path;
+
+use color_eyre::Result;
+
+use super::Project;
+use crate::model::change::{Certainty, Change, Content, HoldCandidate, Place, Version, bytes_of};
+use crate::model::ids::{Digest, SessionId};
+use crate::repo::{files, git, status};
+use crate::sentinel::authorship::{self, Part, Step};
+
+pub struct Work {
+    pub place: Place,
+    pub head: Option<Content>,
+    pub present: Option<Content>,
+    /// The versions between the two, oldest first.
+    pub revisions: Vec<Revision>,
+    /// Their `step` is a position in `revisions`.
+    pub parts: Vec<Part>,
+    pub candidates: Vec<HoldCandidate>,
+}
+
+pub struct Revision {
+    /// `None` for an edit that no hook saw, which is the operator's.
+    pub change: Option<Change>,
+    pub content: Option<Content>,
+}
+
+impl Revision {
+    pub fn author(&self) -> SessionId {
+        self.change.as_ref().map_or(SessionId::OPERATOR, |change| change.session)
+    }
+
+    pub fn is_certain(&self) -> bool {
+        self.change.as_ref().is_none_or(|change| change.certainty != Certainty::Uncertain)
+    }
+}
+
+impl Work {
+    /// For a file that holds `present`.
+    pub fn of(project: &Project, place: &Place, present: Option<Content>) -> Result<Self> {
+        let head = git::files_at(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
+        Self::between(project, place.clone(), head, present)
+    }
+
+    /// For several files of one checkout, as they are on disk.
+    pub fn of_files(project: &Project, checkout: &Path, paths: &[&str]) -> Result<Vec<Self>> {
+        let heads = git::files_at(checkout, "HEAD", paths)?;
+        let each = paths.iter().zip(heads).map(|(path, head)| {
+            let place = Place::new(checkout, *path);
+            let present = files::read(&place.on_disk())?;
+            Self::between(project, place, head, present)
+        });
+        each.collect()
+    }
+
+    /// For every uncommitted file at or under `folder`.
+    pub fn under(project: &Project, folder: &Place) -> Result<Vec<Self>> {
+        let status = status::status(&folder.checkout)?;
+        let dirty = status.files.iter().map(|file| file.path.as_str());
+        let mut paths: Vec<_> =
+            dirty.filter(|path| Path::new(path).starts_with(&folder.path)).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        Self::of_files(project, &folder.checkout, &paths)
+    }
+
+    fn between(
+        project: &Project,
+        place: Place,
+        head: Option<Content>,
+        present: Option<Content>,
+    ) -> Result<Self> {
+        let history = project.store.history(&place)?;
+        let revisions = replay(project, since_version(&history, digest(&head)), &head, &present)?;
+        let candidates = project.store.hold_candidates_at(&place)?;
+        let mut work = Self { place, head, present, revisions, parts: Vec::new(), candidates };
+        work.parts = work.parts_since(0);
+        Ok(work)
+    }
+
+    /// The content before the revision at `index`.
+    pub fn before(&self, index: usize) -> &Option<Content> {
+        index.checked_sub(1).map_or(&self.head, |previous| &self.revisions[previous].content)
+    }
+
+    /// Who wrote what, from the revision at `first` on.
+    pub fn parts_since(&self, first: usize) -> Vec<Part> {
+        let (base, revisions) = (self.before(first), &self.revisions[first..]);
+        let is_restored = |revision: &Revision| {
+            revision.change.as_ref().is_none_or(|it| it.certainty == Certainty::Restored)
+        };
+        let steps: Vec<_> = revisions
+            .iter()
+            .map(|it| Step { content: bytes_of(&it.content), may_restore: is_restored(it) })
+            .collect();
+        let parts =
+            if self.is_text() { authorship::attribute(bytes_of(base), &steps) } else { Vec::new() };
+        let differs = if self.is_text() {
+            base.is_some() != self.present.is_some()
+        } else {
+            digest(base) != digest(&self.present)
+        };
+        match revisions.len().checked_sub(1) {
+            Some(last) if parts.is_empty() && differs => {
+                vec![Part { step: first + last, lines: 0..0, replaced: 0..0 }]
+            }
+            _ => parts.into_iter().map(|part| Part { step: first + part.step, ..part }).collect(),
+        }
+    }
+
+    /// Whether its lines can be told apart, rather than the file only having one author or another.
+    pub fn is_text(&self) -> bool {
+        [&self.head, &self.present].into_iter().flatten().all(Content::is_text)
+    }
+
+    pub fn revision_of(&self, part: &Part) -> &Revision {
+        &self.revisions[part.step]
+    }
+
+    /// The stored hold that goes with a revision, if it has not been released.
+    pub fn candidate_of(&self, revision: &Revision) -> Option<&HoldCandidate> {
+        let change = revision.change.as_ref()?;
+        self.candidates.iter().find(|candidate| candidate.author == change.conversation)
+    }
+
+    pub fn has_part_by(&self, author: SessionId) -> bool {
+        self.parts.iter().any(|part| self.revision_of(part).author() == author)
+    }
+}
+
+pub(super) fn digest(content: &Option<Content>) -> Option<Digest> {
+    content.as_ref().map(|content| content.id().digest)
+}
+
+/// Git does not keep a file's kind as we do, so versions are compared by their bytes alone.
+pub(super) fn digest_of(version: Version) -> Option<Digest> {
+    version.map(|id| id.digest)
+}
+
+/// The changes that can still show in a diff against `head`.
+fn since_version(history: &[Change], head: Option<Digest>) -> &[Change] {
+    let start = history.iter().position(|change| digest_of(change.before) == head).or_else(|| {
+        history.iter().rposition(|change| digest_of(change.after) == head).map(|at| at + 1)
+    });
+    let recent = &history[start.unwrap_or(0)..];
+    // What was put back has its authors further back.
+    if recent.iter().any(|change| change.certainty == Certainty::Restored) {
+        history
+    } else {
+        recent
+    }
+}
+
+fn replay(
+    project: &Project,
+    changes: &[Change],
+    head: &Option<Content>,
+    present: &Option<Content>,
+) -> Result<Vec<Revision>> {
+    let (mut revisions, mut at) = (Vec::new(), digest(head));
+    for change in changes {
+        if digest_of(change.before) != at {
+            revisions
+                .push(Revision { change: None, content: project.store.content(change.before)? });
+        }
+        revisions.push(Revision {
+            change: Some(change.clone()),
+            content: project.store.content(change.after)?,
+        });
+        at = digest_of(change.after);
+    }
+    if at != digest(present) {
+        revisions.push(Revision { change: None, content: present.clone() });
+    }
+    Ok(revisions)
+}
