@@ -1,13 +1,31 @@
 //! The control room for coding agents that share a git repository.
+//!
+//! The product's API is its commands, JSON, MCP tools and config; the crate's is [`run`].
 
-pub mod config;
-pub mod model;
-pub mod ops;
-pub mod repo;
-pub mod runtimes;
-pub mod sentinel;
-pub mod store;
-pub mod syntax;
+mod cli;
+mod config;
+mod hooks;
+mod mcp;
+mod model;
+mod ops;
+mod repo;
+mod report;
+mod runtimes;
+mod sentinel;
+mod store;
+mod syntax;
+
+use std::process::ExitCode;
+
+/// Runs Signalbox with this process's arguments.
+pub fn run() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match arguments.split_first() {
+        // Before clap and tokio, which would add a fifth to every tool call's wait.
+        Some((flag, rest)) if flag == hooks::FLAG => hooks::run(rest),
+        _ => cli::run(),
+    }
+}
 
 /// Settings that make a property test quick and the same on every run.
 #[cfg(test)]

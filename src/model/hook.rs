@@ -112,6 +112,15 @@ pub struct Call {
     pub action: Action,
 }
 
+impl Call {
+    /// Equal for a hook's view of an MCP call and the server's, whatever order the keys came in.
+    pub fn mcp_input(tool: &str, arguments: &serde_json::Value) -> Digest {
+        let mut arguments = arguments.clone();
+        arguments.sort_all_objects();
+        Digest::of_parts([tool.as_bytes(), arguments.to_string().as_bytes()])
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Action {
     Edit(Vec<FileEdit>),

@@ -9,6 +9,7 @@ use crate::model::session::{Conversation, Process, Runtime, Session, State};
 use crate::model::time::Time;
 use crate::repo::process::{self, Ancestor};
 use crate::runtimes::{self, McpOrigin, Profile};
+use crate::store::Setting;
 use crate::store::calls::OpenCall;
 
 /// The actor behind this process's own command line.
@@ -105,6 +106,11 @@ pub fn of_mcp_call(project: &Project, call: &McpCall<'_>) -> Result<Actor> {
             "this server serves several chats, and no hook announced this call. Nothing was done; use the `signalbox` command"
         ),
     }
+}
+
+/// Notes that a runtime has reached the MCP server, for doctor to say.
+pub fn note_mcp_client(project: &Project, runtime: Runtime) -> Result<()> {
+    project.write(|| Ok(project.store.set(Setting::McpSeen(runtime), &Time::now().0)?))
 }
 
 /// The session from whose shell a new session's client was started.

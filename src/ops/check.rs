@@ -32,7 +32,7 @@ pub struct Obstacle {
 }
 
 pub fn check(project: &Project, actor: &Actor, place: &Place) -> Result<Checked> {
-    upkeep::tidy(project, actor)?;
+    upkeep::tidy(project, Some(actor))?;
     let intent = Intent::new(place.clone(), files::read(&place.on_disk())?, &Edit::Unknown);
     let findings = write::findings(project, actor, &intent, &Rivals::at(project, actor, place)?)?;
     let mut claims = Vec::new();

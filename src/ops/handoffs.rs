@@ -15,11 +15,12 @@ use crate::model::time::Time;
 use crate::model::zone::Zone;
 
 /// The part of a handoff that its sender, and then the operator, writes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
 pub struct Letter {
     /// A session, or a runtime for its next session.
     pub to: String,
     pub summary: String,
+    #[serde(default)]
     pub next: String,
 }
 

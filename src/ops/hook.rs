@@ -44,6 +44,13 @@ pub fn answer(event: &HookEvent) -> Reply {
     answer
 }
 
+/// Leaves word of a call that never got as far as a repository, in the first of `folders` that has one.
+pub fn report_fault(folders: &[PathBuf], message: &str) {
+    if let Some(repo) = managed(folders.iter().cloned()).first() {
+        faults::report(&repo.state_dir(), message);
+    }
+}
+
 /// The repositories of the paths acted on; failing that, of the working directory, or of each root.
 fn repos(event: &HookEvent, reading: &Reading) -> Vec<Repo> {
     let start = event.start_dir().cloned().unwrap_or_default();
@@ -131,23 +138,7 @@ fn settle_calls(project: &Project, actor: &Actor, event: &HookEvent) -> Result<(
 fn follow_up(project: &Project, actor: &Actor, event: &HookEvent, seq: Seq) -> Result<()> {
     match &event.moment {
         Moment::Prompt(text) => requests::approve_from_prompt(project, actor, text)?,
-        Moment::SubagentStart { call: Some(id) } => {
-            if project.store.open_calls()?.iter().all(|call| call.id.as_ref() != Some(id)) {
-                project.store.open_call(&OpenCall {
-                    fingerprint: event.fingerprint,
-                    conversation: actor.conversation.id,
-                    session: actor.id(),
-                    at: Time::now(),
-                    seq,
-                    id: Some(id.clone()),
-                    input: event.fingerprint,
-                    purpose: Purpose {
-                        task: Some(event.details.role.clone().unwrap_or_default()),
-                        ..Purpose::default()
-                    },
-                })?;
-            }
-        }
+        Moment::SubagentStart { call: Some(id) } => open_task(project, actor, event, id, seq)?,
         Moment::SubagentStop { child, .. } => {
             child.iter().try_for_each(|child| identity::adopt(project, actor, child))?;
             // A background subagent reopened the turn, and no stop will come to close it.
@@ -161,6 +152,23 @@ fn follow_up(project: &Project, actor: &Actor, event: &HookEvent, seq: Seq) -> R
         _ => {}
     }
     Ok(())
+}
+
+/// Stands in for a subagent's Task call, where no hook saw that.
+fn open_task(project: &Project, actor: &Actor, event: &HookEvent, id: &str, seq: Seq) -> Result<()> {
+    if project.store.open_calls()?.iter().any(|call| call.id.as_deref() == Some(id)) {
+        return Ok(());
+    }
+    Ok(project.store.open_call(&OpenCall {
+        fingerprint: event.fingerprint,
+        conversation: actor.conversation.id,
+        session: actor.id(),
+        at: Time::now(),
+        seq,
+        id: Some(id.to_owned()),
+        input: event.fingerprint,
+        purpose: Purpose { task: Some(event.details.role.clone().unwrap_or_default()), ..Purpose::default() },
+    })?)
 }
 
 /// Continues the turn, once, if somebody has written to the session.

@@ -147,6 +147,14 @@ pub fn for_context(project: &Project, actor: &Actor) -> Result<Option<String>> {
     Ok(Some(context))
 }
 
+/// What goes with the answer to an MCP call, which is also a sign of life.
+pub fn for_reply(project: &Project, actor: &Actor) -> Result<Option<String>> {
+    project.write(|| {
+        sessions::revive(project, actor)?;
+        for_context(project, actor)
+    })
+}
+
 /// The text to keep a turn going with, if somebody has written. A notice alone is no reason to.
 pub(super) fn for_continuation(
     project: &Project,

@@ -12,6 +12,7 @@ pub mod holds;
 pub mod hook;
 mod identity;
 pub mod lanes;
+pub mod log;
 pub mod mail;
 pub mod presence;
 pub mod recovery;
@@ -51,6 +52,8 @@ pub struct Project {
     pub repo: Repo,
     pub store: Store,
     pub config: Config,
+    /// Why the policy file was set aside for the defaults.
+    pub config_error: Option<String>,
     /// Something has happened that [`upkeep`] should look at.
     needs_upkeep: Cell<bool>,
 }
@@ -58,8 +61,8 @@ pub struct Project {
 impl Project {
     pub fn open(repo: Repo) -> Result<Self> {
         let store = Store::open(&repo.state_dir())?;
-        let config = config::load(&repo.main).config;
-        Ok(Self { repo, store, config, needs_upkeep: Cell::new(false) })
+        let config::Loaded { config, error: config_error, .. } = config::load(&repo.main);
+        Ok(Self { repo, store, config, config_error, needs_upkeep: Cell::new(false) })
     }
 
     /// The project around `dir`, if Signalbox has been set up there.

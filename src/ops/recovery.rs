@@ -129,6 +129,13 @@ pub fn snapshot(project: &Project, actor: &Actor, places: &[Place], reason: &str
     })
 }
 
+pub fn snapshot_file(project: &Project, actor: &Actor, place: Place) -> Result<Seq> {
+    let content = files::read(&place.on_disk())?;
+    ensure!(content.is_some(), "there is no file at {}", place.path);
+    ensure!(content.is_some_and(|it| it.kind != FileKind::Oversize), "{} is unreadable, or over the limit of 64 MiB", place.path);
+    snapshot(project, actor, &[place], "on request")
+}
+
 /// Which side of a change to go back to. A snapshot has only one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -139,18 +146,18 @@ pub enum Side {
 /// A file, and the content that it is to have.
 pub type Restoration = (Place, Option<Content>);
 
-/// What restoring `id` would write.
-pub fn contents(project: &Project, id: Seq, side: Side) -> Result<Vec<Restoration>> {
-    let versions = match (project.store.change(id)?, project.store.snapshot(id)?) {
+/// What restoring `id` would write, at or under `only` if that names anything.
+pub fn contents(project: &Project, id: Seq, side: Side, only: &[Place]) -> Result<Vec<Restoration>> {
+    let mut versions = match (project.store.change(id)?, project.store.snapshot(id)?) {
         (Some(change), _) => {
             vec![(change.place, if side == Side::Before { change.before } else { change.after })]
         }
         (_, Some(snapshot)) => snapshot.files,
         _ => bail!("nothing is kept under {id}; `signalbox snapshots` lists what is"),
     };
-    versions
-        .into_iter()
-        .map(|(place, version)| Ok((place, project.store.content(version)?)))
+    versions.retain(|(place, _)| only.is_empty() || only.iter().any(|it| place.on_disk().starts_with(it.on_disk())));
+    ensure!(!versions.is_empty(), "{id} has no file there");
+    versions.into_iter().map(|(place, version)| Ok((place, project.store.content(version)?)))
         .collect()
 }
 

@@ -84,7 +84,7 @@ pub struct RequestStatus {
     pub opened_at: Time,
 }
 
-pub fn status(project: &Project, viewer: &Actor) -> Result<Status> {
+pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
     // First, since the requests that are left depend on the holds that are.
     let held = holds::current(project)?;
     upkeep::tidy(project, viewer)?;

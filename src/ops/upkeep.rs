@@ -16,16 +16,16 @@ use crate::model::time::Time;
 use crate::repo::{Repo, files, process};
 use crate::store::{Setting, faults};
 
-pub const WORKER_FLAG: &str = "--worker";
+pub const WORKER_COMMAND: &str = "upkeep";
 /// The store is pruned once in this many events.
 pub(super) const PRUNE_EVERY: i64 = 1000;
 
 /// Brings the store up to date with what time and dead processes have changed. It spawns git
 /// only to settle a call that was interrupted, and does nothing from a read-only sandbox.
-pub fn tidy(project: &Project, actor: &Actor) -> Result<()> {
+pub fn tidy(project: &Project, viewer: Option<&Actor>) -> Result<()> {
     // Inside a sandbox's own process namespace, everybody looks dead.
     let sees_processes =
-        actor.id().is_operator() || actor.session.process.is_some_and(|own| !process::is_dead(own));
+        viewer.is_some_and(|it| it.id().is_operator() || it.session.process.is_some_and(|own| !process::is_dead(own)));
     super::unless_read_only(tidy_up(project, sees_processes))
 }
 
@@ -66,11 +66,15 @@ pub fn duty(repo: &Repo) -> io::Result<Option<File>> {
     Ok(lock.try_lock().is_ok().then_some(lock))
 }
 
-/// The whole life of a worker.
+/// The whole life of a worker. Nobody reads its output, so its failure is left for doctor.
 pub fn work(project: &Project) -> Result<()> {
+    rounds(project).inspect_err(|error| faults::report(&project.repo.state_dir(), &format!("upkeep failed: {error:#}")))
+}
+
+fn rounds(project: &Project) -> Result<()> {
     while let Some(duty) = duty(&project.repo)? {
         let seen = project.store.last_change_seq()?;
-        tidy(project, &Actor::operator(project)?)?;
+        tidy(project, Some(&Actor::operator(project)?))?;
         round(project)?;
         // A hook that came during the round found the duty taken, and left its change to us.
         drop(duty);
@@ -86,7 +90,7 @@ pub(super) fn start_worker_if_needed(project: &Project) {
         if project.needs_upkeep.take() && duty(&project.repo)?.is_some() {
             // With no pipe and a process group of its own, no runtime waits for it or kills it.
             let mut worker = Command::new(std::env::current_exe()?);
-            worker.arg(WORKER_FLAG).current_dir(&project.repo.main).process_group(0);
+            worker.arg(WORKER_COMMAND).current_dir(&project.repo.main).process_group(0);
             worker.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         }
         Ok(())

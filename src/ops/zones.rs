@@ -47,7 +47,7 @@ pub fn claim(project: &Project, actor: &Actor, wish: &Wish<'_>) -> Result<Vec<Te
         .iter()
         .map(|text| pattern(project, wish.from, text).map(terms))
         .collect::<Result<Vec<_>>>()?;
-    upkeep::tidy(project, actor)?;
+    upkeep::tidy(project, Some(actor))?;
     let line = format!("claim {}", some_of(wanted.iter().map(|terms| &terms.pattern), 3));
     project.write(|| {
         sessions::revive(project, actor)?;

@@ -108,7 +108,7 @@ impl<'a> Payload<'a> {
     pub fn call(self, id: Option<String>, tool: &str, action: Action) -> Call {
         let input = match &action {
             Action::Shell(command) => Digest::of(command.as_bytes()),
-            Action::Mcp(name) => Digest::of_parts([name.as_bytes(), self.0.to_string().as_bytes()]),
+            Action::Mcp(name) => Call::mcp_input(name, self.0),
             _ => Digest::of(self.0.to_string().as_bytes()),
         };
         Call { id, tool: tool.to_owned(), second_gate: false, input, action }

@@ -20,6 +20,9 @@ use crate::sentinel::edit::{self, Write};
 use crate::sentinel::tree::{self, Stake, Sweep};
 use crate::store::Setting;
 
+/// Tells the dirty files that an operation takes in.
+type Taken<'a> = Box<dyn Fn(&DirtyFile) -> bool + 'a>;
+
 /// The uncommitted work that an operation takes in.
 #[derive(Default)]
 struct Exposure {
@@ -43,7 +46,7 @@ impl Plan {
         let Some(dir) = dir else { return self.in_the_dark(attempt) };
         let Some(Place { checkout, .. }) = repo.place(&dir) else { return Ok(()) };
         let within = |scope| matcher(repo, base, &checkout, scope);
-        let (sweep, taken): (_, Box<dyn Fn(&DirtyFile) -> bool>) = match op {
+        let (sweep, taken): (_, Taken<'_>) = match op {
             TreeOp::Discard(scope) => (None, Box::new(within(scope))),
             TreeOp::Stage(scope) => (Some(Sweep::Stage), Box::new(within(scope))),
             TreeOp::Commit { scope, with_index, .. } => {

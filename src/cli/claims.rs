@@ -1,0 +1,101 @@
+//! `claim`, `release`, `check` and `wait`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use color_eyre::Result;
+use serde_json::json;
+
+use super::{Console, enter, here, verdict};
+use crate::model::time::parse_duration;
+use crate::model::zone::Mode;
+use crate::ops::zones::Wish;
+use crate::ops::{check, zones};
+use crate::report;
+
+#[derive(Args)]
+pub struct Claim {
+    /// A path, a folder, a glob, or FILE#SYMBOL. A path that exists is literal
+    #[arg(required = true, value_name = "PATTERN")]
+    patterns: Vec<String>,
+    /// `block` refuses others' writes, and `warn` only tells them
+    #[arg(long, default_value_t)]
+    mode: Mode,
+    /// Shown to whoever meets the zone
+    #[arg(long, value_name = "R")]
+    reason: Option<String>,
+    /// How long it lasts. A session's zones renew while it is active
+    #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = parse_duration)]
+    term: Duration,
+}
+
+impl Claim {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let reason = &self.reason.unwrap_or_default();
+        let wish = Wish { patterns: &self.patterns, from: &here()?, mode: self.mode, reason, term: self.term };
+        let zones = zones::claim(&project, &actor, &wish)?;
+        let (owner, patterns) = (&actor.session.name, zones.iter().map(|zone| zone.pattern.to_string()));
+        console.report(&json!({"owner": owner, "claimed": patterns.collect::<Vec<_>>()}), || report::claimed(owner, &zones))
+    }
+}
+
+#[derive(Args)]
+pub struct Release {
+    /// The zones to release; all of your own if none is named
+    #[arg(value_name = "PATTERN")]
+    patterns: Vec<String>,
+    /// Release this session's zones, holds and lanes instead (operator only)
+    #[arg(long, value_name = "S", conflicts_with = "patterns")]
+    session: Option<String>,
+}
+
+impl Release {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let released = match &self.session {
+            Some(name) => zones::release_session(&project, &actor, project.session_called(name)?.id)?,
+            None => zones::release(&project, &actor, &here()?, &self.patterns)?,
+        };
+        let patterns: Vec<_> = released.iter().map(ToString::to_string).collect();
+        console.report(&json!({ "released": patterns }), || match self.session {
+            Some(name) => format!("{}\n{name} holds nothing now.", report::released(&released)),
+            None => report::released(&released),
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Exit status 1 if writing all of any of them would be refused
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Check {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let files = self.paths.iter().map(|path| check::check(&project, &actor, &project.place(path)?)).collect::<Result<Vec<_>>>()?;
+        console.report(&json!({ "files": files }), || files.iter().map(report::checked).collect::<Vec<_>>().join("\n"))?;
+        verdict(files.iter().all(|file| file.free))
+    }
+}
+
+#[derive(Args)]
+pub struct Wait {
+    /// The file to wait for
+    path: PathBuf,
+    /// Give up after this long, with exit status 1
+    #[arg(long, value_name = "T", default_value = "100s", value_parser = parse_duration)]
+    timeout: Duration,
+}
+
+impl Wait {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let file = check::wait(&project, &actor, &project.place(&self.path)?, self.timeout)?;
+        console.report(&file, || report::checked(&file))?;
+        verdict(file.free)
+    }
+}

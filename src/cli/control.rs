@@ -1,0 +1,108 @@
+//! The operator's own commands.
+
+use std::time::Duration;
+
+use clap::Args;
+use color_eyre::Result;
+
+use super::{Console, enter};
+use crate::model::ids::RequestId;
+use crate::model::time::{brief, parse_duration};
+use crate::ops::{control, requests, trust};
+
+#[derive(Args)]
+pub struct Approve {
+    /// The request's number, from the refusal or from `status`
+    id: RequestId,
+}
+
+impl Approve {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let request = requests::approve(&project, &actor, self.id)?;
+        console.done(format!("Approved request {} of {}", request.id, project.name_of(request.session)?))
+    }
+}
+
+#[derive(Args)]
+pub struct Reject {
+    /// The request's number, from the refusal or from `status`
+    id: RequestId,
+    /// Told to the agent
+    #[arg(long, value_name = "R")]
+    reason: Option<String>,
+}
+
+impl Reject {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let request = requests::reject(&project, &actor, self.id, &self.reason.unwrap_or_default())?;
+        console.done(format!("Rejected request {} of {}", request.id, project.name_of(request.session)?))
+    }
+}
+
+#[derive(Args)]
+pub struct OneSession {
+    /// A session's name, or the start of it
+    #[arg(value_name = "S")]
+    session: String,
+}
+
+impl OneSession {
+    pub fn pause(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let session = project.session_called(&self.session)?;
+        control::pause(&project, &actor, session.id)?;
+        console.done(format!("Paused {}", session.name))
+    }
+
+    pub fn resume(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let session = project.session_called(&self.session)?;
+        control::resume(&project, &actor, session.id)?;
+        console.done(format!("Resumed {}", session.name))
+    }
+}
+
+#[derive(Args)]
+pub struct Off {
+    /// How long until refusals begin again
+    #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = parse_duration)]
+    term: Duration,
+}
+
+impl Off {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        control::turn_off(&project, &actor, self.term)?;
+        console.done(format!("Guards are off for {}. Everything is still recorded.", brief(self.term)))
+    }
+}
+
+pub fn on(console: Console) -> Result<()> {
+    let (project, actor) = enter()?;
+    control::turn_on(&project, &actor)?;
+    console.done("Guards are on.")
+}
+
+#[derive(Args)]
+pub struct Trust {
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Trust {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        actor.require_operator("trust")?;
+        let commands = trust::untrusted(&project)?;
+        if commands.is_empty() {
+            return console.done("No command is waiting to be trusted.");
+        }
+        commands.iter().try_for_each(|command| console.progress(&format!("{}:\n    {}", command.source, command.line)))?;
+        console.confirm("Let Signalbox run these commands, with your rights?", self.yes)?;
+        trust::grant(&project, &actor, &commands)?;
+        console.done("Trusted, until their text changes.")
+    }
+}

@@ -1,0 +1,53 @@
+//! `status`, `log` and `whoami`.
+
+use std::time::Duration;
+
+use clap::Args;
+use color_eyre::Result;
+
+use super::{Console, caller, enter, project};
+use crate::ops::log::Reader;
+use crate::ops::status;
+use crate::report;
+
+const POLL: Duration = Duration::from_millis(50);
+
+pub fn status(console: Console) -> Result<()> {
+    let project = project()?;
+    // Looking needs no rights, so a caller that cannot be placed may look too.
+    let status = status::status(&project, caller(&project).ok().as_ref())?;
+    console.report(&status, || report::status(&status))
+}
+
+pub fn whoami(console: Console) -> Result<()> {
+    let (project, actor) = enter()?;
+    let session = status::of_session(&project, actor.session)?;
+    console.report(&session, || session.name.clone())
+}
+
+#[derive(Args)]
+pub struct Log {
+    /// Keep printing events as they come
+    #[arg(long, short)]
+    follow: bool,
+    /// Only this session's events
+    #[arg(long, value_name = "S")]
+    session: Option<String>,
+    /// Start this many events from the end
+    #[arg(long, short = 'n', value_name = "N")]
+    last: Option<u32>,
+}
+
+impl Log {
+    pub fn run(self, console: Console) -> Result<()> {
+        let project = project()?;
+        let mut reader = Reader::new(&project, self.session.as_deref(), self.last)?;
+        loop {
+            match reader.more()? {
+                Some(events) => events.iter().try_for_each(|event| console.report(event, || report::event(event)))?,
+                None if self.follow => std::thread::sleep(POLL),
+                None => return Ok(()),
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! `send`, `inbox` and `handoff`.
+
+use clap::Args;
+use color_eyre::Result;
+use serde_json::json;
+
+use super::{Console, enter};
+use crate::ops::handoffs::{self, Letter};
+use crate::ops::mail;
+use crate::report;
+
+#[derive(Args)]
+pub struct Send {
+    /// A session, a runtime, `operator` or `all`
+    to: String,
+    /// At most 16 KiB
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+}
+
+impl Send {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let recipients = mail::send(&project, &actor, &self.to, &self.text)?;
+        console.report(&json!({ "to": recipients }), || report::sent(&recipients))
+    }
+}
+
+pub fn inbox(console: Console) -> Result<()> {
+    let (project, actor) = enter()?;
+    let letters = mail::inbox(&project, &actor)?;
+    console.report(&json!({ "messages": letters }), || report::letters(&letters))
+}
+
+#[derive(Args)]
+pub struct Handoff {
+    /// A session, or a runtime for its next session
+    #[arg(long)]
+    to: String,
+    /// What is done, and what was learned
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    summary: String,
+    /// What is left
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    next: Option<String>,
+}
+
+impl Handoff {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let letter = Letter { to: self.to, summary: self.summary, next: self.next.unwrap_or_default() };
+        let handoff = handoffs::offer(&project, &actor, letter)?;
+        let facts = json!({"request": handoff.request, "to": handoff.to, "state": handoff.state.to_string()});
+        console.report(&facts, || report::handoff(&handoff))
+    }
+}

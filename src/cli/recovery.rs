@@ -1,0 +1,129 @@
+//! `blame`, `undo`, `snapshots` and `restore`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use color_eyre::Result;
+use serde_json::json;
+
+use super::{Console, enter, here, project};
+use crate::model::change::Place;
+use crate::model::ids::Seq;
+use crate::model::text::{count, some_of};
+use crate::ops::recovery::{self, Side};
+use crate::ops::undo;
+use crate::report;
+
+const SAVED_LISTED: u32 = 200;
+
+#[derive(Args)]
+pub struct Blame {
+    /// A file or folder; the whole checkout by default
+    path: Option<PathBuf>,
+}
+
+impl Blame {
+    pub fn run(self, console: Console) -> Result<()> {
+        let project = project()?;
+        let folder = self.path.map_or(Ok(Place::new(&project.repo.here, "")), |path| project.place(&path))?;
+        let files = recovery::blame(&project, &folder)?;
+        let rows = files.iter().flat_map(|file| {
+            file.hunks.iter().map(|hunk| {
+                let notes = [(hunk.removal, "removed lines"), (!hunk.certain, "uncertain")];
+                let notes = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note));
+                [format!("{}:{}", file.path, hunk.lines), hunk.author.clone(), some_of(notes, 2)]
+            })
+        });
+        console.report(&json!({ "files": files }), || if files.is_empty() { "Nothing is uncommitted there.".to_owned() } else { report::table(rows) })
+    }
+}
+
+#[derive(Args)]
+pub struct Undo {
+    /// A session's name, or the start of it
+    #[arg(value_name = "S")]
+    session: String,
+    /// Only show what would change
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Undo {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let session = project.session_called(&self.session)?;
+        let plan = undo::plan(&project, session.id)?;
+        plan.check()?;
+        let paths: Vec<_> = plan.reversals.iter().map(|reversal| project.show(&reversal.place)).collect();
+        for (path, reversal) in paths.iter().zip(&plan.reversals) {
+            console.progress(&format!("--- {path}\n{}", reversal.undoing_diff()))?;
+        }
+        if !plan.uncertain.is_empty() {
+            console.progress(&format!("Left alone, since their author is uncertain: changes to {}", some_of(&plan.uncertain, 10)))?;
+        }
+        let (name, files) = (&session.name, count(paths.len(), "file"));
+        let (snapshot, words) = if paths.is_empty() {
+            (None, format!("{name} has no uncommitted changes."))
+        } else if self.dry_run {
+            (None, format!("This would change {files}."))
+        } else {
+            console.confirm(&format!("Undo {name}'s changes to {files}?"), self.yes)?;
+            let snapshot = undo::apply(&project, &actor, &plan)?;
+            (Some(snapshot), format!("Undid {name}'s changes to {files}. To take that back: signalbox restore {snapshot}"))
+        };
+        console.report(&json!({"files": paths, "uncertain": plan.uncertain, "snapshot": snapshot}), || words)
+    }
+}
+
+#[derive(Args)]
+pub struct Snapshots {
+    /// Only versions of this file, or of files in this folder
+    path: Option<PathBuf>,
+}
+
+impl Snapshots {
+    pub fn run(self, console: Console) -> Result<()> {
+        let project = project()?;
+        let path = self.path.map(|path| project.place(&path)).transpose()?.unwrap_or_default().path;
+        let saved = recovery::saved(&project, &path, SAVED_LISTED)?;
+        let rows = saved.iter().map(|it| {
+            let what = format!("{}: {}", it.reason, some_of(&it.paths, 3));
+            [it.id.to_string(), format!("{} ago", report::ago(it.at)), it.session.clone(), it.kind.to_string(), what]
+        });
+        console.report(&json!({ "snapshots": saved }), || match saved.is_empty() {
+            true => "Nothing is kept yet. Each agent's change is, and whatever a command puts at stake.".to_owned(),
+            false => report::table(rows) + "\n\n`restore ID` puts back a snapshot, or a file as it was before a change (--after: as the change left it).",
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Restore {
+    /// From `snapshots`
+    id: Seq,
+    /// Only these files or folders of a snapshot
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// For a change: the file as the change left it, rather than as it found it
+    #[arg(long)]
+    after: bool,
+    /// Accepted for scripts. A restore never asks, since it can be taken back
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Restore {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let only = self.paths.iter().map(|path| project.place(&here()?.join(path))).collect::<Result<Vec<_>>>()?;
+        let files = recovery::contents(&project, self.id, if self.after { Side::After } else { Side::Before }, &only)?;
+        let snapshot = recovery::restore(&project, &actor, self.id, &files)?;
+        let paths: Vec<_> = files.iter().map(|(place, _)| project.show(place)).collect();
+        console.report(&json!({"files": paths, "snapshot": snapshot}), || {
+            format!("Restored {}. To take that back: signalbox restore {snapshot}", some_of(&paths, 5))
+        })
+    }
+}

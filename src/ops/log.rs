@@ -1,0 +1,38 @@
+//! Reads the event log in order, a page at a time.
+
+use color_eyre::Result;
+
+use super::Project;
+use crate::model::event::Event;
+use crate::model::ids::Seq;
+
+const PAGE: u32 = 1000;
+
+pub struct Reader<'a> {
+    project: &'a Project,
+    session: Option<String>,
+    after: Seq,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts at the beginning, or `last` events from the end.
+    pub fn new(project: &'a Project, session: Option<&str>, last: Option<u32>) -> Result<Self> {
+        let session = session.map(|name| project.session_called(name)).transpose()?;
+        let end = project.store.last_seq()?;
+        let after = match (last, &session) {
+            (None, _) => Seq(0),
+            (Some(last), None) => Seq(end.0 - i64::from(last)),
+            (Some(last), Some(session)) => project.store.timeline(session.id, last)?.first().map_or(end, |first| Seq(first.seq.0 - 1)),
+        };
+        Ok(Self { project, session: session.map(|session| session.name), after })
+    }
+
+    /// `None` when there is nothing more for now.
+    pub fn more(&mut self) -> Result<Option<Vec<Event>>> {
+        let mut events = self.project.store.events_after(self.after, PAGE)?;
+        let Some(last) = events.last() else { return Ok(None) };
+        self.after = last.seq;
+        events.retain(|event| self.session.as_ref().is_none_or(|name| *name == event.session));
+        Ok(Some(events))
+    }
+}

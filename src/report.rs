@@ -1,0 +1,113 @@
+//! What operations return, in plain words. The command line and the MCP server say the same.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::model::event::Event;
+use crate::model::mail::{Handoff, HandoffState};
+use crate::model::pattern::Pattern;
+use crate::model::session::State;
+use crate::model::text::{count, cut, inline, some_of};
+use crate::model::time::{Time, brief};
+use crate::model::zone::Terms;
+use crate::ops::check::Checked;
+use crate::ops::mail::Letter;
+use crate::ops::status::{Claim, ClaimKind, SessionStatus, Status};
+
+/// Rows in aligned columns, each cell on one printable line.
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| inline(&cell))).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    let widths: [usize; N] = std::array::from_fn(width);
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A table under a heading, or nothing if it has no rows.
+pub fn section<const N: usize>(title: &str, rows: impl IntoIterator<Item = [String; N]>) -> Option<String> {
+    let table = table(rows);
+    (!table.is_empty()).then(|| format!("{title}\n  {}", table.replace('\n', "\n  ")))
+}
+
+pub fn ago(at: Time) -> String {
+    brief(Time::now().since(at))
+}
+
+pub fn status(status: &Status) -> String {
+    let present = status.sessions.iter().filter(|session| session.state != State::Ended);
+    let sessions = present.map(|it| [it.name.clone(), state(it), ago(it.last_seen), it.task.clone().unwrap_or_default()]);
+    let requests = status.requests.iter().map(|it| [it.id.to_string(), it.session.clone(), ago(it.opened_at), cut(&it.summary, 140)]);
+    let lanes = status.lanes.iter().map(|it| [it.name.clone(), it.holder.clone().unwrap_or_else(|| "-".to_owned()), it.path.display().to_string()]);
+    let unsettled = status.collisions.iter().filter(|it| it.resolution.is_none()).take(10);
+    let collisions = unsettled.map(|it| [it.claim.clone(), it.parties.join(" met "), it.rule.to_string(), ago(it.at)]);
+    let sections = [
+        status.off_until.map(|until| format!("Guards are off for {} more; `signalbox on` ends that.", brief(until.since(Time::now())))),
+        section("Waiting for the operator", requests),
+        section("Sessions", sessions).or(Some("No session is here now.".to_owned())),
+        section("Lanes", lanes),
+        section("Claims", status.claims.iter().map(claim)),
+        section("Collisions", collisions),
+    ];
+    sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+fn state(session: &SessionStatus) -> String {
+    let marks = [(session.paused, ", paused"), (session.unlinked, ", unlinked")];
+    marks.iter().filter(|mark| mark.0).fold(session.state.to_string(), |text, mark| text + mark.1)
+}
+
+fn claim(claim: &Claim) -> [String; 3] {
+    let terms = match &claim.kind {
+        ClaimKind::Zone { mode, reason, expires } => format!("{mode} zone, {} left  {reason}", brief(expires.since(Time::now()))),
+        ClaimKind::Hold { certain: false, .. } => "hold, uncertain".to_owned(),
+        ClaimKind::Hold { live: true, .. } => "hold, live".to_owned(),
+        ClaimKind::Hold { .. } => "hold".to_owned(),
+    };
+    [claim.pattern.clone(), claim.owner.clone(), terms]
+}
+
+pub fn event(event: &Event) -> String {
+    let by = if event.subagent.is_some() { "(subagent) " } else { "" };
+    let Event { seq, at, session, kind, summary, .. } = event;
+    format!("{:>6}  {}  {session:<15} {kind:<14} {by}{summary}", seq.0, at.clock()).trim_end().to_owned()
+}
+
+pub fn checked(checked: &Checked) -> String {
+    let verdict = if checked.free { "free" } else { "blocked" };
+    let reasons = checked.claims.iter().map(|claim| format!("\n  {}", claim.message));
+    format!("{}: {verdict}{}", inline(&checked.path), reasons.collect::<String>())
+}
+
+pub fn claimed(owner: &str, zones: &[Terms]) -> String {
+    let line = |it: &Terms| format!("Claimed {} for {owner} ({}, {})", inline(&it.pattern.to_string()), it.mode, brief(it.term));
+    zones.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn released(patterns: &[Pattern]) -> String {
+    match patterns {
+        [] => "There was no zone to release.".to_owned(),
+        _ => format!("Released {}: {}", count(patterns.len(), "zone"), inline(&some_of(patterns, 10))),
+    }
+}
+
+pub fn sent(recipients: &[String]) -> String {
+    format!("Sent to {}", some_of(recipients, 10))
+}
+
+pub fn letters(letters: &[Letter]) -> String {
+    match letters {
+        [] => "No unread mail.".to_owned(),
+        _ => letters.iter().map(Letter::to_string).collect::<Vec<_>>().join("\n\n"),
+    }
+}
+
+pub fn handoff(handoff: &Handoff) -> String {
+    let (to, request) = (&handoff.to, handoff.request.unwrap_or_default());
+    match handoff.state {
+        HandoffState::Delivered => format!("Handed off to {to}"),
+        HandoffState::Approved => format!("Approved: the next {to} session takes it over."),
+        _ => format!("Offered to {to}. Nothing moves until the operator approves request {request}"),
+    }
+}
