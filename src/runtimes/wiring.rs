@@ -1,7 +1,7 @@
 //! Where each runtime keeps its hooks, MCP servers and rules, and what our entries look like.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -74,17 +74,46 @@ pub fn hook_command(binary: &Path, arguments: &str) -> String {
 }
 
 pub fn is_our_command(command: &str) -> bool {
-    command.contains("signalbox") && command.contains(" --hook")
+    binary_in(command).is_some()
+}
+
+/// The Signalbox that a hook command runs: one so named, or any in a command that we wrote.
+pub fn binary_in(command: &str) -> Option<PathBuf> {
+    let words = shlex::split(command)?;
+    let at = words.iter().position(|word| word == "--hook")?;
+    let binary = PathBuf::from(words[..at].last()?);
+    let is_named = binary.file_name()?.to_string_lossy().starts_with(SERVER_NAME);
+    (is_named || command == hook_command(&binary, &words[at + 1..].join(" "))).then_some(binary)
+}
+
+/// Every string in a config value, however deep.
+pub fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The first command in `value` that runs Signalbox.
+pub fn our_command(value: &Value) -> Option<&str> {
+    strings(value).into_iter().find(|text| is_our_command(text))
 }
 
 /// Whether a hook entry, of any runtime's shape, runs Signalbox.
 pub fn is_our_entry(entry: &Value) -> bool {
-    match entry {
-        Value::String(command) => is_our_command(command),
-        Value::Array(items) => items.iter().any(is_our_entry),
-        Value::Object(fields) => fields.values().any(is_our_entry),
-        _ => false,
-    }
+    our_command(entry).is_some()
+}
+
+/// Whether a linked worktree needs its own copy of a project's hook file.
+pub fn is_per_checkout(hook_file: &str) -> bool {
+    hook_file != ".claude/settings.local.json"
+}
+
+/// The shared file of instructions that a runtime's own file imports, if it does.
+pub fn imported_rules(rules: &str) -> Option<&'static str> {
+    rules.lines().any(|line| matches!(line.trim(), "@AGENTS.md" | "@./AGENTS.md")).then_some("AGENTS.md")
 }
 
 /// Settings files that can switch our hooks off without holding them.

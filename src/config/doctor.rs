@@ -1,0 +1,34 @@
+//! The `[doctor]` section: what a project needs of each machine that works on it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Doctor {
+    /// The tokens that a runtime's always-on rules may cost each turn.
+    pub rules_budget: usize,
+    /// Names of variables that must be set.
+    pub environment: Vec<String>,
+    /// Hosts that a sandboxed agent must reach.
+    pub hosts: Vec<String>,
+    /// The servers that must work, each with its program and arguments.
+    pub mcp_servers: BTreeMap<String, Vec<String>>,
+    /// How long a hook or a server that the doctor starts has to answer.
+    #[serde(deserialize_with = "super::duration")]
+    pub timeout: Duration,
+}
+
+impl Default for Doctor {
+    fn default() -> Self {
+        Self {
+            rules_budget: 5000,
+            environment: Vec::new(),
+            hosts: Vec::new(),
+            mcp_servers: BTreeMap::new(),
+            timeout: Duration::from_secs(10),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A marked run of our lines in someone else's text.
+
+use std::ops::Range;
+
+use color_eyre::eyre::{Result, bail};
+
+const BEGIN: &str = "signalbox:begin";
+const END: &str = "signalbox:end";
+pub const SHEBANG: &str = "#!/bin/sh\n";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Markdown,
+    /// The block goes first, since a script may end with `exit` or `exec`.
+    Script,
+    IgnoreList,
+}
+
+impl Style {
+    fn marker(self, word: &str) -> String {
+        if self == Self::Markdown { format!("<!-- {word} -->") } else { format!("# {word}") }
+    }
+
+    pub fn put(self, text: &str, body: &str) -> Result<String> {
+        let block = format!("{}\n{}\n{}\n", self.marker(BEGIN), body.trim_end(), self.marker(END));
+        if let Some(Range { start, end }) = self.find(text)? {
+            return Ok([&text[..start], &block, &text[end..]].concat());
+        }
+        Ok(match self {
+            Self::Script if text.is_empty() => format!("{SHEBANG}{block}"),
+            Self::Script if text.starts_with("#!") => {
+                let (shebang, rest) = text.split_once('\n').unwrap_or((text, ""));
+                format!("{shebang}\n{block}{rest}")
+            }
+            Self::Script => block + text,
+            _ if text.is_empty() => block,
+            _ if text.ends_with('\n') => format!("{text}\n{block}"),
+            _ => format!("{text}\n\n{block}"),
+        })
+    }
+
+    pub fn remove(self, text: &str) -> Result<String> {
+        let Some(Range { start, end }) = self.find(text)? else { return Ok(text.to_owned()) };
+        let gap = usize::from(text[..start].ends_with("\n\n"));
+        Ok([&text[..start - gap], &text[end..]].concat())
+    }
+
+    /// The bytes of our block, markers included.
+    pub fn find(self, text: &str) -> Result<Option<Range<usize>>> {
+        let (begin, end) = (self.marker(BEGIN), self.marker(END));
+        let (mut opened, mut at) = (None, 0);
+        for (index, line) in text.split_inclusive('\n').enumerate() {
+            match opened {
+                None if line.trim() == begin => opened = Some((index, at)),
+                Some((_, start)) if line.trim() == end => return Ok(Some(start..at + line.len())),
+                Some(_) if line.trim() == begin => break,
+                _ => {}
+            }
+            at += line.len();
+        }
+        match opened {
+            Some((index, _)) => bail!("line {}: `{begin}` has no `{end}`", index + 1),
+            None => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Which pieces wire a runtime, read from its profile.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use strum::VariantArray;
+
+use super::block::Style;
+use super::entry::{Entry, Kind};
+use super::piece::{Content, Piece};
+use super::{Options, Part, Site, read_config};
+use crate::config;
+use crate::model::session::Runtime;
+use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
+use crate::runtimes::{self, Profile, cursor};
+
+const PROTOCOL: &str = include_str!("../../assets/protocol.md");
+
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
+pub enum Scope {
+    Project,
+    User,
+}
+
+impl Scope {
+    pub fn root(self, site: Site<'_>) -> &Path {
+        if self == Self::Project { &site.repo.main } else { site.home }
+    }
+
+    pub fn pick(self, location: Location) -> Option<&'static str> {
+        if self == Self::Project { location.project } else { location.user }
+    }
+
+    /// The file that runs Signalbox, from this scope's root.
+    pub fn hook_file(self, profile: &Profile) -> Option<String> {
+        match profile.wiring.hooks {
+            Hooks::Listed { file, .. } => self.pick(file).map(str::to_owned),
+            Hooks::Plugin { folder, files } => {
+                let (entry_point, _) = files.first().filter(|_| self == Self::Project)?;
+                Some(format!("{folder}/{entry_point}"))
+            }
+        }
+    }
+}
+
+pub fn policy(site: Site<'_>) -> Piece {
+    Piece { path: site.repo.main.join(config::PATH), content: Content::Seed(config::TEMPLATE) }
+}
+
+pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
+        for &scope in Scope::VARIANTS.iter().filter(|&&scope| options.user || scope == Scope::Project) {
+            if options.includes(Part::Hooks) {
+                pieces.extend(hooks(profile, scope, scope.root(site), site.binary));
+            }
+            if options.includes(Part::Mcp) {
+                pieces.extend(mcp(profile, scope, scope.root(site), site.binary));
+            }
+        }
+        if options.includes(Part::Hooks) && profile.runtime == Runtime::Cursor {
+            pieces.push(cursor_permissions(&site.repo.main));
+        }
+        if options.includes(Part::Rules) {
+            pieces.extend(rules(profile, &site.repo.main));
+        }
+    }
+    pieces
+}
+
+pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<String> {
+    if runtimes.is_empty() {
+        return vec!["No runtime was found. Name one, as in `signalbox init --runtime cursor`.".to_owned()];
+    }
+    let advise = |&runtime: &Runtime| {
+        let profile = runtimes::profile(runtime);
+        let Profile { title, wiring, .. } = profile;
+        let is_out_of_reach = |scope: Scope| {
+            let lacks_mcp = mcp(profile, scope, site.home, site.binary).is_none();
+            scope.hook_file(profile).is_none() || lacks_mcp
+        };
+        match !options.user && is_out_of_reach(Scope::Project) {
+            true => format!(
+                "{title} keeps its settings in the home folder, so it needs `signalbox init --runtime {runtime} --user`. {}",
+                wiring.advice
+            ),
+            false => format!("{title}: {}", wiring.advice),
+        }
+    };
+    let wires_clients = options.includes(Part::Hooks) || options.includes(Part::Mcp);
+    runtimes.iter().filter(|_| wires_clients).map(advise).collect()
+}
+
+pub fn hooks(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Vec<Piece> {
+    match profile.wiring.hooks {
+        Hooks::Listed { file, versioned, events, entry } => {
+            let version = Entry { keys: vec!["version"], value: json!(1), kind: Kind::Required };
+            let hook = |&event: &&'static str| Entry {
+                keys: vec!["hooks", event],
+                value: entry(binary, event),
+                kind: Kind::Item(wiring::is_our_entry),
+            };
+            let entries = versioned.then_some(version).into_iter().chain(events.iter().map(hook));
+            let content = Content::Entries(entries.collect());
+            Vec::from_iter(scope.pick(file).map(|file| Piece { path: root.join(file), content }))
+        }
+        Hooks::Plugin { folder, files } => {
+            let quoted = json!(binary.to_string_lossy()).to_string();
+            let piece = |(name, text): &(&str, &str)| Piece {
+                path: root.join(folder).join(name),
+                content: Content::Whole(text.replace(r#""{binary}""#, &quoted)),
+            };
+            files.iter().filter(|_| scope == Scope::Project).map(piece).collect()
+        }
+    }
+}
+
+pub fn mcp(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Option<Piece> {
+    let Mcp { file, table, extra } = profile.wiring.mcp.as_ref()?;
+    let mut value = json!({"command": binary.to_string_lossy(), "args": ["mcp"]});
+    if let Ok(Value::Object(mut extra)) = serde_json::from_str(extra) {
+        value.as_object_mut()?.append(&mut extra);
+    }
+    let entry = Entry { keys: [table, &[SERVER_NAME][..]].concat(), value, kind: Kind::Table("command") };
+    Some(Piece { path: root.join(scope.pick(*file)?), content: Content::Entries(vec![entry]) })
+}
+
+fn cursor_permissions(root: &Path) -> Piece {
+    let entry = |list, value, kind| Entry { keys: vec!["permissions", list], value, kind };
+    let lists = ["allow", "deny"].map(|list| entry(list, json!([]), Kind::Required));
+    let ours = cursor::PERMISSIONS.map(|allowed| entry("allow", json!(allowed), Kind::Item(|_| false)));
+    let content = Content::Entries(lists.into_iter().chain(ours).collect());
+    Piece { path: root.join(cursor::PERMISSIONS_FILE), content }
+}
+
+fn rules(profile: &Profile, root: &Path) -> Vec<Piece> {
+    let own = profile.wiring.rules_file;
+    let imported = read_config(&root.join(own)).and_then(|text| wiring::imported_rules(&text));
+    let legacy = Some(cursor::LEGACY_RULES_FILE)
+        .filter(|file| profile.runtime == Runtime::Cursor && root.join(file).is_file());
+    let piece = |file| Piece {
+        path: root.join(file),
+        content: Content::Block(Style::Markdown, PROTOCOL.to_owned()),
+    };
+    [imported.unwrap_or(own)].into_iter().chain(legacy).map(piece).collect()
+}

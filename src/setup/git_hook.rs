@@ -1,0 +1,152 @@
+//! Chains `signalbox gate --staged` into whatever already runs before a commit.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use color_eyre::eyre::Result;
+use serde_json::{Value, json};
+use strum::{Display, VariantArray};
+
+use super::block::Style;
+use super::entry::{Entry, Kind};
+use super::piece::{Content, Piece};
+use super::{Site, is_installed, read_config};
+use crate::model::text::shell_word;
+use crate::repo::{git, paths};
+use crate::runtimes::wiring::{SERVER_NAME, strings};
+
+const HOOK: &str = "pre-commit";
+const GATE: &str = "gate --staged";
+const HUSKY: &str = ".husky";
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
+
+/// A tool that writes the git hook itself, from a config of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Runner {
+    Lefthook,
+    PreCommit,
+}
+
+pub struct Chain {
+    /// `None` where the user has to add the line.
+    pub piece: Option<Piece>,
+    pub advice: Option<String>,
+}
+
+/// Only a refusal stops the commit: a missing binary or a fault of ours does not.
+pub fn line(binary: &Path) -> String {
+    let binary = shell_word(&binary.to_string_lossy());
+    format!("[ ! -x {binary} ] || {binary} {GATE} || [ $? -ne 1 ] || exit 1")
+}
+
+pub fn chain(site: Site<'_>) -> Result<Chain> {
+    let hook = hook_path(site)?;
+    let text = read_config(&hook);
+    let by_hand = |why: &str| Chain { piece: None, advice: Some(format!("{} {why}.", hook.display())) };
+    for runner in Runner::VARIANTS {
+        let is_in_charge = text.as_ref().is_none_or(|text| text.contains(runner.signature()));
+        if let Some(piece) = runner.piece(site).filter(|_| is_in_charge) {
+            let file = paths::file_name(&piece.path);
+            let install = if text.is_none() { format!(", and run `{runner} install`") } else { String::new() };
+            return Ok(Chain { piece: Some(piece), advice: Some(format!("Commit {file}{install}.")) });
+        }
+    }
+    let folder = paths::resolve(hook.parent().unwrap_or(&hook));
+    let is_run_by_git = !folder.ends_with(HUSKY);
+    Ok(if !folder.starts_with(&site.repo.main) && !folder.starts_with(&site.repo.common_dir) {
+        by_hand("is outside this repository, and other repositories may share it")
+    } else if text.as_deref().is_some_and(|text| !is_shell_script(text)) || text.is_none() && hook.exists() {
+        by_hand("is not a shell script")
+    } else if is_run_by_git && fs::metadata(&hook).is_ok_and(|hook| hook.mode() & 0o100 == 0) {
+        by_hand("is not executable, so git skips it")
+    } else {
+        Chain { piece: Some(script(hook, site.binary)), advice: None }
+    })
+}
+
+pub fn is_chained(site: Site<'_>) -> Result<bool> {
+    let by_hand = read_config(&hook_path(site)?).is_some_and(|text| text.contains(GATE));
+    Ok(by_hand || chain(site)?.piece.as_ref().is_some_and(is_installed))
+}
+
+/// Every place that [`chain`] may have chosen.
+pub fn candidates(site: Site<'_>) -> Result<Vec<Piece>> {
+    let mut pieces = in_usual_places(site);
+    pieces.push(script(hook_path(site)?, site.binary));
+    pieces.retain(|piece| read_config(&piece.path).is_some());
+    Ok(pieces)
+}
+
+/// The [`candidates`] that can be named without asking git.
+pub fn in_usual_places(site: Site<'_>) -> Vec<Piece> {
+    let folders = [site.repo.common_dir.join("hooks"), site.repo.main.join(HUSKY)];
+    let scripts = folders.map(|folder| script(folder.join(HOOK), site.binary));
+    Runner::VARIANTS.iter().filter_map(|runner| runner.piece(site)).chain(scripts).collect()
+}
+
+/// The script that the user keeps. Husky generates what is in `.husky/_`, which calls it.
+fn hook_path(site: Site<'_>) -> Result<PathBuf> {
+    let folder = git::hooks_dir(&site.repo.main)?;
+    let kept = folder.parent().filter(|parent| parent.ends_with(HUSKY) && folder.ends_with("_"));
+    Ok(kept.unwrap_or(&folder).join(HOOK))
+}
+
+fn script(path: PathBuf, binary: &Path) -> Piece {
+    Piece { path, content: Content::Block(Style::Script, line(binary)) }
+}
+
+fn is_shell_script(text: &str) -> bool {
+    let shebang = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+    shebang.is_none_or(|shebang| shebang.split(['/', ' ']).any(|word| SHELLS.contains(&word)))
+}
+
+impl Runner {
+    /// Its config in `root`, if it has one.
+    pub fn config(self, root: &Path) -> Option<PathBuf> {
+        let names: &[&str] = match self {
+            Self::Lefthook => &[
+                "lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", "lefthook.toml", "lefthook.json",
+            ],
+            Self::PreCommit => &[".pre-commit-config.yaml"],
+        };
+        names.iter().map(|name| root.join(name)).find(|path| path.is_file())
+    }
+
+    /// What shows that it wrote a git hook.
+    fn signature(self) -> &'static str {
+        match self {
+            Self::Lefthook => "lefthook",
+            Self::PreCommit => "pre-commit.com",
+        }
+    }
+
+    fn piece(self, site: Site<'_>) -> Option<Piece> {
+        let entry = match self {
+            Self::Lefthook => Entry {
+                keys: vec![HOOK, "commands", SERVER_NAME],
+                value: json!({"run": line(site.binary)}),
+                kind: Kind::Table("run"),
+            },
+            Self::PreCommit => Entry {
+                keys: vec!["repos"],
+                value: json!({"repo": "local", "hooks": [{
+                    "id": SERVER_NAME,
+                    "name": "signalbox gate",
+                    "entry": format!("sh -c {}", shell_word(&line(site.binary))),
+                    "language": "system",
+                    "pass_filenames": false,
+                    "always_run": true,
+                }]}),
+                kind: Kind::Item(runs_gate),
+            },
+        };
+        Some(Piece { path: self.config(&site.repo.main)?, content: Content::Entries(vec![entry]) })
+    }
+}
+
+fn runs_gate(entry: &Value) -> bool {
+    let strings = strings(entry);
+    strings.contains(&SERVER_NAME) && strings.iter().any(|text| text.contains(GATE))
+}

@@ -1,0 +1,56 @@
+//! Hook files for worktrees that git did not give them to.
+//!
+//! Each is hidden by a `.gitignore` beside it that also ignores itself. Git's `info/exclude` would
+//! not do: all checkouts share it, so it would hide the main checkout's copy from `git add`.
+
+use std::path::Path;
+
+use super::block::Style;
+use super::catalog::{self, Scope};
+use super::piece::{Content, Piece};
+use super::{Site, is_installed, read_config};
+use crate::model::session::Runtime;
+use crate::repo::{Repo, paths};
+use crate::runtimes::wiring::{self, Hooks};
+use crate::runtimes::{self, Profile};
+
+const IGNORE_FILE: &str = ".gitignore";
+
+pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime]) -> Vec<Piece> {
+    let mut all = Vec::new();
+    for lane in site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone) {
+        for &runtime in runtimes {
+            all.extend(pieces(site.repo, &lane.root, runtimes::profile(runtime), site.binary));
+        }
+    }
+    all
+}
+
+/// Nothing where the files are the branch's own, or where they could not be hidden.
+pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, binary: &Path) -> Vec<Piece> {
+    let Hooks::Listed { file, .. } = profile.wiring.hooks else { return Vec::new() };
+    let Some(file) = file.project.filter(|file| wiring::is_per_checkout(file)) else {
+        return Vec::new();
+    };
+    let ignore_file = lane.join(file).with_file_name(IGNORE_FILE);
+    let ignored = read_config(&ignore_file);
+    if ignored.as_deref().is_some_and(|text| !matches!(Style::IgnoreList.find(text), Ok(Some(_)))) {
+        return Vec::new();
+    }
+    let pattern = |piece: &Piece| format!("/{}", paths::file_name(&piece.path));
+    let is_ours = |piece: &Piece| {
+        let is_listed = ignored.iter().flat_map(|text| text.lines()).any(|line| line == pattern(piece));
+        piece.path.parent() == ignore_file.parent() && (is_listed || !piece.path.exists())
+    };
+    let mcp = |root| catalog::mcp(profile, Scope::Project, root, binary);
+    let mut pieces = catalog::hooks(profile, Scope::Project, lane, binary);
+    pieces.extend(mcp(lane).filter(|_| mcp(&repo.main).as_ref().is_some_and(is_installed)));
+    pieces.retain(is_ours);
+    if !pieces.is_empty() {
+        let mut patterns: Vec<_> = pieces.iter().map(pattern).collect();
+        patterns.dedup();
+        let body = format!("/{IGNORE_FILE}\n{}", patterns.join("\n"));
+        pieces.insert(0, Piece { path: ignore_file, content: Content::Block(Style::IgnoreList, body) });
+    }
+    pieces
+}

@@ -1,0 +1,219 @@
+//! Wires Signalbox into runtimes and git, and takes it out again, without damaging a config.
+//!
+//! [`catalog`] says which pieces go in which files. A [`Piece`] turns a file's text into the text
+//! with or without it. [`files`] alone reads and writes.
+
+mod block;
+mod catalog;
+mod document;
+mod entry;
+mod files;
+mod git_hook;
+mod lanes;
+mod piece;
+mod report;
+#[cfg(test)]
+pub mod tests;
+
+use std::path::{Path, PathBuf};
+
+use color_eyre::eyre::{Result, WrapErr, ensure};
+use serde_json::Value;
+use strum::{Display, EnumString, VariantArray};
+
+pub use self::catalog::Scope;
+pub use self::document::Format;
+use self::files::{Direction, Plan};
+pub use self::git_hook::Runner;
+use self::piece::Piece;
+pub use self::report::{FileReport, Outcome, Report};
+use crate::model::session::Runtime;
+use crate::repo::{Repo, paths};
+use crate::runtimes::wiring::{self, Hooks};
+use crate::runtimes::{self, Profile};
+use crate::store::Store;
+
+/// Where Signalbox is being set up.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub repo: &'a Repo,
+    pub home: &'a Path,
+    /// The absolute path that hooks will run.
+    pub binary: &'a Path,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Empty for those that [`detect`] finds, or for all of them when uninstalling.
+    pub runtimes: Vec<Runtime>,
+    /// Empty for every part.
+    pub only: Vec<Part>,
+    /// The home folder's files as well as the project's.
+    pub user: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Part {
+    Hooks,
+    Mcp,
+    Rules,
+    Git,
+}
+
+impl Options {
+    fn includes(&self, part: Part) -> bool {
+        self.only.is_empty() || self.only.contains(&part)
+    }
+}
+
+/// The runtimes that this project or this user shows signs of.
+pub fn detect(site: Site<'_>) -> Vec<Runtime> {
+    let is_present = |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
+    let in_use = runtimes::all().filter(|profile| profile.wiring.markers.iter().any(is_present));
+    in_use.map(|profile| profile.runtime).collect()
+}
+
+pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
+    ensure!(site.binary.to_str().is_some(), "{} is not UTF-8, so no config can name it", site.binary.display());
+    let runtimes = if options.runtimes.is_empty() { detect(site) } else { options.runtimes.clone() };
+    let mut advice = catalog::advice(site, &runtimes, options);
+    let mut pieces = vec![catalog::policy(site)];
+    pieces.extend(catalog::pieces(site, &runtimes, options));
+    if options.includes(Part::Hooks) {
+        pieces.extend(lanes::pieces_for_all(site, &runtimes));
+    }
+    let gate = options.includes(Part::Git).then(|| git_hook::chain(site)).transpose()?;
+    let gate_file = gate.as_ref().and_then(|gate| Some(gate.piece.as_ref()?.path.clone()));
+    if let Some(gate) = gate {
+        advice.extend(gate.advice);
+        pieces.extend(gate.piece);
+    }
+    if let Some(volume) = paths::unsafe_volume(&site.repo.common_dir) {
+        advice.push(format!("This repository is on {volume}, where the store can be corrupted. Move it to a local disk."));
+    }
+    if !options.dry_run {
+        Store::open(&site.repo.state_dir()).wrap_err("cannot create the store")?;
+    }
+    let files = Plan::new(site.repo, Direction::Add, pieces).run(options.dry_run)?;
+    let is_chained = |file: &FileReport| Some(&file.path) == gate_file.as_ref() && file.reason.is_none();
+    if options.includes(Part::Git) && !files.iter().any(is_chained) {
+        advice.push(format!("Add this line to your pre-commit hook: {}", git_hook::line(site.binary)));
+    }
+    Ok(Report { runtimes, dry_run: options.dry_run, files, advice })
+}
+
+/// Takes out what [`init`] put in. The store stays.
+pub fn uninstall(site: Site<'_>, options: &Options) -> Result<Report> {
+    let is_partial = !options.runtimes.is_empty();
+    let runtimes = if is_partial { options.runtimes.clone() } else { Runtime::VARIANTS.to_vec() };
+    let mut pieces = catalog::pieces(site, &runtimes, options);
+    if options.includes(Part::Hooks) {
+        pieces.extend(lanes::pieces_for_all(site, &runtimes));
+    }
+    let staying: Vec<_> = wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();
+    let shared = catalog::pieces(site, &staying, options);
+    pieces.retain(|piece| shared.iter().all(|other| other.path != piece.path));
+    if options.includes(Part::Git) && (!is_partial || !options.only.is_empty()) {
+        pieces.extend(git_hook::candidates(site)?);
+    }
+    if !is_partial && options.only.is_empty() {
+        pieces.push(catalog::policy(site));
+    }
+    let files = Plan::new(site.repo, Direction::Remove, pieces).run(options.dry_run)?;
+    let mut advice = vec![format!("The store is kept, in {}.", site.repo.state_dir().display())];
+    let is_machine_wide = |&runtime: &Runtime| {
+        installed(site, runtimes::profile(runtime)).iter().any(|file| file.scope == Scope::User)
+    };
+    if !options.user && runtimes.iter().any(is_machine_wide) {
+        advice.push("Machine-wide hooks remain. `signalbox uninstall --user` removes them.".to_owned());
+    }
+    Ok(Report { runtimes, dry_run: options.dry_run, files, advice })
+}
+
+/// Gives a worktree the hook files that the main checkout has and it lacks, hidden from git.
+pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
+    let mut pieces = Vec::new();
+    for profile in runtimes::all() {
+        let main = hook_file(profile, Scope::Project, &repo.main);
+        if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in) {
+            pieces.extend(lanes::pieces(repo, lane_root, profile, &binary));
+        }
+    }
+    Plan::new(repo, Direction::Add, pieces).run(false)
+}
+
+/// The files that hold something of ours in another form than [`init`] would write today.
+pub fn drifted(site: Site<'_>) -> Vec<PathBuf> {
+    refreshment(site).changing()
+}
+
+/// Rewrites our part of the [`drifted`] files.
+pub fn refresh(site: Site<'_>) -> Result<Vec<FileReport>> {
+    refreshment(site).run(false)
+}
+
+fn refreshment(site: Site<'_>) -> Plan<'_> {
+    let everywhere = Options { user: true, ..Options::default() };
+    let mut pieces = catalog::pieces(site, Runtime::VARIANTS, &everywhere);
+    pieces.extend(lanes::pieces_for_all(site, Runtime::VARIANTS));
+    pieces.extend(git_hook::in_usual_places(site));
+    pieces.retain(is_installed);
+    Plan::new(site.repo, Direction::Add, pieces)
+}
+
+fn is_installed(piece: &Piece) -> bool {
+    matches!(files::read(&piece.path), Ok(Some(text)) if piece.is_in(&text))
+}
+
+/// A runtime's hook file that mentions Signalbox.
+pub struct HookFile {
+    pub scope: Scope,
+    pub path: PathBuf,
+    pub text: String,
+    /// What it holds, or why it cannot be parsed. Null for a plugin.
+    pub settings: Result<Value, String>,
+}
+
+impl HookFile {
+    pub fn command(&self) -> Option<&str> {
+        wiring::our_command(&self.settings.as_ref().ok()?["hooks"])
+    }
+}
+
+/// The files through which a runtime is wired to Signalbox.
+pub fn installed(site: Site<'_>, profile: &Profile) -> Vec<HookFile> {
+    let find = |&scope: &Scope| hook_file(profile, scope, scope.root(site));
+    Scope::VARIANTS.iter().filter_map(find).collect()
+}
+
+/// The runtime's hook file under `root`, if Signalbox is in it.
+pub fn hook_file(profile: &Profile, scope: Scope, root: &Path) -> Option<HookFile> {
+    let path = root.join(scope.hook_file(profile)?);
+    let text = files::read(&path).ok()??;
+    let settings = match profile.wiring.hooks {
+        Hooks::Listed { .. } => Format::of(&path).read(&text).map_err(|error| error.to_string()),
+        Hooks::Plugin { .. } => Ok(Value::Null),
+    };
+    let is_wired = match &settings {
+        Ok(settings) => settings.is_null() || wiring::is_our_entry(&settings["hooks"]),
+        Err(_) => text.contains(wiring::SERVER_NAME),
+    };
+    is_wired.then_some(HookFile { scope, path, text, settings })
+}
+
+pub fn wired_runtimes(site: Site<'_>) -> impl Iterator<Item = Runtime> {
+    let wired = runtimes::all().filter(move |profile| !installed(site, profile).is_empty());
+    wired.map(|profile| profile.runtime)
+}
+
+/// Whether a commit runs `signalbox gate`, as far as the hook files show.
+pub fn is_gate_chained(site: Site<'_>) -> Result<bool> {
+    git_hook::is_chained(site)
+}
+
+/// The text of a config file, if it is a regular file of a sensible size.
+pub fn read_config(path: &Path) -> Option<String> {
+    files::read(path).ok().flatten()
+}

@@ -1,0 +1,46 @@
+//! What `init` and `uninstall` did, or would do.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use strum::Display;
+
+use crate::model::session::Runtime;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub runtimes: Vec<Runtime>,
+    pub dry_run: bool,
+    pub files: Vec<FileReport>,
+    /// What the user must still know or do.
+    pub advice: Vec<String>,
+}
+
+impl Report {
+    /// Whether no file had to be left alone.
+    pub fn is_complete(&self) -> bool {
+        self.files.iter().all(|file| file.outcome != Outcome::LeftAlone)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileReport {
+    pub path: PathBuf,
+    pub outcome: Outcome,
+    /// Why it was left alone.
+    pub reason: Option<String>,
+    /// In a dry run, what would change.
+    pub diff: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    Created,
+    Changed,
+    Unchanged,
+    Removed,
+    #[strum(serialize = "left alone")]
+    LeftAlone,
+}
