@@ -36,7 +36,6 @@ pub enum Repair {
     ClearFaults,
     RefreshFiles,
     WireLane(PathBuf),
-    ForgetLane(PathBuf),
 }
 
 impl Finding {

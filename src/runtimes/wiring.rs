@@ -113,7 +113,10 @@ pub fn is_per_checkout(hook_file: &str) -> bool {
 
 /// The shared file of instructions that a runtime's own file imports, if it does.
 pub fn imported_rules(rules: &str) -> Option<&'static str> {
-    rules.lines().any(|line| matches!(line.trim(), "@AGENTS.md" | "@./AGENTS.md")).then_some("AGENTS.md")
+    rules
+        .lines()
+        .any(|line| matches!(line.trim(), "@AGENTS.md" | "@./AGENTS.md"))
+        .then_some("AGENTS.md")
 }
 
 /// Settings files that can switch our hooks off without holding them.
@@ -147,11 +150,16 @@ pub fn armament(settings: &Value) -> BTreeSet<String> {
             facts.insert(format!("{event} {own} {}", settings["version"]));
         }
     }
-    let switched_off = settings["disableAllHooks"] == true
-        || settings["hooksConfig"]["enabled"] == false
-        || is_our_entry(&settings["hooksConfig"]["disabled"]);
-    if !switched_off {
+    if !is_switched_off(settings) {
         facts.insert("hooks are on".to_owned());
     }
     facts
+}
+
+/// Whether these settings, of any runtime, turn our hooks off without removing them.
+pub fn is_switched_off(settings: &Value) -> bool {
+    settings["disableAllHooks"] == true
+        || settings["hooksConfig"]["enabled"] == false
+        || is_our_entry(&settings["hooksConfig"]["disabled"])
+        || settings["features"]["hooks"] == false
 }

@@ -14,7 +14,7 @@ use crate::model::session::Runtime;
 use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
 use crate::runtimes::{self, Profile, cursor};
 
-const PROTOCOL: &str = include_str!("../../assets/protocol.md");
+pub const PROTOCOL: &str = include_str!("../../assets/protocol.md");
 
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 pub enum Scope {
@@ -50,7 +50,9 @@ pub fn policy(site: Site<'_>) -> Piece {
 pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
-        for &scope in Scope::VARIANTS.iter().filter(|&&scope| options.user || scope == Scope::Project) {
+        for &scope in
+            Scope::VARIANTS.iter().filter(|&&scope| options.user || scope == Scope::Project)
+        {
             if options.includes(Part::Hooks) {
                 pieces.extend(hooks(profile, scope, scope.root(site), site.binary));
             }
@@ -70,7 +72,9 @@ pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<Pi
 
 pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<String> {
     if runtimes.is_empty() {
-        return vec!["No runtime was found. Name one, as in `signalbox init --runtime cursor`.".to_owned()];
+        return vec![
+            "No runtime was found. Name one, as in `signalbox init --runtime cursor`.".to_owned(),
+        ];
     }
     let advise = |&runtime: &Runtime| {
         let profile = runtimes::profile(runtime);
@@ -121,14 +125,16 @@ pub fn mcp(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Optio
     if let Ok(Value::Object(mut extra)) = serde_json::from_str(extra) {
         value.as_object_mut()?.append(&mut extra);
     }
-    let entry = Entry { keys: [table, &[SERVER_NAME][..]].concat(), value, kind: Kind::Table("command") };
+    let entry =
+        Entry { keys: [table, &[SERVER_NAME][..]].concat(), value, kind: Kind::Table("command") };
     Some(Piece { path: root.join(scope.pick(*file)?), content: Content::Entries(vec![entry]) })
 }
 
 fn cursor_permissions(root: &Path) -> Piece {
     let entry = |list, value, kind| Entry { keys: vec!["permissions", list], value, kind };
     let lists = ["allow", "deny"].map(|list| entry(list, json!([]), Kind::Required));
-    let ours = cursor::PERMISSIONS.map(|allowed| entry("allow", json!(allowed), Kind::Item(|_| false)));
+    let ours =
+        cursor::PERMISSIONS.map(|allowed| entry("allow", json!(allowed), Kind::Item(|_| false)));
     let content = Content::Entries(lists.into_iter().chain(ours).collect());
     Piece { path: root.join(cursor::PERMISSIONS_FILE), content }
 }

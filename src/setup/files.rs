@@ -73,19 +73,22 @@ impl<'a> Plan<'a> {
 
     pub fn changing(&self) -> Vec<PathBuf> {
         let receipts = self.receipts();
-        let changes = |file: &&File| self.edit(file, &receipts).is_ok_and(|edit| edit.before != edit.after);
+        let changes =
+            |file: &&File| self.edit(file, &receipts).is_ok_and(|edit| edit.before != edit.after);
         self.files.iter().filter(changes).map(|file| file.pieces[0].path.clone()).collect()
     }
 
     pub fn run(&self, dry_run: bool) -> Result<Vec<FileReport>> {
         let found = self.receipts();
         let mut receipts = found.clone();
-        let mut reports: Vec<_> = self.files.iter().map(|file| self.run_one(file, &mut receipts, dry_run)).collect();
+        let mut reports: Vec<_> =
+            self.files.iter().map(|file| self.run_one(file, &mut receipts, dry_run)).collect();
         if self.direction == Direction::Remove {
             reports.retain(|report| report.outcome != Outcome::Unchanged);
             if !dry_run {
                 let deepest_first = std::mem::take(&mut receipts.folders).into_iter().rev();
-                let stays = |folder: &String| fs::remove_dir(folder).is_err() && Path::new(folder).exists();
+                let stays =
+                    |folder: &String| fs::remove_dir(folder).is_err() && Path::new(folder).exists();
                 receipts.folders = deepest_first.filter(stays).collect();
             }
         }
@@ -123,7 +126,8 @@ impl<'a> Plan<'a> {
             Direction::Add => file.with_ours(before.clone())?,
             Direction::Remove => file.without_ours(before.as_deref(), receipts)?,
         };
-        let is_read_only = fs::metadata(&file.target).is_ok_and(|file| file.permissions().readonly());
+        let is_read_only =
+            fs::metadata(&file.target).is_ok_and(|file| file.permissions().readonly());
         ensure!(before == after || !is_read_only, "it is read-only");
         Ok(Edit { before, after })
     }
@@ -160,7 +164,11 @@ impl File {
         // Parts of ours that were not asked for must stay, and the original has none of them.
         let mentions = |text: Option<&str>| text.unwrap_or_default().matches(SERVER_NAME).count();
         match self.receipt(text, receipts).map(|receipt| strip(receipt.original.as_deref())) {
-            Some(Ok(original)) if is_seed || mentions(original.as_deref()) == mentions(stripped.as_deref()) => Ok(original),
+            Some(Ok(original))
+                if is_seed || mentions(original.as_deref()) == mentions(stripped.as_deref()) =>
+            {
+                Ok(original)
+            }
             _ => Ok(stripped),
         }
     }
@@ -205,14 +213,17 @@ impl Edit {
     }
 
     fn diff(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        let [before, after] =
+            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
         diff::unified(before.as_bytes(), after.as_bytes())
     }
 }
 
 pub fn read(path: &Path) -> Result<Option<String>> {
     let metadata = match fs::metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
         other => other.wrap_err("it cannot be read")?,
     };
     ensure!(metadata.is_file(), "it is not a regular file");

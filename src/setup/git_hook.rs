@@ -44,20 +44,30 @@ pub fn line(binary: &Path) -> String {
 pub fn chain(site: Site<'_>) -> Result<Chain> {
     let hook = hook_path(site)?;
     let text = read_config(&hook);
-    let by_hand = |why: &str| Chain { piece: None, advice: Some(format!("{} {why}.", hook.display())) };
+    let by_hand =
+        |why: &str| Chain { piece: None, advice: Some(format!("{} {why}.", hook.display())) };
     for runner in Runner::VARIANTS {
         let is_in_charge = text.as_ref().is_none_or(|text| text.contains(runner.signature()));
         if let Some(piece) = runner.piece(site).filter(|_| is_in_charge) {
             let file = paths::file_name(&piece.path);
-            let install = if text.is_none() { format!(", and run `{runner} install`") } else { String::new() };
-            return Ok(Chain { piece: Some(piece), advice: Some(format!("Commit {file}{install}.")) });
+            let install = if text.is_none() {
+                format!(", and run `{runner} install`")
+            } else {
+                String::new()
+            };
+            return Ok(Chain {
+                piece: Some(piece),
+                advice: Some(format!("Commit {file}{install}.")),
+            });
         }
     }
     let folder = paths::resolve(hook.parent().unwrap_or(&hook));
     let is_run_by_git = !folder.ends_with(HUSKY);
     Ok(if !folder.starts_with(&site.repo.main) && !folder.starts_with(&site.repo.common_dir) {
         by_hand("is outside this repository, and other repositories may share it")
-    } else if text.as_deref().is_some_and(|text| !is_shell_script(text)) || text.is_none() && hook.exists() {
+    } else if text.as_deref().is_some_and(|text| !is_shell_script(text))
+        || text.is_none() && hook.exists()
+    {
         by_hand("is not a shell script")
     } else if is_run_by_git && fs::metadata(&hook).is_ok_and(|hook| hook.mode() & 0o100 == 0) {
         by_hand("is not executable, so git skips it")
@@ -107,7 +117,12 @@ impl Runner {
     pub fn config(self, root: &Path) -> Option<PathBuf> {
         let names: &[&str] = match self {
             Self::Lefthook => &[
-                "lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", "lefthook.toml", "lefthook.json",
+                "lefthook.yml",
+                "lefthook.yaml",
+                ".lefthook.yml",
+                ".lefthook.yaml",
+                "lefthook.toml",
+                "lefthook.json",
             ],
             Self::PreCommit => &[".pre-commit-config.yaml"],
         };

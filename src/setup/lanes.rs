@@ -18,7 +18,9 @@ const IGNORE_FILE: &str = ".gitignore";
 
 pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime]) -> Vec<Piece> {
     let mut all = Vec::new();
-    for lane in site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone) {
+    for lane in
+        site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone)
+    {
         for &runtime in runtimes {
             all.extend(pieces(site.repo, &lane.root, runtimes::profile(runtime), site.binary));
         }
@@ -39,7 +41,8 @@ pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, binary: &Path) -> Vec
     }
     let pattern = |piece: &Piece| format!("/{}", paths::file_name(&piece.path));
     let is_ours = |piece: &Piece| {
-        let is_listed = ignored.iter().flat_map(|text| text.lines()).any(|line| line == pattern(piece));
+        let is_listed =
+            ignored.iter().flat_map(|text| text.lines()).any(|line| line == pattern(piece));
         piece.path.parent() == ignore_file.parent() && (is_listed || !piece.path.exists())
     };
     let mcp = |root| catalog::mcp(profile, Scope::Project, root, binary);
@@ -50,7 +53,10 @@ pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, binary: &Path) -> Vec
         let mut patterns: Vec<_> = pieces.iter().map(pattern).collect();
         patterns.dedup();
         let body = format!("/{IGNORE_FILE}\n{}", patterns.join("\n"));
-        pieces.insert(0, Piece { path: ignore_file, content: Content::Block(Style::IgnoreList, body) });
+        pieces.insert(
+            0,
+            Piece { path: ignore_file, content: Content::Block(Style::IgnoreList, body) },
+        );
     }
     pieces
 }

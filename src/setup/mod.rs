@@ -12,8 +12,6 @@ mod git_hook;
 mod lanes;
 mod piece;
 mod report;
-#[cfg(test)]
-pub mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +19,7 @@ use color_eyre::eyre::{Result, WrapErr, ensure};
 use serde_json::Value;
 use strum::{Display, EnumString, VariantArray};
 
-pub use self::catalog::Scope;
+pub use self::catalog::{PROTOCOL, Scope};
 pub use self::document::Format;
 use self::files::{Direction, Plan};
 pub use self::git_hook::Runner;
@@ -40,6 +38,15 @@ pub struct Site<'a> {
     pub home: &'a Path,
     /// The absolute path that hooks will run.
     pub binary: &'a Path,
+}
+
+impl Site<'_> {
+    /// A path as people write it: from the project's root, or else from `~`.
+    pub fn name_of(self, path: &Path) -> String {
+        let in_home = || Some(Path::new("~").join(path.strip_prefix(self.home).ok()?));
+        let short = path.strip_prefix(&self.repo.main).ok().map(Path::to_owned).or_else(in_home);
+        short.as_deref().unwrap_or(path).display().to_string()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,14 +77,20 @@ impl Options {
 
 /// The runtimes that this project or this user shows signs of.
 pub fn detect(site: Site<'_>) -> Vec<Runtime> {
-    let is_present = |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
+    let is_present =
+        |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
     let in_use = runtimes::all().filter(|profile| profile.wiring.markers.iter().any(is_present));
     in_use.map(|profile| profile.runtime).collect()
 }
 
 pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
-    ensure!(site.binary.to_str().is_some(), "{} is not UTF-8, so no config can name it", site.binary.display());
-    let runtimes = if options.runtimes.is_empty() { detect(site) } else { options.runtimes.clone() };
+    ensure!(
+        site.binary.to_str().is_some(),
+        "{} is not UTF-8, so no config can name it",
+        site.binary.display()
+    );
+    let runtimes =
+        if options.runtimes.is_empty() { detect(site) } else { options.runtimes.clone() };
     let mut advice = catalog::advice(site, &runtimes, options);
     let mut pieces = vec![catalog::policy(site)];
     pieces.extend(catalog::pieces(site, &runtimes, options));
@@ -97,9 +110,13 @@ pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
         Store::open(&site.repo.state_dir()).wrap_err("cannot create the store")?;
     }
     let files = Plan::new(site.repo, Direction::Add, pieces).run(options.dry_run)?;
-    let is_chained = |file: &FileReport| Some(&file.path) == gate_file.as_ref() && file.reason.is_none();
+    let is_chained =
+        |file: &FileReport| Some(&file.path) == gate_file.as_ref() && file.reason.is_none();
     if options.includes(Part::Git) && !files.iter().any(is_chained) {
-        advice.push(format!("Add this line to your pre-commit hook: {}", git_hook::line(site.binary)));
+        advice.push(format!(
+            "Add this line to your pre-commit hook: {}",
+            git_hook::line(site.binary)
+        ));
     }
     Ok(Report { runtimes, dry_run: options.dry_run, files, advice })
 }
@@ -112,7 +129,8 @@ pub fn uninstall(site: Site<'_>, options: &Options) -> Result<Report> {
     if options.includes(Part::Hooks) {
         pieces.extend(lanes::pieces_for_all(site, &runtimes));
     }
-    let staying: Vec<_> = wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();
+    let staying: Vec<_> =
+        wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();
     let shared = catalog::pieces(site, &staying, options);
     pieces.retain(|piece| shared.iter().all(|other| other.path != piece.path));
     if options.includes(Part::Git) && (!is_partial || !options.only.is_empty()) {
@@ -127,7 +145,9 @@ pub fn uninstall(site: Site<'_>, options: &Options) -> Result<Report> {
         installed(site, runtimes::profile(runtime)).iter().any(|file| file.scope == Scope::User)
     };
     if !options.user && runtimes.iter().any(is_machine_wide) {
-        advice.push("Machine-wide hooks remain. `signalbox uninstall --user` removes them.".to_owned());
+        advice.push(
+            "Machine-wide hooks remain. `signalbox uninstall --user` removes them.".to_owned(),
+        );
     }
     Ok(Report { runtimes, dry_run: options.dry_run, files, advice })
 }
@@ -137,7 +157,8 @@ pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
     let mut pieces = Vec::new();
     for profile in runtimes::all() {
         let main = hook_file(profile, Scope::Project, &repo.main);
-        if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in) {
+        if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in)
+        {
             pieces.extend(lanes::pieces(repo, lane_root, profile, &binary));
         }
     }

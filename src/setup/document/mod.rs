@@ -36,7 +36,10 @@ impl Format {
             Self::Toml => toml::read(text)?,
             Self::Yaml => yaml::read(text)?,
         };
-        ensure!(value.is_object() || value.is_null(), "line 1: it does not hold a table of settings");
+        ensure!(
+            value.is_object() || value.is_null(),
+            "line 1: it does not hold a table of settings"
+        );
         Ok(if value.is_null() { json!({}) } else { value })
     }
 

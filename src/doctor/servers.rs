@@ -1,0 +1,97 @@
+//! MCP servers: ours, as each runtime has it, and those that the project requires.
+
+use std::process::Command;
+
+use color_eyre::eyre::{Result, bail, ensure};
+use serde_json::{Value, json};
+use strum::VariantArray;
+
+use super::child::Child;
+use super::{Exam, probe, settings};
+use crate::model::health::Finding;
+use crate::model::text::count;
+use crate::model::time::{Time, brief};
+use crate::runtimes::Profile;
+use crate::runtimes::wiring::SERVER_NAME;
+use crate::setup::Scope;
+use crate::store::Setting;
+
+const PROTOCOL_VERSION: &str = "2025-06-18";
+
+/// Whether a runtime is told of our server, and whether it has ever connected.
+pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
+    let (runtime, mcp) = (profile.runtime, profile.wiring.mcp.as_ref()?);
+    let check = format!("{runtime}.mcp");
+    let mut files = Scope::VARIANTS
+        .iter()
+        .filter_map(|scope| Some(scope.root(exam.site).join(scope.pick(mcp.file)?)));
+    let listed = files.find(|file| {
+        let settings = settings(file);
+        mcp.table.iter().fold(&settings, |table, key| &table[key])[SERVER_NAME].is_object()
+    });
+    let seen =
+        exam.store.as_ref().ok().and_then(|store| store.get(Setting::McpSeen(runtime)).ok()?);
+    let reach = if mcp.file.project.is_some() { "" } else { " --user" };
+    Some(match (seen.map(Time), listed) {
+        (_, None) => Finding::warn(
+            &check,
+            format!("{} is not told of Signalbox's MCP server.", profile.title),
+            format!("Run `signalbox init --runtime {runtime} --only mcp{reach}`."),
+        ),
+        (Some(at), _) => {
+            Finding::ok(&check, format!("Seen connecting {} ago.", brief(Time::now().since(at))))
+        }
+        (None, Some(file)) => Finding::ok(
+            &check,
+            format!("Listed in {}, and not yet seen connecting.", exam.site.name_of(&file)),
+        ),
+    })
+}
+
+pub fn own(exam: &Exam<'_>) -> Result<Vec<Finding>> {
+    let (_folder, repo) = probe::throwaway_repository()?;
+    let mut command = Command::new(exam.site.binary);
+    command.arg("mcp").current_dir(&repo.main).env_clear().env("PATH", "/usr/bin:/bin");
+    Ok(vec![examine(exam, "mcp.server", SERVER_NAME, &mut command, "Install Signalbox again.")])
+}
+
+fn examine(exam: &Exam<'_>, check: &str, name: &str, command: &mut Command, fix: &str) -> Finding {
+    match Child::start(command, exam.loaded.config.doctor.timeout).and_then(count_tools) {
+        Ok(tools) => {
+            Finding::ok(check, format!("The MCP server {name} offers {}.", count(tools, "tool")))
+        }
+        Err(error) => {
+            Finding::fail(check, format!("The MCP server {name} does not work: {error:#}."), fix)
+        }
+    }
+}
+
+fn count_tools(mut server: Child) -> Result<usize> {
+    let client = json!({"name": "signalbox-doctor", "version": env!("CARGO_PKG_VERSION")});
+    let hello =
+        json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client});
+    ask(&mut server, 0, "initialize", &hello)?;
+    server.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    let (mut tools, mut params) = (0, json!({}));
+    for id in 1.. {
+        let page = ask(&mut server, id, "tools/list", &params)?;
+        tools += page["tools"].as_array().map_or(0, Vec::len);
+        let Some(cursor) = page["nextCursor"].as_str() else { break };
+        params = json!({"cursor": cursor});
+    }
+    ensure!(tools > 0, "it offers no tools");
+    Ok(tools)
+}
+
+fn ask(server: &mut Child, id: u64, method: &str, params: &Value) -> Result<Value> {
+    server.say(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+    loop {
+        let message = server.hear()?;
+        match (message.get("result"), message["error"]["message"].as_str()) {
+            _ if message["id"] != id => {}
+            (Some(result), _) => return Ok(result.clone()),
+            (None, Some(error)) => bail!("it answered `{method}` with: {error}"),
+            (None, None) => {}
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The ways in which a runtime skips a hook without saying so.
+
+pub mod cursor;
+mod trust;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::wiring::{self, Hooks, TIMEOUT_SECONDS};
+use super::{Profile, probe};
+use crate::model::health::Finding;
+use crate::model::session::Runtime;
+
+/// Where a runtime's other settings are, and a way to read them.
+pub struct Surroundings<'a> {
+    pub project: &'a Path,
+    pub home: &'a Path,
+    /// Null for a file that is missing or cannot be parsed.
+    pub read: fn(&Path) -> Value,
+}
+
+/// A hook file that has Signalbox in it.
+pub struct Wired<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    pub settings: &'a Value,
+    pub is_project: bool,
+}
+
+/// Why the runtime would load nothing from this file.
+pub fn dropped_because(runtime: Runtime, file: &Wired<'_>) -> Vec<String> {
+    match runtime {
+        Runtime::Cursor => cursor::dropped_because(file),
+        _ => Vec::new(),
+    }
+}
+
+/// The settings file that turns this runtime's hooks off, if one does.
+pub fn switched_off_in(profile: &Profile, around: &Surroundings<'_>) -> Option<PathBuf> {
+    let Hooks::Listed { file, .. } = profile.wiring.hooks else { return None };
+    let mcp = profile.wiring.mcp.iter().flat_map(|mcp| mcp.file.paths());
+    let names = file.paths().chain(mcp);
+    let mut paths = names.flat_map(|name| [around.project.join(name), around.home.join(name)]);
+    paths.find(|path| wiring::is_switched_off(&(around.read)(path)))
+}
+
+/// Our entry for the event that comes before a tool.
+pub fn gate_entry(runtime: Runtime, settings: &Value) -> Option<&Value> {
+    let entries = settings["hooks"][probe::event(runtime)].as_array()?;
+    entries.iter().find(|entry| wiring::is_our_entry(entry))
+}
+
+/// How long the runtime gives the hook in `entry`, if the entry says.
+pub fn timeout(profile: &Profile, entry: &Value) -> Option<Duration> {
+    let Hooks::Listed { entry: model, .. } = profile.wiring.hooks else { return None };
+    let number = |entry: &Value| {
+        let group = entry["hooks"].as_array().into_iter().flatten();
+        let hook = group.chain([entry]).find(|hook| wiring::is_our_entry(hook))?;
+        hook["timeout"].as_f64().or(hook["timeoutSec"].as_f64())
+    };
+    // What we would write tells which unit this runtime counts in.
+    let ours = number(&model(Path::new(wiring::SERVER_NAME), probe::event(profile.runtime)))?;
+    Duration::try_from_secs_f64(number(entry)? / ours * TIMEOUT_SECONDS as f64).ok()
+}
+
+/// Whether the user has let the runtime run this file's hooks, where that can be read.
+pub fn trust(runtime: Runtime, file: &Wired<'_>, around: &Surroundings<'_>) -> Option<Finding> {
+    match runtime {
+        Runtime::Codex => Some(trust::codex(file, around)),
+        Runtime::Gemini if file.is_project => Some(trust::gemini(around)),
+        _ => None,
+    }
+}
