@@ -13,7 +13,7 @@ use crate::model::time::{Time, brief};
 use crate::runtimes::pitfalls::{self, Wired, cursor};
 use crate::runtimes::wiring::{self, Hooks};
 use crate::runtimes::{self, Profile};
-use crate::setup::{HookFile, Scope};
+use crate::setup::HookFile;
 
 /// What a hook needs besides its wait for the operator: a locked store can take this long.
 const ANSWER_TIME: Duration = Duration::from_secs(3);
@@ -65,21 +65,15 @@ pub fn each_runtime(exam: &Exam<'_>) -> Result<Vec<Finding>> {
 }
 
 fn hook_file(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Vec<Finding> {
-    let Profile { runtime, title, .. } = profile;
+    let runtime = profile.runtime;
     let (check, name) = (format!("{runtime}.hooks"), exam.site.name_of(&file.path));
-    let settings = match &file.settings {
-        Ok(settings) => settings,
-        Err(error) => {
-            return vec![Finding::fail(&check, format!("{name}: {error}"), "Mend that line.")];
-        }
+    let Some(wired) = file.wired() else {
+        let broken = |error| Finding::fail(&check, format!("{name}: {error}"), "Mend that line.");
+        return Vec::from_iter(file.settings.as_ref().err().map(broken));
     };
-    let is_project = file.scope == Scope::Project;
-    let wired = Wired { path: &file.path, text: &file.text, settings, is_project };
-    let dropped = pitfalls::dropped_because(*runtime, &wired).into_iter().map(|reason| {
-        let message = format!("{title} ignores all of {name}: {reason}.");
-        Finding::fail(&check, message, "Change that in the file.")
-    });
-    let mut findings: Vec<_> = dropped.collect();
+    let dropped = file.dropped(exam.site, profile).into_iter();
+    let mut findings: Vec<_> =
+        dropped.map(|message| Finding::fail(&check, message, "Change that in the file.")).collect();
     let gaps = gap(profile, file, &wired)
         .map(|gap| Finding::fail(&check, format!("{name} {gap}."), REFRESH));
     findings.extend(gaps.map(|finding| finding.repaired_by(Repair::RefreshFiles)));
@@ -90,7 +84,7 @@ fn hook_file(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Vec<Finding
         }
     }
     findings.extend(timeout(exam, profile, &wired));
-    findings.extend(pitfalls::trust(*runtime, &wired, &exam.surroundings()));
+    findings.extend(pitfalls::trust(runtime, &wired, &exam.surroundings()));
     findings
 }
 

@@ -12,7 +12,7 @@ use super::{Options, Part, Site, read_config};
 use crate::config;
 use crate::model::session::Runtime;
 use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
-use crate::runtimes::{self, Profile, cursor};
+use crate::runtimes::{self, Profile, cursor, pitfalls};
 
 pub const PROTOCOL: &str = include_str!("../../assets/protocol.md");
 
@@ -71,11 +71,6 @@ pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<Pi
 }
 
 pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<String> {
-    if runtimes.is_empty() {
-        return vec![
-            "No runtime was found. Name one, as in `signalbox init --runtime cursor`.".to_owned(),
-        ];
-    }
     let advise = |&runtime: &Runtime| {
         let profile = runtimes::profile(runtime);
         let Profile { title, wiring, .. } = profile;
@@ -137,6 +132,12 @@ fn cursor_permissions(root: &Path) -> Piece {
         cursor::PERMISSIONS.map(|allowed| entry("allow", json!(allowed), Kind::Item(|_| false)));
     let content = Content::Entries(lists.into_iter().chain(ours).collect());
     Piece { path: root.join(cursor::PERMISSIONS_FILE), content }
+}
+
+pub fn cursor_approval(home: &Path, mode: &str) -> Piece {
+    let key = pitfalls::cursor::APPROVAL_KEY;
+    let entry = Entry { keys: Vec::new(), value: json!({key: mode}), kind: Kind::Table(key) };
+    Piece { path: pitfalls::cursor::cli_config(home), content: Content::Entries(vec![entry]) }
 }
 
 fn rules(profile: &Profile, root: &Path) -> Vec<Piece> {

@@ -9,26 +9,28 @@ mod document;
 mod entry;
 mod files;
 mod git_hook;
+mod hook_files;
 mod lanes;
 mod piece;
 mod report;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
 use color_eyre::eyre::{Result, WrapErr, ensure};
-use serde_json::Value;
 use strum::{Display, EnumString, VariantArray};
 
 pub use self::catalog::{PROTOCOL, Scope};
 pub use self::document::Format;
 use self::files::{Direction, Plan};
 pub use self::git_hook::Runner;
+pub use self::hook_files::{HookFile, hook_file, installed};
 use self::piece::Piece;
 pub use self::report::{FileReport, Outcome, Report};
 use crate::model::session::Runtime;
 use crate::repo::{Repo, paths};
-use crate::runtimes::wiring::{self, Hooks};
-use crate::runtimes::{self, Profile};
+use crate::runtimes::{self, wiring};
 use crate::store::Store;
 
 /// Where Signalbox is being set up.
@@ -75,11 +77,17 @@ impl Options {
     }
 }
 
-/// The runtimes that this project or this user shows signs of.
+/// The runtimes that this project or this machine shows signs of.
 pub fn detect(site: Site<'_>) -> Vec<Runtime> {
-    let is_present =
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_marked =
         |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
-    let in_use = runtimes::all().filter(|profile| profile.wiring.markers.iter().any(is_present));
+    let is_on_path = |runtime: Runtime| {
+        std::env::split_paths(&path).any(|folder| folder.join(runtime.to_string()).is_file())
+    };
+    let in_use = runtimes::all().filter(|profile| {
+        profile.wiring.markers.iter().any(is_marked) || is_on_path(profile.runtime)
+    });
     in_use.map(|profile| profile.runtime).collect()
 }
 
@@ -89,9 +97,16 @@ pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
         "{} is not UTF-8, so no config can name it",
         site.binary.display()
     );
-    let runtimes =
+    let mut runtimes =
         if options.runtimes.is_empty() { detect(site) } else { options.runtimes.clone() };
-    let mut advice = catalog::advice(site, &runtimes, options);
+    let mut advice = Vec::new();
+    if runtimes.is_empty() {
+        runtimes.push(Runtime::Cursor);
+        advice.push(
+            "No runtime was found, so Cursor is assumed. `--runtime` names others.".to_owned(),
+        );
+    }
+    advice.extend(catalog::advice(site, &runtimes, options));
     let mut pieces = vec![catalog::policy(site)];
     pieces.extend(catalog::pieces(site, &runtimes, options));
     if options.includes(Part::Hooks) {
@@ -117,6 +132,9 @@ pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
             "Add this line to your pre-commit hook: {}",
             git_hook::line(site.binary)
         ));
+    }
+    for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
+        advice.extend(installed(site, profile).iter().flat_map(|file| file.dropped(site, profile)));
     }
     Ok(Report { runtimes, dry_run: options.dry_run, files, advice })
 }
@@ -165,6 +183,11 @@ pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
     Plan::new(repo, Direction::Add, pieces).run(false)
 }
 
+/// Sets the approval mode of Cursor's CLI. It is the user's choice, so `uninstall` leaves it.
+pub fn set_cursor_approval(site: Site<'_>, mode: &str) -> Result<Vec<FileReport>> {
+    Plan::new(site.repo, Direction::Add, vec![catalog::cursor_approval(site.home, mode)]).run(false)
+}
+
 /// The files that hold something of ours in another form than [`init`] would write today.
 pub fn drifted(site: Site<'_>) -> Vec<PathBuf> {
     refreshment(site).changing()
@@ -188,43 +211,7 @@ fn is_installed(piece: &Piece) -> bool {
     matches!(files::read(&piece.path), Ok(Some(text)) if piece.is_in(&text))
 }
 
-/// A runtime's hook file that mentions Signalbox.
-pub struct HookFile {
-    pub scope: Scope,
-    pub path: PathBuf,
-    pub text: String,
-    /// What it holds, or why it cannot be parsed. Null for a plugin.
-    pub settings: Result<Value, String>,
-}
-
-impl HookFile {
-    pub fn command(&self) -> Option<&str> {
-        wiring::our_command(&self.settings.as_ref().ok()?["hooks"])
-    }
-}
-
-/// The files through which a runtime is wired to Signalbox.
-pub fn installed(site: Site<'_>, profile: &Profile) -> Vec<HookFile> {
-    let find = |&scope: &Scope| hook_file(profile, scope, scope.root(site));
-    Scope::VARIANTS.iter().filter_map(find).collect()
-}
-
-/// The runtime's hook file under `root`, if Signalbox is in it.
-pub fn hook_file(profile: &Profile, scope: Scope, root: &Path) -> Option<HookFile> {
-    let path = root.join(scope.hook_file(profile)?);
-    let text = files::read(&path).ok()??;
-    let settings = match profile.wiring.hooks {
-        Hooks::Listed { .. } => Format::of(&path).read(&text).map_err(|error| error.to_string()),
-        Hooks::Plugin { .. } => Ok(Value::Null),
-    };
-    let is_wired = match &settings {
-        Ok(settings) => settings.is_null() || wiring::is_our_entry(&settings["hooks"]),
-        Err(_) => text.contains(wiring::SERVER_NAME),
-    };
-    is_wired.then_some(HookFile { scope, path, text, settings })
-}
-
-pub fn wired_runtimes(site: Site<'_>) -> impl Iterator<Item = Runtime> {
+fn wired_runtimes(site: Site<'_>) -> impl Iterator<Item = Runtime> {
     let wired = runtimes::all().filter(move |profile| !installed(site, profile).is_empty());
     wired.map(|profile| profile.runtime)
 }

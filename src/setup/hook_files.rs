@@ -1,0 +1,63 @@
+//! Reads back which runtimes are wired, and through which files.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use strum::VariantArray;
+
+use super::{Format, Scope, Site, files};
+use crate::runtimes::Profile;
+use crate::runtimes::pitfalls::{self, Wired};
+use crate::runtimes::wiring::{self, Hooks};
+
+/// A runtime's hook file that mentions Signalbox.
+pub struct HookFile {
+    pub scope: Scope,
+    pub path: PathBuf,
+    pub text: String,
+    /// What it holds, or why it cannot be parsed. Null for a plugin.
+    pub settings: Result<Value, String>,
+}
+
+impl HookFile {
+    pub fn command(&self) -> Option<&str> {
+        wiring::our_command(&self.settings.as_ref().ok()?["hooks"])
+    }
+
+    pub fn wired(&self) -> Option<Wired<'_>> {
+        let (settings, is_project) = (self.settings.as_ref().ok()?, self.scope == Scope::Project);
+        Some(Wired { path: &self.path, text: &self.text, settings, is_project })
+    }
+
+    /// A sentence for each reason why the runtime would load nothing from it.
+    pub fn dropped(&self, site: Site<'_>, profile: &Profile) -> Vec<String> {
+        let reasons = self.wired().map(|wired| pitfalls::dropped_because(profile.runtime, &wired));
+        let (title, name) = (profile.title, site.name_of(&self.path));
+        reasons
+            .iter()
+            .flatten()
+            .map(|reason| format!("{title} ignores all of {name}: {reason}."))
+            .collect()
+    }
+}
+
+/// The files through which a runtime is wired to Signalbox.
+pub fn installed(site: Site<'_>, profile: &Profile) -> Vec<HookFile> {
+    let find = |&scope: &Scope| hook_file(profile, scope, scope.root(site));
+    Scope::VARIANTS.iter().filter_map(find).collect()
+}
+
+/// The runtime's hook file under `root`, if Signalbox is in it.
+pub fn hook_file(profile: &Profile, scope: Scope, root: &Path) -> Option<HookFile> {
+    let path = root.join(scope.hook_file(profile)?);
+    let text = files::read(&path).ok()??;
+    let settings = match profile.wiring.hooks {
+        Hooks::Listed { .. } => Format::of(&path).read(&text).map_err(|error| error.to_string()),
+        Hooks::Plugin { .. } => Ok(Value::Null),
+    };
+    let is_wired = match &settings {
+        Ok(settings) => settings.is_null() || wiring::is_our_entry(&settings["hooks"]),
+        Err(_) => text.contains(wiring::SERVER_NAME),
+    };
+    is_wired.then_some(HookFile { scope, path, text, settings })
+}
