@@ -14,11 +14,20 @@ pub struct Doctor {
     pub environment: Vec<String>,
     /// Hosts that a sandboxed agent must reach.
     pub hosts: Vec<String>,
-    /// The servers that must work, each with its program and arguments.
-    pub mcp_servers: BTreeMap<String, Vec<String>>,
+    /// The servers that must work, each with the shell command that starts it.
+    pub mcp_servers: BTreeMap<String, String>,
     /// How long a hook or a server that the doctor starts has to answer.
     #[serde(deserialize_with = "super::duration")]
     pub timeout: Duration,
+}
+
+impl Doctor {
+    /// Each command that the doctor would run, with where it is written.
+    pub fn commands(&self) -> impl Iterator<Item = (String, String)> {
+        self.mcp_servers
+            .iter()
+            .map(|(name, line)| (format!("[doctor.mcp_servers] {name}"), line.clone()))
+    }
 }
 
 impl Default for Doctor {

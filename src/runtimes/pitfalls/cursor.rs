@@ -1,6 +1,6 @@
 //! What makes Cursor drop a hooks file, and the settings that get in an agent's way.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -14,14 +14,10 @@ pub const APPROVAL_KEY: &str = "approvalMode";
 pub const APPROVAL_MODES: [&str; 2] = ["allowlist", "unrestricted"];
 const SANDBOX_FILE: &str = ".cursor/sandbox.json";
 
-pub(super) fn dropped_because(file: &Wired<'_>) -> Vec<String> {
+pub(super) fn dropped_because(file: &Wired<'_>, text: &str) -> Vec<String> {
     let mut reasons = Vec::new();
     let links = file.path.ancestors().take(2).filter(|path| file.is_project && path.is_symlink());
     reasons.extend(links.map(|link| format!("{} is a symlink", link.display())));
-    let text = file.text.trim_start_matches('\u{feff}');
-    if text.len() < file.text.len() {
-        reasons.push("it starts with a byte order mark".to_owned());
-    }
     reasons.extend(misread(text, file.settings));
     if file.settings["version"].as_u64().unwrap_or(0) == 0 {
         reasons.push(r#"it lacks `"version": 1`"#.to_owned());
@@ -143,7 +139,7 @@ fn covers(pattern: &str, host: &str) -> bool {
 }
 
 /// The file that holds the CLI's approval mode.
-pub fn cli_config(home: &std::path::Path) -> PathBuf {
+pub fn cli_config(home: &Path) -> PathBuf {
     let folder = std::env::var_os("CURSOR_CONFIG_DIR").map_or(home.join(".cursor"), PathBuf::from);
     folder.join("cli-config.json")
 }

@@ -6,6 +6,8 @@ mod trust;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 
 use super::wiring::{self, Hooks, TIMEOUT_SECONDS};
@@ -31,10 +33,30 @@ pub struct Wired<'a> {
 
 /// Why the runtime would load nothing from this file.
 pub fn dropped_because(runtime: Runtime, file: &Wired<'_>) -> Vec<String> {
-    match runtime {
-        Runtime::Cursor => cursor::dropped_because(file),
-        _ => Vec::new(),
-    }
+    let text = file.text.trim_start_matches('\u{feff}');
+    let minds_bom = matches!(runtime, Runtime::Cursor | Runtime::Codex | Runtime::Gemini);
+    let bom = (minds_bom && text.len() < file.text.len())
+        .then(|| "it starts with a byte order mark".to_owned());
+    let others = match runtime {
+        Runtime::Cursor => cursor::dropped_because(file, text),
+        Runtime::Claude | Runtime::Codex => Vec::from_iter(laxness(text, false)),
+        Runtime::Gemini => Vec::from_iter(laxness(text, true)),
+        Runtime::Copilot | Runtime::Hermes | Runtime::Openclaw => Vec::new(),
+    };
+    bom.into_iter().chain(others).collect()
+}
+
+/// The first thing in `text` that we can read and a strict JSON parser cannot.
+fn laxness(text: &str, allow_comments: bool) -> Option<String> {
+    let options = ParseOptions {
+        allow_comments,
+        allow_trailing_commas: false,
+        allow_loose_object_property_names: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    let error = CstRootNode::parse(text, &options).err()?;
+    Some(format!("line {}: {}", error.line_display(), error.kind()))
 }
 
 /// The settings file that turns this runtime's hooks off, if one does.

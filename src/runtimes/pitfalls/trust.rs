@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
 use super::{Surroundings, Wired};
 use crate::model::health::Finding;
 use crate::model::text::some_of;
@@ -28,17 +31,35 @@ pub fn codex(file: &Wired<'_>, around: &Surroundings<'_>) -> Finding {
             let Some(hook_at) = hooks.position(is_our_entry) else { continue };
             let key = format!("{path}:{}:{group_at}:{hook_at}", snake_case(event));
             let state = &config["hooks"]["state"][key];
-            if state["trusted_hash"].is_null() || state["enabled"] == false {
+            let hash = codex_hash(event, group, &group["hooks"][hook_at]);
+            if state["trusted_hash"] != hash || state["enabled"] == false {
                 untrusted.push(event);
             }
         }
     }
     if untrusted.is_empty() {
-        return Finding::ok(CHECK, format!("Codex has a record of trust for each hook in {path}."));
+        return Finding::ok(CHECK, format!("Codex trusts Signalbox's hooks in {path}."));
     }
     let events = some_of(untrusted, 3);
-    let message = format!("`codex exec` silently skips the untrusted hooks in {path}: {events}.");
+    let message =
+        format!("`codex exec` silently skips the new or changed hooks in {path}: {events}.");
     Finding::warn(CHECK, message, FIX)
+}
+
+/// What Codex stores on being told to trust a hook, so that any change to it is asked about again.
+fn codex_hash(event: &str, group: &Value, hook: &Value) -> String {
+    let mut handler = json!({"async": false});
+    for (key, value) in hook.as_object().into_iter().flatten() {
+        handler[key] = value.clone();
+    }
+    let mut identity = json!({"event_name": snake_case(event), "hooks": [handler]});
+    if let Some(matcher) = group.get("matcher") {
+        identity["matcher"] = matcher.clone();
+    }
+    identity.sort_all_objects();
+    let hex: String =
+        Sha256::digest(identity.to_string()).iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("sha256:{hex}")
 }
 
 pub fn gemini(around: &Surroundings<'_>) -> Finding {
