@@ -4,6 +4,7 @@
 
 mod cli;
 mod config;
+mod doctor;
 mod hooks;
 mod mcp;
 mod model;
@@ -12,6 +13,7 @@ mod repo;
 mod report;
 mod runtimes;
 mod sentinel;
+mod setup;
 mod store;
 mod syntax;
 

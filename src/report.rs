@@ -19,14 +19,20 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Str
     let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     let widths: [usize; N] = std::array::from_fn(width);
     let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// A table under a heading, or nothing if it has no rows.
-pub fn section<const N: usize>(title: &str, rows: impl IntoIterator<Item = [String; N]>) -> Option<String> {
+pub fn section<const N: usize>(
+    title: &str,
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Option<String> {
     let table = table(rows);
     (!table.is_empty()).then(|| format!("{title}\n  {}", table.replace('\n', "\n  ")))
 }
@@ -37,13 +43,29 @@ pub fn ago(at: Time) -> String {
 
 pub fn status(status: &Status) -> String {
     let present = status.sessions.iter().filter(|session| session.state != State::Ended);
-    let sessions = present.map(|it| [it.name.clone(), state(it), ago(it.last_seen), it.task.clone().unwrap_or_default()]);
-    let requests = status.requests.iter().map(|it| [it.id.to_string(), it.session.clone(), ago(it.opened_at), cut(&it.summary, 140)]);
-    let lanes = status.lanes.iter().map(|it| [it.name.clone(), it.holder.clone().unwrap_or_else(|| "-".to_owned()), it.path.display().to_string()]);
+    let sessions = present.map(|it| {
+        [it.name.clone(), state(it), ago(it.last_seen), it.task.clone().unwrap_or_default()]
+    });
+    let requests = status.requests.iter().map(|it| {
+        [it.id.to_string(), it.session.clone(), ago(it.opened_at), cut(&it.summary, 140)]
+    });
+    let lanes = status.lanes.iter().map(|it| {
+        [
+            it.name.clone(),
+            it.holder.clone().unwrap_or_else(|| "-".to_owned()),
+            it.path.display().to_string(),
+        ]
+    });
     let unsettled = status.collisions.iter().filter(|it| it.resolution.is_none()).take(10);
-    let collisions = unsettled.map(|it| [it.claim.clone(), it.parties.join(" met "), it.rule.to_string(), ago(it.at)]);
+    let collisions = unsettled
+        .map(|it| [it.claim.clone(), it.parties.join(" met "), it.rule.to_string(), ago(it.at)]);
     let sections = [
-        status.off_until.map(|until| format!("Guards are off for {} more; `signalbox on` ends that.", brief(until.since(Time::now())))),
+        status.off_until.map(|until| {
+            format!(
+                "Guards are off for {} more; `signalbox on` ends that.",
+                brief(until.since(Time::now()))
+            )
+        }),
         section("Waiting for the operator", requests),
         section("Sessions", sessions).or(Some("No session is here now.".to_owned())),
         section("Lanes", lanes),
@@ -60,7 +82,9 @@ fn state(session: &SessionStatus) -> String {
 
 fn claim(claim: &Claim) -> [String; 3] {
     let terms = match &claim.kind {
-        ClaimKind::Zone { mode, reason, expires } => format!("{mode} zone, {} left  {reason}", brief(expires.since(Time::now()))),
+        ClaimKind::Zone { mode, reason, expires } => {
+            format!("{mode} zone, {} left  {reason}", brief(expires.since(Time::now())))
+        }
         ClaimKind::Hold { certain: false, .. } => "hold, uncertain".to_owned(),
         ClaimKind::Hold { live: true, .. } => "hold, live".to_owned(),
         ClaimKind::Hold { .. } => "hold".to_owned(),
@@ -71,7 +95,9 @@ fn claim(claim: &Claim) -> [String; 3] {
 pub fn event(event: &Event) -> String {
     let by = if event.subagent.is_some() { "(subagent) " } else { "" };
     let Event { seq, at, session, kind, summary, .. } = event;
-    format!("{:>6}  {}  {session:<15} {kind:<14} {by}{summary}", seq.0, at.clock()).trim_end().to_owned()
+    format!("{:>6}  {}  {session:<15} {kind:<14} {by}{summary}", seq.0, at.clock())
+        .trim_end()
+        .to_owned()
 }
 
 pub fn checked(checked: &Checked) -> String {
@@ -81,14 +107,25 @@ pub fn checked(checked: &Checked) -> String {
 }
 
 pub fn claimed(owner: &str, zones: &[Terms]) -> String {
-    let line = |it: &Terms| format!("Claimed {} for {owner} ({}, {})", inline(&it.pattern.to_string()), it.mode, brief(it.term));
+    let line = |it: &Terms| {
+        format!(
+            "Claimed {} for {owner} ({}, {})",
+            inline(&it.pattern.to_string()),
+            it.mode,
+            brief(it.term)
+        )
+    };
     zones.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 pub fn released(patterns: &[Pattern]) -> String {
     match patterns {
         [] => "There was no zone to release.".to_owned(),
-        _ => format!("Released {}: {}", count(patterns.len(), "zone"), inline(&some_of(patterns, 10))),
+        _ => format!(
+            "Released {}: {}",
+            count(patterns.len(), "zone"),
+            inline(&some_of(patterns, 10))
+        ),
     }
 }
 
@@ -108,6 +145,8 @@ pub fn handoff(handoff: &Handoff) -> String {
     match handoff.state {
         HandoffState::Delivered => format!("Handed off to {to}"),
         HandoffState::Approved => format!("Approved: the next {to} session takes it over."),
-        _ => format!("Offered to {to}. Nothing moves until the operator approves request {request}"),
+        _ => {
+            format!("Offered to {to}. Nothing moves until the operator approves request {request}")
+        }
     }
 }

@@ -34,10 +34,19 @@ impl Claim {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let reason = &self.reason.unwrap_or_default();
-        let wish = Wish { patterns: &self.patterns, from: &here()?, mode: self.mode, reason, term: self.term };
+        let wish = Wish {
+            patterns: &self.patterns,
+            from: &here()?,
+            mode: self.mode,
+            reason,
+            term: self.term,
+        };
         let zones = zones::claim(&project, &actor, &wish)?;
-        let (owner, patterns) = (&actor.session.name, zones.iter().map(|zone| zone.pattern.to_string()));
-        console.report(&json!({"owner": owner, "claimed": patterns.collect::<Vec<_>>()}), || report::claimed(owner, &zones))
+        let (owner, patterns) =
+            (&actor.session.name, zones.iter().map(|zone| zone.pattern.to_string()));
+        console.report(&json!({"owner": owner, "claimed": patterns.collect::<Vec<_>>()}), || {
+            report::claimed(owner, &zones)
+        })
     }
 }
 
@@ -55,7 +64,9 @@ impl Release {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let released = match &self.session {
-            Some(name) => zones::release_session(&project, &actor, project.session_called(name)?.id)?,
+            Some(name) => {
+                zones::release_session(&project, &actor, project.session_called(name)?.id)?
+            }
             None => zones::release(&project, &actor, &here()?, &self.patterns)?,
         };
         let patterns: Vec<_> = released.iter().map(ToString::to_string).collect();
@@ -76,8 +87,14 @@ pub struct Check {
 impl Check {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let files = self.paths.iter().map(|path| check::check(&project, &actor, &project.place(path)?)).collect::<Result<Vec<_>>>()?;
-        console.report(&json!({ "files": files }), || files.iter().map(report::checked).collect::<Vec<_>>().join("\n"))?;
+        let files = self
+            .paths
+            .iter()
+            .map(|path| check::check(&project, &actor, &project.place(path)?))
+            .collect::<Result<Vec<_>>>()?;
+        console.report(&json!({ "files": files }), || {
+            files.iter().map(report::checked).collect::<Vec<_>>().join("\n")
+        })?;
         verdict(files.iter().all(|file| file.free))
     }
 }

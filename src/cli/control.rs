@@ -20,7 +20,11 @@ impl Approve {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let request = requests::approve(&project, &actor, self.id)?;
-        console.done(format!("Approved request {} of {}", request.id, project.name_of(request.session)?))
+        console.done(format!(
+            "Approved request {} of {}",
+            request.id,
+            project.name_of(request.session)?
+        ))
     }
 }
 
@@ -36,8 +40,13 @@ pub struct Reject {
 impl Reject {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let request = requests::reject(&project, &actor, self.id, &self.reason.unwrap_or_default())?;
-        console.done(format!("Rejected request {} of {}", request.id, project.name_of(request.session)?))
+        let request =
+            requests::reject(&project, &actor, self.id, &self.reason.unwrap_or_default())?;
+        console.done(format!(
+            "Rejected request {} of {}",
+            request.id,
+            project.name_of(request.session)?
+        ))
     }
 }
 
@@ -75,7 +84,8 @@ impl Off {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         control::turn_off(&project, &actor, self.term)?;
-        console.done(format!("Guards are off for {}. Everything is still recorded.", brief(self.term)))
+        console
+            .done(format!("Guards are off for {}. Everything is still recorded.", brief(self.term)))
     }
 }
 
@@ -100,7 +110,9 @@ impl Trust {
         if commands.is_empty() {
             return console.done("No command is waiting to be trusted.");
         }
-        commands.iter().try_for_each(|command| console.progress(&format!("{}:\n    {}", command.source, command.line)))?;
+        commands.iter().try_for_each(|command| {
+            console.progress(&format!("{}:\n    {}", command.source, command.line))
+        })?;
         console.confirm("Let Signalbox run these commands, with your rights?", self.yes)?;
         trust::grant(&project, &actor, &commands)?;
         console.done("Trusted, until their text changes.")

@@ -44,7 +44,9 @@ impl Log {
         let mut reader = Reader::new(&project, self.session.as_deref(), self.last)?;
         loop {
             match reader.more()? {
-                Some(events) => events.iter().try_for_each(|event| console.report(event, || report::event(event)))?,
+                Some(events) => events
+                    .iter()
+                    .try_for_each(|event| console.report(event, || report::event(event)))?,
                 None if self.follow => std::thread::sleep(POLL),
                 None => return Ok(()),
             }

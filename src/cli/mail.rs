@@ -48,7 +48,8 @@ pub struct Handoff {
 impl Handoff {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let letter = Letter { to: self.to, summary: self.summary, next: self.next.unwrap_or_default() };
+        let letter =
+            Letter { to: self.to, summary: self.summary, next: self.next.unwrap_or_default() };
         let handoff = handoffs::offer(&project, &actor, letter)?;
         let facts = json!({"request": handoff.request, "to": handoff.to, "state": handoff.state.to_string()});
         console.report(&facts, || report::handoff(&handoff))

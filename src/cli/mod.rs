@@ -26,7 +26,9 @@ const FAILED: u8 = 2;
 /// failing finding, 2 for an error. A command run from an agent's shell acts as that agent's session.
 #[derive(Parser)]
 #[command(name = "signalbox", version, max_term_width = 100)]
-#[command(override_usage = "signalbox [OPTIONS] [COMMAND]\n       signalbox --hook [RUNTIME [EVENT]]")]
+#[command(
+    override_usage = "signalbox [OPTIONS] [COMMAND]\n       signalbox --hook [RUNTIME [EVENT]]"
+)]
 pub struct Cli {
     /// Print JSON
     #[arg(long, global = true)]
@@ -93,7 +95,10 @@ pub fn run() -> ExitCode {
     let Cli { json, command } = Cli::parse();
     let Err(error) = dispatch(command, Console { json }) else { return ExitCode::SUCCESS };
     // Whoever was reading, such as `head`, has seen enough.
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     let (status, message) = match error.downcast_ref::<Refusal>() {
@@ -154,7 +159,8 @@ fn project() -> Result<Project> {
 
 /// Who is running this command.
 fn caller(project: &Project) -> Result<Actor> {
-    let arguments: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     caller::of_command(project, &arguments)
 }
 

@@ -25,7 +25,9 @@ pub struct Blame {
 impl Blame {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
-        let folder = self.path.map_or(Ok(Place::new(&project.repo.here, "")), |path| project.place(&path))?;
+        let folder = self
+            .path
+            .map_or(Ok(Place::new(&project.repo.here, "")), |path| project.place(&path))?;
         let files = recovery::blame(&project, &folder)?;
         let rows = files.iter().flat_map(|file| {
             file.hunks.iter().map(|hunk| {
@@ -34,7 +36,13 @@ impl Blame {
                 [format!("{}:{}", file.path, hunk.lines), hunk.author.clone(), some_of(notes, 2)]
             })
         });
-        console.report(&json!({ "files": files }), || if files.is_empty() { "Nothing is uncommitted there.".to_owned() } else { report::table(rows) })
+        console.report(&json!({ "files": files }), || {
+            if files.is_empty() {
+                "Nothing is uncommitted there.".to_owned()
+            } else {
+                report::table(rows)
+            }
+        })
     }
 }
 
@@ -57,12 +65,16 @@ impl Undo {
         let session = project.session_called(&self.session)?;
         let plan = undo::plan(&project, session.id)?;
         plan.check()?;
-        let paths: Vec<_> = plan.reversals.iter().map(|reversal| project.show(&reversal.place)).collect();
+        let paths: Vec<_> =
+            plan.reversals.iter().map(|reversal| project.show(&reversal.place)).collect();
         for (path, reversal) in paths.iter().zip(&plan.reversals) {
             console.progress(&format!("--- {path}\n{}", reversal.undoing_diff()))?;
         }
         if !plan.uncertain.is_empty() {
-            console.progress(&format!("Left alone, since their author is uncertain: changes to {}", some_of(&plan.uncertain, 10)))?;
+            console.progress(&format!(
+                "Left alone, since their author is uncertain: changes to {}",
+                some_of(&plan.uncertain, 10)
+            ))?;
         }
         let (name, files) = (&session.name, count(paths.len(), "file"));
         let (snapshot, words) = if paths.is_empty() {
@@ -72,9 +84,17 @@ impl Undo {
         } else {
             console.confirm(&format!("Undo {name}'s changes to {files}?"), self.yes)?;
             let snapshot = undo::apply(&project, &actor, &plan)?;
-            (Some(snapshot), format!("Undid {name}'s changes to {files}. To take that back: signalbox restore {snapshot}"))
+            (
+                Some(snapshot),
+                format!(
+                    "Undid {name}'s changes to {files}. To take that back: signalbox restore {snapshot}"
+                ),
+            )
         };
-        console.report(&json!({"files": paths, "uncertain": plan.uncertain, "snapshot": snapshot}), || words)
+        console.report(
+            &json!({"files": paths, "uncertain": plan.uncertain, "snapshot": snapshot}),
+            || words,
+        )
     }
 }
 
@@ -91,7 +111,13 @@ impl Snapshots {
         let saved = recovery::saved(&project, &path, SAVED_LISTED)?;
         let rows = saved.iter().map(|it| {
             let what = format!("{}: {}", it.reason, some_of(&it.paths, 3));
-            [it.id.to_string(), format!("{} ago", report::ago(it.at)), it.session.clone(), it.kind.to_string(), what]
+            [
+                it.id.to_string(),
+                format!("{} ago", report::ago(it.at)),
+                it.session.clone(),
+                it.kind.to_string(),
+                what,
+            ]
         });
         console.report(&json!({ "snapshots": saved }), || match saved.is_empty() {
             true => "Nothing is kept yet. Each agent's change is, and whatever a command puts at stake.".to_owned(),
@@ -118,12 +144,24 @@ pub struct Restore {
 impl Restore {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let only = self.paths.iter().map(|path| project.place(&here()?.join(path))).collect::<Result<Vec<_>>>()?;
-        let files = recovery::contents(&project, self.id, if self.after { Side::After } else { Side::Before }, &only)?;
+        let only = self
+            .paths
+            .iter()
+            .map(|path| project.place(&here()?.join(path)))
+            .collect::<Result<Vec<_>>>()?;
+        let files = recovery::contents(
+            &project,
+            self.id,
+            if self.after { Side::After } else { Side::Before },
+            &only,
+        )?;
         let snapshot = recovery::restore(&project, &actor, self.id, &files)?;
         let paths: Vec<_> = files.iter().map(|(place, _)| project.show(place)).collect();
         console.report(&json!({"files": paths, "snapshot": snapshot}), || {
-            format!("Restored {}. To take that back: signalbox restore {snapshot}", some_of(&paths, 5))
+            format!(
+                "Restored {}. To take that back: signalbox restore {snapshot}",
+                some_of(&paths, 5)
+            )
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Policy: `.signalbox/config.toml`, in which every key has a default.
 
+pub mod doctor;
+
 use std::path::Path;
 use std::time::Duration;
 
@@ -20,6 +22,7 @@ pub struct Config {
     pub handoffs: Handoffs,
     pub history: History,
     pub ui: Ui,
+    pub doctor: doctor::Doctor,
 }
 
 impl Config {

@@ -28,7 +28,9 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     let fault = |message: String| ops::hook::report_fault(&runtimes::folders(&payload), &message);
     let runtime = arguments.first().map_or(Runtime::Cursor, |name| {
         name.parse().unwrap_or_else(|_| {
-            fault(format!("`{name}` in the hook's command is not a runtime, so Cursor was assumed"));
+            fault(format!(
+                "`{name}` in the hook's command is not a runtime, so Cursor was assumed"
+            ));
             Runtime::Cursor
         })
     });
@@ -51,7 +53,10 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
 
 fn without_panic(answer: impl FnOnce() -> Result<Reply, String>) -> Result<Reply, String> {
     panic::catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
         Err(format!("Signalbox panicked: {}", message.unwrap_or("no message")))
     })
 }

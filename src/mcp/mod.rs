@@ -4,8 +4,8 @@ pub mod tools;
 
 use color_eyre::Result;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -38,27 +38,44 @@ impl ServerHandler for Server {
             .with_server_info(Implementation::new("signalbox", env!("CARGO_PKG_VERSION")))
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, context: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         // The tools are worth listing even where the visit cannot be put on record.
         if let Some(runtime) = client(&context) {
             project().and_then(|project| caller::note_mcp_client(&project, runtime)).ok();
         }
-        let define = |tool: &Tool| rmcp::model::Tool::new(tool.name, tool.description, tool.schema());
+        let define =
+            |tool: &Tool| rmcp::model::Tool::new(tool.name, tool.description, tool.schema());
         Ok(ListToolsResult::with_all_items(TOOLS.iter().map(define).collect()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
-        let unknown = || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown =
+            || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
         let tool = TOOLS.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let origin = runtimes::mcp_origin(&serde_json::to_value(&context.meta).unwrap_or_default());
         let (runtime, connection) = (client(&context), self.connection.clone());
         let answering = tokio::task::spawn_blocking(move || {
             let input = Call::mcp_input(tool.name, &arguments);
-            answer(tool, &McpCall { runtime, connection: &connection, origin, tool: tool.name, input }, arguments)
+            answer(
+                tool,
+                &McpCall { runtime, connection: &connection, origin, tool: tool.name, input },
+                arguments,
+            )
         });
         let content = |text: String| vec![ContentBlock::text(printable(&text))];
-        Ok(match answering.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
+        Ok(match answering
+            .await
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?
+        {
             Ok(text) => CallToolResult::success(content(text)),
             Err(text) => CallToolResult::error(content(text)),
         }
@@ -72,7 +89,10 @@ fn answer(tool: &Tool, call: &McpCall<'_>, arguments: Value) -> Result<String, S
     let project = project().map_err(explain)?;
     let actor = caller::of_mcp_call(&project, call).map_err(explain)?;
     let outcome = (tool.run)(&project, &actor, arguments).map_err(explain);
-    let waiting = mail::for_reply(&project, &actor).map_err(explain)?.map(|text| format!("\n\n{text}")).unwrap_or_default();
+    let waiting = mail::for_reply(&project, &actor)
+        .map_err(explain)?
+        .map(|text| format!("\n\n{text}"))
+        .unwrap_or_default();
     outcome.map(|text| text + &waiting).map_err(|text| text + &waiting)
 }
 

@@ -38,7 +38,13 @@ pub static TOOLS: &[Tool] = &[
         description: "Your session's name, the other agents in this repository, and what each has claimed.",
         required: &[],
         optional: &[],
-        run: |project, actor, _| Ok(format!("You are {}.\n\n{}", actor.session.name, report::status(&status::status(project, Some(actor))?))),
+        run: |project, actor, _| {
+            Ok(format!(
+                "You are {}.\n\n{}",
+                actor.session.name,
+                report::status(&status::status(project, Some(actor))?)
+            ))
+        },
     },
     Tool {
         name: "check",
@@ -46,7 +52,8 @@ pub static TOOLS: &[Tool] = &[
         required: &[PATH],
         optional: &[],
         run: |project, actor, arguments| {
-            let place = project.place(&folder(project, actor).join(read::<File>(arguments)?.path))?;
+            let place =
+                project.place(&folder(project, actor).join(read::<File>(arguments)?.path))?;
             Ok(report::checked(&check::check(project, actor, &place)?))
         },
     },
@@ -56,7 +63,8 @@ pub static TOOLS: &[Tool] = &[
         required: &[PATH],
         optional: &[],
         run: |project, actor, arguments| {
-            let place = project.place(&folder(project, actor).join(read::<File>(arguments)?.path))?;
+            let place =
+                project.place(&folder(project, actor).join(read::<File>(arguments)?.path))?;
             let id = recovery::snapshot_file(project, actor, place)?;
             Ok(format!("Kept. `signalbox restore {id}` puts it back."))
         },
@@ -79,13 +87,21 @@ pub static TOOLS: &[Tool] = &[
         optional: &[Parameter("patterns", Kind::Texts, "Default all")],
         run: |project, actor, arguments| {
             let Claim { patterns, .. } = read(arguments)?;
-            Ok(report::released(&zones::release(project, actor, folder(project, actor), &patterns)?))
+            Ok(report::released(&zones::release(
+                project,
+                actor,
+                folder(project, actor),
+                &patterns,
+            )?))
         },
     },
     Tool {
         name: "send",
         description: "Send a message to another agent or to the human operator.",
-        required: &[Parameter("to", Kind::Text, "A session, a runtime, operator or all"), Parameter("text", Kind::Text, "The message")],
+        required: &[
+            Parameter("to", Kind::Text, "A session, a runtime, operator or all"),
+            Parameter("text", Kind::Text, "The message"),
+        ],
         optional: &[],
         run: |project, actor, arguments| {
             let Message { to, text } = read(arguments)?;
@@ -102,9 +118,14 @@ pub static TOOLS: &[Tool] = &[
     Tool {
         name: "handoff",
         description: "Offer your work, with its claims, to another agent. The operator approves it.",
-        required: &[Parameter("to", Kind::Text, "A session, or a runtime for its next session"), Parameter("summary", Kind::Text, "What is done, and what you learned")],
+        required: &[
+            Parameter("to", Kind::Text, "A session, or a runtime for its next session"),
+            Parameter("summary", Kind::Text, "What is done, and what you learned"),
+        ],
         optional: &[Parameter("next", Kind::Text, "What is left")],
-        run: |project, actor, arguments| Ok(report::handoff(&handoffs::offer(project, actor, read::<Letter>(arguments)?)?)),
+        run: |project, actor, arguments| {
+            Ok(report::handoff(&handoffs::offer(project, actor, read::<Letter>(arguments)?)?))
+        },
     },
 ];
 
@@ -115,14 +136,22 @@ impl Tool {
         let property = |Parameter(name, kind, description): &Parameter| {
             let schema = match kind {
                 Kind::Text => json!({"type": "string", "description": description}),
-                Kind::Texts => json!({"type": "array", "items": {"type": "string"}, "description": description}),
-                Kind::OneOf(values) => json!({"type": "string", "enum": values, "description": description}),
+                Kind::Texts => {
+                    json!({"type": "array", "items": {"type": "string"}, "description": description})
+                }
+                Kind::OneOf(values) => {
+                    json!({"type": "string", "enum": values, "description": description})
+                }
             };
             ((*name).to_owned(), schema)
         };
         let properties = self.required.iter().chain(self.optional).map(property).collect();
         let required = self.required.iter().map(|parameter| parameter.0).collect();
-        let fields = [("type", json!("object")), ("properties", Value::Object(properties)), ("required", required)];
+        let fields = [
+            ("type", json!("object")),
+            ("properties", Value::Object(properties)),
+            ("required", required),
+        ];
         fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
     }
 }
@@ -150,14 +179,20 @@ struct Claim {
 
 fn claim(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
     let Claim { patterns, reason, mode, term } = read(arguments)?;
-    let term = term.map_or(Ok(DEFAULT_TERM), |text| parse_duration(&text)).map_err(|error| eyre!(error))?;
-    let wish = Wish { patterns: &patterns, from: folder(project, actor), mode, reason: &reason, term };
+    let term = term
+        .map_or(Ok(DEFAULT_TERM), |text| parse_duration(&text))
+        .map_err(|error| eyre!(error))?;
+    let wish =
+        Wish { patterns: &patterns, from: folder(project, actor), mode, reason: &reason, term };
     Ok(report::claimed(&actor.session.name, &zones::claim(project, actor, &wish)?))
 }
 
 /// Models send `null` for what they mean to leave out.
 pub(super) fn read<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
-    arguments.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    arguments
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     serde_json::from_value(arguments).wrap_err("the arguments do not fit this tool")
 }
 

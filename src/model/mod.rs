@@ -5,6 +5,7 @@ pub mod diff;
 pub mod edit;
 pub mod effect;
 pub mod event;
+pub mod health;
 pub mod hook;
 pub mod ids;
 pub mod lane;

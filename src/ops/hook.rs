@@ -155,7 +155,13 @@ fn follow_up(project: &Project, actor: &Actor, event: &HookEvent, seq: Seq) -> R
 }
 
 /// Stands in for a subagent's Task call, where no hook saw that.
-fn open_task(project: &Project, actor: &Actor, event: &HookEvent, id: &str, seq: Seq) -> Result<()> {
+fn open_task(
+    project: &Project,
+    actor: &Actor,
+    event: &HookEvent,
+    id: &str,
+    seq: Seq,
+) -> Result<()> {
     if project.store.open_calls()?.iter().any(|call| call.id.as_deref() == Some(id)) {
         return Ok(());
     }
@@ -167,7 +173,10 @@ fn open_task(project: &Project, actor: &Actor, event: &HookEvent, id: &str, seq:
         seq,
         id: Some(id.to_owned()),
         input: event.fingerprint,
-        purpose: Purpose { task: Some(event.details.role.clone().unwrap_or_default()), ..Purpose::default() },
+        purpose: Purpose {
+            task: Some(event.details.role.clone().unwrap_or_default()),
+            ..Purpose::default()
+        },
     })?)
 }
 

@@ -22,7 +22,11 @@ impl<'a> Reader<'a> {
         let after = match (last, &session) {
             (None, _) => Seq(0),
             (Some(last), None) => Seq(end.0 - i64::from(last)),
-            (Some(last), Some(session)) => project.store.timeline(session.id, last)?.first().map_or(end, |first| Seq(first.seq.0 - 1)),
+            (Some(last), Some(session)) => project
+                .store
+                .timeline(session.id, last)?
+                .first()
+                .map_or(end, |first| Seq(first.seq.0 - 1)),
         };
         Ok(Self { project, session: session.map(|session| session.name), after })
     }

@@ -132,7 +132,11 @@ pub fn snapshot(project: &Project, actor: &Actor, places: &[Place], reason: &str
 pub fn snapshot_file(project: &Project, actor: &Actor, place: Place) -> Result<Seq> {
     let content = files::read(&place.on_disk())?;
     ensure!(content.is_some(), "there is no file at {}", place.path);
-    ensure!(content.is_some_and(|it| it.kind != FileKind::Oversize), "{} is unreadable, or over the limit of 64 MiB", place.path);
+    ensure!(
+        content.is_some_and(|it| it.kind != FileKind::Oversize),
+        "{} is unreadable, or over the limit of 64 MiB",
+        place.path
+    );
     snapshot(project, actor, &[place], "on request")
 }
 
@@ -147,7 +151,12 @@ pub enum Side {
 pub type Restoration = (Place, Option<Content>);
 
 /// What restoring `id` would write, at or under `only` if that names anything.
-pub fn contents(project: &Project, id: Seq, side: Side, only: &[Place]) -> Result<Vec<Restoration>> {
+pub fn contents(
+    project: &Project,
+    id: Seq,
+    side: Side,
+    only: &[Place],
+) -> Result<Vec<Restoration>> {
     let mut versions = match (project.store.change(id)?, project.store.snapshot(id)?) {
         (Some(change), _) => {
             vec![(change.place, if side == Side::Before { change.before } else { change.after })]
@@ -155,9 +164,13 @@ pub fn contents(project: &Project, id: Seq, side: Side, only: &[Place]) -> Resul
         (_, Some(snapshot)) => snapshot.files,
         _ => bail!("nothing is kept under {id}; `signalbox snapshots` lists what is"),
     };
-    versions.retain(|(place, _)| only.is_empty() || only.iter().any(|it| place.on_disk().starts_with(it.on_disk())));
+    versions.retain(|(place, _)| {
+        only.is_empty() || only.iter().any(|it| place.on_disk().starts_with(it.on_disk()))
+    });
     ensure!(!versions.is_empty(), "{id} has no file there");
-    versions.into_iter().map(|(place, version)| Ok((place, project.store.content(version)?)))
+    versions
+        .into_iter()
+        .map(|(place, version)| Ok((place, project.store.content(version)?)))
         .collect()
 }
 

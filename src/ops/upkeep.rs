@@ -24,8 +24,9 @@ pub(super) const PRUNE_EVERY: i64 = 1000;
 /// only to settle a call that was interrupted, and does nothing from a read-only sandbox.
 pub fn tidy(project: &Project, viewer: Option<&Actor>) -> Result<()> {
     // Inside a sandbox's own process namespace, everybody looks dead.
-    let sees_processes =
-        viewer.is_some_and(|it| it.id().is_operator() || it.session.process.is_some_and(|own| !process::is_dead(own)));
+    let sees_processes = viewer.is_some_and(|it| {
+        it.id().is_operator() || it.session.process.is_some_and(|own| !process::is_dead(own))
+    });
     super::unless_read_only(tidy_up(project, sees_processes))
 }
 
@@ -68,7 +69,9 @@ pub fn duty(repo: &Repo) -> io::Result<Option<File>> {
 
 /// The whole life of a worker. Nobody reads its output, so its failure is left for doctor.
 pub fn work(project: &Project) -> Result<()> {
-    rounds(project).inspect_err(|error| faults::report(&project.repo.state_dir(), &format!("upkeep failed: {error:#}")))
+    rounds(project).inspect_err(|error| {
+        faults::report(&project.repo.state_dir(), &format!("upkeep failed: {error:#}"))
+    })
 }
 
 fn rounds(project: &Project) -> Result<()> {

@@ -10,6 +10,9 @@ mod hermes;
 mod openclaw;
 mod patch;
 mod payload;
+pub mod pitfalls;
+pub mod probe;
+pub mod rules;
 pub mod wiring;
 
 use std::path::PathBuf;
@@ -107,14 +110,23 @@ impl Channel {
 }
 
 /// Variables in which runtimes tell their hooks and MCP servers where the project is.
-const PROJECT_VARIABLES: [&str; 4] = ["CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
+const PROJECT_VARIABLES: [&str; 4] =
+    ["CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
 
 /// Where the caller may be working, the likeliest first, from a payload that may be broken or absent.
 pub fn folders(payload: &Value) -> Vec<PathBuf> {
     let roots = payload["workspace_roots"].as_array().into_iter().flatten();
-    let named = [&payload["cwd"]].into_iter().chain(roots).filter_map(Value::as_str).map(payload::native_path);
+    let named = [&payload["cwd"]]
+        .into_iter()
+        .chain(roots)
+        .filter_map(Value::as_str)
+        .map(payload::native_path);
     let variables = PROJECT_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from);
-    named.chain(std::env::current_dir()).chain(variables).filter(|folder| folder.is_absolute()).collect()
+    named
+        .chain(std::env::current_dir())
+        .chain(variables)
+        .filter(|folder| folder.is_absolute())
+        .collect()
 }
 
 /// What an MCP call's own metadata says about who made it.

@@ -12,6 +12,7 @@ mod requests;
 pub mod salvage;
 mod sessions;
 mod settings;
+mod sightings;
 mod sql;
 mod zones;
 
