@@ -1,0 +1,69 @@
+//! The client's side of `signalbox mcp`.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{BINARY, World};
+
+pub struct McpClient {
+    server: Child,
+    replies: Lines<BufReader<ChildStdout>>,
+}
+
+impl World {
+    /// Connects as the client of this name, such as `claude-code`.
+    pub fn mcp(&self, client: &str) -> McpClient {
+        let mut server = self
+            .command(BINARY)
+            .arg("mcp")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let replies = BufReader::new(server.stdout.take().unwrap()).lines();
+        let mut mcp = McpClient { server, replies };
+        mcp.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": client, "version": "1"}}));
+        mcp.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        mcp
+    }
+}
+
+impl McpClient {
+    fn say(&mut self, message: &Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.say(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        serde_json::from_str(&self.replies.next().expect("the server has gone").unwrap()).unwrap()
+    }
+
+    /// The tool's text, as an error if it says that it is one.
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        self.call_with(tool, arguments, json!({}))
+    }
+
+    pub fn call_with(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        meta: Value,
+    ) -> Result<String, String> {
+        let reply = self
+            .request("tools/call", json!({"name": tool, "arguments": arguments, "_meta": meta}));
+        let text = reply["result"]["content"][0]["text"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{reply}"))
+            .to_owned();
+        if reply["result"]["isError"] == true { Err(text) } else { Ok(text) }
+    }
+}
+
+impl Drop for McpClient {
+    fn drop(&mut self) {
+        // Closes its stdin first, which is what ends it.
+        self.server.wait().ok();
+    }
+}
