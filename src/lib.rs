@@ -2,6 +2,7 @@
 //!
 //! The product's API is its commands, JSON, MCP tools and config; the crate's is [`run`].
 
+mod app;
 mod cli;
 mod config;
 mod doctor;
@@ -16,6 +17,7 @@ mod sentinel;
 mod setup;
 mod store;
 mod syntax;
+mod views;
 
 use std::process::ExitCode;
 

@@ -111,6 +111,11 @@ pub fn inbox(project: &Project, actor: &Actor) -> Result<Vec<Letter>> {
     project.write(take)
 }
 
+pub fn mark_read(project: &Project, actor: &Actor, mail: &Mail) -> Result<()> {
+    ensure!(mail.recipient == actor.id(), "that message is somebody else's");
+    project.write(|| Ok(project.store.mark_delivered(mail)?))
+}
+
 /// Whether a message waits for the session.
 fn has_unread(project: &Project, session: SessionId) -> Result<bool> {
     Ok(project.store.unread(session)?.iter().any(|mail| mail.sender.is_some()))

@@ -23,6 +23,7 @@ pub mod status;
 pub mod trust;
 pub mod undo;
 pub mod upkeep;
+pub mod watch;
 pub mod work;
 pub mod zones;
 

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config;
 use crate::model::change::Place;
+use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
 use crate::model::pattern::Case;
 
@@ -100,6 +101,13 @@ impl Repo {
         }
         lanes
     }
+}
+
+/// Changes when a checkout's HEAD moves or its index is written.
+pub fn head_stamps(checkout: &Path) -> [Option<Digest>; 3] {
+    let dot_git = checkout.join(".git");
+    let git_dir = follow_pointer(&dot_git).unwrap_or(dot_git);
+    ["HEAD", "logs/HEAD", "index"].map(|name| files::stamp(&git_dir.join(name)))
 }
 
 /// Reads one of git's one-line files that name another path.

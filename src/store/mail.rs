@@ -70,6 +70,15 @@ impl Store {
         self.run("UPDATE mail SET delivered = 1 WHERE id = ?", [mail.id]).map(drop)
     }
 
+    pub fn message(&self, id: i64) -> Result<Option<Mail>> {
+        self.one(
+            &format!(
+                "{MAIL} FROM mail m CROSS JOIN conversations r ON r.id = m.recipient WHERE m.id = ?"
+            ),
+            [id],
+        )
+    }
+
     /// The latest messages, newest first.
     pub fn messages(&self, most: u32) -> Result<Vec<Mail>> {
         let sql = format!(

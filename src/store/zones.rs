@@ -23,6 +23,10 @@ impl Store {
         self.all(&format!("{COLUMNS} {WITH_OWNERS} ORDER BY z.id"), [])
     }
 
+    pub fn zone(&self, id: ZoneId) -> Result<Option<Zone>> {
+        self.one(&format!("{COLUMNS} {WITH_OWNERS} WHERE z.id = ?"), [id])
+    }
+
     pub fn zones_of(&self, owner: SessionId) -> Result<Vec<Zone>> {
         let sql = format!(
             "{COLUMNS} FROM conversations c CROSS JOIN zones z ON z.owner = c.id WHERE session = ?"

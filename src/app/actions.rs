@@ -1,0 +1,119 @@
+//! What a key can do. One table of these is behind the keys, the footer, help, the palette and the manual.
+
+use std::sync::Arc;
+
+use color_eyre::Result;
+
+use super::pages::{PAGES, Page, Scene, Subject};
+use crate::model::health::Finding;
+use crate::ops::{Actor, Project};
+use crate::views::detail::Detail;
+
+pub struct Action {
+    pub key: char,
+    /// A word or two, for the footer.
+    pub label: &'static str,
+    pub help: &'static str,
+    pub target: Target,
+}
+
+/// How an action begins. These change nothing, since they are also asked what the footer should show.
+pub enum Target {
+    /// It works in every view.
+    Anywhere(fn(Scene<'_>) -> Result<Step>),
+    /// It works in its own view, whatever is selected.
+    View(fn(Scene<'_>) -> Result<Step>),
+    /// It works in any view, on the subjects for which it has a step.
+    Selection(fn(Scene<'_>, &Subject) -> Result<Option<Step>>),
+}
+
+/// Runs on a thread of its own, as the operator, and says what comes next.
+pub type Job = Box<dyn FnOnce(&Project, &Actor) -> Result<Step> + Send>;
+/// As [`Job`], with the text of each of a form's fields. It can be tried again.
+pub type Submit = Arc<dyn Fn(&Project, &Actor, &[String]) -> Result<Step> + Send + Sync>;
+
+pub enum Step {
+    /// It cannot be done now, for this reason.
+    Unavailable(String),
+    Run(Job),
+    /// Shows what is about to happen, with the question as its title, and runs the job on `y`.
+    Confirm(Detail, Job),
+    Ask {
+        title: String,
+        questions: Vec<Question>,
+        submit: Submit,
+    },
+    /// It is done, and this is the toast.
+    Said(String),
+    /// The doctor has looked again, and this is the toast.
+    Examined(Vec<Finding>, String),
+}
+
+pub struct Question {
+    pub label: &'static str,
+    pub answer: String,
+    pub is_tall: bool,
+}
+
+impl Question {
+    pub fn line(label: &'static str, answer: impl Into<String>) -> Self {
+        Self { label, answer: answer.into(), is_tall: false }
+    }
+
+    pub fn text(label: &'static str, answer: impl Into<String>) -> Self {
+        Self { is_tall: true, ..Self::line(label, answer) }
+    }
+}
+
+impl Step {
+    /// Does `work`, which returns the toast.
+    pub fn run(work: impl FnOnce(&Project, &Actor) -> Result<String> + Send + 'static) -> Self {
+        Self::Run(job(work))
+    }
+
+    pub fn confirm(
+        question: Detail,
+        work: impl FnOnce(&Project, &Actor) -> Result<String> + Send + 'static,
+    ) -> Self {
+        Self::Confirm(question, job(work))
+    }
+
+    pub fn ask<const N: usize>(
+        title: impl Into<String>,
+        questions: [Question; N],
+        work: impl Fn(&Project, &Actor, [String; N]) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        let submit = move |project: &Project, operator: &Actor, answers: &[String]| {
+            work(project, operator, std::array::from_fn(|at| answers[at].clone())).map(Self::Said)
+        };
+        Self::Ask { title: title.into(), questions: questions.into(), submit: Arc::new(submit) }
+    }
+}
+
+fn job(work: impl FnOnce(&Project, &Actor) -> Result<String> + Send + 'static) -> Job {
+    Box::new(|project, operator| work(project, operator).map(Step::Said))
+}
+
+/// The actions that bear on this view and selection, each with its first step. The most particular come first.
+pub(super) fn offered(
+    scene: Scene<'_>,
+    page: &Page,
+    subject: Option<&Subject>,
+) -> Vec<(&'static Action, Step)> {
+    let mut offers = Vec::new();
+    for (owner, action) in
+        PAGES.iter().flat_map(|owner| owner.actions.iter().map(move |action| (owner, action)))
+    {
+        let (rank, step) = match (&action.target, subject) {
+            (Target::Selection(begin), Some(subject)) => (0, begin(scene, subject)),
+            (Target::View(begin), _) if owner.name == page.name => (1, begin(scene).map(Some)),
+            (Target::Anywhere(begin), _) => (2, begin(scene).map(Some)),
+            _ => continue,
+        };
+        let step = step.unwrap_or_else(|error| Some(Step::Unavailable(format!("{error:#}"))));
+        offers
+            .extend(step.map(|step| ((matches!(step, Step::Unavailable(_)), rank), action, step)));
+    }
+    offers.sort_by_key(|offer| offer.0);
+    offers.into_iter().map(|(_, action, step)| (action, step)).collect()
+}

@@ -1,0 +1,263 @@
+//! The claimed parts of the repository, as a tree coloured by owner.
+
+use std::collections::BTreeMap;
+
+use color_eyre::Result;
+use color_eyre::eyre::eyre;
+use ratatui::text::{Line, Span};
+
+use super::{Page, Panel, Scene, Subject, gone};
+use crate::app::actions::{Action, Question, Step, Target};
+use crate::model::change::{Hold, Place, describe_diff};
+use crate::model::ids::ZoneId;
+use crate::model::text::some_of;
+use crate::model::time::{brief, parse_duration};
+use crate::model::zone::{Mode, Zone};
+use crate::ops::work::Work;
+use crate::ops::zones::Wish;
+use crate::ops::{Project, recovery, zones};
+use crate::repo::{files, git};
+use crate::report;
+use crate::views::detail::Detail;
+use crate::views::ink;
+use crate::views::table::{fill, fit};
+
+const FILES_SHOWN: usize = 100;
+
+pub static PAGE: Page = Page {
+    name: "Claims",
+    help: "Zones and holds as a tree, with blame",
+    panels,
+    actions: &[
+        Action {
+            key: 'e',
+            label: "extend",
+            help: "Extend the zone",
+            target: Target::Selection(extend),
+        },
+        Action {
+            key: 'd',
+            label: "release",
+            help: "Release the zone",
+            target: Target::Selection(release),
+        },
+        Action {
+            key: 'n',
+            label: "new zone",
+            help: "Claim a zone as the operator",
+            target: Target::View(claim),
+        },
+        Action {
+            key: 'c',
+            label: "claim",
+            help: "Claim a zone as the operator",
+            target: Target::Anywhere(claim),
+        },
+    ],
+    ..Page::PLAIN
+};
+
+#[derive(Default)]
+struct Node<'a> {
+    children: BTreeMap<String, Self>,
+    claims: Vec<Claim<'a>>,
+}
+
+enum Claim<'a> {
+    Zone(&'a Zone),
+    Hold(&'a Hold),
+}
+
+impl<'a> Node<'a> {
+    fn add(&mut self, path: &str, claim: Claim<'a>) {
+        path.split('/')
+            .fold(self, |node, name| node.children.entry(name.to_owned()).or_default())
+            .claims
+            .push(claim);
+    }
+}
+
+fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+    let (zones, mut root) = (zones::in_force(scene.project)?, Node::default());
+    for zone in &zones {
+        root.add(&zone.pattern.to_string(), Claim::Zone(zone));
+    }
+    for hold in scene.board.survey.holds.iter().filter(|hold| !hold.owner.is_operator()) {
+        root.add(scene.project.show(&hold.place).trim_start_matches('/'), Claim::Hold(hold));
+    }
+    let columns = [fit("Path"), fit("Owner"), fit("Claim"), fill("About")];
+    let mut panel = Panel::new(
+        "Claims",
+        columns,
+        "Nothing is claimed. Agents hold what they edit by themselves; n reserves a zone for you.",
+    );
+    list(scene, &root, None, &mut panel);
+    Ok(vec![panel])
+}
+
+/// `stem` is the drawing of the branches to the left; `None` at the top.
+fn list(scene: Scene<'_>, folder: &Node<'_>, stem: Option<&str>, panel: &mut Panel) {
+    for (at, (name, mut node)) in folder.children.iter().enumerate() {
+        let mut name = name.clone();
+        // A run of folders with nothing else in them takes one row.
+        while let (true, 1, Some((inner, only))) =
+            (node.claims.is_empty(), node.children.len(), node.children.first_key_value())
+        {
+            (name, node) = (format!("{name}/{inner}"), only);
+        }
+        let (branch, below) = match stem {
+            None => (String::new(), String::new()),
+            Some(stem) if at + 1 == folder.children.len() => {
+                (format!("{stem}└ "), format!("{stem}  "))
+            }
+            Some(stem) => (format!("{stem}├ "), format!("{stem}│ ")),
+        };
+        if node.claims.is_empty() {
+            panel.push(
+                None,
+                [Line::from(vec![ink::faint(&branch), ink::plain(format!("{name}/"))])],
+            );
+        }
+        for (nth, claim) in node.claims.iter().enumerate() {
+            let (subject, owner, kind, about) = describe(scene, claim);
+            let path = Line::from(vec![
+                ink::faint(if nth == 0 { &branch } else { &below }),
+                ink::owned(&name, owner),
+            ]);
+            // A file's detail covers all of its holds, and the selection needs each subject only once.
+            let is_repeat = panel
+                .subjects
+                .iter()
+                .rev()
+                .take(nth)
+                .any(|earlier| earlier.as_ref() == Some(&subject));
+            panel.push(
+                (!is_repeat).then_some(subject),
+                [path, ink::owner(owner).into(), kind.into(), ink::plain(about).into()],
+            );
+        }
+        list(scene, node, Some(&below), panel);
+    }
+}
+
+fn describe<'a>(scene: Scene<'a>, claim: &Claim<'_>) -> (Subject, &'a str, Span<'static>, String) {
+    let board = scene.board;
+    match claim {
+        Claim::Zone(zone) => {
+            let kind = format!("{} zone, {}", zone.mode, brief(zone.expires.since(board.now)));
+            (Subject::Zone(zone.id), board.name(zone.owner), ink::plain(kind), zone.reason.clone())
+        }
+        Claim::Hold(hold) => {
+            let kind = match board
+                .session(hold.owner)
+                .is_some_and(|owner| owner.is_live(hold.seq, board.now))
+            {
+                _ if !hold.certain => ink::faint("hold, uncertain"),
+                true => ink::good("live hold"),
+                false => ink::faint("hold"),
+            };
+            let parts = hold.footprint.patterns("").into_iter().map(|part| {
+                match part.split_at_checked(1) {
+                    Some((":", lines)) => format!("line {lines}"),
+                    Some((_, symbol)) => symbol.to_owned(),
+                    None => "the whole file".to_owned(),
+                }
+            });
+            (Subject::HeldFile(hold.place.clone()), board.name(hold.owner), kind, some_of(parts, 6))
+        }
+    }
+}
+
+pub fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
+    let zone = find(project, id)?;
+    let mut detail = Detail::new(format!("Zone {}", zone.pattern));
+    detail.field("Owner", [ink::owner(&project.name_of(zone.owner)?)]);
+    detail.field(
+        "Mode",
+        [ink::plain(if zone.mode == Mode::Block {
+            "block: others' writes are refused"
+        } else {
+            "warn: others are told"
+        })],
+    );
+    detail.field(
+        "Reason",
+        [if zone.reason.is_empty() { ink::faint("none given") } else { ink::plain(&zone.reason) }],
+    );
+    let renews =
+        if zone.owner.is_operator() { "" } else { ", renewed while its session is active" };
+    detail.field("Until", [ink::plain(zone.expires.clock()), ink::faint(renews)]);
+    let covers = zone.pattern.matcher(project.repo.case());
+    let files = git::list_files(&project.repo.main, &zone.pattern.base)?;
+    detail.heading("Files in it");
+    detail.text(&match some_of(files.iter().filter(|file| covers(file)), FILES_SHOWN) {
+        none if none.is_empty() => "None yet.".to_owned(),
+        some => some,
+    });
+    Ok(detail)
+}
+
+pub fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
+    let work = Work::of(project, place, files::read(&place.on_disk())?)?;
+    let mut detail = Detail::new(format!("Who changed {}", project.show(place)));
+    for hunk in recovery::blame_of(project, &work)?.hunks {
+        let notes = [(hunk.removal, "  removed lines"), (!hunk.certain, "  uncertain")]
+            .into_iter()
+            .filter(|note| note.0);
+        detail.field(
+            &hunk.lines,
+            [ink::owner(&hunk.author)].into_iter().chain(notes.map(|note| ink::faint(note.1))),
+        );
+    }
+    detail.heading("Against HEAD");
+    detail.diff(&describe_diff(&work.head, &work.present));
+    Ok(detail)
+}
+
+fn find(project: &Project, id: ZoneId) -> Result<Zone> {
+    project.store.zone(id)?.ok_or_else(|| gone("zone"))
+}
+
+fn claim(_: Scene<'_>) -> Result<Step> {
+    let questions = [
+        Question::line("A path, folder, glob or file#symbol", ""),
+        Question::line("Reason", ""),
+        Question::line("Mode: block or warn", "block"),
+        Question::line("For how long?", "1h"),
+    ];
+    Ok(Step::ask("Claim a zone", questions, |project, operator, [pattern, reason, mode, term]| {
+        let mode = mode.parse().map_err(|_| eyre!("the mode is `block` or `warn`"))?;
+        let term = parse_duration(&term).map_err(|error| eyre!(error))?;
+        let wish =
+            Wish { patterns: &[pattern], from: &project.repo.main, mode, reason: &reason, term };
+        Ok(report::claimed("you", &zones::claim(project, operator, &wish)?))
+    }))
+}
+
+fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    let Subject::Zone(id) = *subject else { return Ok(None) };
+    let title = format!("Extend {}", find(scene.project, id)?.pattern);
+    Ok(Some(Step::ask(
+        title,
+        [Question::line("By how long?", "1h")],
+        move |project, operator, [term]| {
+            let term = parse_duration(&term).map_err(|error| eyre!(error))?;
+            zones::extend(project, operator, id, term)
+                .map(|()| format!("Extended by {}", brief(term)))
+        },
+    )))
+}
+
+fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    let Subject::Zone(id) = *subject else { return Ok(None) };
+    let zone = find(scene.project, id)?;
+    let mut question = Detail::new(format!("Release {}?", zone.pattern));
+    question.text(&format!(
+        "It is {}'s zone. Anybody may then write there.",
+        scene.board.name(zone.owner)
+    ));
+    Ok(Some(Step::confirm(question, move |project, operator| {
+        zones::take_away(project, operator, std::slice::from_ref(&zone))
+            .map(|()| format!("Released {}", zone.pattern))
+    })))
+}

@@ -1,0 +1,100 @@
+//! A view's rows, and a selection that stays on its subject as they come and go.
+
+use ratatui::text::Line;
+
+use super::pages::{Panel, Resting, Subject};
+
+#[derive(Default)]
+pub struct Selection {
+    /// What the operator chose, or the view came to rest on. `None` while it follows the rows.
+    pinned: Option<Subject>,
+    /// Among the rows that can be selected, in all panels.
+    position: usize,
+    pub filter: String,
+}
+
+/// A panel and a row in it.
+pub type Spot = (usize, usize);
+
+impl Selection {
+    /// Finds its subject among new rows. If that has gone, it takes whatever stands in its place.
+    pub fn settle(&mut self, panels: &[Panel], resting: Resting) {
+        let subjects: Vec<_> = spots(panels).map(|(_, subject)| subject).collect();
+        let last = subjects.len().saturating_sub(1);
+        let found = self
+            .pinned
+            .as_ref()
+            .and_then(|pinned| subjects.iter().position(|subject| *subject == pinned));
+        if found.is_none() && resting == Resting::First {
+            self.pinned = None;
+        }
+        self.position = match (found, &self.pinned, resting) {
+            (Some(position), ..) => position,
+            (_, None, Resting::First) => 0,
+            (_, None, Resting::Last) => last,
+            _ => self.position.min(last),
+        };
+        if resting == Resting::Put || self.pinned.is_some() {
+            self.pinned = subjects.get(self.position).map(|subject| (*subject).clone());
+        }
+    }
+
+    pub fn current<'a>(&self, panels: &'a [Panel]) -> Option<(Spot, &'a Subject)> {
+        spots(panels).nth(self.position)
+    }
+
+    pub fn step(&mut self, panels: &[Panel], by: isize) {
+        let last = spots(panels).count().saturating_sub(1);
+        self.position = self.position.saturating_add_signed(by).min(last);
+        self.pinned = self.current(panels).map(|(_, subject)| subject.clone());
+    }
+
+    pub fn choose(&mut self, panels: &[Panel], spot: Spot) {
+        if let Some(position) = spots(panels).position(|(candidate, _)| candidate == spot) {
+            self.position = position;
+            self.step(panels, 0);
+        }
+    }
+
+    pub fn is_following(&self) -> bool {
+        self.pinned.is_none()
+    }
+
+    pub fn follow(&mut self) {
+        self.pinned = None;
+    }
+
+    /// Keeps the rows that have every word of the filter; after a `!`, the others.
+    pub fn sift(&self, panel: &mut Panel) {
+        let filter = self.filter.to_lowercase();
+        let (words, wanted) =
+            filter.strip_prefix('!').map_or((filter.as_str(), true), |rest| (rest, false));
+        if words.trim().is_empty() {
+            return;
+        }
+        let matches = |row: &[Line<'_>]| {
+            let text = row
+                .iter()
+                .map(|cell| cell.to_string().to_lowercase())
+                .collect::<Vec<_>>()
+                .join(" ");
+            words.split_whitespace().all(|word| text.contains(word))
+        };
+        let rows = std::mem::take(&mut panel.table.rows)
+            .into_iter()
+            .zip(std::mem::take(&mut panel.subjects));
+        (panel.table.rows, panel.subjects) = rows.filter(|(row, _)| matches(row) == wanted).unzip();
+        panel.table.title += &format!(" /{}", self.filter);
+        panel.table.empty = "Nothing matches. Esc clears the filter.".to_owned();
+    }
+}
+
+fn spots(panels: &[Panel]) -> impl Iterator<Item = (Spot, &Subject)> {
+    panels.iter().enumerate().flat_map(|(at, panel)| {
+        panel
+            .subjects
+            .iter()
+            .enumerate()
+            .filter_map(move |(row, subject)| Some(((at, row), subject.as_ref()?)))
+    })
+}

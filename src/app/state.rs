@@ -1,0 +1,273 @@
+//! The control room's state, and how news and finished jobs change it.
+
+use std::sync::mpsc::SyncSender;
+use std::time::{Duration, Instant};
+
+use color_eyre::Result;
+use ratatui::text::Line;
+
+use super::actions::{self, Action, Job, Step};
+use super::board::Board;
+use super::modal::{Form, Modal};
+use super::pages::{self, PAGES, Page, Panel, Scene, Subject};
+use super::selection::Selection;
+use super::surveyor::{self, Whereabouts};
+use super::{Message, Post, terminal};
+use crate::model::health::Finding;
+use crate::model::ids::Seq;
+use crate::ops::presence::Presence;
+use crate::ops::{Actor, Project};
+use crate::views::detail::Detail;
+use crate::views::{Hits, Scroll, ink};
+
+const TOAST_LASTS: Duration = Duration::from_secs(4);
+/// The store is opened afresh this often, to see a new policy or a salvaged store.
+const REOPEN_EVERY: Duration = Duration::from_secs(5);
+/// A detail may spawn git, so events alone bring it up to date no more often than this.
+const DETAIL_REST: Duration = Duration::from_millis(250);
+const DETAIL_LASTS: Duration = Duration::from_secs(15);
+const EXAMINATION_LASTS: Duration = Duration::from_secs(120);
+
+pub struct App {
+    pub project: Project,
+    pub whereabouts: Whereabouts,
+    pub board: Board,
+    pub page: usize,
+    pub panels: Vec<Panel>,
+    /// One for each view.
+    pub selections: Vec<Selection>,
+    pub detail: Option<(Subject, Detail)>,
+    /// The detail has the whole screen, and the keys.
+    pub is_zoomed: bool,
+    pub scroll: Scroll,
+    pub modal: Option<Modal>,
+    pub toast: Option<(Line<'static>, Instant)>,
+    pub caption: Option<String>,
+    /// Why the store could not be read, and why the last survey failed.
+    pub troubles: [Option<String>; 2],
+    pub jobs_running: usize,
+    pub hits: Hits,
+    pub presence: Presence,
+    pub is_stale: bool,
+    pub needs_drawing: bool,
+    pub is_leaving: bool,
+    post: Post,
+    surveyor: SyncSender<()>,
+    opened: Instant,
+    /// The last time that a detail was asked for, and the last event then.
+    detail_asked: (Instant, Seq),
+    is_loading_detail: bool,
+    examination: Option<(Vec<Finding>, Instant)>,
+}
+
+impl App {
+    pub(super) fn new(project: Project, whereabouts: Whereabouts, post: Post) -> Result<Self> {
+        let mut board = Board::default();
+        board.refresh(&project)?;
+        let mut app = Self {
+            presence: Presence::enter(&project.repo)?,
+            surveyor: surveyor::start(whereabouts.clone(), post.clone()),
+            project,
+            whereabouts,
+            board,
+            page: 0,
+            panels: Vec::new(),
+            selections: PAGES.iter().map(|_| Selection::default()).collect(),
+            detail: None,
+            is_zoomed: false,
+            scroll: Scroll::default(),
+            modal: None,
+            toast: None,
+            caption: None,
+            troubles: [None, None],
+            jobs_running: 0,
+            hits: Hits::default(),
+            is_stale: false,
+            needs_drawing: true,
+            is_leaving: false,
+            post,
+            opened: Instant::now(),
+            detail_asked: (Instant::now(), Seq(0)),
+            is_loading_detail: false,
+            examination: None,
+        };
+        app.rebuild();
+        Ok(app)
+    }
+
+    pub fn page(&self) -> &'static Page {
+        PAGES[self.page]
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        Scene { project: &self.project, board: &self.board, whereabouts: &self.whereabouts }
+    }
+
+    pub fn subject(&self) -> Option<&Subject> {
+        self.selections[self.page].current(&self.panels).map(|(_, subject)| subject)
+    }
+
+    pub fn offers(&self) -> Vec<(&'static Action, Step)> {
+        actions::offered(self.scene(), self.page(), self.subject())
+    }
+
+    pub(super) fn receive(&mut self, message: Message) {
+        match message {
+            Message::Stirred => return self.is_stale = true,
+            Message::Input(event) => return self.handle(event),
+            Message::Survey(survey) => {
+                self.troubles[1] = survey
+                    .map(|survey| self.board.survey = *survey)
+                    .err()
+                    .map(|error| format!("{error:#}"));
+                self.examination.take_if(|(_, at)| at.elapsed() > EXAMINATION_LASTS);
+                if let Some((findings, _)) = &self.examination {
+                    self.board.survey.health = Some(findings.clone());
+                }
+                self.is_stale = true;
+            }
+            Message::Detail(subject, detail) => {
+                (self.detail, self.is_loading_detail) = (Some((subject, detail)), false);
+                self.load_detail();
+            }
+            Message::Done(outcome, form) => self.finish(outcome, form),
+            Message::Caption(text) => self.caption = Some(text),
+            Message::Quit => self.is_leaving = true,
+        }
+        self.needs_drawing = true;
+    }
+
+    pub fn tick(&mut self) {
+        self.toast.take_if(|(_, until)| Instant::now() >= *until);
+        if self.opened.elapsed() >= REOPEN_EVERY
+            && let Ok(project) = Project::open(self.project.repo.clone())
+        {
+            (self.project, self.opened) = (project, Instant::now());
+        }
+        self.refresh();
+    }
+
+    /// Reads the store again.
+    pub fn refresh(&mut self) {
+        let newest = |board: &Board| {
+            (
+                board.requests.last().map(|it| it.id),
+                board.losses.last().map(|it| it.id),
+                board.letters.last().map(|it| it.id),
+            )
+        };
+        let (seq, before) = (self.board.seq(), newest(&self.board));
+        self.troubles[0] =
+            self.board.refresh(&self.project).err().map(|error| format!("{error:#}"));
+        let after = newest(&self.board);
+        if after.0 > before.0 || after.1 > before.1 || after.2 > before.2 {
+            let request = self.board.requests.last().filter(|_| after.0 > before.0);
+            terminal::alert(
+                self.project.config.ui.alert,
+                request.map_or("something needs you", |it| &it.summary),
+            )
+            .ok();
+        }
+        if self.board.seq() != seq {
+            self.surveyor.try_send(()).ok();
+        }
+        self.is_stale = false;
+        self.rebuild();
+    }
+
+    /// Makes the present view's rows from the board.
+    pub fn rebuild(&mut self) {
+        let panels = (self.page().panels)(self.scene());
+        self.panels = panels.unwrap_or_else(|error| {
+            vec![Panel::new(self.page().name, [], format!("This could not be read: {error:#}"))]
+        });
+        let (resting, before) =
+            (self.page().resting, self.detail.as_ref().map(|(subject, _)| subject.clone()));
+        let selection = &mut self.selections[self.page];
+        self.panels.iter_mut().for_each(|panel| selection.sift(panel));
+        selection.settle(&self.panels, resting);
+        // What was being read has gone, and the keys must not act on its neighbour unseen.
+        self.is_zoomed &= self.subject().is_some()
+            && (self.is_loading_detail || self.subject() == before.as_ref());
+        self.load_detail();
+        self.needs_drawing = true;
+    }
+
+    /// Asks for the selection's detail if what is shown is another's, or out of date.
+    pub fn load_detail(&mut self) {
+        let Some(subject) = self.subject().filter(|_| !self.is_loading_detail).cloned() else {
+            return;
+        };
+        let (age, seq) = (self.detail_asked.0.elapsed(), self.detail_asked.1);
+        match &self.detail {
+            Some((shown, detail)) if *shown == subject => {
+                let has_news = seq != self.board.seq() || detail.is_live;
+                if age < if has_news { DETAIL_REST } else { DETAIL_LASTS } {
+                    return;
+                }
+            }
+            _ => self.scroll.detail = 0,
+        }
+        (self.detail_asked, self.is_loading_detail) = ((Instant::now(), self.board.seq()), true);
+        let (repo, post) = (self.project.repo.clone(), self.post.clone());
+        std::thread::spawn(move || {
+            let detail = Project::open(repo)
+                .and_then(|project| pages::detail(&project, &subject))
+                .unwrap_or_else(|error| {
+                    let mut detail = Detail::new("This could not be read");
+                    detail.text(&format!("{error:#}"));
+                    detail
+                });
+            post.send(Message::Detail(subject, detail)).ok();
+        });
+    }
+
+    pub fn take(&mut self, step: Step) {
+        self.scroll.dialog = 0;
+        match step {
+            Step::Unavailable(reason) => self.say(ink::warn(format!("Not now: {reason}")).into()),
+            Step::Said(text) => self.say(Line::from(vec![ink::good("✓ "), ink::plain(text)])),
+            Step::Run(job) => self.start(job, None),
+            Step::Confirm(question, job) => self.modal = Some(Modal::Confirm(question, job)),
+            Step::Ask { title, questions, submit } => {
+                self.modal = Some(Modal::Form(Box::new(Form::new(title, questions, submit))))
+            }
+            Step::Examined(findings, text) => {
+                self.say(ink::plain(text).into());
+                self.board.survey.health = Some(findings.clone());
+                self.examination = Some((findings, Instant::now()));
+            }
+        }
+    }
+
+    pub fn start(&mut self, job: Job, form: Option<Box<Form>>) {
+        let (repo, post) = (self.project.repo.clone(), self.post.clone());
+        self.jobs_running += 1;
+        std::thread::spawn(move || {
+            let outcome =
+                Project::open(repo).and_then(|project| job(&project, &Actor::operator(&project)?));
+            post.send(Message::Done(outcome, form)).ok();
+        });
+    }
+
+    fn finish(&mut self, outcome: Result<Step>, form: Option<Box<Form>>) {
+        self.jobs_running -= 1;
+        match (outcome, form.filter(|_| self.modal.is_none())) {
+            (Ok(step), _) => self.take(step),
+            (Err(error), Some(form)) => {
+                self.modal =
+                    Some(Modal::Form(Box::new(Form { error: Some(format!("{error:#}")), ..*form })))
+            }
+            (Err(error), None) => self.say(ink::bad(format!("✗ {error:#}")).into()),
+        }
+        self.detail_asked.1 = Seq(0);
+        self.surveyor.try_send(()).ok();
+        self.refresh();
+    }
+
+    /// Shows a toast for long enough to read it.
+    pub fn say(&mut self, text: Line<'static>) {
+        let until = Instant::now() + TOAST_LASTS + Duration::from_millis(30) * text.width() as u32;
+        self.toast = Some((text, until));
+    }
+}

@@ -1,0 +1,102 @@
+//! Takes the terminal, reads it, and gives it back whatever happens.
+
+use std::io::{self, Stdout, Write};
+use std::time::Duration;
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+use ratatui::backend::CrosstermBackend;
+use rustix::termios;
+
+use super::state::App;
+use super::{Message, Post};
+use crate::config::Alert;
+use crate::model::text::inline;
+use crate::views;
+
+const PULSE: Duration = Duration::from_millis(500);
+
+/// Never dropped, since ratatui's own drop panics when the terminal has gone.
+pub struct Terminal(std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<Stdout>>>);
+
+impl Terminal {
+    pub fn enter(post: Post) -> io::Result<Self> {
+        let (report, _) = color_eyre::config::HookBuilder::default().into_hooks();
+        // On any thread: a control room with a dead task would show a stale board as if it were live.
+        std::panic::set_hook(Box::new(move |panic| {
+            restore();
+            writeln!(io::stderr(), "{}", report.panic_report(panic)).ok();
+            std::process::exit(2);
+        }));
+        let terminal = Self(std::mem::ManuallyDrop::new(ratatui::Terminal::new(
+            CrosstermBackend::new(io::stdout()),
+        )?));
+        terminal::enable_raw_mode()?;
+        execute!(
+            io::stdout(),
+            EnterAlternateScreen,
+            terminal::Clear(terminal::ClearType::All),
+            EnableMouseCapture,
+            EnableBracketedPaste
+        )?;
+        let keys = post.clone();
+        std::thread::spawn(move || {
+            while keys.send(event::read().map_or(Message::Quit, Message::Input)).is_ok() {}
+        });
+        // A dead terminal need send no signal, and crossterm spins on it rather than fail.
+        std::thread::spawn(move || {
+            while termios::tcgetattr(io::stdin()).is_ok() {
+                std::thread::sleep(PULSE);
+            }
+            post.send(Message::Quit).ok();
+        });
+        Ok(terminal)
+    }
+
+    pub fn draw(&mut self, app: &mut App) -> io::Result<()> {
+        let mut hits = views::Hits::default();
+        self.0.draw(|frame| hits = views::draw(frame, app.screen()))?;
+        (app.hits, app.needs_drawing) = (hits, false);
+        Ok(())
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+/// Each step is tried, and none can be helped if it fails.
+fn restore() {
+    terminal::disable_raw_mode().ok();
+    execute!(
+        io::stdout(),
+        DisableBracketedPaste,
+        DisableMouseCapture,
+        LeaveAlternateScreen,
+        cursor::Show
+    )
+    .ok();
+}
+
+pub fn alert(kind: Alert, text: &str) -> io::Result<()> {
+    let text = inline(text).replace(';', ",");
+    match kind {
+        Alert::Off => Ok(()),
+        Alert::Bell => write!(io::stdout(), "\x07"),
+        // Terminals know one or the other of these, and ignore the rest.
+        Alert::Desktop => write!(
+            io::stdout(),
+            "\x1b]9;Signalbox: {text}\x1b\\\x1b]777;notify;Signalbox;{text}\x1b\\"
+        ),
+    }
+}
+
+pub fn copy(text: &str) -> io::Result<()> {
+    execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+}
