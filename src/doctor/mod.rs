@@ -35,6 +35,7 @@ const CHECKS: &[(&str, Depth, Check)] = &[
     ("runtimes", Depth::Quick, hooks::coverage),
     ("runtimes", Depth::Quick, hooks::each_runtime),
     ("mcp.server", Depth::Thorough, servers::own),
+    ("mcp.required", Depth::Thorough, servers::required),
     ("environment", Depth::Quick, files::environment),
     ("files.drift", Depth::Quick, files::drift),
     ("git.gate", Depth::Thorough, files::gate),

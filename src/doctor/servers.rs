@@ -9,7 +9,8 @@ use strum::VariantArray;
 use super::child::Child;
 use super::{Exam, probe, settings};
 use crate::model::health::Finding;
-use crate::model::text::count;
+use crate::model::text::{count, headline};
+use crate::ops::{Project, trust};
 use crate::model::time::{Time, brief};
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
@@ -53,6 +54,23 @@ pub fn own(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     let mut command = Command::new(exam.site.binary);
     command.arg("mcp").current_dir(&repo.main).env_clear().env("PATH", "/usr/bin:/bin");
     Ok(vec![examine(exam, "mcp.server", SERVER_NAME, &mut command, "Install Signalbox again.")])
+}
+
+pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
+    const CHECK: &str = "mcp.required";
+    let mut findings = Vec::new();
+    for (name, line) in &exam.loaded.config.doctor.mcp_servers {
+        if trust::is_trusted(&Project::open(exam.site.repo.clone())?, line)? {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", line]).current_dir(&exam.site.repo.main);
+            let fix = format!("Run `{}` to see why.", headline(line));
+            findings.push(examine(exam, CHECK, name, &mut shell, &fix));
+        } else {
+            let message = format!("The MCP server {name} was not started, since its command is not trusted.");
+            findings.push(Finding::warn(CHECK, message, "Read and allow it with `signalbox trust`."));
+        }
+    }
+    Ok(findings)
 }
 
 fn examine(exam: &Exam<'_>, check: &str, name: &str, command: &mut Command, fix: &str) -> Finding {

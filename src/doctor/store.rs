@@ -45,7 +45,7 @@ fn unusable(error: &StoreError) -> Finding {
             "Check the permissions of .git/signalbox, and that the disk has room."
         }
     };
-    Finding::fail(CHECK, format!("Nothing is guarded while {error}."), fix)
+    Finding::fail(CHECK, format!("A hook lets every call through when {error}."), fix)
 }
 
 fn corrupt(cause: &str) -> Finding {

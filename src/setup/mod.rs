@@ -18,8 +18,8 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use color_eyre::eyre::{Result, WrapErr, ensure};
-use strum::{Display, EnumString, VariantArray};
+use color_eyre::eyre::{OptionExt, Result, WrapErr, ensure};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
 pub use self::catalog::{PROTOCOL, Scope};
 pub use self::document::Format;
@@ -42,6 +42,26 @@ pub struct Site<'a> {
     pub binary: &'a Path,
 }
 
+/// What a [`Site`] borrows besides its repository.
+pub struct Machine {
+    home: PathBuf,
+    binary: PathBuf,
+}
+
+impl Machine {
+    pub fn current() -> Result<Self> {
+        let home = std::env::home_dir().ok_or_eyre("there is no home folder; set HOME")?;
+        let binary = std::env::current_exe().wrap_err("cannot tell where this program is")?;
+        // Linux says this of a program that has been upgraded while it runs.
+        let upgraded = binary.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
+        Ok(Self { home, binary: paths::resolve(upgraded.map_or(&binary, Path::new)) })
+    }
+
+    pub fn site<'a>(&'a self, repo: &'a Repo) -> Site<'a> {
+        Site { repo, home: &self.home, binary: &self.binary }
+    }
+}
+
 impl Site<'_> {
     /// A path as people write it: from the project's root, or else from `~`.
     pub fn name_of(self, path: &Path) -> String {
@@ -62,7 +82,7 @@ pub struct Options {
     pub dry_run: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Part {
     Hooks,

@@ -16,13 +16,6 @@ pub struct Report {
     pub advice: Vec<String>,
 }
 
-impl Report {
-    /// Whether no file had to be left alone.
-    pub fn is_complete(&self) -> bool {
-        self.files.iter().all(|file| file.outcome != Outcome::LeftAlone)
-    }
-}
-
 #[derive(Debug, Serialize)]
 pub struct FileReport {
     pub path: PathBuf,

@@ -1,0 +1,154 @@
+//! Wiring runtimes, unwiring them, and checking that it all works.
+
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use color_eyre::Result;
+use color_eyre::eyre::ensure;
+use serde_json::json;
+use strum::VariantArray;
+
+use super::{Console, arguments, here, verdict};
+use crate::doctor::{self, Depth};
+use crate::model::health::{Finding, Level};
+use crate::model::session::Runtime;
+use crate::model::text::{count, inline};
+use crate::ops::{repo_around, rights};
+use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
+use crate::setup::{self, FileReport, Machine, Options, Outcome, Part, Report, Site};
+
+#[derive(Args)]
+pub struct Wiring {
+    /// Only these runtimes
+    #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Runtime>())]
+    runtime: Vec<Runtime>,
+    /// Only these parts
+    #[arg(long, value_name = "PARTS", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Part>())]
+    only: Vec<Part>,
+    /// Also the machine-wide files in your home folder
+    #[arg(long)]
+    user: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Wiring {
+    pub fn init(self, console: Console) -> Result<()> {
+        let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+        let report = self.run(console, machine.site(&repo), setup::init)?;
+        finish(console, machine.site(&repo), &report, "`signalbox doctor` checks the result.")
+    }
+
+    pub fn uninstall(self, console: Console) -> Result<()> {
+        let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+        rights::require_operator(&repo, &arguments(), "uninstall")?;
+        let report = self.run(console, machine.site(&repo), setup::uninstall)?;
+        let closing = if report.files.is_empty() { "Nothing was installed." } else { "Uninstalled." };
+        finish(console, machine.site(&repo), &report, closing)
+    }
+
+    /// Shows a person at a terminal the files first. Scripts are not asked, since each job undoes the other.
+    fn run(self, console: Console, site: Site<'_>, job: fn(Site<'_>, &Options) -> Result<Report>) -> Result<Report> {
+        let Self { runtime: runtimes, only, user, dry_run, yes } = self;
+        let options = Options { runtimes, only, user, dry_run };
+        if options.runtimes.is_empty() && !yes && !dry_run && io::stdin().is_terminal() {
+            let plan = job(site, &Options { dry_run: true, ..options.clone() })?;
+            let changing = plan.files.iter().filter(|file| file.diff.is_some());
+            let names: Vec<_> = changing.map(|file| format!("  {}", site.name_of(&file.path))).collect();
+            if !names.is_empty() {
+                console.progress(&names.join("\n"))?;
+                console.confirm("Change these files?", false)?;
+            }
+        }
+        job(site, &options)
+    }
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + Copy + Into<&'static str> + std::str::FromStr<Err = strum::ParseError> + Send + Sync,
+{
+    let names = T::VARIANTS.iter().map(|&variant| variant.into());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+fn finish(console: Console, site: Site<'_>, report: &Report, closing: &str) -> Result<()> {
+    console.report(report, || {
+        let files = report.files.iter().map(|file| describe_file(site, file));
+        let closing = if report.dry_run { "This was a dry run: nothing was changed." } else { closing };
+        let advice = report.advice.iter().map(String::as_str).chain([closing]);
+        let paragraphs = [files.collect::<Vec<_>>().join("\n"), advice.collect::<Vec<_>>().join("\n")];
+        paragraphs.join("\n\n").trim_start().to_owned()
+    })?;
+    require_complete(site, &report.files)
+}
+
+fn describe_file(site: Site<'_>, file: &FileReport) -> String {
+    let line = format!("{:<10}  {}", file.outcome, site.name_of(&file.path));
+    file.diff.as_ref().map_or(line.clone(), |diff| format!("{line}\n{diff}"))
+}
+
+fn require_complete(site: Site<'_>, files: &[FileReport]) -> Result<()> {
+    let left = files.iter().filter(|file| file.outcome == Outcome::LeftAlone);
+    let explain = |file: &FileReport| {
+        let reason = inline(file.reason.as_deref().unwrap_or_default());
+        format!("{} was left as it is: {reason}", site.name_of(&file.path))
+    };
+    let reasons: Vec<_> = left.map(explain).collect();
+    ensure!(reasons.is_empty(), "{}", reasons.join("\n"));
+    Ok(())
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Make the repairs that are safe, then check again
+    #[arg(long)]
+    fix: bool,
+    /// First set the approval mode of Cursor's CLI (operator only)
+    #[arg(long, value_name = "MODE", value_parser = APPROVAL_MODES)]
+    cursor_approval: Option<String>,
+}
+
+impl Doctor {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+        let site = machine.site(&repo);
+        if let Some(mode) = self.cursor_approval {
+            rights::require_operator(&repo, &arguments(), "doctor --cursor-approval")?;
+            require_complete(site, &setup::set_cursor_approval(site, &mode)?)?;
+        }
+        let mut findings = doctor::examine(site, Depth::Thorough);
+        let fixed = if self.fix { doctor::fix(site, &findings) } else { Vec::new() };
+        if !fixed.is_empty() {
+            findings = doctor::examine(site, Depth::Thorough);
+        }
+        console.report(&json!({"findings": findings, "fixed": fixed}), || {
+            let paragraphs = [describe_findings(&findings), fixed.join("\n"), summary(&findings)];
+            paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+        })?;
+        verdict(findings.iter().all(|finding| finding.level != Level::Fail))
+    }
+}
+
+/// The worst last, where a terminal still shows it.
+fn describe_findings(findings: &[Finding]) -> String {
+    let width = findings.iter().map(|finding| finding.check.len()).max().unwrap_or_default();
+    let mut findings: Vec<_> = findings.iter().collect();
+    findings.sort_by_key(|finding| finding.level);
+    let mut lines = Vec::new();
+    for Finding { check, level, message, fix, .. } in findings {
+        lines.push(format!("{level:<4}  {check:<width$}  {message}"));
+        lines.extend(fix.iter().map(|fix| format!("      {:<width$}  Fix: {fix}", "")));
+    }
+    lines.join("\n")
+}
+
+fn summary(findings: &[Finding]) -> String {
+    let number = |level| findings.iter().filter(|finding| finding.level == level).count();
+    format!("{}, {}.", count(number(Level::Fail), "failure"), count(number(Level::Warn), "warning"))
+}
