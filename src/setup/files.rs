@@ -113,6 +113,10 @@ impl<'a> Plan<'a> {
                 let diff = (dry_run && edit.before != edit.after).then(|| edit.diff());
                 FileReport { path, outcome: edit.outcome(), reason: None, diff }
             }
+            // A broken file that we are not in is none of our business.
+            Err(_) if self.direction == Direction::Remove && !file.mentions_us() => {
+                FileReport { path, outcome: Outcome::Unchanged, reason: None, diff: None }
+            }
             Err(error) => {
                 let reason = Some(format!("{error:#}"));
                 FileReport { path, outcome: Outcome::LeftAlone, reason, diff: None }
@@ -155,11 +159,7 @@ impl File {
                 None => Ok(None),
             })
         };
-        let stripped = match strip(text) {
-            // A broken file that we are not in is none of our business.
-            Err(_) if !text.unwrap_or_default().contains(SERVER_NAME) => text.map(str::to_owned),
-            stripped => stripped?,
-        };
+        let stripped = strip(text)?;
         let is_seed = self.pieces.iter().any(|piece| matches!(piece.content, Content::Seed(_)));
         // Parts of ours that were not asked for must stay, and the original has none of them.
         let mentions = |text: Option<&str>| text.unwrap_or_default().matches(SERVER_NAME).count();
@@ -194,6 +194,11 @@ impl File {
             receipts.files.insert(name(&self.target), Receipt { original, written });
         }
         Ok(())
+    }
+
+    fn mentions_us(&self) -> bool {
+        let content = files::read(&self.target).ok().flatten().unwrap_or_default();
+        String::from_utf8_lossy(&content.bytes).contains(SERVER_NAME)
     }
 
     fn mode(&self) -> u32 {

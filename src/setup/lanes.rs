@@ -8,7 +8,7 @@ use std::path::Path;
 use super::block::Style;
 use super::catalog::{self, Scope};
 use super::piece::{Content, Piece};
-use super::{Site, is_installed, read_config};
+use super::{Part, Site, is_installed, read_config};
 use crate::model::session::Runtime;
 use crate::repo::{Repo, paths};
 use crate::runtimes::wiring::{self, Hooks};
@@ -16,20 +16,33 @@ use crate::runtimes::{self, Profile};
 
 const IGNORE_FILE: &str = ".gitignore";
 
-pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime]) -> Vec<Piece> {
+/// A lane gets the MCP server if the main checkout has it, or is among the `parts` being wired.
+pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime], parts: &[Part]) -> Vec<Piece> {
     let mut all = Vec::new();
     for lane in
         site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone)
     {
         for &runtime in runtimes {
-            all.extend(pieces(site.repo, &lane.root, runtimes::profile(runtime), site.binary));
+            all.extend(pieces(
+                site.repo,
+                &lane.root,
+                runtimes::profile(runtime),
+                site.binary,
+                parts,
+            ));
         }
     }
     all
 }
 
 /// Nothing where the files are the branch's own, or where they could not be hidden.
-pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, binary: &Path) -> Vec<Piece> {
+pub fn pieces(
+    repo: &Repo,
+    lane: &Path,
+    profile: &Profile,
+    binary: &Path,
+    parts: &[Part],
+) -> Vec<Piece> {
     let Hooks::Listed { file, .. } = profile.wiring.hooks else { return Vec::new() };
     let Some(file) = file.project.filter(|file| wiring::is_per_checkout(file)) else {
         return Vec::new();
@@ -47,7 +60,8 @@ pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, binary: &Path) -> Vec
     };
     let mcp = |root| catalog::mcp(profile, Scope::Project, root, binary);
     let mut pieces = catalog::hooks(profile, Scope::Project, lane, binary);
-    pieces.extend(mcp(lane).filter(|_| mcp(&repo.main).as_ref().is_some_and(is_installed)));
+    let is_wired = |main: Piece| is_installed(&main) || parts.contains(&Part::Mcp);
+    pieces.extend(mcp(lane).filter(|_| mcp(&repo.main).is_some_and(is_wired)));
     pieces.retain(is_ours);
     if !pieces.is_empty() {
         let mut patterns: Vec<_> = pieces.iter().map(pattern).collect();

@@ -92,8 +92,12 @@ pub enum Part {
 }
 
 impl Options {
+    fn parts(&self) -> &[Part] {
+        if self.only.is_empty() { Part::VARIANTS } else { &self.only }
+    }
+
     fn includes(&self, part: Part) -> bool {
-        self.only.is_empty() || self.only.contains(&part)
+        self.parts().contains(&part)
     }
 }
 
@@ -127,10 +131,16 @@ pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
         );
     }
     advice.extend(catalog::advice(site, &runtimes, options));
+    if options.includes(Part::Rules) {
+        advice.push(
+            "Commit the protocol text, and .mcp.json if there is one, so that worktrees have them."
+                .to_owned(),
+        );
+    }
     let mut pieces = vec![catalog::policy(site)];
     pieces.extend(catalog::pieces(site, &runtimes, options));
     if options.includes(Part::Hooks) {
-        pieces.extend(lanes::pieces_for_all(site, &runtimes));
+        pieces.extend(lanes::pieces_for_all(site, &runtimes, options.parts()));
     }
     let gate = options.includes(Part::Git).then(|| git_hook::chain(site)).transpose()?;
     let gate_file = gate.as_ref().and_then(|gate| Some(gate.piece.as_ref()?.path.clone()));
@@ -165,7 +175,7 @@ pub fn uninstall(site: Site<'_>, options: &Options) -> Result<Report> {
     let runtimes = if is_partial { options.runtimes.clone() } else { Runtime::VARIANTS.to_vec() };
     let mut pieces = catalog::pieces(site, &runtimes, options);
     if options.includes(Part::Hooks) {
-        pieces.extend(lanes::pieces_for_all(site, &runtimes));
+        pieces.extend(lanes::pieces_for_all(site, &runtimes, Part::VARIANTS));
     }
     let staying: Vec<_> =
         wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();
@@ -197,7 +207,7 @@ pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
         let main = hook_file(profile, Scope::Project, &repo.main);
         if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in)
         {
-            pieces.extend(lanes::pieces(repo, lane_root, profile, &binary));
+            pieces.extend(lanes::pieces(repo, lane_root, profile, &binary, &[]));
         }
     }
     Plan::new(repo, Direction::Add, pieces).run(false)
@@ -221,7 +231,7 @@ pub fn refresh(site: Site<'_>) -> Result<Vec<FileReport>> {
 fn refreshment(site: Site<'_>) -> Plan<'_> {
     let everywhere = Options { user: true, ..Options::default() };
     let mut pieces = catalog::pieces(site, Runtime::VARIANTS, &everywhere);
-    pieces.extend(lanes::pieces_for_all(site, Runtime::VARIANTS));
+    pieces.extend(lanes::pieces_for_all(site, Runtime::VARIANTS, &[]));
     pieces.extend(git_hook::in_usual_places(site));
     pieces.retain(is_installed);
     Plan::new(site.repo, Direction::Add, pieces)

@@ -6,8 +6,7 @@ mod trust;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
 
 use super::wiring::{self, Hooks, TIMEOUT_SECONDS};
@@ -55,7 +54,7 @@ fn laxness(text: &str, allow_comments: bool) -> Option<String> {
         allow_single_quoted_strings: false,
         ..ParseOptions::default()
     };
-    let error = CstRootNode::parse(text, &options).err()?;
+    let error = parse_to_ast(text, &CollectOptions::default(), &options).err()?;
     Some(format!("line {}: {}", error.line_display(), error.kind()))
 }
 
