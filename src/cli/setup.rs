@@ -48,18 +48,25 @@ impl Wiring {
         let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
         rights::require_operator(&repo, &arguments(), "uninstall")?;
         let report = self.run(console, machine.site(&repo), setup::uninstall)?;
-        let closing = if report.files.is_empty() { "Nothing was installed." } else { "Uninstalled." };
+        let closing =
+            if report.files.is_empty() { "Nothing was installed." } else { "Uninstalled." };
         finish(console, machine.site(&repo), &report, closing)
     }
 
     /// Shows a person at a terminal the files first. Scripts are not asked, since each job undoes the other.
-    fn run(self, console: Console, site: Site<'_>, job: fn(Site<'_>, &Options) -> Result<Report>) -> Result<Report> {
+    fn run(
+        self,
+        console: Console,
+        site: Site<'_>,
+        job: fn(Site<'_>, &Options) -> Result<Report>,
+    ) -> Result<Report> {
         let Self { runtime: runtimes, only, user, dry_run, yes } = self;
         let options = Options { runtimes, only, user, dry_run };
         if options.runtimes.is_empty() && !yes && !dry_run && io::stdin().is_terminal() {
             let plan = job(site, &Options { dry_run: true, ..options.clone() })?;
             let changing = plan.files.iter().filter(|file| file.diff.is_some());
-            let names: Vec<_> = changing.map(|file| format!("  {}", site.name_of(&file.path))).collect();
+            let names: Vec<_> =
+                changing.map(|file| format!("  {}", site.name_of(&file.path))).collect();
             if !names.is_empty() {
                 console.progress(&names.join("\n"))?;
                 console.confirm("Change these files?", false)?;
@@ -71,7 +78,12 @@ impl Wiring {
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
-    T: VariantArray + Copy + Into<&'static str> + std::str::FromStr<Err = strum::ParseError> + Send + Sync,
+    T: VariantArray
+        + Copy
+        + Into<&'static str>
+        + std::str::FromStr<Err = strum::ParseError>
+        + Send
+        + Sync,
 {
     let names = T::VARIANTS.iter().map(|&variant| variant.into());
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
@@ -80,9 +92,11 @@ where
 fn finish(console: Console, site: Site<'_>, report: &Report, closing: &str) -> Result<()> {
     console.report(report, || {
         let files = report.files.iter().map(|file| describe_file(site, file));
-        let closing = if report.dry_run { "This was a dry run: nothing was changed." } else { closing };
+        let closing =
+            if report.dry_run { "This was a dry run: nothing was changed." } else { closing };
         let advice = report.advice.iter().map(String::as_str).chain([closing]);
-        let paragraphs = [files.collect::<Vec<_>>().join("\n"), advice.collect::<Vec<_>>().join("\n")];
+        let paragraphs =
+            [files.collect::<Vec<_>>().join("\n"), advice.collect::<Vec<_>>().join("\n")];
         paragraphs.join("\n\n").trim_start().to_owned()
     })?;
     require_complete(site, &report.files)

@@ -10,8 +10,8 @@ use super::child::Child;
 use super::{Exam, probe, settings};
 use crate::model::health::Finding;
 use crate::model::text::{count, headline};
-use crate::ops::{Project, trust};
 use crate::model::time::{Time, brief};
+use crate::ops::{Project, trust};
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
 use crate::setup::Scope;
@@ -66,8 +66,13 @@ pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
             let fix = format!("Run `{}` to see why.", headline(line));
             findings.push(examine(exam, CHECK, name, &mut shell, &fix));
         } else {
-            let message = format!("The MCP server {name} was not started, since its command is not trusted.");
-            findings.push(Finding::warn(CHECK, message, "Read and allow it with `signalbox trust`."));
+            let message =
+                format!("The MCP server {name} was not started, since its command is not trusted.");
+            findings.push(Finding::warn(
+                CHECK,
+                message,
+                "Read and allow it with `signalbox trust`.",
+            ));
         }
     }
     Ok(findings)

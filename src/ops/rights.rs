@@ -17,7 +17,9 @@ pub fn require_operator(repo: &Repo, arguments: &[String], command: &str) -> Res
         names.any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
     };
     if actor.map_or_else(|| runtimes::all().any(is_signed), |actor| !actor.id().is_operator()) {
-        return Err(Refusal(conduct::operator_only(&Place::default(), command).refusal(None)).into());
+        return Err(
+            Refusal(conduct::operator_only(&Place::default(), command).refusal(None)).into()
+        );
     }
     Ok(())
 }
