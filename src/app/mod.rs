@@ -62,7 +62,7 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
     if let Some(captions) = captions {
         let post = post.clone();
         std::thread::spawn(move || {
-            captions.iter().try_for_each(|text| post.send(Message::Caption(text))).ok()
+            captions.iter().try_for_each(|text| post.send(Message::Caption(text)).ok())
         });
     }
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {

@@ -37,6 +37,12 @@ impl Console {
         write(format!("{}\n", printable(text)).as_bytes())
     }
 
+    /// Lets what is on the screen be read before it is replaced.
+    pub fn pause(self, invitation: &str) -> Result<()> {
+        self.progress(invitation)?;
+        Ok(io::stdin().read_line(&mut String::new()).map(drop)?)
+    }
+
     /// Goes on only if `--yes` was given or the person says so.
     pub fn confirm(self, question: &str, yes: bool) -> Result<()> {
         if yes {

@@ -6,6 +6,8 @@ mod control;
 mod look;
 mod mail;
 mod recovery;
+mod room;
+mod setup;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -39,6 +41,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Wire the runtimes in use, and the pre-commit hook
+    Init(setup::Wiring),
+    /// Take out what `init` put in, and keep the store (operator only)
+    Uninstall(setup::Wiring),
+    /// Check that Signalbox is really guarding, and say how to mend what is not
+    Doctor(setup::Doctor),
     /// Show sessions, lanes, claims, collisions and open requests
     Status,
     /// Print the event log
@@ -110,8 +118,11 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Option<Command>, console: Console) -> Result<()> {
-    let Some(command) = command else { return look::status(console) };
+    let Some(command) = command else { return room::open(console) };
     match command {
+        Command::Init(wiring) => wiring.init(console),
+        Command::Uninstall(wiring) => wiring.uninstall(console),
+        Command::Doctor(doctor) => doctor.run(console),
         Command::Status => look::status(console),
         Command::Log(log) => log.run(console),
         Command::Whoami => look::whoami(console),
@@ -159,9 +170,11 @@ fn project() -> Result<Project> {
 
 /// Who is running this command.
 fn caller(project: &Project) -> Result<Actor> {
-    let arguments: Vec<_> =
-        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    caller::of_command(project, &arguments)
+    caller::of_command(project, &arguments())
+}
+
+fn arguments() -> Vec<String> {
+    std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect()
 }
 
 fn enter() -> Result<(Project, Actor)> {

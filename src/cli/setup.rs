@@ -18,7 +18,7 @@ use crate::ops::{repo_around, rights};
 use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
 use crate::setup::{self, FileReport, Machine, Options, Outcome, Part, Report, Site};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Wiring {
     /// Only these runtimes
     #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Runtime>())]

@@ -28,7 +28,7 @@ pub struct Config {
 impl Config {
     /// Each command that it could have Signalbox run, with the key that names it.
     pub fn commands(&self) -> Vec<(String, String)> {
-        self.doctor.commands().into_iter().collect()
+        self.doctor.commands().collect()
     }
 }
 

@@ -17,6 +17,7 @@ pub mod mail;
 pub mod presence;
 pub mod recovery;
 pub mod requests;
+pub mod rights;
 mod sessions;
 mod settle;
 pub mod status;

@@ -2,12 +2,14 @@
 
 mod agent;
 mod mcp;
+mod screen;
 mod world;
 
 use std::time::{Duration, Instant};
 
 pub use self::agent::{Agent, Outcome};
 pub use self::mcp::McpClient;
+pub use self::screen::Screen;
 pub use self::world::{BINARY, Ran, World};
 
 /// Long enough for a busy machine. A passing test never waits it out.

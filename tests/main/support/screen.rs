@@ -1,0 +1,121 @@
+//! The control room in a pseudo-terminal, and what a person would see of it.
+
+use std::io::{Read, Write};
+use std::num::NonZeroU16;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use super::{BINARY, PATIENCE, World, eventually};
+
+pub struct Screen {
+    child: Box<dyn Child + Send + Sync>,
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    seen: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
+}
+
+impl World {
+    /// Opens the control room, and waits for its first frame.
+    pub fn control_room(&self, columns: u16, rows: u16) -> Screen {
+        let screen = self.terminal(&[BINARY], columns, rows);
+        screen.wait_for("Overview");
+        screen
+    }
+
+    /// Runs any command line in a terminal.
+    pub fn terminal(&self, words: &[&str], columns: u16, rows: u16) -> Screen {
+        let pty = native_pty_system()
+            .openpty(PtySize { rows, cols: columns, ..PtySize::default() })
+            .unwrap();
+        let mut command = CommandBuilder::from_argv(words.iter().map(Into::into).collect());
+        command.env_clear();
+        self.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        command.env("TERM", "xterm-256color");
+        command.cwd(&self.root);
+        let child = pty.slave.spawn_command(command).unwrap();
+        let seen =
+            Arc::new(Mutex::new((vt100::Parser::new(size(rows), size(columns), 0), Vec::new())));
+        let (mut reader, shared) = (pty.master.try_clone_reader().unwrap(), seen.clone());
+        std::thread::spawn(move || {
+            let mut buffer = [0; 65536];
+            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+                let mut seen = shared.lock().unwrap();
+                seen.0.process(&buffer[..length]);
+                seen.1.extend(&buffer[..length]);
+            }
+        });
+        Screen { child, keyboard: pty.master.take_writer().unwrap(), master: pty.master, seen }
+    }
+}
+
+impl Screen {
+    /// Types `keys` as they are: `\r` is Enter, `\t` Tab and `\x1b` Esc, which has to come last.
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    pub fn look<T>(&self, at: impl FnOnce(&vt100::Screen) -> T) -> T {
+        at(self.seen.lock().unwrap().0.screen())
+    }
+
+    pub fn text(&self) -> String {
+        self.look(|screen| {
+            screen
+                .rows(0, screen.size().1.get())
+                .map(|row| row.trim_end().to_owned() + "\n")
+                .collect()
+        })
+    }
+
+    /// Every byte that it has written.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&self.seen.lock().unwrap().1).into_owned()
+    }
+
+    /// Returns the screen on which `text` showed.
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) -> String {
+        self.wait_until(text, |screen| screen.contains(text))
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, what: &str, holds: impl Fn(&str) -> bool) -> String {
+        let started = Instant::now();
+        loop {
+            let text = self.text();
+            if holds(&text) {
+                return text;
+            }
+            assert!(started.elapsed() < PATIENCE, "never saw `{what}` on:\n{text}");
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) {
+        self.seen.lock().unwrap().0.screen_mut().set_size(size(rows), size(columns));
+        self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.process_id().unwrap()
+    }
+
+    pub fn exit_code(&mut self) -> u32 {
+        eventually("the process exits", || self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap().exit_code()
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+fn size(cells: u16) -> NonZeroU16 {
+    NonZeroU16::new(cells).unwrap()
+}
