@@ -5,6 +5,7 @@
 mod app;
 mod cli;
 mod config;
+mod demo;
 mod doctor;
 mod hooks;
 mod mcp;

@@ -47,6 +47,8 @@ enum Command {
     Uninstall(setup::Wiring),
     /// Check that Signalbox is really guarding, and say how to mend what is not
     Doctor(setup::Doctor),
+    /// Watch scripted agents in a throwaway repository. With no terminal, print what they do
+    Demo(room::Demo),
     /// Show sessions, lanes, claims, collisions and open requests
     Status,
     /// Print the event log
@@ -123,6 +125,7 @@ fn dispatch(command: Option<Command>, console: Console) -> Result<()> {
         Command::Init(wiring) => wiring.init(console),
         Command::Uninstall(wiring) => wiring.uninstall(console),
         Command::Doctor(doctor) => doctor.run(console),
+        Command::Demo(demo) => demo.run(console),
         Command::Status => look::status(console),
         Command::Log(log) => log.run(console),
         Command::Whoami => look::whoami(console),

@@ -1,14 +1,20 @@
-//! Opening the control room.
+//! Opening the control room, on this repository or on the demo's.
 
 use std::io::{self, IsTerminal};
+use std::sync::mpsc;
+use std::time::Duration;
 
+use clap::Args;
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::{Console, arguments, here, setup};
 use crate::app;
+use crate::demo::{Audience, Stage};
 use crate::ops::{repo_around, rights};
 use crate::setup::Machine;
+
+const BEAT: Duration = Duration::from_millis(500);
 
 pub fn open(console: Console) -> Result<()> {
     let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
@@ -30,6 +36,41 @@ pub fn open(console: Console) -> Result<()> {
     app::run(machine.site(&repo), None)
 }
 
-pub fn has_terminal() -> bool {
+fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// How many times faster to play it
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    speed: u32,
+}
+
+impl Demo {
+    pub fn run(self, console: Console) -> Result<()> {
+        let stage = Stage::set(Machine::current()?.binary())?;
+        let (stays, presence) = mpsc::channel();
+        if !has_terminal() {
+            let caption =
+                &|text: &str| console.progress(&format!("\n# {text}")).unwrap_or_default();
+            let transcript = &|text: &str| console.progress(text).unwrap_or_default();
+            return stage.play(&Audience { caption, transcript, beat: Duration::ZERO, presence });
+        }
+        let (captions, shown) = mpsc::channel();
+        std::thread::scope(|scope| {
+            let (stage, beat) = (&stage, BEAT / self.speed);
+            scope.spawn(move || {
+                let caption = &|text: &str| captions.send(text.to_owned()).unwrap_or_default();
+                if let Err(error) =
+                    stage.play(&Audience { caption, transcript: &|_| {}, beat, presence })
+                {
+                    caption(&format!("The script has stopped: {error:#}"));
+                }
+            });
+            let outcome = app::run(stage.site(), Some(shown));
+            drop(stays);
+            outcome
+        })
+    }
 }

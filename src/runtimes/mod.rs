@@ -7,6 +7,7 @@ mod copilot;
 pub mod cursor;
 mod gemini;
 mod hermes;
+pub mod mimic;
 mod openclaw;
 mod patch;
 mod payload;

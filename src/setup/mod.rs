@@ -57,6 +57,10 @@ impl Machine {
         Ok(Self { home, binary: paths::resolve(upgraded.map_or(&binary, Path::new)) })
     }
 
+    pub fn binary(&self) -> &Path {
+        &self.binary
+    }
+
     pub fn site<'a>(&'a self, repo: &'a Repo) -> Site<'a> {
         Site { repo, home: &self.home, binary: &self.binary }
     }

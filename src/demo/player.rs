@@ -1,0 +1,112 @@
+//! One scripted agent. Like a real client, it asks the hook before each tool and acts only if it may.
+
+use std::cell::Cell;
+use std::fs;
+use std::io::Write;
+use std::process::Stdio;
+
+use color_eyre::Result;
+use color_eyre::eyre::OptionExt;
+use serde_json::Value;
+
+use super::{Audience, Stage};
+use crate::model::text::quoted;
+use crate::ops::Project;
+use crate::runtimes::mimic::{self, Chat, Cue, Use};
+use crate::runtimes::profile;
+
+pub struct Player<'a> {
+    pub name: String,
+    chat: Chat,
+    stage: &'a Stage,
+    audience: &'a Audience<'a>,
+    calls: Cell<u32>,
+}
+
+impl<'a> Player<'a> {
+    pub fn enter(
+        stage: &'a Stage,
+        audience: &'a Audience<'a>,
+        chat: Chat,
+        prompt: &str,
+    ) -> Result<Self> {
+        let mut player = Self { name: String::new(), chat, stage, audience, calls: Cell::new(0) };
+        player.cue(&Cue::Prompt(prompt))?;
+        let project = Project::open(stage.repo.clone())?;
+        let conversation = project.store.conversation(Some(player.chat.runtime), player.chat.id)?;
+        player.name =
+            project.name_of(conversation.ok_or_eyre("the hook recorded no session")?.session)?;
+        player.show(&format!("is asked: {prompt}"))?;
+        Ok(player)
+    }
+
+    pub fn read(&self, path: &str) -> Result<()> {
+        self.use_tool(&format!("reads {path}"), Use::Read(&self.stage.repo.main.join(path)), || {
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// True if it was allowed.
+    pub fn edit(&self, path: &str, old: &str, new: &str) -> Result<bool> {
+        self.read(path)?;
+        let file = self.stage.repo.main.join(path);
+        let content = fs::read_to_string(&file)?.replacen(old, new, 1);
+        self.use_tool(&format!("edits {path}"), Use::Write(&file, &content), || {
+            Ok(fs::write(&file, &content)?)
+        })
+    }
+
+    /// True if it was allowed. How the command itself fares is the agent's own business.
+    pub fn run(&self, line: &str) -> Result<bool> {
+        self.use_tool(&format!("runs {line}"), Use::Shell(line), || {
+            let identity =
+                profile(self.chat.runtime).id_variables.iter().map(|name| (name, self.chat.id));
+            Ok(self.stage.command("sh").args(["-c", line]).envs(identity).output().map(drop)?)
+        })
+    }
+
+    pub fn finish_turn(&self) -> Result<()> {
+        self.cue(&Cue::Stop).map(drop)
+    }
+
+    pub fn leave(&self) -> Result<()> {
+        self.finish_turn()?;
+        self.cue(&Cue::End).map(drop)
+    }
+
+    fn use_tool(
+        &self,
+        what: &str,
+        tool: Use<'_>,
+        act: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
+        let number = self.calls.replace(self.calls.get() + 1);
+        if let Some(reason) = mimic::refusal(&self.cue(&Cue::Before(tool, number))?) {
+            return self
+                .show(&format!("{what}, and is refused:\n{}", quoted(reason)))
+                .map(|()| false);
+        }
+        act()?;
+        self.cue(&Cue::After(tool, number))?;
+        self.show(what).map(|()| true)
+    }
+
+    fn show(&self, what: &str) -> Result<()> {
+        (self.audience.transcript)(&format!("{} {what}", self.name));
+        Ok(self.audience.wait(1)?)
+    }
+
+    fn cue(&self, cue: &Cue<'_>) -> Result<Value> {
+        let mut hook = self.stage.command(&self.stage.binary);
+        let mut hook = hook
+            .args(["--hook", self.chat.runtime.into()])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let payload = self.chat.payload(&self.stage.repo.main, cue).to_string();
+        hook.stdin.take().ok_or_eyre("the hook has no stdin")?.write_all(payload.as_bytes())?;
+        // Some runtimes' neutral reply is no output at all.
+        Ok(serde_json::from_slice(&hook.wait_with_output()?.stdout).unwrap_or_default())
+    }
+}

@@ -1,0 +1,158 @@
+//! What the demo's agents do, scene by scene.
+
+use color_eyre::Result;
+
+use super::player::Player;
+use super::{Audience, Stage};
+use crate::model::request::RequestKind;
+use crate::model::session::Runtime;
+use crate::ops::collisions::{self, Resolution};
+use crate::ops::{Actor, Project, requests};
+use crate::runtimes::mimic::Chat;
+
+pub const FILES: [(&str, &str); 6] = [
+    (".signalbox/config.toml", "[sentinel]\nwait_for_operator = \"12s\"\n"),
+    ("shop/auth.py", include_str!("../../assets/demo/auth.txt")),
+    ("shop/cart.py", include_str!("../../assets/demo/cart.txt")),
+    ("shop/billing/invoice.py", include_str!("../../assets/demo/invoice.txt")),
+    ("tests/test_cart.py", include_str!("../../assets/demo/test_cart.txt")),
+    ("tidy.sh", "git show HEAD:shop/auth.py > shop/auth.py\n"),
+];
+
+/// How many beats the operator gets before the story goes on without them.
+const PATIENCE: u32 = 20;
+const READING_TIME: u32 = 6;
+
+struct Story<'a> {
+    audience: &'a Audience<'a>,
+    project: Project,
+    biller: Player<'a>,
+    porter: Player<'a>,
+    fixer: Player<'a>,
+}
+
+pub fn tell(stage: &Stage, audience: &Audience<'_>) -> Result<()> {
+    (audience.caption)(
+        "Three agents start work in one checkout. None of them knows of the others.",
+    );
+    let enter = |runtime, id, model, prompt| {
+        Player::enter(stage, audience, Chat { runtime, id, model }, prompt)
+    };
+    let story = Story {
+        audience,
+        project: Project::open(stage.repo.clone())?,
+        biller: enter(Runtime::Cursor, "billing", "composer", "Add VAT to invoices")?,
+        porter: enter(
+            Runtime::Claude,
+            "sign-in",
+            "sonnet",
+            "Lock accounts after five failed logins",
+        )?,
+        fixer: enter(Runtime::Cursor, "rounding", "composer", "Fix the rounding bug in the cart")?,
+    };
+    story.zones()?;
+    story.holds()?;
+    story.git()?;
+    story.script()?;
+    story.handoff()?;
+    (audience.caption)(
+        "That is the tour. Look round with 1 to 9, Tab and ?. q quits, and removes the repository.",
+    );
+    Ok(())
+}
+
+impl Story<'_> {
+    fn zones(&self) -> Result<()> {
+        self.biller.run("signalbox claim shop/billing --reason 'VAT changes every total'")?;
+        self.biller.edit("shop/billing/invoice.py", "return net", "return net + vat(net)")?;
+        self.say("One has claimed shop/billing, and another now edits there. Press a to let it through, x to keep it out, or Enter to see both changes.")?;
+        let edit =
+            || self.fixer.edit("shop/billing/invoice.py", "{amount / 100}", "{amount / 100:.2f}");
+        if !edit()? {
+            self.await_operator(RequestKind::Collision)?;
+            edit()?;
+        }
+        Ok(())
+    }
+
+    fn holds(&self) -> Result<()> {
+        self.say("Nobody has to claim anything: editing a function holds it. Two agents can share a file, and 4 shows who holds what.")?;
+        self.porter.edit(
+            "shop/auth.py",
+            "    user = users[name]\n",
+            "    user = users[name]\n    if user.failures >= 5:\n        raise Locked(name)\n",
+        )?;
+        self.biller.edit(
+            "shop/auth.py",
+            "    session.close()\n",
+            "    session.save_cart()\n    session.close()\n",
+        )?;
+        Ok(self.audience.wait(READING_TIME)?)
+    }
+
+    fn git(&self) -> Result<()> {
+        self.say("git stash would take the others' work with it, so it is refused, and the agent is told the command that it may run.")?;
+        self.fixer.run("git stash && pytest; git stash pop")?;
+        self.fixer.run("git add -A")?;
+        Ok(self.audience.wait(READING_TIME)?)
+    }
+
+    fn script(&self) -> Result<()> {
+        self.say("No parser can foresee what a script does, so the checkout is compared afterwards. This one wipes held work: press r to restore it.")?;
+        self.fixer.run("sh tidy.sh")?;
+        self.wait_until(|| Ok(self.project.store.open_losses()?.is_empty()))?;
+        match self.project.store.open_losses()?.first() {
+            Some(loss) => collisions::resolve(
+                &self.project,
+                &Actor::operator(&self.project)?,
+                loss.id,
+                &Resolution::Restore,
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn handoff(&self) -> Result<()> {
+        self.say("An agent hands its work on. Press e to edit the handoff, or a to approve it: its zone and holds then move at once.")?;
+        let letter = "--summary 'VAT is added to totals' --next 'Show it on the printed invoice'";
+        self.biller.run(&format!("signalbox handoff --to {} {letter}", self.porter.name))?;
+        self.await_operator(RequestKind::Handoff)?;
+        self.biller.leave()?;
+        self.porter.read("shop/billing/invoice.py")?;
+        self.fixer.finish_turn()
+    }
+
+    fn say(&self, caption: &str) -> Result<()> {
+        (self.audience.caption)(caption);
+        Ok(self.audience.wait(READING_TIME)?)
+    }
+
+    /// Approves what the operator has left unsettled for too long.
+    fn await_operator(&self, kind: RequestKind) -> Result<()> {
+        let open = || {
+            Ok::<_, color_eyre::Report>(
+                self.project
+                    .store
+                    .open_requests()?
+                    .into_iter()
+                    .find(|request| request.kind == kind),
+            )
+        };
+        self.wait_until(|| Ok(open()?.is_none()))?;
+        if let Some(request) = open()? {
+            requests::approve(&self.project, &Actor::operator(&self.project)?, request.id)?;
+            (self.audience.transcript)(&format!("The operator approves request {}", request.id));
+        }
+        Ok(())
+    }
+
+    fn wait_until(&self, holds: impl Fn() -> Result<bool>) -> Result<()> {
+        for _ in 0..PATIENCE {
+            if holds()? {
+                break;
+            }
+            self.audience.wait(1)?;
+        }
+        Ok(())
+    }
+}
