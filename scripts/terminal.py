@@ -3,7 +3,7 @@
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import pyte
@@ -57,7 +57,8 @@ def running(command: str, socket: str, columns: int, rows: int) -> Iterator[Term
     try:
         yield terminal
     finally:
-        terminal.tmux("kill-server")
+        with suppress(subprocess.CalledProcessError):
+            terminal.tmux("kill-server")
 
 
 class FaintScreen(pyte.Screen):

@@ -64,7 +64,7 @@ pub fn tell(stage: &Stage, audience: &Audience<'_>) -> Result<()> {
 impl Story<'_> {
     fn zones(&self) -> Result<()> {
         self.biller.run("signalbox claim shop/billing --reason 'VAT changes every total'")?;
-        self.biller.edit("shop/billing/invoice.py", "return net", "return net + vat(net)")?;
+        self.biller.edit("shop/billing/invoice.py", "return net\n", "return net + vat(net)\n")?;
         self.say("One has claimed shop/billing, and another now edits there. Press a to let it through, x to keep it out, or Enter to see both changes.")?;
         let edit =
             || self.fixer.edit("shop/billing/invoice.py", "{amount / 100}", "{amount / 100:.2f}");

@@ -3,16 +3,21 @@
 //! Only the terminal's own named colours are used, and no backgrounds, so its theme decides
 //! what is readable, dark or light. No meaning rests on colour alone.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
-use crate::model::ids::Digest;
 use crate::model::session::State;
 use crate::model::text::inline;
 
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);
 pub const FAINT: Style = Style::new().add_modifier(Modifier::DIM);
+/// For what is behind a dialog.
+pub const FADED: Style =
+    FAINT.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
 pub const SELECTED: Style = Style::new().add_modifier(Modifier::REVERSED);
 /// Undoes what a border lends to its title.
 pub const RESET: Style = Style::new().fg(Color::Reset).remove_modifier(Modifier::DIM);
@@ -63,13 +68,17 @@ pub fn owner(name: &str) -> Span<'static> {
 
 /// Something of a party's, in that party's colour.
 pub fn owned(text: impl AsRef<str>, owner: &str) -> Span<'static> {
-    match owner.split_once('-') {
-        Some(_) => inked(
-            text,
-            Style::new().fg(OWNERS[usize::from(Digest::of(owner.as_bytes()).0[0]) % OWNERS.len()]),
-        ),
-        None => strong(text),
+    // Dealt out in order of appearance: by a hash, two of three sessions would often share one.
+    static SEEN: Mutex<BTreeMap<String, usize>> = Mutex::new(BTreeMap::new());
+    if !owner.contains('-') {
+        return strong(text);
     }
+    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let next = seen.len();
+    inked(
+        text,
+        Style::new().fg(OWNERS[*seen.entry(owner.to_owned()).or_insert(next) % OWNERS.len()]),
+    )
 }
 
 pub fn state(state: State) -> Span<'static> {

@@ -52,6 +52,8 @@ pub enum Split {
     Both,
     /// The detail shows only where there is room for it beside the tables.
     TablesFirst,
+    /// The detail never takes more than a few lines.
+    ShortDetail,
     DetailOnly,
 }
 
@@ -98,6 +100,9 @@ pub fn draw(frame: &mut Frame<'_>, mut screen: Screen<'_>) -> Hits {
     chrome::caption(frame, caption, screen.caption.unwrap_or_default());
     chrome::footer(frame, footer, &screen.keys);
     if let Some(dialog) = &screen.dialog {
+        if !matches!(dialog, Dialog::Prompt { .. }) {
+            frame.buffer_mut().set_style(body, ink::FADED);
+        }
         dialog::draw(frame, body, dialog, &mut screen.scroll.dialog);
     } else if let Some(toast) = screen.toast {
         chrome::toast(frame, body, toast);
@@ -118,6 +123,10 @@ fn split(body: Rect, screen: &Screen<'_>) -> (Rect, Rect) {
             Layout::horizontal([Constraint::Fill(5), Constraint::Fill(4)]).areas(body)
         }
         Split::TablesFirst => [body, Rect::ZERO],
+        Split::ShortDetail => {
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(body.height.min(16) / 2)])
+                .areas(body)
+        }
         Split::Both => {
             let most = if screen.tables.len() > 1 { body.height * 3 / 5 } else { body.height / 2 };
             let height = u16::try_from(wanted).map_or(most, |wanted| wanted.min(most));

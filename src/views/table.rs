@@ -10,7 +10,7 @@ use super::{Screen, ink, pane};
 const GAP: usize = 2;
 const WIDEST_FIT: usize = 36;
 /// A spare column is shown only while the filling ones keep this much each.
-const COMFORTABLE: usize = 24;
+const COMFORTABLE: usize = 34;
 
 #[derive(Default)]
 pub struct Table {

@@ -10,8 +10,8 @@ use crate::app::actions::{Action, Step, Target};
 use crate::doctor::{self, Depth};
 use crate::model::health::{Finding, Level};
 use crate::views::detail::Detail;
-use crate::views::ink;
 use crate::views::table::{fill, fit};
+use crate::views::{Split, ink};
 
 pub static PAGE: Page = Page {
     name: "Doctor",
@@ -31,6 +31,7 @@ pub static PAGE: Page = Page {
             target: Target::View(examine),
         },
     ],
+    split: Split::ShortDetail,
     ..Page::PLAIN
 };
 

@@ -131,7 +131,7 @@ fn subject_of(project: &Project, request: &Request) -> Result<(Subject, String)>
         RequestKind::Collision => match project.store.collisions_behind(request.id)?.first() {
             Some(it) => Some((
                 Subject::Collision(it.id),
-                format!("{}: {} has {}", it.action, project.name_of(it.holder)?, it.claim),
+                format!("wants {} from {}: {}", it.claim, project.name_of(it.holder)?, it.action),
             )),
             None => None,
         },

@@ -13,7 +13,7 @@ pub use self::screen::Screen;
 pub use self::world::{BINARY, Ran, World};
 
 /// Long enough for a busy machine. A passing test never waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Waits for a condition, and fails naming it if it never comes.
 #[track_caller]

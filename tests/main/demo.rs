@@ -1,0 +1,27 @@
+//! The demo, with and without a terminal.
+
+use crate::support::{BINARY, World, assert_has};
+
+#[test]
+fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
+    let world = World::unmanaged(&[]);
+    let told = world.sh("mkdir ~/tmp && cd ~/tmp && TMPDIR=$PWD signalbox demo");
+    assert_has(
+        &told,
+        &[
+            "ZONE BLOCKED",
+            "SENTINEL COLLISION (sweep)",
+            "The operator approves request",
+            "That is the tour",
+        ],
+    );
+    assert_eq!(world.sh("ls -A ~/tmp"), "");
+}
+
+#[test]
+fn it_can_be_left_halfway() {
+    let world = World::unmanaged(&[]);
+    let mut screen = world.terminal(&[BINARY, "demo"], 100, 30);
+    screen.wait_for("Add VAT to invoices");
+    assert_eq!(screen.press("q").exit_code(), 0);
+}
