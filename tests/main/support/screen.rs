@@ -90,7 +90,7 @@ impl Screen {
                 return text;
             }
             assert!(started.elapsed() < PATIENCE, "never saw `{what}` on:\n{text}");
-            std::thread::sleep(std::time::Duration::from_millis(5));
+            std::thread::sleep(std::time::Duration::from_millis(1));
         }
     }
 

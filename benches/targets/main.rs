@@ -1,0 +1,33 @@
+//! Measures the release binary against its targets, as whole processes and as ratios from one run.
+//!
+//! `cargo bench` runs every group, and `cargo bench -- NAME...` only those named.
+
+mod hook;
+mod measure;
+mod room;
+mod scale;
+#[allow(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
+#[path = "../../tests/main/support/mod.rs"]
+mod support;
+
+const GROUPS: &[(&str, fn())] = &[
+    ("hook", hook::calls),
+    ("compare", hook::comparisons),
+    ("room", room::empty),
+    ("scale", scale::run),
+];
+
+fn main() {
+    // `cargo test --all-targets` runs this too, on a debug build, where no figure means anything.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
+    let wanted: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, run) in
+        GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+    {
+        println!("\n{name}");
+        run();
+    }
+}

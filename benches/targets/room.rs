@@ -1,0 +1,126 @@
+//! The control room, as seen through a pseudo-terminal.
+
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::hook;
+use crate::measure::{median, milliseconds, report, timed};
+use crate::support::{Screen, World};
+
+const IDLE_SPAN: Duration = Duration::from_secs(30);
+const FLOOD_SPAN: Duration = Duration::from_secs(6);
+const FLOOD_RATE: u32 = 500;
+/// The kernel's unit of processor time in /proc.
+const TICKS_A_SECOND: f64 = 100.0;
+
+pub fn empty() {
+    let world = hook::world();
+    hook::edit(&world, &world.cursor("a"), "src/shop/cart.rs", &hook::source(10, 1));
+    measure(&world);
+}
+
+pub fn measure(world: &World) {
+    let first_frames = (0..9).map(|_| {
+        let started = Instant::now();
+        let _screen = world.control_room(200, 60);
+        started.elapsed()
+    });
+    report("first frame", milliseconds(median(first_frames.collect())), " ms", Some(200.0));
+    let mut screen = world.control_room(200, 60);
+    keys(&mut screen);
+    events(world, &screen);
+    if let Some(before) = processor_seconds(&screen) {
+        std::thread::sleep(IDLE_SPAN);
+        let used = processor_seconds(&screen).unwrap() - before;
+        report("idle, with its children", 100.0 * used / IDLE_SPAN.as_secs_f64(), "%", Some(1.0));
+    }
+    flood(world, &screen);
+    if let Some(kilobytes) = from_proc(&screen, "status").and_then(|status| {
+        status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()
+    }) {
+        report("peak memory", kilobytes / 1024.0, " MB", Some(60.0));
+    }
+}
+
+fn keys(screen: &mut Screen) {
+    let views =
+        [("2", "Sessions"), ("4", "Claims"), ("7", "Log"), ("9", "Snapshots"), ("1", "Needs you")];
+    let mut samples = views.map(|_| Vec::new());
+    for _ in 0..9 {
+        for ((key, title), samples) in views.iter().zip(&mut samples) {
+            let is_shown =
+                |text: &str| text.lines().nth(2).is_some_and(|line| line.contains(title));
+            samples.push(timed(|| drop(screen.press(key).wait_until(title, is_shown))));
+        }
+    }
+    report(
+        "a key, in the slowest view",
+        milliseconds(samples.map(median).into_iter().max().unwrap()),
+        " ms",
+        Some(30.0),
+    );
+}
+
+fn events(world: &World, screen: &Screen) {
+    let agent = world.cursor("watched");
+    let samples = (0..30).map(|n| {
+        let prompt = format!("Prompt number {n}.");
+        timed(|| {
+            agent.prompt(&prompt);
+            screen.wait_for(&prompt);
+        })
+    });
+    report(
+        "from the start of a hook to its event on screen",
+        milliseconds(median(samples.collect())),
+        " ms",
+        Some(100.0),
+    );
+}
+
+/// Real hooks, paced from two threads. It keeps up if the last event shows promptly.
+fn flood(world: &World, screen: &Screen) {
+    let (started, total) = (Instant::now(), FLOOD_RATE * FLOOD_SPAN.as_secs() as u32);
+    std::thread::scope(|scope| {
+        for id in ["one", "two"] {
+            scope.spawn(move || {
+                let agent = world.cursor(id);
+                for n in 0..total / 2 {
+                    std::thread::sleep(
+                        (FLOOD_SPAN * 2 * n / total).saturating_sub(started.elapsed()),
+                    );
+                    agent.begin("Grep", json!({ "pattern": n })).unwrap();
+                }
+            });
+        }
+    });
+    let rate = f64::from(total) / started.elapsed().as_secs_f64();
+    let lag = timed(|| {
+        world.agent("cursor", "one").prompt("The last of them");
+        screen.wait_for("The last of them");
+    });
+    report(
+        &format!("behind, after {rate:.0} events a second"),
+        milliseconds(lag),
+        " ms",
+        Some(100.0),
+    );
+}
+
+fn from_proc(screen: &Screen, file: &str) -> Option<String> {
+    std::fs::read_to_string(format!("/proc/{}/{file}", screen.pid())).ok()
+}
+
+fn processor_seconds(screen: &Screen) -> Option<f64> {
+    // Its own user and system time, then its children's.
+    let ticks = from_proc(screen, "stat")?
+        .rsplit(") ")
+        .next()?
+        .split(' ')
+        .skip(11)
+        .take(4)
+        .map(|field| field.parse::<f64>().ok())
+        .sum::<Option<f64>>();
+    Some(ticks? / TICKS_A_SECOND)
+}
