@@ -1,0 +1,146 @@
+//! What the gates look at, and what they find.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::change::{Content, bytes_of};
+use super::ids::Digest;
+use super::text::{cut, inline};
+
+const SHOWN_LIMIT: usize = 240;
+
+/// Two versions of one path. A renamed file is one that went and one that came.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ChangedFile {
+    pub path: String,
+    pub old: Option<Content>,
+    pub new: Option<Content>,
+}
+
+impl ChangedFile {
+    /// The old and the new bytes, empty where there is no file.
+    pub fn bytes(&self) -> [&[u8]; 2] {
+        [bytes_of(&self.old), bytes_of(&self.new)]
+    }
+
+    /// The old and the new text, unless either is not text.
+    pub fn texts(&self) -> Option<[String; 2]> {
+        let text = |bytes| {
+            String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+        };
+        self.old.iter().chain(&self.new).all(Content::is_text).then(|| self.bytes().map(text))
+    }
+}
+
+/// A path's folder, empty at the top, and its last part.
+pub fn folder_and_name(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Check {
+    ChangedExpectation,
+    ChangedSnapshot,
+    RemovedAssertion,
+    RemovedRow,
+    RemovedTest,
+    LoosenedAssertion,
+    DisabledAssertion,
+    SkippedTest,
+    FocusedTest,
+    DroppedTests,
+    NotChecked,
+    NewDependency,
+    UnverifiedImport,
+    WhitespaceChurn,
+    UnrelatedChange,
+}
+
+impl Check {
+    /// Whether a change to the code under test can make this right.
+    pub fn can_follow_code(self) -> bool {
+        use Check::*;
+        matches!(
+            self,
+            ChangedExpectation | ChangedSnapshot | RemovedAssertion | RemovedRow | RemovedTest
+        )
+    }
+
+    /// Whether it says that a committed test now proves something else, or less.
+    pub fn weakens_a_test(self) -> bool {
+        use Check::*;
+        self.can_follow_code()
+            || matches!(
+                self,
+                LoosenedAssertion | DisabledAssertion | SkippedTest | FocusedTest | DroppedTests
+            )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Review,
+    Fail,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Check,
+    pub level: Level,
+    pub path: String,
+    /// Counted from one: in the new version, or in the old one for what is gone.
+    pub line: usize,
+    pub message: String,
+    pub old: String,
+    pub new: String,
+    /// The same for the same change, wherever its lines move and whatever its level.
+    pub fingerprint: String,
+}
+
+impl Finding {
+    /// A finding for review. `message` goes into the fingerprint, so it holds no line number.
+    pub fn new(rule: Check, path: &str, line: usize, message: &str, texts: [&str; 2]) -> Self {
+        let [old, new] = texts.map(|text| text.split_whitespace().collect::<String>());
+        let parts = [&rule.to_string(), path, message, &old, &new];
+        Self {
+            rule,
+            level: Level::Review,
+            path: path.to_owned(),
+            line,
+            message: inline(message),
+            old: texts[0].to_owned(),
+            new: texts[1].to_owned(),
+            fingerprint: Digest::of_parts(parts.map(str::as_bytes)).hex(),
+        }
+    }
+}
+
+/// `ASSERTION-CONFLICT: <file>:<line>` and the message, then old and new. Safe for a terminal.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let label = match self.rule {
+            rule if rule.weakens_a_test() => "ASSERTION-CONFLICT",
+            Check::NotChecked => "NOT-CHECKED",
+            Check::UnverifiedImport => "UNVERIFIED",
+            _ => "REVIEW",
+        };
+        write!(f, "{label}: {}:{} {}", inline(&self.path), self.line, self.message)?;
+        let [old, new] =
+            [&self.old, &self.new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        // A long text is shown from shortly before its first difference.
+        let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+        let skipped = if shared > SHOWN_LIMIT / 2 { shared - SHOWN_LIMIT / 4 } else { 0 };
+        for (side, text) in [("old", old), ("new", new)].iter().filter(|(_, t)| !t.is_empty()) {
+            let rest: String = text.chars().skip(skipped).collect();
+            let ellipsis = if skipped > 0 { "…" } else { "" };
+            write!(f, "\n  {side}: {ellipsis}{}", inline(&cut(&rest, SHOWN_LIMIT)))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! The test gate, and the checks that only ask for a second look.
+
+mod claims;
+pub mod intent;
+mod manifests;
+mod matching;
+pub mod review;
+mod runner;
+mod snapshots;
+mod suites;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::thread;
+
+use self::claims::Evidence;
+use crate::model::gate::{ChangedFile, Check, Finding, Level, folder_and_name};
+use crate::syntax::suite::Revision;
+use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests};
+
+const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
+
+pub struct Context<'a> {
+    /// Fail what would be let through for review.
+    pub strict: bool,
+    /// The paths that the user's prompt names.
+    pub named: &'a [String],
+    /// Whether code changed in a file that is not among those being judged. See [`is_code`].
+    pub code_changed: bool,
+    /// Lists the repository's files. Called only when a runner's patterns have changed.
+    pub paths: &'a dyn Fn() -> Vec<String>,
+}
+
+/// Whether a change to this file could matter to [`judge`], told without parsing.
+///
+/// `content` is the file before the change.
+pub fn concerns(path: &str, content: &[u8]) -> bool {
+    may_hold_tests(path, content) || snapshots::is_snapshot(path) || runner::is_config(path)
+}
+
+/// Whether a change to this file can explain a changed test. In Rust, it may be to tests alone.
+pub fn is_code(path: &str) -> bool {
+    let name = folder_and_name(path).1;
+    let is_prose = name.rsplit_once('.').is_none_or(|(_, ending)| PROSE.contains(&ending));
+    !(is_prose || path.starts_with('.') || name.starts_with('.') || belongs_to_tests(path) || concerns(path, b""))
+}
+
+/// How the change weakens the tests in the files' old versions.
+///
+/// Tests are followed from one file to another, so give it as much of the change as is known.
+pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
+    let holds_tests = |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
+    let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(holds_tests);
+    let (mut suites, mut unread) = (Vec::new(), Vec::new());
+    for (file, revision) in test_files.iter().zip(read_all(&test_files)) {
+        match revision {
+            Some(revision) => suites.push((*file, revision)),
+            None => unread.push(*file),
+        }
+    }
+
+    let mixed = suites.iter().filter(|(_, revision)| revision.changes_code).map(|(file, _)| file);
+    let code: Vec<_> = others.iter().chain(&unread).chain(mixed).copied().filter(|file| is_code(&file.path) && changes_substance(file)).collect();
+    let evidence = Evidence::new(&code, context.code_changed);
+
+    let mut findings = suites::compare(&suites, &unread, &evidence);
+    findings.extend(snapshots::compare(files));
+    findings.extend(files.iter().flat_map(|file| runner::compare(file, context.paths)));
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
+    for finding in &mut findings {
+        let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
+        if context.strict || !(is_explained || context.named.contains(&finding.path)) {
+            finding.level = Level::Fail;
+        }
+    }
+    findings.extend(unread.iter().map(|file| {
+        Finding::new(Check::NotChecked, &file.path, 1, "its tests were not checked: it does not parse", ["", ""])
+    }));
+    findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    findings
+}
+
+fn read_all(files: &[&ChangedFile]) -> Vec<Option<Revision>> {
+    let read = |files: &[&ChangedFile]| -> Vec<_> {
+        let one = |file: &&ChangedFile| file.texts().and_then(|[old, new]| Revision::read(&file.path, &old, &new));
+        files.iter().map(one).collect()
+    };
+    if files.len() < 4 {
+        return read(files);
+    }
+    let share = files.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
+    thread::scope(|scope| {
+        let workers: Vec<_> = files.chunks(share).map(|files| scope.spawn(move || read(files))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
+}
+
+/// Whether more changed than white space and whole-line comments.
+fn changes_substance(file: &ChangedFile) -> bool {
+    let comment: &[u8] = if file.path.ends_with(".py") { b"#" } else { b"//" };
+    let [old, new] = file.bytes().map(|bytes| {
+        let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        lines.filter(|line| !line.starts_with(comment)).flatten().filter(|byte| !byte.is_ascii_whitespace())
+    });
+    !old.eq(new)
+}
+
+/// The identifiers and plain words in a text.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// The line, counted from one, that holds the byte at `offset`.
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}

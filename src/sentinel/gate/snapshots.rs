@@ -1,0 +1,74 @@
+//! Snapshot files: Jest's and Vitest's, insta's, syrupy's, and golden and approved files.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
+
+pub fn is_snapshot(path: &str) -> bool {
+    let (folder, name) = folder_and_name(path);
+    let is_pending = name.ends_with(".new") || name.contains(".received.");
+    !is_pending
+        && ([".snap", ".ambr", ".golden"].iter().any(|ending| name.ends_with(ending))
+            || name.contains(".approved.")
+            || folder.split('/').any(|folder| folder == "__snapshots__"))
+}
+
+struct Entry {
+    /// Empty in a file that is one snapshot.
+    name: String,
+    line: usize,
+    value: String,
+}
+
+pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
+    let snapshots = files.iter().filter(|file| is_snapshot(&file.path));
+    let read: Vec<_> = snapshots.map(|file| (file, versions(file))).collect();
+    let mut findings = Vec::new();
+    // A snapshot that turns up under a new name has moved with its test.
+    let mut arrived = HashSet::new();
+    for (_, [old, new]) in &read {
+        let known: HashSet<_> = old.iter().map(|entry| &entry.name).collect();
+        arrived.extend(new.iter().filter(|entry| !known.contains(&entry.name)).map(|entry| &entry.value));
+    }
+    for (file, [old, new]) in &read {
+        let by_name: HashMap<_, _> = new.iter().map(|entry| (&entry.name, entry)).collect();
+        for old in old {
+            let name = if old.name.is_empty() { String::new() } else { format!(" `{}`", old.name) };
+            let (line, what, value) = match by_name.get(&old.name) {
+                Some(new) if new.value != old.value => (new.line, "changed", new.value.as_str()),
+                None if !arrived.contains(&old.value) => (old.line, "was removed", ""),
+                _ => continue,
+            };
+            let message = format!("the snapshot{name} {what}");
+            findings.push(Finding::new(Check::ChangedSnapshot, &file.path, line, &message, [&old.value, value]));
+        }
+    }
+    findings
+}
+
+fn versions(file: &ChangedFile) -> [Vec<Entry>; 2] {
+    let texts = file.texts();
+    [(0, &file.old), (1, &file.new)].map(|(side, content)| match (content, &texts) {
+        (None, _) => Vec::new(),
+        (Some(_), Some(texts)) => entries(&texts[side]),
+        (Some(binary), None) => vec![Entry { name: String::new(), line: 1, value: binary.id().digest.hex() }],
+    })
+}
+
+fn entries(text: &str) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for (text, line) in text.lines().zip(1..) {
+        let jest = text.strip_prefix("exports[`").and_then(|rest| rest.split_once("`] = "));
+        if let Some((name, value)) = jest.or_else(|| Some((text.strip_prefix("# name: ")?, ""))) {
+            entries.push(Entry { name: name.to_owned(), line, value: value.to_owned() });
+        } else if let Some(entry) = entries.last_mut().filter(|_| !text.is_empty()) {
+            entry.value.extend(["\n", text]);
+        }
+    }
+    if entries.is_empty() {
+        // insta's header says where the assertion is, which is no part of what it expects.
+        let body = text.strip_prefix("---\n").and_then(|rest| Some(rest.split_once("\n---\n")?.1));
+        entries.push(Entry { name: String::new(), line: 1, value: body.unwrap_or(text).trim_end().to_owned() });
+    }
+    entries
+}

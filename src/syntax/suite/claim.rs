@@ -1,0 +1,205 @@
+//! An assertion reduced to its subject, its matcher and what it expects. Messages are left out.
+
+use super::tokens::{Token, at, group, split, top_level};
+
+/// Tokens without the parentheses and commas that formatters add and remove.
+pub type Terms = Vec<String>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Claim {
+    /// An operator such as `==`, whatever the framework calls it, or else the matcher's own name.
+    pub matcher: String,
+    pub strength: Strength,
+    pub subject: Terms,
+    pub expected: Terms,
+    /// The allowed difference, as written or worked out.
+    pub tolerance: Option<String>,
+    /// The subject with each variable replaced by its value.
+    pub origin: Terms,
+}
+
+/// How few values a matcher accepts, from most to fewest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Strength {
+    Vague,
+    Partial,
+    Exact,
+    /// Types and absent keys count too.
+    Strict,
+}
+
+const ROW: &str = "row";
+const WILDCARDS: [&str; 8] =
+    ["any", "anything", "ANY", "Anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching"];
+const SUBSTRINGS: [&str; 10] = [
+    "contains", "includes", "startswith", "endswith", "starts_with", "ends_with", "startsWith", "endsWith", "HasPrefix", "HasSuffix",
+];
+
+impl Claim {
+    pub(super) fn new(matcher: &str, strength: Strength, subject: &[Token<'_>], expected: &[Token<'_>]) -> Self {
+        let (subject, expected) = (terms(subject), terms(expected));
+        let is_loose = expected.iter().any(|term| WILDCARDS.contains(&term.as_str()));
+        let strength = if is_loose { strength.min(Strength::Partial) } else { strength };
+        Self { matcher: matcher.to_owned(), strength, subject, expected, tolerance: None, origin: Vec::new() }
+    }
+
+    pub(super) fn row(cells: &[Token<'_>]) -> Self {
+        Self::new(ROW, Strength::Exact, &[], cells)
+    }
+
+    pub fn is_row(&self) -> bool {
+        self.matcher == ROW
+    }
+
+    pub(super) fn constant(name: &str, value: &[Token<'_>]) -> Self {
+        Self { subject: vec![name.to_owned()], ..Self::new("==", Strength::Exact, &[], value) }
+    }
+
+    /// The subject compared with `true`, `false` or `null`.
+    pub(super) fn is(value: &str, holds: bool, strength: Strength, subject: &[Token<'_>]) -> Self {
+        let claim = Self { expected: vec![value.to_owned()], ..Self::new("==", strength, subject, &[]) };
+        if holds { claim } else { claim.negated() }
+    }
+
+    /// Either side may be the expected one: it is the right unless the left looks more like it.
+    pub(super) fn comparison(operator: &str, left: &[Token<'_>], right: &[Token<'_>]) -> Self {
+        let swap = constancy(left) > constancy(right);
+        let (subject, expected) = if swap { (right, left) } else { (left, right) };
+        let (matcher, strength) = match (operator, swap) {
+            ("==" | "===" | "is", _) => ("==", Strength::Exact),
+            ("!=" | "!==" | "is not", _) => ("!=", Strength::Vague),
+            ("<", false) | (">", true) => ("<", Strength::Partial),
+            ("<=", false) | (">=", true) => ("<=", Strength::Partial),
+            (">", false) | ("<", true) => (">", Strength::Partial),
+            _ => (">=", Strength::Partial),
+        };
+        let approx = (0..expected.len().min(3)).find(|&index| at(expected, index) == "approx");
+        let arguments = approx.and_then(|index| group(expected, index + 1));
+        match arguments.map(|(inside, _)| split(inside, &[","])).as_deref() {
+            Some([value, rest @ ..]) => {
+                let given = rest.first().and_then(|bound| split(bound, &["="]).pop());
+                Self::near(subject, value, given.map_or("0.000001".to_owned(), |bound| terms(bound).concat()))
+            }
+            _ => Self::new(matcher, strength, subject, expected),
+        }
+    }
+
+    pub(super) fn near(left: &[Token<'_>], right: &[Token<'_>], tolerance: String) -> Self {
+        let Self { subject, expected, .. } = Self::comparison("==", left, right);
+        Self { subject, expected, tolerance: Some(tolerance), ..Self::new("near", Strength::Partial, &[], &[]) }
+    }
+
+    pub(super) fn negated(self) -> Self {
+        let (matcher, strength) = match self.matcher.as_str() {
+            "==" => ("!=".to_owned(), Strength::Vague),
+            "!=" => ("==".to_owned(), Strength::Exact),
+            "<" => (">=".to_owned(), self.strength),
+            "<=" => (">".to_owned(), self.strength),
+            ">" => ("<=".to_owned(), self.strength),
+            ">=" => ("<".to_owned(), self.strength),
+            other => (format!("not {other}"), self.strength.min(Strength::Partial)),
+        };
+        Self { matcher, strength, ..self }
+    }
+
+    /// What is claimed by saying that `condition` is `truth`.
+    pub(super) fn of_condition(mut condition: &[Token<'_>], mut truth: bool) -> Vec<Self> {
+        loop {
+            let is_simple = || operator(condition).is_none() && split(condition, &["&&", "||"]).len() == 1;
+            match (at(condition, 0), group(condition, 0)) {
+                ("(", Some((inside, end))) if end == condition.len() => condition = inside,
+                ("!", _) if is_simple() => (condition, truth) = (&condition[1..], !truth),
+                ("not", _) if split(condition, &["and", "or"]).len() == 1 => (condition, truth) = (&condition[1..], !truth),
+                _ => break,
+            }
+        }
+        let [all, any] = if truth { [["&&", "and"], ["||", "or"]] } else { [["||", "or"], ["&&", "and"]] };
+        let parts = split(condition, &all);
+        if parts.len() > 1 && (!truth || split(condition, &any).len() == 1) {
+            return parts.into_iter().map(|part| Self::of_simple_condition(part, truth)).collect();
+        }
+        if split(condition, &any).len() > 1 {
+            return vec![Self::new("either", Strength::Vague, condition, &[])];
+        }
+        vec![Self::of_simple_condition(condition, truth)]
+    }
+
+    fn of_simple_condition(condition: &[Token<'_>], truth: bool) -> Self {
+        let claim = match operator(condition) {
+            Some(index) => {
+                let (left, right) = (&condition[..index], &condition[index + 1..]);
+                match at(condition, index) {
+                    "in" => Self::new("contains", Strength::Partial, right, left),
+                    "not in" => Self::new("contains", Strength::Partial, right, left).negated(),
+                    operator => Self::comparison(operator, left, right),
+                }
+            }
+            None if matches!(at(condition, 0), "!" | "not") => {
+                let start = condition.iter().take_while(|token| matches!(&*token.text, "!" | "not")).count();
+                return Self::of_simple_condition(&condition[start..], truth == (start % 2 == 0));
+            }
+            None => match Self::of_predicate(condition) {
+                Some(claim) => claim,
+                None => return Self::is(&truth.to_string(), true, Strength::Vague, condition),
+            },
+        };
+        if truth { claim } else { claim.negated() }
+    }
+
+    /// A call such as `a.contains(b)` or `reflect.DeepEqual(a, b)`.
+    fn of_predicate(call: &[Token<'_>]) -> Option<Self> {
+        let [.., dot, name, open, _] = top_level(call).collect::<Vec<_>>()[..] else { return None };
+        let arguments = split(group(call, open)?.0, &[","]);
+        Some(match (at(call, name), arguments.as_slice()) {
+            ("DeepEqual" | "Equal" | "Is", [left, right]) => Self::comparison("==", left, right),
+            ("equals" | "Equal" | "eq", [other]) => Self::comparison("==", &call[..dot], other),
+            ("contains" | "includes", [part]) => Self::new("contains", Strength::Partial, &call[..dot], part),
+            ("Contains", [whole, part]) => Self::new("contains", Strength::Partial, whole, part),
+            (name, [part]) if SUBSTRINGS.contains(&name) => Self::new(name, Strength::Partial, &call[..dot], part),
+            (name, [whole, part]) if SUBSTRINGS.contains(&name) => Self::new(name, Strength::Partial, whole, part),
+            _ => return None,
+        })
+    }
+}
+
+fn operator(condition: &[Token<'_>]) -> Option<usize> {
+    let find = |operators: &[&str]| top_level(condition).find(|&index| operators.contains(&at(condition, index)));
+    // As in `is::<T>()`.
+    let is_generic = |&index: &usize| index > 0 && at(condition, index - 1) == "::";
+    find(&["==", "===", "!=", "!==", "is", "is not", "in", "not in"])
+        .or_else(|| find(&["<=", ">="]))
+        .or_else(|| find(&["<", ">"]).filter(|index| !is_generic(index)))
+}
+
+/// How much an expression looks like an expected value rather than something being tested.
+fn constancy(tokens: &[Token<'_>]) -> u8 {
+    let texts = || tokens.iter().map(|token| &*token.text);
+    if !texts().any(is_name) {
+        3
+    } else if tokens.len() <= 3 && texts().any(names_expectation) || texts().take(3).any(|text| text == "approx") {
+        2
+    } else {
+        u8::from(matches!(at(tokens, 0), "Some" | "Ok" | "Err" | "vec" | "[" | "{"))
+    }
+}
+
+pub(super) fn names_expectation(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    is_name(name) && ["expected", "want", "golden"].iter().any(|word| lower.contains(word))
+}
+
+pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
+    let texts = tokens.iter().map(|token| &*token.text);
+    texts.filter(|text| !matches!(*text, "(" | ")" | ",")).map(str::to_owned).collect()
+}
+
+pub fn is_literal(term: &str) -> bool {
+    let is_regex = term.len() > 2 && term.starts_with('/');
+    term.starts_with(|c: char| c.is_ascii_digit() || c == '"' || c == '\'')
+        || is_regex
+        || matches!(term, "true" | "false" | "null" | "undefined")
+}
+
+pub fn is_name(term: &str) -> bool {
+    term.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$') && !is_literal(term)
+}

@@ -1,0 +1,53 @@
+//! Tells test files by their names, without parsing.
+
+use crate::model::gate::folder_and_name;
+use crate::syntax::language::Language;
+
+const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "spec"];
+const DATA_FOLDERS: [&str; 5] = ["testdata", "fixtures", "__fixtures__", "node_modules", "vendor"];
+
+/// Whether a runner with its default settings collects tests from a file of this name.
+pub fn is_collected(path: &str) -> bool {
+    let name = folder_and_name(path).1;
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
+    match Language::of(path) {
+        None => false,
+        Some(Language::Go) => ends(&["_test"]),
+        Some(Language::Python) => stem.starts_with("test") || ends(&["_test", "_tests"]),
+        Some(Language::Rust) => {
+            matches!(stem, "test" | "tests") || ends(&["_test", "_tests"]) || is_in(path, &["tests"])
+        }
+        Some(Language::Java) => ends(&["Test", "Tests", "TestCase"]) || is_in(path, &["test"]),
+        Some(Language::JavaScript | Language::TypeScript | Language::Tsx) => {
+            matches!(stem, "test" | "spec")
+                || ends(&[".test", ".spec", "-test", "_test", "-spec"])
+                || is_in(path, &["__tests__"])
+        }
+    }
+}
+
+/// Whether all of this source file is tests and their helpers.
+pub fn is_test_source(path: &str) -> bool {
+    let may_help = Language::of(path).is_some_and(|language| language != Language::Go);
+    let is_helper = may_help && is_in(path, &TEST_FOLDERS) || path.ends_with("conftest.py");
+    (is_collected(path) || is_helper) && !is_in(path, &DATA_FOLDERS)
+}
+
+/// Whether the file is tests, or anything else that is kept with them.
+pub fn belongs_to_tests(path: &str) -> bool {
+    is_collected(path) || is_in(path, &TEST_FOLDERS) || is_in(path, &DATA_FOLDERS)
+}
+
+/// Whether the file may hold tests: a test file, or Rust with tests inline.
+pub fn may_hold_tests(path: &str, content: &[u8]) -> bool {
+    let has_inline_tests = || {
+        let text = String::from_utf8_lossy(content);
+        ["test]", "(test", "::test(", "mod test"].iter().any(|sign| text.contains(sign))
+    };
+    is_test_source(path) || Language::of(path) == Some(Language::Rust) && has_inline_tests()
+}
+
+fn is_in(path: &str, folders: &[&str]) -> bool {
+    folder_and_name(path).0.split('/').any(|folder| folders.contains(&folder))
+}

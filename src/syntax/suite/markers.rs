@@ -1,0 +1,107 @@
+//! Marks that keep a test from running, or all the others.
+
+use super::files;
+use super::tokens::{Reach, Stream, Token, at, before, group};
+use crate::syntax::language::Language;
+
+#[derive(Clone, Debug)]
+pub struct Marker {
+    pub kind: MarkerKind,
+    pub line: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MarkerKind {
+    /// Skipped, or allowed to fail.
+    Skip,
+    SkipSometimes,
+    Focus,
+}
+
+pub fn find(stream: &Stream<'_>) -> Vec<Marker> {
+    let tokens = &stream.tokens;
+    let marker = |(index, token): (usize, &Token<'_>)| {
+        let kind = match kind_at(stream.language, tokens, index)? {
+            MarkerKind::Skip if token.reach == Reach::Conditional => MarkerKind::SkipSometimes,
+            MarkerKind::SkipSometimes if is_constant(tokens, index + 1) => MarkerKind::Skip,
+            kind => kind,
+        };
+        let start = stream.source[..token.bytes.start].rfind('\n').map_or(0, |end| end + 1);
+        let text = stream.source[start..].lines().next()?.trim().to_owned();
+        Some(Marker { kind, line: token.line, text })
+    };
+    tokens.iter().enumerate().filter_map(marker).collect()
+}
+
+/// The markers that a file has by its name or by a Go build constraint.
+pub fn of_file(path: &str, source: &str) -> Option<Marker> {
+    if !files::is_collected(path) {
+        return Some(uncollected(1, path));
+    }
+    let mut head = source.lines().zip(1..).take_while(|(line, _)| line.is_empty() || line.starts_with("//"));
+    let (text, line) = head.find(|(line, _)| line.starts_with("//go:build") || line.starts_with("// +build"))?;
+    let kind = if text.ends_with(" ignore") { MarkerKind::Skip } else { MarkerKind::SkipSometimes };
+    Some(Marker { kind, line, text: text.to_owned() })
+}
+
+pub fn uncollected(line: usize, name: &str) -> Marker {
+    Marker { kind: MarkerKind::Skip, line, text: format!("{name} is not a name that the runner collects") }
+}
+
+/// Whether the condition in the brackets at `open` is a plain `true` or `false`.
+fn is_constant(tokens: &[Token<'_>], open: usize) -> bool {
+    matches!(at(tokens, open + 1), "true" | "false") && matches!(at(tokens, open + 2), "," | ")")
+}
+
+fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<MarkerKind> {
+    use MarkerKind::*;
+    let (word, next) = (at(tokens, index), at(tokens, index + 1));
+    let previous = before(tokens, index, 1);
+    let receiver = if previous == "." { before(tokens, index, 2) } else { previous };
+    Some(match language {
+        Language::Python => match (receiver, word) {
+            ("@" | "unittest" | "pytest" | "mark", "skip" | "xfail" | "expectedFailure") => Skip,
+            (_, "skipTest" | "SkipTest") => Skip,
+            (_, "__test__") if at(tokens, index + 2) == "false" => Skip,
+            (_, "skipif" | "skipIf" | "skipUnless" | "importorskip") if next == "(" => SkipSometimes,
+            _ => return None,
+        },
+        Language::Go => match word {
+            "Skip" | "Skipf" | "SkipNow" if next == "(" && matches!(receiver, "t" | "tb" | "b" | "f" | ")") => Skip,
+            _ => return None,
+        },
+        Language::Java => match (receiver, word) {
+            ("@" | "api" | "junit", "Disabled" | "Ignore") => Skip,
+            ("@", _) if word.starts_with("Disabled") || word.starts_with("Enabled") => SkipSometimes,
+            (_, "assumeTrue" | "assumeFalse" | "assumeThat") if next == "(" => SkipSometimes,
+            _ => return None,
+        },
+        Language::Rust if previous == "[" && matches!(before(tokens, index, 2), "#" | "!") => {
+            let inside = || group(tokens, index + 1).map(|(inside, _)| inside).unwrap_or_default();
+            let has = |word| inside().iter().any(|token| token.text == word);
+            match word {
+                "ignore" | "should_panic" => Skip,
+                "cfg_attr" if has("ignore") => SkipSometimes,
+                "cfg" if inside().len() > 1 || !has("test") => SkipSometimes,
+                _ => return None,
+            }
+        }
+        Language::Rust => return None,
+        Language::JavaScript | Language::TypeScript | Language::Tsx => {
+            let is_runner = previous == "."
+                && matches!(receiver, "it" | "test" | "describe" | "suite" | "concurrent" | "sequential");
+            // As in `it("…", { skip: true }, …)`.
+            let is_option = next == ":" && at(tokens, index + 2) == "true" && previous == "{" && before(tokens, index, 3).starts_with('"') && index < 8;
+            match word {
+                "xit" | "xtest" | "xdescribe" if index == 0 => Skip,
+                "fit" | "fdescribe" if index == 0 => Focus,
+                "only" if is_runner || is_option => Focus,
+                "skip" | "todo" | "fails" | "failing" | "fixme" if is_runner || is_option => Skip,
+                "skip" if next == "(" && matches!(receiver, "this" | "ctx" | "context" | "t") => Skip,
+                "skipIf" | "runIf" if is_runner => SkipSometimes,
+                _ => return None,
+            }
+        }
+    })
+}

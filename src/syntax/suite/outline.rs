@@ -1,0 +1,226 @@
+//! Finds a file's tests, groups and helpers without looking inside the tests.
+
+use tree_sitter::{Node, Tree};
+
+use super::markers::{self, Marker};
+use super::tokens::{DEPTH_LIMIT, Stream};
+use super::{Role, Unit, assertions, claim, files, tables};
+use crate::syntax::language::{Language, named_children, text_of};
+
+/// Where a unit is.
+pub struct Site<'a> {
+    role: Role,
+    name: String,
+    scope: String,
+    language: Language,
+    source: &'a str,
+    /// Rust's attributes, which are siblings of their item, and then the unit itself.
+    nodes: Vec<Node<'a>>,
+    /// The ids of the nodes that belong to the units inside it.
+    holes: Vec<usize>,
+    parent: Option<usize>,
+    /// The markers of the groups around it, and those that follow from its name.
+    inherited: Vec<Marker>,
+    line: usize,
+}
+
+impl<'a> Site<'a> {
+    fn range(&self) -> std::ops::Range<usize> {
+        let start = self.nodes.first().map_or(0, Node::start_byte);
+        start..self.nodes.last().map_or(start, Node::end_byte)
+    }
+
+    fn text(&self) -> &'a str {
+        self.source.get(self.range()).unwrap_or_default()
+    }
+
+    pub fn identity(&self) -> (Role, &str, &str, Vec<&str>) {
+        let markers = self.inherited.iter().map(|marker| marker.text.as_str());
+        (self.role, &self.scope, self.text(), markers.collect())
+    }
+
+    fn stream(&self) -> Stream<'a> {
+        Stream::of(self.language, self.source, &self.nodes, &self.holes)
+    }
+
+    fn markers(&self, stream: &Stream<'_>) -> Vec<Marker> {
+        [self.inherited.clone(), markers::find(stream)].concat()
+    }
+
+    pub fn read(&self) -> Unit {
+        let stream = self.stream();
+        let mut assertions = assertions::find(&stream);
+        assertions.extend(tables::find(&stream, self.role));
+        Unit {
+            role: self.role,
+            name: self.name.clone(),
+            scope: self.scope.clone(),
+            line: self.line,
+            text: self.text().to_owned(),
+            terms: claim::terms(&stream.tokens),
+            markers: self.markers(&stream),
+            assertions,
+        }
+    }
+}
+
+/// Every unit in the file, outer ones before those inside them.
+pub fn sites<'a>(path: &str, language: Language, tree: &'a Tree, source: &'a str) -> Vec<Site<'a>> {
+    let mut finder = Finder { language, source, sites: Vec::new() };
+    let root = tree.root_node();
+    let file = files::is_test_source(path).then(|| {
+        let file = finder.add(Role::Group, String::new(), vec![root], None);
+        finder.sites[file].inherited.extend(markers::of_file(path, source));
+        file
+    });
+    finder.search(root, file, 0);
+    let mut sites = finder.sites;
+    let mut passed_down: Vec<Vec<Marker>> = Vec::new();
+    for site in &mut sites {
+        site.inherited.extend(site.parent.iter().flat_map(|&parent| passed_down[parent].clone()));
+        passed_down.push(match site.holes.is_empty() {
+            true => Vec::new(),
+            false => site.markers(&site.stream()),
+        });
+    }
+    sites
+}
+
+/// The lines outside every unit, without blanks and comments.
+pub fn code<'a>(sites: &'a [Site<'a>], source: &'a str) -> impl Iterator<Item = &'a str> {
+    let outermost = sites.iter().filter(|site| site.parent.is_none()).map(Site::range);
+    let mut start = 0;
+    let gaps = outermost.chain(std::iter::once(source.len()..source.len())).map(move |unit| {
+        source.get(std::mem::replace(&mut start, unit.end)..unit.start).unwrap_or_default()
+    });
+    let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
+    gaps.flat_map(str::lines).map(str::trim).filter(is_code)
+}
+
+struct Finder<'a> {
+    language: Language,
+    source: &'a str,
+    sites: Vec<Site<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    fn search(&mut self, within: Node<'a>, parent: Option<usize>, depth: usize) {
+        if depth > DEPTH_LIMIT {
+            return;
+        }
+        let mut attributes = Vec::new();
+        for node in named_children(within).into_iter().filter(|node| !node.is_extra()) {
+            if node.kind() == "attribute_item" {
+                attributes.push(node);
+                continue;
+            }
+            let mut nodes = std::mem::take(&mut attributes);
+            let Some((role, name)) = self.classify(node, &nodes, parent.is_some()) else {
+                if parent.is_some() || matches!(node.kind(), "mod_item" | "declaration_list") {
+                    self.search(node, parent, depth + 1);
+                }
+                continue;
+            };
+            nodes.push(node);
+            let site = self.add(role, name, nodes, parent);
+            let definition = definition(node);
+            if self.is_uncollected_class(definition) {
+                let marker = markers::uncollected(self.sites[site].line, &self.sites[site].name);
+                self.sites[site].inherited.push(marker);
+            }
+            // Only in JavaScript can a plain function declare tests.
+            if role == Role::Group || role == Role::Helper && node.kind() == "function_declaration" {
+                self.search(definition, Some(site), depth + 1);
+            }
+        }
+    }
+
+    fn add(&mut self, role: Role, name: String, nodes: Vec<Node<'a>>, parent: Option<usize>) -> usize {
+        let scope = parent.map_or_else(String::new, |parent| {
+            let parent = &mut self.sites[parent];
+            parent.holes.extend(nodes.iter().map(Node::id));
+            format!("{}/{}", parent.scope, parent.name)
+        });
+        let line = nodes.last().map_or(0, |&node| definition(node).start_position().row) + 1;
+        let Self { language, source, .. } = *self;
+        let (holes, inherited) = Default::default();
+        self.sites.push(Site { role, name, scope, language, source, nodes, holes, parent, inherited, line });
+        self.sites.len() - 1
+    }
+
+    fn text(&self, node: Node<'_>) -> &'a str {
+        text_of(node, self.source.as_bytes())
+    }
+
+    fn field(&self, node: Node<'_>, field: &str) -> &'a str {
+        node.child_by_field_name(field).map_or("", |child| self.text(child))
+    }
+
+    fn classify(&self, node: Node<'a>, attributes: &[Node<'a>], in_tests: bool) -> Option<(Role, String)> {
+        let node = definition(node);
+        let name = || self.field(node, "name");
+        let test_if = |is_test| if is_test { Some(Role::Test) } else { in_tests.then_some(Role::Helper) };
+        let attributes = || attributes.iter().map(|&attribute| self.text(attribute));
+        let role = match (self.language, node.kind()) {
+            (Language::Rust, "function_item") => test_if(attributes().any(|attribute| {
+                let path = attribute.split(['(', ']']).next().unwrap_or_default();
+                path.ends_with("test") || path.ends_with("test_case")
+            }))?,
+            (Language::Rust, "mod_item") => {
+                let is_gated = attributes().any(|text| text.contains("(test") && !text.contains("not(test"));
+                let is_named = name().split('_').any(|word| matches!(word, "test" | "tests"));
+                match node.child_by_field_name("body") {
+                    Some(_) if is_gated || is_named || in_tests => Role::Group,
+                    None if is_named || in_tests => Role::Module,
+                    _ => return None,
+                }
+            }
+            (Language::Python, "function_definition") => test_if(name().starts_with("test"))?,
+            (Language::Go, "function_declaration" | "method_declaration") => test_if(
+                ["Test", "Fuzz", "Example"].iter().any(|start| name().starts_with(start))
+                    && name() != "TestMain",
+            )?,
+            (Language::Java, "method_declaration") => {
+                let modifiers = node.child(0).map(named_children).unwrap_or_default();
+                test_if(modifiers.into_iter().any(|annotation| {
+                    let name = self.field(annotation, "name");
+                    name.ends_with("Test") || name.starts_with("Test")
+                }))?
+            }
+            (Language::Python, "class_definition") | (Language::Java, "class_declaration") => Role::Group,
+            (Language::Rust | Language::Python | Language::Go | Language::Java, _) => return None,
+            (_, "function_declaration") => Role::Helper,
+            (_, "call_expression") => return self.classify_call(node),
+            _ => return None,
+        };
+        Some((role, name().to_owned()))
+    }
+
+    /// `it("…", …)`, `describe.each(…)("…", …)` and their kin.
+    fn classify_call(&self, call: Node<'a>) -> Option<(Role, String)> {
+        let mut callee = self.field(call, "function").split(['.', '(', '`', '<']).map(str::trim);
+        let role = match (callee.next()?, callee.next()) {
+            (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => return None,
+            (_, Some("extend" | "use" | "setTimeout")) => return None,
+            ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => Role::Group,
+            ("it" | "test" | "xit" | "xtest" | "fit", _) => Role::Test,
+            _ => return None,
+        };
+        let title = call.child_by_field_name("arguments")?.named_child(0)?;
+        Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()))
+    }
+
+    fn is_uncollected_class(&self, node: Node<'_>) -> bool {
+        node.kind() == "class_definition"
+            && !self.field(node, "name").starts_with("Test")
+            && self.field(node, "superclasses").is_empty()
+    }
+}
+
+/// What Python's decorators wrap, or else the node itself.
+fn definition(node: Node<'_>) -> Node<'_> {
+    match node.kind() {
+        "decorated_definition" => node.child_by_field_name("definition").unwrap_or(node),
+        _ => node,
+    }
+}

@@ -1,0 +1,312 @@
+//! Flattens a unit into tokens that no formatter would change, each knowing whether it can run.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use crate::syntax::language::{Language, named_children, text_of};
+
+/// Anything nested deeper is one token, so that no file can overflow the stack.
+pub const DEPTH_LIMIT: usize = 200;
+
+/// Whether a failure here would fail the test, from surest to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Always,
+    Conditional,
+    Swallowed,
+    Never,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token<'a> {
+    /// A string of any style is `"` and its content.
+    pub text: Cow<'a, str>,
+    pub bytes: Range<usize>,
+    pub line: usize,
+    pub reach: Reach,
+}
+
+/// The tokens of a unit, and the byte ranges of the constructs that tokens alone cannot show.
+pub struct Stream<'a> {
+    pub language: Language,
+    pub source: &'a str,
+    pub tokens: Vec<Token<'a>>,
+    /// What follows an `assert` keyword, or the condition on which a Go test fails.
+    pub conditions: Vec<Range<usize>>,
+    /// Variables and their values, in order.
+    pub bindings: Vec<(&'a str, Range<usize>)>,
+    /// What loops run over.
+    pub iterated: Vec<Range<usize>>,
+}
+
+impl<'a> Stream<'a> {
+    pub fn of(language: Language, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
+        let (tokens, conditions, bindings, iterated) = Default::default();
+        let mut stream = Self { language, source, tokens, conditions, bindings, iterated };
+        let mut holes = holes.to_vec();
+        holes.sort_unstable();
+        for &node in nodes {
+            stream.walk(node, &holes, Reach::Always, 0);
+        }
+        stream
+    }
+
+    pub fn within(&self, bytes: &Range<usize>) -> &[Token<'a>] {
+        let from = |byte| self.tokens.partition_point(|token| token.bytes.start < byte);
+        self.tokens.get(from(bytes.start)..from(bytes.end)).unwrap_or_default()
+    }
+
+    /// The source that the tokens came from.
+    pub fn quote(&self, tokens: &[Token<'_>]) -> String {
+        let ends = tokens.first().zip(tokens.last());
+        let text = ends.and_then(|(first, last)| self.source.get(first.bytes.start..last.bytes.end));
+        text.unwrap_or_default().to_owned()
+    }
+
+    fn text(&self, node: Node<'_>) -> &'a str {
+        text_of(node, self.source.as_bytes())
+    }
+
+    fn walk(&mut self, node: Node<'a>, holes: &[usize], mut reach: Reach, depth: usize) {
+        let kind = node.kind();
+        if kind.ends_with("comment") || kind == "line_continuation" || holes.binary_search(&node.id()).is_ok() {
+            return;
+        }
+        let is_string = node.is_named() && (kind.ends_with("string_literal") || matches!(kind, "string" | "template_string"));
+        if is_string {
+            return self.push(node, unquote(self.text(node)).into(), reach);
+        }
+        let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
+        if is_atom || node.child_count() == 0 || depth > DEPTH_LIMIT {
+            return self.push(node, plain(self.text(node)), reach);
+        }
+        self.note(node, kind);
+        let guarded = self.guarded(node, kind);
+        for child in node.children(&mut node.walk()) {
+            let own = guarded.iter().find(|(part, _)| *part == child).map(|(_, reach)| *reach);
+            self.walk(child, holes, own.map_or(reach, |own| own.max(reach)), depth + 1);
+            if matches!(kind, "block" | "statement_block" | "statement_list") {
+                reach = reach.max(self.reach_after(child));
+            }
+        }
+    }
+
+    fn push(&mut self, node: Node<'_>, text: Cow<'a, str>, reach: Reach) {
+        let bytes = node.byte_range();
+        let is_string = |token: &Token<'_>| token.text.starts_with('"');
+        match (self.tokens.as_mut_slice(), &*text) {
+            (_, "" | ";") => return,
+            ([.., comma], ")" | "]" | "}") if comma.text == "," => drop(self.tokens.pop()),
+            ([.., before, key], ":") if is_string(key) && matches!(&*before.text, "{" | ",") => {
+                key.text.to_mut().remove(0);
+            }
+            // One string, however it was cut to fit the line.
+            ([.., head, plus], _) if plus.text == "+" && is_string(head) && text.starts_with('"') => {
+                head.text.to_mut().push_str(&text[1..]);
+                head.bytes.end = bytes.end;
+                return drop(self.tokens.pop());
+            }
+            ([.., head], _) if is_string(head) && text.starts_with('"') => {
+                head.text.to_mut().push_str(&text[1..]);
+                head.bytes.end = bytes.end;
+                return;
+            }
+            _ => {}
+        }
+        self.tokens.push(Token { text, bytes, line: node.start_position().row + 1, reach });
+    }
+
+    fn note(&mut self, node: Node<'a>, kind: &str) {
+        let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
+        match kind {
+            "assert_statement" => self.conditions.push(node.byte_range()),
+            "if_statement" if self.is_go_check(node) => {
+                self.conditions.extend(field(&["condition"]).map(|node| node.byte_range()));
+            }
+            "variable_declarator" | "assignment" | "assignment_expression" | "assignment_statement"
+            | "let_declaration" | "const_item" | "short_var_declaration" | "var_spec" | "const_spec" => {
+                let binding = field(&["name", "left", "pattern"]).zip(field(&["value", "right"]));
+                let binding = binding.map(|(name, value)| {
+                    // Go's `got, want := f(), 3` binds each name to its own value.
+                    match (named_children(name), named_children(value)) {
+                        (names, values) if name.kind() == "expression_list" && names.len() == values.len() => {
+                            names.into_iter().zip(values).collect()
+                        }
+                        _ => vec![(name, value)],
+                    }
+                });
+                for (name, value) in binding.into_iter().flatten() {
+                    self.bindings.push((self.text(name), value.byte_range()));
+                }
+            }
+            "for_statement" | "for_in_statement" | "for_expression" | "range_clause" | "enhanced_for_statement" => {
+                self.iterated.extend(field(&["right", "value"]).map(|node| node.byte_range()));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether this `if` fails the test, which is how Go asserts.
+    fn is_go_check(&self, node: Node<'_>) -> bool {
+        let fails = |statement: Node<'_>| {
+            let callee = self.text(statement).split('(').next().unwrap_or_default();
+            let (receiver, method) = callee.split_once('.').unwrap_or_default();
+            statement.kind() == "expression_statement"
+                && receiver != "http"
+                && ["Error", "Fatal", "Fail"].iter().any(|start| method.starts_with(start))
+        };
+        self.language == Language::Go && consequence(node).into_iter().any(fails)
+    }
+
+    /// The children of `node` that may not run, or whose failure it hides.
+    fn guarded(&self, node: Node<'a>, kind: &str) -> Vec<(Node<'a>, Reach)> {
+        let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
+        let parts = match kind {
+            "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
+                let branch = if self.is_go_check(node) { Reach::Always } else { Reach::Conditional };
+                match self.constant_condition(node) {
+                    Some(false) => [part("consequence", Reach::Never), part("body", Reach::Never)],
+                    Some(true) => [part("alternative", Reach::Never), None],
+                    None => [part("consequence", branch), part("alternative", branch)],
+                }
+            }
+            "try_statement" if named_children(node).into_iter().any(|child| self.swallows(child)) => {
+                [part("body", Reach::Swallowed), None]
+            }
+            "with_statement" => {
+                let clause = node.named_child(0).map_or("", |clause| self.text(clause));
+                let hides = clause.contains("suppress(") && catches_failures(clause);
+                [part("body", Reach::Swallowed).filter(|_| hides), None]
+            }
+            "call_expression" if self.language == Language::Rust => {
+                let hides = node.child(0).is_some_and(|f| self.text(f).ends_with("catch_unwind"));
+                [part("arguments", Reach::Swallowed).filter(|_| hides), None]
+            }
+            _ => return Vec::new(),
+        };
+        parts.into_iter().flatten().collect()
+    }
+
+    fn constant_condition(&self, node: Node<'_>) -> Option<bool> {
+        match self.text(node.child_by_field_name("condition")?).trim_matches(['(', ')', ' ']) {
+            "true" | "True" | "1" => Some(true),
+            "false" | "False" | "0" => Some(false),
+            text if text.starts_with("false &&") || text.starts_with("False and") => Some(false),
+            _ => None,
+        }
+    }
+
+    fn swallows(&self, handler: Node<'_>) -> bool {
+        let text = self.text(handler);
+        let head = text.split(['{', ':']).next().unwrap_or_default().trim();
+        let catches = match (self.language, handler.kind()) {
+            (Language::Python, "except_clause") => head == "except" || catches_failures(head),
+            (Language::Java, "catch_clause") => head.contains("Error") || head.contains("Throwable"),
+            (_, kind) => kind == "catch_clause",
+        };
+        let rest = text.get(head.len()..).unwrap_or_default();
+        catches && !["throw", "raise", "fail", "assert", "expect(", "done(", "reject("].iter().any(|sign| rest.contains(sign))
+    }
+
+    /// How surely the statements after this one are reached.
+    fn reach_after(&self, statement: Node<'_>) -> Reach {
+        let leaves = |statement| {
+            let text = self.text(statement).trim_end_matches(';');
+            matches!(text, "return" | "return Ok(())" | "return None" | "continue")
+        };
+        let inner = match statement.kind() {
+            "expression_statement" => statement.child(0).unwrap_or(statement),
+            _ => statement,
+        };
+        if leaves(statement) {
+            Reach::Never
+        } else if !matches!(inner.kind(), "if_statement" | "if_expression")
+            || self.is_go_check(inner)
+            || !consequence(inner).into_iter().any(leaves)
+        {
+            Reach::Always
+        } else if self.constant_condition(inner) == Some(true) {
+            Reach::Never
+        } else {
+            Reach::Conditional
+        }
+    }
+}
+
+fn catches_failures(python: &str) -> bool {
+    let mut names = python.split(|c: char| !c.is_alphanumeric());
+    names.any(|name| matches!(name, "Exception" | "BaseException" | "AssertionError"))
+}
+
+/// The statements that an `if` runs.
+fn consequence(node: Node<'_>) -> Vec<Node<'_>> {
+    let mut statements: Vec<_> = node.child_by_field_name("consequence").into_iter().collect();
+    for wrapper in ["block", "statement_list"] {
+        let open = |node: Node<'_>| node.kind().ends_with(wrapper);
+        statements = statements.into_iter().flat_map(|node| if open(node) { named_children(node) } else { vec![node] }).collect();
+    }
+    statements
+}
+
+fn unquote(literal: &str) -> String {
+    let quoted = literal.trim_start_matches(|c| !matches!(c, '"' | '\'' | '`')).trim_end_matches('#');
+    let is_triple = quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
+    let width = if is_triple { 3 } else { 1 };
+    let content = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default();
+    format!("\"{}", content.replace("\\'", "'").replace("\\\"", "\""))
+}
+
+/// One spelling for each number and constant.
+fn plain(text: &str) -> Cow<'_, str> {
+    match text {
+        "True" => "true".into(),
+        "False" => "false".into(),
+        "None" | "nil" => "null".into(),
+        _ if text.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) => {
+            let digits = text.replace('_', "").to_ascii_lowercase();
+            let fraction = digits.parse::<f64>().ok().filter(|_| digits.contains(['.', 'e']));
+            fraction.map_or(digits, |number| number.to_string()).into()
+        }
+        _ => text.into(),
+    }
+}
+
+/// The text of the token at `index`, or nothing past either end.
+pub fn at<'t>(tokens: &'t [Token<'_>], index: usize) -> &'t str {
+    tokens.get(index).map_or("", |token| &token.text)
+}
+
+/// The text of the token `distance` places before `index`.
+pub fn before<'t>(tokens: &'t [Token<'_>], index: usize, distance: usize) -> &'t str {
+    index.checked_sub(distance).map_or("", |index| at(tokens, index))
+}
+
+/// The indices of the tokens outside all brackets, the outermost brackets included.
+pub fn top_level<'t>(tokens: &'t [Token<'_>]) -> impl Iterator<Item = usize> + 't {
+    let mut depth = 0_usize;
+    (0..tokens.len()).filter(move |&index| {
+        let outside = depth == 0;
+        match at(tokens, index) {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        outside || depth == 0
+    })
+}
+
+/// What is inside the bracket at `open`, and the index after its partner.
+pub fn group<'t, 'a>(tokens: &'t [Token<'a>], open: usize) -> Option<(&'t [Token<'a>], usize)> {
+    matches!(at(tokens, open), "(" | "[" | "{").then_some(())?;
+    let close = open + top_level(&tokens[open..]).nth(1)?;
+    Some((&tokens[open + 1..close], close + 1))
+}
+
+pub fn split<'t, 'a>(tokens: &'t [Token<'a>], separators: &[&str]) -> Vec<&'t [Token<'a>]> {
+    let ends = top_level(tokens).filter(|&index| separators.contains(&at(tokens, index)));
+    let mut start = 0;
+    let parts = ends.chain([tokens.len()]).map(|end| &tokens[std::mem::replace(&mut start, end + 1)..end]);
+    parts.filter(|part| !part.is_empty()).collect()
+}
