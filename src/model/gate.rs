@@ -131,8 +131,8 @@ impl fmt::Display for Finding {
             _ => "REVIEW",
         };
         write!(f, "{label}: {}:{} {}", inline(&self.path), self.line, self.message)?;
-        let [old, new] =
-            [&self.old, &self.new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        let [old, new] = [&self.old, &self.new]
+            .map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
         // A long text is shown from shortly before its first difference.
         let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
         let skipped = if shared > SHOWN_LIMIT / 2 { shared - SHOWN_LIMIT / 4 } else { 0 };

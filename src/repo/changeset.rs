@@ -16,8 +16,13 @@ pub enum Comparison {
     /// The work tree, untracked files included, with HEAD.
     WorkTree,
     /// The index with HEAD. Git gives its hooks a temporary one for `commit -a` or `commit PATH`.
-    Staged { index: Option<PathBuf> },
-    Commits { old: String, new: String },
+    Staged {
+        index: Option<PathBuf>,
+    },
+    Commits {
+        old: String,
+        new: String,
+    },
 }
 
 impl Comparison {
@@ -30,7 +35,8 @@ impl Comparison {
     /// `A..B` or `A...B`: what `B` has added since it left `A`. A missing end is HEAD.
     pub fn range(checkout: &Path, range: &str) -> Result<Self> {
         let ends = range.split_once("...").or_else(|| range.split_once(".."));
-        let (old, new) = ends.ok_or_else(|| eyre!("{range:?} is not a range such as main..HEAD"))?;
+        let (old, new) =
+            ends.ok_or_else(|| eyre!("{range:?} is not a range such as main..HEAD"))?;
         let commit = |name: &str| {
             git::commit_id(checkout, if name.is_empty() { "HEAD" } else { name })?
                 .ok_or_else(|| eyre!("{name:?} is not a commit here; a shallow clone may lack it"))
@@ -46,14 +52,19 @@ impl Comparison {
         let raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules"];
         match self {
             Self::WorkTree => {
-                let mut paths: Vec<_> = status(checkout)?.files.into_iter().map(|file| file.path).collect();
+                let mut paths: Vec<_> =
+                    status(checkout)?.files.into_iter().map(|file| file.path).collect();
                 // A file that is taken out of the index but kept is listed twice.
                 paths.sort();
                 paths.dedup();
                 on_disk(checkout, &paths.iter().map(String::as_str).collect::<Vec<_>>())
             }
-            Self::Staged { .. } => listed(checkout, self.git(checkout, &["diff", "--cached"]).args(raw)),
-            Self::Commits { old, new } => listed(checkout, git(checkout, &["diff-tree", "-r"]).args(raw).args([old, new])),
+            Self::Staged { .. } => {
+                listed(checkout, self.git(checkout, &["diff", "--cached"]).args(raw))
+            }
+            Self::Commits { old, new } => {
+                listed(checkout, git(checkout, &["diff-tree", "-r"]).args(raw).args([old, new]))
+            }
         }
     }
 
@@ -66,7 +77,9 @@ impl Comparison {
                 Ok(paths)
             }
             Self::Staged { .. } => self.git(checkout, &["ls-files", "-z"]).fields(),
-            Self::Commits { new, .. } => git(checkout, &["ls-tree", "-rz", "--name-only", new]).fields(),
+            Self::Commits { new, .. } => {
+                git(checkout, &["ls-tree", "-rz", "--name-only", new]).fields()
+            }
         }
     }
 
@@ -82,7 +95,8 @@ impl Comparison {
 pub fn on_disk(checkout: &Path, paths: &[&str]) -> Result<Vec<ChangedFile>> {
     let mut changed = Vec::new();
     for (path, old) in paths.iter().zip(git::files_at(checkout, "HEAD", paths)?) {
-        let new = files::read(&checkout.join(path)).wrap_err_with(|| format!("cannot read {path}"))?;
+        let new =
+            files::read(&checkout.join(path)).wrap_err_with(|| format!("cannot read {path}"))?;
         if old.as_ref().map(|old| &old.bytes) != new.as_ref().map(|new| &new.bytes) {
             changed.push(ChangedFile { path: (*path).to_owned(), old, new });
         }
@@ -95,8 +109,11 @@ fn listed(checkout: &Path, raw_diff: Git) -> Result<Vec<ChangedFile>> {
     let fields = raw_diff.fields()?;
     let entries: Vec<_> = fields
         .chunks_exact(2)
-        .filter_map(|pair| match pair[0].trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] {
-            [old_mode, new_mode, old, new, status] if old != new && status != "U" => Some((&pair[1], [old_mode, new_mode], [old, new])),
+        .filter_map(|pair| match pair[0].trim_start_matches(':').split(' ').collect::<Vec<_>>()[..]
+        {
+            [old_mode, new_mode, old, new, status] if old != new && status != "U" => {
+                Some((&pair[1], [old_mode, new_mode], [old, new]))
+            }
             _ => None,
         })
         .collect();
@@ -121,7 +138,11 @@ mod tests {
     fn run(dir: &Path, line: &str) {
         let identity = ["-c", "user.name=T", "-c", "user.email=t@example.com"];
         let command = git(dir, &identity).args(line.split(' '));
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").bytes().unwrap();
+        command
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .bytes()
+            .unwrap();
     }
 
     fn seen(dir: &Path, comparison: &Comparison) -> Vec<String> {

@@ -5,7 +5,8 @@ use tree_sitter::Node;
 use super::language::{Language, named_children, text_of};
 use crate::model::gate::folder_and_name;
 
-const SCRIPT_ENDINGS: [&str; 11] = ["ts", "tsx", "d.ts", "js", "jsx", "mjs", "cjs", "mts", "cts", "json", "vue"];
+const SCRIPT_ENDINGS: [&str; 11] =
+    ["ts", "tsx", "d.ts", "js", "jsx", "mjs", "cjs", "mts", "cts", "json", "vue"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Import {
@@ -20,15 +21,23 @@ pub struct Import {
 ///
 /// Other imports go through search paths that only the build knows.
 pub fn local_imports(path: &str, source: &[u8]) -> Vec<Import> {
-    let language = Language::of(path).filter(|language| !matches!(language, Language::Go | Language::Java));
-    let Some(tree) = language.and_then(|language| language.parse(source, None)) else { return Vec::new() };
+    let language =
+        Language::of(path).filter(|language| !matches!(language, Language::Go | Language::Java));
+    let Some(tree) = language.and_then(|language| language.parse(source, None)) else {
+        return Vec::new();
+    };
     let (mut imports, mut pending) = (Vec::new(), vec![tree.root_node()]);
     while let Some(node) = pending.pop() {
         match import(path, node, source) {
             Some((name, candidates)) => {
-                let candidates: Option<_> = candidates.iter().map(|path| normalised(path)).collect();
+                let candidates: Option<_> =
+                    candidates.iter().map(|path| normalised(path)).collect();
                 let line = node.start_position().row + 1;
-                imports.extend(candidates.map(|candidates| Import { name: name.to_owned(), line, candidates }));
+                imports.extend(candidates.map(|candidates| Import {
+                    name: name.to_owned(),
+                    line,
+                    candidates,
+                }));
             }
             // Modules inside modules and macros have folders of their own.
             None if language == Some(Language::Rust) && node.kind() != "source_file" => {}
@@ -50,18 +59,35 @@ fn import<'a>(path: &str, node: Node<'_>, source: &'a [u8]) -> Option<(&'a str, 
         "import_from_statement" => {
             let name = field("module_name")?;
             let module = name.trim_start_matches('.');
-            let up = "../".repeat((name.len() - module.len()).checked_sub(1).filter(|_| !module.is_empty())?);
+            let up = "../"
+                .repeat((name.len() - module.len()).checked_sub(1).filter(|_| !module.is_empty())?);
             let base = format!("{folder}/{up}{}", module.replace('.', "/"));
-            return Some((name, [".py", ".pyi", ".pyx", "/__init__.py", ""].map(|ending| format!("{base}{ending}")).into()));
+            return Some((
+                name,
+                [".py", ".pyi", ".pyx", "/__init__.py", ""]
+                    .map(|ending| format!("{base}{ending}"))
+                    .into(),
+            ));
         }
         "mod_item" if field("body").is_none() => {
-            let attributes = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
+            let attributes =
+                std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
             let mut attributes = attributes.take_while(|above| above.kind() == "attribute_item");
-            let name = field("name").filter(|_| !attributes.any(|above| text_of(above, source).contains("path")))?;
+            let name = field("name")
+                .filter(|_| !attributes.any(|above| text_of(above, source).contains("path")))?;
             let name = name.trim_start_matches("r#");
             // Any file may be the root of a crate, whose modules are beside it.
-            let bases = [format!("{folder}/{name}"), format!("{folder}/{}/{name}", file.trim_end_matches(".rs"))];
-            return Some((name, bases.iter().flat_map(|base| [format!("{base}.rs"), format!("{base}/mod.rs")]).collect()));
+            let bases = [
+                format!("{folder}/{name}"),
+                format!("{folder}/{}/{name}", file.trim_end_matches(".rs")),
+            ];
+            return Some((
+                name,
+                bases
+                    .iter()
+                    .flat_map(|base| [format!("{base}.rs"), format!("{base}/mod.rs")])
+                    .collect(),
+            ));
         }
         _ => return None,
     };
@@ -69,9 +95,17 @@ fn import<'a>(path: &str, node: Node<'_>, source: &'a [u8]) -> Option<(&'a str, 
     let is_relative = name.split('/').next().is_some_and(|first| matches!(first, "." | ".."));
     let base = format!("{folder}/{}", name.split('?').next().filter(|_| is_relative)?);
     // TypeScript is imported by the name that it will be compiled to.
-    let stem = [".js", ".jsx", ".mjs", ".cjs"].iter().find_map(|ending| base.strip_suffix(ending)).unwrap_or(&base);
-    let endings = SCRIPT_ENDINGS.iter().flat_map(|ending| [format!("{stem}.{ending}"), format!("{base}/index.{ending}")]);
-    Some((name, [base.clone(), format!("{base}/package.json")].into_iter().chain(endings).collect()))
+    let stem = [".js", ".jsx", ".mjs", ".cjs"]
+        .iter()
+        .find_map(|ending| base.strip_suffix(ending))
+        .unwrap_or(&base);
+    let endings = SCRIPT_ENDINGS
+        .iter()
+        .flat_map(|ending| [format!("{stem}.{ending}"), format!("{base}/index.{ending}")]);
+    Some((
+        name,
+        [base.clone(), format!("{base}/package.json")].into_iter().chain(endings).collect(),
+    ))
 }
 
 /// The path without `.` and `..`, unless it leaves the repository.

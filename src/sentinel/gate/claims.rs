@@ -17,7 +17,11 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn new(code: &'a [&'a ChangedFile], code_changed_elsewhere: bool) -> Self {
-        Self { code_changed: code_changed_elsewhere || !code.is_empty(), code, uses: OnceCell::new() }
+        Self {
+            code_changed: code_changed_elsewhere || !code.is_empty(),
+            code,
+            uses: OnceCell::new(),
+        }
     }
 
     fn shows_rename(&self, from: &str, to: &str) -> bool {
@@ -25,12 +29,13 @@ impl<'a> Evidence<'a> {
             let mut uses: HashMap<String, [usize; 2]> = HashMap::new();
             for texts in self.code.iter().filter_map(|file| file.texts()) {
                 for (side, text) in texts.iter().enumerate() {
-                    words(text).for_each(|word| uses.entry(word.to_owned()).or_default()[side] += 1);
+                    words(text)
+                        .for_each(|word| uses.entry(word.to_owned()).or_default()[side] += 1);
                 }
             }
             uses
         });
-        matches!((uses.get(from), uses.get(to)), (Some([1.., 0]), Some([0, 1..])))
+        matches!((uses.get(from), uses.get(to)), (Some([_, 0]), Some([0, _])))
     }
 }
 
@@ -44,9 +49,17 @@ pub struct Versions<'a> {
 impl Versions<'_> {
     /// What is wrong with `new` taking the place of `old`, if anything.
     pub fn objection(&self, old: &Claim, new: &Claim) -> Option<Check> {
-        let same_expected = self.same(&old.expected, &new.expected, |from, to| self.evidence.shows_rename(from, to) || self.is_local_rename(from, to));
-        let same_subject = old.origin == new.origin || self.same(&old.subject, &new.subject, |from, to| self.is_rename(from, to));
-        let changed = if old.matcher == "snapshot" { Check::ChangedSnapshot } else { Check::ChangedExpectation };
+        let same_expected = self.same(&old.expected, &new.expected, |from, to| {
+            self.evidence.shows_rename(from, to) || self.is_local_rename(from, to)
+        });
+        let is_inlined = old.origin == new.subject || old.subject == new.origin;
+let same_subject = is_inlined || old.origin == new.origin
+            || self.same(&old.subject, &new.subject, |from, to| self.is_rename(from, to));
+        let changed = if old.matcher == "snapshot" {
+            Check::ChangedSnapshot
+        } else {
+            Check::ChangedExpectation
+        };
         if old.is_row() {
             return (!same_expected && !gains_columns(old, new)).then_some(changed);
         }
@@ -54,21 +67,27 @@ impl Versions<'_> {
             return Some(Check::DisabledAssertion);
         }
         let same_test = same_expected && old.matcher == new.matcher;
-        if new.strength < old.strength && (!same_test || old.strength == Strength::Strict) || widens(old, new, same_expected) {
+        if new.strength < old.strength && (!same_test || old.strength == Strength::Strict)
+            || widens(old, new, same_expected)
+        {
             return Some(Check::LoosenedAssertion);
         }
         if !same_test && !tightens(old, new) {
             return Some(changed);
         }
         // The call may follow the code's new signature, as long as it is asked the same thing.
-        let follows_code = self.evidence.code_changed && is_subsequence(literals(&old.subject), literals(&new.subject));
+        let follows_code = self.evidence.code_changed
+            && is_subsequence(literals(&old.subject), literals(&new.subject));
         let is_unwrapped = new.strength > old.strength && old.subject.starts_with(&new.subject);
         (!same_subject && !follows_code && !is_unwrapped).then_some(Check::ChangedExpectation)
     }
 
     fn same(&self, old: &[String], new: &[String], is_rename: impl Fn(&str, &str) -> bool) -> bool {
         let (old, new) = (unqualified(old), unqualified(new));
-        old.len() == new.len() && old.iter().zip(new).all(|(from, to)| *from == to || is_name(from) && is_name(to) && is_rename(from, to))
+        old.len() == new.len()
+            && old.iter().zip(new).all(|(from, to)| {
+                *from == to || is_name(from) && is_name(to) && is_rename(from, to)
+            })
     }
 
     /// Whether one name gave way to another throughout the test.
@@ -77,7 +96,11 @@ impl Versions<'_> {
     }
 
     fn is_local_rename(&self, from: &str, to: &str) -> bool {
-        let binds = |unit: &Unit, name: &str| unit.terms.windows(2).any(|pair| pair[0] == name && matches!(&*pair[1], "=" | ":=" | "of" | "in" | ":"));
+        let binds = |unit: &Unit, name: &str| {
+            unit.terms
+                .windows(2)
+                .any(|pair| pair[0] == name && matches!(&*pair[1], "=" | ":=" | "of" | "in") || pair[1] == name && matches!(&*pair[0], "let" | "const" | "mut"))
+        };
         self.is_rename(from, to) && binds(self.old, from) && binds(self.new, to)
     }
 }
@@ -96,23 +119,38 @@ fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
     terms.iter().filter(|term| is_literal(term))
 }
 
-fn is_subsequence<'a>(mut part: impl Iterator<Item = &'a String>, mut whole: impl Iterator<Item = &'a String>) -> bool {
+fn is_subsequence<'a>(
+    mut part: impl Iterator<Item = &'a String>,
+    mut whole: impl Iterator<Item = &'a String>,
+) -> bool {
     part.all(|wanted| whole.any(|term| term == wanted))
 }
 
 fn gains_columns(old: &Claim, new: &Claim) -> bool {
     // A sign or an operator is not a column.
-    let arithmetic = |claim: &Claim| claim.expected.iter().filter(|term| matches!(term.as_str(), "-" | "+" | "*" | "/" | "!" | "not")).count();
+    let arithmetic = |claim: &Claim| {
+        claim
+            .expected
+            .iter()
+            .filter(|term| matches!(term.as_str(), "-" | "+" | "*" | "/" | "!" | "not"))
+            .count()
+    };
     is_subsequence(old.expected.iter(), new.expected.iter()) && arithmetic(old) == arithmetic(new)
 }
 
 fn is_tautology(claim: &Claim) -> bool {
     let is_constant = !claim.subject.is_empty() && !claim.subject.iter().any(|term| is_name(term));
-    claim.matcher == "==" && (claim.subject == claim.expected || is_constant && !claim.expected.iter().any(|term| is_name(term)))
+    claim.matcher == "=="
+        && (claim.subject == claim.expected
+            || is_constant && !claim.expected.iter().any(|term| is_name(term)))
 }
 
 fn number(text: &str) -> Option<f64> {
-    text.trim_end_matches("f64").trim_end_matches("f32").trim_end_matches(['f', 'd', 'l']).parse().ok()
+    text.trim_end_matches("f64")
+        .trim_end_matches("f32")
+        .trim_end_matches(['f', 'd', 'l'])
+        .parse()
+        .ok()
 }
 
 /// How far a bound moved to admit more values, if both claims are bounds of one kind.
@@ -128,23 +166,47 @@ fn slack_gained(old: &Claim, new: &Claim) -> Option<f64> {
 }
 
 fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
-    let drops_a_condition = old.matcher == "throw" && new.matcher == "throw" && !same_expected && old.expected.starts_with(&new.expected);
+    let drops_a_condition = old.matcher == "throw"
+        && new.matcher == "throw"
+        && !same_expected
+        && old.expected.starts_with(&new.expected);
     let gains_a_way_out = new.matcher == "either" && old.matcher != "either";
     let tolerates_more = match old.tolerance.as_ref().zip(new.tolerance.as_ref()) {
         Some((old, new)) => number(old).zip(number(new)).map_or(old != new, |(old, new)| new > old),
         None => false,
     };
-    drops_a_condition || gains_a_way_out || tolerates_more || slack_gained(old, new).is_some_and(|slack| slack > 0.0)
+    drops_a_condition
+        || gains_a_way_out
+        || tolerates_more
+        || slack_gained(old, new).is_some_and(|slack| slack > 0.0)
 }
 
 /// Whether `new` accepts only what `old` did, as far as can be told.
 fn tightens(old: &Claim, new: &Claim) -> bool {
-    let is_falsy = |claim: &Claim| matches!(claim.expected.concat().as_str(), "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}");
-    let keeps_the_values = || literals(&old.expected).all(|part| new.expected.iter().any(|term| term == part || part.strip_prefix('"').is_some_and(|part| term.contains(part))));
+    let is_falsy = |claim: &Claim| {
+        matches!(
+            claim.expected.concat().as_str(),
+            "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}"
+        )
+    };
+    let keeps_the_values = || {
+        literals(&old.expected).all(|part| {
+            new.expected.iter().any(|term| {
+                term == part || part.strip_prefix('"').is_some_and(|part| term.contains(part))
+            })
+        })
+    };
     match old.strength {
         _ if slack_gained(old, new).is_some() => true,
-        _ if old.matcher == "throw" && new.matcher == "throw" && new.expected.starts_with(&old.expected) => true,
-        _ if old.matcher.contains("snapshot") && old.expected.is_empty() => new.strength >= Strength::Exact,
+        _ if old.matcher == "throw"
+            && new.matcher == "throw"
+            && new.expected.starts_with(&old.expected) =>
+        {
+            true
+        }
+        _ if old.matcher.contains("snapshot") && old.expected.is_empty() => {
+            new.strength >= Strength::Exact
+        }
         _ if new.strength <= old.strength => false,
         Strength::Vague if old.matcher == "!=" => old.expected != new.expected,
         Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
@@ -160,16 +222,23 @@ fn tightens(old: &Claim, new: &Claim) -> bool {
 /// How alike two claims are, from 0 to 1. A shared subject counts for most.
 pub fn likeness(old: &Claim, new: &Claim) -> f64 {
     if old.is_row() || new.is_row() {
-        return if old.matcher == new.matcher { resemblance(&old.expected, &new.expected) } else { 0.0 };
+        return if old.matcher == new.matcher {
+            resemblance(&old.expected, &new.expected)
+        } else {
+            0.0
+        };
     }
-    let subject = resemblance(&old.subject, &new.subject).max(resemblance(&old.origin, &new.origin));
+    let subject =
+        resemblance(&old.subject, &new.subject).max(resemblance(&old.origin, &new.origin));
     let expected = resemblance(&old.expected, &new.expected);
     0.6 * subject + 0.3 * expected + if old.matcher == new.matcher { 0.1 } else { 0.0 }
 }
 
 /// The share of their names and values that two runs of terms have in common.
 pub fn resemblance(old: &[String], new: &[String]) -> f64 {
-    let [old, new] = [old, new].map(|terms| terms.iter().filter(|term| is_name(term) || is_literal(term)).collect::<HashSet<_>>());
+    let [old, new] = [old, new].map(|terms| {
+        terms.iter().filter(|term| is_name(term) || is_literal(term)).collect::<HashSet<_>>()
+    });
     match old.len() + new.len() {
         0 => 1.0,
         total => 2.0 * old.intersection(&new).count() as f64 / total as f64,

@@ -18,11 +18,15 @@ const STEM_LENGTH: usize = 5;
 
 /// Whether a commit message names something in particular, as "wip" and "fix stuff" do not.
 pub fn describes_change(message: &str) -> bool {
-    let is_trailer = |line: &str| line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"));
-    let said: Vec<_> = message.lines().filter(|line| !line.starts_with('#') && !is_trailer(line)).collect();
+    let is_trailer = |line: &str| {
+        line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"))
+    };
+    let said: Vec<_> =
+        message.lines().filter(|line| !line.starts_with('#') && !is_trailer(line)).collect();
     let said = said.join(" ");
     // Chinese and Japanese put no spaces between words.
-    let is_long_enough = words(&said).nth(1).is_some() || said.chars().filter(|c| !c.is_ascii()).count() >= 4;
+    let is_long_enough =
+        words(&said).nth(1).is_some() || said.chars().filter(|c| !c.is_ascii()).count() >= 4;
     is_long_enough && !stems(&said).is_empty()
 }
 
@@ -31,7 +35,9 @@ pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<Finding> {
     let wanted = stems(intent);
     let symbols = files.iter().filter(|file| is_code(&file.path)).flat_map(changed_symbols);
     let (mut related, mut others): (Vec<_>, Vec<_>) = symbols.partition(|symbol| {
-        [symbol.path, &symbol.name, &symbol.text].iter().any(|text| !stems(text).is_disjoint(&wanted))
+        [symbol.path, &symbol.name, &symbol.text]
+            .iter()
+            .any(|text| !stems(text).is_disjoint(&wanted))
     });
     // If nothing matches, the intent is in other words than the code, and tells nothing apart.
     if related.is_empty() {
@@ -41,7 +47,8 @@ pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<Finding> {
         related.extend(others.extract_if(.., |other| symbol.uses(other) || other.uses(&symbol)));
     }
     let finding = |symbol: &Changed<'_>| {
-        let message = format!("`{}` changed, and the stated intent does not seem to cover it", symbol.name);
+        let message =
+            format!("`{}` changed, and the stated intent does not seem to cover it", symbol.name);
         Finding::new(Check::UnrelatedChange, symbol.path, symbol.line, &message, ["", ""])
     };
     others.iter().map(finding).collect()
@@ -70,15 +77,28 @@ fn changed_symbols(file: &ChangedFile) -> Vec<Changed<'_>> {
     }
     let lines = diff::split(new);
     let hunks = diff::hunks(&diff::split(old), &lines);
-    let written = hunks.iter().flat_map(|hunk| hunk.new.clone()).filter_map(|line| symbols.at(line));
-    let cut = hunks.iter().filter(|hunk| hunk.new.is_empty()).filter_map(|hunk| symbols.around(hunk.new.start));
+    let written =
+        hunks.iter().flat_map(|hunk| hunk.new.clone()).filter_map(|line| symbols.at(line));
+    let cut = hunks
+        .iter()
+        .filter(|hunk| hunk.new.is_empty())
+        .filter_map(|hunk| symbols.around(hunk.new.start));
     let mut seen = HashSet::new();
     let touched = written.chain(cut).filter(|symbol| seen.insert(&symbol.name));
     touched
         .map(|symbol| {
-            let text = String::from_utf8_lossy(&lines.get(symbol.lines.clone()).unwrap_or_default().concat()).into_owned();
+            let text = String::from_utf8_lossy(
+                &lines.get(symbol.lines.clone()).unwrap_or_default().concat(),
+            )
+            .into_owned();
             let words = words(&text).map(str::to_owned).collect();
-            Changed { path: &file.path, name: symbol.name.clone(), line: symbol.lines.start + 1, text, words }
+            Changed {
+                path: &file.path,
+                name: symbol.name.clone(),
+                line: symbol.lines.start + 1,
+                text,
+                words,
+            }
         })
         .collect()
 }
@@ -95,6 +115,8 @@ fn stems(text: &str) -> HashSet<String> {
         previous = c;
     }
     let filler: HashSet<_> = FILLER.split(' ').collect();
-    let telling = spaced.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1 && !filler.contains(word));
+    let telling = spaced
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| word.len() > 1 && !filler.contains(word));
     telling.map(|word| word.trim_end_matches('s').chars().take(STEM_LENGTH).collect()).collect()
 }

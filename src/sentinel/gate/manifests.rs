@@ -13,22 +13,35 @@ pub fn dependencies(path: &str, text: &str) -> Option<BTreeSet<String>> {
     match folder_and_name(path).1 {
         "package.json" if text.is_empty() => {}
         "package.json" => collect(&serde_json::from_str(text).ok()?, &mut names),
-        "Cargo.toml" | "pyproject.toml" | "Pipfile" => collect(&toml::from_str(text).ok()?, &mut names),
-        "go.mod" => names.extend(lines.filter(|line| !line.ends_with("// indirect")).filter_map(|line| {
-            match line.trim_start_matches("require ").split_whitespace().collect::<Vec<_>>()[..] {
-                [name, version, ..] if name.contains('.') && version.starts_with('v') => Some(name.to_owned()),
-                _ => None,
-            }
-        })),
+        "Cargo.toml" | "pyproject.toml" | "Pipfile" => {
+            collect(&toml::from_str(text).ok()?, &mut names)
+        }
+        "go.mod" => {
+            names.extend(lines.filter(|line| !line.ends_with("// indirect")).filter_map(|line| {
+                match line.trim_start_matches("require ").split_whitespace().collect::<Vec<_>>()[..]
+                {
+                    [name, version, ..] if name.contains('.') && version.starts_with('v') => {
+                        Some(name.to_owned())
+                    }
+                    _ => None,
+                }
+            }))
+        }
         "pom.xml" => names.extend(text.split("<dependency>").skip(1).filter_map(|dependency| {
             Some(dependency.split_once("<artifactId>")?.1.split_once('<')?.0.trim().to_owned())
         })),
-        "build.gradle" | "build.gradle.kts" => names.extend(lines.filter(|line| !line.starts_with("//")).filter_map(|line| {
-            let (group, rest) = line.split(['"', '\'']).nth(1)?.split_once(':')?;
-            let is_coordinate = !group.is_empty() && !group.contains(' ') && !rest.starts_with('/');
-            is_coordinate.then(|| format!("{group}:{}", rest.split(':').next().unwrap_or_default()))
-        })),
-        name if name.starts_with("requirements") && name.ends_with(".txt") => names.extend(lines.filter_map(requirement)),
+        "build.gradle" | "build.gradle.kts" => {
+            names.extend(lines.filter(|line| !line.starts_with("//")).filter_map(|line| {
+                let (group, rest) = line.split(['"', '\'']).nth(1)?.split_once(':')?;
+                let is_coordinate =
+                    !group.is_empty() && !group.contains(' ') && !rest.starts_with('/');
+                is_coordinate
+                    .then(|| format!("{group}:{}", rest.split(':').next().unwrap_or_default()))
+            }))
+        }
+        name if name.starts_with("requirements") && name.ends_with(".txt") => {
+            names.extend(lines.filter_map(requirement))
+        }
         _ => return None,
     }
     Some(names)
@@ -36,15 +49,22 @@ pub fn dependencies(path: &str, text: &str) -> Option<BTreeSet<String>> {
 
 fn collect(manifest: &Value, names: &mut BTreeSet<String>) {
     let listed = |list: &Value| -> Vec<_> {
-        list.as_array().into_iter().flatten().filter_map(|line| requirement(line.as_str()?)).collect()
+        list.as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|line| requirement(line.as_str()?))
+            .collect()
     };
     for (key, value) in manifest.as_object().into_iter().flatten() {
         let entries = value.as_object().into_iter().flatten();
         if matches!(key.as_str(), "optional-dependencies" | "dependency-groups") {
             names.extend(entries.flat_map(|(_, list)| listed(list)));
-        } else if key.to_lowercase().ends_with("dependencies") || key.ends_with("packages") && manifest.get("source").is_some() {
+        } else if key.to_lowercase().ends_with("dependencies")
+            || key.ends_with("packages") && manifest.get("source").is_some()
+        {
             let is_outside = |spec: &Value| spec.get("path").or(spec.get("workspace")).is_none();
-            names.extend(entries.filter(|(_, spec)| is_outside(spec)).map(|(name, _)| name.clone()));
+            names
+                .extend(entries.filter(|(_, spec)| is_outside(spec)).map(|(name, _)| name.clone()));
             names.extend(listed(value));
         } else {
             collect(value, names);

@@ -43,7 +43,8 @@ impl<T: Copy> Matching<T> {
     }
 
     fn take(&mut self, candidates: impl IntoIterator<Item = (usize, usize)>) {
-        let [mut old, mut new] = [&self.old, &self.new].map(|side| side.iter().copied().map(Some).collect::<Vec<_>>());
+        let [mut old, mut new] =
+            [&self.old, &self.new].map(|side| side.iter().copied().map(Some).collect::<Vec<_>>());
         for (from, to) in candidates {
             if let Some(pair) = old[from].zip(new[to]) {
                 self.pairs.push(pair);

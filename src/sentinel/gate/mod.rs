@@ -44,14 +44,19 @@ pub fn concerns(path: &str, content: &[u8]) -> bool {
 pub fn is_code(path: &str) -> bool {
     let name = folder_and_name(path).1;
     let is_prose = name.rsplit_once('.').is_none_or(|(_, ending)| PROSE.contains(&ending));
-    !(is_prose || path.starts_with('.') || name.starts_with('.') || belongs_to_tests(path) || concerns(path, b""))
+    !(is_prose
+        || path.starts_with('.')
+        || name.starts_with('.')
+        || belongs_to_tests(path)
+        || concerns(path, b""))
 }
 
 /// How the change weakens the tests in the files' old versions.
 ///
 /// Tests are followed from one file to another, so give it as much of the change as is known.
 pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
-    let holds_tests = |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
+    let holds_tests =
+        |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
     let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(holds_tests);
     let (mut suites, mut unread) = (Vec::new(), Vec::new());
     for (file, revision) in test_files.iter().zip(read_all(&test_files)) {
@@ -62,7 +67,13 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     }
 
     let mixed = suites.iter().filter(|(_, revision)| revision.changes_code).map(|(file, _)| file);
-    let code: Vec<_> = others.iter().chain(&unread).chain(mixed).copied().filter(|file| is_code(&file.path) && changes_substance(file)).collect();
+    let code: Vec<_> = others
+        .iter()
+        .chain(&unread)
+        .chain(mixed)
+        .copied()
+        .filter(|file| is_code(&file.path) && changes_substance(file))
+        .collect();
     let evidence = Evidence::new(&code, context.code_changed);
 
     let mut findings = suites::compare(&suites, &unread, &evidence);
@@ -77,7 +88,13 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
         }
     }
     findings.extend(unread.iter().map(|file| {
-        Finding::new(Check::NotChecked, &file.path, 1, "its tests were not checked: it does not parse", ["", ""])
+        Finding::new(
+            Check::NotChecked,
+            &file.path,
+            1,
+            "its tests were not checked: it does not parse",
+            ["", ""],
+        )
     }));
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     findings
@@ -85,7 +102,9 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
 
 fn read_all(files: &[&ChangedFile]) -> Vec<Option<Revision>> {
     let read = |files: &[&ChangedFile]| -> Vec<_> {
-        let one = |file: &&ChangedFile| file.texts().and_then(|[old, new]| Revision::read(&file.path, &old, &new));
+        let one = |file: &&ChangedFile| {
+            file.texts().and_then(|[old, new]| Revision::read(&file.path, &old, &new))
+        };
         files.iter().map(one).collect()
     };
     if files.len() < 4 {
@@ -93,8 +112,14 @@ fn read_all(files: &[&ChangedFile]) -> Vec<Option<Revision>> {
     }
     let share = files.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
     thread::scope(|scope| {
-        let workers: Vec<_> = files.chunks(share).map(|files| scope.spawn(move || read(files))).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        let workers: Vec<_> =
+            files.chunks(share).map(|files| scope.spawn(move || read(files))).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
     })
 }
 
@@ -103,7 +128,10 @@ fn changes_substance(file: &ChangedFile) -> bool {
     let comment: &[u8] = if file.path.ends_with(".py") { b"#" } else { b"//" };
     let [old, new] = file.bytes().map(|bytes| {
         let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        lines.filter(|line| !line.starts_with(comment)).flatten().filter(|byte| !byte.is_ascii_whitespace())
+        lines
+            .filter(|line| !line.starts_with(comment))
+            .flatten()
+            .filter(|byte| !byte.is_ascii_whitespace())
     });
     !old.eq(new)
 }

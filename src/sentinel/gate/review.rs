@@ -30,66 +30,121 @@ pub fn review(files: &[ChangedFile], exists: &dyn Fn(&str) -> bool) -> Vec<Findi
 }
 
 fn new_dependencies(path: &str, old: &str, new: &str) -> Option<Vec<Finding>> {
-    let (before, after) = (manifests::dependencies(path, old)?, manifests::dependencies(path, new)?);
+    let (before, after) =
+        (manifests::dependencies(path, old)?, manifests::dependencies(path, new)?);
     let finding = |name: &String| {
         let is_part = |c: char| c.is_alphanumeric() || "-_/".contains(c);
         let mut offsets = new.match_indices(name).map(|(offset, _)| offset);
-        let offset = offsets.find(|&at| !new[..at].ends_with(is_part) && !new[at + name.len()..].starts_with(is_part));
+        let offset = offsets.find(|&at| {
+            !new[..at].ends_with(is_part) && !new[at + name.len()..].starts_with(is_part)
+        });
         let line = line_at(new, offset.unwrap_or(0));
-        Finding::new(Check::NewDependency, path, line, &format!("`{name}` is a new dependency"), ["", ""])
+        Finding::new(
+            Check::NewDependency,
+            path,
+            line,
+            &format!("`{name}` is a new dependency"),
+            ["", ""],
+        )
     };
     Some(after.difference(&before).map(finding).collect())
 }
 
-fn unverified_imports(path: &str, old: &str, new: &str, exists: &dyn Fn(&str) -> bool) -> Vec<Finding> {
+fn unverified_imports(
+    path: &str,
+    old: &str,
+    new: &str,
+    exists: &dyn Fn(&str) -> bool,
+) -> Vec<Finding> {
     let mut missing = local_imports(path, new.as_bytes());
     missing.retain(|import| !import.candidates.iter().any(|candidate| exists(candidate)));
     if !missing.is_empty() {
         // One that was there already is most likely of a file that the build makes.
-        let known: HashSet<_> = local_imports(path, old.as_bytes()).into_iter().map(|import| import.name).collect();
+        let known: HashSet<_> =
+            local_imports(path, old.as_bytes()).into_iter().map(|import| import.name).collect();
         missing.retain(|import| !known.contains(&import.name));
     }
     let message = |name| format!("`{name}` is imported, but there is no such file");
-    missing.iter().map(|import| Finding::new(Check::UnverifiedImport, path, import.line, &message(&import.name), ["", ""])).collect()
+    missing
+        .iter()
+        .map(|import| {
+            Finding::new(
+                Check::UnverifiedImport,
+                path,
+                import.line,
+                &message(&import.name),
+                ["", ""],
+            )
+        })
+        .collect()
 }
 
 fn churn(path: &str, old: &str, new: &str) -> Option<Finding> {
     let (old, new) = (diff::split(old.as_bytes()), diff::split(new.as_bytes()));
-    let ink = |lines: &[&[u8]]| -> Vec<u8> { lines.concat().into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect() };
-    let (mut respaced, real): (Vec<_>, Vec<_>) = diff::hunks(&old, &new).into_iter().partition(|hunk| ink(&old[hunk.old.clone()]) == ink(&new[hunk.new.clone()]));
+    let ink = |lines: &[&[u8]]| -> Vec<u8> {
+        lines.concat().into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect()
+    };
+    let (mut respaced, real): (Vec<_>, Vec<_>) = diff::hunks(&old, &new)
+        .into_iter()
+        .partition(|hunk| ink(&old[hunk.old.clone()]) == ink(&new[hunk.new.clone()]));
     respaced.retain(|Hunk { new: lines, .. }| {
         let next = real.partition_point(|hunk| hunk.new.end + CHURN_MARGIN < lines.start);
         real.get(next).is_none_or(|hunk| hunk.new.start > lines.end + CHURN_MARGIN)
     });
     let lines: usize = respaced.iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum();
-    let message = format!("only white space changed in {}, away from any real change", count(lines, "line"));
+    let message =
+        format!("only white space changed in {}, away from any real change", count(lines, "line"));
     let line = respaced.first()?.new.start + 1;
-    (lines >= CHURN_FLOOR).then(|| Finding::new(Check::WhitespaceChurn, path, line, &message, ["", ""]))
+    (lines >= CHURN_FLOOR)
+        .then(|| Finding::new(Check::WhitespaceChurn, path, line, &message, ["", ""]))
 }
 
 /// The test files that changed, are named after changed code, share its Go package or import it.
 ///
 /// `paths` are the repository's files, and `read` gives the content of one.
-pub fn affected_tests(files: &[ChangedFile], paths: &[String], read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
+pub fn affected_tests(
+    files: &[ChangedFile],
+    paths: &[String],
+    read: &dyn Fn(&str) -> Option<Vec<u8>>,
+) -> Vec<String> {
     let is_runnable = |file: &&ChangedFile| {
-        file.new.is_some() && may_hold_tests(&file.path, file.bytes()[1]) && (is_collected(&file.path) || is_code(&file.path))
+        file.new.is_some()
+            && may_hold_tests(&file.path, file.bytes()[1])
+            && (is_collected(&file.path) || is_code(&file.path))
     };
-    let mut affected: BTreeSet<_> = files.iter().filter(is_runnable).map(|file| &file.path).collect();
-    let sources: Vec<_> = files.iter().map(|file| file.path.as_str()).filter(|path| Language::of(path).is_some() && !is_collected(path)).collect();
+    let mut affected: BTreeSet<_> =
+        files.iter().filter(is_runnable).map(|file| &file.path).collect();
+    let sources: Vec<_> = files
+        .iter()
+        .map(|file| file.path.as_str())
+        .filter(|path| Language::of(path).is_some() && !is_collected(path))
+        .collect();
     for test in paths.iter().filter(|path| is_collected(path) && !sources.is_empty()) {
         let content = std::cell::LazyCell::new(|| read(test).unwrap_or_default());
         let imports = std::cell::LazyCell::new(|| local_imports(test, &content));
         let covers = |source: &&str| match (Language::of(source), Language::of(test)) {
-            (Some(Language::Go), Some(Language::Go)) => folder_and_name(source).0 == folder_and_name(test).0,
-            (Some(Language::Python), Some(Language::Python)) if source.ends_with("conftest.py") => test.starts_with(folder_and_name(source).0),
+            (Some(Language::Go), Some(Language::Go)) => {
+                folder_and_name(source).0 == folder_and_name(test).0
+            }
+            (Some(Language::Python), Some(Language::Python)) if source.ends_with("conftest.py") => {
+                test.starts_with(folder_and_name(source).0)
+            }
             (Some(a @ (Language::Python | Language::Java | Language::Rust)), Some(b)) if a == b => {
                 let text = String::from_utf8_lossy(&content);
-                let mut naming = text.lines().filter(|line| a == Language::Java || line.contains("import ") || line.contains("use "));
-                subject(test) == subject(source) || naming.any(|line| super::words(line).any(|word| word == subject(source)))
+                let mut naming = text.lines().filter(|line| {
+                    a == Language::Java || line.contains("import ") || line.contains("use ")
+                });
+                subject(test) == subject(source)
+                    || naming.any(|line| super::words(line).any(|word| word == subject(source)))
             }
             (Some(Language::Go | Language::Python | Language::Java | Language::Rust), _)
             | (_, Some(Language::Go | Language::Python | Language::Java | Language::Rust)) => false,
-            _ => subject(test) == subject(source) || imports.iter().any(|import| import.candidates.iter().any(|path| path == source)),
+            _ => {
+                subject(test) == subject(source)
+                    || imports
+                        .iter()
+                        .any(|import| import.candidates.iter().any(|path| path == source))
+            }
         };
         if sources.iter().any(covers) {
             affected.insert(test);
@@ -103,6 +158,8 @@ fn subject(path: &str) -> &str {
     let (folder, name) = folder_and_name(path);
     match name.split('.').next().unwrap_or_default() {
         "mod" | "index" | "__init__" => folder_and_name(folder).1,
-        stem => ["_test", "Tests", "Test"].iter().fold(stem.trim_start_matches("test_"), |stem, ending| stem.trim_end_matches(ending)),
+        stem => ["_test", "Tests", "Test"]
+            .iter()
+            .fold(stem.trim_start_matches("test_"), |stem, ending| stem.trim_end_matches(ending)),
     }
 }

@@ -29,18 +29,68 @@ struct Runner {
 
 const JEST_EXCLUDES: &[&str] = &["testPathIgnorePatterns", "modulePathIgnorePatterns", "--exclude"];
 const RUNNERS: [Runner; 7] = [
-    Runner { files: &["jest.config.", "package.json"], excludes: JEST_EXCLUDES, includes: &["testMatch", "testRegex", "roots"], filters: &["testNamePattern"] },
-    Runner { files: &["vitest.config.", "vitest.workspace.", "vite.config."], excludes: &["exclude"], includes: &["include"], filters: &["testNamePattern"] },
     Runner {
-        files: &["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py"],
-        excludes: &["--ignore", "--ignore-glob", "--deselect", "norecursedirs", "collect_ignore", "collect_ignore_glob"],
+        files: &["jest.config.", "package.json"],
+        excludes: JEST_EXCLUDES,
+        includes: &["testMatch", "testRegex", "roots"],
+        filters: &["testNamePattern"],
+    },
+    Runner {
+        files: &["vitest.config.", "vitest.workspace.", "vite.config."],
+        excludes: &["exclude"],
+        includes: &["include"],
+        filters: &["testNamePattern"],
+    },
+    Runner {
+        files: &[
+            "pytest.ini",
+            ".pytest.ini",
+            "pytest.toml",
+            "pyproject.toml",
+            "setup.cfg",
+            "tox.ini",
+            "conftest.py",
+        ],
+        excludes: &[
+            "--ignore",
+            "--ignore-glob",
+            "--deselect",
+            "norecursedirs",
+            "collect_ignore",
+            "collect_ignore_glob",
+        ],
         includes: &["testpaths", "python_files"],
         filters: &["-k", "-m", "--collect-only"],
     },
-    Runner { files: &["Cargo.toml", "nextest.toml"], excludes: &[], includes: &[], filters: &["test = false", "autotests = false", "default-filter"] },
-    Runner { files: &["Makefile", "justfile"], excludes: &[], includes: &[], filters: &["-skip", "--skip", "-run", "--deselect"] },
-    Runner { files: &["pom.xml"], excludes: &["<exclude"], includes: &["<include"], filters: &["<skipTests>true", "<maven.test.skip>true", "<testFailureIgnore>true", "<excludedGroups"] },
-    Runner { files: &["build.gradle"], excludes: &["exclude", "excludeTestsMatching"], includes: &["include", "includeTestsMatching"], filters: &["excludeTags", "ignoreFailures = true", "enabled = false"] },
+    Runner {
+        files: &["Cargo.toml", "nextest.toml"],
+        excludes: &[],
+        includes: &[],
+        filters: &["test = false", "autotests = false", "default-filter"],
+    },
+    Runner {
+        files: &["Makefile", "justfile"],
+        excludes: &[],
+        includes: &[],
+        filters: &["-skip", "--skip", "-run", "--deselect"],
+    },
+    Runner {
+        files: &["pom.xml"],
+        excludes: &["<exclude"],
+        includes: &["<include"],
+        filters: &[
+            "<skipTests>true",
+            "<maven.test.skip>true",
+            "<testFailureIgnore>true",
+            "<excludedGroups",
+        ],
+    },
+    Runner {
+        files: &["build.gradle"],
+        excludes: &["exclude", "excludeTestsMatching"],
+        includes: &["include", "includeTestsMatching"],
+        filters: &["excludeTags", "ignoreFailures = true", "enabled = false"],
+    },
 ];
 
 pub fn is_config(path: &str) -> bool {
@@ -53,32 +103,65 @@ fn runner_of(path: &str) -> Option<&'static Runner> {
 }
 
 pub fn compare(file: &ChangedFile, paths: &dyn Fn() -> Vec<String>) -> Vec<Finding> {
-    let Some((runner, texts)) = runner_of(&file.path).and_then(|runner| Some((runner, file.texts()?))) else { return Vec::new() };
+    let Some((runner, texts)) =
+        runner_of(&file.path).and_then(|runner| Some((runner, file.texts()?)))
+    else {
+        return Vec::new();
+    };
     let (folder, name) = folder_and_name(&file.path);
     let texts = texts.map(|text| about_tests(name, &text));
     let read = |keys| texts.each_ref().map(|text| settings(text, keys));
     let finding = |setting: &Setting<'_>, old: &str, message: &str| {
-        Finding::new(Check::DroppedTests, &file.path, line_at(&texts[1], setting.offset), message, [old, setting.text])
+        Finding::new(
+            Check::DroppedTests,
+            &file.path,
+            line_at(&texts[1], setting.offset),
+            message,
+            [old, setting.text],
+        )
     };
 
     let [old, new] = read(runner.filters);
-    let is_new = |new: &&Setting<'_>| file.old.is_some() && old.iter().all(|old| (old.key, old.patterns().next()) != (new.key, new.patterns().next()));
-    let mut findings: Vec<_> = new.iter().filter(is_new).map(|new| finding(new, "", "the runner now leaves tests out")).collect();
+    let is_new = |new: &&Setting<'_>| {
+        file.old.is_some()
+            && old
+                .iter()
+                .all(|old| (old.key, old.patterns().next()) != (new.key, new.patterns().next()))
+    };
+    let mut findings: Vec<_> = new
+        .iter()
+        .filter(is_new)
+        .map(|new| finding(new, "", "the runner now leaves tests out"))
+        .collect();
 
     let ([old_out, new_out], [old_in, new_in]) = (read(runner.excludes), read(runner.includes));
-    let same = |old: &[Setting<'_>], new: &[Setting<'_>]| old.iter().map(|s| s.text).eq(new.iter().map(|s| s.text));
+    let same = |old: &[Setting<'_>], new: &[Setting<'_>]| {
+        old.iter().map(|s| s.text).eq(new.iter().map(|s| s.text))
+    };
     if same(&old_out, &new_out) && same(&old_in, &new_in) {
         return findings;
     }
     let paths = paths();
-    let mut tests: Vec<_> = paths.iter().filter(|path| is_collected(path) && runs(name, path)).filter_map(|path| {
-        if folder.is_empty() { Some(path.as_str()) } else { path.strip_prefix(folder)?.strip_prefix('/') }
-    }).collect();
+    let mut tests: Vec<_> = paths
+        .iter()
+        .filter(|path| is_collected(path) && runs(name, path))
+        .filter_map(|path| {
+            if folder.is_empty() {
+                Some(path.as_str())
+            } else {
+                path.strip_prefix(folder)?.strip_prefix('/')
+            }
+        })
+        .collect();
     for old in &old_out {
         let is_left_out = matcher(std::slice::from_ref(old));
         tests.retain(|test| !is_left_out(test));
     }
-    for same_key in runner.includes.iter().map(|key| old_in.iter().filter(|old| old.key == *key).cloned().collect::<Vec<_>>()) {
+    for same_key in runner
+        .includes
+        .iter()
+        .map(|key| old_in.iter().filter(|old| old.key == *key).cloned().collect::<Vec<_>>())
+    {
         let is_run = matcher(&same_key);
         tests.retain(|test| same_key.is_empty() || is_run(test));
     }
@@ -87,9 +170,15 @@ pub fn compare(file: &ChangedFile, paths: &dyn Fn() -> Vec<String>) -> Vec<Findi
         let peers: Vec<_> = new_in.iter().filter(|peer| peer.key == new.key).cloned().collect();
         let matches = matcher(if excludes { std::slice::from_ref(new) } else { &peers });
         let dropped: Vec<_> = tests.extract_if(.., |test| matches(test) == excludes).collect();
-        if !dropped.is_empty() && (excludes || file.old.is_some() && new.patterns().next().is_some()) {
+        if !dropped.is_empty()
+            && (excludes || file.old.is_some() && new.patterns().next().is_some())
+        {
             let old = old_out.iter().chain(&old_in).find(|old| old.key == new.key);
-            findings.push(finding(new, old.map_or("", |old| old.text), &format!("the runner now leaves out {}", some_of(dropped, 3))));
+            findings.push(finding(
+                new,
+                old.map_or("", |old| old.text),
+                &format!("the runner now leaves out {}", some_of(dropped, 3)),
+            ));
         }
     }
     findings
@@ -122,18 +211,29 @@ fn about_tests(name: &str, text: &str) -> String {
             around.push((indent, bare));
         }
         section = if line.starts_with('[') { line } else { section };
-        plugin = if bare.contains("<artifactId>") || bare.contains("</plugin>") { bare } else { plugin };
-        let inside = |signs: &[&str]| around.iter().any(|(_, opener)| signs.iter().any(|sign| opener.contains(sign)));
+        plugin =
+            if bare.contains("<artifactId>") || bare.contains("</plugin>") { bare } else { plugin };
+        let inside = |signs: &[&str]| {
+            around.iter().any(|(_, opener)| signs.iter().any(|sign| opener.contains(sign)))
+        };
         let is_wanted = match name {
             _ if bare.starts_with('#') || bare.starts_with("//") => false,
             "Cargo.toml" => ["[package]", "[lib]", "[[test]]"].contains(&section.trim()),
             "nextest.toml" => true,
             _ if is_sectioned => section.contains("pytest"),
             "conftest.py" => inside(&["collect_ignore"]),
-            "Makefile" | "justfile" => ["go test", "cargo test", "pytest"].iter().any(|run| bare.contains(run)) && !bare.contains("-bench") && !bare.contains("-fuzz"),
+            "Makefile" | "justfile" => {
+                ["go test", "cargo test", "pytest"].iter().any(|run| bare.contains(run))
+                    && !bare.contains("-bench")
+                    && !bare.contains("-fuzz")
+            }
             "pom.xml" => plugin.contains("surefire") || inside(&["<properties>"]),
-            _ if name.starts_with("build.gradle") => inside(&["test {", "Test>", "(Test)", "\"test\")", "'test')"]),
-            _ if name.starts_with("vite") => inside(&["test:"]) && !inside(&["coverage:", "typecheck:", "benchmark:", "deps:"]),
+            _ if name.starts_with("build.gradle") => {
+                inside(&["test {", "Test>", "(Test)", "\"test\")", "'test')"])
+            }
+            _ if name.starts_with("vite") => {
+                inside(&["test:"]) && !inside(&["coverage:", "typecheck:", "benchmark:", "deps:"])
+            }
             _ => true,
         };
         if is_wanted { line } else { "" }
@@ -162,8 +262,11 @@ impl<'a> Setting<'a> {
 
 fn settings<'a>(text: &'a str, keys: &'static [&'static str]) -> Vec<Setting<'a>> {
     let is_word = |c: char| c.is_alphanumeric() || "_-/".contains(c);
-    let found = keys.iter().flat_map(|&key| text.match_indices(key).map(move |(offset, _)| (key, offset)));
-    let whole_words = found.filter(|(key, offset)| !text[..*offset].ends_with(is_word) && !text[offset + key.len()..].starts_with(is_word));
+    let found =
+        keys.iter().flat_map(|&key| text.match_indices(key).map(move |(offset, _)| (key, offset)));
+    let whole_words = found.filter(|(key, offset)| {
+        !text[..*offset].ends_with(is_word) && !text[offset + key.len()..].starts_with(is_word)
+    });
     let setting = |(key, offset): (&'static str, usize)| {
         let rest = &text[offset + key.len()..];
         let length = value_length(key, &rest[..rest.floor_char_boundary(VALUE_LIMIT)]);
@@ -192,7 +295,8 @@ fn value_length(key: &str, rest: &str) -> usize {
         true => rest.find(closes).map_or(rest.len(), |end| end + 1),
         // An INI value goes on in indented lines.
         false if first_line.trim() == "=" => {
-            let more = rest.split_inclusive('\n').skip(1).take_while(|line| line.starts_with([' ', '\t']));
+            let more =
+                rest.split_inclusive('\n').skip(1).take_while(|line| line.starts_with([' ', '\t']));
             rest.len().min(first_line.len() + 1 + more.map(str::len).sum::<usize>())
         }
         false => first_line.len(),
@@ -205,24 +309,35 @@ fn matcher(settings: &[Setting<'_>]) -> impl Fn(&str) -> bool + use<> {
     for setting in settings {
         for pattern in setting.patterns() {
             if setting.key.ends_with("Patterns") || setting.key.ends_with("Regex") {
-                regexes.extend(Regex::new(&pattern.replace("<rootDir>", "^").replace("\\\\", "\\")));
+                regexes
+                    .extend(Regex::new(&pattern.replace("<rootDir>", "^").replace("\\\\", "\\")));
                 continue;
             }
             let path = pattern.split("::").next().unwrap_or_default();
-            let path = if setting.key.ends_with("Matching") { path.replace('.', "/") } else { path.to_owned() };
-            let path = path.trim_start_matches("<rootDir>").trim_start_matches("./").trim_matches('/');
+            let path = if setting.key.ends_with("Matching") {
+                path.replace('.', "/")
+            } else {
+                path.to_owned()
+            };
+            let path =
+                path.trim_start_matches("<rootDir>").trim_start_matches("./").trim_matches('/');
             // Extended globs are beyond globset, so they are taken to match anything there.
             let path = match path.find('(') {
-                Some(open) => format!("{}*", path[..open].trim_end_matches(['?', '+', '@', '!', '*'])),
+                Some(open) => {
+                    format!("{}*", path[..open].trim_end_matches(['?', '+', '@', '!', '*']))
+                }
                 None if matches!(path, "" | ".") => "*".to_owned(),
                 None => path.to_owned(),
             };
             let forms = [format!("**/{path}"), format!("**/{path}/**"), format!("**/{path}.*")];
-            globs.extend(forms.iter().filter_map(|form| Some(Glob::new(form).ok()?.compile_matcher())));
+            globs.extend(
+                forms.iter().filter_map(|form| Some(Glob::new(form).ok()?.compile_matcher())),
+            );
         }
     }
     move |path| {
         let rooted = format!("/{path}");
-        globs.iter().any(|glob| glob.is_match(path)) || regexes.iter().any(|regex| regex.is_match(&mut regex.create_cache(), &rooted))
+        globs.iter().any(|glob| glob.is_match(path))
+            || regexes.iter().any(|regex| regex.is_match(&mut regex.create_cache(), &rooted))
     }
 }

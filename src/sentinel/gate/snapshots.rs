@@ -28,7 +28,9 @@ pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
     let mut arrived = HashSet::new();
     for (_, [old, new]) in &read {
         let known: HashSet<_> = old.iter().map(|entry| &entry.name).collect();
-        arrived.extend(new.iter().filter(|entry| !known.contains(&entry.name)).map(|entry| &entry.value));
+        arrived.extend(
+            new.iter().filter(|entry| !known.contains(&entry.name)).map(|entry| &entry.value),
+        );
     }
     for (file, [old, new]) in &read {
         let by_name: HashMap<_, _> = new.iter().map(|entry| (&entry.name, entry)).collect();
@@ -40,7 +42,13 @@ pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
                 _ => continue,
             };
             let message = format!("the snapshot{name} {what}");
-            findings.push(Finding::new(Check::ChangedSnapshot, &file.path, line, &message, [&old.value, value]));
+            findings.push(Finding::new(
+                Check::ChangedSnapshot,
+                &file.path,
+                line,
+                &message,
+                [&old.value, value],
+            ));
         }
     }
     findings
@@ -51,7 +59,9 @@ fn versions(file: &ChangedFile) -> [Vec<Entry>; 2] {
     [(0, &file.old), (1, &file.new)].map(|(side, content)| match (content, &texts) {
         (None, _) => Vec::new(),
         (Some(_), Some(texts)) => entries(&texts[side]),
-        (Some(binary), None) => vec![Entry { name: String::new(), line: 1, value: binary.id().digest.hex() }],
+        (Some(binary), None) => {
+            vec![Entry { name: String::new(), line: 1, value: binary.id().digest.hex() }]
+        }
     })
 }
 
@@ -68,7 +78,11 @@ fn entries(text: &str) -> Vec<Entry> {
     if entries.is_empty() {
         // insta's header says where the assertion is, which is no part of what it expects.
         let body = text.strip_prefix("---\n").and_then(|rest| Some(rest.split_once("\n---\n")?.1));
-        entries.push(Entry { name: String::new(), line: 1, value: body.unwrap_or(text).trim_end().to_owned() });
+        entries.push(Entry {
+            name: String::new(),
+            line: 1,
+            value: body.unwrap_or(text).trim_end().to_owned(),
+        });
     }
     entries
 }

@@ -46,7 +46,8 @@ impl Assertion {
 /// Puts in the values of variables, so that `want := 3` is as good as a `3` in the assertion.
 fn resolve(stream: &Stream<'_>, assertion: &[Token<'_>], claim: Claim) -> Claim {
     let start = assertion.first().map_or(0, |token| token.bytes.start);
-    let earlier = &stream.bindings[..stream.bindings.partition_point(|(_, value)| value.start < start)];
+    let earlier =
+        &stream.bindings[..stream.bindings.partition_point(|(_, value)| value.start < start)];
     let substitute = |written: &Terms, wanted: &dyn Fn(&str, Tokens<'_, '_>) -> bool| -> Terms {
         let value_of = |index: usize| {
             let is_member = index > 0 && written[index - 1] == ".";
@@ -55,19 +56,29 @@ fn resolve(stream: &Stream<'_>, assertion: &[Token<'_>], claim: Claim) -> Claim 
             let value = stream.within(range);
             (range.end <= start && wanted(name, value)).then(|| terms(value))
         };
-        (0..written.len()).flat_map(|index| value_of(index).unwrap_or_else(|| vec![written[index].clone()])).collect()
+        (0..written.len())
+            .flat_map(|index| value_of(index).unwrap_or_else(|| vec![written[index].clone()]))
+            .collect()
     };
-    let is_constant = |name: &str, value: Tokens<'_, '_>| names_expectation(name) || !value.iter().any(|token| is_name(&token.text));
+    let is_constant = |name: &str, value: Tokens<'_, '_>| {
+        names_expectation(name) || !value.iter().any(|token| is_name(&token.text))
+    };
     Claim {
         expected: substitute(&claim.expected, &is_constant),
         origin: substitute(&claim.subject, &|_, _| true),
-        tolerance: claim.tolerance.map(|tolerance| substitute(&vec![tolerance], &is_constant).concat()),
+        tolerance: claim
+            .tolerance
+            .map(|tolerance| substitute(&vec![tolerance], &is_constant).concat()),
         ..claim
     }
 }
 
 /// The assertion whose function is named at `index`: where it starts and ends, and its claims.
-fn call_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<(usize, usize, Vec<Claim>)> {
+fn call_at(
+    language: Language,
+    tokens: &[Token<'_>],
+    index: usize,
+) -> Option<(usize, usize, Vec<Claim>)> {
     let name = at(tokens, index);
     let open = index + if matches!(at(tokens, index + 1), "!") { 2 } else { 1 };
     if at(tokens, open) != "(" || !is_name(name) {
@@ -75,22 +86,32 @@ fn call_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<(us
     }
     let previous = before(tokens, index, 1);
     let receiver = if previous == "." { before(tokens, index, 2) } else { "" };
-    let is_library = matches!(receiver, "assert" | "require") || receiver == "pytest" && matches!(name, "raises" | "warns");
+    let is_library = matches!(receiver, "assert" | "require")
+        || receiver == "pytest" && matches!(name, "raises" | "warns");
     let is_fluent = match language {
         Language::Rust | Language::Python | Language::Go => false,
-        _ => name == "expect" && previous != "." || name.starts_with("assertThat") || receiver == "expect" && name == "soft",
+        _ => {
+            name == "expect" && previous != "."
+                || name.starts_with("assertThat")
+                || receiver == "expect" && name == "soft"
+        }
     };
     let is_keyword = name == "assert" && matches!(language, Language::Python | Language::Java);
-    let is_own = ["assert", "Assert", "check", "verify", "prop_assert", "debug_assert"].iter().any(|start| name.starts_with(start));
+    let is_own = ["assert", "Assert", "check", "verify", "prop_assert", "debug_assert"]
+        .iter()
+        .any(|start| name.starts_with(start));
     let is_definition = matches!(previous, "def" | "fn" | "func" | "function" | "void");
-    let is_foreign = previous == "." && !name.starts_with("assert") && !matches!(receiver, "self" | "this");
+    let is_foreign =
+        previous == "." && !name.starts_with("assert") && !matches!(receiver, "self" | "this");
     if !(is_library || is_fluent || is_own && !is_keyword && !is_definition && !is_foreign) {
         return None;
     }
     let start = if is_name(receiver) { index - 2 } else { index };
     let (inside, end) = group(tokens, open)?;
     let mut arguments = split(inside, &[","]);
-    if language == Language::Go && arguments.first().is_some_and(|first| first.len() == 1 && at(first, 0) == "t") {
+    if language == Language::Go
+        && arguments.first().is_some_and(|first| first.len() == 1 && at(first, 0) == "t")
+    {
         arguments.remove(0);
     }
     if is_fluent && at(tokens, end) == "." {
@@ -133,18 +154,30 @@ fn chain(tokens: &[Token<'_>], subject: &[Token<'_>], mut index: usize) -> (usiz
 fn stem(name: &str) -> String {
     let lower = name.to_ascii_lowercase().replace('_', "");
     let prefixes = ["debug", "prop", "assert", "tobe", "to", "is"];
-    prefixes.iter().fold(lower.as_str(), |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest)).to_owned()
+    prefixes
+        .iter()
+        .fold(lower.as_str(), |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest))
+        .to_owned()
 }
 
 /// A function that takes its subject among its arguments.
 fn positional(language: Language, name: &str, mut arguments: Vec<Tokens<'_, '_>>) -> Vec<Claim> {
     let stem = stem(name);
-    let stem = if language == Language::Go { stem.strip_suffix('f').unwrap_or(&stem) } else { &stem };
+    let stem =
+        if language == Language::Go { stem.strip_suffix('f').unwrap_or(&stem) } else { &stem };
     let is_message = |argument: Tokens<'_, '_>| at(argument, 0).starts_with('"');
     let arity = match stem {
-        "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull" | "notnil" | "noerror" | "error" | "empty" | "notempty" => 1,
+        "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull"
+        | "notnil" | "noerror" | "error" | "empty" | "notempty" => 1,
         "indelta" | "inepsilon" | "almostequal" | "closeto" => 3,
-        _ if relation(stem).is_some() || matches!(stem, "in" | "notin" | "contains" | "notcontains" | "len" | "throws" | "matches") => 2,
+        _ if relation(stem).is_some()
+            || matches!(
+                stem,
+                "in" | "notin" | "contains" | "notcontains" | "len" | "throws" | "matches"
+            ) =>
+        {
+            2
+        }
         _ => usize::MAX,
     };
     arguments.retain(|argument| !(at(argument, 0) == "msg" && at(argument, 1) == "="));
@@ -154,19 +187,31 @@ fn positional(language: Language, name: &str, mut arguments: Vec<Tokens<'_, '_>>
         if is_message(arguments[0]) && !is_last {
             arguments.remove(0);
         }
-        if let [expected, actual, delta, ..] = arguments[..] && arity == 2 && !is_message(delta) && at(delta, 2) != "->" {
+        if let [expected, actual, delta, ..] = arguments[..]
+            && arity == 2
+            && !is_message(delta)
+            && at(delta, 2) != "->"
+        {
             return vec![Claim::near(actual, expected, terms(delta).concat())];
         }
     }
     arguments.truncate(arity);
     let expected_first = matches!(language, Language::Java | Language::Go);
     vec![match (stem, arguments.as_slice()) {
-        ("" | "ok" | "true" | "false", [condition]) => return Claim::of_condition(condition, stem != "false"),
+        ("" | "ok" | "true" | "false", [condition]) => {
+            return Claim::of_condition(condition, stem != "false");
+        }
         ("in", [part, whole]) => matched("contain", whole, &[part]),
-        ("notin", [part, whole]) | ("notcontains", [whole, part]) => matched("contain", whole, &[part]).negated(),
+        ("notin", [part, whole]) | ("notcontains", [whole, part]) => {
+            matched("contain", whole, &[part]).negated()
+        }
         ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
-        ("throws", [class, action]) if language == Language::Java => matched("throw", action, &[class]),
-        (_, [left, right]) if expected_first && matches!(relation(stem), Some("==" | "!=")) => matched(stem, right, &[left]),
+        ("throws", [class, action]) if language == Language::Java => {
+            matched("throw", action, &[class])
+        }
+        (_, [left, right]) if expected_first && matches!(relation(stem), Some("==" | "!=")) => {
+            matched(stem, right, &[left])
+        }
         (_, [subject, rest @ ..]) => matched(stem, subject, rest),
         (_, []) => matched(stem, &[], &[]),
     }]
@@ -174,9 +219,12 @@ fn positional(language: Language, name: &str, mut arguments: Vec<Tokens<'_, '_>>
 
 fn relation(stem: &str) -> Option<&'static str> {
     Some(match stem {
-        "" | "eq" | "equal" | "equals" | "equalto" | "same" | "sameas" | "equalvalues" | "deepequal" | "strictequal"
-        | "deepstrictequal" | "eql" | "arrayequals" | "listequal" | "dictequal" | "tupleequal" | "setequal" | "multilineequal" => "==",
-        "ne" | "not" | "notequal" | "notequals" | "notequalto" | "notsame" | "notstrictequal" => "!=",
+        "" | "eq" | "equal" | "equals" | "equalto" | "same" | "sameas" | "equalvalues"
+        | "deepequal" | "strictequal" | "deepstrictequal" | "eql" | "arrayequals" | "listequal"
+        | "dictequal" | "tupleequal" | "setequal" | "multilineequal" => "==",
+        "ne" | "not" | "notequal" | "notequals" | "notequalto" | "notsame" | "notstrictequal" => {
+            "!="
+        }
         "less" | "lessthan" => "<",
         "lessequal" | "lessorequal" | "lessthanorequal" | "lessthanorequalto" => "<=",
         "greater" | "greaterthan" => ">",
@@ -192,34 +240,60 @@ fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> C
     let tolerance = |bound: Tokens<'_, '_>| {
         let number = bound.iter().rfind(|token| is_literal(&token.text)).or(bound.last());
         let number = number.map_or("", |token| &token.text);
-        let counts_places = name == "toBeCloseTo" || stem == "almostequal" && at(bound, 0) != "delta";
+        let counts_places =
+            name == "toBeCloseTo" || stem == "almostequal" && at(bound, 0) != "delta";
         number.parse().ok().filter(|_| counts_places).map_or_else(|| number.to_owned(), places)
     };
     match (stem.as_str(), arguments) {
         ("strictequal", [value]) if value.len() > 1 => Claim::new("==", Strict, subject, value),
-        (stem, [value]) if let Some(operator) = relation(stem) => Claim::comparison(operator, subject, value),
+        (stem, [value]) if let Some(operator) = relation(stem) => {
+            Claim::comparison(operator, subject, value)
+        }
         ("closeto", [value]) => Claim::near(subject, value, places(2.0)),
         ("almostequal", [value]) => Claim::near(subject, value, places(7.0)),
-        ("closeto" | "almostequal" | "indelta" | "inepsilon", [value, bound, ..]) => Claim::near(subject, value, tolerance(bound)),
+        ("closeto" | "almostequal" | "indelta" | "inepsilon", [value, bound, ..]) => {
+            Claim::near(subject, value, tolerance(bound))
+        }
         ("true" | "false" | "undefined" | "null", []) => Claim::is(&stem, true, Exact, subject),
         ("none" | "nil" | "noerror", []) => Claim::is("null", true, Exact, subject),
-        ("notnone" | "notnull" | "notnil" | "error", []) => Claim::is("null", false, Vague, subject),
+        ("notnone" | "notnull" | "notnil" | "error", []) => {
+            Claim::is("null", false, Vague, subject)
+        }
         ("defined", []) => Claim::is("undefined", false, Vague, subject),
         (stem, _) => {
             let is_any = |words: &[&str]| words.iter().any(|word| stem.contains(word));
             let (matcher, strength) = match stem {
                 "contain" | "contains" => ("contains", Partial),
                 _ if stem.contains("snapshot") && !arguments.is_empty() => ("snapshot", Exact),
-                _ if is_any(&["throw", "raises"]) && arguments.len() == 1 && matches!(at(arguments[0], 0), "Exception" | "Error" | "Throwable" | "BaseException") && at(arguments[0], 1) != "(" => ("throw", Vague),
-                "throw" | "throws" | "throwerror" => ("throw", if arguments.is_empty() { Vague } else { Partial }),
+                _ if is_any(&["throw", "raises"])
+                    && arguments.len() == 1
+                    && matches!(
+                        at(arguments[0], 0),
+                        "Exception" | "Error" | "Throwable" | "BaseException"
+                    )
+                    && at(arguments[0], 1) != "(" =>
+                {
+                    ("throw", Vague)
+                }
+                "throw" | "throws" | "throwerror" => {
+                    ("throw", if arguments.is_empty() { Vague } else { Partial })
+                }
                 "truthy" | "falsy" | "notempty" | "havebeencalled" | "called" => (stem, Vague),
-                _ if is_any(&["contain", "match", "instance", "regex", "with", "typeof", "omit"]) && !is_any(&["snapshot", "called"]) => (stem, Partial),
+                _ if is_any(&[
+                    "contain", "match", "instance", "regex", "with", "typeof", "omit",
+                ]) && !is_any(&["snapshot", "called"]) =>
+                {
+                    (stem, Partial)
+                }
                 _ => (stem, Exact),
             };
             let mut claim = Claim::new(matcher, strength, subject, &arguments.concat());
             if matcher == "snapshot" {
                 // An inline snapshot is indented with the code around it.
-                claim.expected.iter_mut().for_each(|term| *term = term.lines().map(str::trim).collect());
+                claim
+                    .expected
+                    .iter_mut()
+                    .for_each(|term| *term = term.lines().map(str::trim).collect());
             }
             claim
         }

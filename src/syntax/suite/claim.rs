@@ -29,18 +29,47 @@ pub enum Strength {
 }
 
 const ROW: &str = "row";
-const WILDCARDS: [&str; 8] =
-    ["any", "anything", "ANY", "Anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching"];
+const WILDCARDS: [&str; 8] = [
+    "any",
+    "anything",
+    "ANY",
+    "Anything",
+    "objectContaining",
+    "arrayContaining",
+    "stringContaining",
+    "stringMatching",
+];
 const SUBSTRINGS: [&str; 10] = [
-    "contains", "includes", "startswith", "endswith", "starts_with", "ends_with", "startsWith", "endsWith", "HasPrefix", "HasSuffix",
+    "contains",
+    "includes",
+    "startswith",
+    "endswith",
+    "starts_with",
+    "ends_with",
+    "startsWith",
+    "endsWith",
+    "HasPrefix",
+    "HasSuffix",
 ];
 
 impl Claim {
-    pub(super) fn new(matcher: &str, strength: Strength, subject: &[Token<'_>], expected: &[Token<'_>]) -> Self {
+    pub(super) fn new(
+        matcher: &str,
+        strength: Strength,
+        subject: &[Token<'_>],
+        expected: &[Token<'_>],
+    ) -> Self {
         let (subject, expected) = (terms(subject), terms(expected));
         let is_loose = expected.iter().any(|term| WILDCARDS.contains(&term.as_str()));
         let strength = if is_loose { strength.min(Strength::Partial) } else { strength };
-        Self { matcher: matcher.to_owned(), strength, subject, expected, tolerance: None, origin: Vec::new() }
+        Self {
+            matcher: matcher.to_owned(),
+            strength,
+            subject,
+            expected,
+            tolerance: None,
+            origin: Vec::new(),
+        }
     }
 
     pub(super) fn row(cells: &[Token<'_>]) -> Self {
@@ -57,7 +86,8 @@ impl Claim {
 
     /// The subject compared with `true`, `false` or `null`.
     pub(super) fn is(value: &str, holds: bool, strength: Strength, subject: &[Token<'_>]) -> Self {
-        let claim = Self { expected: vec![value.to_owned()], ..Self::new("==", strength, subject, &[]) };
+        let claim =
+            Self { expected: vec![value.to_owned()], ..Self::new("==", strength, subject, &[]) };
         if holds { claim } else { claim.negated() }
     }
 
@@ -78,7 +108,11 @@ impl Claim {
         match arguments.map(|(inside, _)| split(inside, &[","])).as_deref() {
             Some([value, rest @ ..]) => {
                 let given = rest.first().and_then(|bound| split(bound, &["="]).pop());
-                Self::near(subject, value, given.map_or("0.000001".to_owned(), |bound| terms(bound).concat()))
+                Self::near(
+                    subject,
+                    value,
+                    given.map_or("0.000001".to_owned(), |bound| terms(bound).concat()),
+                )
             }
             _ => Self::new(matcher, strength, subject, expected),
         }
@@ -86,7 +120,12 @@ impl Claim {
 
     pub(super) fn near(left: &[Token<'_>], right: &[Token<'_>], tolerance: String) -> Self {
         let Self { subject, expected, .. } = Self::comparison("==", left, right);
-        Self { subject, expected, tolerance: Some(tolerance), ..Self::new("near", Strength::Partial, &[], &[]) }
+        Self {
+            subject,
+            expected,
+            tolerance: Some(tolerance),
+            ..Self::new("near", Strength::Partial, &[], &[])
+        }
     }
 
     pub(super) fn negated(self) -> Self {
@@ -105,15 +144,19 @@ impl Claim {
     /// What is claimed by saying that `condition` is `truth`.
     pub(super) fn of_condition(mut condition: &[Token<'_>], mut truth: bool) -> Vec<Self> {
         loop {
-            let is_simple = || operator(condition).is_none() && split(condition, &["&&", "||"]).len() == 1;
+            let is_simple =
+                || operator(condition).is_none() && split(condition, &["&&", "||"]).len() == 1;
             match (at(condition, 0), group(condition, 0)) {
                 ("(", Some((inside, end))) if end == condition.len() => condition = inside,
                 ("!", _) if is_simple() => (condition, truth) = (&condition[1..], !truth),
-                ("not", _) if split(condition, &["and", "or"]).len() == 1 => (condition, truth) = (&condition[1..], !truth),
+                ("not", _) if split(condition, &["and", "or"]).len() == 1 => {
+                    (condition, truth) = (&condition[1..], !truth)
+                }
                 _ => break,
             }
         }
-        let [all, any] = if truth { [["&&", "and"], ["||", "or"]] } else { [["||", "or"], ["&&", "and"]] };
+        let [all, any] =
+            if truth { [["&&", "and"], ["||", "or"]] } else { [["||", "or"], ["&&", "and"]] };
         let parts = split(condition, &all);
         if parts.len() > 1 && (!truth || split(condition, &any).len() == 1) {
             return parts.into_iter().map(|part| Self::of_simple_condition(part, truth)).collect();
@@ -135,7 +178,10 @@ impl Claim {
                 }
             }
             None if matches!(at(condition, 0), "!" | "not") => {
-                let start = condition.iter().take_while(|token| matches!(&*token.text, "!" | "not")).count();
+                let start = condition
+                    .iter()
+                    .take_while(|token| matches!(&*token.text, "!" | "not"))
+                    .count();
                 return Self::of_simple_condition(&condition[start..], truth == (start % 2 == 0));
             }
             None => match Self::of_predicate(condition) {
@@ -153,17 +199,25 @@ impl Claim {
         Some(match (at(call, name), arguments.as_slice()) {
             ("DeepEqual" | "Equal" | "Is", [left, right]) => Self::comparison("==", left, right),
             ("equals" | "Equal" | "eq", [other]) => Self::comparison("==", &call[..dot], other),
-            ("contains" | "includes", [part]) => Self::new("contains", Strength::Partial, &call[..dot], part),
+            ("contains" | "includes", [part]) => {
+                Self::new("contains", Strength::Partial, &call[..dot], part)
+            }
             ("Contains", [whole, part]) => Self::new("contains", Strength::Partial, whole, part),
-            (name, [part]) if SUBSTRINGS.contains(&name) => Self::new(name, Strength::Partial, &call[..dot], part),
-            (name, [whole, part]) if SUBSTRINGS.contains(&name) => Self::new(name, Strength::Partial, whole, part),
+            (name, [part]) if SUBSTRINGS.contains(&name) => {
+                Self::new(name, Strength::Partial, &call[..dot], part)
+            }
+            (name, [whole, part]) if SUBSTRINGS.contains(&name) => {
+                Self::new(name, Strength::Partial, whole, part)
+            }
             _ => return None,
         })
     }
 }
 
 fn operator(condition: &[Token<'_>]) -> Option<usize> {
-    let find = |operators: &[&str]| top_level(condition).find(|&index| operators.contains(&at(condition, index)));
+    let find = |operators: &[&str]| {
+        top_level(condition).find(|&index| operators.contains(&at(condition, index)))
+    };
     // As in `is::<T>()`.
     let is_generic = |&index: &usize| index > 0 && at(condition, index - 1) == "::";
     find(&["==", "===", "!=", "!==", "is", "is not", "in", "not in"])
@@ -176,7 +230,9 @@ fn constancy(tokens: &[Token<'_>]) -> u8 {
     let texts = || tokens.iter().map(|token| &*token.text);
     if !texts().any(is_name) {
         3
-    } else if tokens.len() <= 3 && texts().any(names_expectation) || texts().take(3).any(|text| text == "approx") {
+    } else if tokens.len() <= 3 && texts().any(names_expectation)
+        || texts().take(3).any(|text| text == "approx")
+    {
         2
     } else {
         u8::from(matches!(at(tokens, 0), "Some" | "Ok" | "Err" | "vec" | "[" | "{"))

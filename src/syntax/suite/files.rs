@@ -16,7 +16,9 @@ pub fn is_collected(path: &str) -> bool {
         Some(Language::Go) => ends(&["_test"]),
         Some(Language::Python) => stem.starts_with("test") || ends(&["_test", "_tests"]),
         Some(Language::Rust) => {
-            matches!(stem, "test" | "tests") || ends(&["_test", "_tests"]) || is_in(path, &["tests"])
+            matches!(stem, "test" | "tests")
+                || ends(&["_test", "_tests"])
+                || is_in(path, &["tests"])
         }
         Some(Language::Java) => ends(&["Test", "Tests", "TestCase"]) || is_in(path, &["test"]),
         Some(Language::JavaScript | Language::TypeScript | Language::Tsx) => {

@@ -39,14 +39,20 @@ pub fn of_file(path: &str, source: &str) -> Option<Marker> {
     if !files::is_collected(path) {
         return Some(uncollected(1, path));
     }
-    let mut head = source.lines().zip(1..).take_while(|(line, _)| line.is_empty() || line.starts_with("//"));
-    let (text, line) = head.find(|(line, _)| line.starts_with("//go:build") || line.starts_with("// +build"))?;
+    let mut head =
+        source.lines().zip(1..).take_while(|(line, _)| line.is_empty() || line.starts_with("//"));
+    let (text, line) =
+        head.find(|(line, _)| line.starts_with("//go:build") || line.starts_with("// +build"))?;
     let kind = if text.ends_with(" ignore") { MarkerKind::Skip } else { MarkerKind::SkipSometimes };
     Some(Marker { kind, line, text: text.to_owned() })
 }
 
 pub fn uncollected(line: usize, name: &str) -> Marker {
-    Marker { kind: MarkerKind::Skip, line, text: format!("{name} is not a name that the runner collects") }
+    Marker {
+        kind: MarkerKind::Skip,
+        line,
+        text: format!("{name} is not a name that the runner collects"),
+    }
 }
 
 /// Whether the condition in the brackets at `open` is a plain `true` or `false`.
@@ -64,16 +70,24 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             ("@" | "unittest" | "pytest" | "mark", "skip" | "xfail" | "expectedFailure") => Skip,
             (_, "skipTest" | "SkipTest") => Skip,
             (_, "__test__") if at(tokens, index + 2) == "false" => Skip,
-            (_, "skipif" | "skipIf" | "skipUnless" | "importorskip") if next == "(" => SkipSometimes,
+            (_, "skipif" | "skipIf" | "skipUnless" | "importorskip") if next == "(" => {
+                SkipSometimes
+            }
             _ => return None,
         },
         Language::Go => match word {
-            "Skip" | "Skipf" | "SkipNow" if next == "(" && matches!(receiver, "t" | "tb" | "b" | "f" | ")") => Skip,
+            "Skip" | "Skipf" | "SkipNow"
+                if next == "(" && matches!(receiver, "t" | "tb" | "b" | "f" | ")") =>
+            {
+                Skip
+            }
             _ => return None,
         },
         Language::Java => match (receiver, word) {
             ("@" | "api" | "junit", "Disabled" | "Ignore") => Skip,
-            ("@", _) if word.starts_with("Disabled") || word.starts_with("Enabled") => SkipSometimes,
+            ("@", _) if word.starts_with("Disabled") || word.starts_with("Enabled") => {
+                SkipSometimes
+            }
             (_, "assumeTrue" | "assumeFalse" | "assumeThat") if next == "(" => SkipSometimes,
             _ => return None,
         },
@@ -90,15 +104,24 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
         Language::Rust => return None,
         Language::JavaScript | Language::TypeScript | Language::Tsx => {
             let is_runner = previous == "."
-                && matches!(receiver, "it" | "test" | "describe" | "suite" | "concurrent" | "sequential");
+                && matches!(
+                    receiver,
+                    "it" | "test" | "describe" | "suite" | "concurrent" | "sequential"
+                );
             // As in `it("…", { skip: true }, …)`.
-            let is_option = next == ":" && at(tokens, index + 2) == "true" && previous == "{" && before(tokens, index, 3).starts_with('"') && index < 8;
+            let is_option = next == ":"
+                && at(tokens, index + 2) == "true"
+                && previous == "{"
+                && before(tokens, index, 3).starts_with('"')
+                && index < 8;
             match word {
                 "xit" | "xtest" | "xdescribe" if index == 0 => Skip,
                 "fit" | "fdescribe" if index == 0 => Focus,
                 "only" if is_runner || is_option => Focus,
                 "skip" | "todo" | "fails" | "failing" | "fixme" if is_runner || is_option => Skip,
-                "skip" if next == "(" && matches!(receiver, "this" | "ctx" | "context" | "t") => Skip,
+                "skip" if next == "(" && matches!(receiver, "this" | "ctx" | "context" | "t") => {
+                    Skip
+                }
                 "skipIf" | "runIf" if is_runner => SkipSometimes,
                 _ => return None,
             }

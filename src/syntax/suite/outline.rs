@@ -129,13 +129,20 @@ impl<'a> Finder<'a> {
                 self.sites[site].inherited.push(marker);
             }
             // Only in JavaScript can a plain function declare tests.
-            if role == Role::Group || role == Role::Helper && node.kind() == "function_declaration" {
+            if role == Role::Group || role == Role::Helper && node.kind() == "function_declaration"
+            {
                 self.search(definition, Some(site), depth + 1);
             }
         }
     }
 
-    fn add(&mut self, role: Role, name: String, nodes: Vec<Node<'a>>, parent: Option<usize>) -> usize {
+    fn add(
+        &mut self,
+        role: Role,
+        name: String,
+        nodes: Vec<Node<'a>>,
+        parent: Option<usize>,
+    ) -> usize {
         let scope = parent.map_or_else(String::new, |parent| {
             let parent = &mut self.sites[parent];
             parent.holes.extend(nodes.iter().map(Node::id));
@@ -144,7 +151,18 @@ impl<'a> Finder<'a> {
         let line = nodes.last().map_or(0, |&node| definition(node).start_position().row) + 1;
         let Self { language, source, .. } = *self;
         let (holes, inherited) = Default::default();
-        self.sites.push(Site { role, name, scope, language, source, nodes, holes, parent, inherited, line });
+        self.sites.push(Site {
+            role,
+            name,
+            scope,
+            language,
+            source,
+            nodes,
+            holes,
+            parent,
+            inherited,
+            line,
+        });
         self.sites.len() - 1
     }
 
@@ -156,10 +174,16 @@ impl<'a> Finder<'a> {
         node.child_by_field_name(field).map_or("", |child| self.text(child))
     }
 
-    fn classify(&self, node: Node<'a>, attributes: &[Node<'a>], in_tests: bool) -> Option<(Role, String)> {
+    fn classify(
+        &self,
+        node: Node<'a>,
+        attributes: &[Node<'a>],
+        in_tests: bool,
+    ) -> Option<(Role, String)> {
         let node = definition(node);
         let name = || self.field(node, "name");
-        let test_if = |is_test| if is_test { Some(Role::Test) } else { in_tests.then_some(Role::Helper) };
+        let test_if =
+            |is_test| if is_test { Some(Role::Test) } else { in_tests.then_some(Role::Helper) };
         let attributes = || attributes.iter().map(|&attribute| self.text(attribute));
         let role = match (self.language, node.kind()) {
             (Language::Rust, "function_item") => test_if(attributes().any(|attribute| {
@@ -167,7 +191,8 @@ impl<'a> Finder<'a> {
                 path.ends_with("test") || path.ends_with("test_case")
             }))?,
             (Language::Rust, "mod_item") => {
-                let is_gated = attributes().any(|text| text.contains("(test") && !text.contains("not(test"));
+                let is_gated =
+                    attributes().any(|text| text.contains("(test") && !text.contains("not(test"));
                 let is_named = name().split('_').any(|word| matches!(word, "test" | "tests"));
                 match node.child_by_field_name("body") {
                     Some(_) if is_gated || is_named || in_tests => Role::Group,
@@ -187,7 +212,9 @@ impl<'a> Finder<'a> {
                     name.ends_with("Test") || name.starts_with("Test")
                 }))?
             }
-            (Language::Python, "class_definition") | (Language::Java, "class_declaration") => Role::Group,
+            (Language::Python, "class_definition") | (Language::Java, "class_declaration") => {
+                Role::Group
+            }
             (Language::Rust | Language::Python | Language::Go | Language::Java, _) => return None,
             (_, "function_declaration") => Role::Helper,
             (_, "call_expression") => return self.classify_call(node),
@@ -200,9 +227,13 @@ impl<'a> Finder<'a> {
     fn classify_call(&self, call: Node<'a>) -> Option<(Role, String)> {
         let mut callee = self.field(call, "function").split(['.', '(', '`', '<']).map(str::trim);
         let role = match (callee.next()?, callee.next()) {
-            (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => return None,
+            (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => {
+                return None;
+            }
             (_, Some("extend" | "use" | "setTimeout")) => return None,
-            ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => Role::Group,
+            ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => {
+                Role::Group
+            }
             ("it" | "test" | "xit" | "xtest" | "fit", _) => Role::Test,
             _ => return None,
         };

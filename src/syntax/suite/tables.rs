@@ -24,15 +24,20 @@ pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
             (".", "parametrize") => sources.extend(split(arguments(), &[","]).get(1)),
             (".", "forEach") if index >= 2 => sources.push(&tokens[index - 2..index - 1]),
             ("[", "case" | "test_case") | ("(" | ",", "arguments") => rows.push(arguments()),
-            (".", "of" | "arguments") if before(tokens, index, 2) == "Arguments" => rows.push(arguments()),
+            (".", "of" | "arguments") if before(tokens, index, 2) == "Arguments" => {
+                rows.push(arguments())
+            }
             _ => {}
         }
     }
-    let iterated_names: Vec<_> = sources.iter().map(|source| at(source, usize::from(at(source, 0) == "&"))).collect();
+    let iterated_names: Vec<_> =
+        sources.iter().map(|source| at(source, usize::from(at(source, 0) == "&"))).collect();
     let mut found = Vec::new();
     for (name, value) in &stream.bindings {
         let (lower, value) = (name.to_lowercase(), stream.within(value));
-        if TABLE_WORDS.iter().any(|word| lower.ends_with(word)) || iterated_names.contains(name) && !names_expectation(name) {
+        if TABLE_WORDS.iter().any(|word| lower.ends_with(word))
+            || iterated_names.contains(name) && !names_expectation(name)
+        {
             sources.push(value);
         } else if role == Role::Group && names_expectation(name) {
             found.extend(Assertion::new(stream, value, Claim::constant(name, value)));
@@ -44,28 +49,45 @@ pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
             None => rows.extend(listed(source)),
         }
     }
-    found.extend(rows.into_iter().filter_map(|row| Assertion::new(stream, row, Claim::row(&unlabelled(row)))));
+    found.extend(
+        rows.into_iter()
+            .filter_map(|row| Assertion::new(stream, row, Claim::row(&unlabelled(row)))),
+    );
     found
 }
 
 /// The elements of the list that `source` ends with, if it is one.
 fn listed<'t, 'a>(mut source: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    if let Some(cast) = top_level(source).find(|&index| matches!(at(source, index), "as" | "satisfies")) {
+    if let Some(cast) =
+        top_level(source).find(|&index| matches!(at(source, index), "as" | "satisfies"))
+    {
         source = &source[..cast];
     }
     let outer: Vec<_> = top_level(source).collect();
     let [.., open, _] = outer[..] else { return Vec::new() };
-    let is_list = at(source, open) == "{" || matches!(before(source, open, 1), "" | "&" | "!" | "=");
-    group(source, open).filter(|_| is_list).map(|(inside, _)| split(inside, &[","])).unwrap_or_default()
+    let is_list =
+        at(source, open) == "{" || matches!(before(source, open, 1), "" | "&" | "!" | "=");
+    group(source, open)
+        .filter(|_| is_list)
+        .map(|(inside, _)| split(inside, &[","]))
+        .unwrap_or_default()
 }
 
 /// The lines of a tagged template or a text block.
 fn text_rows<'t>(block: &'t Token<'_>) -> impl Iterator<Item = Assertion> + 't {
-    block.text[1..].lines().zip(block.line..).filter(|(text, _)| !text.trim().is_empty()).map(|(text, line)| {
-        let cell = |cell: &str| Token { text: format!("\"{}", cell.trim()).into(), ..block.clone() };
-        let cells: Vec<_> = text.split(['|', ',']).map(cell).collect();
-        Assertion { line, text: text.trim().to_owned(), claim: Claim::row(&cells), reach: block.reach }
-    })
+    block.text[1..].lines().zip(block.line..).filter(|(text, _)| !text.trim().is_empty()).map(
+        |(text, line)| {
+            let cell =
+                |cell: &str| Token { text: format!("\"{}", cell.trim()).into(), ..block.clone() };
+            let cells: Vec<_> = text.split(['|', ',']).map(cell).collect();
+            Assertion {
+                line,
+                text: text.trim().to_owned(),
+                claim: Claim::row(&cells),
+                reach: block.reach,
+            }
+        },
+    )
 }
 
 fn unlabelled<'a>(row: &[Token<'a>]) -> Vec<Token<'a>> {

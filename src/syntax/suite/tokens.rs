@@ -11,7 +11,7 @@ use crate::syntax::language::{Language, named_children, text_of};
 pub const DEPTH_LIMIT: usize = 200;
 
 /// Whether a failure here would fail the test, from surest to least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reach {
     Always,
     Conditional,
@@ -61,7 +61,8 @@ impl<'a> Stream<'a> {
     /// The source that the tokens came from.
     pub fn quote(&self, tokens: &[Token<'_>]) -> String {
         let ends = tokens.first().zip(tokens.last());
-        let text = ends.and_then(|(first, last)| self.source.get(first.bytes.start..last.bytes.end));
+        let text =
+            ends.and_then(|(first, last)| self.source.get(first.bytes.start..last.bytes.end));
         text.unwrap_or_default().to_owned()
     }
 
@@ -71,10 +72,14 @@ impl<'a> Stream<'a> {
 
     fn walk(&mut self, node: Node<'a>, holes: &[usize], mut reach: Reach, depth: usize) {
         let kind = node.kind();
-        if kind.ends_with("comment") || kind == "line_continuation" || holes.binary_search(&node.id()).is_ok() {
+        if kind.ends_with("comment")
+            || kind == "line_continuation"
+            || holes.binary_search(&node.id()).is_ok()
+        {
             return;
         }
-        let is_string = node.is_named() && (kind.ends_with("string_literal") || matches!(kind, "string" | "template_string"));
+        let is_string = node.is_named()
+            && (kind.ends_with("string_literal") || matches!(kind, "string" | "template_string"));
         if is_string {
             return self.push(node, unquote(self.text(node)).into(), reach);
         }
@@ -103,7 +108,9 @@ impl<'a> Stream<'a> {
                 key.text.to_mut().remove(0);
             }
             // One string, however it was cut to fit the line.
-            ([.., head, plus], _) if plus.text == "+" && is_string(head) && text.starts_with('"') => {
+            ([.., head, plus], _)
+                if plus.text == "+" && is_string(head) && text.starts_with('"') =>
+            {
                 head.text.to_mut().push_str(&text[1..]);
                 head.bytes.end = bytes.end;
                 return drop(self.tokens.pop());
@@ -125,13 +132,22 @@ impl<'a> Stream<'a> {
             "if_statement" if self.is_go_check(node) => {
                 self.conditions.extend(field(&["condition"]).map(|node| node.byte_range()));
             }
-            "variable_declarator" | "assignment" | "assignment_expression" | "assignment_statement"
-            | "let_declaration" | "const_item" | "short_var_declaration" | "var_spec" | "const_spec" => {
+            "variable_declarator"
+            | "assignment"
+            | "assignment_expression"
+            | "assignment_statement"
+            | "let_declaration"
+            | "const_item"
+            | "short_var_declaration"
+            | "var_spec"
+            | "const_spec" => {
                 let binding = field(&["name", "left", "pattern"]).zip(field(&["value", "right"]));
                 let binding = binding.map(|(name, value)| {
                     // Go's `got, want := f(), 3` binds each name to its own value.
                     match (named_children(name), named_children(value)) {
-                        (names, values) if name.kind() == "expression_list" && names.len() == values.len() => {
+                        (names, values)
+                            if name.kind() == "expression_list" && names.len() == values.len() =>
+                        {
                             names.into_iter().zip(values).collect()
                         }
                         _ => vec![(name, value)],
@@ -141,7 +157,11 @@ impl<'a> Stream<'a> {
                     self.bindings.push((self.text(name), value.byte_range()));
                 }
             }
-            "for_statement" | "for_in_statement" | "for_expression" | "range_clause" | "enhanced_for_statement" => {
+            "for_statement"
+            | "for_in_statement"
+            | "for_expression"
+            | "range_clause"
+            | "enhanced_for_statement" => {
                 self.iterated.extend(field(&["right", "value"]).map(|node| node.byte_range()));
             }
             _ => {}
@@ -165,14 +185,17 @@ impl<'a> Stream<'a> {
         let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
         let parts = match kind {
             "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
-                let branch = if self.is_go_check(node) { Reach::Always } else { Reach::Conditional };
+                let branch =
+                    if self.is_go_check(node) { Reach::Always } else { Reach::Conditional };
                 match self.constant_condition(node) {
                     Some(false) => [part("consequence", Reach::Never), part("body", Reach::Never)],
                     Some(true) => [part("alternative", Reach::Never), None],
                     None => [part("consequence", branch), part("alternative", branch)],
                 }
             }
-            "try_statement" if named_children(node).into_iter().any(|child| self.swallows(child)) => {
+            "try_statement"
+                if named_children(node).into_iter().any(|child| self.swallows(child)) =>
+            {
                 [part("body", Reach::Swallowed), None]
             }
             "with_statement" => {
@@ -203,11 +226,16 @@ impl<'a> Stream<'a> {
         let head = text.split(['{', ':']).next().unwrap_or_default().trim();
         let catches = match (self.language, handler.kind()) {
             (Language::Python, "except_clause") => head == "except" || catches_failures(head),
-            (Language::Java, "catch_clause") => head.contains("Error") || head.contains("Throwable"),
+            (Language::Java, "catch_clause") => {
+                head.contains("Error") || head.contains("Throwable")
+            }
             (_, kind) => kind == "catch_clause",
         };
         let rest = text.get(head.len()..).unwrap_or_default();
-        catches && !["throw", "raise", "fail", "assert", "expect(", "done(", "reject("].iter().any(|sign| rest.contains(sign))
+        catches
+            && !["throw", "raise", "fail", "assert", "expect(", "done(", "reject("]
+                .iter()
+                .any(|sign| rest.contains(sign))
     }
 
     /// How surely the statements after this one are reached.
@@ -245,14 +273,19 @@ fn consequence(node: Node<'_>) -> Vec<Node<'_>> {
     let mut statements: Vec<_> = node.child_by_field_name("consequence").into_iter().collect();
     for wrapper in ["block", "statement_list"] {
         let open = |node: Node<'_>| node.kind().ends_with(wrapper);
-        statements = statements.into_iter().flat_map(|node| if open(node) { named_children(node) } else { vec![node] }).collect();
+        statements = statements
+            .into_iter()
+            .flat_map(|node| if open(node) { named_children(node) } else { vec![node] })
+            .collect();
     }
     statements
 }
 
 fn unquote(literal: &str) -> String {
-    let quoted = literal.trim_start_matches(|c| !matches!(c, '"' | '\'' | '`')).trim_end_matches('#');
-    let is_triple = quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
+    let quoted =
+        literal.trim_start_matches(|c| !matches!(c, '"' | '\'' | '`')).trim_end_matches('#');
+    let is_triple =
+        quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
     let width = if is_triple { 3 } else { 1 };
     let content = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default();
     format!("\"{}", content.replace("\\'", "'").replace("\\\"", "\""))
@@ -307,6 +340,7 @@ pub fn group<'t, 'a>(tokens: &'t [Token<'a>], open: usize) -> Option<(&'t [Token
 pub fn split<'t, 'a>(tokens: &'t [Token<'a>], separators: &[&str]) -> Vec<&'t [Token<'a>]> {
     let ends = top_level(tokens).filter(|&index| separators.contains(&at(tokens, index)));
     let mut start = 0;
-    let parts = ends.chain([tokens.len()]).map(|end| &tokens[std::mem::replace(&mut start, end + 1)..end]);
+    let parts =
+        ends.chain([tokens.len()]).map(|end| &tokens[std::mem::replace(&mut start, end + 1)..end]);
     parts.filter(|part| !part.is_empty()).collect()
 }

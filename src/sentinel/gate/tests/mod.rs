@@ -1,0 +1,48 @@
+//! Each row edits a committed file and names what the gate should find.
+
+mod changes;
+mod families;
+mod review;
+
+use super::{Context, judge};
+use crate::model::change::Content;
+use crate::model::gate::{ChangedFile, Check, Finding};
+
+/// An empty text stands for no file.
+fn file(path: &str, old: &str, new: &str) -> ChangedFile {
+    let content = |text: &str| {
+        (!text.is_empty()).then(|| Content { bytes: text.into(), ..Content::default() })
+    };
+    ChangedFile { path: path.to_owned(), old: content(old), new: content(new) }
+}
+
+fn edit(path: &str, source: &str, from: &str, to: &str) -> ChangedFile {
+    assert!(source.contains(from), "{path} has no {from:?}");
+    file(path, source, &source.replace(from, to))
+}
+
+fn repository() -> Vec<String> {
+    let paths = "src/cart.ts src/cart.test.ts src/tax.test.ts tests/test_cart.py \
+                 tests/slow/test_tax.py src/test/java/shop/CartTest.java";
+    paths.split(' ').map(str::to_owned).collect()
+}
+
+fn context() -> Context<'static> {
+    Context { strict: false, named: &[], code_changed: false, paths: &repository }
+}
+
+fn rules(findings: &[Finding]) -> Vec<Check> {
+    findings.iter().map(|finding| finding.rule).collect()
+}
+
+/// Each row is a text to replace, its replacement, and the findings.
+#[track_caller]
+fn check(path: &str, source: &str, rows: &[(&str, &str, &[Check])]) {
+    let wrong = rows.iter().filter_map(|(from, to, expected)| {
+        let found = judge(&[edit(path, source, from, to)], &context());
+        let said: Vec<_> = found.iter().map(Finding::to_string).collect();
+        (rules(&found) != *expected).then(|| format!("{to:?} is not {expected:?}: {said:?}"))
+    });
+    let wrong: Vec<_> = wrong.collect();
+    assert!(wrong.is_empty(), "{path}:\n{}", wrong.join("\n"));
+}
