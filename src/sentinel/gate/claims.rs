@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use super::tables::Table;
 use super::words;
 use crate::model::gate::{ChangedFile, Check};
 use crate::syntax::suite::{Claim, Strength, Unit, is_literal, is_name};
@@ -43,17 +44,24 @@ impl<'a> Evidence<'a> {
 pub struct Versions<'a> {
     pub old: &'a Unit,
     pub new: &'a Unit,
-    pub evidence: &'a Evidence<'a>,
+    evidence: &'a Evidence<'a>,
+    /// The table that the test gained, if it had none.
+    table: Option<Table<'a>>,
 }
 
-impl Versions<'_> {
+impl<'a> Versions<'a> {
+    pub fn new(old: &'a Unit, new: &'a Unit, evidence: &'a Evidence<'a>) -> Self {
+        Self { old, new, evidence, table: Table::of(new).filter(|_| Table::of(old).is_none()) }
+    }
+
     /// What is wrong with `new` taking the place of `old`, if anything.
     pub fn objection(&self, old: &Claim, new: &Claim) -> Option<Check> {
         let same_expected = self.same(&old.expected, &new.expected, |from, to| {
             self.evidence.shows_rename(from, to) || self.is_local_rename(from, to)
         });
         let is_inlined = old.origin == new.subject || old.subject == new.origin;
-let same_subject = is_inlined || old.origin == new.origin
+        let same_subject = is_inlined
+            || old.origin == new.origin
             || self.same(&old.subject, &new.subject, |from, to| self.is_rename(from, to));
         let changed = if old.matcher == "snapshot" {
             Check::ChangedSnapshot
@@ -66,11 +74,15 @@ let same_subject = is_inlined || old.origin == new.origin
         if is_tautology(new) && !is_tautology(old) {
             return Some(Check::DisabledAssertion);
         }
+        if self.table.as_ref().is_some_and(|table| table.generalises(old, new)) {
+            return None;
+        }
+        let is_related = same_subject || resemblance(&old.subject, &new.subject) > 0.0;
         let same_test = same_expected && old.matcher == new.matcher;
         if new.strength < old.strength && (!same_test || old.strength == Strength::Strict)
             || widens(old, new, same_expected)
         {
-            return Some(Check::LoosenedAssertion);
+            return Some(if is_related { Check::LoosenedAssertion } else { changed });
         }
         if !same_test && !tightens(old, new) {
             return Some(changed);
@@ -79,7 +91,25 @@ let same_subject = is_inlined || old.origin == new.origin
         let follows_code = self.evidence.code_changed
             && is_subsequence(literals(&old.subject), literals(&new.subject));
         let is_unwrapped = new.strength > old.strength && old.subject.starts_with(&new.subject);
-        (!same_subject && !follows_code && !is_unwrapped).then_some(Check::ChangedExpectation)
+        let is_kept = same_subject || follows_code || is_unwrapped || self.is_rerouted(old, new);
+        (!is_kept).then_some(Check::ChangedExpectation)
+    }
+
+    /// Whether the subject is only reached through a variable that the test has gained.
+    fn is_rerouted(&self, old: &Claim, new: &Claim) -> bool {
+        let is_fresh = |name: &String| uses(self.old, name) == 0 && binds(self.new, name);
+        let replaces_holder =
+            old.subject.first().zip(new.subject.first()).is_some_and(|(from, to)| {
+                uses(self.new, from) == 0 && binds(self.old, from) && is_fresh(to)
+            });
+        let names_an_input = old.subject.len() == new.subject.len()
+            && old
+                .subject
+                .iter()
+                .zip(&new.subject)
+                .all(|(from, to)| from == to || is_fresh(to) && new.origin.contains(from));
+        names_an_input
+            || replaces_holder && is_subsequence(literals(&new.subject), literals(&old.subject))
     }
 
     fn same(&self, old: &[String], new: &[String], is_rename: impl Fn(&str, &str) -> bool) -> bool {
@@ -96,13 +126,19 @@ let same_subject = is_inlined || old.origin == new.origin
     }
 
     fn is_local_rename(&self, from: &str, to: &str) -> bool {
-        let binds = |unit: &Unit, name: &str| {
-            unit.terms
-                .windows(2)
-                .any(|pair| pair[0] == name && matches!(&*pair[1], "=" | ":=" | "of" | "in") || pair[1] == name && matches!(&*pair[0], "let" | "const" | "mut"))
-        };
         self.is_rename(from, to) && binds(self.old, from) && binds(self.new, to)
     }
+}
+
+/// Whether the test declares a variable of this name.
+fn binds(unit: &Unit, name: &str) -> bool {
+    let term = |index: usize| unit.terms.get(index).map_or("", String::as_str);
+    (1..unit.terms.len()).filter(|&index| term(index) == name).any(|index| {
+        let pattern_end = (index..).find(|&index| !is_name(term(index))).unwrap_or(index);
+        matches!(term(index - 1), "let" | "const" | "mut" | "as")
+            || matches!(term(index + 1), "=" | ":=" | "of" | "in")
+            || matches!(term(pattern_end), "]" | "}") && term(pattern_end + 1) == "="
+    })
 }
 
 fn uses(unit: &Unit, name: &str) -> usize {
@@ -139,10 +175,18 @@ fn gains_columns(old: &Claim, new: &Claim) -> bool {
 }
 
 fn is_tautology(claim: &Claim) -> bool {
-    let is_constant = !claim.subject.is_empty() && !claim.subject.iter().any(|term| is_name(term));
+    // A list or a counter starts as a literal too, and is then filled by the code under test.
+    let is_copied = claim.origin == claim.expected
+        && matches!(&claim.origin[..], [value] if is_literal(value) && !is_initial(value));
+    let is_constant =
+        is_copied || !claim.subject.is_empty() && !claim.subject.iter().any(|term| is_name(term));
     claim.matcher == "=="
         && (claim.subject == claim.expected
             || is_constant && !claim.expected.iter().any(|term| is_name(term)))
+}
+
+fn is_initial(value: &str) -> bool {
+    matches!(value, "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}")
 }
 
 fn number(text: &str) -> Option<f64> {
@@ -183,12 +227,7 @@ fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
 
 /// Whether `new` accepts only what `old` did, as far as can be told.
 fn tightens(old: &Claim, new: &Claim) -> bool {
-    let is_falsy = |claim: &Claim| {
-        matches!(
-            claim.expected.concat().as_str(),
-            "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}"
-        )
-    };
+    let is_falsy = |claim: &Claim| is_initial(&claim.expected.concat());
     let keeps_the_values = || {
         literals(&old.expected).all(|part| {
             new.expected.iter().any(|term| {
@@ -206,6 +245,12 @@ fn tightens(old: &Claim, new: &Claim) -> bool {
         }
         _ if old.matcher.contains("snapshot") && old.expected.is_empty() => {
             new.strength >= Strength::Exact
+        }
+        // A helper such as `assert_match_all` has been given more to check.
+        _ if old.matcher == new.matcher
+            && ["all", "none", "each"].iter().any(|end| old.matcher.ends_with(end)) =>
+        {
+            gains_columns(old, new)
         }
         _ if new.strength <= old.strength => false,
         Strength::Vague if old.matcher == "!=" => old.expected != new.expected,

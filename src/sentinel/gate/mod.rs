@@ -8,6 +8,7 @@ pub mod review;
 mod runner;
 mod snapshots;
 mod suites;
+mod tables;
 #[cfg(test)]
 mod tests;
 

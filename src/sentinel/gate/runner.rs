@@ -220,7 +220,7 @@ fn about_tests(name: &str, text: &str) -> String {
             _ if bare.starts_with('#') || bare.starts_with("//") => false,
             "Cargo.toml" => ["[package]", "[lib]", "[[test]]"].contains(&section.trim()),
             "nextest.toml" => true,
-            _ if is_sectioned => section.contains("pytest"),
+            _ if is_sectioned => section.contains("pytest") && !inside(&["markers"]),
             "conftest.py" => inside(&["collect_ignore"]),
             "Makefile" | "justfile" => {
                 ["go test", "cargo test", "pytest"].iter().any(|run| bare.contains(run))

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::claims::{Evidence, Versions, likeness, resemblance};
 use super::matching::Matching;
+use super::tables::Table;
 use super::words;
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
@@ -33,7 +34,9 @@ pub fn compare(
     };
     let mut units = Matching::new(side(|revision| &revision.old), side(|revision| &revision.new));
     units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name, &at.unit.terms));
-    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name));
+    // A renamed test may leave its name to a new one.
+units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, untitled(at.unit)));
+units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name));
     units.by_key(|at| (at.unit.role, &at.unit.name, &at.unit.terms));
     units.by_key(|at| (at.unit.role, untitled(at.unit)));
     units.by_score(0.7, |old, new| {
@@ -70,13 +73,20 @@ pub fn compare(
     let mut findings = Vec::new();
     for (old, new, assertions) in compared {
         findings.extend(new_markers(Some(old.unit), new));
-        let versions = Versions { old: old.unit, new: new.unit, evidence };
-        findings.extend(weakened(&versions, &new.file.path, assertions, &gained));
+        let versions = Versions::new(old.unit, new.unit, evidence);
+        findings.extend(weakened(&versions, [&old.file.path, &new.file.path], assertions, &gained));
     }
     findings.extend(units.new.iter().flat_map(|&new| new_markers(None, new)));
 
     let unread: Vec<_> =
         unread.iter().map(|file| String::from_utf8_lossy(file.bytes()[1])).collect();
+    let grown = units
+        .pairs
+        .iter()
+        .map(|(_, new)| new)
+        .chain(&units.new)
+        .filter(|at| at.unit.markers.is_empty());
+    let tables: Vec<_> = grown.filter_map(|at| Table::of(at.unit)).collect();
     let is_removed = |at: &Located<'_>| {
         let Unit { role, name, assertions, markers, .. } = at.unit;
         let is_module = |file: &ChangedFile| {
@@ -84,7 +94,9 @@ pub fn compare(
         };
         let is_accounted_for = match role {
             Role::Test => {
-                !assertions.is_empty() && assertions.iter().all(|old| gained.contains(&key(old)))
+                let has_moved = assertions.iter().all(|old| gained.contains(&key(old)));
+                !assertions.is_empty()
+                    && (has_moved || tables.iter().any(|table| table.absorbs(at.unit)))
             }
             // If its file went too, the tests in it answer for themselves.
             Role::Module => suites.iter().any(|(file, _)| file.new.is_none() && is_module(file)),
@@ -122,7 +134,7 @@ fn same_assertions<'a>(old: &'a Unit, new: &'a Unit) -> Matching<&'a Assertion> 
 
 fn weakened<'a>(
     versions: &Versions<'_>,
-    path: &str,
+    [old_path, path]: [&str; 2],
     mut assertions: Matching<&'a Assertion>,
     gained: &HashSet<Key<'a>>,
 ) -> Vec<Finding> {
@@ -174,11 +186,9 @@ fn weakened<'a>(
             (_, Some(rule)) => (rule, "an expected value changed"),
             (_, None) => continue,
         };
-        let [old_text, new_text] = [old, new].map(|side| {
-            match old.text == new.text && old.claim.expected != new.claim.expected {
-                true => format!("{}, expecting {}", side.text, spelled(&side.claim.expected)),
-                false => side.text.clone(),
-            }
+        let [old_text, new_text] = [old, new].map(|side| match side.given.join(", ") {
+            given if given.is_empty() || old.given == new.given => side.text.clone(),
+            given => format!("{}, where {given}", side.text),
         });
         findings.push(finding(rule, new.line, what, [&old_text, &new_text]));
     }
@@ -208,15 +218,11 @@ fn weakened<'a>(
             None if is_emptied => (Check::DisabledAssertion, "no assertion is left"),
             None => (Check::RemovedAssertion, "an assertion was removed"),
         };
-        findings.push(finding(rule, old.line, what, [&old.text, comment.unwrap_or(&"")]));
+        // Its old line would mean nothing in another file.
+        let line = if old_path == path { old.line } else { new_unit.line };
+        findings.push(finding(rule, line, what, [&old.text, comment.unwrap_or(&"")]));
     }
     findings
-}
-
-fn spelled(terms: &[String]) -> String {
-    let closed =
-        |term: &String| if term.starts_with('"') { format!("{term}\"") } else { term.clone() };
-    terms.iter().map(closed).collect::<Vec<_>>().join(" ")
 }
 
 /// Focus silences other tests, so it counts even in a test that is new.

@@ -13,8 +13,7 @@ type Tokens<'t, 'a> = &'t [Token<'a>];
 pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
     let mut found = Vec::new();
     let mut add = |tokens: &[Token<'_>], claims: Vec<Claim>| {
-        let resolved = claims.into_iter().map(|claim| resolve(stream, tokens, claim));
-        found.extend(resolved.filter_map(|claim| Assertion::new(stream, tokens, claim)));
+        found.extend(claims.into_iter().filter_map(|claim| resolve(stream, tokens, claim)));
     };
     for range in &stream.conditions {
         let tokens = stream.within(range);
@@ -39,38 +38,45 @@ pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
 impl Assertion {
     pub(super) fn new(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<Self> {
         let &Token { line, reach, .. } = tokens.first()?;
-        Some(Self { line, reach, claim, text: stream.quote(tokens) })
+        Some(Self { line, reach, claim, text: stream.quote(tokens), given: Vec::new() })
     }
 }
 
 /// Puts in the values of variables, so that `want := 3` is as good as a `3` in the assertion.
-fn resolve(stream: &Stream<'_>, assertion: &[Token<'_>], claim: Claim) -> Claim {
-    let start = assertion.first().map_or(0, |token| token.bytes.start);
+fn resolve(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<Assertion> {
+    let start = tokens.first()?.bytes.start;
     let earlier =
         &stream.bindings[..stream.bindings.partition_point(|(_, value)| value.start < start)];
-    let substitute = |written: &Terms, wanted: &dyn Fn(&str, Tokens<'_, '_>) -> bool| -> Terms {
-        let value_of = |index: usize| {
-            let is_member = index > 0 && written[index - 1] == ".";
-            let mut recent = earlier.iter().rev().take(BINDING_LIMIT);
-            let (name, range) = recent.find(|(name, _)| *name == written[index] && !is_member)?;
-            let value = stream.within(range);
-            (range.end <= start && wanted(name, value)).then(|| terms(value))
-        };
-        (0..written.len())
-            .flat_map(|index| value_of(index).unwrap_or_else(|| vec![written[index].clone()]))
-            .collect()
+    let value_at = |written: &[String], index: usize| {
+        let is_field = index > 0 && written[index - 1] == "."
+            || written.get(index + 1).is_some_and(|next| next == "=");
+        let mut recent = earlier.iter().rev().take(BINDING_LIMIT);
+        let (_, range) = recent.find(|(name, _)| *name == written[index] && !is_field)?;
+        (range.end <= start).then(|| stream.within(range))
     };
-    let is_constant = |name: &str, value: Tokens<'_, '_>| {
-        names_expectation(name) || !value.iter().any(|token| is_name(&token.text))
+    let mut given = Vec::new();
+    let mut constant_at = |written: &[String], index: usize| {
+        let (name, value) = (&written[index], value_at(written, index)?);
+        let is_constant =
+            names_expectation(name) || !value.iter().any(|token| is_name(&token.text));
+        is_constant.then(|| given.push(format!("{name} = {}", stream.quote(value))))?;
+        Some(value)
     };
-    Claim {
-        expected: substitute(&claim.expected, &is_constant),
-        origin: substitute(&claim.subject, &|_, _| true),
-        tolerance: claim
-            .tolerance
-            .map(|tolerance| substitute(&vec![tolerance], &is_constant).concat()),
+    let claim = Claim {
+        expected: substituted(&claim.expected, &mut constant_at),
+        origin: substituted(&claim.subject, value_at),
+        tolerance: claim.tolerance.map(|bound| substituted(&[bound], &mut constant_at).concat()),
         ..claim
-    }
+    };
+    Some(Assertion { given, ..Assertion::new(stream, tokens, claim)? })
+}
+
+fn substituted<'t, 'a: 't>(
+    written: &[String],
+    mut value_at: impl FnMut(&[String], usize) -> Option<Tokens<'t, 'a>>,
+) -> Terms {
+    let term = |index| value_at(written, index).map_or_else(|| vec![written[index].clone()], terms);
+    (0..written.len()).flat_map(term).collect()
 }
 
 /// The assertion whose function is named at `index`: where it starts and ends, and its claims.

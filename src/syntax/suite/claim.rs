@@ -246,7 +246,7 @@ pub(super) fn names_expectation(name: &str) -> bool {
 
 pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
     let texts = tokens.iter().map(|token| &*token.text);
-    texts.filter(|text| !matches!(*text, "(" | ")" | ",")).map(str::to_owned).collect()
+    texts.filter(|text| !matches!(*text, "(" | ")" | "," | "new")).map(str::to_owned).collect()
 }
 
 pub fn is_literal(term: &str) -> bool {

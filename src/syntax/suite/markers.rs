@@ -4,6 +4,10 @@ use super::files;
 use super::tokens::{Reach, Stream, Token, at, before, group};
 use crate::syntax::language::Language;
 
+/// An attribute on one of these Rust items switches no test off.
+const SUPPORTING_ITEMS: [&str; 9] =
+    ["use", "extern", "const", "static", "struct", "enum", "impl", "type", "macro_rules"];
+
 #[derive(Clone, Debug)]
 pub struct Marker {
     pub kind: MarkerKind,
@@ -55,6 +59,12 @@ pub fn uncollected(line: usize, name: &str) -> Marker {
     }
 }
 
+/// The word before the dotted path that ends at `index`.
+fn statement<'t>(tokens: &'t [Token<'_>], index: usize) -> &'t str {
+    let mut earlier = (1..).step_by(2).map(|distance| before(tokens, index, distance));
+    earlier.find(|text| *text != ".").unwrap_or_default()
+}
+
 /// Whether the condition in the brackets at `open` is a plain `true` or `false`.
 fn is_constant(tokens: &[Token<'_>], open: usize) -> bool {
     matches!(at(tokens, open + 1), "true" | "false") && matches!(at(tokens, open + 2), "," | ")")
@@ -67,8 +77,19 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
     let receiver = if previous == "." { before(tokens, index, 2) } else { previous };
     Some(match language {
         Language::Python => match (receiver, word) {
+            // A mark that is only given a name marks nothing yet.
+            ("mark", _)
+                if before(tokens, index, 5) == "=" && before(tokens, index, 6) != "pytestmark" =>
+            {
+                return None;
+            }
             ("@" | "unittest" | "pytest" | "mark", "skip" | "xfail" | "expectedFailure") => Skip,
             (_, "skipTest" | "SkipTest") => Skip,
+            ("@", _)
+                if ["skip_", "needs_", "requires_"].iter().any(|start| word.starts_with(start)) =>
+            {
+                SkipSometimes
+            }
             (_, "__test__") if at(tokens, index + 2) == "false" => Skip,
             (_, "skipif" | "skipIf" | "skipUnless" | "importorskip") if next == "(" => {
                 SkipSometimes
@@ -84,7 +105,10 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             _ => return None,
         },
         Language::Java => match (receiver, word) {
-            ("@" | "api" | "junit", "Disabled" | "Ignore") => Skip,
+            ("@", "Disabled" | "Ignore") => Skip,
+            ("api" | "junit", "Disabled" | "Ignore") if statement(tokens, index) != "import" => {
+                Skip
+            }
             ("@", _) if word.starts_with("Disabled") || word.starts_with("Enabled") => {
                 SkipSometimes
             }
@@ -94,7 +118,11 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
         Language::Rust if previous == "[" && matches!(before(tokens, index, 2), "#" | "!") => {
             let inside = || group(tokens, index + 1).map(|(inside, _)| inside).unwrap_or_default();
             let has = |word| inside().iter().any(|token| token.text == word);
+            let item = group(tokens, index - 1).map_or("", |(_, end)| at(tokens, end));
             match word {
+                _ if before(tokens, index, 2) == "#" && SUPPORTING_ITEMS.contains(&item) => {
+                    return None;
+                }
                 "ignore" | "should_panic" => Skip,
                 "cfg_attr" if has("ignore") => SkipSometimes,
                 "cfg" if inside().len() > 1 || !has("test") => SkipSometimes,

@@ -61,6 +61,8 @@ pub enum Role {
 pub struct Assertion {
     pub line: usize,
     pub text: String,
+    /// The variables that hold what it expects, each as `name = value`.
+    pub given: Vec<String>,
     pub claim: Claim,
     pub reach: Reach,
 }

@@ -83,6 +83,7 @@ fn text_rows<'t>(block: &'t Token<'_>) -> impl Iterator<Item = Assertion> + 't {
             Assertion {
                 line,
                 text: text.trim().to_owned(),
+                given: Vec::new(),
                 claim: Claim::row(&cells),
                 reach: block.reach,
             }

@@ -81,7 +81,15 @@ impl<'a> Stream<'a> {
         let is_string = node.is_named()
             && (kind.ends_with("string_literal") || matches!(kind, "string" | "template_string"));
         if is_string {
-            return self.push(node, unquote(self.text(node)).into(), reach);
+            let text = self.text(node);
+            let is_tagged_raw = self.source[..node.start_byte()].ends_with("String.raw");
+            if is_tagged_raw {
+                self.tokens.truncate(self.tokens.len().saturating_sub(3));
+            }
+            let mut prefix = text.chars().take_while(char::is_ascii_alphabetic);
+            let is_raw =
+                is_tagged_raw || kind.starts_with("raw") || prefix.any(|c| matches!(c, 'r' | 'R'));
+            return self.push(node, unquote(text, is_raw).into(), reach);
         }
         let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
         if is_atom || node.child_count() == 0 || depth > DEPTH_LIMIT {
@@ -281,14 +289,19 @@ fn consequence(node: Node<'_>) -> Vec<Node<'_>> {
     statements
 }
 
-fn unquote(literal: &str) -> String {
+/// One spelling for each string: backslashes are escaped, and quotes are not.
+fn unquote(literal: &str, is_raw: bool) -> String {
     let quoted =
         literal.trim_start_matches(|c| !matches!(c, '"' | '\'' | '`')).trim_end_matches('#');
     let is_triple =
         quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
     let width = if is_triple { 3 } else { 1 };
     let content = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default();
-    format!("\"{}", content.replace("\\'", "'").replace("\\\"", "\""))
+    if is_raw {
+        return format!("\"{}", content.replace('\\', r"\\"));
+    }
+    let pieces = content.split(r"\\").map(|piece| piece.replace("\\'", "'").replace("\\\"", "\""));
+    format!("\"{}", pieces.collect::<Vec<_>>().join(r"\\"))
 }
 
 /// One spelling for each number and constant.

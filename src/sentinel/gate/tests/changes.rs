@@ -91,6 +91,34 @@ fn the_code_under_test_may_be_renamed() {
 }
 
 #[test]
+fn tests_may_become_rows_of_a_table_if_their_values_do() {
+    let old = "def test_a():\n    assert f(1) == 'x'\ndef test_b():\n    assert f(2) == 'y'\n";
+    let table = |rows| {
+        format!(
+            "@mark.parametrize('n, out', [{rows}])\ndef test_a(n, out):\n    assert f(n) == out\n"
+        )
+    };
+    check(
+        "test_f.py",
+        old,
+        &[
+            (old, &table("(1, 'x'), (2, 'y')"), &[]),
+            (old, &table("(1, 'x')"), &[RemovedTest]),
+            (old, &table("(1, 'z'), (2, 'y')"), &[ChangedExpectation]),
+        ],
+    );
+}
+
+#[test]
+fn a_string_is_the_same_however_it_is_escaped() {
+    check(
+        "test_f.py",
+        r"def test_a(): assert f() == 'a\\n'",
+        &[(r"'a\\n'", r"r'a\n'", &[]), (r"'a\\n'", r"'a\n'", &[ChangedExpectation])],
+    );
+}
+
+#[test]
 fn snapshots() {
     let jest = "// Jest Snapshot v1\n\nexports[`cart 1`] = `\n<b>19.99</b>\n`;\n";
     check(

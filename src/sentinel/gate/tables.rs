@@ -1,0 +1,47 @@
+//! Recognises a test whose values have moved into a parameter table.
+
+use std::collections::HashSet;
+
+use super::words;
+use crate::syntax::suite::{Claim, Unit, is_literal};
+
+/// A test with rows.
+pub struct Table<'a> {
+    unit: &'a Unit,
+    /// The words in its rows.
+    cells: HashSet<&'a str>,
+}
+
+impl<'a> Table<'a> {
+    pub fn of(unit: &'a Unit) -> Option<Self> {
+        let cells: HashSet<_> =
+            claims(unit).filter(|claim| claim.is_row()).flat_map(words_in).collect();
+        (!cells.is_empty()).then_some(Self { unit, cells })
+    }
+
+    /// Whether `new` is `old` with variables in place of values that the rows now hold.
+    pub fn generalises(&self, old: &Claim, new: &Claim) -> bool {
+        let [before, after] = [old, new].map(|claim| words_in(claim).collect::<HashSet<_>>());
+        let mut gained = after.difference(&before).peekable();
+        (&old.matcher, old.strength, &old.tolerance) == (&new.matcher, new.strength, &new.tolerance)
+            && gained.peek().is_some()
+            && gained.all(|word| !is_literal(word))
+            && before.difference(&after).all(|word| self.cells.contains(word))
+    }
+
+    /// Whether all that `test` claimed is now claimed here.
+    pub fn absorbs(&self, test: &Unit) -> bool {
+        claims(test).all(|old| match old.is_row() {
+            true => words_in(old).all(|word| self.cells.contains(word)),
+            false => claims(self.unit).any(|new| old == new || self.generalises(old, new)),
+        })
+    }
+}
+
+fn claims(unit: &Unit) -> impl Iterator<Item = &Claim> {
+    unit.assertions.iter().map(|assertion| &assertion.claim)
+}
+
+fn words_in(claim: &Claim) -> impl Iterator<Item = &str> {
+    claim.subject.iter().chain(&claim.expected).flat_map(|term| words(term))
+}
