@@ -91,7 +91,11 @@ impl<'a> Versions<'a> {
         let follows_code = self.evidence.code_changed
             && is_subsequence(literals(&old.subject), literals(&new.subject));
         let is_unwrapped = new.strength > old.strength && old.subject.starts_with(&new.subject);
-        let is_kept = same_subject || follows_code || is_unwrapped || self.is_rerouted(old, new);
+        let is_kept = same_subject
+            || asks_the_same(old, new)
+            || follows_code
+            || is_unwrapped
+            || self.is_rerouted(old, new);
         (!is_kept).then_some(Check::ChangedExpectation)
     }
 
@@ -160,6 +164,15 @@ fn is_subsequence<'a>(
     mut whole: impl Iterator<Item = &'a String>,
 ) -> bool {
     part.all(|wanted| whole.any(|term| term == wanted))
+}
+
+/// Whether the same inputs go to a function that only gained a qualifier or has a sibling's name.
+fn asks_the_same(old: &Claim, new: &Claim) -> bool {
+    let [old, new] = [old, new].map(|claim| match &claim.subject[..] {
+        [_, dot, call @ ..] if dot == "." => call,
+        call => call,
+    });
+    matches!((old, new), ([_, old @ ..], [_, new @ ..]) if old == new && literals(old).next().is_some())
 }
 
 fn gains_columns(old: &Claim, new: &Claim) -> bool {

@@ -35,8 +35,8 @@ pub fn compare(
     let mut units = Matching::new(side(|revision| &revision.old), side(|revision| &revision.new));
     units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name, &at.unit.terms));
     // A renamed test may leave its name to a new one.
-units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, untitled(at.unit)));
-units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name));
+    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, untitled(at.unit)));
+    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name));
     units.by_key(|at| (at.unit.role, &at.unit.name, &at.unit.terms));
     units.by_key(|at| (at.unit.role, untitled(at.unit)));
     units.by_score(0.7, |old, new| {

@@ -159,7 +159,7 @@ fn chain(tokens: &[Token<'_>], subject: &[Token<'_>], mut index: usize) -> (usiz
 /// A matcher's name without its framework's prefix: `toBeNull` and `assertIsNone` are near kin.
 fn stem(name: &str) -> String {
     let lower = name.to_ascii_lowercase().replace('_', "");
-    let prefixes = ["debug", "prop", "assert", "tobe", "to", "is"];
+    let prefixes = ["debug", "prop", "assert", "tohavebeen", "tobe", "to", "is"];
     prefixes
         .iter()
         .fold(lower.as_str(), |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest))
@@ -206,6 +206,9 @@ fn positional(language: Language, name: &str, mut arguments: Vec<Tokens<'_, '_>>
     vec![match (stem, arguments.as_slice()) {
         ("" | "ok" | "true" | "false", [condition]) => {
             return Claim::of_condition(condition, stem != "false");
+        }
+        ("matches", [value, pattern]) if language == Language::Rust => {
+            Claim::of_pattern(value, pattern)
         }
         ("in", [part, whole]) => matched("contain", whole, &[part]),
         ("notin", [part, whole]) | ("notcontains", [whole, part]) => {
@@ -284,7 +287,7 @@ fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> C
                 "throw" | "throws" | "throwerror" => {
                     ("throw", if arguments.is_empty() { Vague } else { Partial })
                 }
-                "truthy" | "falsy" | "notempty" | "havebeencalled" | "called" => (stem, Vague),
+                "truthy" | "falsy" | "notempty" | "called" => (stem, Vague),
                 _ if is_any(&[
                     "contain", "match", "instance", "regex", "with", "typeof", "omit",
                 ]) && !is_any(&["snapshot", "called"]) =>

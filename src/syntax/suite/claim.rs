@@ -2,7 +2,7 @@
 
 use super::tokens::{Token, at, group, split, top_level};
 
-/// Tokens without the parentheses and commas that formatters add and remove.
+/// Tokens without the parentheses, commas and keywords that formatters and linters add and remove.
 pub type Terms = Vec<String>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -192,6 +192,14 @@ impl Claim {
         if truth { claim } else { claim.negated() }
     }
 
+    /// Rust's `matches!`, which is as good as `==` unless the pattern leaves something open.
+    pub(super) fn of_pattern(value: &[Token<'_>], pattern: &[Token<'_>]) -> Self {
+        match pattern.iter().any(|token| matches!(&*token.text, "_" | ".." | "..=" | "|")) {
+            true => Self::new("matches", Strength::Partial, value, pattern),
+            false => Self::new("==", Strength::Exact, value, pattern),
+        }
+    }
+
     /// A call such as `a.contains(b)` or `reflect.DeepEqual(a, b)`.
     fn of_predicate(call: &[Token<'_>]) -> Option<Self> {
         let [.., dot, name, open, _] = top_level(call).collect::<Vec<_>>()[..] else { return None };
@@ -201,6 +209,9 @@ impl Claim {
             ("equals" | "Equal" | "eq", [other]) => Self::comparison("==", &call[..dot], other),
             ("contains" | "includes", [part]) => {
                 Self::new("contains", Strength::Partial, &call[..dot], part)
+            }
+            ("!", [value, pattern]) if at(call, dot) == "matches" => {
+                Self::of_pattern(value, pattern)
             }
             ("Contains", [whole, part]) => Self::new("contains", Strength::Partial, whole, part),
             (name, [part]) if SUBSTRINGS.contains(&name) => {
@@ -241,12 +252,15 @@ fn constancy(tokens: &[Token<'_>]) -> u8 {
 
 pub(super) fn names_expectation(name: &str) -> bool {
     let lower = name.to_ascii_lowercase();
-    is_name(name) && ["expected", "want", "golden"].iter().any(|word| lower.contains(word))
+    is_name(name) && ["expect", "want", "golden"].iter().any(|word| lower.contains(word))
 }
 
 pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
     let texts = tokens.iter().map(|token| &*token.text);
-    texts.filter(|text| !matches!(*text, "(" | ")" | "," | "new")).map(str::to_owned).collect()
+    texts
+        .filter(|text| !matches!(*text, "(" | ")" | "," | "new" | "await"))
+        .map(str::to_owned)
+        .collect()
 }
 
 pub fn is_literal(term: &str) -> bool {

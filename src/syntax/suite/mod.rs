@@ -11,9 +11,9 @@ mod outline;
 mod tables;
 mod tokens;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use tree_sitter::Tree;
+use tree_sitter::{Node, Tree};
 
 pub use self::claim::{Claim, Strength, Terms, is_literal, is_name};
 pub use self::markers::{Marker, MarkerKind};
@@ -71,12 +71,13 @@ impl Revision {
     /// `None` if either version does not parse.
     pub fn read(path: &str, old: &str, new: &str) -> Option<Self> {
         let language = Language::of(path)?;
-        let parse = |source: &str, edited_tree: Option<&Tree>| {
-            let tree = language.parse(source.as_bytes(), edited_tree)?;
-            (!tree.root_node().has_error()).then_some(tree)
-        };
-        let old_tree = parse(old, None)?;
-        let new_tree = parse(new, Some(&edited(&old_tree, old.as_bytes(), new.as_bytes())))?;
+        let old_tree = language.parse(old.as_bytes(), None)?;
+        let edited = edited(&old_tree, old.as_bytes(), new.as_bytes());
+        let new_tree = language.parse(new.as_bytes(), Some(&edited))?;
+        // A small flaw that the change left alone is a gap in the grammar, and spoils nothing else.
+        if flawed_lines(&old_tree, old)? != flawed_lines(&new_tree, new)? {
+            return None;
+        }
         let before = outline::sites(path, language, &old_tree, old);
         let after = outline::sites(path, language, &new_tree, new);
         Some(Self {
@@ -90,4 +91,20 @@ impl Revision {
 fn units_not_in(sites: &[Site<'_>], others: &[Site<'_>]) -> Vec<Unit> {
     let unchanged: HashSet<_> = others.iter().map(Site::identity).collect();
     sites.iter().filter(|site| !unchanged.contains(&site.identity())).map(Site::read).collect()
+}
+
+/// The lines with syntax errors, without white space. `None` if an error spans lines.
+fn flawed_lines(tree: &Tree, source: &str) -> Option<Vec<String>> {
+    let (mut rows, mut pending) = (BTreeSet::new(), vec![tree.root_node()]);
+    while let Some(node) = pending.pop() {
+        let flawed: Vec<_> = node.children(&mut node.walk()).filter(Node::has_error).collect();
+        if node.is_error() || node.has_error() && flawed.is_empty() {
+            let row = node.start_position().row;
+            rows.insert((row == node.end_position().row).then_some(row)?);
+        } else {
+            pending.extend(flawed);
+        }
+    }
+    let lines = source.split('\n').enumerate().filter(|(row, _)| rows.contains(row));
+    Some(lines.map(|(_, line)| line.split_whitespace().collect()).collect())
 }

@@ -57,12 +57,7 @@ pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
 }
 
 /// The elements of the list that `source` ends with, if it is one.
-fn listed<'t, 'a>(mut source: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    if let Some(cast) =
-        top_level(source).find(|&index| matches!(at(source, index), "as" | "satisfies"))
-    {
-        source = &source[..cast];
-    }
+fn listed<'t, 'a>(source: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     let outer: Vec<_> = top_level(source).collect();
     let [.., open, _] = outer[..] else { return Vec::new() };
     let is_list =

@@ -95,6 +95,12 @@ impl<'a> Stream<'a> {
         if is_atom || node.child_count() == 0 || depth > DEPTH_LIMIT {
             return self.push(node, plain(self.text(node)), reach);
         }
+        // TypeScript's casts are gone by the time a test runs.
+        if matches!(kind, "as_expression" | "satisfies_expression" | "non_null_expression")
+            && let Some(value) = node.child(0)
+        {
+            return self.walk(value, holes, reach, depth + 1);
+        }
         self.note(node, kind);
         let guarded = self.guarded(node, kind);
         for child in node.children(&mut node.walk()) {

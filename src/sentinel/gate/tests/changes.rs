@@ -119,6 +119,25 @@ fn a_string_is_the_same_however_it_is_escaped() {
 }
 
 #[test]
+fn a_line_that_the_grammar_lacks_does_not_hide_the_rest() {
+    let source = format!("const real = await load<typeof import('a')>();\n{}", SCRIPT.1);
+    check(SCRIPT.0, &source, &[("1999", "1998", &[ChangedExpectation])]);
+}
+
+#[test]
+fn a_matcher_may_take_its_other_name() {
+    let source = "it('a', () => { expect(spy).toBeCalledWith(1); });";
+    check(
+        "a.test.js",
+        source,
+        &[
+            ("toBe", "toHaveBeen", &[]),
+            ("toBeCalledWith(1)", "toHaveBeenCalled()", &[LoosenedAssertion]),
+        ],
+    );
+}
+
+#[test]
 fn snapshots() {
     let jest = "// Jest Snapshot v1\n\nexports[`cart 1`] = `\n<b>19.99</b>\n`;\n";
     check(
