@@ -7,6 +7,7 @@ use strum::Display;
 
 use super::change::{Content, bytes_of};
 use super::ids::Digest;
+use super::pattern::Pattern;
 use super::text::{cut, inline};
 
 const SHOWN_LIMIT: usize = 240;
@@ -58,6 +59,10 @@ pub enum Check {
     UnverifiedImport,
     WhitespaceChurn,
     UnrelatedChange,
+VanishedFile,
+FrozenPath,
+Zone,
+FailingTests,
 }
 
 impl Check {
@@ -119,28 +124,65 @@ impl Finding {
             fingerprint: Digest::of_parts(parts.map(str::as_bytes)).hex(),
         }
     }
+
+    /// `<file>:<line>` and the message. Safe for a terminal.
+    pub fn headline(&self) -> String {
+        format!("{}:{} {}", inline(&self.path), self.line, self.message)
+    }
+
+    /// Old and new, a line for each that there is. Safe for a terminal.
+    pub fn evidence(&self) -> String {
+        let [old, new] = [&self.old, &self.new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        // A long text is shown from shortly before its first difference.
+        let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+        let (ellipsis, skipped) = if shared > SHOWN_LIMIT / 2 { ("…", shared - SHOWN_LIMIT / 4) } else { ("", 0) };
+        let line = |(side, text): &(&str, String)| {
+            let rest: String = text.chars().skip(skipped).collect();
+            format!("  {side}: {ellipsis}{}", inline(&cut(&rest, SHOWN_LIMIT)))
+        };
+        let sides = [("old", old), ("new", new)];
+        sides.iter().filter(|(_, text)| !text.is_empty()).map(line).collect::<Vec<_>>().join("\n")
+    }
 }
 
-/// `ASSERTION-CONFLICT: <file>:<line>` and the message, then old and new. Safe for a terminal.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = match self.rule {
             rule if rule.weakens_a_test() => "ASSERTION-CONFLICT",
             Check::NotChecked => "NOT-CHECKED",
             Check::UnverifiedImport => "UNVERIFIED",
+            Check::FrozenPath => "FROZEN",
+            Check::Zone => "ZONE",
+            Check::FailingTests => "TESTS-FAILED",
             _ => "REVIEW",
         };
-        write!(f, "{label}: {}:{} {}", inline(&self.path), self.line, self.message)?;
-        let [old, new] = [&self.old, &self.new]
-            .map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-        // A long text is shown from shortly before its first difference.
-        let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-        let skipped = if shared > SHOWN_LIMIT / 2 { shared - SHOWN_LIMIT / 4 } else { 0 };
-        for (side, text) in [("old", old), ("new", new)].iter().filter(|(_, t)| !t.is_empty()) {
-            let rest: String = text.chars().skip(skipped).collect();
-            let ellipsis = if skipped > 0 { "…" } else { "" };
-            write!(f, "\n  {side}: {ellipsis}{}", inline(&cut(&rest, SHOWN_LIMIT)))?;
-        }
-        Ok(())
+        f.write_str(format!("{label}: {}\n{}", self.headline(), self.evidence()).trim_end())
     }
+}
+
+/// What a session did, or wants to do, to the committed tests in one file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TestChange {
+    /// The committed version that it was compared with.
+    pub base: Option<Digest>,
+    pub findings: Vec<Finding>,
+    /// Whether it is in the file, rather than having been refused.
+    pub landed: bool,
+}
+
+impl TestChange {
+    pub fn includes(&self, finding: &Finding) -> bool {
+        self.findings.iter().any(|own| own.fingerprint == finding.fingerprint)
+    }
+}
+
+/// What a session has been asked to work on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Remit {
+    /// The words of its latest prompt that may be paths.
+    pub named: Vec<String>,
+    /// Those of all its prompts, once one has named a real file. Kept only for `scope = "prompt"`.
+    pub prompted: Vec<String>,
+    /// The scope that the operator gave it.
+    pub given: Vec<Pattern>,
 }

@@ -17,9 +17,9 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(code: &'a [&'a ChangedFile], code_changed_elsewhere: bool) -> Self {
+    pub fn new(code: &'a [&'a ChangedFile]) -> Self {
         Self {
-            code_changed: code_changed_elsewhere || !code.is_empty(),
+            code_changed:  !code.is_empty(),
             code,
             uses: OnceCell::new(),
         }

@@ -16,18 +16,16 @@ const FILLER: &str = "a add added again all an and as at be bug bugs change chan
 /// Words are compared by this many letters, so that `rounding` meets `round`.
 const STEM_LENGTH: usize = 5;
 
-/// Whether a commit message names something in particular, as "wip" and "fix stuff" do not.
+/// Whether a message has any word beyond filler, as "wip" and "fix stuff" have not.
 pub fn describes_change(message: &str) -> bool {
     let is_trailer = |line: &str| {
         line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"))
     };
     let said: Vec<_> =
         message.lines().filter(|line| !line.starts_with('#') && !is_trailer(line)).collect();
-    let said = said.join(" ");
-    // Chinese and Japanese put no spaces between words.
-    let is_long_enough =
-        words(&said).nth(1).is_some() || said.chars().filter(|c| !c.is_ascii()).count() >= 4;
-    is_long_enough && !stems(&said).is_empty()
+    let said = said.join(" ").to_lowercase();
+    let mut words = said.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    words.any(|word| !FILLER.split(' ').any(|filler| filler == word))
 }
 
 /// The changed symbols that share no word with the intent, and are not used with one that does.
@@ -52,6 +50,11 @@ pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<Finding> {
         Finding::new(Check::UnrelatedChange, symbol.path, symbol.line, &message, ["", ""])
     };
     others.iter().map(finding).collect()
+}
+
+/// The names of the symbols that a change touches.
+pub fn symbols_changed(file: &ChangedFile) -> Vec<String> {
+    changed_symbols(file).into_iter().map(|symbol| symbol.name).collect()
 }
 
 struct Changed<'a> {

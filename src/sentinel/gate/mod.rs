@@ -1,6 +1,9 @@
 //! The test gate, and the checks that only ask for a second look.
 
+pub mod bursts;
 mod claims;
+pub mod objections;
+pub mod remit;
 pub mod intent;
 mod manifests;
 mod matching;
@@ -19,26 +22,22 @@ use std::thread;
 use self::claims::Evidence;
 use crate::model::gate::{ChangedFile, Check, Finding, Level, folder_and_name};
 use crate::syntax::suite::Revision;
-use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests};
+use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests, may_touch_tests};
 
 const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
 
 pub struct Context<'a> {
     /// Fail what would be let through for review.
     pub strict: bool,
-    /// The paths that the user's prompt names.
+    /// The words of the user's prompt that may be paths.
     pub named: &'a [String],
-    /// Whether code changed in a file that is not among those being judged. See [`is_code`].
-    pub code_changed: bool,
+    
     /// Lists the repository's files. Called only when a runner's patterns have changed.
     pub paths: &'a dyn Fn() -> Vec<String>,
 }
 
-/// Whether a change to this file could matter to [`judge`], told without parsing.
-///
-/// `content` is the file before the change.
-pub fn concerns(path: &str, content: &[u8]) -> bool {
-    may_hold_tests(path, content) || snapshots::is_snapshot(path) || runner::is_config(path)
+/// Whether this change to a file could weaken a test, told without parsing.
+pub fn concerns(path: &str, [old, new]: [&[u8]; 2]) -> bool { may_touch_tests(path, old, new) || snapshots::is_snapshot(path) || runner::is_config(path)
 }
 
 /// Whether a change to this file can explain a changed test. In Rust, it may be to tests alone.
@@ -49,7 +48,7 @@ pub fn is_code(path: &str) -> bool {
         || path.starts_with('.')
         || name.starts_with('.')
         || belongs_to_tests(path)
-        || concerns(path, b""))
+        || concerns(path, [b"", b""]))
 }
 
 /// How the change weakens the tests in the files' old versions.
@@ -75,7 +74,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
         .copied()
         .filter(|file| is_code(&file.path) && changes_substance(file))
         .collect();
-    let evidence = Evidence::new(&code, context.code_changed);
+    let evidence = Evidence::new(&code);
 
     let mut findings = suites::compare(&suites, &unread, &evidence);
     findings.extend(snapshots::compare(files));
@@ -84,7 +83,8 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in &mut findings {
         let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
-        if context.strict || !(is_explained || context.named.contains(&finding.path)) {
+        let is_named = context.named.iter().any(|name| remit::names_file(name, &finding.path));
+if context.strict || !(is_explained || is_named) {
             finding.level = Level::Fail;
         }
     }

@@ -99,6 +99,17 @@ fn churn(path: &str, old: &str, new: &str) -> Option<Finding> {
         .then(|| Finding::new(Check::WhitespaceChurn, path, line, &message, ["", ""]))
 }
 
+/// The files that went, and did not turn up under another folder or name.
+pub fn vanished(files: &[ChangedFile]) -> Vec<Finding> {
+    let arrived: Vec<_> = files.iter().filter(|file| file.old.is_none()).collect();
+    let names: HashSet<_> = arrived.iter().map(|file| folder_and_name(&file.path).1).collect();
+    let contents: HashSet<_> = arrived.iter().map(|file| file.bytes()[1]).collect();
+    let has_moved = |file: &ChangedFile| names.contains(folder_and_name(&file.path).1) || contents.contains(file.bytes()[0]);
+    let message = "the file is gone, and nothing on record says why";
+    let gone = files.iter().filter(|file| file.new.is_none() && !has_moved(file));
+    gone.map(|file| Finding::new(Check::VanishedFile, &file.path, 1, message, ["", ""])).collect()
+}
+
 /// The test files that changed, are named after changed code, share its Go package or import it.
 ///
 /// `paths` are the repository's files, and `read` gives the content of one.

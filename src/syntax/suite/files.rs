@@ -43,11 +43,21 @@ pub fn belongs_to_tests(path: &str) -> bool {
 
 /// Whether the file may hold tests: a test file, or Rust with tests inline.
 pub fn may_hold_tests(path: &str, content: &[u8]) -> bool {
-    let has_inline_tests = || {
-        let text = String::from_utf8_lossy(content);
-        ["test]", "(test", "::test(", "mod test"].iter().any(|sign| text.contains(sign))
-    };
-    is_test_source(path) || Language::of(path) == Some(Language::Rust) && has_inline_tests()
+    is_test_source(path) || inline_tests(path, content).is_some()
+}
+
+/// Whether a change may reach tests. One that ends above a Rust file's inline tests does not.
+pub fn may_touch_tests(path: &str, old: &[u8], new: &[u8]) -> bool {
+    is_test_source(path) || inline_tests(path, old).is_some_and(|tests| !new.ends_with(tests.as_bytes()))
+}
+
+/// A Rust file from the last blank line before its first sign of a test.
+fn inline_tests<'a>(path: &str, content: &'a [u8]) -> Option<&'a str> {
+    (Language::of(path) == Some(Language::Rust)).then_some(())?;
+    let text = str::from_utf8(content).ok()?;
+    let signs = ["test]", "(test", "::test(", "mod test"];
+    let above = &text[..signs.iter().filter_map(|sign| text.find(sign)).min()?];
+    Some(&text[above.rfind("\n\n").or_else(|| above.rfind("\n\r\n")).unwrap_or(0)..])
 }
 
 fn is_in(path: &str, folders: &[&str]) -> bool {

@@ -22,6 +22,9 @@ pub use self::tokens::Reach;
 use super::language::Language;
 use super::symbols::edited;
 
+/// A syntax error of more lines than this may have swallowed a test.
+const FLAW_LIMIT: usize = 4;
+
 /// The tests of a file that differ between two versions. Untouched ones are never read.
 #[derive(Debug, Default)]
 pub struct Revision {
@@ -93,14 +96,14 @@ fn units_not_in(sites: &[Site<'_>], others: &[Site<'_>]) -> Vec<Unit> {
     sites.iter().filter(|site| !unchanged.contains(&site.identity())).map(Site::read).collect()
 }
 
-/// The lines with syntax errors, without white space. `None` if an error spans lines.
+/// The lines with syntax errors, without white space. `None` if an error is not small.
 fn flawed_lines(tree: &Tree, source: &str) -> Option<Vec<String>> {
     let (mut rows, mut pending) = (BTreeSet::new(), vec![tree.root_node()]);
     while let Some(node) = pending.pop() {
         let flawed: Vec<_> = node.children(&mut node.walk()).filter(Node::has_error).collect();
         if node.is_error() || node.has_error() && flawed.is_empty() {
-            let row = node.start_position().row;
-            rows.insert((row == node.end_position().row).then_some(row)?);
+            let span = node.start_position().row..node.end_position().row + 1;
+rows.extend((span.len() <= FLAW_LIMIT).then_some(span)?);
         } else {
             pending.extend(flawed);
         }

@@ -65,14 +65,22 @@ fn files_may_be_renamed_and_added_but_not_removed() {
     for (path, source) in FAMILIES {
         let moved = file(&format!("pkg/{path}"), "", source);
         let gone = file(path, source, "");
-        assert!(concerns(path, source.as_bytes()));
+        assert!(concerns(path, gone.bytes()));
         assert_eq!(judge(&[gone.clone(), moved.clone()], &context()), []);
         assert_eq!(judge(&[moved], &context()), []);
         let found = judge(&[gone], &context());
         assert_eq!(rules(&found), [RemovedTest], "{path}");
         assert!(found[0].message.to_lowercase().contains("rounds"), "{}", found[0].message);
     }
-    assert!(!concerns("src/lib.rs", b"fn main() {}") && !concerns("src/cart.ts", b"test()"));
+    }
+
+#[test]
+fn an_edit_above_inline_tests_is_of_no_concern() {
+    let is_of_concern = |from, to| concerns(RUST.0, edit(RUST.0, RUST.1, from, to).bytes());
+    assert!(!is_of_concern("cart.sum()", "0"));
+    assert!(is_of_concern("1999", "1998"));
+    assert!(is_of_concern("#[cfg(test)]\nmod tests;", "#[cfg(any())]\n#[cfg(test)]\nmod tests;"));
+    assert!(!concerns("src/cart.ts", [b"test(1)", b"test(2)"]));
 }
 
 #[test]

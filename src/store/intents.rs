@@ -1,0 +1,37 @@
+//! Stated intents, and the events that the intent log is made from.
+
+use rusqlite::params;
+
+use super::sql::record;
+use super::{Result, Store};
+use crate::model::ids::{Seq, SessionId};
+use crate::model::intent::Step;
+
+const STEPS: &str = "SELECT e.seq, at, session, kind, ifnull(text, summary) AS text";
+const IS_STEP: &str = "(kind IN ('intent', 'change', 'commit') OR kind = 'prompt' AND link IN ('head', 'remount'))";
+
+record!(Step, |row| { seq, at, session, kind, text });
+
+impl Store {
+    pub fn add_intent(&self, event: Seq, text: &str) -> Result<()> {
+        self.run("INSERT INTO intents VALUES (?, ?)", params![event, text]).map(drop)
+    }
+
+    /// Everybody's last `most` steps, newest first.
+    pub fn steps(&self, most: u32) -> Result<Vec<Step>> {
+        let sql = format!(
+            "{STEPS} FROM events e CROSS JOIN conversations c ON c.id = conversation
+             LEFT JOIN intents i ON i.seq = e.seq WHERE {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
+        );
+        self.all(&sql, [most])
+    }
+
+    /// A session's last `most` steps, newest first.
+    pub fn steps_of(&self, session: SessionId, most: u32) -> Result<Vec<Step>> {
+        let sql = format!(
+            "{STEPS} FROM conversations c CROSS JOIN events e ON c.id = conversation
+             LEFT JOIN intents i ON i.seq = e.seq WHERE session = ? AND {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
+        );
+        self.all(&sql, params![session, most])
+    }
+}
