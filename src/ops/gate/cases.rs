@@ -1,0 +1,155 @@
+//! Narrows the test gate's findings to those that a session has to answer for.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::Path;
+
+use color_eyre::Result;
+
+use crate::model::change::{Certainty, Content, Place};
+use crate::model::gate::{ChangedFile, Finding, Level, TestChange};
+use crate::model::ids::SessionId;
+use crate::model::request::{RequestState, Rule};
+use crate::ops::Project;
+use crate::ops::work::{Revision, Work, digest};
+use crate::repo::{files, git};
+use crate::sentinel::file_subject;
+use crate::sentinel::gate::{self, Context};
+use crate::store::Setting;
+use crate::store::calls::Baseline;
+
+/// While one of these exists, the work tree holds another commit's changes.
+const INCOMING: [&str; 2] = ["MERGE_HEAD", "CHERRY_PICK_HEAD"];
+
+/// A session's change to one file that holds tests, whether or not anything is wrong with it.
+pub struct Case {
+    pub place: Place,
+    pub change: TestChange,
+}
+
+impl Case {
+    pub fn at_level(&self, level: Level) -> Vec<Finding> {
+        self.change.findings.iter().filter(|finding| finding.level == level).cloned().collect()
+    }
+}
+
+/// Judges what a session does in one checkout.
+pub struct Inquiry<'a> {
+    pub project: &'a Project,
+    pub session: SessionId,
+    pub checkout: &'a Path,
+}
+
+impl Inquiry<'_> {
+    /// A case for each of `files` that is `wanted`. The others are evidence.
+    ///
+    /// Unless it has `landed`, the change is one that the session is about to make.
+    pub fn cases(&self, files: &[ChangedFile], wanted: impl Fn(&str) -> bool, landed: bool) -> Result<Vec<Case>> {
+        let named = self.project.store.remit(self.session)?.named;
+        let found = weakenings(self.checkout, files, self.project.config.gate.strict, &named);
+        let mut cases = Vec::new();
+        for file in files.iter().filter(|file| wanted(&file.path)) {
+            let place = Place::new(self.checkout, &file.path);
+            let mut findings: Vec<_> = found.iter().filter(|it| it.path == file.path).cloned().collect();
+            apply_decisions(self.project, self.session, &place, &mut findings)?;
+            if !findings.is_empty() {
+                let is_own = self.ownership(&place, landed)?;
+                findings.retain(is_own);
+            }
+            cases.push(Case { place, change: TestChange { base: digest(&file.old), findings, landed } });
+        }
+        Ok(cases)
+    }
+
+    /// Tells the session's own findings in a file from those that others or a merge brought in.
+    pub fn ownership(&self, place: &Place, landed: bool) -> Result<impl Fn(&Finding) -> bool + use<>> {
+        let work = Work::of(self.project, place, files::read(&place.on_disk())?)?;
+        let found_in = |new: &Option<Content>| {
+            fingerprints(self.checkout, &ChangedFile { path: place.path.clone(), old: work.head.clone(), new: new.clone() })
+        };
+        let mut hands: Vec<_> = work.revisions.iter().map(|it| (self.hand_in(it), &it.content)).collect();
+        if let Some((hand, _)) = hands.last_mut().filter(|_| work.revisions.last().is_some_and(|it| it.change.is_none()))
+            && self.is_writing(place)?
+        {
+            *hand = Hand::Own;
+        }
+        let has_written = !landed || hands.iter().any(|(hand, _)| *hand == Hand::Own);
+        let (mut foreign, mut before) = (HashSet::new(), HashSet::new());
+        let is_mixed = hands.iter().any(|(hand, _)| *hand == Hand::Other);
+        for run in hands.chunk_by(|a, b| a.0 == b.0).filter(|_| is_mixed && has_written) {
+            let (hand, content) = run[run.len() - 1];
+            let after = found_in(content);
+            match hand {
+                Hand::Own => foreign.retain(|print| before.contains(print) || !after.contains(print)),
+                Hand::Other => foreign.extend(after.difference(&before).cloned()),
+                Hand::Restorer => {}
+            }
+            before = after;
+        }
+        for name in INCOMING {
+            if let Some(commit) = git::commit_id(self.checkout, name)? {
+                let incoming = git::files_at(self.checkout, &commit, &[&place.path])?.pop().flatten();
+                foreign.extend(found_in(&incoming));
+            }
+        }
+        Ok(move |finding: &Finding| has_written && !foreign.contains(&finding.fingerprint))
+    }
+
+    fn hand_in(&self, revision: &Revision) -> Hand {
+        match revision.change.as_ref().map(|change| (change.certainty, change.session)) {
+            Some((Certainty::Restored, _)) => Hand::Restorer,
+            Some((Certainty::Certain, author)) if author == self.session => Hand::Own,
+            _ => Hand::Other,
+        }
+    }
+
+    /// Whether the file has changed during a command that the session is still running.
+    pub fn is_writing(&self, place: &Place) -> Result<bool> {
+        let store = &self.project.store;
+        let calls = store.open_calls()?;
+        let Some(call) = calls.iter().rfind(|call| call.session == self.session) else { return Ok(false) };
+        let before: Option<Baseline> = store.get(Setting::Baseline(call.seq, self.checkout))?;
+        let stamp = files::stamp(&place.on_disk());
+        Ok(before.is_some_and(|before| before.files.get(&place.path).is_none_or(|file| file.0 != stamp)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Hand {
+    Own,
+    Other,
+    /// Put earlier content back, which keeps its earlier author.
+    Restorer,
+}
+
+/// Drops the findings at `place` that the operator has approved, and fails those rejected.
+pub fn apply_decisions(project: &Project, author: SessionId, place: &Place, findings: &mut Vec<Finding>) -> Result<()> {
+    let is_here = |finding: &Finding| finding.path == place.path && finding.rule.weakens_a_test();
+    if !findings.iter().any(is_here) {
+        return Ok(());
+    }
+    let has_the_file = project.store.grants(author)?.contains(&(Rule::Test, file_subject(place)));
+    let decided = project.store.decided_test_changes(&place.path)?;
+    findings.retain_mut(|finding| {
+        let decision = decided.iter().find(|(_, change)| change.includes(finding)).map(|(state, _)| *state);
+        if decision == Some(RequestState::Rejected) {
+            finding.level = Level::Fail;
+        }
+        !(is_here(finding) && has_the_file || decision == Some(RequestState::Approved))
+    });
+    Ok(())
+}
+
+/// What a change to one file, taken alone, does to its tests.
+pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
+    let found = weakenings(checkout, std::slice::from_ref(file), false, &[]);
+    found.into_iter().map(|finding| finding.fingerprint).collect()
+}
+
+fn weakenings(checkout: &Path, files: &[ChangedFile], strict: bool, named: &[String]) -> Vec<Finding> {
+    // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
+    let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
+    let mut findings = gate::judge(files, &Context { strict, named, paths: &|| paths.clone() });
+    findings.retain(|finding| finding.rule.weakens_a_test());
+    findings
+}
