@@ -5,7 +5,8 @@ use rusqlite::params;
 use super::sql::Json;
 use super::{Result, Store};
 use crate::model::gate::{Remit, TestChange};
-use crate::model::ids::{RequestId, Seq, SessionId};
+use crate::model::change::Change;
+use crate::model::ids::{ConversationId, RequestId, Seq, SessionId};
 use crate::model::request::RequestState;
 
 impl Store {
@@ -35,7 +36,14 @@ impl Store {
         self.run("REPLACE INTO remits VALUES (?, ?)", params![session, Json(remit)]).map(drop)
     }
 
-    pub fn files_read_since(&self, session: SessionId, seq: Seq) -> Result<u32> {
+    /// The changes that a conversation has made after `seq`.
+pub fn changes_since(&self, by: ConversationId, seq: Seq) -> Result<Vec<Change>> {
+    let sql = "SELECT changes.*, session FROM changes CROSS JOIN conversations ON id = conversation
+                   WHERE seq > ? AND conversation = ?";
+    self.all(sql, params![seq, by])
+}
+
+pub fn files_read_since(&self, session: SessionId, seq: Seq) -> Result<u32> {
         let sql = "SELECT count(DISTINCT path) FROM reads CROSS JOIN conversations ON id = conversation
                    WHERE seq >= ? AND session = ?";
         Ok(self.value(sql, params![seq, session])?.unwrap_or_default())
