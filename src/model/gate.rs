@@ -59,10 +59,10 @@ pub enum Check {
     UnverifiedImport,
     WhitespaceChurn,
     UnrelatedChange,
-VanishedFile,
-FrozenPath,
-Zone,
-FailingTests,
+    VanishedFile,
+    FrozenPath,
+    Zone,
+    FailingTests,
 }
 
 impl Check {
@@ -132,10 +132,12 @@ impl Finding {
 
     /// Old and new, a line for each that there is. Safe for a terminal.
     pub fn evidence(&self) -> String {
-        let [old, new] = [&self.old, &self.new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        let [old, new] = [&self.old, &self.new]
+            .map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
         // A long text is shown from shortly before its first difference.
         let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-        let (ellipsis, skipped) = if shared > SHOWN_LIMIT / 2 { ("…", shared - SHOWN_LIMIT / 4) } else { ("", 0) };
+        let (ellipsis, skipped) =
+            if shared > SHOWN_LIMIT / 2 { ("…", shared - SHOWN_LIMIT / 4) } else { ("", 0) };
         let line = |(side, text): &(&str, String)| {
             let rest: String = text.chars().skip(skipped).collect();
             format!("  {side}: {ellipsis}{}", inline(&cut(&rest, SHOWN_LIMIT)))
@@ -185,4 +187,10 @@ pub struct Remit {
     pub prompted: Vec<String>,
     /// The scope that the operator gave it.
     pub given: Vec<Pattern>,
+}
+
+impl Remit {
+    pub fn has_scope(&self) -> bool {
+        !self.given.is_empty() || !self.prompted.is_empty()
+    }
 }

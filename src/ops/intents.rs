@@ -6,13 +6,14 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use serde::Serialize;
 
-use super::{Actor, Project, mail};
-use crate::model::change::{Place, Version};
+use super::{Actor, Project, gate, mail, sessions};
+use crate::model::change::{Footprint, Place, Version};
 use crate::model::event::EventKind;
-use crate::model::gate::ChangedFile;
+use crate::model::gate::{ChangedFile, Finding};
 use crate::model::ids::SessionId;
 use crate::model::intent::{Burst, Step};
 use crate::model::text::{headline, inline};
+use crate::model::time::Time;
 use crate::sentinel::gate::bursts::bursts;
 use crate::sentinel::gate::intent::{describes_change, symbols_changed};
 
@@ -26,15 +27,59 @@ pub struct Touched {
     pub symbols: Vec<String>,
 }
 
-/// Records why the session is changing what it is. Returns the entry that now says so.
-pub fn state(project: &Project, actor: &Actor, text: &str) -> Result<Option<Burst>> {
+impl Touched {
+    /// Each symbol as a claim is written, or else the bare path.
+    pub fn patterns(&self) -> Vec<String> {
+        Footprint { symbols: self.symbols.clone(), ..Footprint::default() }.patterns(&self.path)
+    }
+}
+
+/// A burst, with its session and its changes named.
+#[derive(Serialize)]
+pub struct Entry {
+    pub session: String,
+    pub text: String,
+    pub stated: bool,
+    pub started_at: Time,
+    pub ended_at: Time,
+    pub files: Vec<Touched>,
+    pub commit: Option<String>,
+}
+
+/// What a stated intent is tied to so far.
+#[derive(Serialize)]
+pub struct Stated {
+    pub files: Vec<Touched>,
+    /// The session's uncommitted symbols that nothing it has stated seems to cover.
+    pub unrelated: Vec<Finding>,
+}
+
+/// Records why the session is changing what it is.
+pub fn state(project: &Project, actor: &Actor, text: &str) -> Result<Stated> {
     mail::check_text("intent", text)?;
-    ensure!(describes_change(text), "`{}` could be said of any change; say what changes and why", inline(text));
+    ensure!(
+        describes_change(text),
+        "`{}` could be said of any change; say what changes and why",
+        inline(text)
+    );
     project.write(|| {
+        sessions::revive(project, actor)?;
         let event = project.record(actor, EventKind::Intent, &headline(text))?;
         Ok(project.store.add_intent(event, text.trim())?)
     })?;
-    latest(project, actor.id())
+    let files = latest(project, actor.id())?.map(|burst| touched(project, &burst)).transpose()?;
+    let unrelated = gate::report::unrelated(project, actor.id(), &project.repo.here)?;
+    Ok(Stated { files: files.unwrap_or_default(), unrelated })
+}
+
+/// The last `most` entries of the log, oldest first.
+pub fn entries(project: &Project, most: usize) -> Result<Vec<Entry>> {
+    let entry = |burst: Burst| {
+        let (session, files) = (project.name_of(burst.session)?, touched(project, &burst)?);
+        let Burst { text, stated, started_at, ended_at, commit, .. } = burst;
+        Ok(Entry { session, text, stated, started_at, ended_at, files, commit })
+    };
+    log(project)?.into_iter().take(most).rev().map(entry).collect()
 }
 
 /// Everybody's entries, newest first.
@@ -42,7 +87,8 @@ pub fn log(project: &Project) -> Result<Vec<Burst>> {
     let mut steps = project.store.steps(STEPS)?;
     steps.sort_by_key(|step| (step.session, step.seq));
     let sessions = steps.chunk_by(|a, b| a.session == b.session);
-    let mut log: Vec<_> = sessions.flat_map(|steps| bursts(steps, project.config.gate.aggregate_window)).collect();
+    let mut log: Vec<_> =
+        sessions.flat_map(|steps| bursts(steps, project.config.gate.aggregate_window)).collect();
     log.sort_by_key(|burst| burst.ended_at);
     log.reverse();
     Ok(log)

@@ -49,11 +49,11 @@ impl Comparison {
     }
 
     /// Whether git is running us from a hook, to judge the commit that it is making.
-pub fn is_commit(&self) -> bool {
-    matches!(self, Self::Staged { index: Some(_) })
-}
+    pub fn is_commit(&self) -> bool {
+        matches!(self, Self::Staged { index: Some(_) })
+    }
 
-pub fn files(&self, checkout: &Path) -> Result<Vec<ChangedFile>> {
+    pub fn files(&self, checkout: &Path) -> Result<Vec<ChangedFile>> {
         let raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules"];
         match self {
             Self::WorkTree => {

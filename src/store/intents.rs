@@ -7,21 +7,22 @@ use super::{Result, Store};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::intent::Step;
 
-const STEPS: &str = "SELECT e.seq, at, session, kind, ifnull(text, summary) AS text";
-const IS_STEP: &str = "(kind IN ('intent', 'change', 'commit') OR kind = 'prompt' AND link IN ('head', 'remount'))";
+const STEPS: &str = "SELECT e.seq, at, session, kind, ifnull(intent, summary) AS text";
+const IS_STEP: &str =
+    "(kind IN ('intent', 'change', 'commit') OR kind = 'prompt' AND link IN ('head', 'remount'))";
 
 record!(Step, |row| { seq, at, session, kind, text });
 
 impl Store {
     pub fn add_intent(&self, event: Seq, text: &str) -> Result<()> {
-        self.run("INSERT INTO intents VALUES (?, ?)", params![event, text]).map(drop)
+        self.run("UPDATE events SET intent = ? WHERE seq = ?", params![text, event]).map(drop)
     }
 
     /// Everybody's last `most` steps, newest first.
     pub fn steps(&self, most: u32) -> Result<Vec<Step>> {
         let sql = format!(
             "{STEPS} FROM events e CROSS JOIN conversations c ON c.id = conversation
-             LEFT JOIN intents i ON i.seq = e.seq WHERE {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
+             WHERE {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
         );
         self.all(&sql, [most])
     }
@@ -30,7 +31,7 @@ impl Store {
     pub fn steps_of(&self, session: SessionId, most: u32) -> Result<Vec<Step>> {
         let sql = format!(
             "{STEPS} FROM conversations c CROSS JOIN events e ON c.id = conversation
-             LEFT JOIN intents i ON i.seq = e.seq WHERE session = ? AND {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
+             WHERE session = ? AND {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
         );
         self.all(&sql, params![session, most])
     }

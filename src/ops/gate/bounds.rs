@@ -7,15 +7,19 @@ use crate::model::change::Place;
 use crate::model::ids::SessionId;
 use crate::model::pattern::{Case, Pattern};
 use crate::model::request::{RequestState, Rule};
+use crate::model::session::Session;
 use crate::ops::Project;
 use crate::repo::git;
 use crate::sentinel::Finding;
 use crate::sentinel::gate::{objections, remit};
 
-pub fn crossed(project: &Project, session: SessionId, place: &Place) -> Result<Vec<Finding>> {
+pub fn crossed(project: &Project, session: &Session, place: &Place) -> Result<Vec<Finding>> {
+    if project.config.gate.frozen.is_empty() && !session.scoped {
+        return Ok(Vec::new());
+    }
     let frozen = freezing(&project.config, &place.path, project.repo.case());
     let mut found = Vec::from_iter(frozen.map(|pattern| objections::frozen(place, pattern)));
-    let remit = project.store.remit(session)?;
+    let remit = project.store.remit(session.id)?;
     if !remit::is_in_scope(&remit, &place.path, project.repo.case())
         && !project.config.sentinel.is_lockfile(&place.path)
         && git::ignored(&place.checkout, [place.path.as_str()])?.is_empty()

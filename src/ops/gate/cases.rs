@@ -44,31 +44,49 @@ impl Inquiry<'_> {
     /// A case for each of `files` that is `wanted`. The others are evidence.
     ///
     /// Unless it has `landed`, the change is one that the session is about to make.
-    pub fn cases(&self, files: &[ChangedFile], wanted: impl Fn(&str) -> bool, landed: bool) -> Result<Vec<Case>> {
+    pub fn cases(
+        &self,
+        files: &[ChangedFile],
+        wanted: impl Fn(&str) -> bool,
+        landed: bool,
+    ) -> Result<Vec<Case>> {
         let named = self.project.store.remit(self.session)?.named;
         let found = weakenings(self.checkout, files, self.project.config.gate.strict, &named);
         let mut cases = Vec::new();
         for file in files.iter().filter(|file| wanted(&file.path)) {
             let place = Place::new(self.checkout, &file.path);
-            let mut findings: Vec<_> = found.iter().filter(|it| it.path == file.path).cloned().collect();
+            let mut findings: Vec<_> =
+                found.iter().filter(|it| it.path == file.path).cloned().collect();
             apply_decisions(self.project, self.session, &place, &mut findings)?;
             if !findings.is_empty() {
                 let is_own = self.ownership(&place, landed)?;
                 findings.retain(is_own);
             }
-            cases.push(Case { place, change: TestChange { base: digest(&file.old), findings, landed } });
+            cases.push(Case {
+                place,
+                change: TestChange { base: digest(&file.old), findings, landed },
+            });
         }
         Ok(cases)
     }
 
     /// Tells the session's own findings in a file from those that others or a merge brought in.
-    pub fn ownership(&self, place: &Place, landed: bool) -> Result<impl Fn(&Finding) -> bool + use<>> {
+    pub fn ownership(
+        &self,
+        place: &Place,
+        landed: bool,
+    ) -> Result<impl Fn(&Finding) -> bool + use<>> {
         let work = Work::of(self.project, place, files::read(&place.on_disk())?)?;
         let found_in = |new: &Option<Content>| {
-            fingerprints(self.checkout, &ChangedFile { path: place.path.clone(), old: work.head.clone(), new: new.clone() })
+            fingerprints(
+                self.checkout,
+                &ChangedFile { path: place.path.clone(), old: work.head.clone(), new: new.clone() },
+            )
         };
-        let mut hands: Vec<_> = work.revisions.iter().map(|it| (self.hand_in(it), &it.content)).collect();
-        if let Some((hand, _)) = hands.last_mut().filter(|_| work.revisions.last().is_some_and(|it| it.change.is_none()))
+        let mut hands: Vec<_> =
+            work.revisions.iter().map(|it| (self.hand_in(it), &it.content)).collect();
+        if let Some((hand, _)) =
+            hands.last_mut().filter(|_| work.revisions.last().is_some_and(|it| it.change.is_none()))
             && self.is_writing(place)?
         {
             *hand = Hand::Own;
@@ -80,7 +98,9 @@ impl Inquiry<'_> {
             let (hand, content) = run[run.len() - 1];
             let after = found_in(content);
             match hand {
-                Hand::Own => foreign.retain(|print| before.contains(print) || !after.contains(print)),
+                Hand::Own => {
+                    foreign.retain(|print| before.contains(print) || !after.contains(print))
+                }
                 Hand::Other => foreign.extend(after.difference(&before).cloned()),
                 Hand::Restorer => {}
             }
@@ -88,7 +108,8 @@ impl Inquiry<'_> {
         }
         for name in INCOMING {
             if let Some(commit) = git::commit_id(self.checkout, name)? {
-                let incoming = git::files_at(self.checkout, &commit, &[&place.path])?.pop().flatten();
+                let incoming =
+                    git::files_at(self.checkout, &commit, &[&place.path])?.pop().flatten();
                 foreign.extend(found_in(&incoming));
             }
         }
@@ -107,10 +128,13 @@ impl Inquiry<'_> {
     pub fn is_writing(&self, place: &Place) -> Result<bool> {
         let store = &self.project.store;
         let calls = store.open_calls()?;
-        let Some(call) = calls.iter().rfind(|call| call.session == self.session) else { return Ok(false) };
+        let Some(call) = calls.iter().rfind(|call| call.session == self.session) else {
+            return Ok(false);
+        };
         let before: Option<Baseline> = store.get(Setting::Baseline(call.seq, self.checkout))?;
         let stamp = files::stamp(&place.on_disk());
-        Ok(before.is_some_and(|before| before.files.get(&place.path).is_none_or(|file| file.0 != stamp)))
+        Ok(before
+            .is_some_and(|before| before.files.get(&place.path).is_none_or(|file| file.0 != stamp)))
     }
 }
 
@@ -123,7 +147,12 @@ enum Hand {
 }
 
 /// Drops the findings at `place` that the operator has approved, and fails those rejected.
-pub fn apply_decisions(project: &Project, author: SessionId, place: &Place, findings: &mut Vec<Finding>) -> Result<()> {
+pub fn apply_decisions(
+    project: &Project,
+    author: SessionId,
+    place: &Place,
+    findings: &mut Vec<Finding>,
+) -> Result<()> {
     let is_here = |finding: &Finding| finding.path == place.path && finding.rule.weakens_a_test();
     if !findings.iter().any(is_here) {
         return Ok(());
@@ -131,7 +160,8 @@ pub fn apply_decisions(project: &Project, author: SessionId, place: &Place, find
     let has_the_file = project.store.grants(author)?.contains(&(Rule::Test, file_subject(place)));
     let decided = project.store.decided_test_changes(&place.path)?;
     findings.retain_mut(|finding| {
-        let decision = decided.iter().find(|(_, change)| change.includes(finding)).map(|(state, _)| *state);
+        let decision =
+            decided.iter().find(|(_, change)| change.includes(finding)).map(|(state, _)| *state);
         if decision == Some(RequestState::Rejected) {
             finding.level = Level::Fail;
         }
@@ -146,7 +176,12 @@ pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
     found.into_iter().map(|finding| finding.fingerprint).collect()
 }
 
-fn weakenings(checkout: &Path, files: &[ChangedFile], strict: bool, named: &[String]) -> Vec<Finding> {
+fn weakenings(
+    checkout: &Path,
+    files: &[ChangedFile],
+    strict: bool,
+    named: &[String],
+) -> Vec<Finding> {
     // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
     let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
     let mut findings = gate::judge(files, &Context { strict, named, paths: &|| paths.clone() });

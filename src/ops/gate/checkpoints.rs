@@ -10,16 +10,17 @@ use super::{bounds, changed_by, requests};
 use crate::config;
 use crate::model::change::{Certainty, Content, Place, bytes_of};
 use crate::model::edit::Prediction;
+use crate::model::event::EventKind;
 use crate::model::gate::{ChangedFile, Level};
 use crate::model::ids::{RequestId, Seq};
-use crate::model::request::Rule;
+use crate::model::request::{Request, Rule};
 use crate::ops::guard::verdict::{self, Action};
 use crate::ops::guard::write::Intent;
 use crate::ops::{Actor, Project};
-use crate::repo::git;
+use crate::repo::{changeset, files, git};
 use crate::sentinel::Finding;
-use crate::sentinel::gate::objections::{self, Occasion};
 use crate::sentinel::gate::concerns;
+use crate::sentinel::gate::objections::{self, Occasion};
 
 /// The changes to tests that one call makes, kept until the call has its verdict.
 #[derive(Default)]
@@ -29,13 +30,29 @@ pub struct Docket {
 
 impl Docket {
     /// Judges the writes of one call. What a write will hold is judged afterwards if it is not known.
-    pub fn before_writes(&mut self, project: &Project, actor: &Actor, writes: &[Intent]) -> Result<Vec<Finding>> {
+    pub fn before_writes(
+        &mut self,
+        project: &Project,
+        actor: &Actor,
+        writes: &[Intent],
+    ) -> Result<Vec<Finding>> {
         let mut found = Vec::new();
         for write in writes {
-            found.extend(bounds::crossed(project, actor.id(), &write.place)?);
+            found.extend(bounds::crossed(project, &actor.session, &write.place)?);
         }
         // A test file that goes while something unknown is written may be on its way there.
-        if !judges_tests(project) || writes.iter().any(|write| outcome(write).is_none()) {
+        let is_foreseen =
+            |write: &Intent| matches!(write.prediction, Prediction::Content(_) | Prediction::Gone);
+        let is_of_concern = |write: &Intent| {
+            concerns(
+                &write.place.path,
+                [bytes_of(&write.present), write.proposed().unwrap_or_default()],
+            )
+        };
+        if !judges_tests(project)
+            || !writes.iter().all(is_foreseen)
+            || !writes.iter().any(is_of_concern)
+        {
             return Ok(found);
         }
         for checkout in writes.iter().map(|write| &write.place.checkout).collect::<BTreeSet<_>>() {
@@ -48,29 +65,44 @@ impl Docket {
 
     fn before_steps(&mut self, inquiry: &Inquiry<'_>, writes: &[&Intent]) -> Result<Vec<Finding>> {
         let Inquiry { project, session, checkout } = *inquiry;
-        let version = |write: &Intent, old| ChangedFile { path: write.place.path.clone(), old, new: outcome(write).flatten() };
-        // Git is asked for HEAD only if the write weakens the file as it is now.
-        let is_eventful = |write: &&&Intent| {
-            concerns(&write.place.path, [bytes_of(&write.present), write.proposed().unwrap_or_default()])
-                && !fingerprints(checkout, &version(write, write.present.clone())).is_empty()
+        let version = |write: &Intent, old| ChangedFile {
+            path: write.place.path.clone(),
+            old,
+            new: write
+                .proposed()
+                .map(|bytes| Content { bytes: bytes.to_vec(), ..Content::default() }),
         };
-        let eventful: Vec<_> = writes.iter().filter(is_eventful).map(|write| write.place.path.as_str()).collect();
+        let mut eventful = Vec::new();
+        for write in writes {
+            if is_eventful(inquiry, &version(write, write.present.clone()))? {
+                eventful.push(write.place.path.as_str());
+            }
+        }
         if eventful.is_empty() {
             return Ok(Vec::new());
         }
         let paths: Vec<_> = writes.iter().map(|write| write.place.path.as_str()).collect();
-        let (heads, ignored) = (git::files_at(checkout, "HEAD", &paths)?, git::ignored(checkout, paths.iter().copied())?);
+        let (heads, ignored) = (
+            git::files_at(checkout, "HEAD", &paths)?,
+            git::ignored(checkout, paths.iter().copied())?,
+        );
         let mut files = changed_by(project, session, checkout)?;
         files.retain(|file| !paths.contains(&file.path.as_str()));
         files.extend(writes.iter().zip(&heads).map(|(write, head)| version(write, head.clone())));
 
         let mut found = Vec::new();
-        let is_wanted = |path: &str| eventful.contains(&path) && !ignored.iter().any(|it| it == path);
+        let is_wanted =
+            |path: &str| eventful.contains(&path) && !ignored.iter().any(|it| it == path);
         for case in inquiry.cases(&files, is_wanted, false)? {
             let mut failing = case.at_level(Level::Fail);
             // What is in the file already must not stand in the way of putting the rest back.
-            if let Some((write, head)) = writes.iter().zip(&heads).find(|(write, _)| write.place == case.place) {
-                let already = fingerprints(checkout, &ChangedFile { new: write.present.clone(), ..version(write, head.clone()) });
+            if let Some((write, head)) =
+                writes.iter().zip(&heads).find(|(write, _)| write.place == case.place)
+            {
+                let already = fingerprints(
+                    checkout,
+                    &ChangedFile { new: write.present.clone(), ..version(write, head.clone()) },
+                );
                 failing.retain(|finding| !already.contains(&finding.fingerprint));
             }
             found.extend(objections::weakened_tests(&case.place, &failing, Occasion::BeforeWrite));
@@ -80,12 +112,23 @@ impl Docket {
     }
 
     /// Judges the `files` that a commit would take.
-    pub fn before_commit(&mut self, project: &Project, actor: &Actor, checkout: &Path, files: &[ChangedFile]) -> Result<Vec<Finding>> {
+    pub fn before_commit(
+        &mut self,
+        project: &Project,
+        actor: &Actor,
+        checkout: &Path,
+        files: &[ChangedFile],
+    ) -> Result<Vec<Finding>> {
         let written = project.store.paths_changed_by(actor.id(), checkout)?;
         let is_own = |path: &str| written.iter().any(|own| own == path);
         let mut found = Vec::new();
-        for place in files.iter().filter(|file| is_own(&file.path)).map(|file| Place::new(checkout, &file.path)) {
-            if let Some(pattern) = bounds::freezing(&project.config, &place.path, project.repo.case())
+        for place in files
+            .iter()
+            .filter(|file| is_own(&file.path))
+            .map(|file| Place::new(checkout, &file.path))
+        {
+            if let Some(pattern) =
+                bounds::freezing(&project.config, &place.path, project.repo.case())
                 && !bounds::was_thawed(project, actor.id(), &place)?
             {
                 found.push(objections::frozen(&place, pattern));
@@ -98,13 +141,18 @@ impl Docket {
             evidence.retain(|file| !is_committed(&file.path));
             evidence.extend_from_slice(files);
             let inquiry = Inquiry { project, session: actor.id(), checkout };
-            found.extend(self.admit(inquiry.cases(&evidence, |path| is_own(path) && is_committed(path), true)?, Occasion::Commit));
+            found.extend(self.admit(
+                inquiry.cases(&evidence, |path| is_own(path) && is_committed(path), true)?,
+                Occasion::Commit,
+            ));
         }
         Ok(found)
     }
 
     fn admit(&mut self, cases: Vec<Case>, occasion: Occasion) -> Vec<Finding> {
-        let objection = |case: &Case| objections::weakened_tests(&case.place, &case.at_level(Level::Fail), occasion);
+        let objection = |case: &Case| {
+            objections::weakened_tests(&case.place, &case.at_level(Level::Fail), occasion)
+        };
         let found = cases.iter().filter_map(objection).collect();
         self.cases.extend(cases);
         found
@@ -116,7 +164,13 @@ impl Docket {
     }
 
     /// As [`verdict::refuse`], with the change to a test kept beside its request.
-    pub fn refuse(&self, project: &Project, actor: &Actor, findings: &[Finding], action: &Action<'_>) -> Result<(String, Option<RequestId>)> {
+    pub fn refuse(
+        &self,
+        project: &Project,
+        actor: &Actor,
+        findings: &[Finding],
+        action: &Action<'_>,
+    ) -> Result<(String, Option<RequestId>)> {
         let first = findings.first().filter(|first| first.rule == Rule::Test);
         let case = first.and_then(|first| self.cases.iter().find(|case| case.place == first.place));
         let Some(case) = case else { return verdict::refuse(project, actor, findings, action) };
@@ -134,13 +188,22 @@ pub fn after_call(project: &Project, actor: &Actor, call: Seq) -> Result<()> {
     let (mut docket, mut found, mut tests) = (Docket::default(), Vec::new(), Vec::new());
     for change in &changes {
         let Place { checkout, path } = &change.place;
-        let (old, new) = (project.store.content(change.before)?, project.store.content(change.after)?);
-        let crossed = bounds::crossed(project, actor.id(), &change.place)?;
+        let (old, new) =
+            (project.store.content(change.before)?, project.store.content(change.after)?);
+        let crossed = bounds::crossed(project, &actor.session, &change.place)?;
         // A pull or a switch writes what is committed, which is nobody's doing.
-        if !crossed.is_empty() && change.certainty == Certainty::Certain && !crate::repo::changeset::on_disk(checkout, &[path])?.is_empty() {
+        if !crossed.is_empty()
+            && change.certainty == Certainty::Certain
+            && !changeset::on_disk(checkout, &[path])?.is_empty()
+        {
             found.extend(crossed);
         }
-        tests.extend((judges_tests(project) && concerns(path, [&old, &new].map(bytes_of))).then_some(&change.place));
+        let inquiry = Inquiry { project, session: actor.id(), checkout };
+        if judges_tests(project)
+            && is_eventful(&inquiry, &ChangedFile { path: path.clone(), old, new })?
+        {
+            tests.push(&change.place);
+        }
     }
     for checkout in tests.iter().map(|place| &place.checkout).collect::<BTreeSet<_>>() {
         let is_wanted = |path: &str| tests.contains(&&Place::new(checkout, path));
@@ -148,11 +211,12 @@ pub fn after_call(project: &Project, actor: &Actor, call: Seq) -> Result<()> {
         // A file that is as committed again has a case too, which closes its request.
         for place in tests.iter().filter(|place| place.checkout == *checkout) {
             if files.iter().all(|file| file.path != place.path) {
-                let same = crate::repo::files::read(&place.on_disk())?;
+                let same = files::read(&place.on_disk())?;
                 files.push(ChangedFile { path: place.path.clone(), old: same.clone(), new: same });
             }
         }
-        let cases = Inquiry { project, session: actor.id(), checkout }.cases(&files, is_wanted, true)?;
+        let cases =
+            Inquiry { project, session: actor.id(), checkout }.cases(&files, is_wanted, true)?;
         found.extend(docket.admit(cases, Occasion::AfterWrite));
     }
     if found.is_empty() && docket.cases.is_empty() {
@@ -161,10 +225,11 @@ pub fn after_call(project: &Project, actor: &Actor, call: Seq) -> Result<()> {
     project.write(|| {
         docket.allow(project, actor)?;
         let action = Action { line: project.store.summary(call)?, seq: call, intents: &[] };
-        let (refused, allowed): (Vec<_>, Vec<_>) =
-            verdict::weigh(project, actor, found, false)?.into_iter().partition(|it| it.stance.refuses());
+        let (refused, allowed): (Vec<_>, Vec<_>) = verdict::weigh(project, actor, found, false)?
+            .into_iter()
+            .partition(|it| it.stance.refuses());
         for finding in refused {
-            project.record(actor, crate::model::event::EventKind::Request, &finding.cause)?;
+            project.record(actor, EventKind::Request, &finding.cause)?;
             let (text, _) = docket.refuse(project, actor, &[finding], &action)?;
             project.store.notify(actor.id(), &text)?;
         }
@@ -178,21 +243,27 @@ pub fn after_read(project: &Project, actor: &Actor) -> Result<()> {
     if budget > 0 {
         let turn = project.store.session(actor.id())?.turn;
         if project.store.files_read_since(actor.id(), turn)? > budget {
-            project.store.notify_once(actor.id(), &format!("reads {turn}"), &objections::over_read_budget(budget))?;
+            project.store.notify_once(
+                actor.id(),
+                &format!("reads {turn}"),
+                &objections::over_read_budget(budget),
+            )?;
         }
     }
     Ok(())
 }
 
-fn judges_tests(project: &Project) -> bool {
-    project.config.rules.level(Rule::Test) != config::Level::Off
+/// Whether one write is worth asking git for HEAD: it weakens the file as it was, or may settle a request.
+fn is_eventful(inquiry: &Inquiry<'_>, step: &ChangedFile) -> Result<bool> {
+    if !concerns(&step.path, step.bytes()) {
+        return Ok(false);
+    }
+    let is_asked =
+        |request: &Request| request.session == inquiry.session && request.place.path == step.path;
+    Ok(inquiry.project.store.open_requests()?.iter().any(is_asked)
+        || !fingerprints(inquiry.checkout, step).is_empty())
 }
 
-/// What the file will hold, if that is known.
-fn outcome(write: &Intent) -> Option<Option<Content>> {
-    match &write.prediction {
-        Prediction::Content(bytes) => Some(Some(Content { bytes: bytes.clone(), ..Content::default() })),
-        Prediction::Gone => Some(None),
-        _ => None,
-    }
+fn judges_tests(project: &Project) -> bool {
+    project.config.rules.level(Rule::Test) != config::Level::Off
 }

@@ -11,9 +11,9 @@ use super::cases::{Inquiry, apply_decisions};
 use super::{bounds, changed_by, test_run};
 use crate::config::{self, Config};
 use crate::model::change::Place;
+use crate::model::edit::Prediction;
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
 use crate::model::ids::SessionId;
-use crate::model::edit::Prediction;
 use crate::model::request::{RequestState, Rule};
 use crate::model::session::Session;
 use crate::model::text::headline;
@@ -25,8 +25,14 @@ use crate::repo::changeset::Comparison;
 use crate::sentinel::gate::{self, Context, intent, review};
 use crate::store;
 
+pub enum Compared<'a> {
+    WorkTree,
+    Staged,
+    Range(&'a str),
+}
+
 pub struct Options<'a> {
-    pub comparison: Comparison,
+    pub compared: Compared<'a>,
     pub strict: bool,
     /// Given by the caller, and so in no need of trust.
     pub test_command: Option<&'a str>,
@@ -39,7 +45,10 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What could not be done.
     pub warnings: Vec<String>,
-    /// This is a person's commit, which findings do not stop.
+    /// Git is asking about a commit that it is making.
+    #[serde(skip)]
+    pub is_commit: bool,
+    /// It is a person's commit, which findings do not stop.
     #[serde(skip)]
     pub only_warns: bool,
 }
@@ -51,9 +60,14 @@ impl Report {
 }
 
 pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
-    let (comparison, checkout, case) = (&options.comparison, repo.here.clone(), repo.case());
+    let (checkout, case) = (repo.here.clone(), repo.case());
+    let comparison = match options.compared {
+        Compared::WorkTree => Comparison::WorkTree,
+        Compared::Staged => Comparison::staged(),
+        Compared::Range(range) => Comparison::range(&checkout, range)?,
+    };
     let config::Loaded { config, error, .. } = config::load(&repo.main);
-    let mut report = Report::default();
+    let mut report = Report { is_commit: comparison.is_commit(), ..Report::default() };
     report.warnings.extend(error.map(|error| format!("the default policy was used: {error}")));
     let project = match repo.state_dir().join(store::FILE).exists().then(|| Project::open(repo)) {
         Some(Err(error)) => {
@@ -64,13 +78,15 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
     };
     // An agent that cannot be placed answers for everything, and is never taken for a person.
     let actor = project.as_ref().map(|project| caller::of_command(project, options.arguments).ok());
-    let is_person = actor.as_ref().is_none_or(|actor| actor.as_ref().is_some_and(|it| it.id().is_operator()));
+    let is_person =
+        actor.as_ref().is_none_or(|actor| actor.as_ref().is_some_and(|it| it.id().is_operator()));
     report.only_warns = comparison.is_commit() && is_person && !config.gate.block_operator;
     let known = project.as_ref().zip(actor.flatten());
 
     let files = comparison.files(&checkout)?;
     let paths = if files.is_empty() { Vec::new() } else { comparison.paths(&checkout)? };
-    let named = known.as_ref().map(|(project, actor)| project.store.remit(actor.id())).transpose()?;
+    let named =
+        known.as_ref().map(|(project, actor)| project.store.remit(actor.id())).transpose()?;
     let context = Context {
         strict: options.strict || config.gate.strict,
         named: &named.unwrap_or_default().named,
@@ -80,7 +96,8 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
     *findings = gate::judge(&files, &context);
     findings.extend(second_look(&files, &paths, &checkout));
     findings.extend(files.iter().filter_map(|file| {
-        let message = format!("it is frozen by policy ({})", bounds::freezing(&config, &file.path, case)?);
+        let message =
+            format!("it is frozen by policy ({})", bounds::freezing(&config, &file.path, case)?);
         Some(failure(Check::FrozenPath, &file.path, &message))
     }));
     let is_uncommitted = !matches!(comparison, Comparison::Commits { .. });
@@ -93,15 +110,24 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
             soften_for_commit(project, actor, &checkout, &context, findings)?;
         }
         findings.extend(in_zones(project, actor, &checkout, &files)?);
-        findings.extend(unrelated(project, actor.id(), &checkout)?.into_iter().filter(|it| files.iter().any(|file| file.path == it.path)));
+        findings.extend(
+            unrelated(project, actor.id(), &checkout)?
+                .into_iter()
+                .filter(|it| files.iter().any(|file| file.path == it.path)),
+        );
     }
     apply_policy(&config, findings);
 
     let configured = config.gate.command().map(|(_, line)| line);
-    let trusted = project.as_ref().zip(configured.as_ref()).map(|(project, line)| trust::is_trusted(project, line));
+    let trusted = project
+        .as_ref()
+        .zip(configured.as_ref())
+        .map(|(project, line)| trust::is_trusted(project, line));
     match (options.test_command, configured, trusted.transpose()?) {
         (Some(line), ..) => findings.extend(test_run::run(line, &checkout, &files, &paths)?),
-        (None, Some(line), Some(true)) => findings.extend(test_run::run(&line, &checkout, &files, &paths)?),
+        (None, Some(line), Some(true)) => {
+            findings.extend(test_run::run(&line, &checkout, &files, &paths)?)
+        }
         (None, Some(line), _) => report.warnings.push(format!(
             "`{}` was not run: allow it with `signalbox trust`, or pass it as --test-command",
             headline(&line)
@@ -131,7 +157,7 @@ fn second_look(files: &[ChangedFile], paths: &[String], checkout: &Path) -> Vec<
     review::review(files, &|path| listed.contains(Path::new(path)) || checkout.join(path).exists())
 }
 
-fn unrelated(project: &Project, session: SessionId, checkout: &Path) -> Result<Vec<Finding>> {
+pub fn unrelated(project: &Project, session: SessionId, checkout: &Path) -> Result<Vec<Finding>> {
     let stated = intents::stated(project, session)?.join("\n");
     if stated.is_empty() {
         return Ok(Vec::new());
@@ -144,7 +170,12 @@ fn failure(rule: Check, path: &str, message: &str) -> Finding {
 }
 
 /// Drops what the operator has approved, and the files that a recorded call deleted.
-fn drop_explained(project: &Project, checkout: &Path, files: &[ChangedFile], findings: &mut Vec<Finding>) -> Result<()> {
+fn drop_explained(
+    project: &Project,
+    checkout: &Path,
+    files: &[ChangedFile],
+    findings: &mut Vec<Finding>,
+) -> Result<()> {
     let flagged: HashSet<_> = findings.iter().map(|finding| finding.path.clone()).collect();
     for file in files.iter().filter(|file| flagged.contains(&file.path)) {
         let place = Place::new(checkout, &file.path);
@@ -163,7 +194,13 @@ fn drop_explained(project: &Project, checkout: &Path, files: &[ChangedFile], fin
 }
 
 /// An agent's commit fails as its hook would have it: only on what it did itself, and not while `off`.
-fn soften_for_commit(project: &Project, actor: &Actor, checkout: &Path, context: &Context<'_>, findings: &mut [Finding]) -> Result<()> {
+fn soften_for_commit(
+    project: &Project,
+    actor: &Actor,
+    checkout: &Path,
+    context: &Context<'_>,
+    findings: &mut [Finding],
+) -> Result<()> {
     let inquiry = Inquiry { project, session: actor.id(), checkout };
     let is_off = control::off_until(project)?.is_some();
     let mut failing: Vec<_> = findings.iter_mut().filter(|it| it.level == Level::Fail).collect();
@@ -178,7 +215,9 @@ fn soften_for_commit(project: &Project, actor: &Actor, checkout: &Path, context:
         apply_decisions(project, actor.id(), &place, &mut explained)?;
         let is_own = inquiry.ownership(&place, true)?;
         for finding in in_file {
-            let is_explained = explained.iter().any(|it| it.fingerprint == finding.fingerprint && it.level == Level::Review);
+            let is_explained = explained
+                .iter()
+                .any(|it| it.fingerprint == finding.fingerprint && it.level == Level::Review);
             if is_off || is_explained || !is_own(finding) {
                 finding.level = Level::Review;
             }
@@ -188,19 +227,29 @@ fn soften_for_commit(project: &Project, actor: &Actor, checkout: &Path, context:
 }
 
 /// The changed files in others' zones. They fail unless the zone's owner or the operator changed them.
-fn in_zones(project: &Project, actor: &Actor, checkout: &Path, files: &[ChangedFile]) -> Result<Vec<Finding>> {
+fn in_zones(
+    project: &Project,
+    actor: &Actor,
+    checkout: &Path,
+    files: &[ChangedFile],
+) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for file in files {
         let place = Place::new(checkout, &file.path);
         let author = project.store.last_change(&place)?.map(|change| change.session);
-        let prediction = file.new.as_ref().map_or(Prediction::Gone, |new| Prediction::Content(new.bytes.clone()));
+        let prediction = file
+            .new
+            .as_ref()
+            .map_or(Prediction::Gone, |new| Prediction::Content(new.bytes.clone()));
         let intent = Intent { place, present: file.old.clone(), prediction, wholesale: false };
         let mut met = write::findings(project, actor, &intent, &write::Rivals::default())?;
         met.retain(|it| it.rule == Rule::Zone && it.met.as_ref().map(|met| met.peer) != author);
         let request = project.store.last_request(actor.id(), Rule::Zone, &intent.place)?;
         let had_leave = request.is_some_and(|it| it.state == RequestState::Approved);
         for objection in verdict::weigh(project, actor, met, false)? {
-            let is_trespass = objection.stance.refuses() && !had_leave && author.unwrap_or(SessionId::OPERATOR) == actor.id();
+            let is_trespass = objection.stance.refuses()
+                && !had_leave
+                && author.unwrap_or(SessionId::OPERATOR) == actor.id();
             let level = if is_trespass { Level::Fail } else { Level::Review };
             findings.push(Finding { level, ..failure(Check::Zone, &file.path, &objection.cause) });
         }

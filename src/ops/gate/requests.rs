@@ -31,11 +31,17 @@ pub struct Hearing {
 pub fn hearing(project: &Project, request: &Request) -> Result<Option<Hearing>> {
     let Some(change) = project.store.test_change(request.id)? else { return Ok(None) };
     let message = project.store.messages(RECENT_MESSAGES)?.into_iter().find(|mail| {
-        mail.sender == Some(request.session) && mail.recipient.is_operator() && mail.at >= request.opened_at
+        mail.sender == Some(request.session)
+            && mail.recipient.is_operator()
+            && mail.at >= request.opened_at
     });
     let reason = message.map(|mail| mail.text).or(intents::last_stated(project, request.session)?);
     let checkout = &request.place.checkout;
-    let files = if checkout.exists() { changed_by(project, request.session, checkout)? } else { Vec::new() };
+    let files = if checkout.exists() {
+        changed_by(project, request.session, checkout)?
+    } else {
+        Vec::new()
+    };
     let code = files.into_iter().filter(|file| is_code(&file.path));
     let code = code.map(|file| (file.path, describe_diff(&file.old, &file.new))).collect();
     Ok(Some(Hearing { findings: change.findings, reason, code }))
@@ -58,7 +64,10 @@ pub fn approve_file(project: &Project, actor: &Actor, id: RequestId) -> Result<R
 /// Tells the session. The approved request is itself the leave, for its change and no other.
 pub(in crate::ops) fn tell_of_approval(project: &Project, request: &Request) -> Result<()> {
     let Request { id, place, .. } = request;
-    let notice = format!("NOTICE: the operator has approved request {id}. You may make and commit that change to {}.", place.path);
+    let notice = format!(
+        "NOTICE: the operator has approved request {id}. You may make and commit that change to {}.",
+        place.path
+    );
     Ok(project.store.notify(request.session, &notice)?)
 }
 
@@ -75,7 +84,8 @@ pub(super) fn let_pass(project: &Project, actor: &Actor, case: &Case) -> Result<
             requests::close(project, &request, "it was let through for review")?;
         }
     }
-    let is_news = |finding: &&Finding| listed.as_ref().is_none_or(|(_, known)| !known.includes(finding));
+    let is_news =
+        |finding: &&Finding| listed.as_ref().is_none_or(|(_, known)| !known.includes(finding));
     let news: Vec<_> = review.findings.iter().filter(is_news).cloned().collect();
     let Some(first) = news.first() else { return Ok(()) };
     let id = match listed {
@@ -85,7 +95,11 @@ pub(super) fn let_pass(project: &Project, actor: &Actor, case: &Case) -> Result<
             project.store.add_request(&Request { place: case.place.clone(), ..request })?
         }
     };
-    project.record(actor, EventKind::Request, &format!("request {id}, for review: {}", first.headline()))?;
+    project.record(
+        actor,
+        EventKind::Request,
+        &format!("request {id}, for review: {}", first.headline()),
+    )?;
     project.store.set_test_change(id, &review)?;
     Ok(project.store.notify(actor.id(), &objections::for_review(&news))?)
 }

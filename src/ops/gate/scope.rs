@@ -1,7 +1,7 @@
 //! A session's scope: given by the operator, or taken from its prompts.
 
 use color_eyre::Result;
-use color_eyre::eyre::ensure;
+use color_eyre::eyre::{bail, ensure};
 
 use crate::config::gate::ScopeSource;
 use crate::model::event::EventKind;
@@ -23,7 +23,7 @@ pub fn set(project: &Project, actor: &Actor, session: &Session, given: Vec<Patte
     actor.require_operator("scope")?;
     ensure!(!session.id.is_operator(), "only an agent's session can have a scope");
     if let Some(pattern) = given.iter().find(|pattern| pattern.symbol.is_some()) {
-        color_eyre::eyre::bail!("a scope is made of files and folders, and {pattern} names a symbol");
+        bail!("a scope is made of files and folders, and {pattern} names a symbol");
     }
     project.write(|| {
         let remit = Remit { given, prompted: Vec::new(), ..project.store.remit(session.id)? };
@@ -32,7 +32,11 @@ pub fn set(project: &Project, actor: &Actor, session: &Session, given: Vec<Patte
             scope if scope.is_empty() => "the whole repository".to_owned(),
             scope => scope,
         };
-        project.record(actor, EventKind::Control, &format!("set the scope of {} to {scope}", session.name))?;
+        project.record(
+            actor,
+            EventKind::Control,
+            &format!("set the scope of {} to {scope}", session.name),
+        )?;
         let notice = format!("NOTICE: the operator has set your scope to {scope}.");
         Ok(project.store.notify(session.id, &notice)?)
     })
@@ -41,7 +45,10 @@ pub fn set(project: &Project, actor: &Actor, session: &Session, given: Vec<Patte
 /// Notes the files that a person's prompt names.
 pub(in crate::ops) fn hear_prompt(project: &Project, actor: &Actor, prompt: &str) -> Result<()> {
     // Any other prompt was written by an agent or by us.
-    if actor.conversation.link.is_subagent() || actor.session.launcher.is_some() || mail::is_injected(prompt) {
+    if actor.conversation.link.is_subagent()
+        || actor.session.launcher.is_some()
+        || mail::is_injected(prompt)
+    {
         return Ok(());
     }
     let (root, known) = (&project.repo.here, project.store.remit(actor.id())?);

@@ -13,7 +13,12 @@ use crate::repo::{files, git};
 use crate::sentinel::gate::review::affected_tests;
 
 /// The affected test files are its arguments, `"$@"`. Its exit status alone is the verdict.
-pub fn run(line: &str, checkout: &Path, changed: &[ChangedFile], paths: &[String]) -> Result<Option<Finding>> {
+pub fn run(
+    line: &str,
+    checkout: &Path,
+    changed: &[ChangedFile],
+    paths: &[String],
+) -> Result<Option<Finding>> {
     let read = |path: &str| Some(files::read(&checkout.join(path)).ok()??.bytes);
     let tests = affected_tests(changed, paths, &read);
     let Some(first) = tests.first() else { return Ok(None) };

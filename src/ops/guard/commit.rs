@@ -16,12 +16,17 @@ use crate::sentinel::gate::objections;
 
 impl Plan {
     /// Does nothing unless `op` is a commit. `earlier` is what the same command does before it.
-    pub(super) fn commit(&mut self, attempt: Attempt<'_>, base: Option<&Path>, checkout: &Path, op: &TreeOp, earlier: &[Effect]) -> Result<()> {
+    pub(super) fn commit(
+        &mut self,
+        attempt: Attempt<'_>,
+        base: Option<&Path>,
+        checkout: &Path,
+        op: &TreeOp,
+        earlier: &[Effect],
+    ) -> Result<()> {
         let TreeOp::Commit { scope, with_index, message } = op else { return Ok(()) };
         let Attempt { project, actor, .. } = attempt;
-        let states_intent = |effect: &Effect| {
-            matches!(effect, Effect::Signalbox(words) if words.len() > 1 && words[0] == "intent")
-        };
+        let states_intent = |effect: &Effect| matches!(effect, Effect::Signalbox(words) if words.len() > 1 && words[0] == "intent");
         if message.as_ref().is_some_and(|message| !describes_change(message))
             && !earlier.iter().any(states_intent)
             && intents::stated(project, actor.id())?.is_empty()
@@ -35,7 +40,9 @@ impl Plan {
             .iter()
             .filter_map(|effect| match effect {
                 Effect::Tree { op: TreeOp::Stage(scope), .. } => Some((within(scope), true)),
-                Effect::Tree { op: TreeOp::Unstage(scope) | TreeOp::Discard(scope), .. } => Some((within(scope), false)),
+                Effect::Tree { op: TreeOp::Unstage(scope) | TreeOp::Discard(scope), .. } => {
+                    Some((within(scope), false))
+                }
                 _ => None,
             })
             .collect();
@@ -52,7 +59,8 @@ impl Plan {
         let mut files = changeset::on_disk(checkout, &from_disk)?;
         if !from_index.is_empty() {
             let staged = Comparison::Staged { index: None }.files(checkout)?;
-            files.extend(staged.into_iter().filter(|file| from_index.contains(&file.path.as_str())));
+            files
+                .extend(staged.into_iter().filter(|file| from_index.contains(&file.path.as_str())));
         }
         self.findings.extend(self.docket.before_commit(project, actor, checkout, &files)?);
         Ok(())

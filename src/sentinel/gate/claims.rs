@@ -18,11 +18,7 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn new(code: &'a [&'a ChangedFile]) -> Self {
-        Self {
-            code_changed:  !code.is_empty(),
-            code,
-            uses: OnceCell::new(),
-        }
+        Self { code_changed: !code.is_empty(), code, uses: OnceCell::new() }
     }
 
     fn shows_rename(&self, from: &str, to: &str) -> bool {

@@ -2,11 +2,11 @@
 
 pub mod bursts;
 mod claims;
-pub mod objections;
-pub mod remit;
 pub mod intent;
 mod manifests;
 mod matching;
+pub mod objections;
+pub mod remit;
 pub mod review;
 mod runner;
 mod snapshots;
@@ -31,13 +31,14 @@ pub struct Context<'a> {
     pub strict: bool,
     /// The words of the user's prompt that may be paths.
     pub named: &'a [String],
-    
+
     /// Lists the repository's files. Called only when a runner's patterns have changed.
     pub paths: &'a dyn Fn() -> Vec<String>,
 }
 
 /// Whether this change to a file could weaken a test, told without parsing.
-pub fn concerns(path: &str, [old, new]: [&[u8]; 2]) -> bool { may_touch_tests(path, old, new) || snapshots::is_snapshot(path) || runner::is_config(path)
+pub fn concerns(path: &str, [old, new]: [&[u8]; 2]) -> bool {
+    may_touch_tests(path, old, new) || snapshots::is_snapshot(path) || runner::is_config(path)
 }
 
 /// Whether a change to this file can explain a changed test. In Rust, it may be to tests alone.
@@ -84,7 +85,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     for finding in &mut findings {
         let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
         let is_named = context.named.iter().any(|name| remit::names_file(name, &finding.path));
-if context.strict || !(is_explained || is_named) {
+        if context.strict || !(is_explained || is_named) {
             finding.level = Level::Fail;
         }
     }

@@ -9,7 +9,8 @@ use crate::sentinel::{Finding, Stance};
 
 /// More findings than this in one file are only counted.
 const SHOWN: usize = 3;
-const EXPLAIN: &str = "If the test is wrong, say why with `signalbox intent \"...\"` and ask the user.";
+const EXPLAIN: &str =
+    "If the test is wrong, say why with `signalbox intent \"...\"` and ask the user.";
 
 /// When a change to a test is caught.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,15 +20,22 @@ pub enum Occasion {
     Commit,
 }
 
-pub fn weakened_tests(place: &Place, findings: &[gate::Finding], occasion: Occasion) -> Option<Finding> {
+pub fn weakened_tests(
+    place: &Place,
+    findings: &[gate::Finding],
+    occasion: Occasion,
+) -> Option<Finding> {
     let (first, others) = findings.split_first()?;
     let remedy = match occasion {
         Occasion::BeforeWrite => "Fix the code, not the test. To move a test, add the copy first.",
-        Occasion::AfterWrite => "The file is written, but cannot be committed so. Put the test back and fix the code.",
+        Occasion::AfterWrite => {
+            "The file is written, but cannot be committed so. Put the test back and fix the code."
+        }
         Occasion::Commit => "Put the test back and fix the code.",
     };
     let cause = format!("{}:{} {}", first.path, first.line, first.message);
-    let shown = [first.evidence(), listed(others, SHOWN - 1)].join("\n").trim_matches('\n').to_owned();
+    let shown =
+        [first.evidence(), listed(others, SHOWN - 1)].join("\n").trim_matches('\n').to_owned();
     let finding = Finding::new(Rule::Test, Stance::Ask, place, cause);
     Some(Finding { shown, ..finding.remedy(format!("{remedy} {EXPLAIN}")) })
 }
@@ -62,9 +70,11 @@ pub fn out_of_scope(place: &Place, scope: &[String]) -> Finding {
 }
 
 pub fn unexplained_commit(checkout: &Place) -> Finding {
-    let cause = "this commit's message does not say what changes or why, and no intent is on record.";
-    Finding::new(Rule::Intent, Stance::Refuse, checkout, cause.to_owned())
-        .remedy("Commit with a message that describes the change, or first run `signalbox intent \"...\"`.")
+    let cause =
+        "this commit's message does not say what changes or why, and no intent is on record.";
+    Finding::new(Rule::Intent, Stance::Refuse, checkout, cause.to_owned()).remedy(
+        "Commit with a message that describes the change, or first run `signalbox intent \"...\"`.",
+    )
 }
 
 pub fn over_read_budget(budget: u32) -> String {

@@ -13,10 +13,12 @@ pub fn names_in(prompt: &str, root: &Path) -> Vec<String> {
     let words = prompt.split(|c: char| c.is_whitespace() || "`\"'<>,;:#*=".contains(c));
     let mut names = Vec::new();
     for word in words {
-        let word = word.trim_start_matches(['@', '(', '[']).trim_end_matches(['.', '!', '?', ')', ']']);
+        let word =
+            word.trim_start_matches(['@', '(', '[']).trim_end_matches(['.', '!', '?', ')', ']']);
         let from_root = Path::new(word).strip_prefix(root).ok().and_then(Path::to_str);
         let name = from_root.unwrap_or(word).trim_start_matches("./").trim_end_matches('/');
-        if word.contains(['/', '.']) && !name.is_empty() && !names.iter().any(|known| known == name) {
+        if word.contains(['/', '.']) && !name.is_empty() && !names.iter().any(|known| known == name)
+        {
             names.push(name.to_owned());
         }
         if names.len() == NAME_LIMIT {
@@ -42,7 +44,7 @@ pub fn scope(remit: &Remit) -> Vec<String> {
 }
 
 pub fn is_in_scope(remit: &Remit, path: &str, case: Case) -> bool {
-    remit.given.is_empty() && remit.prompted.is_empty()
+    !remit.has_scope()
         || remit.given.iter().any(|pattern| pattern.covers(path, case))
         || remit.prompted.iter().any(|name| covers(name, path))
 }
@@ -54,7 +56,10 @@ mod tests {
     #[test]
     fn paths_are_found_however_a_prompt_writes_them() {
         let prompt = "See @src/a.ts:12, `b.rs` (and ./docs/) in /w/app/[id]/c.py. Thanks.";
-        assert_eq!(names_in(prompt, Path::new("/w")), ["src/a.ts", "b.rs", "docs", "app/[id]/c.py"]);
+        assert_eq!(
+            names_in(prompt, Path::new("/w")),
+            ["src/a.ts", "b.rs", "docs", "app/[id]/c.py"]
+        );
         assert!(names_file("b.rs", "src/b.rs") && !names_file("b.rs", "src/ab.rs"));
         assert!(covers("docs", "docs/a.md") && !names_file("docs", "docs/a.md"));
     }

@@ -104,7 +104,9 @@ pub fn vanished(files: &[ChangedFile]) -> Vec<Finding> {
     let arrived: Vec<_> = files.iter().filter(|file| file.old.is_none()).collect();
     let names: HashSet<_> = arrived.iter().map(|file| folder_and_name(&file.path).1).collect();
     let contents: HashSet<_> = arrived.iter().map(|file| file.bytes()[1]).collect();
-    let has_moved = |file: &ChangedFile| names.contains(folder_and_name(&file.path).1) || contents.contains(file.bytes()[0]);
+    let has_moved = |file: &ChangedFile| {
+        names.contains(folder_and_name(&file.path).1) || contents.contains(file.bytes()[0])
+    };
     let message = "the file is gone, and nothing on record says why";
     let gone = files.iter().filter(|file| file.new.is_none() && !has_moved(file));
     gone.map(|file| Finding::new(Check::VanishedFile, &file.path, 1, message, ["", ""])).collect()

@@ -1,6 +1,9 @@
--- The event keeps a line of each stated intent, and this all of it.
-CREATE TABLE intents (seq INTEGER PRIMARY KEY, text);
+-- Columns rather than tables, which every hook call would pay to parse.
 
-CREATE TABLE test_changes (request INTEGER PRIMARY KEY, seq, change);
+-- All of a stated intent, of which the summary is one line.
+ALTER TABLE events ADD intent;
 
-CREATE TABLE remits (conversation INTEGER PRIMARY KEY, remit);
+ALTER TABLE requests ADD test_change;
+
+-- Spares a session that has no scope the query for it.
+ALTER TABLE sessions ADD scoped DEFAULT 0;

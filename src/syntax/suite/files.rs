@@ -48,7 +48,8 @@ pub fn may_hold_tests(path: &str, content: &[u8]) -> bool {
 
 /// Whether a change may reach tests. One that ends above a Rust file's inline tests does not.
 pub fn may_touch_tests(path: &str, old: &[u8], new: &[u8]) -> bool {
-    is_test_source(path) || inline_tests(path, old).is_some_and(|tests| !new.ends_with(tests.as_bytes()))
+    is_test_source(path)
+        || inline_tests(path, old).is_some_and(|tests| !new.ends_with(tests.as_bytes()))
 }
 
 /// A Rust file from the last blank line before its first sign of a test.

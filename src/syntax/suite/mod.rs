@@ -103,7 +103,7 @@ fn flawed_lines(tree: &Tree, source: &str) -> Option<Vec<String>> {
         let flawed: Vec<_> = node.children(&mut node.walk()).filter(Node::has_error).collect();
         if node.is_error() || node.has_error() && flawed.is_empty() {
             let span = node.start_position().row..node.end_position().row + 1;
-rows.extend((span.len() <= FLAW_LIMIT).then_some(span)?);
+            rows.extend((span.len() <= FLAW_LIMIT).then_some(span)?);
         } else {
             pending.extend(flawed);
         }

@@ -72,7 +72,7 @@ fn files_may_be_renamed_and_added_but_not_removed() {
         assert_eq!(rules(&found), [RemovedTest], "{path}");
         assert!(found[0].message.to_lowercase().contains("rounds"), "{}", found[0].message);
     }
-    }
+}
 
 #[test]
 fn an_edit_above_inline_tests_is_of_no_concern() {

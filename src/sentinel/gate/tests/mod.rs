@@ -28,7 +28,7 @@ fn repository() -> Vec<String> {
 }
 
 fn context() -> Context<'static> {
-    Context { strict: false, named: &[],  paths: &repository }
+    Context { strict: false, named: &[], paths: &repository }
 }
 
 fn rules(findings: &[Finding]) -> Vec<Check> {

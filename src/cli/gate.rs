@@ -1,0 +1,111 @@
+//! `gate`, `intent` and `scope`.
+
+use clap::Args;
+use color_eyre::Result;
+use serde_json::json;
+
+use super::{Console, arguments, enter, here, project, verdict};
+use crate::model::text::some_of;
+use crate::ops::gate::report::{self as gates, Compared, Options};
+use crate::ops::gate::scope;
+use crate::ops::{intents, repo_around, zones};
+use crate::report::gate as words;
+
+#[derive(Args)]
+pub struct Gate {
+    /// Compare the index with HEAD, rather than the work tree
+    #[arg(long, conflicts_with = "range")]
+    staged: bool,
+    /// Check what B has added since it left A
+    #[arg(long, value_name = "A..B")]
+    range: Option<String>,
+    /// Fail the test changes that would be let through for review
+    #[arg(long)]
+    strict: bool,
+    /// Run this with the affected test files as "$@", and fail if it does
+    #[arg(long, value_name = "COMMAND")]
+    test_command: Option<String>,
+    /// Print workflow annotations. This is the default under GitHub Actions
+    #[arg(long)]
+    github: bool,
+}
+
+impl Gate {
+    pub fn run(self, console: Console) -> Result<()> {
+        let compared = match &self.range {
+            Some(range) => Compared::Range(range),
+            None if self.staged => Compared::Staged,
+            None => Compared::WorkTree,
+        };
+        let options = Options {
+            compared,
+            strict: self.strict,
+            test_command: self.test_command.as_deref(),
+            arguments: &arguments(),
+        };
+        let report = gates::run(repo_around(&here()?)?, &options)?;
+        let annotates =
+            self.github || std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true");
+        // A clean commit hears nothing from its hook.
+        if console.json
+            || !report.is_commit
+            || !report.findings.is_empty()
+            || !report.warnings.is_empty()
+        {
+            console.report(&report, || {
+                if annotates { words::annotations(&report) } else { words::report(&report) }
+            })?;
+        }
+        verdict(!report.fails())
+    }
+}
+
+#[derive(Args)]
+pub struct Intent {
+    /// What changes and why. Without it, the log is printed
+    text: Vec<String>,
+    /// How many entries of the log to print
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 20, conflicts_with = "text")]
+    last: usize,
+}
+
+impl Intent {
+    pub fn run(self, console: Console) -> Result<()> {
+        if self.text.is_empty() {
+            let entries = intents::entries(&project()?, self.last)?;
+            return console.report(&json!({ "intents": entries }), || words::intents(&entries));
+        }
+        let (project, actor) = enter()?;
+        let stated = intents::state(&project, &actor, &self.text.join(" "))?;
+        console.report(&stated, || words::stated(&stated))
+    }
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// A session's name, or the start of it
+    #[arg(value_name = "S")]
+    session: String,
+    /// The paths, folders or globs that it may write. Without any, its scope is printed
+    #[arg(value_name = "PATTERN")]
+    patterns: Vec<String>,
+    /// Let it write anywhere again
+    #[arg(long, conflicts_with = "patterns")]
+    clear: bool,
+}
+
+impl Scope {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let (session, from) = (project.session_called(&self.session)?, here()?);
+        if self.clear || !self.patterns.is_empty() {
+            let patterns = self.patterns.iter().map(|text| zones::pattern(&project, &from, text));
+            scope::set(&project, &actor, &session, patterns.collect::<Result<_>>()?)?;
+        }
+        let scope = scope::of(&project, session.id)?;
+        console.report(&json!({"session": session.name, "scope": scope}), || match scope.len() {
+            0 => format!("{} may write anywhere.", session.name),
+            all => format!("{} may write {}", session.name, some_of(&scope, all)),
+        })
+    }
+}
