@@ -30,8 +30,9 @@ fn a_changed_expectation_is_refused_and_an_approval_covers_only_that_change() {
     agent.edit(TEST, "1999", "1998").refused(&["request 1"]);
 
     world.signalbox("approve 1").ok();
+    assert_has(&agent.hears(), &["approved request 1"]);
     agent.edit(TEST, "1999", "1997").refused(&["request 2"]);
-    agent.edit(TEST, "1999", "1998").noticed(&["approved request 1"]);
+    agent.edit(TEST, "1999", "1998").silent();
     world.skip_minutes(30);
     world.signalbox("gate").ok();
     agent.shell("git commit -qam 'Follow the price list'").allowed().ran.unwrap().ok();

@@ -51,12 +51,15 @@ impl Inquiry<'_> {
         landed: bool,
     ) -> Result<Vec<Case>> {
         let named = self.project.store.remit(self.session)?.named;
-        let found = weakenings(self.checkout, files, self.project.config.gate.strict, &named);
+        let found = judge(self.checkout, files, self.project.config.gate.strict, &named);
         let mut cases = Vec::new();
         for file in files.iter().filter(|file| wanted(&file.path)) {
             let place = Place::new(self.checkout, &file.path);
-            let mut findings: Vec<_> =
-                found.iter().filter(|it| it.path == file.path).cloned().collect();
+            let mut findings: Vec<_> = found
+                .iter()
+                .filter(|it| it.path == file.path && it.rule.weakens_a_test())
+                .cloned()
+                .collect();
             apply_decisions(self.project, self.session, &place, &mut findings)?;
             if !findings.is_empty() {
                 let is_own = self.ownership(&place, landed)?;
@@ -170,21 +173,14 @@ pub fn apply_decisions(
     Ok(())
 }
 
-/// What a change to one file, taken alone, does to its tests.
+/// What the gate finds in a change to one file, taken alone.
 pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
-    let found = weakenings(checkout, std::slice::from_ref(file), false, &[]);
+    let found = judge(checkout, std::slice::from_ref(file), false, &[]);
     found.into_iter().map(|finding| finding.fingerprint).collect()
 }
 
-fn weakenings(
-    checkout: &Path,
-    files: &[ChangedFile],
-    strict: bool,
-    named: &[String],
-) -> Vec<Finding> {
+fn judge(checkout: &Path, files: &[ChangedFile], strict: bool, named: &[String]) -> Vec<Finding> {
     // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
     let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
-    let mut findings = gate::judge(files, &Context { strict, named, paths: &|| paths.clone() });
-    findings.retain(|finding| finding.rule.weakens_a_test());
-    findings
+    gate::judge(files, &Context { strict, named, paths: &|| paths.clone() })
 }

@@ -253,7 +253,8 @@ pub fn after_read(project: &Project, actor: &Actor) -> Result<()> {
     Ok(())
 }
 
-/// Whether one write is worth asking git for HEAD: it weakens the file as it was, or may settle a request.
+/// Whether one write is worth asking git for HEAD: it has a finding against the file as
+/// it was, or may settle a request.
 fn is_eventful(inquiry: &Inquiry<'_>, step: &ChangedFile) -> Result<bool> {
     if !concerns(&step.path, step.bytes()) {
         return Ok(false);

@@ -128,7 +128,7 @@ fn same_assertions<'a>(old: &'a Unit, new: &'a Unit) -> Matching<&'a Assertion> 
     let mut assertions =
         Matching::new(old.assertions.iter().collect(), new.assertions.iter().collect());
     assertions.by_key(|assertion| (key(assertion), assertion.reach));
-    assertions.by_key(|assertion| key(assertion));
+    assertions.by_key(key);
     assertions
 }
 

@@ -109,7 +109,8 @@ fn call_at(
     let is_definition = matches!(previous, "def" | "fn" | "func" | "function" | "void");
     let is_foreign =
         previous == "." && !name.starts_with("assert") && !matches!(receiver, "self" | "this");
-    if !(is_library || is_fluent || is_own && !is_keyword && !is_definition && !is_foreign) {
+    let is_plain = is_own && !is_keyword && !is_definition && !is_foreign;
+    if !(is_library || is_fluent || is_plain) {
         return None;
     }
     let start = if is_name(receiver) { index - 2 } else { index };
