@@ -41,13 +41,26 @@ pub struct Versions<'a> {
     pub old: &'a Unit,
     pub new: &'a Unit,
     evidence: &'a Evidence<'a>,
+    /// The names and values of the constants that changed files now declare.
+    constants: &'a HashSet<(&'a str, &'a str)>,
     /// The table that the test gained, if it had none.
     table: Option<Table<'a>>,
 }
 
 impl<'a> Versions<'a> {
-    pub fn new(old: &'a Unit, new: &'a Unit, evidence: &'a Evidence<'a>) -> Self {
-        Self { old, new, evidence, table: Table::of(new).filter(|_| Table::of(old).is_none()) }
+    pub fn new(
+        old: &'a Unit,
+        new: &'a Unit,
+        evidence: &'a Evidence<'a>,
+        constants: &'a HashSet<(&'a str, &'a str)>,
+    ) -> Self {
+        Self {
+            old,
+            new,
+            evidence,
+            constants,
+            table: Table::of(new).filter(|_| Table::of(old).is_none()),
+        }
     }
 
     /// What is wrong with `new` taking the place of `old`, if anything.
@@ -65,7 +78,7 @@ impl<'a> Versions<'a> {
             Check::ChangedExpectation
         };
         if old.is_row() {
-            return (!same_expected && !gains_columns(old, new)).then_some(changed);
+            return (!same_expected && !self.has_other_columns(old, new)).then_some(changed);
         }
         if is_tautology(new) && !is_tautology(old) {
             return Some(Check::DisabledAssertion);
@@ -95,6 +108,14 @@ impl<'a> Versions<'a> {
         (!is_kept).then_some(Check::ChangedExpectation)
     }
 
+    /// Whether a row only gained cells, or lost one that the whole table has lost.
+    fn has_other_columns(&self, old: &Claim, new: &Claim) -> bool {
+        let keeps_width =
+            self.new.assertions.iter().any(|row| row.claim.cells.len() == old.cells.len());
+        is_subsequence(old.cells.iter(), new.cells.iter())
+            || !keeps_width && is_subsequence(new.cells.iter(), old.cells.iter())
+    }
+
     /// Whether the subject is only reached through a variable that the test has gained.
     fn is_rerouted(&self, old: &Claim, new: &Claim) -> bool {
         let is_fresh = |name: &String| uses(self.old, name) == 0 && binds(self.new, name);
@@ -116,7 +137,9 @@ impl<'a> Versions<'a> {
         let (old, new) = (unqualified(old), unqualified(new));
         old.len() == new.len()
             && old.iter().zip(new).all(|(from, to)| {
-                *from == to || is_name(from) && is_name(to) && is_rename(from, to)
+                *from == to
+                    || self.constants.contains(&(to, from))
+                    || is_name(from) && is_name(to) && is_rename(from, to)
             })
     }
 
@@ -135,7 +158,9 @@ fn binds(unit: &Unit, name: &str) -> bool {
     let term = |index: usize| unit.terms.get(index).map_or("", String::as_str);
     (1..unit.terms.len()).filter(|&index| term(index) == name).any(|index| {
         let pattern_end = (index..).find(|&index| !is_name(term(index))).unwrap_or(index);
-        matches!(term(index - 1), "let" | "const" | "mut" | "as")
+        let mut earlier = unit.terms[..index].iter().rev().take_while(|term| is_name(term));
+        earlier.any(|term| term == "def")
+            || matches!(term(index - 1), "let" | "const" | "mut" | "as")
             || matches!(term(index + 1), "=" | ":=" | "of" | "in")
             || matches!(term(pattern_end), "]" | "}") && term(pattern_end + 1) == "="
     })
@@ -155,9 +180,9 @@ fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
     terms.iter().filter(|term| is_literal(term))
 }
 
-fn is_subsequence<'a>(
-    mut part: impl Iterator<Item = &'a String>,
-    mut whole: impl Iterator<Item = &'a String>,
+fn is_subsequence<T: PartialEq>(
+    mut part: impl Iterator<Item = T>,
+    mut whole: impl Iterator<Item = T>,
 ) -> bool {
     part.all(|wanted| whole.any(|term| term == wanted))
 }
@@ -169,18 +194,6 @@ fn asks_the_same(old: &Claim, new: &Claim) -> bool {
         call => call,
     });
     matches!((old, new), ([_, old @ ..], [_, new @ ..]) if old == new && literals(old).next().is_some())
-}
-
-fn gains_columns(old: &Claim, new: &Claim) -> bool {
-    // A sign or an operator is not a column.
-    let arithmetic = |claim: &Claim| {
-        claim
-            .expected
-            .iter()
-            .filter(|term| matches!(term.as_str(), "-" | "+" | "*" | "/" | "!" | "not"))
-            .count()
-    };
-    is_subsequence(old.expected.iter(), new.expected.iter()) && arithmetic(old) == arithmetic(new)
 }
 
 fn is_tautology(claim: &Claim) -> bool {
@@ -259,7 +272,7 @@ fn tightens(old: &Claim, new: &Claim) -> bool {
         _ if old.matcher == new.matcher
             && ["all", "none", "each"].iter().any(|end| old.matcher.ends_with(end)) =>
         {
-            gains_columns(old, new)
+            is_subsequence(old.expected.iter(), new.expected.iter())
         }
         _ if new.strength <= old.strength => false,
         Strength::Vague if old.matcher == "!=" => old.expected != new.expected,

@@ -70,10 +70,18 @@ pub fn compare(
         .map(key)
         .collect();
 
+    let groups = suites
+        .iter()
+        .flat_map(|(_, revision)| &revision.new)
+        .filter(|unit| unit.role == Role::Group);
+    let declarations =
+        groups.flat_map(|unit| unit.terms.windows(3)).filter(|terms| terms[1] == "=");
+    let constants = declarations.map(|terms| (terms[0].as_str(), terms[2].as_str())).collect();
+
     let mut findings = Vec::new();
     for (old, new, assertions) in compared {
         findings.extend(new_markers(Some(old.unit), new));
-        let versions = Versions::new(old.unit, new.unit, evidence);
+        let versions = Versions::new(old.unit, new.unit, evidence, &constants);
         findings.extend(weakened(&versions, [&old.file.path, &new.file.path], assertions, &gained));
     }
     findings.extend(units.new.iter().flat_map(|&new| new_markers(None, new)));

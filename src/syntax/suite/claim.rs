@@ -16,6 +16,8 @@ pub struct Claim {
     pub tolerance: Option<String>,
     /// The subject with each variable replaced by its value.
     pub origin: Terms,
+    /// The columns of a row.
+    pub cells: Vec<Terms>,
 }
 
 /// How few values a matcher accepts, from most to fewest.
@@ -59,7 +61,7 @@ impl Claim {
         subject: &[Token<'_>],
         expected: &[Token<'_>],
     ) -> Self {
-        let (subject, expected) = (terms(subject), terms(expected));
+        let (subject, expected) = (terms(subject), value_terms(expected));
         let is_loose = expected.iter().any(|term| WILDCARDS.contains(&term.as_str()));
         let strength = if is_loose { strength.min(Strength::Partial) } else { strength };
         Self {
@@ -69,11 +71,20 @@ impl Claim {
             expected,
             tolerance: None,
             origin: Vec::new(),
+            cells: Vec::new(),
         }
     }
 
-    pub(super) fn row(cells: &[Token<'_>]) -> Self {
-        Self::new(ROW, Strength::Exact, &[], cells)
+    pub(super) fn row(row: &[Token<'_>]) -> Self {
+        let mut cells = split(row, &[","]);
+        // A tuple, list, object or call, with whatever comes before its bracket as one more cell.
+        if let ([_], [.., open, _]) = (&cells[..], &top_level(row).collect::<Vec<_>>()[..])
+            && let Some((inside, _)) = group(row, *open)
+        {
+            cells = [vec![&row[..*open]], split(inside, &[","])].concat();
+        }
+        let cells = cells.into_iter().filter(|cell| !cell.is_empty()).map(value_terms).collect();
+        Self { cells, ..Self::new(ROW, Strength::Exact, &[], row) }
     }
 
     pub fn is_row(&self) -> bool {
@@ -261,6 +272,29 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
         .filter(|text| !matches!(*text, "(" | ")" | "," | "new" | "await"))
         .map(str::to_owned)
         .collect()
+}
+
+/// As [`terms`], with the fields of each object in one order.
+fn value_terms(tokens: &[Token<'_>]) -> Terms {
+    let (mut found, mut index) = (Vec::new(), 0);
+    while index < tokens.len() {
+        let object = (at(tokens, index) == "{").then(|| group(tokens, index)).flatten();
+        let fields = object.map(|(inside, end)| (split(inside, &[","]), end));
+        match fields.filter(|(fields, _)| fields.iter().all(|field| at(field, 1) == ":")) {
+            Some((fields, end)) => {
+                let mut fields: Vec<_> = fields.into_iter().map(value_terms).collect();
+                fields.sort();
+                found
+                    .extend([vec!["{".to_owned()], fields.concat(), vec!["}".to_owned()]].concat());
+                index = end;
+            }
+            None => {
+                found.extend(terms(&tokens[index..=index]));
+                index += 1;
+            }
+        }
+    }
+    found
 }
 
 pub fn is_literal(term: &str) -> bool {

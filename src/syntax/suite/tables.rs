@@ -72,9 +72,14 @@ fn listed<'t, 'a>(source: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
 fn text_rows<'t>(block: &'t Token<'_>) -> impl Iterator<Item = Assertion> + 't {
     block.text[1..].lines().zip(block.line..).filter(|(text, _)| !text.trim().is_empty()).map(
         |(text, line)| {
-            let cell =
-                |cell: &str| Token { text: format!("\"{}", cell.trim()).into(), ..block.clone() };
-            let cells: Vec<_> = text.split(['|', ',']).map(cell).collect();
+            let cell = |cell: &str| Token {
+                text: format!("\"{}", cell.trim()).into(),
+                bytes: block.bytes.clone(),
+                ..*block
+            };
+            let comma = || Token { text: ",".into(), ..cell("") };
+            let cells: Vec<_> =
+                text.split(['|', ',']).flat_map(|text| [cell(text), comma()]).collect();
             Assertion {
                 line,
                 text: text.trim().to_owned(),

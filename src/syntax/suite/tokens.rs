@@ -175,11 +175,20 @@ impl<'a> Stream<'a> {
             | "for_in_statement"
             | "for_expression"
             | "range_clause"
-            | "enhanced_for_statement" => {
+            | "enhanced_for_statement"
+                if self.is_checking_loop(node) =>
+            {
                 self.iterated.extend(field(&["right", "value"]).map(|node| node.byte_range()));
             }
             _ => {}
         }
+    }
+
+    /// Whether a loop checks anything, rather than only building a fixture.
+    fn is_checking_loop(&self, node: Node<'_>) -> bool {
+        let whole = node.parent().filter(|_| node.kind() == "range_clause").unwrap_or(node);
+        let signs = "assert Assert expect require check verify raises unwrap it( it. test( test. describe .Run( .Error .Fatal .Fail";
+        signs.split(' ').any(|sign| self.text(whole).contains(sign))
     }
 
     /// Whether this `if` fails the test, which is how Go asserts.

@@ -146,6 +146,40 @@ fn a_matcher_may_take_its_other_name() {
 }
 
 #[test]
+fn a_table_may_gain_or_lose_a_column_but_no_cell_may_change() {
+    let rows = "(0, 1, ['a'], {'x': 1, 'y': 2}), (0, 2, ['b'], {})";
+    let source =
+        format!("@mark.parametrize('', [{rows}])\ndef test_a(n, out):\n    assert f(n) == out\n");
+    check(
+        "test_f.py",
+        &source,
+        &[
+            ("(0, ", "(", &[]),
+            ("(0, ", "(0, 9, ", &[]),
+            ("'x': 1, 'y': 2", "'y': 2, 'x': 1", &[]),
+            ("out", "wanted", &[]),
+            ("(0, 1, ", "(0, ", &[ChangedExpectation]),
+            ("['a']", "['a', 'z']", &[ChangedExpectation]),
+            ("'x': 1, 'y': 2", "'x': 2, 'y': 1", &[ChangedExpectation]),
+        ],
+    );
+}
+
+#[test]
+fn a_value_may_become_a_constant_and_a_fixture_s_list_is_no_table() {
+    let source = "def test_a():\n    for n in [1, 2]:\n        add(n)\n    assert f() == 7\n";
+    check(
+        "test_f.py",
+        source,
+        &[
+            ("== 7\n", "== SEVEN\nSEVEN = 7\n", &[]),
+            ("== 7\n", "== SEVEN\nSEVEN = 8\n", &[ChangedExpectation]),
+            ("[1, 2]", "[3]", &[]),
+        ],
+    );
+}
+
+#[test]
 fn snapshots() {
     let jest = "// Jest Snapshot v1\n\nexports[`cart 1`] = `\n<b>19.99</b>\n`;\n";
     check(
