@@ -83,7 +83,9 @@ impl<'a> Versions<'a> {
         if is_tautology(new) && !is_tautology(old) {
             return Some(Check::DisabledAssertion);
         }
-        if self.table.as_ref().is_some_and(|table| table.generalises(old, new)) {
+        if self.table.as_ref().is_some_and(|table| table.generalises(old, new))
+            || is_one_of(new, old)
+        {
             return None;
         }
         let is_related = same_subject || resemblance(&old.subject, &new.subject) > 0.0;
@@ -196,6 +198,15 @@ fn asks_the_same(old: &Claim, new: &Claim) -> bool {
     matches!((old, new), ([_, old @ ..], [_, new @ ..]) if old == new && literals(old).next().is_some())
 }
 
+/// Whether `new` insists on one of the alternatives that `old` accepted.
+fn is_one_of(new: &Claim, old: &Claim) -> bool {
+    let is_in_old = |terms: &[String]| is_subsequence(terms.iter(), old.subject.iter());
+    old.matcher == "either"
+        && new.matcher == "=="
+        && is_in_old(&new.subject)
+        && is_in_old(&new.expected)
+}
+
 fn is_tautology(claim: &Claim) -> bool {
     // A list or a counter starts as a literal too, and is then filled by the code under test.
     let is_copied = claim.origin == claim.expected
@@ -275,6 +286,7 @@ fn tightens(old: &Claim, new: &Claim) -> bool {
             is_subsequence(old.expected.iter(), new.expected.iter())
         }
         _ if new.strength <= old.strength => false,
+        Strength::Vague if old.matcher == "either" => false,
         Strength::Vague if old.matcher == "!=" => old.expected != new.expected,
         Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
         Strength::Partial if old.matcher.starts_with(['<', '>']) => {
@@ -294,6 +306,9 @@ pub fn likeness(old: &Claim, new: &Claim) -> f64 {
         } else {
             0.0
         };
+    }
+    if is_one_of(new, old) {
+        return 1.0;
     }
     let subject =
         resemblance(&old.subject, &new.subject).max(resemblance(&old.origin, &new.origin));

@@ -215,6 +215,10 @@ fn positional(language: Language, name: &str, mut arguments: Vec<Tokens<'_, '_>>
         ("notin", [part, whole]) | ("notcontains", [whole, part]) => {
             matched("contain", whole, &[part]).negated()
         }
+        // What follows the class is a function to call, unless it is `match=`.
+        ("raises" | "warns", [class, next, ..]) if at(next, 1) != "=" => {
+            matched("throw", &[], &[class])
+        }
         ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
         ("throws", [class, action]) if language == Language::Java => {
             matched("throw", action, &[class])

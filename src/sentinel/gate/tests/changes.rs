@@ -180,6 +180,20 @@ fn a_value_may_become_a_constant_and_a_fixture_s_list_is_no_table() {
 }
 
 #[test]
+fn an_assertion_may_drop_an_alternative_or_take_its_other_form() {
+    let source = "def test_a():\n    assert a == 1 or b == 2\n    pytest.raises(KeyError, f)\n";
+    check(
+        "test_f.py",
+        source,
+        &[
+            (" or ", " and ", &[]),
+            ("a == 1 or b == 2", "a == 3", &[ChangedExpectation]),
+            ("pytest.raises(KeyError, f)", "with pytest.raises(KeyError): f()", &[]),
+        ],
+    );
+}
+
+#[test]
 fn snapshots() {
     let jest = "// Jest Snapshot v1\n\nexports[`cart 1`] = `\n<b>19.99</b>\n`;\n";
     check(
