@@ -1,6 +1,6 @@
 //! Every gate over one whole change, as `signalbox gate` runs them. It needs no store.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -84,13 +84,17 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
     let known = project.as_ref().zip(actor.flatten());
 
     let files = comparison.files(&checkout)?;
-    let paths = if files.is_empty() { Vec::new() } else { comparison.paths(&checkout)? };
+    // Listing a large repository is slow, and few changes call for it.
+    let listing = OnceCell::new();
+    let paths = || {
+        listing.get_or_init(|| comparison.paths(&checkout)).as_ref().cloned().unwrap_or_default()
+    };
     let named =
         known.as_ref().map(|(project, actor)| project.store.remit(actor.id())).transpose()?;
     let context = Context {
         strict: options.strict || config.gate.strict,
         named: &named.unwrap_or_default().named,
-        paths: &|| paths.clone(),
+        paths: &paths,
     };
     let findings = &mut report.findings;
     *findings = gate::judge(&files, &context);
@@ -124,9 +128,9 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
         .zip(configured.as_ref())
         .map(|(project, line)| trust::is_trusted(project, line));
     match (options.test_command, configured, trusted.transpose()?) {
-        (Some(line), ..) => findings.extend(test_run::run(line, &checkout, &files, &paths)?),
+        (Some(line), ..) => findings.extend(test_run::run(line, &checkout, &files, &paths())?),
         (None, Some(line), Some(true)) => {
-            findings.extend(test_run::run(&line, &checkout, &files, &paths)?)
+            findings.extend(test_run::run(&line, &checkout, &files, &paths())?)
         }
         (None, Some(line), _) => report.warnings.push(format!(
             "`{}` was not run: allow it with `signalbox trust`, or pass it as --test-command",
@@ -134,6 +138,7 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
         )),
         (None, None, _) => {}
     }
+    listing.into_inner().transpose()?;
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     Ok(report)
 }
@@ -143,18 +148,26 @@ pub fn of_session(project: &Project, session: &Session) -> Result<Vec<Finding>> 
     let mut findings = Vec::new();
     for checkout in project.repo.checkouts().iter().filter(|checkout| !checkout.gone) {
         let files = changed_by(project, session.id, &checkout.root)?;
-        findings.extend(second_look(&files, &[], &checkout.root));
+        findings.extend(second_look(&files, &Vec::new, &checkout.root));
         findings.extend(unrelated(project, session.id, &checkout.root)?);
     }
     Ok(findings)
 }
 
 /// An import is satisfied by one of `paths`, or by a file that only the disk has, as built ones are.
-fn second_look(files: &[ChangedFile], paths: &[String], checkout: &Path) -> Vec<Finding> {
+fn second_look(
+    files: &[ChangedFile],
+    paths: &dyn Fn() -> Vec<String>,
+    checkout: &Path,
+) -> Vec<Finding> {
     let listed = LazyCell::new(|| {
-        paths.iter().flat_map(|path| Path::new(path).ancestors()).collect::<HashSet<_>>()
+        paths()
+            .iter()
+            .flat_map(|path| Path::new(path).ancestors())
+            .map(Path::to_owned)
+            .collect::<HashSet<_>>()
     });
-    review::review(files, &|path| listed.contains(Path::new(path)) || checkout.join(path).exists())
+    review::review(files, &|path| checkout.join(path).exists() || listed.contains(Path::new(path)))
 }
 
 pub fn unrelated(project: &Project, session: SessionId, checkout: &Path) -> Result<Vec<Finding>> {

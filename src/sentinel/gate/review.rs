@@ -56,6 +56,13 @@ fn unverified_imports(
     new: &str,
     exists: &dyn Fn(&str) -> bool,
 ) -> Vec<Finding> {
+    // Parsing is the cost, and most changes add no line that could be a local import.
+    let known: HashSet<_> = old.lines().collect();
+    let may_import =
+        |line: &str| ["'.", "\".", "from .", "mod "].iter().any(|sign| line.contains(sign));
+    if !new.lines().any(|line| may_import(line) && !known.contains(line)) {
+        return Vec::new();
+    }
     let mut missing = local_imports(path, new.as_bytes());
     missing.retain(|import| !import.candidates.iter().any(|candidate| exists(candidate)));
     if !missing.is_empty() {
