@@ -17,6 +17,8 @@ pub struct Step {
 /// One entry of the intent log: changes that one session made for one reason.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Burst {
+    /// The event that began it.
+    pub seq: Seq,
     pub session: SessionId,
     pub text: String,
     /// Whether the text is the agent's own, rather than the prompt.

@@ -107,11 +107,14 @@ pub fn stated(project: &Project, session: SessionId) -> Result<Vec<String>> {
     Ok(steps.filter(|step| step.kind == EventKind::Intent).map(|step| step.text).collect())
 }
 
-/// What the session last said of its work, unless it has been given another prompt since.
-pub fn last_stated(project: &Project, session: SessionId) -> Result<Option<String>> {
-    let is_said = |step: &Step| matches!(step.kind, EventKind::Intent | EventKind::Prompt);
-    let last = project.store.steps_of(session, STEPS)?.into_iter().find(is_said);
-    Ok(last.filter(|step| step.kind == EventKind::Intent).map(|step| step.text))
+/// The last that the session said of its work in the turn around `at`.
+pub fn stated_around(project: &Project, session: SessionId, at: Time) -> Result<Option<String>> {
+    let steps = project.store.steps_of(session, STEPS)?;
+    let is_prompt = |step: &Step| step.kind == EventKind::Prompt;
+    let later_turns =
+        steps.iter().rposition(|step| is_prompt(step) && step.at > at).map_or(0, |index| index + 1);
+    let mut turn = steps.into_iter().skip(later_turns).take_while(|step| !is_prompt(step));
+    Ok(turn.find(|step| step.kind == EventKind::Intent).map(|step| step.text))
 }
 
 /// The files and symbols that differ between a burst's start and its end.

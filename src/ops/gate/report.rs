@@ -15,7 +15,7 @@ use crate::model::edit::Prediction;
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
 use crate::model::ids::SessionId;
 use crate::model::request::{RequestState, Rule};
-use crate::model::session::Session;
+
 use crate::model::text::headline;
 use crate::ops::guard::write::Intent;
 use crate::ops::guard::{verdict, write};
@@ -144,12 +144,12 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
 }
 
 /// What deserves a second look in a session's uncommitted work.
-pub fn of_session(project: &Project, session: &Session) -> Result<Vec<Finding>> {
+pub fn of_session(project: &Project, session: SessionId) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for checkout in project.repo.checkouts().iter().filter(|checkout| !checkout.gone) {
-        let files = changed_by(project, session.id, &checkout.root)?;
+        let files = changed_by(project, session, &checkout.root)?;
         findings.extend(second_look(&files, &Vec::new, &checkout.root));
-        findings.extend(unrelated(project, session.id, &checkout.root)?);
+        findings.extend(unrelated(project, session, &checkout.root)?);
     }
     Ok(findings)
 }

@@ -21,8 +21,6 @@ const RECENT_MESSAGES: u32 = 50;
 /// What the operator needs to judge a change to a test.
 pub struct Hearing {
     pub findings: Vec<Finding>,
-    /// The agent's own words, which approve nothing.
-    pub reason: Option<String>,
     /// Each file of code that the session has changed and not committed, with its diff.
     pub code: Vec<(String, String)>,
 }
@@ -30,12 +28,6 @@ pub struct Hearing {
 /// `None` for a request that is not about a test.
 pub fn hearing(project: &Project, request: &Request) -> Result<Option<Hearing>> {
     let Some(change) = project.store.test_change(request.id)? else { return Ok(None) };
-    let message = project.store.messages(RECENT_MESSAGES)?.into_iter().find(|mail| {
-        mail.sender == Some(request.session)
-            && mail.recipient.is_operator()
-            && mail.at >= request.opened_at
-    });
-    let reason = message.map(|mail| mail.text).or(intents::last_stated(project, request.session)?);
     let checkout = &request.place.checkout;
     let files = if checkout.exists() {
         changed_by(project, request.session, checkout)?
@@ -44,7 +36,21 @@ pub fn hearing(project: &Project, request: &Request) -> Result<Option<Hearing>> 
     };
     let code = files.into_iter().filter(|file| is_code(&file.path));
     let code = code.map(|file| (file.path, describe_diff(&file.old, &file.new))).collect();
-    Ok(Some(Hearing { findings: change.findings, reason, code }))
+    Ok(Some(Hearing { findings: change.findings, code }))
+}
+
+/// What the agent has said of a request: a message to the operator since, or else its intent.
+pub fn reason(project: &Project, request: &Request) -> Result<Option<String>> {
+    let message = project.store.messages(RECENT_MESSAGES)?.into_iter().find(|mail| {
+        mail.sender == Some(request.session)
+            && mail.recipient.is_operator()
+            && mail.at >= request.opened_at
+    });
+    Ok(message.map(|mail| mail.text).or(intents::stated_around(
+        project,
+        request.session,
+        request.opened_at,
+    )?))
 }
 
 /// Approves a request, and every other change that its session makes to the tests in that file.

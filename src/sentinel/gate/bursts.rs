@@ -15,6 +15,7 @@ pub fn bursts(steps: &[Step], window: Duration) -> Vec<Burst> {
     let mut current = 0;
     for step in steps {
         let start = |text: &str, stated, changes| Burst {
+            seq: step.seq,
             session: step.session,
             text: text.to_owned(),
             stated,

@@ -1,0 +1,168 @@
+//! The intent log, and what the gates add to the details of requests and sessions.
+
+use color_eyre::Result;
+use color_eyre::eyre::eyre;
+
+use super::{Page, Panel, Scene, Subject, gone};
+use crate::app::actions::{Action, Question, Step, Target};
+use crate::model::gate::Finding;
+use crate::model::ids::{Seq, SessionId};
+use crate::model::request::Request;
+use crate::model::text::{count, headline, shell_word};
+use crate::model::time::Time;
+use crate::ops::gate::{report, requests, scope};
+use crate::ops::{Project, intents, zones};
+use crate::views::detail::Detail;
+use crate::views::ink;
+use crate::views::table::{fill, fit};
+
+pub static PAGE: Page = Page {
+    name: "Intents",
+    help: "Why each burst of changes was made",
+    panels,
+    actions: &[
+        Action {
+            key: 'A',
+            label: "approve file",
+            help: "Approve whatever this session does to the tests in this file",
+            target: Target::Selection(approve_file),
+        },
+        Action {
+            key: 'S',
+            label: "scope",
+            help: "Set the files that the session may write",
+            target: Target::Selection(set_scope),
+        },
+    ],
+    ..Page::PLAIN
+};
+
+fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+    let columns = [fit("Age"), fit("Session"), fit("Changes"), fit("From"), fill("Why")];
+    let mut panel = Panel::new(
+        "Intents",
+        columns,
+        "Nothing yet. Each burst of changes comes here, with its reason.",
+    );
+    for burst in intents::log(scene.project)? {
+        let source = if burst.stated { ink::accent("agent") } else { ink::faint("prompt") };
+        let cells = [
+            scene.ago(burst.ended_at),
+            scene.party(burst.session),
+            ink::plain(burst.changes.len().to_string()).into(),
+            source.into(),
+            ink::plain(headline(&burst.text)).into(),
+        ];
+        panel.push(Subject::Intent(burst.seq), cells);
+    }
+    Ok(vec![panel])
+}
+
+pub fn detail(project: &Project, seq: Seq) -> Result<Detail> {
+    let burst = intents::log(project)?
+        .into_iter()
+        .find(|it| it.seq == seq)
+        .ok_or_else(|| gone("intent"))?;
+    let mut detail = Detail::new(format!("Intent, with {}", count(burst.changes.len(), "change")));
+    detail.field("Session", [ink::owner(&project.name_of(burst.session)?)]);
+    detail.field(
+        "When",
+        [ink::plain(format!("{} to {}", burst.started_at.clock(), burst.ended_at.clock()))],
+    );
+    if let Some(commit) = &burst.commit {
+        detail.field("Commit", [ink::plain(commit)]);
+    }
+    detail.heading(if burst.stated { "In its own words" } else { "Its prompt" });
+    detail.text(&burst.text);
+    for file in intents::touched(project, &burst)? {
+        detail.heading(&file.path);
+        detail.text(&file.symbols.join(", "));
+    }
+    Ok(detail)
+}
+
+/// Adds what the session said of its work in the turn around `at`, if it said anything.
+pub fn stated(project: &Project, session: SessionId, at: Time, detail: &mut Detail) -> Result<()> {
+    if let Some(text) = intents::stated_around(project, session, at)? {
+        detail.field("  intent", [ink::plain(headline(&text))]);
+    }
+    Ok(())
+}
+
+/// Adds the agent's reason and, for a change to a test, old and new and its change to the code.
+pub fn hearing(project: &Project, request: &Request, detail: &mut Detail) -> Result<()> {
+    let hearing = requests::hearing(project, request)?;
+    for finding in hearing.iter().flat_map(|hearing| &hearing.findings) {
+        detail.heading(finding.headline());
+        detail.diff(&as_diff(finding));
+    }
+    match (requests::reason(project, request)?, &hearing) {
+        (None, None) => {}
+        (reason, _) => {
+            detail.heading("The agent's reason");
+            detail.text(reason.as_deref().unwrap_or("It has given none."));
+        }
+    }
+    match hearing.as_ref().map(|hearing| &hearing.code[..]) {
+        None => {}
+        Some([]) => detail.heading("It has no uncommitted change to the code"),
+        Some(code) => code.iter().for_each(|(path, diff)| {
+            detail.heading(format!("Its change to {path}"));
+            detail.diff(diff);
+        }),
+    }
+    Ok(())
+}
+
+fn as_diff(finding: &Finding) -> String {
+    let marked =
+        |mark, text: &str| text.lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
+    marked('-', &finding.old) + &marked('+', &finding.new)
+}
+
+/// Adds the session's scope, and what in its work deserves a second look.
+pub fn second_look(project: &Project, session: SessionId, detail: &mut Detail) -> Result<()> {
+    let scope = scope::of(project, session)?;
+    if !scope.is_empty() {
+        detail.heading("Scope");
+        detail.text(&scope.join("\n"));
+    }
+    let findings = report::of_session(project, session)?;
+    if !findings.is_empty() {
+        detail.heading("For a second look");
+        findings.iter().for_each(|finding| detail.line([ink::warn(finding.to_string())]));
+    }
+    Ok(())
+}
+
+fn approve_file(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    let Subject::Request(id) = *subject else { return Ok(None) };
+    let is_open = scene.board.requests.iter().any(|request| request.id == id);
+    Ok(scene.project.store.test_change(id)?.filter(|_| is_open).map(|_| {
+        Step::run(move |project, operator| {
+            let request = requests::approve_file(project, operator, id)?;
+            Ok(format!("Approved the tests in {} for that session", request.place.path))
+        })
+    }))
+}
+
+fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    let Subject::Session(id) = *subject else { return Ok(None) };
+    let Some(session) = scene.board.session(id).filter(|_| !id.is_operator()).cloned() else {
+        return Ok(None);
+    };
+    let present: Vec<_> = scope::of(scene.project, id)?.iter().map(|it| shell_word(it)).collect();
+    let question =
+        Question::line("Paths, folders or globs. Leave it empty for no scope.", present.join(" "));
+    Ok(Some(Step::ask(
+        format!("Scope of {}", session.name),
+        [question],
+        move |project, operator, [answer]| {
+            let words = shlex::split(&answer).ok_or_else(|| eyre!("a quote is not closed"))?;
+            let patterns =
+                words.iter().map(|text| zones::pattern(project, &project.repo.main, text));
+            scope::set(project, operator, &session, patterns.collect::<Result<_>>()?)?;
+            Ok(format!("Set the scope of {}", session.name))
+        },
+    )))
+}
