@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use super::names::Names;
 use super::tables::Table;
 use super::words;
 use crate::model::gate::{ChangedFile, Check};
@@ -43,6 +44,10 @@ pub struct Versions<'a> {
     evidence: &'a Evidence<'a>,
     /// The names and values of the constants that changed files now declare.
     constants: &'a HashSet<(&'a str, &'a str)>,
+    /// The names in the old version and in the new.
+    names: [Names<'a>; 2],
+    /// How many cells the new rows have.
+    widths: HashSet<usize>,
     /// The table that the test gained, if it had none.
     table: Option<Table<'a>>,
 }
@@ -54,11 +59,14 @@ impl<'a> Versions<'a> {
         evidence: &'a Evidence<'a>,
         constants: &'a HashSet<(&'a str, &'a str)>,
     ) -> Self {
+        let widths = new.assertions.iter().map(|row| row.claim.cells.len()).collect();
         Self {
             old,
             new,
             evidence,
             constants,
+            names: [old, new].map(Names::of),
+            widths,
             table: Table::of(new).filter(|_| Table::of(old).is_none()),
         }
     }
@@ -112,18 +120,18 @@ impl<'a> Versions<'a> {
 
     /// Whether a row only gained cells, or lost one that the whole table has lost.
     fn has_other_columns(&self, old: &Claim, new: &Claim) -> bool {
-        let keeps_width =
-            self.new.assertions.iter().any(|row| row.claim.cells.len() == old.cells.len());
         is_subsequence(old.cells.iter(), new.cells.iter())
-            || !keeps_width && is_subsequence(new.cells.iter(), old.cells.iter())
+            || !self.widths.contains(&old.cells.len())
+                && is_subsequence(new.cells.iter(), old.cells.iter())
     }
 
     /// Whether the subject is only reached through a variable that the test has gained.
     fn is_rerouted(&self, old: &Claim, new: &Claim) -> bool {
-        let is_fresh = |name: &String| uses(self.old, name) == 0 && binds(self.new, name);
+        let [old_names, new_names] = &self.names;
+        let is_fresh = |name: &String| !old_names.uses(name) && new_names.binds(name);
         let replaces_holder =
             old.subject.first().zip(new.subject.first()).is_some_and(|(from, to)| {
-                uses(self.new, from) == 0 && binds(self.old, from) && is_fresh(to)
+                !new_names.uses(from) && old_names.binds(from) && is_fresh(to)
             });
         let names_an_input = old.subject.len() == new.subject.len()
             && old
@@ -147,29 +155,14 @@ impl<'a> Versions<'a> {
 
     /// Whether one name gave way to another throughout the test.
     fn is_rename(&self, from: &str, to: &str) -> bool {
-        uses(self.new, from) == 0 && uses(self.old, to) == 0 || self.evidence.shows_rename(from, to)
+        let [old_names, new_names] = &self.names;
+        !new_names.uses(from) && !old_names.uses(to) || self.evidence.shows_rename(from, to)
     }
 
     fn is_local_rename(&self, from: &str, to: &str) -> bool {
-        self.is_rename(from, to) && binds(self.old, from) && binds(self.new, to)
+        let [old_names, new_names] = &self.names;
+        self.is_rename(from, to) && old_names.binds(from) && new_names.binds(to)
     }
-}
-
-/// Whether the test declares a variable of this name.
-fn binds(unit: &Unit, name: &str) -> bool {
-    let term = |index: usize| unit.terms.get(index).map_or("", String::as_str);
-    (1..unit.terms.len()).filter(|&index| term(index) == name).any(|index| {
-        let pattern_end = (index..).find(|&index| !is_name(term(index))).unwrap_or(index);
-        let mut earlier = unit.terms[..index].iter().rev().take_while(|term| is_name(term));
-        earlier.any(|term| term == "def")
-            || matches!(term(index - 1), "let" | "const" | "mut" | "as")
-            || matches!(term(index + 1), "=" | ":=" | "of" | "in")
-            || matches!(term(pattern_end), "]" | "}") && term(pattern_end + 1) == "="
-    })
-}
-
-fn uses(unit: &Unit, name: &str) -> usize {
-    unit.terms.iter().filter(|term| *term == name).count()
 }
 
 /// Without the marks of borrowing, which change with a signature and never with a value.

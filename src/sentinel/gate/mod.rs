@@ -5,6 +5,7 @@ mod claims;
 pub mod intent;
 mod manifests;
 mod matching;
+mod names;
 pub mod objections;
 pub mod remit;
 pub mod review;

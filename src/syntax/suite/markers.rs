@@ -4,6 +4,7 @@ use super::files;
 use super::tokens::{Reach, Stream, Token, at, before, group};
 use crate::syntax::language::Language;
 
+const QUOTE_RADIUS: usize = 200;
 /// An attribute on one of these Rust items switches no test off.
 const SUPPORTING_ITEMS: [&str; 9] =
     ["use", "extern", "const", "static", "struct", "enum", "impl", "type", "macro_rules"];
@@ -31,11 +32,18 @@ pub fn find(stream: &Stream<'_>) -> Vec<Marker> {
             MarkerKind::SkipSometimes if is_constant(tokens, index + 1) => MarkerKind::Skip,
             kind => kind,
         };
-        let start = stream.source[..token.bytes.start].rfind('\n').map_or(0, |end| end + 1);
-        let text = stream.source[start..].lines().next()?.trim().to_owned();
+        let text = line_around(stream.source, token.bytes.start).to_owned();
         Some(Marker { kind, line: token.line, text })
     };
     tokens.iter().enumerate().filter_map(marker).collect()
+}
+
+/// The line that holds `offset`, or only what is near it in a minified file.
+fn line_around(source: &str, offset: usize) -> &str {
+    let from = source.ceil_char_boundary(offset.saturating_sub(QUOTE_RADIUS));
+    let start = source[from..offset].rfind('\n').map_or(from, |end| from + end + 1);
+    let near = &source[start..source.floor_char_boundary(offset + QUOTE_RADIUS)];
+    near.lines().next().unwrap_or_default().trim()
 }
 
 /// The markers that a file has by its name or by a Go build constraint.
