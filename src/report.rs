@@ -1,5 +1,7 @@
 //! What operations return, in plain words. The command line and the MCP server say the same.
 
+pub mod gate;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::event::Event;

@@ -8,18 +8,22 @@ use color_eyre::Result;
 use super::{Console, enter};
 use crate::model::ids::RequestId;
 use crate::model::time::{brief, parse_duration};
-use crate::ops::{control, requests, trust};
+use crate::ops::{control, gate, requests, trust};
 
 #[derive(Args)]
 pub struct Approve {
     /// The request's number, from the refusal or from `status`
     id: RequestId,
+    /// For a change to a test: approve whatever the session does to the tests in that file
+    #[arg(long)]
+    file: bool,
 }
 
 impl Approve {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let request = requests::approve(&project, &actor, self.id)?;
+        let approve = if self.file { gate::requests::approve_file } else { requests::approve };
+        let request = approve(&project, &actor, self.id)?;
         console.done(format!(
             "Approved request {} of {}",
             request.id,

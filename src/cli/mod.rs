@@ -3,6 +3,7 @@
 mod claims;
 mod console;
 mod control;
+mod gate;
 mod look;
 mod mail;
 mod recovery;
@@ -91,6 +92,12 @@ enum Command {
     Snapshots(recovery::Snapshots),
     /// Put back a snapshot, or a file as it was before a change
     Restore(recovery::Restore),
+    /// Check a change for weakened tests, frozen paths and whatever needs a second look
+    Gate(gate::Gate),
+    /// Say why this session is changing what it is, or print the intent log
+    Intent(gate::Intent),
+    /// Show or set the files that a session may write (operator only)
+    Scope(gate::Scope),
     /// Serve MCP on stdio
     Mcp,
     /// Print a shell's completion script
@@ -147,6 +154,9 @@ fn dispatch(command: Option<Command>, console: Console) -> Result<()> {
         Command::Undo(undo) => undo.run(console),
         Command::Snapshots(snapshots) => snapshots.run(console),
         Command::Restore(restore) => restore.run(console),
+        Command::Gate(gate) => gate.run(console),
+        Command::Intent(intent) => intent.run(console),
+        Command::Scope(scope) => scope.run(console),
         Command::Mcp => crate::mcp::serve(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,6 +2,8 @@
 
 pub mod doctor;
 
+pub mod gate;
+
 use std::path::Path;
 use std::time::Duration;
 
@@ -19,6 +21,7 @@ pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
 pub struct Config {
     pub sentinel: Sentinel,
     pub rules: Rules,
+    pub gate: gate::Gate,
     pub handoffs: Handoffs,
     pub history: History,
     pub ui: Ui,
@@ -28,7 +31,7 @@ pub struct Config {
 impl Config {
     /// Each command that it could have Signalbox run, with the key that names it.
     pub fn commands(&self) -> Vec<(String, String)> {
-        self.doctor.commands().collect()
+        self.doctor.commands().chain(self.gate.command()).collect()
     }
 }
 
@@ -77,6 +80,10 @@ pub struct Rules {
     zone_overlap: Level,
     pause: Level,
     disarm: Level,
+    test: Level,
+    frozen: Level,
+    scope: Level,
+    intent: Level,
 }
 
 impl Rules {
@@ -90,6 +97,10 @@ impl Rules {
             Rule::ZoneOverlap => self.zone_overlap,
             Rule::Pause => self.pause,
             Rule::Disarm => self.disarm,
+            Rule::Test => self.test,
+            Rule::Frozen => self.frozen,
+            Rule::Scope => self.scope,
+            Rule::Intent => self.intent,
         }
     }
 }

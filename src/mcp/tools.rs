@@ -95,6 +95,7 @@ pub static TOOLS: &[Tool] = &[
             )?))
         },
     },
+    super::intent::INTENT,
     Tool {
         name: "send",
         description: "Send a message to another agent or to the human operator.",

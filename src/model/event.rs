@@ -39,6 +39,7 @@ pub enum EventKind {
     Identity,
     Change,
     Commit,
+    Intent,
     Collision,
     Claim,
     Release,

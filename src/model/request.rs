@@ -37,6 +37,12 @@ pub enum Rule {
     Sweep,
     Disarm,
     ZoneOverlap,
+    /// A committed test would be weakened.
+    Test,
+    Frozen,
+    Scope,
+    /// A commit that does not say why.
+    Intent,
     /// A write that landed in another's claim and was only found afterwards.
     Overwrite,
     /// Held work that went with no hook at all.
@@ -50,6 +56,8 @@ pub enum RequestKind {
     Collision,
     /// A refusal that involves no other party.
     Refusal,
+    /// A change to a test that was let through, for the operator to look at.
+    Review,
     Handoff,
 }
 

@@ -94,6 +94,8 @@ pub struct Session {
     pub tokens: Option<i64>,
     pub context_percent: Option<i64>,
     pub paused: bool,
+    /// It has a scope to keep to. Only setting its remit changes this.
+    pub scoped: bool,
     /// Probably a subagent, but of which session is not known.
     pub unlinked: bool,
     pub launcher: Option<SessionId>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use color_eyre::Result;
 
 use super::guard::{self, delivery};
-use super::{Actor, Project, identity, mail, requests, sessions, settle, upkeep};
+use super::{Actor, Project, gate, identity, mail, requests, sessions, settle, upkeep};
 use crate::model::effect::Reading;
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, Continuation, HookEvent, Moment, Outcome, Reply};
@@ -95,6 +95,9 @@ fn answer_in(project: &Project, event: &HookEvent, reading: &Reading) -> Result<
         || Ok::<_, color_eyre::Report>(delivery::earlier(project, &actor, event)?.is_none());
     if is_new()? {
         settle_calls(project, &actor, event)?;
+        if let Moment::Prompt(text) = &event.moment {
+            gate::scope::hear_prompt(project, &actor, text)?;
+        }
     }
     let reply = project.write(|| {
         let is_new = is_new()?;

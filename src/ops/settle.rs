@@ -5,7 +5,7 @@ use std::path::Path;
 use color_eyre::Result;
 
 use super::work::digest_of;
-use super::{Actor, Project, compare};
+use super::{Actor, Project, compare, gate};
 use crate::model::change::{self, Certainty, Change, Content, Place, Reservation, Version};
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, HookEvent, Outcome};
@@ -123,10 +123,10 @@ pub fn record(
 
 fn close(project: &Project, call: &OpenCall, outcome: Option<Outcome>) -> Result<()> {
     let comparison = compare::after(project, call)?;
-    project.write(|| {
+    let has_surprises = project.write(|| {
         let reservations = project.store.reservations()?;
         if !project.store.close_call(call)? {
-            return Ok(());
+            return Ok(false);
         }
         for reserved in reservations.iter().filter(|it| it.seq == call.seq) {
             let is_shared =
@@ -150,8 +150,14 @@ fn close(project: &Project, call: &OpenCall, outcome: Option<Outcome>) -> Result
                 if is_done || as_foreseen { Certainty::Certain } else { Certainty::Uncertain },
             )?;
         }
-        comparison.record(project, call)
-    })
+        comparison.record(project, call)?;
+        let is_unforeseen = |it: &Reservation| it.seq == call.seq && it.after.is_none();
+        Ok(!call.purpose.watches.is_empty() || reservations.iter().any(is_unforeseen))
+    })?;
+    if has_surprises {
+        gate::checkpoints::after_call(project, &Actor::of(project, call.conversation)?, call.seq)?;
+    }
+    Ok(())
 }
 
 fn confirm(

@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use crate::model::change::Content;
 
 /// Set by git for its own hooks, where they would point every command at one checkout.
-const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+pub const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {

@@ -1,5 +1,6 @@
 //! Git and the file system. Finding a repository spawns nothing; [`git`] is what does.
 
+pub mod changeset;
 pub mod files;
 pub mod git;
 pub mod paths;

@@ -4,8 +4,8 @@ use super::{Finding, Stance};
 use crate::model::change::Place;
 use crate::model::request::Rule;
 
-const OPERATOR_COMMANDS: [&str; 8] =
-    ["approve", "reject", "pause", "resume", "off", "on", "trust", "uninstall"];
+const OPERATOR_COMMANDS: [&str; 9] =
+    ["approve", "scope", "reject", "pause", "resume", "off", "on", "trust", "uninstall"];
 
 /// What in a script writes, moves or removes a file, across Python, JavaScript, Perl, Ruby and PHP.
 const WRITING: [&str; 22] = [

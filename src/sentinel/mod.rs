@@ -4,6 +4,7 @@ pub mod authorship;
 pub mod conduct;
 pub mod edit;
 pub mod footprint;
+pub mod gate;
 pub mod tree;
 pub mod undo;
 
@@ -123,6 +124,10 @@ impl Finding {
             Rule::StaleWrite => "SENTINEL COLLISION (stale write)",
             Rule::Discard => "SENTINEL COLLISION (discard)",
             Rule::Sweep => "SENTINEL COLLISION (sweep)",
+            Rule::Test => "ASSERTION-CONFLICT",
+            Rule::Frozen => "FROZEN",
+            Rule::Scope => "SCOPE-EXPAND",
+            Rule::Intent => "INTENT-REQUIRED",
             Rule::Pause => "PAUSED",
             Rule::Disarm => "SIGNALBOX PROTECTED",
         };

@@ -5,6 +5,8 @@ pub mod calls;
 mod changes;
 mod events;
 pub mod faults;
+mod gate;
+mod intents;
 mod journal;
 mod mail;
 mod prune;
@@ -30,7 +32,10 @@ pub use self::sessions::MAP_DIR;
 pub use self::settings::Setting;
 
 pub const FILE: &str = "store.db";
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_sessions_and_claims.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_sessions_and_claims.sql"),
+    include_str!("migrations/002_gates.sql"),
+];
 /// Short enough that a hook still answers within three seconds when the store is locked.
 const BUSY_LIMIT: Duration = Duration::from_millis(2200);
 /// A process that opens the store alone first reads the whole WAL, so it is kept short.

@@ -45,7 +45,7 @@ impl Store {
     }
 
     pub fn add_request(&self, r: &Request) -> Result<RequestId> {
-        let sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
         let Place { checkout, path } = &r.place;
         let values = params![
             r.kind,

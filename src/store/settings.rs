@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::sql::Json;
 use super::{Result, Store};
-use crate::model::ids::Seq;
+use crate::model::ids::{Seq, SessionId};
 use crate::model::session::Runtime;
 
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub enum Setting<'a> {
     PrunedAt,
     /// The operator has trusted this command.
     Trusted(&'a str),
+    /// What a session has been asked to work on.
+    Remit(SessionId),
     /// When a runtime last connected to the MCP server.
     McpSeen(Runtime),
     /// Who made a stash entry, and at which event.
@@ -34,6 +36,7 @@ impl Setting<'_> {
         match self {
             Self::OffUntil => "off-until".to_owned(),
             Self::PrunedAt => "pruned-at".to_owned(),
+            Self::Remit(session) => format!("remit {}", session.0),
             Self::Trusted(line) => format!("trusted {line}"),
             Self::McpSeen(runtime) => format!("mcp-seen {runtime}"),
             Self::StashMaker(commit) => format!("stash {commit}"),

@@ -2,6 +2,8 @@
 //!
 //! Trees are walked by hand, because compiling a query costs more than a whole hook call.
 
+pub mod imports;
 pub mod language;
 pub mod shell;
+pub mod suite;
 pub mod symbols;

@@ -25,20 +25,8 @@ impl Outline {
 
     /// The outline of another version of the same file, reusing this one's tree.
     pub fn revised(&self, source: &[u8], revision: &[u8]) -> Self {
-        let Some((language, mut tree)) = self.parsed.clone() else { return Self::default() };
-        let same = |(a, b): &(&u8, &u8)| a == b;
-        let start = source.iter().zip(revision).take_while(same).count();
-        let ends = source[start..].iter().rev().zip(revision[start..].iter().rev());
-        let tail = ends.take_while(same).count();
-        tree.edit(&InputEdit {
-            start_byte: start,
-            old_end_byte: source.len() - tail,
-            new_end_byte: revision.len() - tail,
-            start_position: end_of(&source[..start]),
-            old_end_position: end_of(&source[..source.len() - tail]),
-            new_end_position: end_of(&revision[..revision.len() - tail]),
-        });
-        Self::parse(language, revision, Some(&tree))
+        let Some((language, tree)) = &self.parsed else { return Self::default() };
+        Self::parse(*language, revision, Some(&edited(tree, source, revision)))
     }
 
     fn parse(language: Language, source: &[u8], edited_tree: Option<&Tree>) -> Self {
@@ -55,6 +43,24 @@ impl Outline {
         }
         Self { symbols: Symbols(symbols), parsed: Some((language, tree)) }
     }
+}
+
+/// The tree of `source`, made ready for parsing `revision`.
+pub(super) fn edited(tree: &Tree, source: &[u8], revision: &[u8]) -> Tree {
+    let mut tree = tree.clone();
+    let same = |(a, b): &(&u8, &u8)| a == b;
+    let start = source.iter().zip(revision).take_while(same).count();
+    let ends = source[start..].iter().rev().zip(revision[start..].iter().rev());
+    let tail = ends.take_while(same).count();
+    tree.edit(&InputEdit {
+        start_byte: start,
+        old_end_byte: source.len() - tail,
+        new_end_byte: revision.len() - tail,
+        start_position: end_of(&source[..start]),
+        old_end_position: end_of(&source[..source.len() - tail]),
+        new_end_position: end_of(&revision[..revision.len() - tail]),
+    });
+    tree
 }
 
 fn end_of(text: &[u8]) -> Point {

@@ -3,6 +3,10 @@
 mod control_room;
 mod demo;
 mod doctor;
+mod gate_command;
+mod gate_hooks;
+mod gate_room;
+mod gate_scope;
 mod setup;
 mod setup_git;
 mod support;

@@ -103,8 +103,10 @@ pub fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
         [outcome(&it), ink::faint(format!("  {} rule, at {}", it.rule, it.at.clock()))],
     );
     party(project, "Newcomer", it.newcomer, &mut detail)?;
+    super::intents::stated(project, it.newcomer, it.at, &mut detail)?;
     detail.field("  did", [ink::plain(&it.action)]);
     party(project, "Holder", it.holder, &mut detail)?;
+    super::intents::stated(project, it.holder, it.at, &mut detail)?;
     if let Some(zone) = it
         .zone
         .map(|id| project.store.zone(id))

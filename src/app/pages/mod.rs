@@ -6,6 +6,7 @@
 mod claims;
 mod collisions;
 mod doctor;
+mod intents;
 mod lanes;
 mod log;
 mod mail;
@@ -41,6 +42,7 @@ pub static PAGES: &[&Page] = &[
     &log::PAGE,
     &doctor::PAGE,
     &snapshots::PAGE,
+    &intents::PAGE,
 ];
 
 pub struct Page {
@@ -107,6 +109,7 @@ pub enum Subject {
     HeldFile(Place),
     Event(Seq),
     Saved(Seq),
+    Intent(Seq),
     Finding(Finding),
 }
 
@@ -122,6 +125,7 @@ pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
         Subject::HeldFile(place) => claims::file_detail(project, place),
         Subject::Event(seq) => log::detail(project, *seq),
         Subject::Saved(seq) => snapshots::detail(project, *seq),
+        Subject::Intent(seq) => intents::detail(project, *seq),
         Subject::Finding(finding) => Ok(doctor::detail(finding)),
     }
 }

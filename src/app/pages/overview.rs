@@ -149,6 +149,7 @@ pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
     detail.field("Asked", [ink::plain(request.opened_at.clock())]);
     detail.heading("What it wants");
     detail.text(&request.summary);
+    super::intents::hearing(project, &request, &mut detail)?;
     Ok(detail)
 }
 

@@ -163,6 +163,7 @@ pub fn detail(project: &Project, id: SessionId) -> Result<Detail> {
         );
     }
     claims(project, id, &mut detail)?;
+    super::intents::second_look(project, id, &mut detail)?;
     own_diff(project, id, &mut detail)?;
     detail.heading("Timeline, latest first");
     project

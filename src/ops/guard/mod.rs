@@ -3,6 +3,7 @@
 //! Facts that need git or a parser are gathered outside the transaction. The transaction checks
 //! that no rival has come since, and then judges and reserves in one step.
 
+mod commit;
 pub(super) mod delivery;
 mod disarm;
 mod plan;
@@ -17,6 +18,7 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use self::plan::Plan;
+use super::gate::checkpoints;
 use super::hook::describe_call;
 use super::{Actor, Project, presence, sessions, settle};
 use crate::model::change::Reservation;
@@ -131,6 +133,7 @@ impl Attempt<'_> {
         let Some(first) = findings.first().filter(|finding| finding.stance.refuses()) else {
             action.seq = sessions::observe(project, actor, event, EventKind::Tool, &action.line)?;
             verdict::allow(project, actor, &findings, &action)?;
+            plan.docket.allow(project, actor)?;
             self.reserve(plan, &action)?;
             delivery::note(project, event, None)?;
             return Ok(Verdict::Allow);
@@ -145,7 +148,7 @@ impl Attempt<'_> {
                 &format!("{}: {}", action.line, first.cause),
             )?,
         };
-        let (reason, request) = verdict::refuse(project, actor, &findings, &action)?;
+        let (reason, request) = plan.docket.refuse(project, actor, &findings, &action)?;
         if !is_duplicate {
             delivery::note(project, event, Some(&reason))?;
             // No post-tool event need follow a refusal, and it has no tool running.
@@ -162,6 +165,7 @@ impl Attempt<'_> {
             (&self.project.store, action.seq, self.actor.conversation.id);
         for place in &plan.reads {
             store.note_read(conversation, place, seq)?;
+            checkpoints::after_read(self.project, self.actor)?;
         }
         if let Some(dir) = &plan.shell_dir {
             store.set_shell_dir(conversation, dir)?;

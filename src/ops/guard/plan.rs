@@ -12,6 +12,7 @@ use crate::model::edit::Edit;
 use crate::model::hook::Action;
 use crate::model::session::ShellDir;
 use crate::ops::compare::Survey;
+use crate::ops::gate::checkpoints::Docket;
 use crate::repo::{files, paths};
 use crate::sentinel::{Finding, conduct};
 use crate::store::calls::Purpose;
@@ -20,6 +21,7 @@ use crate::store::calls::Purpose;
 pub(super) struct Plan {
     pub findings: Vec<Finding>,
     pub intents: Vec<Intent>,
+    pub docket: Docket,
     pub reads: Vec<Place>,
     /// What to snapshot if the call goes ahead.
     pub at_stake: BTreeMap<Place, Option<Content>>,
@@ -54,6 +56,7 @@ impl Plan {
         {
             plan.findings.push(conduct::paused(&Place::new(&project.repo.here, "")));
         }
+        plan.findings.extend(plan.docket.before_writes(project, actor, &plan.intents)?);
         plan.purpose.watches = plan.surveys.keys().cloned().collect();
         Ok(plan)
     }

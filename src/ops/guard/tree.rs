@@ -45,6 +45,7 @@ impl Plan {
         let repo = &project.repo;
         let Some(dir) = dir else { return self.in_the_dark(attempt) };
         let Some(Place { checkout, .. }) = repo.place(&dir) else { return Ok(()) };
+        self.commit(attempt, base, &checkout, op, earlier)?;
         let within = |scope| matcher(repo, base, &checkout, scope);
         let (sweep, taken): (_, Taken<'_>) = match op {
             TreeOp::Discard(scope) => (None, Box::new(within(scope))),
@@ -311,7 +312,7 @@ impl Plan {
 }
 
 /// Tells the dirty files of `checkout` that a scope takes in.
-fn matcher<'a>(
+pub(super) fn matcher<'a>(
     repo: &Repo,
     base: Option<&Path>,
     checkout: &Path,
