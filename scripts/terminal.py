@@ -23,8 +23,12 @@ class Theme:
     colours: tuple[str, ...]
 
 
-DARK = Theme("#16181d", "#d7dae0", ("#ef6b73", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2"))
-LIGHT = Theme("#fafafa", "#24292f", ("#cf222e", "#116329", "#9a6700", "#0969da", "#8250df", "#1b7c83"))
+DARK = Theme(
+    "#16181d", "#d7dae0", ("#ef6b73", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2")
+)
+LIGHT = Theme(
+    "#fafafa", "#24292f", ("#cf222e", "#116329", "#9a6700", "#0969da", "#8250df", "#1b7c83")
+)
 
 
 @dataclass(frozen=True)
@@ -74,21 +78,31 @@ class FaintScreen(pyte.Screen):
 def draw(capture: str, columns: int, rows: int, theme: Theme) -> Image.Image:
     screen = FaintScreen(columns, rows)
     pyte.Stream(screen).feed(capture.removesuffix("\n").replace("\n", "\r\n"))
-    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE) for weight in ["", "-Bold"]]
+    fonts = [
+        ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE) for weight in ["", "-Bold"]
+    ]
     lines = ImageFont.truetype("DejaVuSansMono.ttf", FONT_SIZE + 1)
     # The first 256-colour entries are the named colours, and reach pyte as xterm's values.
     palette = dict(zip([*NAMES, *pyte.graphics.FG_BG_256[1:7]], theme.colours * 2, strict=True))
-    image = Image.new("RGB", (columns * CELL[0] + 2 * MARGIN, rows * CELL[1] + 2 * MARGIN), theme.paper)
+    image = Image.new(
+        "RGB", (columns * CELL[0] + 2 * MARGIN, rows * CELL[1] + 2 * MARGIN), theme.paper
+    )
     pen = ImageDraw.Draw(image)
     for row in range(rows):
         for column in range(columns):
             cell = screen.buffer[row][column]
-            ink, paper = (ImageColor.getrgb(it) for it in [palette.get(cell.fg, theme.ink), theme.paper])
+            ink, paper = (
+                ImageColor.getrgb(it) for it in [palette.get(cell.fg, theme.ink), theme.paper]
+            )
             left, top = MARGIN + column * CELL[0], MARGIN + row * CELL[1]
             if cell.reverse:
                 ink, paper = paper, ink
                 pen.rectangle((left, top, left + CELL[0], top + CELL[1] - 1), fill=paper)
-            shade = tuple((a + b) // 2 for a, b in zip(ink, paper, strict=True)) if cell.italics else ink
+            shade = (
+                tuple((a + b) // 2 for a, b in zip(ink, paper, strict=True))
+                if cell.italics
+                else ink
+            )
             font = lines if "─" <= cell.data <= "╿" else fonts[cell.bold]
             pen.text((left, top), cell.data, font=font, fill=shade)
     return image

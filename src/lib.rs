@@ -7,7 +7,11 @@ mod cli;
 mod config;
 mod demo;
 mod doctor;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod hooks;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod model;
 mod ops;

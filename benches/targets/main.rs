@@ -2,8 +2,10 @@
 //!
 //! `cargo bench` runs every group, and `cargo bench -- NAME...` only those named.
 
+mod gate;
 mod hook;
 mod measure;
+mod peers;
 mod room;
 mod scale;
 #[allow(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
@@ -12,7 +14,9 @@ mod support;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::calls),
+    ("peers", peers::run),
     ("compare", hook::comparisons),
+    ("gate", gate::run),
     ("room", room::empty),
     ("scale", scale::run),
 ];

@@ -24,6 +24,7 @@ use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::time::{Instant, MissedTickBehavior};
 
 use self::actions::Step;
+#[cfg(test)]
 pub use self::input::NAVIGATION;
 use self::modal::Form;
 use self::pages::Subject;

@@ -101,7 +101,10 @@ enum Command {
     /// Serve MCP on stdio
     Mcp,
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     Man,
     #[command(name = upkeep::WORKER_COMMAND, hide = true)]

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use color_eyre::Result;
 
@@ -19,6 +20,8 @@ use crate::store::{Setting, faults};
 pub const WORKER_COMMAND: &str = "upkeep";
 /// The store is pruned once in this many events.
 pub(super) const PRUNE_EVERY: i64 = 1000;
+
+const PRUNE_AT_LEAST: Duration = Duration::from_hours(24);
 
 /// Brings the store up to date with what time and dead processes have changed. It spawns git
 /// only to settle a call that was interrupted, and does nothing from a read-only sandbox.
@@ -50,13 +53,15 @@ fn tidy_up(project: &Project, sees_processes: bool) -> Result<()> {
 /// The slow work, for whoever has the [`duty`].
 pub fn round(project: &Project) -> Result<()> {
     let last = project.store.last_seq()?;
-    let pruned: Seq = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
-    if last.0 / PRUNE_EVERY != pruned.0 / PRUNE_EVERY {
+    let (pruned, at): (Seq, i64) = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
+    if last.0 / PRUNE_EVERY != pruned.0 / PRUNE_EVERY
+        || Time::now().since(Time(at)) > PRUNE_AT_LEAST
+    {
         // Changes are kept for as long as a hold names their file.
         holds::current(project)?;
         let history = &project.config.history;
         project.store.prune(history.keep, i64::from(history.max_megabytes) << 20)?;
-        project.write(|| Ok(project.store.set(Setting::PrunedAt, &last)?))?;
+        project.write(|| Ok(project.store.set(Setting::PrunedAt, &(last, Time::now().0))?))?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod gate;
 mod intents;
 mod journal;
 mod mail;
+mod patience;
 mod prune;
 mod requests;
 pub mod salvage;
@@ -36,8 +37,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_sessions_and_claims.sql"),
     include_str!("migrations/002_gates.sql"),
 ];
-/// Short enough that a hook still answers within three seconds when the store is locked.
-const BUSY_LIMIT: Duration = Duration::from_millis(2200);
+const WAL_FILE: &str = "store.db-wal";
 /// A process that opens the store alone first reads the whole WAL, so it is kept short.
 const WAL_LIMIT: u64 = 256 << 10;
 
@@ -104,15 +104,12 @@ impl Store {
         if !dir.exists() {
             DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
         }
-        Self::open_file(dir, FILE)
-    }
-
-    fn open_file(dir: &Path, name: &str) -> Result<Self> {
-        let mut connection = Connection::open(dir.join(name))?;
+        let mut connection = Connection::open(dir.join(FILE))?;
         // Checkpointing on close doubles a hook's time, and would delete the files that let a
         // read-only sandbox read the store.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        connection.busy_handler(Some(keep_waiting))?;
+        connection.busy_handler(Some(patience::keep_waiting))?;
+        patience::watch(&dir.join(WAL_FILE));
         connection.set_prepared_statement_cache_capacity(64);
         let store = Self { connection, dir: dir.to_owned(), log_is_behind: Cell::new(false) };
         store
@@ -169,7 +166,7 @@ impl Store {
         let started = Instant::now();
         let setup = "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL";
         while let Err(error) = self.connection.execute_batch(setup).map_err(StoreError::from) {
-            if !matches!(error, StoreError::Locked) || started.elapsed() > BUSY_LIMIT {
+            if !matches!(error, StoreError::Locked) || started.elapsed() > patience::WHILE_STUCK {
                 return Err(error);
             }
             std::thread::sleep(Duration::from_millis(2));
@@ -188,30 +185,15 @@ impl Store {
         if self.log_is_behind.take() {
             self.append_to_log()?;
         }
-        if fs::metadata(self.dir.join("store.db-wal")).is_ok_and(|wal| wal.len() > WAL_LIMIT) {
+        if fs::metadata(self.dir.join(WAL_FILE)).is_ok_and(|wal| wal.len() > WAL_LIMIT) {
             // Without waiting: if anyone is in the way, a later commit does it.
-            PATIENCE.set(Duration::ZERO);
-            let outcome = self.value::<i64>("PRAGMA wal_checkpoint(TRUNCATE)", []);
-            PATIENCE.set(BUSY_LIMIT);
+            let outcome = patience::without_waiting(|| {
+                self.value::<i64>("PRAGMA wal_checkpoint(TRUNCATE)", [])
+            });
             if !matches!(outcome, Err(StoreError::Locked)) {
                 outcome?;
             }
         }
         Ok(())
     }
-}
-
-thread_local!(static PATIENCE: Cell<Duration> = const { Cell::new(BUSY_LIMIT) });
-
-/// SQLite's own handler backs off to 100 ms, which starves the longest waiter in a crowd.
-fn keep_waiting(attempts: i32) -> bool {
-    thread_local!(static SINCE: Cell<Instant> = Cell::new(Instant::now()));
-    if attempts == 0 {
-        SINCE.set(Instant::now());
-    }
-    let waits = SINCE.get().elapsed() < PATIENCE.get();
-    if waits {
-        std::thread::sleep(Duration::from_micros(if attempts < 10 { 200 } else { 2000 }));
-    }
-    waits
 }

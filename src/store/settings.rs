@@ -15,7 +15,7 @@ use crate::model::session::Runtime;
 pub enum Setting<'a> {
     /// Until when `off` lasts, in Unix milliseconds.
     OffUntil,
-    /// The last event at the time of the last pruning.
+    /// The last event at the last pruning, and its time in Unix milliseconds.
     PrunedAt,
     /// The operator has trusted this command.
     Trusted(&'a str),
