@@ -1,0 +1,109 @@
+//! Turns each checkout's present content into a commit, looking no further than it must.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::thread;
+
+use color_eyre::eyre::{OptionExt, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::cache::Cache;
+use super::{Stale, Touched};
+use crate::model::ids::Digest;
+use crate::model::lane::Checkout;
+use crate::repo::git::{self, git};
+use crate::repo::merge::{Snapshot, Workshop};
+use crate::repo::{files, status, worktree};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Capture {
+    pub head: String,
+    pub snapshot: Snapshot,
+    /// Of HEAD and the files that went into the snapshot.
+    stamp: Digest,
+}
+
+/// For each checkout, its capture or the reason why it has none.
+pub fn all(
+    workshop: &Workshop,
+    checkouts: &[Checkout],
+    stale: &Stale,
+    cache: &mut Cache,
+) -> Vec<Result<Capture>> {
+    let earlier = std::mem::take(&mut cache.captures);
+    let earlier = |root: &Path| earlier.iter().find(|(at, _)| at == root).map(|(_, found)| found);
+    let one = |checkout: &Checkout| {
+        let touched = match stale {
+            Stale::All => Some(&Touched::Anything),
+            Stale::Only(roots) => roots.get(&checkout.root),
+        };
+        capture(workshop, checkout, touched, earlier(&checkout.root))
+    };
+    let captures: Vec<_> = thread::scope(|scope| {
+        let threads: Vec<_> = checkouts.iter().map(|c| scope.spawn(|| one(c))).collect();
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined
+            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    for (Checkout { root, .. }, capture) in checkouts.iter().zip(&captures) {
+        let Ok(capture) = capture else { continue };
+        let is_new =
+            earlier(root).is_some_and(|old| old.snapshot.commit != capture.snapshot.commit);
+        cache.snapshots_made += usize::from(is_new);
+        cache.captures.push((root.clone(), capture.clone()));
+    }
+    captures
+}
+
+fn capture(
+    workshop: &Workshop,
+    checkout: &Checkout,
+    touched: Option<&Touched>,
+    earlier: Option<&Capture>,
+) -> Result<Capture> {
+    let root = &checkout.root;
+    if !worktree::has_files(checkout) {
+        bail!(if checkout.gone { "its folder is gone" } else { "it is a bare repository" });
+    }
+    // Its files may hold conflict markers, and only some of its commits.
+    if let Some(operation) = worktree::operation_in_progress(root) {
+        bail!("a {operation} is in progress");
+    }
+    let head = git::commit_id(root, "HEAD")?.ok_or_eyre("it has no commits yet")?;
+    let earlier = earlier.filter(|earlier| earlier.head == head);
+    let (head, paths) = match (touched, earlier) {
+        (None, Some(earlier)) => return Ok(earlier.clone()),
+        (Some(Touched::Paths(paths)), Some(Capture { snapshot, .. }))
+            if !paths.iter().any(|path| needs_status(root, path)) =>
+        {
+            let known = snapshot.dirty.iter().chain(&snapshot.skipped).cloned();
+            (head, known.chain(unignored(root, paths)?).collect::<BTreeSet<_>>())
+        }
+        _ => {
+            let status = status::status(root)?;
+            (status.head.unwrap_or(head), status.files.into_iter().map(|file| file.path).collect())
+        }
+    };
+    let stamps: Vec<_> = paths.iter().map(|path| (path, files::stamp(&root.join(path)))).collect();
+    let stamp = Digest::of_parts([head.as_bytes(), &serde_json::to_vec(&stamps)?]);
+    // A reported edit is read regardless: it may fall within one tick of the file system's clock.
+    let is_reported = matches!(touched, Some(Touched::Paths(_)));
+    if let Some(earlier) = earlier.filter(|earlier| earlier.stamp == stamp && !is_reported) {
+        return Ok(earlier.clone());
+    }
+    let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+    Ok(Capture { snapshot: workshop.snapshot(root, &head, &paths)?, head, stamp })
+}
+
+/// Whether a change at `path` can alter what git makes of other paths.
+fn needs_status(root: &Path, path: &str) -> bool {
+    root.join(path).is_dir() || path.ends_with(".gitignore") || path.ends_with(".gitattributes")
+}
+
+fn unignored(root: &Path, paths: &BTreeSet<String>) -> Result<Vec<String>> {
+    let asked: String = paths.iter().flat_map(|path| ["./", path, "\0"]).collect();
+    let answer = git(root, &["check-ignore", "-z", "--stdin"]).input(asked).output()?;
+    let ignored: BTreeSet<_> = git::fields(&answer.stdout).into_iter().collect();
+    Ok(paths.iter().filter(|path| !ignored.contains(&format!("./{path}"))).cloned().collect())
+}

@@ -1,0 +1,231 @@
+//! Lands a lane: merge in memory, check the result in a scratch checkout, then advance the base.
+//!
+//! Until the last step nothing but the scratch checkout changes, and that step is a fast-forward.
+
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::git::{self, GitError, git};
+use super::merge::{MergeError, Workshop};
+use super::{Repo, files, worktree};
+use crate::model::lane::Checkout;
+use crate::model::text::{inline, some_of};
+
+/// Among the lanes, since some test runners skip whatever is under `.git`. No lane has this name.
+pub(super) const SCRATCH: &str = ".signalbox-landing";
+
+/// Why a lane did not land. Everything is as it was.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("its folder is gone; remove the lane")]
+    Gone,
+    #[error("`{0}` has no commits yet")]
+    Unborn(String),
+    #[error("it has no commits that the base branch lacks")]
+    NothingToLand,
+    #[error("it shares no history with the base branch")]
+    Unrelated,
+    #[error("a {operation} is in progress in {checkout}; finish or abort it")]
+    InProgress { checkout: String, operation: &'static str },
+    #[error("it has uncommitted work in {}; commit that first", listed(.0))]
+    Uncommitted(Vec<String>),
+    #[error("uncommitted work in {checkout} is in the way: {}", listed(.paths))]
+    InTheWay { checkout: String, paths: Vec<String> },
+    #[error("it conflicts with the base branch in {}; merge the base into it", listed(.0))]
+    Conflict(Vec<String>),
+    #[error("the merged result failed its checks: {0}")]
+    CheckFailed(String),
+    #[error("the base branch moved while the checks ran; land it again")]
+    BaseMoved,
+}
+
+fn listed(paths: &[String]) -> String {
+    inline(&some_of(paths, 5))
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LandingError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Merge(#[from] MergeError),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+type Result<T> = std::result::Result<T, LandingError>;
+
+/// What the base branch would become, for the checks to judge.
+pub struct Candidate {
+    /// A scratch checkout of `commit`, without ignored files or the content of submodules.
+    pub root: PathBuf,
+    pub base_commit: String,
+    pub commit: String,
+}
+
+#[derive(Debug)]
+pub struct Landed {
+    pub commit: String,
+    /// False if the lane changed during the checks, and so could not follow the base.
+    pub lane_is_current: bool,
+}
+
+/// The right to land, which one process has at a time.
+pub struct Turn<'a> {
+    repo: &'a Repo,
+    _lock: File,
+}
+
+impl<'a> Turn<'a> {
+    /// Waits for the landings ahead, calling `on_wait` first if there are any.
+    pub fn wait(repo: &'a Repo, on_wait: impl FnOnce()) -> io::Result<Self> {
+        let lock = files::lock_file(&repo.make_state_dir()?.join("landing.lock"))?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) => {
+                on_wait();
+                lock.lock()?;
+            }
+        }
+        Ok(Self { repo, _lock: lock })
+    }
+
+    /// Advances `base` to include `lane`, if `check` accepts the merged result.
+    pub fn land(
+        self,
+        lane: &Checkout,
+        base: &str,
+        check: impl FnOnce(&Candidate) -> std::result::Result<(), String>,
+    ) -> Result<Landed> {
+        let repo = self.repo;
+        let lane_commit = finished_work(lane)?;
+        let base_commit =
+            worktree::branch_tip(repo, base)?.ok_or_else(|| Refusal::Unborn(base.to_owned()))?;
+        let message = format!("Merge lane {} into {base}", lane.name);
+        let commit = merge(repo, [&base_commit, &lane_commit], &message)?;
+        let candidate =
+            Candidate { root: worktree::folder(repo)?.join(SCRATCH), base_commit, commit };
+        // Asked now to spare a wait for the checks, and again because they take time.
+        clear_base_checkout(repo, base, &candidate)?;
+        in_scratch_checkout(repo, &candidate, check)?.map_err(Refusal::CheckFailed)?;
+        if worktree::branch_tip(repo, base)?.as_ref() != Some(&candidate.base_commit) {
+            return Err(Refusal::BaseMoved.into());
+        }
+        let Candidate { base_commit, commit, .. } = &candidate;
+        match clear_base_checkout(repo, base, &candidate)? {
+            Some(checkout) => fast_forward(&checkout.root, commit)?,
+            None => {
+                let branch = format!("refs/heads/{base}");
+                let args = ["update-ref", "-m", &message, &branch, commit, base_commit];
+                git(&repo.main, &args).apart().bytes()?;
+            }
+        }
+        let is_untouched = finished_work(lane).is_ok_and(|now| now == lane_commit)
+            && repo.checkouts().contains(lane);
+        let lane_is_current = is_untouched && fast_forward(&lane.root, commit).is_ok();
+        Ok(Landed { commit: candidate.commit, lane_is_current })
+    }
+}
+
+/// The lane's commit, if that is all of its work.
+fn finished_work(lane: &Checkout) -> Result<String> {
+    if lane.gone {
+        return Err(Refusal::Gone.into());
+    }
+    ensure_at_rest(lane)?;
+    let head = git::commit_id(&lane.root, "HEAD")?;
+    let head = head.ok_or_else(|| Refusal::Unborn(lane.name.clone()))?;
+    let dirty = worktree::uncommitted(&lane.root)?;
+    if dirty.is_empty() { Ok(head) } else { Err(Refusal::Uncommitted(dirty).into()) }
+}
+
+fn ensure_at_rest(checkout: &Checkout) -> Result<()> {
+    let Some(operation) = worktree::operation_in_progress(&checkout.root) else { return Ok(()) };
+    Err(Refusal::InProgress { checkout: checkout.name.clone(), operation }.into())
+}
+
+/// A commit that has both. The base is its first parent, so the base's own history stays a line.
+fn merge(repo: &Repo, commits @ [base, lane]: [&str; 2], message: &str) -> Result<String> {
+    let workshop = Workshop::lasting(repo, &repo.state_dir().join("landing"))?;
+    match workshop.fork_point(commits)? {
+        None => return Err(Refusal::Unrelated.into()),
+        Some(fork) if fork == lane => return Err(Refusal::NothingToLand.into()),
+        Some(fork) if fork == base => return Ok(lane.to_owned()),
+        Some(_) => {}
+    }
+    let merge = workshop.merge(commits)?;
+    if !merge.unmerged.is_empty() {
+        let paths = merge.unmerged.into_iter().map(|file| file.path).collect();
+        return Err(Refusal::Conflict(paths).into());
+    }
+    Ok(git(&repo.main, &["commit-tree", "-p", base, "-p", lane, "-m", message, &merge.tree])
+        .text()?)
+}
+
+/// The checkout that has `base` checked out, if any, provided that it can take the candidate.
+fn clear_base_checkout(repo: &Repo, base: &str, candidate: &Candidate) -> Result<Option<Checkout>> {
+    let has_base = |checkout: &Checkout| {
+        let branch = checkout.branch.clone().or_else(|| worktree::rebased_branch(&checkout.root));
+        branch.as_deref() == Some(base) && worktree::has_files(checkout)
+    };
+    let Some(checkout) = repo.checkouts().into_iter().find(has_base) else { return Ok(None) };
+    ensure_at_rest(&checkout)?;
+    let changes = |filter: &str| {
+        let args = ["diff-tree", "-r", "-z", "--name-only", filter];
+        git(&checkout.root, &args).args([&candidate.base_commit, &candidate.commit]).fields()
+    };
+    let changed = changes("--no-renames")?;
+    let files: HashSet<_> = changed.iter().map(Path::new).collect();
+    let with_folders: HashSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
+    let mut paths = worktree::uncommitted(&checkout.root)?;
+    paths.retain(|path| {
+        let path = Path::new(path);
+        with_folders.contains(path) || path.ancestors().any(|folder| files.contains(folder))
+    });
+    // Status leaves out an ignored file, such as `.env`, that the lane has begun to track.
+    let added = changes("--diff-filter=A")?;
+    paths.extend(added.into_iter().filter(|path| checkout.root.join(path).is_file()));
+    paths.sort();
+    paths.dedup();
+    if paths.is_empty() {
+        return Ok(Some(checkout));
+    }
+    Err(Refusal::InTheWay { checkout: checkout.name, paths }.into())
+}
+
+fn in_scratch_checkout<T>(
+    repo: &Repo,
+    candidate: &Candidate,
+    work: impl FnOnce(&Candidate) -> T,
+) -> git::Result<T> {
+    let root = &candidate.root;
+    let run = |args: &[&str]| {
+        // Forced twice, for the lock that git leaves when it is killed while adding a worktree.
+        let args = [&["-c", "core.hooksPath=/dev/null", "worktree"], args, &["-ff"]].concat();
+        git(&repo.main, &args).args([root])
+    };
+    // Best effort: what a killed landing left may be anything, and `add` reports what matters.
+    let clear = || {
+        fs::remove_dir_all(root).ok();
+        run(&["remove"]).output().ok();
+    };
+    clear();
+    let added = run(&["add", "--quiet", "--detach"]).args([&candidate.commit]).bytes();
+    let outcome = added.map(|_| work(candidate));
+    clear();
+    outcome
+}
+
+/// Runs apart from us, so that once begun it finishes even if we are killed.
+fn fast_forward(root: &Path, commit: &str) -> git::Result<()> {
+    let args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore"];
+    git(root, &args).args(["--no-squash", commit]).apart().bytes().map(drop)
+}
+
+#[cfg(test)]
+mod tests;
