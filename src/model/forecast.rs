@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::ids::Digest;
+use super::text::some_of;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
@@ -18,6 +19,16 @@ pub struct Forecast {
     pub landing_order: Vec<String>,
 }
 
+impl Forecast {
+    /// The conflicts of the checkout at `root`, each with the other party.
+    pub fn conflicts_of(&self, root: &Path) -> impl Iterator<Item = (&Party, &FileConflict)> {
+        self.conflicts.iter().filter_map(move |Conflict { parties, file }| {
+            let own = parties.iter().position(|party| party.is_at(root))?;
+            Some((&parties[1 - own], file))
+        })
+    }
+}
+
 /// How one checkout stands to the base branch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
@@ -27,6 +38,8 @@ pub struct Standing {
     pub dirty: Vec<String>,
     pub ahead: usize,
     pub behind: usize,
+    /// What its work does to existing functions, whether or not anyone calls them yet.
+    pub functions: Vec<ChangedFunction>,
     /// Why some or all of its work is left out of the forecast.
     pub caveat: Option<String>,
 }
@@ -38,6 +51,16 @@ pub struct Party {
     pub name: String,
     /// `None` for the base branch.
     pub root: Option<PathBuf>,
+}
+
+impl fmt::Display for Party {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.root, self.name.as_str()) {
+            (None, branch) => write!(f, "the base branch {branch}"),
+            (Some(_), "main") => write!(f, "the main checkout"),
+            (Some(_), lane) => write!(f, "the lane {lane}"),
+        }
+    }
 }
 
 impl Party {
@@ -58,6 +81,13 @@ pub struct Conflict {
     pub file: FileConflict,
 }
 
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { parties: [a, b], file } = self;
+        write!(f, "Conflict between {a} and {b}: {file}")
+    }
+}
+
 impl Conflict {
     /// The same for as long as these two conflict in this file, however its lines move.
     pub fn key(&self) -> String {
@@ -74,6 +104,16 @@ pub struct FileConflict {
     pub symbols: Vec<String>,
     /// Empty unless both sides have text there.
     pub hunks: Vec<ConflictHunk>,
+}
+
+impl fmt::Display for FileConflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path)?;
+        if !self.symbols.is_empty() {
+            write!(f, " in {}", some_of(&self.symbols, 3))?;
+        }
+        write!(f, " ({})", self.kind)
+    }
 }
 
 /// When several apply to one file, the last listed is the one reported.
@@ -116,10 +156,17 @@ pub struct Impact {
     pub call: BrokenCall,
 }
 
+impl fmt::Display for Impact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { changer, caller, call: BrokenCall { callee, called } } = self;
+        write!(f, "In {changer}, {callee}; new code in {caller} calls it at {called}")
+    }
+}
+
 impl Impact {
     /// The same for as long as this file calls this function, however its lines move.
     pub fn key(&self) -> String {
-        let names = [&self.call.function, &self.call.called.path].map(String::as_bytes);
+        let names = [&self.call.callee.function, &self.call.called.path].map(String::as_bytes);
         Digest::of_parts([self.changer.identity(), self.caller.identity()].into_iter().chain(names))
             .hex()
     }
@@ -127,11 +174,23 @@ impl Impact {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BrokenCall {
+    #[serde(flatten)]
+    pub callee: ChangedFunction,
+    pub called: Site,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFunction {
     /// Qualified with a dot, as symbols are.
     pub function: String,
     pub change: Breakage,
     pub defined: Site,
-    pub called: Site,
+}
+
+impl fmt::Display for ChangedFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` ({}) is {}", self.function, self.defined, self.change)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::Display)]

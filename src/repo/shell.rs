@@ -26,11 +26,11 @@ const LAST_LINES: usize = 100_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ShellError {
-    #[error("it ended with {0}")]
+    #[error("ended with {0}")]
     Failed(ExitStatus),
-    #[error("it was stopped after {}", brief(*.0))]
+    #[error("was stopped after {}", brief(*.0))]
     TimedOut(Duration),
-    #[error("it could not be run: {0}")]
+    #[error("could not be run: {0}")]
     Io(#[from] io::Error),
 }
 
@@ -40,7 +40,7 @@ pub enum ShellError {
 pub fn run(
     command: &str,
     dir: &Path,
-    limit: Option<Duration>,
+    limit: Duration,
     mut on_line: impl FnMut(String),
 ) -> Result<(), ShellError> {
     let (reader, writer) = io::pipe()?;
@@ -58,7 +58,7 @@ pub fn run(
         if let Some(status) = child.try_wait()? {
             break if status.success() { Ok(()) } else { Err(ShellError::Failed(status)) };
         }
-        if let Some(limit) = limit.filter(|limit| started.elapsed() > *limit) {
+        if started.elapsed() > limit {
             child.kill()?;
             break Err(ShellError::TimedOut(limit));
         }
@@ -92,7 +92,7 @@ fn read_lines(pipe: PipeReader) -> Receiver<String> {
 mod tests {
     use super::*;
 
-    fn transcript(command: &str, limit: Option<Duration>) -> String {
+    fn transcript(command: &str, limit: Duration) -> String {
         let (dir, mut lines) = (tempfile::tempdir().unwrap(), Vec::new());
         let outcome = run(command, dir.path(), limit, |line| lines.push(line));
         lines.extend(outcome.err().map(|error| error.to_string()));
@@ -103,16 +103,16 @@ mod tests {
     fn output_and_outcome_are_reported() {
         for (command, expected) in [
             ("echo a; echo b >&2; printf c", "a|b|c"),
-            ("echo no; exit 3", "no|it ended with exit status: 3"),
+            ("echo no; exit 3", "no|ended with exit status: 3"),
             ("cat; printf '\\033[2J\\377\\r\\n'", "\u{fffd}[2J\u{fffd}"),
             ("sleep 600 & echo left", "left"),
         ] {
-            assert_eq!(transcript(command, None), expected);
+            assert_eq!(transcript(command, Duration::MAX), expected);
         }
     }
 
     #[test]
     fn a_time_limit_stops_it() {
-        assert_eq!(transcript("sleep 600 | cat", Some(Duration::ZERO)), "it was stopped after 0s");
+        assert_eq!(transcript("sleep 600 | cat", Duration::ZERO), "was stopped after 0s");
     }
 }

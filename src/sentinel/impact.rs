@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::model::api::{Api, Call, Family, Function, Parameter, ParameterKind, Via};
-use crate::model::forecast::{Breakage, BrokenCall, Site};
+use crate::model::forecast::{Breakage, BrokenCall, ChangedFunction, Site};
 
 /// Members of so many types that a call on some value says nothing. Lower case, without `_`.
 const COMMON: &str = "add append apply asref asstr build call clear clone close contains \
@@ -75,19 +75,39 @@ impl ApiChange {
         });
         let mut seen = HashSet::new();
         broken
-            .filter(|call| seen.insert((call.function.clone(), call.called.path.clone())))
+            .filter(|call| seen.insert((call.callee.function.clone(), call.called.path.clone())))
             .collect()
     }
 
+    /// The functions that can no longer be called just as they were.
+    pub fn functions(&self) -> impl Iterator<Item = ChangedFunction> {
+        self.lost.iter().filter_map(|old| {
+            let successors = self.successors(old);
+            let has_only_moved = successors.iter().any(|new| new.parameters == old.parameters);
+            (!has_only_moved).then(|| self.fate(old, &successors))
+        })
+    }
+
     fn breakage(&self, old: &Function, call: &Call) -> Option<BrokenCall> {
+        let successors = self.successors(old);
+        if successors.iter().any(|new| fits(call, new) && same_meaning(old, new, call)) {
+            return None;
+        }
+        let called = Site { path: call.path.clone(), line: call.line };
+        Some(BrokenCall { callee: self.fate(old, &successors), called })
+    }
+
+    /// What now has its name: in its own file, or else in any.
+    fn successors(&self, old: &Function) -> Vec<&Function> {
         let mut successors: Vec<_> =
             self.gained.iter().chain(&self.kept).filter(|new| new.is_namesake(old)).collect();
         if successors.iter().any(|new| new.path == old.path) {
             successors.retain(|new| new.path == old.path);
         }
-        if successors.iter().any(|new| fits(call, new) && same_meaning(old, new, call)) {
-            return None;
-        }
+        successors
+    }
+
+    fn fate(&self, old: &Function, successors: &[&Function]) -> ChangedFunction {
         let is_renamed = |new: &&Function| {
             old.body.is_some()
                 && (new.body, &new.owner, &new.path) == (old.body, &old.owner, &old.path)
@@ -99,12 +119,8 @@ impl ApiChange {
             (None, Some(new)) => (Breakage::Renamed { to: new.qualified_name() }, new),
             (None, None) => (Breakage::Removed, old),
         };
-        Some(BrokenCall {
-            function: old.qualified_name(),
-            change,
-            defined: Site { path: now.path.clone(), line: now.line },
-            called: Site { path: call.path.clone(), line: call.line },
-        })
+        let defined = Site { path: now.path.clone(), line: now.line };
+        ChangedFunction { function: old.qualified_name(), change, defined }
     }
 
     /// Whether `call`, which is one of ours and has the function's name, is a call of it.

@@ -11,7 +11,7 @@ use super::cache::Cache;
 use super::{Stale, Touched};
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
-use crate::repo::git::{self, git};
+use crate::repo::git;
 use crate::repo::merge::{Snapshot, Workshop};
 use crate::repo::{files, status, worktree};
 
@@ -102,8 +102,6 @@ fn needs_status(root: &Path, path: &str) -> bool {
 }
 
 fn unignored(root: &Path, paths: &BTreeSet<String>) -> Result<Vec<String>> {
-    let asked: String = paths.iter().flat_map(|path| ["./", path, "\0"]).collect();
-    let answer = git(root, &["check-ignore", "-z", "--stdin"]).input(asked).output()?;
-    let ignored: BTreeSet<_> = git::fields(&answer.stdout).into_iter().collect();
-    Ok(paths.iter().filter(|path| !ignored.contains(&format!("./{path}"))).cloned().collect())
+    let ignored = git::ignored(root, paths.iter().map(String::as_str))?;
+    Ok(paths.iter().filter(|path| !ignored.contains(path)).cloned().collect())
 }

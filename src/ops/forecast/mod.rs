@@ -6,10 +6,11 @@ mod conflicts;
 mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::PathBuf;
 
-use color_eyre::eyre::{Result, WrapErr};
+use color_eyre::Result;
 
 use self::cache::{Cache, Memo};
 use self::capture::Capture;
@@ -21,8 +22,12 @@ use crate::repo::merge::Workshop;
 use crate::repo::worktree::{self, WorktreeError};
 use crate::repo::{Repo, files};
 use crate::sentinel::impact::ApiChange;
+use crate::store::StoreError;
 
+const FOLDER: &str = "forecast";
 const RESULT: &str = "forecast.json";
+/// How many changed functions are listed for one checkout. Impacts are found for all.
+const FUNCTION_LIMIT: usize = 100;
 
 /// What may have changed on disk. New checkouts and new commits are noticed in any case.
 #[derive(Clone, Debug)]
@@ -44,14 +49,27 @@ pub fn last(repo: &Repo) -> Option<Forecast> {
     serde_json::from_slice(&fs::read(repo.state_dir().join(RESULT)).ok()?).ok()
 }
 
+/// Throws the forecast away, for when the last lane has gone.
+pub fn discard(repo: &Repo) -> io::Result<()> {
+    if !repo.state_dir().join(RESULT).exists() {
+        return Ok(());
+    }
+    let _lock = lock(repo)?;
+    Cache::fresh(&repo.state_dir().join(FOLDER))?;
+    files::remove(&repo.state_dir().join(RESULT))
+}
+
+fn lock(repo: &Repo) -> io::Result<File> {
+    let lock = files::lock_file(&repo.make_state_dir()?.join("forecast.lock"))?;
+    lock.lock().map(|()| lock)
+}
+
 /// Brings the forecast up to date, after any refresh that another process has begun.
 pub fn refresh(repo: &Repo, base: &str, stale: &Stale) -> Result<Forecast> {
-    let state = repo.make_state_dir().wrap_err("cannot make the state folder")?;
-    let lock = files::lock_file(&state.join("forecast.lock"))?;
-    lock.lock().wrap_err("cannot lock the forecast")?;
+    let (_lock, state) = (lock(repo).map_err(StoreError::from)?, repo.state_dir());
     let base_commit =
         worktree::branch_tip(repo, base)?.ok_or_else(|| WorktreeError::Unborn(base.to_owned()))?;
-    let dir = state.join("forecast");
+    let dir = state.join(FOLDER);
     let attempt = |mut cache: Cache| -> Result<Forecast> {
         let workshop = Workshop::disposable(repo, &dir)?;
         let survey = Survey { workshop: &workshop, base, base_commit: &base_commit };
@@ -145,6 +163,7 @@ impl Survey<'_> {
         }
         let party = Party { name: standing.name.clone(), root: Some(standing.root.clone()) };
         let (api, mut against_base) = (work.api(cache), Vec::new());
+        standing.functions = api.functions().take(FUNCTION_LIMIT).collect();
         if fork != self.base_commit {
             let base = Party { name: self.base.to_owned(), root: None };
             let base_api = Work::between(workshop, [&fork, self.base_commit], cache)?.api(cache);

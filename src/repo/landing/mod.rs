@@ -3,7 +3,7 @@
 //! Until the last step nothing but the scratch checkout changes, and that step is a fast-forward.
 
 use std::collections::HashSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -39,6 +39,8 @@ pub enum Refusal {
     CheckFailed(String),
     #[error("the base branch moved while the checks ran; land it again")]
     BaseMoved,
+    #[error("it has moved since the landing was asked for; land it again")]
+    LaneMoved,
 }
 
 fn listed(paths: &[String]) -> String {
@@ -81,35 +83,25 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    /// Waits for the landings ahead, calling `on_wait` first if there are any.
-    pub fn wait(repo: &'a Repo, on_wait: impl FnOnce()) -> io::Result<Self> {
+    pub fn wait(repo: &'a Repo) -> io::Result<Self> {
         let lock = files::lock_file(&repo.make_state_dir()?.join("landing.lock"))?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) => {
-                on_wait();
-                lock.lock()?;
-            }
-        }
+        lock.lock()?;
         Ok(Self { repo, _lock: lock })
     }
 
-    /// Advances `base` to include `lane`, if `check` accepts the merged result.
+    /// Advances `base` to include `lane`, which is at `tip`, if `check` accepts the merged result.
     pub fn land(
         self,
         lane: &Checkout,
+        tip: &str,
         base: &str,
         check: impl FnOnce(&Candidate) -> std::result::Result<(), String>,
     ) -> Result<Landed> {
         let repo = self.repo;
-        let lane_commit = finished_work(lane)?;
-        let base_commit =
-            worktree::branch_tip(repo, base)?.ok_or_else(|| Refusal::Unborn(base.to_owned()))?;
-        let message = format!("Merge lane {} into {base}", lane.name);
-        let commit = merge(repo, [&base_commit, &lane_commit], &message)?;
-        let candidate =
-            Candidate { root: worktree::folder(repo)?.join(SCRATCH), base_commit, commit };
+        if finished_work(lane)? != tip {
+            return Err(Refusal::LaneMoved.into());
+        }
+        let candidate = candidate(repo, &lane.name, tip, base)?;
         // Asked now to spare a wait for the checks, and again because they take time.
         clear_base_checkout(repo, base, &candidate)?;
         in_scratch_checkout(repo, &candidate, check)?.map_err(Refusal::CheckFailed)?;
@@ -120,16 +112,28 @@ impl<'a> Turn<'a> {
         match clear_base_checkout(repo, base, &candidate)? {
             Some(checkout) => fast_forward(&checkout.root, commit)?,
             None => {
-                let branch = format!("refs/heads/{base}");
+                let (branch, message) = (format!("refs/heads/{base}"), format!("land {}", lane.name));
                 let args = ["update-ref", "-m", &message, &branch, commit, base_commit];
                 git(&repo.main, &args).apart().bytes()?;
             }
         }
-        let is_untouched = finished_work(lane).is_ok_and(|now| now == lane_commit)
+        let is_untouched = finished_work(lane).is_ok_and(|now| now == tip)
             && repo.checkouts().contains(lane);
         let lane_is_current = is_untouched && fast_forward(&lane.root, commit).is_ok();
         Ok(Landed { commit: candidate.commit, lane_is_current })
     }
+}
+
+/// Finds what would stop `lane` itself from landing, short of running any check.
+pub fn rehearse(repo: &Repo, lane: &Checkout, base: &str) -> Result<()> {
+    candidate(repo, &lane.name, &finished_work(lane)?, base).map(drop)
+}
+
+fn candidate(repo: &Repo, lane: &str, tip: &str, base: &str) -> Result<Candidate> {
+    let base_commit =
+        worktree::branch_tip(repo, base)?.ok_or_else(|| Refusal::Unborn(base.to_owned()))?;
+    let commit = merge(repo, [&base_commit, tip], &format!("Merge lane {lane} into {base}"))?;
+    Ok(Candidate { root: worktree::folder(repo)?.join(SCRATCH), base_commit, commit })
 }
 
 /// The lane's commit, if that is all of its work.

@@ -1,5 +1,3 @@
-use std::sync::mpsc;
-
 use super::*;
 use crate::repo::fixture::{Fixture, Folder};
 
@@ -14,10 +12,14 @@ fn diverged() -> (Fixture, Folder) {
 
 fn land(lane: &Folder, during_check: impl FnOnce(&Candidate)) -> Result<Landed> {
     let repo = Repo::discover(&lane.0).unwrap();
-    Turn::wait(&repo, || {})?.land(&lane.checkout(), "main", |candidate| {
+    Turn::wait(&repo)?.land(&lane.checkout(), &tip(lane), "main", |candidate| {
         during_check(candidate);
         Ok(())
     })
+}
+
+fn tip(lane: &Folder) -> String {
+    git::commit_id(&lane.0, "HEAD").unwrap().unwrap_or_default()
 }
 
 fn state(fixture: &Fixture, lane: &Folder) -> [String; 4] {
@@ -64,8 +66,8 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         let (fixture, lane) = diverged();
         arrange(&fixture.main, &lane);
         let before = state(&fixture, &lane);
-        let turn = Turn::wait(&fixture.repo, || {}).unwrap();
-        let outcome = turn.land(&lane.checkout(), "main", |_| Err("1 test failed".to_owned()));
+        let turn = Turn::wait(&fixture.repo).unwrap();
+        let outcome = turn.land(&lane.checkout(), &tip(&lane), "main", |_| Err("1 test failed".to_owned()));
         let Err(LandingError::Refused(refusal)) = outcome else { panic!("{cause}: {outcome:?}") };
         assert!(refusal.to_string().contains(cause), "{cause}: {refusal}");
         assert_eq!(state(&fixture, &lane), before);
@@ -114,23 +116,6 @@ fn a_landing_that_dies_leaves_no_merge_and_blocks_no_other() {
     lane.git(&format!("worktree lock {SCRATCH}"));
     assert!(land(&lane, |_| {}).unwrap().lane_is_current);
     assert_eq!(lane.git("worktree list").lines().count(), 2);
-}
-
-#[test]
-fn landings_take_turns() {
-    let (fixture, lane) = diverged();
-    let (repo, other) = (&fixture.repo, fixture.lane("b"));
-    other.write("z", "b").commit();
-    let (first, (waiting, is_waiting)) = (Turn::wait(repo, || {}).unwrap(), mpsc::channel());
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let turn = Turn::wait(repo, || waiting.send(()).unwrap()).unwrap();
-            turn.land(&other.checkout(), "main", |_| Ok(())).unwrap();
-        });
-        is_waiting.recv().unwrap();
-        first.land(&lane.checkout(), "main", |_| Ok(())).unwrap();
-    });
-    assert_eq!(["x", "y", "z"].map(|path| fixture.main.read(path)), ["lane", "base", "b"]);
 }
 
 #[test]

@@ -99,10 +99,7 @@ pub fn create(repo: &Repo, name: &str, base: &str) -> Result<Checkout> {
     validate_name(name)?;
     let start = branch_tip(repo, base)?.ok_or_else(|| WorktreeError::Unborn(base.to_owned()))?;
     let root = folder(repo)?.join(name);
-    let is_lane = repo.checkouts().iter().any(|other| other.name.eq_ignore_ascii_case(name));
-    let is_branch = branch_tip(repo, name)?.is_some();
-    let uses = [("lane", is_lane), ("branch", is_branch), ("folder", root.exists())];
-    if let Some((what, _)) = uses.into_iter().find(|(_, is_taken)| *is_taken) {
+    if let Some(what) = namesake(repo, name)? {
         return Err(WorktreeError::Taken { name: name.to_owned(), what });
     }
     git(&repo.main, &["worktree", "add", "--quiet", "-b", name])
@@ -111,6 +108,25 @@ pub fn create(repo: &Repo, name: &str, base: &str) -> Result<Checkout> {
         .bytes()?;
     let (name, branch) = (name.to_owned(), Some(name.to_owned()));
     Ok(Checkout { name, root: super::paths::resolve(&root), is_main: false, branch, gone: false })
+}
+
+/// `stem`, with a number after it if something has that name.
+pub fn free_name(repo: &Repo, stem: &str) -> Result<String> {
+    let (mut name, mut number) = (stem.to_owned(), 1);
+    while namesake(repo, &name)?.is_some() {
+        number += 1;
+        name = format!("{stem}-{number}");
+    }
+    Ok(name)
+}
+
+/// The kind of thing that stops a new lane from having this name.
+fn namesake(repo: &Repo, name: &str) -> Result<Option<&'static str>> {
+    let is_lane = repo.checkouts().iter().any(|other| other.name.eq_ignore_ascii_case(name));
+    let is_branch = branch_tip(repo, name)?.is_some();
+    let is_folder = folder(repo)?.join(name).exists();
+    let uses = [("lane", is_lane), ("branch", is_branch), ("folder", is_folder)];
+    Ok(uses.into_iter().find_map(|(what, is_taken)| is_taken.then_some(what)))
 }
 
 /// The folder for lanes, which from now on git's status leaves out.
@@ -176,7 +192,7 @@ fn git_dir(root: &Path) -> PathBuf {
     follow_pointer(&dot_git).unwrap_or(dot_git)
 }
 
-pub(super) fn uncommitted(root: &Path) -> git::Result<Vec<String>> {
+pub fn uncommitted(root: &Path) -> git::Result<Vec<String>> {
     Ok(status::status(root)?.files.into_iter().map(|file| file.path).collect())
 }
 

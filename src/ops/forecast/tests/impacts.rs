@@ -14,7 +14,7 @@ fn check(path: &str, old: &str, new: &str, caller: &str, code: &str) -> String {
         change(path, old, new).breaks(&change(caller, before, &format!("{before}\n{code}")));
     broken
         .iter()
-        .map(|call| format!("{} {}", call.function, call.change))
+        .map(|call| format!("{} {}", call.callee.function, call.callee.change))
         .collect::<Vec<_>>()
         .join("; ")
 }
@@ -88,7 +88,7 @@ fn the_forecast_names_both_places_before_and_after_a_landing() {
         let line = |Impact { changer, caller, call }: Impact| {
             format!(
                 "{} {} {} {} {}",
-                changer.name, call.change, call.defined, caller.name, call.called
+                changer.name, call.callee.change, call.callee.defined, caller.name, call.called
             )
         };
         forecast(&fixture).impacts.into_iter().map(line).collect()

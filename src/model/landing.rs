@@ -1,0 +1,46 @@
+//! A lane's way onto the base branch.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use strum::{Display, EnumString, IntoStaticStr};
+
+use super::ids::{LandingId, RequestId, SessionId};
+use super::time::Time;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Landing {
+    pub id: LandingId,
+    pub at: Time,
+    pub state: LandingState,
+    pub lane: String,
+    #[serde(skip)]
+    pub root: PathBuf,
+    /// The lane's commit when the landing was asked for. No other will land in its place.
+    pub tip: String,
+    #[serde(skip)]
+    pub asker: SessionId,
+    pub request: Option<RequestId>,
+    /// How it ended, in a sentence.
+    pub outcome: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LandingState {
+    /// It joins the queue if the operator approves.
+    Requested,
+    Queued,
+    Checking,
+    Landed,
+    Refused,
+    /// Its process died, or met an error.
+    Stopped,
+}
+
+impl LandingState {
+    pub fn is_under_way(self) -> bool {
+        matches!(self, Self::Queued | Self::Checking)
+    }
+}

@@ -1,0 +1,191 @@
+//! Keeps the forecast current, and tells each party once of each new conflict or impact.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use color_eyre::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{base, queue};
+use crate::model::change::Place;
+use crate::model::event::EventKind;
+use crate::model::forecast::{Conflict, Forecast, Impact, Party};
+use crate::model::ids::{Seq, SessionId};
+use crate::model::request::RequestKind;
+use crate::model::session::State;
+use crate::model::text::{cut, inline};
+use crate::model::time::Time;
+use crate::ops::forecast::{self, Stale, Touched};
+use crate::ops::{Project, sessions};
+use crate::store::Setting;
+
+/// How many troubles one notice spells out, and one round puts in the log.
+const SPELLED_OUT: usize = 5;
+const LINE_LIMIT: usize = 300;
+
+/// What one round leaves for the next.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Memory {
+    /// The last change that the forecast has taken in.
+    seen: Seq,
+    /// Each standing trouble's key, with the sessions that have been told of it.
+    told: BTreeMap<String, BTreeSet<SessionId>>,
+    /// Why the last refresh failed.
+    failure: Option<String>,
+}
+
+/// Takes in new commits and the changes that hooks have reported. A failure is kept for
+/// [`failure`], since a first commit or a newer git is all that it usually needs.
+pub fn catch_up(project: &Project) -> Result<()> {
+    catch_up_with(project, None)
+}
+
+/// As [`catch_up`], with a full look at one checkout for edits that no hook saw.
+pub fn look_at(project: &Project, root: &Path) -> Result<()> {
+    catch_up_with(project, Some(root))
+}
+
+/// Looks at everything afresh.
+pub fn survey(project: &Project) -> Result<Forecast> {
+    let seen = project.store.last_change_seq()?.unwrap_or_default();
+    let forecast = refresh(project, &Stale::All)?;
+    crate::ops::unless_read_only(conclude(project, Ok(seen)))?;
+    Ok(forecast)
+}
+
+/// Why there is no current forecast, if there is none.
+pub fn failure(project: &Project) -> Result<Option<String>> {
+    Ok(memory(project)?.failure)
+}
+
+fn catch_up_with(project: &Project, suspect: Option<&Path>) -> Result<()> {
+    let seen = project.store.last_change_seq()?.unwrap_or_default();
+    let mut paths: BTreeMap<PathBuf, BTreeSet<String>> = BTreeMap::new();
+    for place in project.store.places_changed_after(memory(project)?.seen)? {
+        paths.entry(place.checkout).or_default().insert(place.path);
+    }
+    let reported = paths.into_iter().map(|(root, paths)| (root, Touched::Paths(paths)));
+    let suspect = suspect.map(|root| (root.to_owned(), Touched::Anything));
+    let outcome = refresh(project, &Stale::Only(reported.chain(suspect).collect()));
+    conclude(project, outcome.map(|_| seen).map_err(|error| inline(&format!("{error:#}"))))
+}
+
+fn refresh(project: &Project, stale: &Stale) -> Result<Forecast> {
+    if project.repo.checkouts().iter().all(|checkout| checkout.is_main) {
+        forecast::discard(&project.repo)?;
+        return Ok(Forecast::default());
+    }
+    forecast::refresh(&project.repo, &base(project)?, stale)
+}
+
+fn memory(project: &Project) -> Result<Memory> {
+    Ok(project.store.get(Setting::Forecast)?.unwrap_or_default())
+}
+
+/// Puts a refresh on record: the last change that it took in, or why it failed.
+fn conclude(project: &Project, outcome: Result<Seq, String>) -> Result<()> {
+    project.write(|| {
+        let before = memory(project)?;
+        let after = match outcome {
+            // Read here, so that of two racing rounds the slower cannot bring old news.
+            Ok(seen) => {
+                let forecast = forecast::last(&project.repo).unwrap_or_default();
+                Memory { seen, told: tell(project, &forecast, &before)?, failure: None }
+            }
+            Err(failure) => Memory { failure: Some(failure), ..before.clone() },
+        };
+        if after != before {
+            project.store.set(Setting::Forecast, &after)?;
+        }
+        for request in project.store.open_requests()? {
+            if request.kind == RequestKind::Landing && !request.place.checkout.exists() {
+                queue::withdraw_requests(project, &request.place.checkout, "the lane is gone")?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// A conflict or an impact, as its two parties hear of it.
+struct Trouble<'a> {
+    key: String,
+    line: String,
+    /// Each party, with its file.
+    sides: [(&'a Party, &'a str); 2],
+}
+
+impl<'a> From<&'a Conflict> for Trouble<'a> {
+    fn from(conflict: &'a Conflict) -> Self {
+        let sides = conflict.parties.each_ref().map(|party| (party, &*conflict.file.path));
+        Self { key: conflict.key(), line: conflict.to_string(), sides }
+    }
+}
+
+impl<'a> From<&'a Impact> for Trouble<'a> {
+    fn from(impact: &'a Impact) -> Self {
+        let Impact { changer, caller, call } = impact;
+        let sides = [(changer, &*call.callee.defined.path), (caller, &*call.called.path)];
+        Self { key: impact.key(), line: impact.to_string(), sides }
+    }
+}
+
+/// Logs what is new and tells whoever has not heard. Returns who has heard of what.
+fn tell(
+    project: &Project,
+    forecast: &Forecast,
+    before: &Memory,
+) -> Result<BTreeMap<String, BTreeSet<SessionId>>> {
+    let conflicts = forecast.conflicts.iter().map(Trouble::from);
+    let troubles: Vec<_> = conflicts.chain(forecast.impacts.iter().map(Trouble::from)).collect();
+    let log = |line: &str| project.store.record(SessionId::OPERATOR.head(), EventKind::Lane, line);
+    for new in troubles.iter().filter(|it| !before.told.contains_key(&it.key)).take(SPELLED_OUT) {
+        log(&new.line)?;
+    }
+    let (mut told, mut news) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for Trouble { key, line, sides } in troubles {
+        let mut heard = before.told.get(&key).cloned().unwrap_or_default();
+        let [ours, theirs] = sides.map(|(party, path)| answerable(project, party, path));
+        let (ours, theirs) = (ours?, theirs?);
+        for (session, peer) in [(ours, theirs), (theirs, ours)] {
+            if let Some(session) = session.filter(|session| heard.insert(*session)) {
+                let peer = peer.filter(|peer| *peer != session);
+                news.entry((session, peer)).or_default().push(line.clone());
+            }
+        }
+        told.insert(key, heard);
+    }
+    if before.told.keys().any(|key| !told.contains_key(key)) {
+        log(&format!("a forecast conflict or impact has cleared, leaving {}", told.len()))?;
+    }
+    for ((session, peer), lines) in news {
+        let peer = peer.map(|peer| project.name_of(peer)).transpose()?;
+        project.store.notify(session, &notice(&lines, peer))?;
+    }
+    Ok(told)
+}
+
+/// A lane's holder; where there is none, the session that last changed the file there.
+fn answerable(project: &Project, party: &Party, path: &str) -> Result<Option<SessionId>> {
+    let Some(root) = &party.root else { return Ok(None) };
+    if let Some(holder) = sessions::lane_holder(project, root)? {
+        return Ok(Some(holder.id));
+    }
+    let Some(change) = project.store.last_change(&Place::new(root, path))? else { return Ok(None) };
+    let has_ended = project.store.session(change.session)?.state(Time::now()) == State::Ended;
+    Ok((!has_ended && !change.session.is_operator()).then_some(change.session))
+}
+
+fn notice(lines: &[String], peer: Option<String>) -> String {
+    let mut notice = "NOTICE: the merge forecast has found trouble with your work.\n".to_owned();
+    for line in lines.iter().take(SPELLED_OUT) {
+        notice += &format!("- {}\n", inline(&cut(line, LINE_LIMIT)));
+    }
+    if lines.len() > SPELLED_OUT {
+        notice += &format!("- and {} more\n", lines.len() - SPELLED_OUT);
+    }
+    notice += "`signalbox impacts` shows the details.";
+    if let Some(peer) = peer {
+        notice += &format!(" Agree who gives way with `signalbox send {peer} \"...\"`.");
+    }
+    notice
+}
