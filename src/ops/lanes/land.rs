@@ -90,7 +90,8 @@ fn request(project: &Project, actor: &Actor, lane: &Checkout) -> Result<Landing>
         queue::withdraw_requests(project, &lane.root, "the lane has newer commits")?;
         let summary = format!("land the lane {} on {base}, at {}", lane.name, headline(&subject));
         let request = Request::new(RequestKind::Landing, actor.id(), inline(&summary));
-        let id = project.store.add_request(&Request { place: Place::new(&lane.root, ""), ..request })?;
+        let id =
+            project.store.add_request(&Request { place: Place::new(&lane.root, ""), ..request })?;
         project.record(actor, EventKind::Request, &format!("request {id}: {summary}"))?;
         asked.request = Some(id);
         asked.outcome = format!(
@@ -141,7 +142,9 @@ fn attempt(project: &Project, landing: &Landing, progress: &mut dyn FnMut(&str))
     queue::wait_for_earlier(project, landing.id, progress)?;
     let turn = Turn::wait(&project.repo)?;
     project.write(|| {
-        project.store.save_landing(&Landing { state: LandingState::Checking, ..landing.clone() })?;
+        project
+            .store
+            .save_landing(&Landing { state: LandingState::Checking, ..landing.clone() })?;
         let summary = format!("checking the lane {}", landing.lane);
         Ok(project.store.record(landing.asker.head(), EventKind::Lane, &summary)?)
     })?;

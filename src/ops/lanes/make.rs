@@ -6,7 +6,7 @@ use color_eyre::Result;
 use color_eyre::eyre::{bail, eyre};
 use serde::Serialize;
 
-use super::{base, find, require_free};
+use super::{base, find, require_free, watch};
 use crate::model::event::EventKind;
 use crate::model::ids::CollisionId;
 use crate::model::lane::Checkout;
@@ -158,7 +158,12 @@ fn prepare(
     let steps = [
         ("Hooks were not wired", wire(&project.repo, &lane.root)),
         ("Ignored files were not copied", copy_ignored(project, &lane.root, progress)),
-        ("Setup was not done", setup.map_or(Ok(()), |it| run_trusted(project, it, &lane.root, progress))),
+        (
+            "Setup was not done",
+            setup.map_or(Ok(()), |it| run_trusted(project, it, &lane.root, progress)),
+        ),
+        // Its first look reads the whole checkout, which the first edit should not wait for.
+        ("It is not in the forecast", watch::catch_up(project)),
     ];
     let problem = |(step, outcome): (_, Result<()>)| Some(format!("{step}: {:#}", outcome.err()?));
     steps.into_iter().filter_map(problem).collect()

@@ -37,6 +37,21 @@ pub struct LaneStatus {
     pub caveat: Option<String>,
 }
 
+impl LaneStatus {
+    /// How far its work has come, in a few words.
+    pub fn progress(&self) -> String {
+        let counts =
+            [(self.ahead, "ahead"), (self.behind, "behind"), (self.uncommitted, "uncommitted")];
+        let counts = counts.iter().filter(|count| count.0 > 0);
+        let counts = counts.map(|(number, label)| format!("{number} {label}"));
+        match counts.chain(self.caveat.clone()).collect::<Vec<_>>() {
+            _ if self.gone => "its folder is gone".to_owned(),
+            parts if parts.is_empty() => "level with the base".to_owned(),
+            parts => parts.join(", "),
+        }
+    }
+}
+
 #[derive(Clone, Serialize)]
 pub struct ConflictsWith {
     /// A lane, `main` for the main checkout, or the base branch.

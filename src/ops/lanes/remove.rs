@@ -7,7 +7,7 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use serde::Serialize;
 
-use super::{base, find, queue, require_free};
+use super::{base, find, queue, require_free, watch};
 use crate::model::change::{FileKind, Place};
 use crate::model::event::EventKind;
 use crate::model::ids::Seq;
@@ -37,7 +37,9 @@ impl fmt::Display for Removed {
                 let path = shell_word(&self.path.to_string_lossy());
                 inline(&format!("git worktree add {path} {}", shell_word(branch)))
             }
-            None => inline(&format!("git worktree add {}", shell_word(&self.path.to_string_lossy()))),
+            None => {
+                inline(&format!("git worktree add {}", shell_word(&self.path.to_string_lossy())))
+            }
         };
         self.snapshot.iter().try_for_each(|id| {
             write!(f, " For its uncommitted work, run `{reopen}` and `signalbox restore {id}`.")
@@ -48,7 +50,7 @@ impl fmt::Display for Removed {
 /// Removes a lane that has nothing left in it.
 pub fn remove(project: &Project, actor: &Actor, name: &str) -> Result<Removed> {
     let lane = find(project, name)?;
-    upkeep::tidy(project, actor)?;
+    upkeep::tidy(project, Some(actor))?;
     require_free(project, actor, &lane)?;
     let obstacles = obstacles(project, &lane)?;
     if obstacles.is_empty() {
@@ -73,7 +75,8 @@ pub fn force_remove(project: &Project, actor: &Actor, name: &str) -> Result<Remo
         ensure!(fits, "{} is too large to snapshot; move or delete it first", inline(&place.path));
     }
     let reason = format!("before removing the lane {}", lane.name);
-    let snapshot = (!places.is_empty()).then(|| recovery::snapshot(project, actor, &places, &reason));
+    let snapshot =
+        (!places.is_empty()).then(|| recovery::snapshot(project, actor, &places, &reason));
     take_away(project, actor, &lane, snapshot.transpose()?)
 }
 
@@ -123,5 +126,6 @@ fn take_away(
         queue::withdraw_requests(project, &lane.root, "the lane was removed")?;
         project.record(actor, EventKind::Lane, &format!("removed the lane {}", lane.name))
     })?;
+    watch::catch_up(project)?;
     Ok(removed)
 }

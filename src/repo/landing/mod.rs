@@ -112,13 +112,14 @@ impl<'a> Turn<'a> {
         match clear_base_checkout(repo, base, &candidate)? {
             Some(checkout) => fast_forward(&checkout.root, commit)?,
             None => {
-                let (branch, message) = (format!("refs/heads/{base}"), format!("land {}", lane.name));
+                let (branch, message) =
+                    (format!("refs/heads/{base}"), format!("land {}", lane.name));
                 let args = ["update-ref", "-m", &message, &branch, commit, base_commit];
                 git(&repo.main, &args).apart().bytes()?;
             }
         }
-        let is_untouched = finished_work(lane).is_ok_and(|now| now == tip)
-            && repo.checkouts().contains(lane);
+        let is_untouched =
+            finished_work(lane).is_ok_and(|now| now == tip) && repo.checkouts().contains(lane);
         let lane_is_current = is_untouched && fast_forward(&lane.root, commit).is_ok();
         Ok(Landed { commit: candidate.commit, lane_is_current })
     }

@@ -67,7 +67,8 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         arrange(&fixture.main, &lane);
         let before = state(&fixture, &lane);
         let turn = Turn::wait(&fixture.repo).unwrap();
-        let outcome = turn.land(&lane.checkout(), &tip(&lane), "main", |_| Err("1 test failed".to_owned()));
+        let outcome =
+            turn.land(&lane.checkout(), &tip(&lane), "main", |_| Err("1 test failed".to_owned()));
         let Err(LandingError::Refused(refusal)) = outcome else { panic!("{cause}: {outcome:?}") };
         assert!(refusal.to_string().contains(cause), "{cause}: {refusal}");
         assert_eq!(state(&fixture, &lane), before);

@@ -1,0 +1,133 @@
+//! Lanes, and the forecast of what merging them would break.
+
+use clap::Subcommand;
+use color_eyre::Result;
+use color_eyre::eyre::bail;
+use serde_json::json;
+
+use super::console::complain;
+use super::{Console, enter, project, verdict};
+use crate::model::ids::LandingId;
+use crate::model::landing::{Landing, LandingState};
+use crate::model::text::{printable, some_of};
+use crate::ops::lanes::make::{self, Opened};
+use crate::ops::lanes::{self, LaneStatus, land, outlook, queue, remove};
+use crate::report::{self, section, table};
+use crate::setup::new_lane;
+
+#[derive(Subcommand)]
+pub enum Lane {
+    /// Make .worktrees/NAME on a branch of its own, hold it, and print its path
+    New {
+        /// Letters, digits, `-`, `_` and `.`
+        name: String,
+    },
+    /// Hold an existing lane; run by the operator, it frees the lane
+    Take {
+        /// A lane, as `lane list` names it
+        name: String,
+    },
+    /// Bring the conflict forecast up to date, and list the lanes
+    List,
+    /// Merge a lane with the base branch, check the result, and only then advance the base
+    Land {
+        /// A lane, as `lane list` names it
+        name: String,
+    },
+    /// Remove a lane that has no work left in it
+    Remove {
+        /// A lane, as `lane list` names it
+        name: String,
+        /// Remove it whatever it holds, after a snapshot (operator only)
+        #[arg(long)]
+        force: bool,
+    },
+    /// Forget the lanes whose folder is gone
+    Prune,
+    #[command(name = queue::RUNNER, hide = true)]
+    RunLanding { id: LandingId },
+}
+
+impl Lane {
+    pub fn run(self, console: Console) -> Result<()> {
+        // On stderr, so that `cd "$(signalbox lane new NAME)"` works.
+        let progress = &mut |line: &str| complain(&printable(line));
+        match self {
+            Self::New { name } => {
+                let (project, actor) = enter()?;
+                opened(console, &make::new(&project, &actor, &name, new_lane::wire, progress)?)
+            }
+            Self::Take { name } => {
+                let (project, actor) = enter()?;
+                opened(console, &make::take(&project, &actor, &name)?)
+            }
+            Self::List => list(console),
+            Self::Land { name } => {
+                let (project, actor) = enter()?;
+                landed(console, &land::land(&project, &actor, &name, progress)?)
+            }
+            Self::Remove { name, force } => {
+                let (project, actor) = enter()?;
+                let remove = if force { remove::force_remove } else { remove::remove };
+                let removed = remove(&project, &actor, &name)?;
+                console.report(&removed, || removed.to_string())
+            }
+            Self::Prune => prune(console),
+            Self::RunLanding { id } => landed(console, &land::run(&project()?, id, &mut |_| {})?),
+        }
+    }
+}
+
+pub fn impacts(console: Console) -> Result<()> {
+    let outlook = outlook::outlook(&project()?)?;
+    console.report(&outlook, || report::lanes::outlook(&outlook))
+}
+
+fn opened(console: Console, lane: &Opened) -> Result<()> {
+    let advice = lane.advice.iter().map(|advice| format!("\n{advice}")).collect::<String>();
+    console.report(lane, || format!("{}{advice}", lane.path.display()))?;
+    lane.problems.iter().for_each(|problem| complain(&printable(problem)));
+    verdict(lane.problems.is_empty())
+}
+
+fn landed(console: Console, landing: &Landing) -> Result<()> {
+    if landing.state == LandingState::Stopped {
+        bail!("{}", landing.outcome);
+    }
+    console.report(landing, || landing.outcome.clone())?;
+    verdict(landing.state != LandingState::Refused)
+}
+
+fn prune(console: Console) -> Result<()> {
+    let (project, actor) = enter()?;
+    let removed = remove::prune(&project, &actor)?;
+    console.report(&json!({ "removed": removed }), || match removed.as_slice() {
+        [] => "No lane's folder is gone.".to_owned(),
+        all => all.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+    })
+}
+
+fn list(console: Console) -> Result<()> {
+    let project = project()?;
+    let (lanes, landings) = (lanes::list(&project)?, queue::list(&project)?);
+    console.report(&json!({ "lanes": lanes, "landings": landings }), || {
+        let conflicts = lanes.iter().flat_map(|lane| {
+            let conflicts = lane.conflicts.iter();
+            conflicts.map(|it| [format!("{} with {}", lane.name, it.with), some_of(&it.paths, 5)])
+        });
+        let queued = landings.iter().filter(|landing| landing.state.is_under_way());
+        let sections = [
+            Some(table(lanes.iter().map(row)))
+                .filter(|_| !lanes.is_empty())
+                .or(Some("There are no lanes. `signalbox lane new NAME` makes one.".to_owned())),
+            section("Conflicts (`signalbox impacts` shows the hunks)", conflicts),
+            section("Landing queue", queued.map(|it| [it.lane.clone(), it.state.to_string()])),
+        ];
+        sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    })
+}
+
+fn row(lane: &LaneStatus) -> [String; 4] {
+    let holder = lane.holder.clone().unwrap_or_else(|| "-".to_owned());
+    [lane.name.clone(), holder, lane.progress(), lane.path.display().to_string()]
+}

@@ -1,0 +1,13 @@
+//! The merge forecast, for an agent that is about to plan.
+
+use super::tools::Tool;
+use crate::ops::lanes::outlook::outlook;
+use crate::report;
+
+pub const IMPACTS: Tool = Tool {
+    name: "impacts",
+    description: "Before you plan: merge conflicts between checkouts, and the functions that others are removing or changing.",
+    required: &[],
+    optional: &[],
+    run: |project, _, _| Ok(report::lanes::outlook(&outlook(project)?)),
+};
