@@ -27,6 +27,11 @@ impl Forecast {
             Some((&parties[1 - own], file))
         })
     }
+
+    /// The impacts that the checkout at `root` causes or suffers.
+    pub fn impacts_of(&self, root: &Path) -> impl Iterator<Item = &Impact> {
+        self.impacts.iter().filter(move |it| it.changer.is_at(root) || it.caller.is_at(root))
+    }
 }
 
 /// How one checkout stands to the base branch.

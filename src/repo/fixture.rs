@@ -72,7 +72,7 @@ impl Folder {
     }
 
     pub fn try_git(&self, line: &str) -> bool {
-        git(&self.0, &line.split(' ').collect::<Vec<_>>()).succeeds().unwrap()
+        git(&self.0, &line.split(' ').collect::<Vec<_>>()).output().unwrap().status.success()
     }
 
     pub fn write(&self, path: &str, text: &str) -> &Self {

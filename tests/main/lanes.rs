@@ -55,9 +55,9 @@ fn a_new_lane_is_prepared_held_and_out_of_status() {
 #[test]
 fn a_new_lane_gets_the_main_checkout_s_hooks() {
     let world = World::with(&[]);
-    world.signalbox("init --runtime claude --only hooks").ok();
+    world.signalbox("init --runtime cursor --only hooks").ok();
     world.signalbox("lane new a").ok();
-    assert_has(&world.sh("cat .worktrees/a/.claude/settings*.json"), &["--hook"]);
+    assert_has(&world.read(".worktrees/a/.cursor/hooks.json"), &["--hook"]);
     assert_eq!(world.sh("git -C .worktrees/a status --porcelain"), "");
 }
 

@@ -13,7 +13,7 @@ use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
 use crate::repo::git;
 use crate::repo::merge::{Snapshot, Workshop};
-use crate::repo::{files, status, worktree};
+use crate::repo::{self, files, status, worktree};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Capture {
@@ -21,6 +21,7 @@ pub struct Capture {
     pub snapshot: Snapshot,
     /// Of HEAD and the files that went into the snapshot.
     stamp: Digest,
+    head_stamps: [Option<Digest>; 3],
 }
 
 /// For each checkout, its capture or the reason why it has none.
@@ -63,6 +64,13 @@ fn capture(
     earlier: Option<&Capture>,
 ) -> Result<Capture> {
     let root = &checkout.root;
+    // Most rounds find most checkouts as they were, and then spawn nothing for them.
+    let head_stamps = repo::head_stamps(root);
+    let is_at_rest =
+        touched.is_none() && !checkout.gone && worktree::operation_in_progress(root).is_none();
+    if let Some(earlier) = earlier.filter(|it| is_at_rest && it.head_stamps == head_stamps) {
+        return Ok(earlier.clone());
+    }
     if !worktree::has_files(checkout) {
         bail!(if checkout.gone { "its folder is gone" } else { "it is a bare repository" });
     }
@@ -73,7 +81,7 @@ fn capture(
     let head = git::commit_id(root, "HEAD")?.ok_or_eyre("it has no commits yet")?;
     let earlier = earlier.filter(|earlier| earlier.head == head);
     let (head, paths) = match (touched, earlier) {
-        (None, Some(earlier)) => return Ok(earlier.clone()),
+        (None, Some(earlier)) => return Ok(Capture { head_stamps, ..earlier.clone() }),
         (Some(Touched::Paths(paths)), Some(Capture { snapshot, .. }))
             if !paths.iter().any(|path| needs_status(root, path)) =>
         {
@@ -90,10 +98,10 @@ fn capture(
     // A reported edit is read regardless: it may fall within one tick of the file system's clock.
     let is_reported = matches!(touched, Some(Touched::Paths(_)));
     if let Some(earlier) = earlier.filter(|earlier| earlier.stamp == stamp && !is_reported) {
-        return Ok(earlier.clone());
+        return Ok(Capture { head_stamps, ..earlier.clone() });
     }
     let paths: Vec<_> = paths.iter().map(String::as_str).collect();
-    Ok(Capture { snapshot: workshop.snapshot(root, &head, &paths)?, head, stamp })
+    Ok(Capture { snapshot: workshop.snapshot(root, &head, &paths)?, head, stamp, head_stamps })
 }
 
 /// Whether a change at `path` can alter what git makes of other paths.

@@ -129,7 +129,9 @@ pub fn run(project: &Project, id: LandingId, progress: &mut dyn FnMut(&str)) -> 
     if let Some(LandingError::Refused(landing::Refusal::CheckFailed(_))) =
         outcome.as_ref().err().and_then(Report::downcast_ref)
     {
-        report += &format!("\n{}", last_lines(&queue::output(&project.repo, id)?));
+        for line in queue::output(&project.repo, id, LINES_REPORTED)? {
+            report += &format!("\n{}", quoted(&cut(&line, LINE_LIMIT)));
+        }
     }
     queue::finish(project, &landing, &report)?;
     if landing.state == LandingState::Landed {
@@ -185,11 +187,4 @@ fn is_refusal(error: &Report) -> bool {
 fn did_not_land(lane: &str, why: &dyn std::fmt::Display) -> String {
     let why = inline(&format!("{why:#}"));
     format!("The lane {lane} did not land: {}.", why.trim_end_matches('.'))
-}
-
-fn last_lines(output: &str) -> String {
-    let mut lines: Vec<_> =
-        output.lines().rev().take(LINES_REPORTED).map(|line| cut(line, LINE_LIMIT)).collect();
-    lines.reverse();
-    quoted(&lines.join("\n"))
 }

@@ -14,7 +14,7 @@ use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use serde::Serialize;
 
-use super::{Actor, Project, Refusal, forecast, sessions};
+use super::{Actor, Project, Refusal, sessions};
 use crate::model::forecast::Forecast;
 use crate::model::lane::Checkout;
 use crate::model::text::{cut, inline};
@@ -62,7 +62,7 @@ pub struct ConflictsWith {
 /// The lanes as of the last forecast. It spawns nothing.
 pub fn statuses(project: &Project) -> Result<Vec<LaneStatus>> {
     let lanes = project.repo.checkouts().into_iter().filter(|checkout| !checkout.is_main);
-    let forecast = forecast::last(&project.repo).unwrap_or_default();
+    let (forecast, _) = watch::latest(project)?;
     lanes.map(|lane| status(project, lane, &forecast)).collect()
 }
 

@@ -79,12 +79,13 @@ pub fn list(project: &Project) -> Result<Vec<Landing>> {
     Ok(landings)
 }
 
-/// The end of what a landing has printed so far.
-pub fn output(repo: &Repo, id: LandingId) -> io::Result<String> {
+/// The last lines that a landing has printed so far.
+pub fn output(repo: &Repo, id: LandingId, most: usize) -> io::Result<Vec<String>> {
     let (mut log, mut tail) = (File::open(log_path(repo, id))?, Vec::new());
     log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
     log.take(TAIL_BYTES).read_to_end(&mut tail)?;
-    Ok(String::from_utf8_lossy(&tail).into_owned())
+    let mut lines: Vec<_> = String::from_utf8_lossy(&tail).lines().map(str::to_owned).collect();
+    Ok(lines.split_off(lines.len().saturating_sub(most)))
 }
 
 pub(super) fn log_path(repo: &Repo, id: LandingId) -> PathBuf {

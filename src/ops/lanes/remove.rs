@@ -52,7 +52,7 @@ pub fn remove(project: &Project, actor: &Actor, name: &str) -> Result<Removed> {
     let lane = find(project, name)?;
     upkeep::tidy(project, Some(actor))?;
     require_free(project, actor, &lane)?;
-    let obstacles = obstacles(project, &lane)?;
+    let obstacles = obstacles(project, name)?;
     if obstacles.is_empty() {
         return take_away(project, actor, &lane, None);
     }
@@ -86,8 +86,9 @@ pub fn prune(project: &Project, actor: &Actor) -> Result<Vec<Removed>> {
     gone.map(|lane| take_away(project, actor, &lane, None)).collect()
 }
 
-/// Every reason not to remove `lane`.
-pub fn obstacles(project: &Project, lane: &Checkout) -> Result<Vec<String>> {
+/// Every reason not to remove the lane.
+pub fn obstacles(project: &Project, name: &str) -> Result<Vec<String>> {
+    let lane = &find(project, name)?;
     let in_git = worktree::obstacles(&project.repo, lane, &base(project)?)?;
     let mut obstacles: Vec<_> = in_git.iter().map(ToString::to_string).collect();
     let holder = project.store.lane_holder(&lane.root)?;

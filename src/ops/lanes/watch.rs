@@ -1,7 +1,8 @@
 //! Keeps the forecast current, and tells each party once of each new conflict or impact.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use color_eyre::Result;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use crate::model::change::Place;
 use crate::model::event::EventKind;
 use crate::model::forecast::{Conflict, Forecast, Impact, Party};
 use crate::model::ids::{Seq, SessionId};
+use crate::model::lane::Checkout;
 use crate::model::request::RequestKind;
 use crate::model::session::State;
 use crate::model::text::{cut, inline};
@@ -22,6 +24,7 @@ use crate::store::Setting;
 /// How many troubles one notice spells out, and one round puts in the log.
 const SPELLED_OUT: usize = 5;
 const LINE_LIMIT: usize = 300;
+const PATROL_PACE: Duration = Duration::from_secs(3);
 
 /// What one round leaves for the next.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -35,38 +38,55 @@ struct Memory {
 }
 
 /// Takes in new commits and the changes that hooks have reported. A failure is kept for
-/// [`failure`], since a first commit or a newer git is all that it usually needs.
+/// [`latest`], since a first commit or a newer git is all that it usually needs.
 pub fn catch_up(project: &Project) -> Result<()> {
-    catch_up_with(project, None)
+    catch_up_with(project, Vec::new())
 }
 
-/// As [`catch_up`], with a full look at one checkout for edits that no hook saw.
-pub fn look_at(project: &Project, root: &Path) -> Result<()> {
-    catch_up_with(project, Some(root))
+/// Looks for the edits that no hook saw: in every checkout at first, then in one after another.
+#[derive(Default)]
+pub struct Patrol {
+    steps: usize,
+    last: Option<Instant>,
+}
+
+impl Patrol {
+    /// Does nothing if it is too soon for another look.
+    pub fn step(&mut self, project: &Project) -> Result<()> {
+        let mut suspects = project.repo.checkouts();
+        match self.last {
+            Some(last) if last.elapsed() < PATROL_PACE => return Ok(()),
+            Some(_) => suspects = vec![suspects.swap_remove(self.steps % suspects.len())],
+            None => {}
+        }
+        *self = Self { steps: self.steps + 1, last: Some(Instant::now()) };
+        catch_up_with(project, suspects)
+    }
 }
 
 /// Looks at everything afresh.
 pub fn survey(project: &Project) -> Result<Forecast> {
     let seen = project.store.last_change_seq()?.unwrap_or_default();
     let forecast = refresh(project, &Stale::All)?;
-    crate::ops::unless_read_only(conclude(project, Ok(seen)))?;
-    Ok(forecast)
+    conclude(project, Ok(seen)).map(|()| forecast)
 }
 
-/// Why there is no current forecast, if there is none.
-pub fn failure(project: &Project) -> Result<Option<String>> {
-    Ok(memory(project)?.failure)
+/// The last forecast. If the last refresh failed, an empty one and the reason.
+pub fn latest(project: &Project) -> Result<(Forecast, Option<String>)> {
+    let failure = memory(project)?.failure;
+    let forecast = forecast::last(&project.repo).filter(|_| failure.is_none());
+    Ok((forecast.unwrap_or_default(), failure))
 }
 
-fn catch_up_with(project: &Project, suspect: Option<&Path>) -> Result<()> {
+fn catch_up_with(project: &Project, suspects: Vec<Checkout>) -> Result<()> {
     let seen = project.store.last_change_seq()?.unwrap_or_default();
     let mut paths: BTreeMap<PathBuf, BTreeSet<String>> = BTreeMap::new();
     for place in project.store.places_changed_after(memory(project)?.seen)? {
         paths.entry(place.checkout).or_default().insert(place.path);
     }
     let reported = paths.into_iter().map(|(root, paths)| (root, Touched::Paths(paths)));
-    let suspect = suspect.map(|root| (root.to_owned(), Touched::Anything));
-    let outcome = refresh(project, &Stale::Only(reported.chain(suspect).collect()));
+    let suspects = suspects.into_iter().map(|checkout| (checkout.root, Touched::Anything));
+    let outcome = refresh(project, &Stale::Only(reported.chain(suspects).collect()));
     conclude(project, outcome.map(|_| seen).map_err(|error| inline(&format!("{error:#}"))))
 }
 

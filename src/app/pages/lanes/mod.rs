@@ -1,0 +1,157 @@
+//! Every worktree: a matrix of what would conflict, the conflicts themselves, and the landing queue.
+
+mod actions;
+mod details;
+
+use std::path::Path;
+
+use color_eyre::Result;
+use ratatui::text::{Line, Span};
+
+pub use self::details::{detail, landing_detail, trouble_detail};
+use super::{Page, Panel, Scene, Subject};
+use crate::model::forecast::{Forecast, Party};
+use crate::model::landing::LandingState;
+use crate::model::text::{count, cut, some_of};
+use crate::ops::lanes::{LaneStatus, queue};
+use crate::views::ink;
+use crate::views::table::{fill, fit, spare};
+
+/// With more lanes than this, the matrix's columns have numbers for titles.
+const NAMED_COLUMNS: usize = 4;
+const TITLE_LIMIT: usize = 8;
+const TROUBLES_LISTED: usize = 300;
+
+pub static PAGE: Page = Page {
+    name: "Lanes",
+    help: "Every worktree, what would conflict, and the landing queue",
+    panels: |scene| Ok(vec![matrix(scene), troubles(scene), landings(scene)?]),
+    actions: actions::ALL,
+    badge: |board| board.survey.forecast.conflicts.len() + board.survey.forecast.impacts.len(),
+    ..Page::PLAIN
+};
+
+/// The overview's panel.
+pub fn summary(scene: Scene<'_>) -> Panel {
+    let empty = "None. Everybody works in the main checkout.";
+    let mut panel = Panel::new("Lanes", [fit(""), fit(""), spare(""), fill("")], empty);
+    for lane in &scene.board.survey.lanes {
+        let work = ink::faint(lane.progress());
+        let cells = [ink::strong(&lane.name), holder(lane), work, outlook(scene, lane)];
+        panel.push(Subject::Lane(lane.path.clone()), cells.map(Into::into));
+    }
+    panel
+}
+
+fn holder(lane: &LaneStatus) -> Span<'static> {
+    lane.holder.as_deref().map_or(ink::faint("free"), ink::owner)
+}
+
+fn outlook(scene: Scene<'_>, lane: &LaneStatus) -> Span<'static> {
+    let survey = &scene.board.survey;
+    match survey.forecast.impacts_of(&lane.path).count() {
+        _ if survey.forecast_failure.is_some() || lane.gone => ink::warn("no forecast"),
+        _ if !lane.conflicts.is_empty() => {
+            let others = some_of(lane.conflicts.iter().map(|it| &it.with), 3);
+            ink::bad(format!("✗ conflicts with {others}"))
+        }
+        impacts @ 1.. => ink::warn(format!("! {}", count(impacts, "impact"))),
+        0 => lane.caveat.as_ref().map_or(ink::good("merges cleanly"), ink::warn),
+    }
+}
+
+fn matrix(scene: Scene<'_>) -> Panel {
+    let (lanes, forecast) = (&scene.board.survey.lanes, &scene.board.survey.forecast);
+    let is_numbered = lanes.len() > NAMED_COLUMNS;
+    let mut others = vec![("base".to_owned(), None)];
+    let main = &scene.project.repo.main;
+    if lanes.iter().all(|lane| lane.path != *main) {
+        others.push(("main".to_owned(), Some(main.as_path())));
+    }
+    others.extend(lanes.iter().zip(1..).map(|(lane, number): (_, usize)| {
+        let title = if is_numbered { number.to_string() } else { cut(&lane.name, TITLE_LIMIT) };
+        (title, Some(lane.path.as_path()))
+    }));
+    let columns = [fit(""), fit("Lane")].into_iter().chain(others.iter().map(|it| fit(&it.0)));
+    let mut panel = Panel::new(
+        "Lanes   ✗ conflict  ! impact  · clean",
+        columns.chain([spare("Holder"), fill("Work")]),
+        "None. n makes a lane: a worktree where one agent works apart.",
+    );
+    for (lane, number) in lanes.iter().zip(1_usize..) {
+        let number = ink::faint(if is_numbered { number.to_string() } else { String::new() });
+        let marks = others.iter().map(|(_, other)| mark(forecast, &lane.path, *other));
+        let cells = [number, ink::strong(&lane.name)].into_iter().chain(marks);
+        let cells = cells.chain([holder(lane), ink::faint(lane.progress())]);
+        panel.push(Subject::Lane(lane.path.clone()), cells.map(Line::from));
+    }
+    panel
+}
+
+/// How a lane stands to another checkout, or with `None` to the base branch.
+fn mark(forecast: &Forecast, lane: &Path, other: Option<&Path>) -> Span<'static> {
+    let is_other = |party: &Party| party.root.as_deref() == other;
+    let is_forecast =
+        |root: &Path| forecast.checkouts.iter().any(|own| own.root == root && own.caveat.is_none());
+    if other == Some(lane) {
+        ink::faint("╲")
+    } else if forecast.conflicts_of(lane).any(|(party, _)| is_other(party)) {
+        ink::bad("✗")
+    } else if forecast.impacts_of(lane).any(|it| is_other(&it.changer) || is_other(&it.caller)) {
+        ink::warn("!")
+    } else if is_forecast(lane) && other.is_none_or(is_forecast) {
+        ink::faint("·")
+    } else {
+        ink::faint("?")
+    }
+}
+
+fn troubles(scene: Scene<'_>) -> Panel {
+    let survey = &scene.board.survey;
+    let empty = match &survey.forecast_failure {
+        Some(failure) => format!("There is no forecast: {failure}"),
+        None => "None. The checkouts would merge cleanly as they are now.".to_owned(),
+    };
+    let mut panel = Panel::new("Conflicts and impacts", [fit(""), fit(""), fill("")], empty);
+    let pair = |a: &Party, b: &Party| ink::strong(format!("{} and {}", a.name, b.name));
+    for it in survey.forecast.conflicts.iter().take(TROUBLES_LISTED) {
+        let [a, b] = &it.parties;
+        let cells = [ink::bad("✗"), pair(a, b), ink::plain(it.file.to_string())];
+        panel.push(Subject::Trouble(it.key()), cells.map(Into::into));
+    }
+    for it in survey.forecast.impacts.iter().take(TROUBLES_LISTED) {
+        let callee = ink::plain(it.call.callee.to_string());
+        let cells = [ink::warn("!"), pair(&it.changer, &it.caller), callee];
+        panel.push(Subject::Trouble(it.key()), cells.map(Into::into));
+    }
+    panel.table.is_urgent = !panel.subjects.is_empty();
+    panel
+}
+
+/// Those under way in their order, then those that have ended, newest first.
+fn landings(scene: Scene<'_>) -> Result<Panel> {
+    let title = match scene.board.survey.forecast.landing_order.as_slice() {
+        [] => "Landings".to_owned(),
+        order => format!("Landings   suggested order: {}", some_of(order, 6)),
+    };
+    let columns = [fit(""), fit(""), fit(""), fill("")];
+    let mut panel = Panel::new(title, columns, "None. l lands the selected lane.");
+    let (waiting, ended): (Vec<_>, Vec<_>) =
+        queue::list(scene.project)?.into_iter().partition(|it| it.state.is_under_way());
+    for it in waiting.into_iter().chain(ended.into_iter().rev()) {
+        let words = [state(it.state), ink::strong(&it.lane), ink::faint(&it.outcome)];
+        let cells = [scene.ago(it.at)].into_iter().chain(words.map(Into::into));
+        panel.push(Subject::Landing(it.id), cells);
+    }
+    Ok(panel)
+}
+
+fn state(state: LandingState) -> Span<'static> {
+    let ink = match state {
+        LandingState::Requested | LandingState::Queued => ink::plain,
+        LandingState::Checking => ink::accent,
+        LandingState::Landed => ink::good,
+        LandingState::Refused | LandingState::Stopped => ink::bad,
+    };
+    ink(state.to_string())
+}
