@@ -1,7 +1,7 @@
 //! Keeps the forecast current, and tells each party once of each new conflict or impact.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use color_eyre::Result;
@@ -12,7 +12,6 @@ use crate::model::change::Place;
 use crate::model::event::EventKind;
 use crate::model::forecast::{Conflict, Forecast, Impact, Party};
 use crate::model::ids::{Seq, SessionId};
-use crate::model::lane::Checkout;
 use crate::model::request::RequestKind;
 use crate::model::session::State;
 use crate::model::text::{cut, inline};
@@ -25,6 +24,8 @@ use crate::store::Setting;
 const SPELLED_OUT: usize = 5;
 const LINE_LIMIT: usize = 300;
 const PATROL_PACE: Duration = Duration::from_secs(3);
+/// The first lap is hurried, but never so that a reported edit waits long behind it.
+const FIRST_LAP_STRIDE: Duration = Duration::from_millis(300);
 
 /// What one round leaves for the next.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -40,27 +41,31 @@ struct Memory {
 /// Takes in new commits and the changes that hooks have reported. A failure is kept for
 /// [`latest`], since a first commit or a newer git is all that it usually needs.
 pub fn catch_up(project: &Project) -> Result<()> {
-    catch_up_with(project, Vec::new())
+    catch_up_with(project, None)
 }
 
-/// Looks for the edits that no hook saw: in every checkout at first, then in one after another.
+/// Looks for the edits that no hook saw, in one checkout after another.
 #[derive(Default)]
 pub struct Patrol {
-    steps: usize,
+    looks: usize,
     last: Option<Instant>,
 }
 
 impl Patrol {
     /// Does nothing if it is too soon for another look.
     pub fn step(&mut self, project: &Project) -> Result<()> {
-        let mut suspects = project.repo.checkouts();
-        match self.last {
-            Some(last) if last.elapsed() < PATROL_PACE => return Ok(()),
-            Some(_) => suspects = vec![suspects.swap_remove(self.steps % suspects.len())],
-            None => {}
+        if self.last.is_some_and(|last| last.elapsed() < PATROL_PACE) {
+            return Ok(());
         }
-        *self = Self { steps: self.steps + 1, last: Some(Instant::now()) };
-        catch_up_with(project, suspects)
+        let (checkouts, started) = (project.repo.checkouts(), Instant::now());
+        self.last = Some(started);
+        loop {
+            catch_up_with(project, Some(&checkouts[self.looks % checkouts.len()].root))?;
+            self.looks += 1;
+            if self.looks >= checkouts.len() || started.elapsed() > FIRST_LAP_STRIDE {
+                return Ok(());
+            }
+        }
     }
 }
 
@@ -78,15 +83,15 @@ pub fn latest(project: &Project) -> Result<(Forecast, Option<String>)> {
     Ok((forecast.unwrap_or_default(), failure))
 }
 
-fn catch_up_with(project: &Project, suspects: Vec<Checkout>) -> Result<()> {
+fn catch_up_with(project: &Project, suspect: Option<&Path>) -> Result<()> {
     let seen = project.store.last_change_seq()?.unwrap_or_default();
     let mut paths: BTreeMap<PathBuf, BTreeSet<String>> = BTreeMap::new();
     for place in project.store.places_changed_after(memory(project)?.seen)? {
         paths.entry(place.checkout).or_default().insert(place.path);
     }
     let reported = paths.into_iter().map(|(root, paths)| (root, Touched::Paths(paths)));
-    let suspects = suspects.into_iter().map(|checkout| (checkout.root, Touched::Anything));
-    let outcome = refresh(project, &Stale::Only(reported.chain(suspects).collect()));
+    let suspect = suspect.map(|root| (root.to_owned(), Touched::Anything));
+    let outcome = refresh(project, &Stale::Only(reported.chain(suspect).collect()));
     conclude(project, outcome.map(|_| seen).map_err(|error| inline(&format!("{error:#}"))))
 }
 
