@@ -12,11 +12,11 @@ use super::git::INHERITED;
 use crate::model::text::printable;
 use crate::model::time::brief;
 
-/// Runs `$1` beside a watcher that kills their process group when our end of stdin closes,
+/// Runs a command beside a watcher that kills their process group when our end of stdin closes,
 /// which it does however we die.
 const TETHER: &str = r#"exec 3<&0 </dev/null
 (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
-exec /bin/sh -c "$1" 3<&-"#;
+exec /bin/sh -c "$@" 3<&-"#;
 /// A longer line arrives in pieces.
 const LINE_LIMIT: u64 = 16 * 1024;
 const POLL: Duration = Duration::from_millis(20);
@@ -34,18 +34,24 @@ pub enum ShellError {
     Io(#[from] io::Error),
 }
 
-/// Runs `command` in `dir`. Whatever it leaves in the background ends with it.
+/// Runs `command` in `dir`, with `arguments` as its `"$@"`.
+/// Whatever it leaves in the background ends with it.
 ///
 /// `on_line` gets stdout and stderr in the order written, made printable.
 pub fn run(
     command: &str,
+    arguments: &[String],
     dir: &Path,
     limit: Duration,
     mut on_line: impl FnMut(String),
 ) -> Result<(), ShellError> {
     let (reader, writer) = io::pipe()?;
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", TETHER, "sh", command]).current_dir(dir).process_group(0);
+    shell
+        .args(["-c", TETHER, "sh", command, "sh"])
+        .args(arguments)
+        .current_dir(dir)
+        .process_group(0);
     for name in INHERITED {
         shell.env_remove(name);
     }
@@ -94,7 +100,8 @@ mod tests {
 
     fn transcript(command: &str, limit: Duration) -> String {
         let (dir, mut lines) = (tempfile::tempdir().unwrap(), Vec::new());
-        let outcome = run(command, dir.path(), limit, |line| lines.push(line));
+        let outcome =
+            run(command, &["a; b".to_owned()], dir.path(), limit, |line| lines.push(line));
         lines.extend(outcome.err().map(|error| error.to_string()));
         lines.join("|")
     }
@@ -105,6 +112,7 @@ mod tests {
             ("echo a; echo b >&2; printf c", "a|b|c"),
             ("echo no; exit 3", "no|ended with exit status: 3"),
             ("cat; printf '\\033[2J\\377\\r\\n'", "\u{fffd}[2J\u{fffd}"),
+            ("echo \"$@\"", "a; b"),
             ("sleep 600 & echo left", "left"),
         ] {
             assert_eq!(transcript(command, Duration::MAX), expected);

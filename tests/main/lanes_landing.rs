@@ -175,3 +175,31 @@ fn a_kill_as_the_base_advances_lets_that_step_finish() {
     eventually("it has moved", || world.sh("git rev-parse main") == world.sh("git rev-parse a"));
     assert_eq!(world.sh("cat a; git status --porcelain"), "a");
 }
+
+#[test]
+fn the_gates_judge_the_merged_result_and_honour_an_approval() {
+    let test = "def test_total():\n    assert total() == 3\n";
+    let world = World::with(&[("test_cart.py", test)]);
+    world.configure("[gate]\ntest_command = 'test -e later && echo ran \"$@\"'");
+    world.signalbox("trust --yes").ok();
+    let (skipped, agent) = (format!("@unittest.skip('slow')\n{test}"), holder(&world, "a"));
+    world.signalbox("lane new b").ok();
+    commit(&world, ".worktrees/b", "test_cart.py", &skipped);
+    commit(&world, ".", "later", "");
+    world.signalbox("lane land b").refused(&["ASSERTION-CONFLICT", "test_cart.py"]);
+
+    agent.write(".worktrees/a/test_cart.py", &skipped).refused(&["ASSERTION-CONFLICT"]);
+    world.signalbox("approve 1").ok();
+    agent.write(".worktrees/a/test_cart.py", &skipped).allowed();
+    world.sh("git -C .worktrees/a commit -qam Skip");
+    assert_has(&world.sh("signalbox lane land a 2>&1"), &["ran ./test_cart.py", "Landed"]);
+}
+
+#[test]
+fn a_policy_that_cannot_be_read_lands_nothing() {
+    let world = World::with(&[]);
+    lane_with_work(&world, "a");
+    world.configure("[lanes]\ncheck = 'false");
+    world.signalbox("lane land a").failed(&["did not land", "config.toml:2"]);
+    assert!(!world.path("a").exists());
+}

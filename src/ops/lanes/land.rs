@@ -2,20 +2,21 @@
 
 use std::io::Write;
 
-use color_eyre::eyre::{OptionExt, eyre};
+use color_eyre::eyre::{OptionExt, bail, eyre};
 use color_eyre::{Report, Result};
 
-use super::{base, find, queue, require_free, watch};
+use super::{base, find, make, queue, require_free, watch};
 use crate::config::Approval;
 use crate::model::change::Place;
 use crate::model::event::EventKind;
+use crate::model::gate::Finding;
 use crate::model::ids::LandingId;
 use crate::model::landing::{Landing, LandingState};
 use crate::model::lane::Checkout;
 use crate::model::request::{Request, RequestKind};
-use crate::model::text::{cut, headline, inline, quoted};
+use crate::model::text::{cut, headline, inline, quoted, some_of};
 use crate::model::time::Time;
-use crate::ops::{Actor, Project, Refusal, trust};
+use crate::ops::{Actor, Project, Refusal, gate, trust};
 use crate::repo::landing::{self, Candidate, LandingError, Turn};
 use crate::repo::{files, git};
 
@@ -150,11 +151,15 @@ fn attempt(project: &Project, landing: &Landing, progress: &mut dyn FnMut(&str))
         let summary = format!("checking the lane {}", landing.lane);
         Ok(project.store.record(landing.asker.head(), EventKind::Lane, &summary)?)
     })?;
+    // The defaults have no check, so falling back on them would land anything.
+    if let Some(error) = &project.config_error {
+        bail!("the policy cannot be read: {error}");
+    }
     let (lane, base) = (lane_of(project, landing)?, base(project)?);
     project.config.lanes.check().map_or(Ok(()), |command| trust::require(project, command))?;
     progress(&format!("Merging {} with {}", lane.name, inline(&base)));
     let landed = turn.land(&lane, &landing.tip, &base, |candidate| {
-        check(project, candidate, progress).map_err(|error| format!("{error:#}"))
+        check(project, landing, candidate, progress).map_err(|error| format!("{error:#}"))
     })?;
     let rest = match landed.lane_is_current {
         true => "",
@@ -164,13 +169,34 @@ fn attempt(project: &Project, landing: &Landing, progress: &mut dyn FnMut(&str))
     Ok(format!("Landed the lane {} on {} as {commit}.{rest}", lane.name, inline(&base)))
 }
 
-fn check(project: &Project, candidate: &Candidate, progress: &mut dyn FnMut(&str)) -> Result<()> {
+/// The gates, and then the configured commands.
+fn check(
+    project: &Project,
+    landing: &Landing,
+    candidate: &Candidate,
+    progress: &mut dyn FnMut(&str),
+) -> Result<()> {
+    let author = project.store.lane_holder(&landing.root)?.unwrap_or(landing.asker);
+    let judged = gate::landing::judge(project, candidate, &landing.root, author)?;
+    for failure in &judged.failures {
+        failure.to_string().lines().for_each(&mut *progress);
+    }
+    if !judged.failures.is_empty() {
+        bail!("the gates found {}", some_of(judged.failures.iter().map(Finding::headline), 3));
+    }
+    // With `./`, no file's name can pass for an option.
+    let tests: Vec<_> = judged.affected_tests.iter().map(|test| format!("./{test}")).collect();
+    let test_command = project.config.gate.command().filter(|_| !tests.is_empty());
+    let test_command = test_command.as_ref().map(|(_, line)| (line.as_str(), tests.as_slice()));
     let policy = &project.config.lanes;
-    let Some(check) = policy.check() else { return Ok(()) };
+    let [setup, check] = [policy.setup(), policy.check()].map(|line| Some((line?, &[][..])));
+    if test_command.or(check).is_none() {
+        return Ok(());
+    }
     // The scratch checkout is as bare as a new lane, and needs the same preparation.
-    super::make::copy_ignored(project, &candidate.root, progress)?;
-    for command in policy.setup().into_iter().chain([check]) {
-        super::make::run_trusted(project, command, &candidate.root, progress)?;
+    make::copy_ignored(project, &candidate.root, progress)?;
+    for (command, arguments) in [setup, test_command, check].into_iter().flatten() {
+        make::run_trusted(project, command, arguments, &candidate.root, progress)?;
     }
     Ok(())
 }

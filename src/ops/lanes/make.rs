@@ -160,7 +160,7 @@ fn prepare(
         ("Ignored files were not copied", copy_ignored(project, &lane.root, progress)),
         (
             "Setup was not done",
-            setup.map_or(Ok(()), |it| run_trusted(project, it, &lane.root, progress)),
+            setup.map_or(Ok(()), |it| run_trusted(project, it, &[], &lane.root, progress)),
         ),
         // Its first look reads the whole checkout, which the first edit should not wait for.
         ("It is not in the forecast", watch::catch_up(project)),
@@ -186,13 +186,14 @@ pub(super) fn copy_ignored(
 pub(super) fn run_trusted(
     project: &Project,
     command: &str,
+    arguments: &[String],
     dir: &Path,
     progress: &mut dyn FnMut(&str),
 ) -> Result<()> {
     trust::require(project, command)?;
     let shown = headline(command);
     progress(&format!("$ {shown}"));
-    shell::run(command, dir, project.config.lanes.timeout, |line| progress(&line))
+    shell::run(command, arguments, dir, project.config.lanes.timeout, |line| progress(&line))
         .map_err(|error| eyre!("`{shown}` {error}"))
 }
 
