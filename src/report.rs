@@ -1,6 +1,7 @@
 //! What operations return, in plain words. The command line and the MCP server say the same.
 
 pub mod gate;
+pub mod lanes;
 
 use unicode_width::UnicodeWidthStr;
 

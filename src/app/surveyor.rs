@@ -10,6 +10,7 @@ use color_eyre::Result;
 use super::{Message, Post};
 use crate::doctor::{self, Depth};
 use crate::model::change::Hold;
+use crate::model::forecast::Forecast;
 use crate::model::health::Finding;
 use crate::model::ids::Digest;
 use crate::ops::lanes::{self, LaneStatus};
@@ -27,6 +28,8 @@ const CHECKUP_EVERY: Duration = Duration::from_secs(30);
 pub struct Survey {
     pub holds: Vec<Hold>,
     pub lanes: Vec<LaneStatus>,
+    pub forecast: Forecast,
+    pub forecast_failure: Option<String>,
     pub untrusted: Vec<trust::Command>,
     /// `None` until the first examination is in.
     pub health: Option<Vec<Finding>>,
@@ -56,6 +59,7 @@ struct Surveyor {
     whereabouts: Whereabouts,
     survey: Survey,
     duty: Option<File>,
+    patrol: lanes::watch::Patrol,
     /// What the holds were worked out from.
     basis: Option<Digest>,
     last_checkup: Option<(Instant, Digest)>,
@@ -68,6 +72,7 @@ pub(super) fn start(whereabouts: Whereabouts, post: Post) -> SyncSender<()> {
         whereabouts,
         survey: Survey::default(),
         duty: None,
+        patrol: Default::default(),
         basis: None,
         last_checkup: None,
     };
@@ -98,9 +103,11 @@ impl Surveyor {
             self.duty = upkeep::duty(&project.repo)?;
         }
         if self.duty.is_some() {
+            self.patrol.step(&project)?;
             upkeep::round(&project)?;
         }
         self.survey.lanes = lanes::statuses(&project)?;
+        (self.survey.forecast, self.survey.forecast_failure) = lanes::watch::latest(&project)?;
         self.survey.untrusted = trust::untrusted(&project)?;
         let signs = watch::signs_of_health(&project)?;
         if self.last_checkup.is_none_or(|(at, seen)| at.elapsed() >= CHECKUP_EVERY || seen != signs)

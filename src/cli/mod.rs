@@ -4,6 +4,7 @@ mod claims;
 mod console;
 mod control;
 mod gate;
+mod lane;
 mod look;
 mod mail;
 mod recovery;
@@ -98,6 +99,11 @@ enum Command {
     Intent(gate::Intent),
     /// Show or set the files that a session may write (operator only)
     Scope(gate::Scope),
+    /// Make, list, land and remove lanes: worktrees that one session holds
+    #[command(subcommand)]
+    Lane(lane::Lane),
+    /// Show conflicts between checkouts, and the functions that unlanded work changes
+    Impacts,
     /// Serve MCP on stdio
     Mcp,
     /// Print a shell's completion script
@@ -160,6 +166,8 @@ fn dispatch(command: Option<Command>, console: Console) -> Result<()> {
         Command::Gate(gate) => gate.run(console),
         Command::Intent(intent) => intent.run(console),
         Command::Scope(scope) => scope.run(console),
+        Command::Lane(lane) => lane.run(console),
+        Command::Impacts => lane::impacts(console),
         Command::Mcp => crate::mcp::serve(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,8 +1,8 @@
 //! Policy: `.signalbox/config.toml`, in which every key has a default.
 
 pub mod doctor;
-
 pub mod gate;
+pub mod lanes;
 
 use std::path::Path;
 use std::time::Duration;
@@ -23,6 +23,7 @@ pub struct Config {
     pub rules: Rules,
     pub gate: gate::Gate,
     pub handoffs: Handoffs,
+    pub lanes: lanes::Lanes,
     pub history: History,
     pub ui: Ui,
     pub doctor: doctor::Doctor,
@@ -31,7 +32,7 @@ pub struct Config {
 impl Config {
     /// Each command that it could have Signalbox run, with the key that names it.
     pub fn commands(&self) -> Vec<(String, String)> {
-        self.doctor.commands().chain(self.gate.command()).collect()
+        self.doctor.commands().chain(self.gate.command()).chain(self.lanes.commands()).collect()
     }
 }
 

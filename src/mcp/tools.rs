@@ -128,6 +128,7 @@ pub static TOOLS: &[Tool] = &[
             Ok(report::handoff(&handoffs::offer(project, actor, read::<Letter>(arguments)?)?))
         },
     },
+    super::impacts::IMPACTS,
 ];
 
 const PATH: Parameter = Parameter("path", Kind::Text, "Absolute, or from your checkout's root");

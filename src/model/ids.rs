@@ -33,6 +33,7 @@ ids! {
     RequestId,
     CollisionId,
     HandoffId,
+    LandingId,
     /// An event's place in the log. It orders everything, because wall clocks jump.
     Seq,
 }

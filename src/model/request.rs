@@ -59,6 +59,7 @@ pub enum RequestKind {
     /// A change to a test that was let through, for the operator to look at.
     Review,
     Handoff,
+    Landing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]

@@ -6,6 +6,7 @@ pub mod check;
 pub mod collisions;
 mod compare;
 pub mod control;
+mod forecast;
 pub mod gate;
 mod guard;
 pub mod handoffs;

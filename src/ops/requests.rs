@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::{bail, eyre};
 
-use super::{Actor, Project, gate, handoffs, mail, sessions, zones};
+use super::{Actor, Project, gate, handoffs, lanes, mail, sessions, zones};
 use crate::model::event::EventKind;
 use crate::model::ids::RequestId;
 use crate::model::request::{APPROVAL_LASTS, Collision, Request, RequestKind, RequestState, Rule};
@@ -18,6 +18,7 @@ pub fn approve(project: &Project, actor: &Actor, id: RequestId) -> Result<Reques
         let request = open(project, id)?;
         match request.kind {
             RequestKind::Handoff => handoffs::accept(project, &request)?,
+            RequestKind::Landing => lanes::land::accept(project, &request)?,
             RequestKind::Review => {}
             _ if request.rule == Some(Rule::Test) => {
                 gate::requests::tell_of_approval(project, &request)?

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use color_eyre::Result;
 
-use super::{Actor, Project, holds, requests, sessions, settle, zones};
+use super::{Actor, Project, holds, lanes, requests, sessions, settle, zones};
 use crate::model::ids::Seq;
 use crate::model::session::State;
 use crate::model::time::Time;
@@ -52,6 +52,7 @@ fn tidy_up(project: &Project, sees_processes: bool) -> Result<()> {
 
 /// The slow work, for whoever has the [`duty`].
 pub fn round(project: &Project) -> Result<()> {
+    lanes::watch::catch_up(project)?;
     let last = project.store.last_seq()?;
     let (pruned, at): (Seq, i64) = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
     if last.0 / PRUNE_EVERY != pruned.0 / PRUNE_EVERY

@@ -29,12 +29,15 @@ pub struct Git {
 
 pub fn git(dir: &Path, args: &[&str]) -> Git {
     let mut command = Command::new("git");
+    #[cfg(test)]
+    super::fixture::seal(&mut command, dir);
     command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-C"]).arg(dir);
     command.args(args).env("LC_ALL", "C");
     for name in INHERITED {
         command.env_remove(name);
     }
-    Git { command, name: args.first().copied().unwrap_or_default().to_owned(), input: None }
+    let name = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('='));
+    Git { command, name: name.copied().unwrap_or_default().to_owned(), input: None }
 }
 
 impl Git {
@@ -50,6 +53,12 @@ impl Git {
 
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
+        self
+    }
+
+    /// Puts it in a process group of its own, out of reach of a signal meant for us.
+    pub fn apart(mut self) -> Self {
+        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
         self
     }
 

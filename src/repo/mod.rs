@@ -2,12 +2,19 @@
 
 pub mod changeset;
 pub mod files;
+#[cfg(test)]
+pub mod fixture;
 pub mod git;
+pub mod landing;
+pub mod merge;
 pub mod paths;
 pub mod process;
+pub mod shell;
 pub mod status;
+pub mod worktree;
 
 use std::fs;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use crate::config;
@@ -49,6 +56,12 @@ impl Repo {
 
     pub fn state_dir(&self) -> PathBuf {
         self.common_dir.join("signalbox")
+    }
+
+    /// The state folder, made private to the user if it is new.
+    pub fn make_state_dir(&self) -> std::io::Result<PathBuf> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(self.state_dir())?;
+        Ok(self.state_dir())
     }
 
     /// Whether anyone has asked for Signalbox here.
@@ -93,7 +106,7 @@ impl Repo {
         let mut lanes: Vec<_> = entries
             .filter_map(|entry| {
                 let root = follow_pointer(&entry.path().join("gitdir"))?.parent()?.to_owned();
-                Some(checkout(root, &entry.path()))
+                (!root.ends_with(landing::SCRATCH)).then(|| checkout(root, &entry.path()))
             })
             .collect();
         lanes.sort_by(|a, b| a.name.cmp(&b.name));

@@ -5,6 +5,7 @@ pub mod conduct;
 pub mod edit;
 pub mod footprint;
 pub mod gate;
+pub mod impact;
 pub mod tree;
 pub mod undo;
 

@@ -11,6 +11,7 @@ mod files;
 mod git_hook;
 mod hook_files;
 mod lanes;
+pub mod new_lane;
 mod piece;
 mod report;
 #[cfg(test)]

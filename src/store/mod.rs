@@ -8,6 +8,7 @@ pub mod faults;
 mod gate;
 mod intents;
 mod journal;
+mod landings;
 mod mail;
 mod patience;
 mod prune;
@@ -36,6 +37,7 @@ pub const FILE: &str = "store.db";
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_sessions_and_claims.sql"),
     include_str!("migrations/002_gates.sql"),
+    include_str!("migrations/003_landings.sql"),
 ];
 const WAL_FILE: &str = "store.db-wal";
 /// A process that opens the store alone first reads the whole WAL, so it is kept short.

@@ -17,6 +17,8 @@ pub enum Setting<'a> {
     OffUntil,
     /// The last event at the last pruning, and its time in Unix milliseconds.
     PrunedAt,
+    /// What the forecast has taken in, and who has been told what.
+    Forecast,
     /// The operator has trusted this command.
     Trusted(&'a str),
     /// What a session has been asked to work on.
@@ -37,6 +39,7 @@ impl Setting<'_> {
             Self::OffUntil => "off-until".to_owned(),
             Self::PrunedAt => "pruned-at".to_owned(),
             Self::Remit(session) => format!("remit {}", session.0),
+            Self::Forecast => "forecast".to_owned(),
             Self::Trusted(line) => format!("trusted {line}"),
             Self::McpSeen(runtime) => format!("mcp-seen {runtime}"),
             Self::StashMaker(commit) => format!("stash {commit}"),

@@ -13,8 +13,9 @@ use super::{Result, Store};
 use crate::model::change::{BlobId, Certainty, FileKind, Place};
 use crate::model::event::EventKind;
 use crate::model::ids::{
-    CollisionId, ConversationId, Digest, HandoffId, RequestId, Seq, SessionId, ZoneId,
+    CollisionId, ConversationId, Digest, HandoffId, LandingId, RequestId, Seq, SessionId, ZoneId,
 };
+use crate::model::landing::LandingState;
 use crate::model::mail::HandoffState;
 use crate::model::request::{RequestKind, RequestState, Rule};
 use crate::model::session::{Link, Runtime, State};
@@ -135,10 +136,10 @@ macro_rules! stored {
     )*};
 }
 
-stored!(SessionId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, Seq, Time
+stored!(SessionId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, LandingId, Seq, Time
     => |number| number.0, |value| value.as_i64().map(Self));
 
-stored!(Runtime, State, Link, Certainty, Mode, Rule, RequestKind, RequestState, HandoffState, EventKind
+stored!(Runtime, State, Link, Certainty, Mode, Rule, RequestKind, RequestState, HandoffState, LandingState, EventKind
     => |variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other));
 
 stored!(Digest => |digest| digest.0.as_slice(), |value| FromSql::column_result(value).map(Self));

@@ -2,6 +2,7 @@
 //!
 //! Trees are walked by hand, because compiling a query costs more than a whole hook call.
 
+pub mod api;
 pub mod imports;
 pub mod language;
 pub mod shell;

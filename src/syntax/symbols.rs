@@ -182,7 +182,7 @@ fn lines_of(node: Node<'_>) -> Lines {
     start.row..end.row + usize::from(end.column > 0 || end.row == start.row)
 }
 
-fn name_of(node: Node<'_>, source: &[u8]) -> Option<String> {
+pub(super) fn name_of(node: Node<'_>, source: &[u8]) -> Option<String> {
     let bare = |node| {
         let text = text_of(node, source).split(['<', '[']).next().unwrap_or_default();
         text.rsplit([':', ' ', '*', '&']).next().unwrap_or_default().to_owned()

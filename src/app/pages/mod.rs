@@ -24,7 +24,7 @@ use super::board::Board;
 use super::surveyor::Whereabouts;
 use crate::model::change::Place;
 use crate::model::health::Finding;
-use crate::model::ids::{CollisionId, HandoffId, RequestId, Seq, SessionId, ZoneId};
+use crate::model::ids::{CollisionId, HandoffId, LandingId, RequestId, Seq, SessionId, ZoneId};
 use crate::model::time::{Time, brief};
 use crate::ops::Project;
 use crate::views::Split;
@@ -105,6 +105,9 @@ pub enum Subject {
     Message(i64),
     Session(SessionId),
     Lane(PathBuf),
+    /// A forecast conflict or impact, by its key.
+    Trouble(String),
+    Landing(LandingId),
     Zone(ZoneId),
     HeldFile(Place),
     Event(Seq),
@@ -121,6 +124,8 @@ pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
         Subject::Message(id) => mail::message_detail(project, *id),
         Subject::Session(id) => sessions::detail(project, *id),
         Subject::Lane(root) => lanes::detail(project, root),
+        Subject::Trouble(key) => lanes::trouble_detail(project, key),
+        Subject::Landing(id) => lanes::landing_detail(project, *id),
         Subject::Zone(id) => claims::zone_detail(project, *id),
         Subject::HeldFile(place) => claims::file_detail(project, place),
         Subject::Event(seq) => log::detail(project, *seq),

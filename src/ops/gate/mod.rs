@@ -3,6 +3,7 @@
 mod bounds;
 mod cases;
 pub(super) mod checkpoints;
+pub(super) mod landing;
 pub mod report;
 pub mod requests;
 pub mod scope;

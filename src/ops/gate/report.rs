@@ -14,6 +14,7 @@ use crate::model::change::Place;
 use crate::model::edit::Prediction;
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
 use crate::model::ids::SessionId;
+use crate::model::pattern::Case;
 use crate::model::request::{RequestState, Rule};
 
 use crate::model::text::headline;
@@ -99,11 +100,7 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
     let findings = &mut report.findings;
     *findings = gate::judge(&files, &context);
     findings.extend(second_look(&files, &paths, &checkout));
-    findings.extend(files.iter().filter_map(|file| {
-        let message =
-            format!("it is frozen by policy ({})", bounds::freezing(&config, &file.path, case)?);
-        Some(failure(Check::FrozenPath, &file.path, &message))
-    }));
+    findings.extend(frozen(&config, &files, case));
     let is_uncommitted = !matches!(comparison, Comparison::Commits { .. });
     findings.extend(if is_uncommitted { review::vanished(&files) } else { Vec::new() });
     if let Some(project) = &project {
@@ -178,12 +175,21 @@ pub fn unrelated(project: &Project, session: SessionId, checkout: &Path) -> Resu
     Ok(intent::unrelated_changes(&changed_by(project, session, checkout)?, &stated))
 }
 
+pub(super) fn frozen(config: &Config, files: &[ChangedFile], case: Case) -> Vec<Finding> {
+    let finding = |file: &ChangedFile| {
+        let message =
+            format!("it is frozen by policy ({})", bounds::freezing(config, &file.path, case)?);
+        Some(failure(Check::FrozenPath, &file.path, &message))
+    };
+    files.iter().filter_map(finding).collect()
+}
+
 fn failure(rule: Check, path: &str, message: &str) -> Finding {
     Finding { level: Level::Fail, ..Finding::new(rule, path, 1, message, ["", ""]) }
 }
 
 /// Drops what the operator has approved, and the files that a recorded call deleted.
-fn drop_explained(
+pub(super) fn drop_explained(
     project: &Project,
     checkout: &Path,
     files: &[ChangedFile],
@@ -270,7 +276,7 @@ fn in_zones(
     Ok(findings)
 }
 
-fn apply_policy(config: &Config, findings: &mut Vec<Finding>) {
+pub(super) fn apply_policy(config: &Config, findings: &mut Vec<Finding>) {
     findings.retain_mut(|finding| {
         let level = match finding.rule {
             Check::FrozenPath => config.rules.level(Rule::Frozen),
