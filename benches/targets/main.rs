@@ -4,6 +4,7 @@
 
 mod gate;
 mod hook;
+mod lanes;
 mod measure;
 mod peers;
 mod room;
@@ -17,6 +18,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("peers", peers::run),
     ("compare", hook::comparisons),
     ("gate", gate::run),
+    ("lanes", lanes::run),
     ("room", room::empty),
     ("scale", scale::run),
 ];

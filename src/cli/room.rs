@@ -55,7 +55,12 @@ impl Demo {
             let caption =
                 &|text: &str| console.progress(&format!("\n# {text}")).unwrap_or_default();
             let transcript = &|text: &str| console.progress(text).unwrap_or_default();
-            return stage.play(&Audience { caption, transcript, beat: Duration::ZERO, presence });
+            return stage.play_unwatched(&Audience {
+                caption,
+                transcript,
+                beat: Duration::ZERO,
+                presence,
+            });
         }
         let (captions, shown) = mpsc::channel();
         std::thread::scope(|scope| {

@@ -14,6 +14,7 @@ use color_eyre::eyre::{OptionExt, ensure};
 use tempfile::TempDir;
 
 use crate::model::session::Runtime;
+use crate::ops::upkeep;
 use crate::repo::{Repo, paths};
 use crate::setup::{self, Options, Site};
 
@@ -62,6 +63,12 @@ impl Stage {
     pub fn play(&self, audience: &Audience<'_>) -> Result<()> {
         story::tell(self, audience)
             .or_else(|error| if error.is::<Left>() { Ok(()) } else { Err(error) })
+    }
+
+    /// Plays it with no control room, and so with no use for a worker, which could outlive the folder.
+    pub fn play_unwatched(&self, audience: &Audience<'_>) -> Result<()> {
+        let _duty = upkeep::duty(&self.repo)?;
+        self.play(audience)
     }
 
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {

@@ -4,7 +4,7 @@ use color_eyre::Result;
 
 use super::player::Player;
 use super::{Audience, Stage};
-use crate::model::request::RequestKind;
+use crate::model::request::{Request, RequestKind};
 use crate::model::session::Runtime;
 use crate::ops::collisions::{self, Resolution};
 use crate::ops::{Actor, Project, requests};
@@ -50,11 +50,13 @@ pub fn tell(stage: &Stage, audience: &Audience<'_>) -> Result<()> {
         )?,
         fixer: enter(Runtime::Cursor, "rounding", "composer", "Fix the rounding bug in the cart")?,
     };
+    story.tests()?;
     story.zones()?;
     story.holds()?;
     story.git()?;
     story.script()?;
     story.handoff()?;
+    story.lanes(stage)?;
     (audience.caption)(
         "That is the tour. Look round with 1 to 9, Tab and ?. q quits, and removes the repository.",
     );
@@ -112,6 +114,36 @@ impl Story<'_> {
         }
     }
 
+    fn tests(&self) -> Result<()> {
+        self.say("Asked to fix a bug, an agent changes the test instead. The gate refuses that, and shows you old and new: x says no.")?;
+        self.fixer.edit("tests/test_cart.py", "== 1999", "== 1998")?;
+        let open = || self.open(RequestKind::Refusal);
+        self.wait_until(|| Ok(open()?.is_none()))?;
+        if let Some(request) = open()? {
+            requests::reject(
+                &self.project,
+                &Actor::operator(&self.project)?,
+                request.id,
+                "1999 is right. Fix the code.",
+            )?;
+        }
+        self.fixer.edit("shop/cart.py", "int(", "round(").map(drop)
+    }
+
+    fn lanes(&self, stage: &Stage) -> Result<()> {
+        self.say("Two more agents take lanes of their own, and change the same line. Nothing is committed, yet 3 already shows the conflict.")?;
+        for (runtime, id, prompt, price) in [
+            (Runtime::Claude, "free-shipping", "Ship light parcels free", "0"),
+            (Runtime::Cursor, "carrier-rates", "Use the carrier's new rates", "549"),
+        ] {
+            let agent =
+                Player::enter(stage, self.audience, Chat { runtime, id, model: "auto" }, prompt)?;
+            agent.run(&format!("signalbox lane new {id}"))?;
+            agent.edit(&format!(".worktrees/{id}/shop/cart.py"), "499", price)?;
+        }
+        Ok(self.audience.wait(3 * READING_TIME)?)
+    }
+
     fn handoff(&self) -> Result<()> {
         self.say("An agent hands its work on. Press e to edit the handoff, or a to approve it: its zone and holds then move at once.")?;
         let letter = "--summary 'VAT is added to totals' --next 'Show it on the printed invoice'";
@@ -129,21 +161,17 @@ impl Story<'_> {
 
     /// Approves what the operator has left unsettled for too long.
     fn await_operator(&self, kind: RequestKind) -> Result<()> {
-        let open = || {
-            Ok::<_, color_eyre::Report>(
-                self.project
-                    .store
-                    .open_requests()?
-                    .into_iter()
-                    .find(|request| request.kind == kind),
-            )
-        };
+        let open = || self.open(kind);
         self.wait_until(|| Ok(open()?.is_none()))?;
         if let Some(request) = open()? {
             requests::approve(&self.project, &Actor::operator(&self.project)?, request.id)?;
             (self.audience.transcript)(&format!("The operator approves request {}", request.id));
         }
         Ok(())
+    }
+
+    fn open(&self, kind: RequestKind) -> Result<Option<Request>> {
+        Ok(self.project.store.open_requests()?.into_iter().find(|request| request.kind == kind))
     }
 
     fn wait_until(&self, holds: impl Fn() -> Result<bool>) -> Result<()> {

@@ -1,8 +1,7 @@
 //! Our own failures, kept beside the store because the store may be what failed.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use crate::model::text;
@@ -19,7 +18,7 @@ pub struct Fault {
 /// Best effort: there is nobody left to tell if this fails too.
 pub fn report(state_dir: &Path, message: &str) {
     let append = || -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(state_dir)?;
+        super::make_folder(state_dir)?;
         let mut file = File::options().create(true).append(true).open(state_dir.join(FILE))?;
         if file.metadata()?.len() > SIZE_LIMIT {
             file.set_len(0)?;

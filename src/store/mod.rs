@@ -103,9 +103,7 @@ pub struct Store {
 impl Store {
     /// Opens the store in `dir`, creating or migrating it as needed.
     pub fn open(dir: &Path) -> Result<Self> {
-        if !dir.exists() {
-            DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
-        }
+        make_folder(dir)?;
         let mut connection = Connection::open(dir.join(FILE))?;
         // Checkpointing on close doubles a hook's time, and would delete the files that let a
         // read-only sandbox read the store.
@@ -197,5 +195,13 @@ impl Store {
             }
         }
         Ok(())
+    }
+}
+
+/// Never its parents: a late process must not bring a deleted repository back.
+fn make_folder(dir: &Path) -> std::io::Result<()> {
+    match DirBuilder::new().mode(0o700).create(dir) {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
+        outcome => outcome,
     }
 }

@@ -138,10 +138,10 @@ fn a_session_is_messaged_paused_and_undone() {
     assert_has(&a.hears(), &["Message from operator:\n> Mind the tests", "PAUSED"]);
     screen.wait_for("p resume");
     screen.press("p").wait_for("Resumed");
-    screen.press("u").wait_for("Undo cursor");
+    assert_has(&screen.press("u").wait_for("y yes"), &["Undo cursor"]);
     screen.press("n").wait_for("q quit");
     assert_has(&world.read("src/auth.py"), &["return 3"]);
-    screen.press("u").wait_for("Undo cursor");
+    assert_has(&screen.press("u").wait_for("y yes"), &["Undo cursor"]);
     screen.press("y").wait_for("Undone.");
     assert_eq!(world.read("src/auth.py"), CODE);
     screen.press("9r").wait_for("Restore 1 file?");

@@ -11,6 +11,7 @@ fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
         &[
             "ZONE BLOCKED",
             "SENTINEL COLLISION (sweep)",
+            "ASSERTION-CONFLICT",
             "The operator approves request",
             "That is the tour",
         ],

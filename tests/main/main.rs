@@ -16,4 +16,5 @@ mod setup_git;
 mod stress;
 mod support;
 mod trouble;
+mod views;
 mod zones;
