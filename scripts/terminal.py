@@ -42,11 +42,13 @@ class Terminal:
     def press(self, *keys: str) -> None:
         self.tmux("send-keys", *keys)
 
-    def wait_for(self, text: str) -> None:
+    def until(self, text: str) -> Iterator[None]:
+        """Yields again and again until `text` is on the screen."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while text not in (screen := self.tmux("capture-pane", "-p")):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"never saw {text!r} on:\n{screen}")
+            yield
             time.sleep(0.05)
 
     def picture(self, theme: Theme = DARK) -> Image.Image:
