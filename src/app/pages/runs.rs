@@ -1,0 +1,225 @@
+//! The board of runs: where each stands, and what each gate showed.
+
+use color_eyre::Result;
+use ratatui::text::{Line, Span};
+
+use super::{Page, Panel, Scene, Subject};
+use crate::app::actions::{Action, Question, Step, Target};
+use crate::model::ids::RunId;
+use crate::model::request::RequestKind;
+use crate::model::run::{Run, RunState};
+use crate::ops::runs::start::{self, Wish};
+use crate::ops::runs::view::{self, GateView, RunView, StageView, Standing};
+use crate::ops::runs::{self, advance, trace};
+use crate::ops::{Project, requests};
+use crate::report;
+use crate::setup::new_lane;
+use crate::views::detail::Detail;
+use crate::views::ink;
+use crate::views::table::{fill, fit, spare};
+
+const TRACE_SHOWN: u32 = 40;
+
+pub static PAGE: Page = Page {
+    name: "Runs",
+    help: "Workflow runs, with each gate's evidence",
+    panels,
+    actions: &[
+        Action {
+            key: 'a',
+            label: "approve",
+            help: "Approve the stage that waits, or else all stages in advance",
+            target: Target::Selection(approve),
+        },
+        Action {
+            key: 'v',
+            label: "advance",
+            help: "Try the stage's gates",
+            target: Target::Selection(try_gates),
+        },
+        Action {
+            key: 'W',
+            label: "waive",
+            help: "Move the run on without its gates",
+            target: Target::Selection(waive),
+        },
+        Action {
+            key: 'd',
+            label: "cancel",
+            help: "Cancel the run",
+            target: Target::Selection(cancel),
+        },
+        Action {
+            key: 'n',
+            label: "new run",
+            help: "Start a run for an agent to take",
+            target: Target::View(begin),
+        },
+    ],
+    badge: |board| board.requests.iter().filter(|it| it.kind == RequestKind::Stage).count(),
+    ..Page::PLAIN
+};
+
+fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+    let mut panel = Panel::new(
+        "Runs",
+        [fit("#"), fill("Title"), fit("Stages"), spare("Owner"), spare("Workflow")],
+        "None. An agent starts one with `signalbox run start`; n starts one for it.",
+    );
+    let mut runs = view::list(scene.project)?;
+    // A stable sort keeps the finished ones newest first.
+    runs.sort_by_key(|run| match run.state {
+        RunState::Active => (false, run.parent.unwrap_or(run.id)),
+        _ => (true, RunId::default()),
+    });
+    for run in runs {
+        let indent = if run.parent.is_some() { "└ " } else { "" };
+        let cells = [
+            ink::faint(run.id.to_string()).into(),
+            Line::from(vec![ink::faint(indent), ink::plain(&run.title)]),
+            track(&run),
+            owner(&run).into(),
+            ink::faint(&run.workflow).into(),
+        ];
+        panel.push(Subject::Run(run.id), cells);
+    }
+    Ok(vec![panel])
+}
+
+/// A dot for each stage, and the name of the one that it is in.
+fn track(run: &RunView) -> Line<'static> {
+    let dot = |stage: &StageView| match stage.state {
+        Standing::Passed => ink::good("●"),
+        Standing::Current => ink::accent("◐"),
+        Standing::Ahead => ink::faint("○"),
+    };
+    let standing = match (run.state, run.request) {
+        (RunState::Active, Some(id)) => ink::warn(format!(" {}, request {id}", run.stage)),
+        (RunState::Active, None) => ink::plain(format!(" {}", run.stage)),
+        (state, _) => ink::faint(format!(" {state}")),
+    };
+    run.stages.iter().map(dot).chain([standing]).collect()
+}
+
+fn owner(run: &RunView) -> Span<'static> {
+    run.owner.as_deref().map_or_else(|| ink::faint("nobody"), ink::owner)
+}
+
+pub fn detail(project: &Project, id: RunId) -> Result<Detail> {
+    let view::RunDetail { run, needs, .. } = view::detail(project, &runs::find(project, id)?)?;
+    let mut detail = Detail::new(format!("Run {id}: {}", run.title));
+    detail.is_live = true;
+    detail.field("Owner", [owner(&run)]);
+    if let Some(lane) = &run.lane {
+        detail.field("Lane", [ink::plain(lane.to_string_lossy())]);
+    }
+    needs.iter().for_each(|need| detail.field("Needs", [ink::warn(need)]));
+    for stage in &run.stages {
+        detail.heading(format!("{} ({})", stage.name, stage.state));
+        stage.gates.iter().for_each(|gate| evidence(gate, &mut detail));
+    }
+    detail.heading("Trace");
+    for event in trace::recent(project, id, TRACE_SHOWN)? {
+        let when = ink::faint(format!("{} {} ", event.at.clock(), event.kind));
+        detail.line([when, ink::plain(event.summary)]);
+    }
+    Ok(detail)
+}
+
+fn evidence(gate: &GateView, detail: &mut Detail) {
+    let mark = report::runs::mark(gate);
+    let mark = gate.passed.map_or_else(
+        || ink::faint(mark),
+        |passed| if passed { ink::good(mark) } else { ink::bad(mark) },
+    );
+    let when = gate.at.map(|at| ink::faint(format!("  {}", at.clock())));
+    detail.line([mark, ink::plain(format!(" {}", gate.gate))].into_iter().chain(when));
+    for line in gate.evidence.iter().flat_map(|evidence| evidence.lines()) {
+        detail.line([ink::faint(format!("  {line}"))]);
+    }
+}
+
+/// The step for a selected run that is still going.
+fn while_active(
+    scene: Scene<'_>,
+    subject: &Subject,
+    step: impl FnOnce(Run) -> Step,
+) -> Result<Option<Step>> {
+    let Subject::Run(id) = *subject else { return Ok(None) };
+    let run = runs::find(scene.project, id)?;
+    Ok(Some(match run.state {
+        RunState::Active => step(run),
+        state => Step::Unavailable(format!("it is already {state}")),
+    }))
+}
+
+fn question(run: &Run, title: String, consequence: &str) -> Detail {
+    let mut question = Detail::new(title);
+    question.text(&format!("{}\n{consequence}", run.headline()));
+    question
+}
+
+fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    while_active(scene, subject, |run| {
+        let mut open = scene.board.requests.iter().map(|request| request.id);
+        match open.find(|id| run.progress.request == Some(*id)) {
+            Some(id) => Step::run(move |project, operator| {
+                requests::approve(project, operator, id).map(|_| format!("Approved request {id}"))
+            }),
+            None => Step::confirm(
+                question(
+                    &run,
+                    "Approve every stage in advance?".to_owned(),
+                    "Its other gates still hold.",
+                ),
+                move |project, operator| {
+                    runs::approve(project, operator, run.id, None)
+                        .map(|_| "Approved in advance".to_owned())
+                },
+            ),
+        }
+    })
+}
+
+fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    while_active(scene, subject, |Run { id, .. }| {
+        Step::run(move |project, operator| {
+            let attempt = advance::advance(project, operator, id)?;
+            Ok(if attempt.passed { attempt.run.headline() } else { format!("Run {id} is held") })
+        })
+    })
+}
+
+fn waive(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    while_active(scene, subject, |run| {
+        let title = format!("Waive the gates of {}?", run.stage().name.0);
+        Step::confirm(
+            question(&run, title, "They stay on record as waived."),
+            move |project, operator| Ok(advance::waive(project, operator, run.id)?.run.headline()),
+        )
+    })
+}
+
+fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    while_active(scene, subject, |run| {
+        let title = format!("Cancel run {}?", run.id);
+        let consequence = "Its child runs end with it. Their work stays as it is.";
+        Step::confirm(question(&run, title, consequence), move |project, operator| {
+            Ok(runs::cancel(project, operator, run.id)?.headline())
+        })
+    })
+}
+
+fn begin(_: Scene<'_>) -> Result<Step> {
+    let questions = [
+        Question::line("Workflow", "feature"),
+        Question::line("Title", ""),
+        Question::text("Tickets, one a line, if it has child runs", ""),
+    ];
+    Ok(Step::ask("Start a run", questions, |project, operator, [workflow, title, tickets]| {
+        let tickets = tickets.lines().map(str::to_owned).collect();
+        let wish = Wish { workflow, title, tickets, ..Wish::default() };
+        let id = start::start(project, operator, &wish, new_lane::wire, &mut |_| {})?.id;
+        Ok(format!("Started. An agent takes it with `signalbox run take {id}`"))
+    }))
+}

@@ -1,0 +1,140 @@
+//! `run`.
+
+use clap::{Args, Subcommand};
+use color_eyre::Result;
+use serde_json::json;
+
+use super::{Console, enter, project, verdict};
+use crate::model::ids::RunId;
+use crate::ops::runs::advance::{self, Attempt};
+use crate::ops::runs::start::{self, Wish};
+use crate::ops::runs::{self, view};
+use crate::report;
+use crate::setup::new_lane;
+
+#[derive(Subcommand)]
+pub enum Run {
+    /// Start a run, and say what it will need of the operator
+    Start(Start),
+    /// Show a run's stage, instructions and gates
+    Show(Which),
+    /// Try the stage's gates, and move on if all pass
+    Advance {
+        #[command(flatten)]
+        which: Which,
+        /// Waive them instead (operator only)
+        #[arg(long)]
+        force: bool,
+    },
+    /// List runs
+    List,
+    /// End a run and its children, and leave their work as it is
+    Cancel(Which),
+    /// Become the owner of a run that has none; as the operator, take it from its owner
+    Take(Which),
+    /// Give a run's approvals in advance (operator only)
+    Approve {
+        #[command(flatten)]
+        which: Which,
+        /// Only this stage's
+        #[arg(long)]
+        stage: Option<String>,
+    },
+    /// List the workflows
+    Workflows,
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// The run's number; by default your own run, or the only one going
+    id: Option<RunId>,
+}
+
+#[derive(Args)]
+pub struct Start {
+    /// Such as feature, bugfix or e2e
+    workflow: String,
+    /// What it is for
+    #[arg(allow_hyphen_values = true)]
+    title: String,
+    /// The title of a child run; repeat it for more
+    #[arg(long = "ticket", value_name = "TICKET")]
+    tickets: Vec<String>,
+    /// Give it a lane of its own
+    #[arg(long)]
+    lane: bool,
+    /// Give all of its approvals in advance (operator only)
+    #[arg(long)]
+    approve: bool,
+}
+
+impl Run {
+    pub fn run(self, console: Console) -> Result<()> {
+        match self {
+            Self::Start(start) => start.run(console),
+            Self::Show(Which { id }) => {
+                let (project, actor) = enter()?;
+                let detail = view::detail(&project, &runs::meant(&project, &actor, id)?)?;
+                console.report(&detail, || report::runs::shown(&detail))
+            }
+            Self::Advance { which, force } => advance(console, which, force),
+            Self::List => {
+                let runs = view::list(&project()?)?;
+                console.report(&json!({ "runs": runs }), || report::runs::list(&runs))
+            }
+            Self::Cancel(Which { id }) => {
+                let (project, actor) = enter()?;
+                let run = runs::cancel(&project, &actor, runs::meant(&project, &actor, id)?.id)?;
+                console.report(&view::detail(&project, &run)?, || run.headline())
+            }
+            Self::Take(Which { id }) => {
+                let (project, actor) = enter()?;
+                let id = runs::meant(&project, &actor, id)?.id;
+                let run = start::take(&project, &actor, id, new_lane::wire, &mut aside(console))?;
+                let detail = view::detail(&project, &run)?;
+                console.report(&detail, || report::runs::entered(&detail))
+            }
+            Self::Approve { which: Which { id }, stage } => {
+                let (project, actor) = enter()?;
+                let id = runs::meant(&project, &actor, id)?.id;
+                let run = runs::approve(&project, &actor, id, stage.as_deref())?;
+                let what = stage.as_deref().unwrap_or("every stage");
+                console.report(&view::detail(&project, &run)?, || {
+                    format!("Approved {what} of run {id}")
+                })
+            }
+            Self::Workflows => {
+                let workflows = view::workflows(&project()?);
+                console.report(&json!({ "workflows": workflows }), || {
+                    report::runs::workflows(&workflows)
+                })
+            }
+        }
+    }
+}
+
+impl Start {
+    fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let Self { workflow, title, tickets, lane, approve } = self;
+        let wish = Wish { workflow, title, tickets, lane, approve };
+        let run = start::start(&project, &actor, &wish, new_lane::wire, &mut aside(console))?;
+        let detail = view::detail(&project, &run)?;
+        console.report(&detail, || report::runs::entered(&detail))
+    }
+}
+
+fn advance(console: Console, Which { id }: Which, force: bool) -> Result<()> {
+    let (project, actor) = enter()?;
+    let attempt = if force { advance::waive } else { advance::advance };
+    let Attempt { run, stage, passed } =
+        attempt(&project, &actor, runs::meant(&project, &actor, id)?.id)?;
+    let detail = view::detail(&project, &run)?;
+    console.report(&detail, || report::runs::tried(&detail, stage, passed))?;
+    verdict(passed)
+}
+
+/// A lane is still made if nobody reads about it.
+fn aside(console: Console) -> impl FnMut(&str) {
+    move |line| console.progress(line).unwrap_or_default()
+}

@@ -1,0 +1,61 @@
+//! The `[context]` and `[workflows]` sections.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// The tokens that a session's orientation may cost. With none, it gets no orientation.
+    pub budget: usize,
+    pub ask: Ask,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self { budget: 800, ask: Ask::default() }
+    }
+}
+
+/// After which turns an agent is asked to record what it learned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ask {
+    #[default]
+    Stage,
+    Edit,
+    Never,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Workflows {
+    test: String,
+    tickets: String,
+    #[serde(deserialize_with = "super::duration")]
+    pub timeout: Duration,
+}
+
+impl Default for Workflows {
+    fn default() -> Self {
+        Self { test: String::new(), tickets: String::new(), timeout: Duration::from_mins(10) }
+    }
+}
+
+impl Workflows {
+    pub fn test(&self) -> Option<&str> {
+        Some(self.test.trim()).filter(|line| !line.is_empty())
+    }
+
+    /// The command that prints one ticket a line.
+    pub fn tickets(&self) -> Option<&str> {
+        Some(self.tickets.trim()).filter(|line| !line.is_empty())
+    }
+
+    /// Each command that it names, with where it is written.
+    pub fn commands(&self) -> impl Iterator<Item = (String, String)> {
+        let named = [("test", self.test()), ("tickets", self.tickets())].into_iter();
+        named.filter_map(|(key, line)| Some((format!("[workflows] {key}"), line?.to_owned())))
+    }
+}

@@ -1,0 +1,178 @@
+//! A run: one piece of work on its way through a workflow.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
+
+use super::ids::{RequestId, RunId, Seq, SessionId};
+use super::text::{printable, some_of};
+use super::time::Time;
+use super::workflow::{Definition, Gate, Name, PREFIX, RUN_NAME, Stage};
+
+const SLUG_WORDS: usize = 4;
+const SLUG_WORD_LENGTH: usize = 12;
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub id: RunId,
+    pub parent: Option<RunId>,
+    pub title: String,
+    pub state: RunState,
+    /// Its last owner, which may have ended since.
+    pub owner: Option<SessionId>,
+    pub definition: Definition,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RunState {
+    Active,
+    Done,
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    /// The stage that it is in, or ended in.
+    pub stage: usize,
+    /// The event at which it last passed a stage.
+    pub passed_at: Seq,
+    /// For each stage that was tried, what each gate showed the last time.
+    pub evidence: Vec<Vec<Evidence>>,
+    /// The subagents that hooks have seen in this stage.
+    pub subagents: Vec<Subagent>,
+    pub approved: Vec<Name>,
+    /// Every approval is given, its children's too.
+    pub unattended: bool,
+    /// The request for this stage's approval.
+    pub request: Option<RequestId>,
+    /// The operator or a parent run asked for it, so that its owner may not call it off.
+    pub assigned: bool,
+    pub tickets: Vec<String>,
+    pub wants_lane: bool,
+    pub lane: Option<PathBuf>,
+    /// Where its work began, and the commit that was checked out there.
+    pub checkout: Option<PathBuf>,
+    pub base: Option<String>,
+    /// Each owner, and the event from which it was that.
+    pub owners: Vec<(SessionId, Seq)>,
+    pub ended_at: Option<Seq>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    pub passed: bool,
+    pub detail: String,
+    /// In Unix milliseconds.
+    at: i64,
+}
+
+impl Evidence {
+    pub fn new(passed: bool, detail: impl Into<String>) -> Self {
+        Self { passed, detail: detail.into(), at: Time::now().0 }
+    }
+
+    pub fn at(&self) -> Time {
+        Time(self.at)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Subagent {
+    pub role: String,
+    /// The name of the session that ran it.
+    pub session: String,
+    pub finished: bool,
+}
+
+impl Subagent {
+    pub fn plays(&self, role: &Name) -> bool {
+        let own = self.role.to_lowercase();
+        own == role.0 || own.strip_prefix(PREFIX) == Some(&role.0)
+    }
+}
+
+impl Run {
+    pub fn stage(&self) -> &Stage {
+        let stages = &self.definition.workflow.stages;
+        // A workflow with no stage cannot be read, from a file or from the store.
+        &stages[self.progress.stage.min(stages.len() - 1)]
+    }
+
+    /// Its number and the start of its title, fit to name a folder or a branch.
+    pub fn slug(&self) -> String {
+        let words = self.title.split(|c: char| !c.is_ascii_alphanumeric());
+        let words = words.filter(|word| !word.is_empty()).take(SLUG_WORDS);
+        words.fold(self.id.to_string(), |slug, word| {
+            format!("{slug}-{}", word[..word.len().min(SLUG_WORD_LENGTH)].to_lowercase())
+        })
+    }
+
+    pub fn fill(&self, template: &str) -> String {
+        template.replace(RUN_NAME, &self.slug())
+    }
+
+    pub fn describe(&self, gate: &Gate) -> String {
+        if gate.command().is_some() { gate.to_string() } else { self.fill(&gate.to_string()) }
+    }
+
+    /// The patterns that this stage may write; `None` for anything.
+    pub fn writable(&self) -> Option<Vec<String>> {
+        Some(self.stage().paths.as_ref()?.iter().map(|path| self.fill(&path.0)).collect())
+    }
+
+    pub fn is_approved(&self, stage: &Stage) -> bool {
+        self.progress.unattended || self.progress.approved.contains(&stage.name)
+    }
+
+    /// Whether `session` owned it at the event `seq`.
+    pub fn was_owned_by(&self, session: SessionId, seq: Seq) -> bool {
+        let owner = self.progress.owners.iter().rfind(|(_, since)| *since <= seq);
+        owner.is_some_and(|(owner, _)| *owner == session)
+            && self.progress.ended_at.is_none_or(|end| seq <= end)
+    }
+
+    /// What its events in the log start with.
+    pub fn mark(&self) -> String {
+        format!("run {}: ", self.id)
+    }
+
+    pub fn headline(&self) -> String {
+        let Self { id, title, definition, progress, .. } = self;
+        let standing = match self.state {
+            RunState::Active => {
+                let (at, all) = (progress.stage + 1, definition.workflow.stages.len());
+                format!("stage {at} of {all}, {}", self.stage().name.0)
+            }
+            state => state.to_string(),
+        };
+        format!("Run {id} ({}) \"{}\": {standing}", definition.name, title.replace('"', "'"))
+    }
+
+    /// What its owner reads on entering the stage, the most pressing first.
+    pub fn briefing(&self) -> String {
+        let (stage, definition) = (self.stage(), &self.definition);
+        let gates = some_of(stage.gates.iter().map(|gate| self.describe(gate)), usize::MAX);
+        let lane = self.progress.lane.as_ref().map(|it| format!("Work in {}", it.display()));
+        let paths = self.writable().map(|paths| match paths.is_empty() {
+            true => "This stage writes no file.".to_owned(),
+            false => format!("This stage may write only {}", paths.join(", ")),
+        });
+        // A role that a subagent has to play is not the owner's to take.
+        let role =
+            stage.role.iter().filter(|it| !stage.gates.contains(&Gate::Subagent((*it).clone())));
+        let persona =
+            role.filter_map(|it| Some(format!("Role {}: {}", it.0, definition.personas.get(it)?)));
+        let playbooks = stage.playbooks.iter().filter_map(|name| {
+            Some(format!("Playbook {}:\n{}", name.0, definition.playbooks.get(name)?))
+        });
+        let lines = [self.headline(), format!("`signalbox run advance` moves on when {gates}.")];
+        let lines = lines.into_iter().chain(lane).chain(paths);
+        let text = lines.chain([self.fill(&stage.instructions)]).chain(persona).chain(playbooks);
+        printable(&text.collect::<Vec<_>>().join("\n")).trim_end().to_owned()
+    }
+}

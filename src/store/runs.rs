@@ -1,0 +1,61 @@
+//! Runs, and the two marks on a session that spare an uneventful hook from asking about them.
+
+use rusqlite::params;
+
+use super::sql::{Json, json, record};
+use super::{Result, Store};
+use crate::model::ids::{RunId, SessionId};
+use crate::model::run::Run;
+
+const RUNS: &str = "SELECT r.id, parent, title, state, progress, definition, c.session AS owner
+    FROM runs r LEFT JOIN conversations c ON c.id = r.owner";
+
+record!(Run, |row| {
+    id, parent, title, state, owner;
+    progress: json(row, "progress")?, definition: json(row, "definition")?
+});
+
+impl Store {
+    pub fn add_run(&self, run: &Run) -> Result<RunId> {
+        let Run { state, parent, title, progress, definition, .. } = run;
+        let values = params![state, parent, title, Json(progress), Json(definition)];
+        self.insert("INSERT INTO runs VALUES (NULL, ?, NULL, ?, ?, ?, ?)", values).map(RunId)
+    }
+
+    pub fn save_run(&self, run: &Run) -> Result<()> {
+        let sql = "UPDATE runs SET state = ?, owner = ?, progress = ? WHERE id = ?";
+        self.run(sql, params![run.state, run.owner, Json(&run.progress), run.id])?;
+        self.run("UPDATE sessions SET has_owned_run = 1 WHERE id = ?", [run.owner]).map(drop)
+    }
+
+    pub fn find_run(&self, id: RunId) -> Result<Option<Run>> {
+        self.one(&format!("{RUNS} WHERE r.id = ?"), [id])
+    }
+
+    /// Oldest first.
+    pub fn active_runs(&self) -> Result<Vec<Run>> {
+        self.all(&format!("{RUNS} WHERE state = 'active' ORDER BY r.id"), [])
+    }
+
+    /// Those that are done or cancelled, newest first.
+    pub fn past_runs(&self, most: u32) -> Result<Vec<Run>> {
+        self.all(&format!("{RUNS} WHERE state != 'active' ORDER BY r.id DESC LIMIT ?"), [most])
+    }
+
+    /// The active runs that a session owns, newest first: a child comes before its parent.
+    pub fn runs_of(&self, session: SessionId) -> Result<Vec<Run>> {
+        let sql = format!("{RUNS} WHERE state = 'active' AND c.session = ? ORDER BY r.id DESC");
+        self.all(&sql, [session])
+    }
+
+    /// Oldest first.
+    pub fn child_runs(&self, parent: RunId) -> Result<Vec<Run>> {
+        self.all(&format!("{RUNS} WHERE parent = ? ORDER BY r.id"), [parent])
+    }
+
+    /// True if that is a change.
+    pub fn set_oriented(&self, session: SessionId, oriented: bool) -> Result<bool> {
+        let sql = "UPDATE sessions SET oriented = ?1 WHERE id = ?2 AND oriented != ?1";
+        Ok(self.run(sql, params![oriented, session])? > 0)
+    }
+}
