@@ -1,0 +1,158 @@
+//! `brief` and `note`.
+
+use clap::{Args, Subcommand};
+use color_eyre::Result;
+use serde_json::json;
+
+use super::{Console, enter, here, project};
+use crate::model::ids::NoteId;
+use crate::ops::notes::{self, Draft};
+use crate::ops::orientation;
+use crate::report;
+
+#[derive(Args)]
+pub struct Brief {
+    /// Put the memories and notes on this first
+    topic: Vec<String>,
+    /// Do not cut it to `[context] budget`
+    #[arg(long)]
+    all: bool,
+}
+
+impl Brief {
+    pub fn run(self, console: Console) -> Result<()> {
+        let (project, actor) = enter()?;
+        let room = if self.all { usize::MAX } else { orientation::room(&project) };
+        let text = orientation::brief(&project, &actor, &self.topic.join(" "), room)?;
+        console.report(&json!({ "text": text }), || text.clone())
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Note {
+    /// Keep a short fact for later sessions
+    Add {
+        /// At most 16 KiB
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        #[command(flatten)]
+        labels: Labels,
+    },
+    /// Find notes by their text, tags and paths
+    Search {
+        /// Any text; none of it is syntax
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// More words
+        more: Vec<String>,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// List the newest notes
+    List {
+        /// Only those that are tied to this file
+        #[arg(long, value_name = "PATH")]
+        path: Option<std::path::PathBuf>,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// Print one note whole
+    Show {
+        /// The note's number
+        id: NoteId,
+    },
+    /// Replace a note's text, tags or paths
+    Edit {
+        /// The note's number
+        id: NoteId,
+        /// The new text
+        text: Option<String>,
+        #[command(flatten)]
+        labels: Labels,
+    },
+    /// Delete a note
+    Remove {
+        /// The note's number
+        id: NoteId,
+    },
+    /// Add a note to a memory under .signalbox/memories
+    Export {
+        /// The note's number
+        id: NoteId,
+        /// The memory's name
+        #[arg(long, value_name = "NAME", default_value = "notes")]
+        to: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Labels {
+    /// A tag; repeat it for more
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// A file, folder or glob, whose next editor is given the note; repeat it for more
+    #[arg(long = "path", value_name = "PATTERN")]
+    paths: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Limit {
+    /// At most this many
+    #[arg(long = "limit", short = 'n', value_name = "N", default_value_t = 10)]
+    most: u32,
+}
+
+impl Note {
+    pub fn run(self, console: Console) -> Result<()> {
+        let list = |found: Vec<_>| {
+            console.report(&json!({ "notes": found }), || report::notes::list(&found))
+        };
+        match self {
+            Self::Add { text, labels: Labels { tags, paths } } => {
+                let (project, actor) = enter()?;
+                let note = notes::add(&project, &actor, &Draft { text, tags, paths }, &here()?)?;
+                console.report(&note, || report::notes::kept(&note))
+            }
+            Self::Search { query, more, limit } => list(notes::search(
+                &project()?,
+                &format!("{query} {}", more.join(" ")),
+                limit.most,
+            )?),
+            Self::List { path: None, limit } => list(notes::search(&project()?, "", limit.most)?),
+            Self::List { path: Some(path), limit } => {
+                let project = project()?;
+                let place = project.place(&here()?.join(path))?;
+                list(notes::on_path(&project, &place.path, limit.most as usize)?)
+            }
+            Self::Show { id } => {
+                let note = notes::find(&project()?, id)?;
+                console.report(&note, || report::notes::whole(&note))
+            }
+            Self::Edit { id, text, labels } => edit(console, id, text, labels),
+            Self::Remove { id } => {
+                let (project, actor) = enter()?;
+                let note = notes::remove(&project, &actor, id)?;
+                console.report(&note, || format!("Removed:\n{}", report::notes::whole(&note)))
+            }
+            Self::Export { id, to } => {
+                let (project, actor) = enter()?;
+                let path = notes::export(&project, &actor, id, &to)?.path;
+                console.report(&json!({ "path": path }), || format!("Note {id} is in {path}"))
+            }
+        }
+    }
+}
+
+/// What is not given stays as it is.
+fn edit(console: Console, id: NoteId, text: Option<String>, labels: Labels) -> Result<()> {
+    let (project, actor) = enter()?;
+    let old = notes::find(&project, id)?;
+    let tags = if labels.tags.is_empty() { old.tags } else { labels.tags };
+    let (paths, from) = match labels.paths.is_empty() {
+        true => (old.paths, project.repo.here.clone()),
+        false => (labels.paths, here()?),
+    };
+    let draft = Draft { text: text.unwrap_or(old.text), tags, paths };
+    let note = notes::edit(&project, &actor, id, &draft, &from)?;
+    console.report(&note, || report::notes::whole(&note))
+}

@@ -1,0 +1,127 @@
+//! The `note` and `run` tools.
+
+use color_eyre::Result;
+use color_eyre::eyre::bail;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::tools::{Kind, Parameter, Tool, folder, read};
+use crate::model::ids::RunId;
+use crate::ops::notes::{self, Draft};
+use crate::ops::runs::advance::{self, Attempt};
+use crate::ops::runs::start::{self, Wish};
+use crate::ops::runs::{self, view};
+use crate::ops::{Actor, Project, Refusal, orientation};
+use crate::report;
+use crate::setup::new_lane;
+
+const MOST_NOTES: u32 = 10;
+
+pub const NOTE: Tool = Tool {
+    name: "note",
+    description: "Keep a fact for later sessions, search those facts, or get a brief on a topic.",
+    required: &[Parameter("action", Kind::OneOf(&["add", "search", "brief"]), "What to do")],
+    optional: &[
+        Parameter("text", Kind::Text, "The fact, query or topic"),
+        Parameter("tags", Kind::Texts, "For add"),
+        Parameter("paths", Kind::Texts, "Whoever edits these is told"),
+    ],
+    run: note,
+};
+
+pub const RUN: Tool = Tool {
+    name: "run",
+    description: "Follow a workflow. advance tries the stage's gates.",
+    required: &[Parameter(
+        "action",
+        Kind::OneOf(&["start", "show", "advance", "list", "take", "cancel"]),
+        "What to do",
+    )],
+    optional: &[
+        Parameter("id", Kind::Text, "Default yours"),
+        Parameter("workflow", Kind::Text, "For start"),
+        Parameter("title", Kind::Text, "For start"),
+        Parameter("tickets", Kind::Texts, "Child runs"),
+    ],
+    run,
+};
+
+#[derive(Deserialize)]
+struct NoteCall {
+    action: NoteAction,
+    #[serde(flatten)]
+    draft: Draft,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum NoteAction {
+    Add,
+    Search,
+    Brief,
+}
+
+fn note(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
+    let NoteCall { action, draft } = read(arguments)?;
+    Ok(match action {
+        NoteAction::Add => {
+            report::notes::kept(&notes::add(project, actor, &draft, folder(project, actor))?)
+        }
+        NoteAction::Search => {
+            report::notes::list(&notes::search(project, &draft.text, MOST_NOTES)?)
+        }
+        NoteAction::Brief => {
+            orientation::brief(project, actor, &draft.text, orientation::room(project))?
+        }
+    })
+}
+
+#[derive(Deserialize)]
+struct RunCall {
+    action: RunAction,
+    #[serde(default)]
+    id: Value,
+    #[serde(flatten)]
+    wish: Wish,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum RunAction {
+    Start,
+    Show,
+    Advance,
+    List,
+    Take,
+    Cancel,
+}
+
+fn run(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
+    let RunCall { action, id, wish } = read(arguments)?;
+    let meant = || runs::meant(project, actor, run_id(&id)?);
+    let mut asides = String::new();
+    let aside = &mut |line: &str| asides.extend([line, "\n"]);
+    let entered = match action {
+        RunAction::Start => start::start(project, actor, &wish, new_lane::wire, aside)?,
+        RunAction::Take => start::take(project, actor, meant()?.id, new_lane::wire, aside)?,
+        RunAction::Show => return Ok(report::runs::shown(&view::detail(project, &meant()?)?)),
+        RunAction::List => return Ok(report::runs::list(&view::list(project)?)),
+        RunAction::Cancel => return Ok(runs::cancel(project, actor, meant()?.id)?.headline()),
+        RunAction::Advance => {
+            let Attempt { run, stage, passed } = advance::advance(project, actor, meant()?.id)?;
+            let words = report::runs::tried(&view::detail(project, &run)?, stage, passed);
+            return if passed { Ok(words) } else { Err(Refusal(words).into()) };
+        }
+    };
+    Ok(asides + &report::runs::entered(&view::detail(project, &entered)?))
+}
+
+/// Models send a number as readily as its digits.
+fn run_id(value: &Value) -> Result<Option<RunId>> {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match text.trim().parse() {
+        Ok(id) => Ok(Some(id)),
+        Err(_) if value.is_null() || text.is_empty() => Ok(None),
+        Err(_) => bail!("`id` is a run's number, such as 3"),
+    }
+}
