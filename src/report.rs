@@ -2,6 +2,8 @@
 
 pub mod gate;
 pub mod lanes;
+pub mod notes;
+pub mod runs;
 
 use unicode_width::UnicodeWidthStr;
 

@@ -6,6 +6,7 @@ use clap::Args;
 use color_eyre::Result;
 
 use super::{Console, caller, enter, project};
+use crate::model::ids::RunId;
 use crate::ops::log::Reader;
 use crate::ops::status;
 use crate::report;
@@ -33,6 +34,9 @@ pub struct Log {
     /// Only this session's events
     #[arg(long, value_name = "S")]
     session: Option<String>,
+    /// Only this run's events, and its owners' while they had it
+    #[arg(long, value_name = "ID", conflicts_with = "session")]
+    run: Option<RunId>,
     /// Start this many events from the end
     #[arg(long, short = 'n', value_name = "N")]
     last: Option<u32>,
@@ -41,7 +45,10 @@ pub struct Log {
 impl Log {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
-        let mut reader = Reader::new(&project, self.session.as_deref(), self.last)?;
+        let mut reader = match self.run {
+            Some(run) => Reader::of_run(&project, run, self.last)?,
+            None => Reader::new(&project, self.session.as_deref(), self.last)?,
+        };
         loop {
             match reader.more()? {
                 Some(events) => events

@@ -7,8 +7,10 @@ mod gate;
 mod lane;
 mod look;
 mod mail;
+mod notes;
 mod recovery;
 mod room;
+mod runs;
 mod setup;
 
 use std::io::ErrorKind;
@@ -71,6 +73,14 @@ enum Command {
     Inbox,
     /// Offer this session's work, with its claims, to another
     Handoff(mail::Handoff),
+    /// Print what a new session is told: who is where, its run, memories and notes
+    Brief(notes::Brief),
+    /// Keep and find short facts
+    #[command(subcommand)]
+    Note(notes::Note),
+    /// Take work through a workflow's gates
+    #[command(subcommand)]
+    Run(runs::Run),
     /// Approve a request (operator only)
     Approve(control::Approve),
     /// Reject a request (operator only)
@@ -152,6 +162,9 @@ fn dispatch(command: Option<Command>, console: Console) -> Result<()> {
         Command::Send(send) => send.run(console),
         Command::Inbox => mail::inbox(console),
         Command::Handoff(handoff) => handoff.run(console),
+        Command::Brief(brief) => brief.run(console),
+        Command::Note(note) => note.run(console),
+        Command::Run(run) => run.run(console),
         Command::Approve(approve) => approve.run(console),
         Command::Reject(reject) => reject.run(console),
         Command::Pause(session) => session.pause(console),

@@ -29,6 +29,9 @@ pub struct Wiring {
     /// Also the machine-wide files in your home folder
     #[arg(long)]
     user: bool,
+    /// Also the workflows, with their skill, personas and slash commands
+    #[arg(long)]
+    workflows: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -60,8 +63,8 @@ impl Wiring {
         site: Site<'_>,
         job: fn(Site<'_>, &Options) -> Result<Report>,
     ) -> Result<Report> {
-        let Self { runtime: runtimes, only, user, dry_run, yes } = self;
-        let options = Options { runtimes, only, user, dry_run };
+        let Self { runtime: runtimes, only, user, workflows, dry_run, yes } = self;
+        let options = Options { runtimes, only, user, workflows, dry_run };
         if options.runtimes.is_empty() && !yes && !dry_run && io::stdin().is_terminal() {
             let plan = job(site, &Options { dry_run: true, ..options.clone() })?;
             let changing = plan.files.iter().filter(|file| file.diff.is_some());

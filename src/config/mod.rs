@@ -1,5 +1,6 @@
 //! Policy: `.signalbox/config.toml`, in which every key has a default.
 
+pub mod continuity;
 pub mod doctor;
 pub mod gate;
 pub mod lanes;
@@ -27,12 +28,19 @@ pub struct Config {
     pub history: History,
     pub ui: Ui,
     pub doctor: doctor::Doctor,
+    pub context: continuity::Context,
+    pub workflows: continuity::Workflows,
 }
 
 impl Config {
     /// Each command that it could have Signalbox run, with the key that names it.
     pub fn commands(&self) -> Vec<(String, String)> {
-        self.doctor.commands().chain(self.gate.command()).chain(self.lanes.commands()).collect()
+        self.doctor
+            .commands()
+            .chain(self.workflows.commands())
+            .chain(self.gate.command())
+            .chain(self.lanes.commands())
+            .collect()
     }
 }
 
@@ -79,6 +87,7 @@ pub struct Rules {
     sweep: Level,
     zone: Level,
     zone_overlap: Level,
+    stage: Level,
     pause: Level,
     disarm: Level,
     test: Level,
@@ -97,6 +106,7 @@ impl Rules {
             Rule::Zone | Rule::Lane => self.zone,
             Rule::ZoneOverlap => self.zone_overlap,
             Rule::Pause => self.pause,
+            Rule::Stage => self.stage,
             Rule::Disarm => self.disarm,
             Rule::Test => self.test,
             Rule::Frozen => self.frozen,

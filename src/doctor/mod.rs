@@ -4,6 +4,7 @@ mod child;
 mod files;
 mod hooks;
 mod lanes;
+mod library;
 mod probe;
 mod repair;
 mod rules;
@@ -41,6 +42,8 @@ const CHECKS: &[(&str, Depth, Check)] = &[
     ("git.gate", Depth::Thorough, files::gate),
     ("git.stash", Depth::Quick, files::stashing_runners),
     ("rules.budget", Depth::Quick, rules::cost),
+    ("memories.stale", Depth::Quick, library::memories),
+    ("workflows", Depth::Quick, library::workflows),
     ("lanes.stale", Depth::Quick, lanes::stale),
     ("claims.stale", Depth::Quick, lanes::stale_claims),
 ];

@@ -8,11 +8,11 @@ use color_eyre::Result;
 use super::Exam;
 use crate::model::health::Finding;
 use crate::model::session::Runtime;
+use crate::model::text::CHARACTERS_A_TOKEN;
 use crate::repo::paths;
 use crate::runtimes::rules;
 use crate::setup::{self, Site};
 
-const CHARACTERS_A_TOKEN: usize = 4;
 /// Shorter lines, such as headings, repeat by chance.
 const SHORTEST_DUPLICATE: usize = 30;
 const FILE_LIMIT: usize = 500;

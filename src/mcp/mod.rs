@@ -1,5 +1,6 @@
 //! The MCP server, on stdio. One process may serve several chats, so each call finds its own caller.
 
+mod continuity;
 mod impacts;
 mod intent;
 pub mod tools;

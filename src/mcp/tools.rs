@@ -129,6 +129,8 @@ pub static TOOLS: &[Tool] = &[
         },
     },
     super::impacts::IMPACTS,
+    super::continuity::NOTE,
+    super::continuity::RUN,
 ];
 
 const PATH: Parameter = Parameter("path", Kind::Text, "Absolute, or from your checkout's root");

@@ -50,4 +50,6 @@ pub enum EventKind {
     Restore,
     Control,
     Lane,
+    Note,
+    Run,
 }

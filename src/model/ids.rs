@@ -33,6 +33,8 @@ ids! {
     RequestId,
     CollisionId,
     HandoffId,
+    NoteId,
+    RunId,
     LandingId,
     /// An event's place in the log. It orders everything, because wall clocks jump.
     Seq,

@@ -1,6 +1,7 @@
 //! Plain types and pure functions that every other layer shares. No I/O but the clock.
 
 pub mod api;
+pub mod briefing;
 pub mod change;
 pub mod diff;
 pub mod edit;
@@ -15,10 +16,15 @@ pub mod intent;
 pub mod landing;
 pub mod lane;
 pub mod mail;
+pub mod memory;
+pub mod note;
 pub mod pattern;
 pub mod request;
+pub mod run;
 pub mod session;
 pub mod symbol;
 pub mod text;
 pub mod time;
+pub mod topic;
+pub mod workflow;
 pub mod zone;

@@ -37,6 +37,8 @@ pub enum Rule {
     Sweep,
     Disarm,
     ZoneOverlap,
+    /// A write outside the paths of a run's stage.
+    Stage,
     /// A committed test would be weakened.
     Test,
     Frozen,
@@ -59,6 +61,8 @@ pub enum RequestKind {
     /// A change to a test that was let through, for the operator to look at.
     Review,
     Handoff,
+    /// A run's approval gate.
+    Stage,
     Landing,
 }
 

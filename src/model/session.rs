@@ -102,6 +102,9 @@ pub struct Session {
     pub process: Option<Process>,
     /// Its turn was already continued once from a stop hook.
     pub continued: bool,
+    /// Its context has had an orientation since it began or was compacted.
+    pub oriented: bool,
+    pub has_owned_run: bool,
 }
 
 impl Session {

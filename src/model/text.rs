@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 pub const MESSAGE_LIMIT: usize = 16 * 1024;
+pub const CHARACTERS_A_TOKEN: usize = 4;
 const LINE_LIMIT: usize = 160;
 const MASK: &str = "***";
 const SECRET_NAMES: [&str; 8] =

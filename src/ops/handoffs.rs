@@ -160,6 +160,7 @@ fn deliver(project: &Project, handoff: Handoff, recipient: &Session) -> Result<(
     let seq = store.record(recipient.id.head(), EventKind::Handoff, &summary)?;
     // The operator's own claims are not work to pass on.
     if !sender.is_operator() {
+        super::runs::hand_over(project, sender, recipient)?;
         move_zones(project, &handoff, recipient)?;
         for hold in store.hold_candidates()?.iter().filter(|hold| hold.owner == sender) {
             store.give_hold(hold, recipient.id, seq)?;

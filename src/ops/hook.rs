@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use color_eyre::Result;
 
 use super::guard::{self, delivery};
-use super::{Actor, Project, gate, identity, mail, requests, sessions, settle, upkeep};
+use super::{
+    Actor, Project, gate, identity, mail, orientation, requests, runs, sessions, settle, upkeep,
+};
 use crate::model::effect::Reading;
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, Continuation, HookEvent, Moment, Outcome, Reply};
@@ -109,9 +111,8 @@ fn answer_in(project: &Project, event: &HookEvent, reading: &Reading) -> Result<
         }
         match event.moment {
             Moment::TurnEnd(continuation) if is_new => end_turn(project, &actor, continuation),
-            _ if event.carries_text => {
-                Ok(mail::for_context(project, &actor)?.map_or(Reply::Neutral, Reply::Context))
-            }
+            _ if event.carries_text => Ok(orientation::for_context(project, &actor, event)?
+                .map_or(Reply::Neutral, Reply::Context)),
             _ => Ok(Reply::Neutral),
         }
     })?;
@@ -139,8 +140,10 @@ fn settle_calls(project: &Project, actor: &Actor, event: &HookEvent) -> Result<(
 }
 
 fn follow_up(project: &Project, actor: &Actor, event: &HookEvent, seq: Seq) -> Result<()> {
+    runs::watch::witness(project, actor, event)?;
     match &event.moment {
         Moment::Prompt(text) => requests::approve_from_prompt(project, actor, text)?,
+        Moment::Compaction => orientation::after_compaction(project, actor)?,
         Moment::SubagentStart { call: Some(id) } => open_task(project, actor, event, id, seq)?,
         Moment::SubagentStop { child, .. } => {
             child.iter().try_for_each(|child| identity::adopt(project, actor, child))?;
@@ -183,7 +186,7 @@ fn open_task(
     })?)
 }
 
-/// Continues the turn, once, if somebody has written to the session.
+/// Continues the turn, once, if somebody has written to the session or it has something to record.
 fn end_turn(project: &Project, actor: &Actor, continuation: Continuation) -> Result<Reply> {
     project.needs_upkeep.set(project.needs_upkeep.get() || project.repo.has_lanes());
     let session = project.store.session(actor.id())?;
@@ -194,12 +197,15 @@ fn end_turn(project: &Project, actor: &Actor, continuation: Continuation) -> Res
     {
         return Ok(Reply::Neutral);
     }
-    let Some(text) = mail::for_continuation(project, actor, continuation)? else {
+    let mail = mail::for_continuation(project, actor, continuation)?;
+    let texts =
+        Vec::from_iter(mail.into_iter().chain(orientation::parting_ask(project, &session)?));
+    if texts.is_empty() {
         return Ok(Reply::Neutral);
-    };
+    }
     let phase = if continuation == Continuation::Reliable { State::Working } else { State::Idle };
     project.store.save_session(&Session { continued: true, phase, ..session })?;
-    Ok(Reply::Continue(text))
+    Ok(Reply::Continue(texts.join("\n")))
 }
 
 fn end_sessions(project: &Project, actor: &Actor, event: &HookEvent) -> Result<()> {

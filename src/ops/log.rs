@@ -3,14 +3,16 @@
 use color_eyre::Result;
 
 use super::Project;
+use super::runs::trace;
 use crate::model::event::Event;
-use crate::model::ids::Seq;
+use crate::model::ids::{RunId, Seq};
 
 const PAGE: u32 = 1000;
 
 pub struct Reader<'a> {
     project: &'a Project,
     session: Option<String>,
+    run: Option<RunId>,
     after: Seq,
 }
 
@@ -28,7 +30,18 @@ impl<'a> Reader<'a> {
                 .first()
                 .map_or(end, |first| Seq(first.seq.0 - 1)),
         };
-        Ok(Self { project, session: session.map(|session| session.name), after })
+        Ok(Self { project, session: session.map(|session| session.name), run: None, after })
+    }
+
+    /// Reads only a run's trace: all of it, or its `last` events.
+    pub fn of_run(project: &'a Project, run: RunId, last: Option<u32>) -> Result<Self> {
+        let recent = trace::recent(project, run, last.unwrap_or(0))?;
+        let after = match (last, recent.first()) {
+            (None, _) => Seq(0),
+            (Some(_), Some(first)) => Seq(first.seq.0 - 1),
+            (Some(_), None) => project.store.last_seq()?,
+        };
+        Ok(Self { project, session: None, run: Some(run), after })
     }
 
     /// `None` when there is nothing more for now.
@@ -37,6 +50,7 @@ impl<'a> Reader<'a> {
         let Some(last) = events.last() else { return Ok(None) };
         self.after = last.seq;
         events.retain(|event| self.session.as_ref().is_none_or(|name| *name == event.session));
+        self.run.iter().try_for_each(|run| trace::retain(self.project, *run, &mut events))?;
         Ok(Some(events))
     }
 }

@@ -15,9 +15,9 @@ use crate::model::time::Time;
 use crate::runtimes;
 
 /// Opens whatever we put into a context, so that it is never taken for the user's own prompt.
-const MARK: &str = "[Signalbox]";
+pub(super) const MARK: &str = "[Signalbox]";
 /// Cursor drops text of 10,000 characters or more, rather than cutting it.
-const CONTEXT_LIMIT: usize = 9000;
+pub(super) const CONTEXT_LIMIT: usize = 9000;
 const MORE: &str = "There is more: run `signalbox inbox`.";
 
 /// A message or a notice, as its recipient sees it.
@@ -127,6 +127,15 @@ pub fn is_injected(prompt: &str) -> bool {
 
 /// Takes as much of what waits as one reply can carry. Call it inside a transaction.
 pub fn for_context(project: &Project, actor: &Actor) -> Result<Option<String>> {
+    for_context_within(project, actor, CONTEXT_LIMIT)
+}
+
+/// As [`for_context`], in `limit` characters.
+pub(super) fn for_context_within(
+    project: &Project,
+    actor: &Actor,
+    limit: usize,
+) -> Result<Option<String>> {
     let mut unread = project.store.unread(actor.id())?;
     unread.retain(|mail| is_for(actor, mail));
     if unread.is_empty() || may_be_hidden_subagent(project, actor)? {
@@ -135,7 +144,7 @@ pub fn for_context(project: &Project, actor: &Actor) -> Result<Option<String>> {
     let mut context = MARK.to_owned();
     for (position, mail) in unread.iter().enumerate() {
         let letter = Letter::of(project, mail)?.to_string();
-        let room = (CONTEXT_LIMIT - MORE.len() - 2).saturating_sub(context.chars().count());
+        let room = limit.saturating_sub(MORE.len() + 2 + context.chars().count());
         if letter.chars().count() <= room {
             project.store.mark_delivered(mail)?;
             context += &format!("\n{letter}");
@@ -180,7 +189,7 @@ fn is_for(actor: &Actor, mail: &Mail) -> bool {
     mail.subagent == actor.conversation.link.is_subagent().then_some(actor.conversation.id)
 }
 
-fn may_be_hidden_subagent(project: &Project, actor: &Actor) -> Result<bool> {
+pub(super) fn may_be_hidden_subagent(project: &Project, actor: &Actor) -> Result<bool> {
     match actor.session.runtime.filter(|runtime| runtimes::profile(*runtime).hides_subagents) {
         Some(runtime) => Ok(identity::running_subagents(project, runtime)?.contains(&actor.id())),
         None => Ok(false),

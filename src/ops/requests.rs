@@ -18,6 +18,7 @@ pub fn approve(project: &Project, actor: &Actor, id: RequestId) -> Result<Reques
         let request = open(project, id)?;
         match request.kind {
             RequestKind::Handoff => handoffs::accept(project, &request)?,
+            RequestKind::Stage => super::runs::accept(project, &request)?,
             RequestKind::Landing => lanes::land::accept(project, &request)?,
             RequestKind::Review => {}
             _ if request.rule == Some(Rule::Test) => {

@@ -116,6 +116,7 @@ pub fn record(
     })?;
     if !session.is_operator() && !project.config.sentinel.is_lockfile(&place.path) {
         project.store.add_hold_candidate(place, conversation, seq)?;
+        super::notes::after_edit(project, actor, place)?;
     }
     project.needs_upkeep.set(project.needs_upkeep.get() || project.repo.has_lanes());
     Ok(())

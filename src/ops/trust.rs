@@ -18,14 +18,15 @@ pub struct Command {
 }
 
 /// Every command that the repository's files could have Signalbox run.
-fn declared(project: &Project) -> Vec<Command> {
+fn declared(project: &Project) -> Result<Vec<Command>> {
     let configured = project.config.commands().into_iter();
-    configured.map(|(source, line)| Command { source, line }).collect()
+    let configured = configured.map(|(source, line)| Command { source, line });
+    Ok(configured.chain(super::runs::view::commands(project)?).collect())
 }
 
 pub fn untrusted(project: &Project) -> Result<Vec<Command>> {
     let mut waiting = Vec::new();
-    for command in declared(project) {
+    for command in declared(project)? {
         if !is_trusted(project, &command.line)? {
             waiting.push(command);
         }

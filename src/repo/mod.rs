@@ -6,6 +6,7 @@ pub mod files;
 pub mod fixture;
 pub mod git;
 pub mod landing;
+pub mod library;
 pub mod merge;
 pub mod paths;
 pub mod process;

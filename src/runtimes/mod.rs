@@ -13,6 +13,7 @@ mod patch;
 mod payload;
 pub mod pitfalls;
 pub mod probe;
+pub mod prompts;
 pub mod rules;
 pub mod wiring;
 

@@ -69,6 +69,9 @@ pub fn operator_command(place: &Place, arguments: &[String]) -> Option<Finding> 
         _ if has("--help") || has("-h") => return None,
         (verb, _) if OPERATOR_COMMANDS.contains(&verb) => verb,
         ("release", _) if has("--session") => "release --session",
+        ("run", Some("approve")) => "run approve",
+        ("run", Some("start")) if has("--approve") => "run start --approve",
+        ("run", Some("advance")) if has("--force") => "run advance --force",
         ("lane", Some("remove")) if has("--force") => "lane remove --force",
         _ => return None,
     };

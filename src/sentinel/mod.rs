@@ -6,6 +6,7 @@ pub mod edit;
 pub mod footprint;
 pub mod gate;
 pub mod impact;
+pub mod stage;
 pub mod tree;
 pub mod undo;
 
@@ -129,6 +130,7 @@ impl Finding {
             Rule::Frozen => "FROZEN",
             Rule::Scope => "SCOPE-EXPAND",
             Rule::Intent => "INTENT-REQUIRED",
+            Rule::Stage => "STAGE BLOCKED",
             Rule::Pause => "PAUSED",
             Rule::Disarm => "SIGNALBOX PROTECTED",
         };

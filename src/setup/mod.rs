@@ -16,6 +16,7 @@ mod piece;
 mod report;
 #[cfg(test)]
 mod tests;
+mod workflows;
 
 use std::path::{Path, PathBuf};
 
@@ -84,6 +85,8 @@ pub struct Options {
     pub only: Vec<Part>,
     /// The home folder's files as well as the project's.
     pub user: bool,
+    /// The workflows, with their skill, personas and commands.
+    pub workflows: bool,
     pub dry_run: bool,
 }
 
@@ -147,6 +150,10 @@ pub fn init(site: Site<'_>, options: &Options) -> Result<Report> {
     if options.includes(Part::Hooks) {
         pieces.extend(lanes::pieces_for_all(site, &runtimes, options.parts()));
     }
+    if options.workflows {
+        pieces.extend(workflows::sources(&site.repo.main));
+        pieces.extend(workflows::generated(&site.repo.main, &runtimes));
+    }
     let gate = options.includes(Part::Git).then(|| git_hook::chain(site)).transpose()?;
     let gate_file = gate.as_ref().and_then(|gate| Some(gate.piece.as_ref()?.path.clone()));
     if let Some(gate) = gate {
@@ -184,13 +191,18 @@ pub fn uninstall(site: Site<'_>, options: &Options) -> Result<Report> {
     }
     let staying: Vec<_> =
         wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();
-    let shared = catalog::pieces(site, &staying, options);
+    let mut shared = catalog::pieces(site, &staying, options);
+    if options.only.is_empty() || options.workflows {
+        pieces.extend(workflows::generated(&site.repo.main, &runtimes));
+        shared.extend(workflows::generated(&site.repo.main, &staying));
+    }
     pieces.retain(|piece| shared.iter().all(|other| other.path != piece.path));
     if options.includes(Part::Git) && (!is_partial || !options.only.is_empty()) {
         pieces.extend(git_hook::candidates(site)?);
     }
     if !is_partial && options.only.is_empty() {
         pieces.push(catalog::policy(site));
+        pieces.extend(workflows::sources(&site.repo.main));
     }
     let files = Plan::new(site.repo, Direction::Remove, pieces).run(options.dry_run)?;
     let mut advice = vec![format!("The store is kept, in {}.", site.repo.state_dir().display())];
@@ -238,6 +250,7 @@ fn refreshment(site: Site<'_>) -> Plan<'_> {
     let mut pieces = catalog::pieces(site, Runtime::VARIANTS, &everywhere);
     pieces.extend(lanes::pieces_for_all(site, Runtime::VARIANTS, &[]));
     pieces.extend(git_hook::in_usual_places(site));
+    pieces.extend(workflows::generated(&site.repo.main, Runtime::VARIANTS));
     pieces.retain(is_installed);
     Plan::new(site.repo, Direction::Add, pieces)
 }

@@ -10,9 +10,11 @@ mod intents;
 mod journal;
 mod landings;
 mod mail;
+pub mod notes;
 mod patience;
 mod prune;
 mod requests;
+mod runs;
 pub mod salvage;
 mod sessions;
 mod settings;
@@ -38,6 +40,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_sessions_and_claims.sql"),
     include_str!("migrations/002_gates.sql"),
     include_str!("migrations/003_landings.sql"),
+    include_str!("migrations/004_continuity.sql"),
 ];
 const WAL_FILE: &str = "store.db-wal";
 /// A process that opens the store alone first reads the whole WAL, so it is kept short.

@@ -26,7 +26,8 @@ pub fn salvage(state_dir: &Path) -> Result<Salvaged> {
         Connection::open_with_flags(set_aside.join(FILE), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let store = Store::open(state_dir)?;
     let tables: Vec<String> = store.column(
-        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'",
+        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'
+         AND name NOT GLOB 'note_index*'",
         [],
     )?;
     let rows = store.write(|| {

@@ -9,6 +9,7 @@ WHERE substr(before, 1, 16) NOT IN (SELECT digest FROM blobs) OR substr(after, 1
 DELETE FROM collisions
 WHERE substr(before, 1, 16) NOT IN (SELECT digest FROM blobs) OR substr(after, 1, 16) NOT IN (SELECT digest FROM blobs);
 DELETE FROM snapshots WHERE substr(version, 1, 16) NOT IN (SELECT digest FROM blobs);
+INSERT INTO note_index (note_index) VALUES ('rebuild');
 
 -- Numbers must carry on past every one that is still in use.
 INSERT INTO events (seq, at, conversation, kind, summary)

@@ -14,7 +14,7 @@ pub const MAP_DIR: &str = "session-map";
 
 record!(Session, |row| {
     id, name, runtime, phase, turn, started_at, last_seen, model, surface, task, tool, tokens,
-    context_percent, paused, unlinked, launcher, continued, scoped;
+    context_percent, paused, unlinked, launcher, continued, oriented, has_owned_run, scoped;
     root: sql::optional_path(row, "root")?, process: json(row, "process")?
 });
 record!(Conversation, |row| { id, runtime, key, session, link, role; shell_dir: json(row, "shell_dir")? });

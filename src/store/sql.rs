@@ -13,11 +13,13 @@ use super::{Result, Store};
 use crate::model::change::{BlobId, Certainty, FileKind, Place};
 use crate::model::event::EventKind;
 use crate::model::ids::{
-    CollisionId, ConversationId, Digest, HandoffId, LandingId, RequestId, Seq, SessionId, ZoneId,
+    CollisionId, ConversationId, Digest, HandoffId, LandingId, NoteId, RequestId, RunId, Seq,
+    SessionId, ZoneId,
 };
 use crate::model::landing::LandingState;
 use crate::model::mail::HandoffState;
 use crate::model::request::{RequestKind, RequestState, Rule};
+use crate::model::run::RunState;
 use crate::model::session::{Link, Runtime, State};
 use crate::model::time::Time;
 use crate::model::zone::Mode;
@@ -136,10 +138,10 @@ macro_rules! stored {
     )*};
 }
 
-stored!(SessionId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, LandingId, Seq, Time
+stored!(SessionId, NoteId, RunId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, LandingId, Seq, Time
     => |number| number.0, |value| value.as_i64().map(Self));
 
-stored!(Runtime, State, Link, Certainty, Mode, Rule, RequestKind, RequestState, HandoffState, LandingState, EventKind
+stored!(Runtime, RunState, State, Link, Certainty, Mode, Rule, RequestKind, RequestState, HandoffState, LandingState, EventKind
     => |variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other));
 
 stored!(Digest => |digest| digest.0.as_slice(), |value| FromSql::column_result(value).map(Self));

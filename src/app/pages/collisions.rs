@@ -116,6 +116,7 @@ pub fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
     {
         detail.field("  reason", [ink::plain(zone.reason)]);
     }
+    super::notes::add_those_on(project, &it.place.path, &mut detail)?;
     if it.after.is_some() || it.is_loss() {
         let fate = if it.refused { "The refused change" } else { "The change that was made" };
         detail.heading(format!("{fate} to {}", it.place.path));

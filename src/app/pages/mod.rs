@@ -10,7 +10,9 @@ mod intents;
 mod lanes;
 mod log;
 mod mail;
+mod notes;
 mod overview;
+mod runs;
 mod sessions;
 mod snapshots;
 
@@ -24,7 +26,9 @@ use super::board::Board;
 use super::surveyor::Whereabouts;
 use crate::model::change::Place;
 use crate::model::health::Finding;
-use crate::model::ids::{CollisionId, HandoffId, LandingId, RequestId, Seq, SessionId, ZoneId};
+use crate::model::ids::{
+    CollisionId, HandoffId, LandingId, NoteId, RequestId, RunId, Seq, SessionId, ZoneId,
+};
 use crate::model::time::{Time, brief};
 use crate::ops::Project;
 use crate::views::Split;
@@ -42,6 +46,8 @@ pub static PAGES: &[&Page] = &[
     &log::PAGE,
     &doctor::PAGE,
     &snapshots::PAGE,
+    &runs::PAGE,
+    &notes::PAGE,
     &intents::PAGE,
 ];
 
@@ -112,6 +118,8 @@ pub enum Subject {
     HeldFile(Place),
     Event(Seq),
     Saved(Seq),
+    Run(RunId),
+    Note(NoteId),
     Intent(Seq),
     Finding(Finding),
 }
@@ -131,6 +139,8 @@ pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
         Subject::Event(seq) => log::detail(project, *seq),
         Subject::Saved(seq) => snapshots::detail(project, *seq),
         Subject::Intent(seq) => intents::detail(project, *seq),
+        Subject::Run(id) => runs::detail(project, *id),
+        Subject::Note(id) => notes::detail(project, *id),
         Subject::Finding(finding) => Ok(doctor::detail(finding)),
     }
 }

@@ -13,6 +13,7 @@ use crate::model::hook::Action;
 use crate::model::session::ShellDir;
 use crate::ops::compare::Survey;
 use crate::ops::gate::checkpoints::Docket;
+use crate::ops::runs;
 use crate::repo::{files, paths};
 use crate::sentinel::{Finding, conduct};
 use crate::store::calls::Purpose;
@@ -84,6 +85,7 @@ impl Plan {
         }
         let mut intent = Intent::new(place, present, edit);
         self.findings.extend(write::findings(project, actor, &intent, &rivals)?);
+        self.findings.extend(runs::watch::before_write(project, actor, &intent.place)?);
         self.rivals.push((intent.place.clone(), rivals));
         // A command that writes one file twice leaves what neither write predicts.
         if let Some(at) = self.intents.iter().position(|earlier| earlier.place == intent.place) {

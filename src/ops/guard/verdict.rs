@@ -8,7 +8,7 @@ use crate::model::ids::{CollisionId, RequestId, Seq};
 use crate::model::request::{APPROVAL_LASTS, Collision, Request, RequestKind, RequestState, Rule};
 use crate::model::text::quoted;
 use crate::model::time::Time;
-use crate::ops::{Actor, Project, Refusal, control};
+use crate::ops::{Actor, Project, Refusal, control, notes};
 use crate::sentinel::{self, Finding, Leeway, Meeting, Stance, file_subject};
 
 /// What was judged.
@@ -96,6 +96,9 @@ pub fn refuse(
             request.id,
             quoted(&request.answer)
         );
+    }
+    if first.met.is_some() {
+        reason += &notes::on_collision(project, &first.place)?;
     }
     Ok((reason.trim_end().to_owned(), open))
 }

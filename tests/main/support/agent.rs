@@ -84,6 +84,17 @@ impl Agent<'_> {
         )
     }
 
+    /// All that an event puts into the context, with the orientation that the other methods leave out.
+    pub fn orientation(&self, event: &str, fields: Value) -> String {
+        whole_context(&self.event(event, fields)).to_owned()
+    }
+
+    /// As [`Agent::hears`], with the orientation if one is due.
+    pub fn reoriented(&self) -> String {
+        let call = self.begin("Grep", json!({"pattern": "x"})).unwrap();
+        self.orientation(self.either("postToolUse", "PostToolUse"), call)
+    }
+
     pub fn stop(&self) -> Value {
         self.event(self.either("stop", "Stop"), json!({"status": "completed", "loop_count": 0}))
     }
@@ -212,11 +223,18 @@ impl Outcome {
     }
 }
 
+/// Without the orientation that every session gets once.
 fn context(reply: &Value) -> String {
+    let text = whole_context(reply);
+    let mail = || text.split_once("\n\n").unwrap_or_default().1;
+    if text.starts_with("[Signalbox] You are ") { mail() } else { text }.to_owned()
+}
+
+fn whole_context(reply: &Value) -> &str {
     let text = reply["additional_context"]
         .as_str()
         .or(reply["hookSpecificOutput"]["additionalContext"].as_str());
-    text.unwrap_or_default().to_owned()
+    text.unwrap_or_default()
 }
 
 fn unique() -> String {
