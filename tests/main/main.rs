@@ -1,8 +1,14 @@
 //! Every integration test, in one binary so that it is linked once.
 
+mod afterwards;
+mod bad_input;
 mod control_room;
+mod cursor_samples;
 mod demo;
+mod disarming;
 mod doctor;
+mod duplicates;
+mod everyday;
 mod gate_command;
 mod gate_hooks;
 mod gate_room;
@@ -17,6 +23,16 @@ mod runs;
 mod setup;
 mod setup_git;
 mod stress;
+mod git_guard;
+mod handoffs;
+mod holds;
+mod identity;
+mod messages;
+mod recovery;
+mod session_states;
+mod setup;
+mod setup_git;
+mod shell_guard;
 mod support;
 mod trouble;
 mod views;

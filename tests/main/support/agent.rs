@@ -38,6 +38,33 @@ impl World {
         self.agent("claude", id).prompted()
     }
 
+    /// Adds a linked worktree, at a path from the main checkout.
+    pub fn worktree(&self, path: &str) -> PathBuf {
+        self.sh(&format!("git worktree add -q {path}"));
+        self.path(path).canonicalize().unwrap()
+    }
+
+    /// The patterns that sessions hold by editing, in order.
+    pub fn holds(&self) -> Vec<String> {
+        let status = self.status();
+        let holds = status["claims"].as_array().unwrap().iter().filter(|it| it["kind"] == "hold");
+        let mut patterns: Vec<_> =
+            holds.map(|hold| hold["pattern"].as_str().unwrap().to_owned()).collect();
+        patterns.sort();
+        patterns
+    }
+
+    /// Who `blame` says has uncommitted changes in a file.
+    pub fn authors(&self, path: &str) -> Vec<String> {
+        let blame = self.signalbox(&format!("blame {path} --json")).json();
+        serde_json::from_value(blame["files"][0]["authors"].clone()).unwrap_or_default()
+    }
+
+    /// How many events of a kind are in the log.
+    pub fn logged(&self, kind: &str) -> usize {
+        self.log().iter().filter(|event| event["kind"] == kind).count()
+    }
+
     /// A chat that has sent no event yet.
     pub fn agent(&self, runtime: &'static str, id: &str) -> Agent<'_> {
         Agent { world: self, runtime, id: id.to_owned(), root: self.root.clone(), extra: json!({}) }
@@ -45,6 +72,10 @@ impl World {
 }
 
 impl Agent<'_> {
+    pub fn rooted(self, root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), ..self }
+    }
+
     pub fn prompted(self) -> Self {
         self.prompt(&format!("Task of {}", self.id));
         self
@@ -105,11 +136,17 @@ impl Agent<'_> {
 
     #[track_caller]
     pub fn name(&self) -> String {
+        self.session()["name"].as_str().unwrap().to_owned()
+    }
+
+    /// Its session, as `status` lists it.
+    #[track_caller]
+    pub fn session(&self) -> Value {
         let status = self.world.status();
         let mut sessions = status["sessions"].as_array().unwrap().iter();
         let own =
             sessions.find(|it| it["conversations"].as_array().unwrap().contains(&json!(self.id)));
-        own.expect("it has no session")["name"].as_str().unwrap().to_owned()
+        own.expect("it has no session").clone()
     }
 
     /// Asks before a tool, and returns the call to [`Agent::finish`] it with, or the refusal.
@@ -179,6 +216,34 @@ impl Agent<'_> {
         self.tool(self.either("Shell", "Bash"), json!({"command": line}), || None)
     }
 
+    /// Each line, if proposed, is refused saying all of `parts`.
+    #[track_caller]
+    pub fn may_not_run(&self, lines: &[&str], parts: &[&str]) {
+        let is_right = |reason: &String| {
+            parts.iter().all(|part| reason.contains(part)) && reason.chars().count() < 600
+        };
+        let mut verdicts = self.verdicts(lines);
+        verdicts.retain(|(_, refusal)| !refusal.as_ref().is_some_and(is_right));
+        assert!(verdicts.is_empty(), "not refused with {parts:?}: {verdicts:#?}");
+    }
+
+    /// Each line, if proposed, is allowed.
+    #[track_caller]
+    pub fn may_run(&self, lines: &[&str]) {
+        let mut verdicts = self.verdicts(lines);
+        verdicts.retain(|(_, refusal)| refusal.is_some());
+        assert!(verdicts.is_empty(), "refused: {verdicts:#?}");
+    }
+
+    /// Every line starts in its root, wherever the one before would have left the shell.
+    fn verdicts<'l>(&self, lines: &[&'l str]) -> Vec<(&'l str, Option<String>)> {
+        let verdict = |line| {
+            let input = json!({"command": line, "cwd": self.root});
+            self.tool(self.either("Shell", "Bash"), input, || None).refusal
+        };
+        lines.iter().map(|line| (*line, verdict(line))).collect()
+    }
+
     /// Runs a line in its shell with no hook seeing it.
     pub fn run(&self, line: &str) -> Ran {
         let mut shell = self.world.command("bash");
@@ -221,6 +286,13 @@ impl Outcome {
         assert_has(&reason, parts);
         reason
     }
+}
+
+/// The first command that a refusal or a notice offers, of those that start so.
+#[track_caller]
+pub fn offered(text: &str, start: &str) -> String {
+    let command = text.split('`').skip(1).step_by(2).find(|command| command.starts_with(start));
+    command.unwrap_or_else(|| panic!("no `{start}` is offered in:\n{text}")).to_owned()
 }
 
 /// Without the orientation that every session gets once.

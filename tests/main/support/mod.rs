@@ -7,7 +7,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
-pub use self::agent::{Agent, Outcome};
+pub use self::agent::{Agent, Outcome, offered};
 pub use self::mcp::McpClient;
 pub use self::screen::Screen;
 pub use self::world::{BINARY, Ran, World};
