@@ -4,9 +4,11 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::os::fd::AsFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 
-const SIZE_LIMIT: u64 = 64 << 20;
+const SIZE_LIMIT: usize = 64 << 20;
+/// As much as a pipe holds.
+const CHUNK: usize = 64 << 10;
 /// How long stdin may be silent in the middle of a payload.
 const PATIENCE: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
 
@@ -23,17 +25,86 @@ pub enum InputError {
 }
 
 pub fn read() -> Result<Value, InputError> {
-    let mut input = BufReader::new(ImpatientStdin.take(SIZE_LIMIT));
+    let bytes = first_object(BufReader::with_capacity(CHUNK, ImpatientStdin))?;
+    serde_json::from_slice(&bytes).or_else(|_| Ok(serde_json::from_str(&mended(&bytes))?))
+}
+
+/// The input up to the brace that closes it, or as much as shows that it is no object.
+fn first_object(mut input: impl BufRead) -> Result<Vec<u8>, InputError> {
     // PowerShell adds a byte order mark each time that it passes the payload on.
-    while input.fill_buf()?.first().is_some_and(|byte| "\u{feff}".as_bytes().contains(byte)) {
+    let is_padding = |byte: &u8| "\u{feff} \t\r\n".as_bytes().contains(byte);
+    while input.fill_buf()?.first().is_some_and(is_padding) {
         input.consume(1);
     }
-    match Deserializer::from_reader(&mut input).into_iter().next() {
-        Some(Ok(payload)) => Ok(payload),
-        _ if input.get_ref().limit() == 0 => Err(InputError::TooLarge),
-        Some(Err(error)) => Err(error.into()),
-        None => Err(InputError::Empty),
+    let (mut bytes, mut nesting) = (Vec::new(), Nesting::default());
+    loop {
+        let chunk = input.fill_buf()?;
+        match (bytes.is_empty(), chunk.first()) {
+            (true, None) => return Err(InputError::Empty),
+            (true, Some(first)) if *first != b'{' => return Ok(chunk.to_vec()),
+            (false, None) => return Ok(bytes),
+            _ => {}
+        }
+        let end = nesting.end_in(chunk);
+        let length = end.unwrap_or(chunk.len());
+        bytes.extend_from_slice(&chunk[..length]);
+        input.consume(length);
+        if bytes.len() > SIZE_LIMIT {
+            return Err(InputError::TooLarge);
+        }
+        if end.is_some() {
+            return Ok(bytes);
+        }
     }
+}
+
+/// How far into a JSON object the bytes so far have gone.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Nesting {
+    /// How many of these next bytes finish the object, if they do.
+    fn end_in(&mut self, chunk: &[u8]) -> Option<usize> {
+        let mut rest = chunk;
+        while let [byte, tail @ ..] = rest {
+            rest = tail;
+            match byte {
+                _ if self.escaped => self.escaped = false,
+                b'\\' => self.escaped = true,
+                b'"' => self.in_string = !self.in_string,
+                _ if self.in_string => {}
+                b'{' => self.depth += 1,
+                b'}' if self.depth <= 1 => return Some(chunk.len() - rest.len()),
+                b'}' => self.depth -= 1,
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+/// Replaces what is not Unicode: stray bytes, and the half of a surrogate pair that JavaScript
+/// writes when it cuts a string. One such character must not let a whole call go unchecked.
+fn mended(bytes: &[u8]) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let text = String::from_utf8_lossy(bytes);
+    let (mut whole, mut rest) = (String::with_capacity(text.len()), &*text);
+    while let Some(at) = rest.find('\\') {
+        whole += &rest[..at];
+        rest = &rest[at..];
+        let (length, replacement) = match (unit(rest), rest.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
+            (Some(0xd800..0xe000), _) => (6, Some("\u{fffd}")),
+            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
+        };
+        whole += replacement.unwrap_or(&rest[..length]);
+        rest = &rest[length..];
+    }
+    whole + rest
 }
 
 struct ImpatientStdin;

@@ -7,13 +7,13 @@ use color_eyre::Result;
 
 use super::guard::verdict;
 use super::guard::write::{self, Intent, Rivals};
-use super::work::{digest, digest_of};
+use super::work::{self, digest, digest_of};
 use super::{Actor, Project, settle};
 use crate::model::change::{Certainty, Content, FileKind, Place, Version};
 use crate::model::edit::Prediction;
 use crate::model::event::EventKind;
 use crate::model::request::{Collision, Rule};
-use crate::model::text::shell_word;
+use crate::model::text::{headline, shell_word};
 use crate::model::time::Time;
 use crate::repo::status::{self, DirtyFile};
 use crate::repo::{files, git};
@@ -100,7 +100,12 @@ pub fn after(project: &Project, call: &OpenCall) -> Result<Comparison> {
         };
         let survey = Survey::take(project, checkout)?;
         for (place, old, new) in differences(project, call, checkout, &before, &survey.baseline)? {
-            comparison.writes.push(examine(project, call, place, old, new)?);
+            let is_clean = !survey.baseline.files.contains_key(&place.path);
+            let mut found = examine(project, call, place, old, new)?;
+            if is_clean && !found.trespasses.is_empty() && may_discard(project, call, checkout)? {
+                found.trespasses.clear();
+            }
+            comparison.writes.push(found);
         }
         if call.purpose.commits && survey.baseline.head != before.head {
             comparison.commits.extend(git::commits_since(checkout, before.head.as_deref())?);
@@ -113,6 +118,14 @@ pub fn after(project: &Project, call: &OpenCall) -> Result<Comparison> {
         comparison.surveys.push((checkout.clone(), survey));
     }
     Ok(comparison)
+}
+
+/// Whether the operator has approved a discard by this session here.
+fn may_discard(project: &Project, call: &OpenCall, checkout: &Path) -> Result<bool> {
+    let grants = project.store.grants(call.session)?;
+    Ok(grants
+        .iter()
+        .any(|(rule, file)| *rule == Rule::Discard && Path::new(file).starts_with(checkout)))
 }
 
 type Difference = (Place, Option<Content>, Option<Content>);
@@ -136,7 +149,7 @@ fn differences(
         .filter(|path| stamp(before, path) != stamp(now, path) && !is_reserved(path))
         .collect();
     let committed = match &before.head {
-        Some(head) => git::files_at(checkout, head, &paths)?,
+        Some(head) => work::committed(checkout, head, &paths)?,
         None => vec![None; paths.len()],
     };
     let mut found = Vec::new();
@@ -237,7 +250,7 @@ impl Comparison {
             }
         }
         self.commits.iter().try_for_each(|commit| {
-            store.record(call.conversation, EventKind::Commit, commit).map(drop)
+            store.record(call.conversation, EventKind::Commit, &headline(commit)).map(drop)
         })?;
         Ok(())
     }

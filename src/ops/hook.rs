@@ -63,7 +63,8 @@ fn repos(event: &HookEvent, reading: &Reading) -> Vec<Repo> {
     };
     let mut repos = managed(acted_on);
     if repos.is_empty() {
-        let named = reading.paths().map(|path| paths::from_shell(&start, path));
+        let entered = reading.ends_in.as_deref().filter(|dir| !dir.as_os_str().is_empty());
+        let named = reading.paths().chain(entered).map(|path| paths::from_shell(&start, path));
         let around = match event.cwd.as_ref().filter(|cwd| Repo::discover(cwd).is_some()) {
             Some(cwd) => vec![cwd.clone()],
             None if event.start_dir().is_none() => std::env::current_dir().into_iter().collect(),

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use color_eyre::Result;
 
-use super::work::digest_of;
 use super::{Actor, Project, compare, gate};
+use super::work::{committed, digest_of};
 use crate::model::change::{self, Certainty, Change, Content, Place, Reservation, Version};
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, HookEvent, Outcome};
 use crate::model::time::Time;
-use crate::repo::{files, git};
+use crate::repo::files;
 use crate::store::calls::OpenCall;
 
 /// Whether anything has to be done, or remembered, until this call ends.
@@ -193,7 +193,7 @@ fn unannounced(
     if project.store.last_change(place)?.is_some_and(|change| change.after == version(&present)) {
         return Ok(());
     }
-    let head = git::files_at(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
+    let head = committed(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
     project.write(|| {
         let is_held = !project.store.hold_candidates_at(place)?.is_empty();
         let before = match project.store.last_change(place)? {

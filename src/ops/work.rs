@@ -5,10 +5,15 @@ use std::path::Path;
 use color_eyre::Result;
 
 use super::Project;
-use crate::model::change::{Certainty, Change, Content, HoldCandidate, Place, Version, bytes_of};
+use crate::model::change::{
+    Certainty, Change, Content, FileKind, HoldCandidate, Place, Version, bytes_of,
+};
 use crate::model::ids::{Digest, SessionId};
 use crate::repo::{files, git, status};
 use crate::sentinel::authorship::{self, Part, Step};
+
+/// Keeps a command line well under the system's limit.
+const PATHS_A_COMMAND: usize = 200;
 
 pub struct Work {
     pub place: Place,
@@ -73,7 +78,12 @@ impl Work {
         present: Option<Content>,
     ) -> Result<Self> {
         let history = project.store.history(&place)?;
-        let revisions = replay(project, since_version(&history, digest(&head)), &head, &present)?;
+        let changes = since_version(&history, digest(&head));
+        // A blob does not say that it is a link or an executable, but the first change saw which.
+        let seen =
+            changes.first().and_then(|it| it.before).filter(|id| Some(id.digest) == digest(&head));
+        let head = head.map(|it| Content { kind: seen.map_or(it.kind, |id| id.kind), ..it });
+        let revisions = replay(project, changes, &head, &present)?;
         let candidates = project.store.hold_candidates_at(&place)?;
         let mut work = Self { place, head, present, revisions, parts: Vec::new(), candidates };
         work.parts = work.parts_since(0);
@@ -128,6 +138,35 @@ impl Work {
     pub fn has_part_by(&self, author: SessionId) -> bool {
         self.parts.iter().any(|part| self.revision_of(part).author() == author)
     }
+}
+
+/// Files as `revision` has them, links and executables told apart, so that they can be put back.
+pub(super) fn committed(
+    checkout: &Path,
+    revision: &str,
+    paths: &[&str],
+) -> Result<Vec<Option<Content>>> {
+    let mut contents = git::files_at(checkout, revision, paths)?;
+    for (paths, contents) in paths.chunks(PATHS_A_COMMAND).zip(contents.chunks_mut(PATHS_A_COMMAND))
+    {
+        if contents.iter().all(Option::is_none) {
+            continue;
+        }
+        let list = git::git(checkout, &["--literal-pathspecs", "ls-tree", "-z", revision, "--"]);
+        for entry in list.args(paths).fields()? {
+            let (kind, path) = match entry.split_once('\t') {
+                Some((mode, path)) if mode.starts_with("100755") => (FileKind::Executable, path),
+                Some((mode, path)) if mode.starts_with("120000") => (FileKind::Symlink, path),
+                _ => continue,
+            };
+            if let Some(content) =
+                paths.iter().position(|it| *it == path).and_then(|at| contents[at].as_mut())
+            {
+                content.kind = kind;
+            }
+        }
+    }
+    Ok(contents)
 }
 
 pub(super) fn digest(content: &Option<Content>) -> Option<Digest> {

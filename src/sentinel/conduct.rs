@@ -33,6 +33,9 @@ const WRITING: [&str; 22] = [
     "execsync",
 ];
 
+/// How a mode that opens a file for writing goes on after its first quote.
+const WRITING_MODES: &str = "w' wb' wt' w+' a' ab' a+' r+' rb+' r+b' x' >";
+
 pub fn paused(place: &Place) -> Finding {
     let cause = "the operator has paused this session, so it may read but not write or run commands that could.";
     Finding::new(Rule::Pause, Stance::Refuse, place, cause.to_owned())
@@ -45,8 +48,9 @@ pub fn protected_file(place: &Place) -> Finding {
         "this would change Signalbox's own hooks, policy or store, in {}, and that is for the operator.",
         place.path
     );
-    Finding::new(Rule::Disarm, Stance::Ask, place, cause)
-        .remedy("Leave Signalbox's entries as they are; other settings may be edited.")
+    Finding::new(Rule::Disarm, Stance::Ask, place, cause).remedy(
+        "Leave Signalbox's entries as they are; other settings may be changed with your edit tool.",
+    )
 }
 
 pub fn bypassing_hooks(place: &Place, how: &str) -> Finding {
@@ -92,22 +96,36 @@ pub fn operator_only(place: &Place, command: &str) -> Finding {
 pub fn script_writes(source: &str, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_name_char = |c: char| c.is_alphanumeric() || "_-.".contains(c);
-    let names_it = source.match_indices(name).any(|(at, _)| {
-        !source[..at].ends_with(is_name_char)
-            && !source[at + name.len()..].starts_with(is_name_char)
+    let source = source.replace('"', "'");
+    let may_be_written = source.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&source[..at], &source[at + name.len()..]);
+        !before.ends_with(is_name_char)
+            && !after.starts_with(is_name_char)
+            && !is_read(before, after)
     });
-    let source: String = source.to_lowercase().replace('"', "'").split_whitespace().collect();
-    let opens_to_write =
-        ["w", "wb", "wt", "w+", "a", "ab", "a+", "r+", "rb+", "r+b", "x", ">", ">>"].iter().any(
-            |mode| {
-                [",", "mode=", "open("]
-                    .iter()
-                    .any(|lead| source.contains(&format!("{lead}'{mode}'")))
-            },
-        );
-    names_it
+    let source = squeezed(&source);
+    let opens_to_write = WRITING_MODES.split(' ').any(|mode| {
+        [",", "mode=", "open("].iter().any(|lead| source.contains(&format!("{lead}'{mode}")))
+    });
+    may_be_written
         && (opens_to_write && source.contains("open")
             || WRITING.iter().any(|call| source.contains(call)))
+}
+
+/// Whether the text around a file's name is a call that only reads it.
+fn is_read(before: &str, after: &str) -> bool {
+    let Some((call, folder)) = before.rsplit_once('\'') else { return false };
+    let (call, next) = (call.trim_end(), squeezed(&after[..after.floor_char_boundary(32)]));
+    let ends = |endings: &[&str]| endings.iter().any(|ending| next.starts_with(ending));
+    ends(&["').read"])
+        || ["readFileSync(", "readFile(", "File.read("].iter().any(|it| call.ends_with(it))
+        || call.ends_with("open(")
+            && !folder.contains('>')
+            && ends(&["')", "','r'", "','rb'", "',encoding="])
+}
+
+fn squeezed(source: &str) -> String {
+    source.to_lowercase().split_whitespace().collect()
 }
 
 /// The refusal that an edit would get, as given to a script that tries the same write.
@@ -135,6 +153,8 @@ mod tests {
             ("print(open('src/a.rs').read())", false),
             ("sys.stdout.write(open('src/a.rs', 'r').read())", false),
             ("open('src/data.rs', 'w')", false),
+            ("open('copy', 'w').write(open('src/a.rs').read())", false),
+            ("s = open('src/a.rs').read(); open('src/a.rs', 'w').write(s)", true),
         ] {
             assert_eq!(script_writes(source, "src/a.rs"), writes, "{source}");
         }

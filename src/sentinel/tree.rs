@@ -37,6 +37,14 @@ pub enum Sweep {
     Format(String),
 }
 
+impl Sweep {
+    /// A file that both have changed can only go in whole, so somebody has to be able to commit it.
+    pub fn may_share(&self) -> bool {
+        matches!(self, Self::Stage | Self::Commit)
+    }
+}
+
+/// `own_paths`, here and in [`sweep`], are the files that the command would be allowed on.
 pub fn discard(checkout: &Path, stakes: &[Stake], own_paths: &[String]) -> Vec<Finding> {
     let cause =
         format!("this command discards uncommitted work that is not yours: {}.", whose(stakes));
@@ -80,36 +88,30 @@ pub fn sweep(
         Sweep::Switch => ("moves the checkout under", "moved the checkout under"),
         Sweep::Format(_) => ("reformats", "reformatted"),
     };
-    // A file that both have changed can only go in whole, so somebody has to be able to commit it.
-    let may_share = matches!(kind, Sweep::Stage | Sweep::Commit);
     let (blocking, carried): (Vec<_>, Vec<_>) = stakes
         .iter()
         .cloned()
-        .partition(|stake| stake.live && stake.can_refuse() && !(may_share && stake.shared));
+        .partition(|stake| stake.live && stake.can_refuse() && !(kind.may_share() && stake.shared));
     let (stance, stakes) =
         if blocking.is_empty() { (Stance::Notice, carried) } else { (Stance::Refuse, blocking) };
-    let own: Vec<_> = own_paths
-        .iter()
-        .filter(|path| stakes.iter().all(|stake| stake.path != **path))
-        .cloned()
-        .collect();
     let remedy = match kind {
         Sweep::Switch => {
             "Work on the other branch in a checkout of your own: `signalbox lane new NAME`."
                 .to_owned()
         }
-        _ if own.is_empty() => {
-            "None of the files that it takes in are yours alone, so leave them.".to_owned()
+        _ if own_paths.is_empty() => {
+            "None of the files that it takes in are yours alone. Leave them, or name only your own."
+                .to_owned()
         }
-        Sweep::Stage => format!("Limit it to your own files: `git add -- {}`", words(&own)),
+        Sweep::Stage => format!("Limit it to your own files: `git add -- {}`", words(own_paths)),
         Sweep::Commit => {
-            format!("Limit it to your own files: `git commit -m \"...\" -- {}`", words(&own))
+            format!("Limit it to your own files: `git commit -m \"...\" -- {}`", words(own_paths))
         }
         Sweep::Stash => {
-            format!("Limit it to your own files: `git stash push -u -- {}`", words(&own))
+            format!("Limit it to your own files: `git stash push -u -- {}`", words(own_paths))
         }
         Sweep::Format(command) => {
-            format!("Limit it to your own files: `{command} {}`", words(&own))
+            format!("Limit it to your own files: `{command} {}`", words(own_paths))
         }
     };
     let cause =

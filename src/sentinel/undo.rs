@@ -38,6 +38,10 @@ pub fn revert(
             lines.splice(now, before[original].iter().copied());
         }
     }
+    // Hunks pass over line ends, which can go back too if nobody else has been in the file.
+    if present == after && diff::hunks(&lines, &before).is_empty() {
+        return Ok(before.concat());
+    }
     let last = lines.len().saturating_sub(1);
     let ended =
         lines.iter().enumerate().map(|(at, line)| match at < last && !line.ends_with(b"\n") {

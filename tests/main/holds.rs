@@ -100,11 +100,11 @@ fn a_hold_ends_when_anyone_commits_or_reverts_it() {
     a.edit("a.rs", "first(1)", "first(2)").allowed();
     b.tool("Delete", json!({"file_path": world.path("a.rs")}), || None).refused(&["a.rs#one"]);
     world.sh("git commit -qam Keep");
-    b.edit("a.rs", "second(1)", "second(2)").silent();
+    assert!(world.listed("requests", "id").is_empty());
+    b.edit("a.rs", "second(1)", "second(2)").noticed(&["has gone"]);
     b.edit("a.rs", "second(2)", "second(1)").allowed();
     a.edit("a.rs", "first(2)", "first(3)").silent();
     assert_eq!(world.holds(), ["a.rs#one"]);
-    assert!(world.listed("requests", "id").is_empty());
 }
 
 #[test]
@@ -182,6 +182,21 @@ fn lines_that_were_added_or_removed_are_not_undone_unseen_either() {
         a.end();
         b.write("a.rs", &RUST.replace("third", "last")).refused(&["stale write", shown]);
     }
+}
+
+#[test]
+fn a_here_document_can_be_stale_too() {
+    let world = World::with(&[("a.rs", RUST)]);
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    let rewrite =
+        |text: &str| b.shell(&format!("cat > a.rs <<'EOF'\n{}EOF", text.replace("third", "last")));
+    b.read("a.rs");
+    a.edit("a.rs", "first(1)", "checked(1)").allowed();
+    rewrite(&world.read("a.rs")).refused(&["a.rs#one"]);
+    a.stop();
+    rewrite(RUST).refused(&["stale write", "checked(1)"]);
+    rewrite(&world.read("a.rs")).allowed();
+    assert_eq!(world.holds(), ["a.rs#one", "a.rs#two"]);
 }
 
 #[test]

@@ -71,6 +71,17 @@ fn undo_takes_back_one_session_and_can_itself_be_undone() {
 }
 
 #[test]
+fn undo_brings_back_the_links_and_modes_that_a_script_took() {
+    let world = World::with(&[("run.sh", "echo\n")]);
+    world.sh("chmod +x run.sh; ln -s run.sh link; git add -A; git commit -qm Modes");
+    world.write("../script.sh", "echo more >> run.sh; rm link");
+    let a = world.cursor("a");
+    a.shell("sh ../script.sh").allowed();
+    undo(&world, &a);
+    assert_eq!(world.sh("git status --porcelain"), "");
+}
+
+#[test]
 fn undo_changes_nothing_if_any_hunk_is_entangled() {
     let world = World::with(&[("f.txt", TEXT)]);
     let (a, b) = (world.cursor("a"), world.cursor("b"));

@@ -35,7 +35,7 @@ pub fn by_edit(
     resolved: &Path,
     edit: &Edit,
 ) -> Result<Option<Finding>> {
-    if is_ours(project, resolved) || path.ends_with(config::PATH) {
+    if is_ours(project, resolved) || is_policy(project, path) {
         return Ok(Some(protect(project, resolved)));
     }
     let Some(wired) = [path, resolved].into_iter().find(|path| can_arm(project, path)) else {
@@ -118,9 +118,15 @@ fn is_ours(project: &Project, path: &Path) -> bool {
         path.ends_with("signalbox") && std::env::current_exe().is_ok_and(|binary| binary == path)
     };
     path.starts_with(project.repo.state_dir())
-        || path.ends_with(config::PATH)
+        || is_policy(project, path)
         || path.starts_with(project.repo.main.join(PLUGIN))
         || is_binary()
+}
+
+/// A lane's copy counts, since it can be landed. A fixture's, deeper in the tree, does not.
+fn is_policy(project: &Project, path: &Path) -> bool {
+    let is_checkout = |top| project.repo.place(top).is_some_and(|place| place.path.is_empty());
+    path.ends_with(config::PATH) && path.ancestors().nth(2).is_some_and(is_checkout)
 }
 
 fn is_gate_file(path: &Path) -> bool {

@@ -79,7 +79,8 @@ impl Plan {
         self.findings.extend(disarm::by_edit(project, path, &resolved, edit)?);
         let Some(place) = project.repo.place_of_resolved(&resolved) else { return Ok(()) };
         let rivals = Rivals::settled_at(project, actor, &place)?;
-        let present = files::read(&resolved)?;
+        // What cannot be looked at, such as a name that is too long, cannot be written either.
+        let Ok(present) = files::read(&resolved) else { return Ok(()) };
         if present.is_none() && resolved.is_dir() {
             return self.remove_folder(attempt, &resolved);
         }

@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
+use globset::Glob;
 
 use crate::model::change::Place;
 use crate::model::effect::Target;
 use crate::model::pattern::{Case, Pattern};
 use crate::repo::{Repo, git, paths};
+
+/// How many files are looked at in a place where git cannot list them.
+pub(super) const WALK_LIMIT: usize = 2000;
 
 pub(super) struct Selection {
     /// The part of the path before any glob.
@@ -20,6 +24,7 @@ impl Selection {
     pub fn of(base: Option<&Path>, target: &Target) -> Option<Self> {
         let is_anchored = target.path.is_absolute() || target.path.starts_with("~");
         let path = paths::from_shell(base.or(is_anchored.then_some(Path::new("/")))?, &target.path);
+        let path = past_top(&path)?;
         // A glob that names a file as it stands, like `app/[id]/page.tsx`, is that file.
         let is_plain = |start: &&Path| {
             !target.is_glob
@@ -47,7 +52,9 @@ impl Selection {
     /// What the shell would pass on, leaving out whatever git ignores.
     pub fn expand(&self, repo: &Repo) -> Result<Vec<PathBuf>> {
         let Some(glob) = &self.glob else { return Ok(vec![self.start.clone()]) };
-        let Some((checkout, pattern)) = self.pattern(repo) else { return Ok(Vec::new()) };
+        let Some((checkout, pattern)) = self.pattern(repo) else {
+            return Ok(on_disk(&self.start, glob));
+        };
         let matcher = pattern.matcher(Case::Sensitive);
         let depth = Path::new(&pattern.base).iter().count() + Path::new(glob).iter().count();
         let named = |file: &String| match glob.contains("**") {
@@ -67,4 +74,31 @@ impl Selection {
         found.dedup();
         Ok(found)
     }
+}
+
+/// The path with each [`Target::TOP`] in it followed.
+fn past_top(path: &Path) -> Option<PathBuf> {
+    match path.ancestors().find(|step| step.ends_with(Target::TOP)) {
+        Some(step) => {
+            let top = Repo::discover(&past_top(step.parent()?)?)?.here;
+            Some(top.join(path.strip_prefix(step).ok()?))
+        }
+        None => Some(path.to_owned()),
+    }
+}
+
+/// What a glob matches outside the checkouts, or among git's own files.
+fn on_disk(start: &Path, glob: &str) -> Vec<PathBuf> {
+    glob.split('/').fold(vec![start.to_owned()], |folders, step| {
+        let Ok(matcher) = Glob::new(step).map(|it| it.compile_matcher()) else { return Vec::new() };
+        let is_named = |name: &str| {
+            matcher.is_match(name) && (step.starts_with('.') || !name.starts_with('.'))
+        };
+        let inside = folders.iter().flat_map(|folder| entries(folder)).take(WALK_LIMIT);
+        inside.filter(|path| is_named(&paths::file_name(path))).collect()
+    })
+}
+
+pub(super) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use super::plan::Plan;
-use super::selection::Selection;
+use super::selection::{self, Selection, WALK_LIMIT};
 use super::write::{self, Intent, Rivals};
 use super::{Attempt, disarm};
 use crate::model::change::{Place, bytes_of};
@@ -14,8 +14,8 @@ use crate::model::edit::Edit;
 use crate::model::effect::{Effect, Target};
 use crate::model::session::ShellDir;
 use crate::model::time::{Time, minutes};
-use crate::repo::{files, git, paths};
-use crate::sentinel::conduct;
+use crate::repo::{Repo, files, git, paths};
+use crate::sentinel::{Finding, conduct};
 use crate::syntax::shell::patched_files;
 
 /// How long a refused write counts as just refused.
@@ -73,13 +73,14 @@ impl Plan {
                 self.reads.extend(named.and_then(|it| project.repo.place(&it.start)));
             }
             Effect::Write(target, edit) => {
-                // The lines that a command writes are never taken on trust, unless it only adds to the end.
-                let edit =
-                    if matches!(edit, Edit::Append | Edit::Delete) { edit } else { &Edit::Unknown };
                 for path in
                     expand(target)?.iter().filter(|path| !path.is_dir() || path.is_symlink())
                 {
                     self.write(attempt, path, edit)?;
+                    // What a command says it will write can count against it, but is never taken on trust.
+                    if let (Edit::Write(_), Some(place)) = (edit, project.repo.place(path)) {
+                        self.findings.extend(against_any_write(attempt, place)?);
+                    }
                 }
             }
             Effect::Copy { from, to } => {
@@ -101,7 +102,7 @@ impl Plan {
             }
             Effect::ApplyPatch { dir, file } => {
                 let Some((dir, file)) = literal(dir).zip(literal(file)) else { return Ok(()) };
-                let patch = files::read(&paths::resolve(&file))?;
+                let patch = files::read(&paths::resolve(&file)).unwrap_or_default();
                 let patch = String::from_utf8_lossy(bytes_of(&patch));
                 patched_files(&patch)
                     .try_for_each(|path| self.write(attempt, &dir.join(path), &Edit::Unknown))?;
@@ -123,18 +124,17 @@ impl Plan {
         if !to.is_dir() {
             return self.write(attempt, to, &Edit::Unknown);
         }
+        let repo = &attempt.project.repo;
         for source in sources {
-            let target = to.join(source.file_name().unwrap_or_default());
-            match attempt.project.repo.place(source).filter(|_| source.is_dir()) {
-                Some(folder) => {
-                    for file in git::list_files(&folder.checkout, &folder.path)? {
-                        let inside =
-                            Path::new(&file).strip_prefix(&folder.path).unwrap_or(Path::new(&file));
-                        self.write(attempt, &target.join(inside), &Edit::Unknown)?;
-                    }
+            let is_contents = source.as_os_str().as_encoded_bytes().ends_with(b"/.");
+            let name = source.file_name().filter(|_| !is_contents);
+            let target = to.join(name.unwrap_or_default());
+            if !source.is_dir() {
+                self.write(attempt, &target, &Edit::Unknown)?;
+            } else if repo.place(&target).is_some() {
+                for file in files_in(repo, source)? {
+                    self.write(attempt, &target.join(file), &Edit::Unknown)?;
                 }
-                None if target.is_dir() => {}
-                None => self.write(attempt, &target, &Edit::Unknown)?,
             }
         }
         Ok(())
@@ -153,14 +153,7 @@ impl Plan {
             .map(|it| it.place)
             .filter(|it| conduct::script_writes(source, &it.path))
         {
-            let rivals = Rivals::settled_at(project, actor, &place)?;
-            let present = files::read(&place.on_disk())?;
-            let findings = write::findings(
-                project,
-                actor,
-                &Intent::new(place, present, &Edit::Unknown),
-                &rivals,
-            )?;
+            let findings = against_any_write(attempt, place)?;
             self.findings.extend(
                 findings.into_iter().filter(|it| it.stance.refuses()).map(conduct::as_retry),
             );
@@ -169,8 +162,37 @@ impl Plan {
     }
 }
 
+/// What a write that could leave anything in a file would meet.
+fn against_any_write(
+    Attempt { project, actor, .. }: Attempt<'_>,
+    place: Place,
+) -> Result<Vec<Finding>> {
+    let rivals = Rivals::settled_at(project, actor, &place)?;
+    let present = files::read(&place.on_disk()).unwrap_or_default();
+    write::findings(project, actor, &Intent::new(place, present, &Edit::Unknown), &rivals)
+}
+
+/// The files in a folder, by their paths from it.
+fn files_in(repo: &Repo, folder: &Path) -> Result<Vec<PathBuf>> {
+    let from = |top: &Path, file: &Path| file.strip_prefix(top).ok().map(Path::to_owned);
+    if let Some(Place { checkout, path }) = repo.place(folder) {
+        let files = git::list_files(&checkout, &path)?;
+        return Ok(files.iter().filter_map(|file| from(path.as_ref(), file.as_ref())).collect());
+    }
+    let (mut found, mut unvisited) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(next) = unvisited.pop().filter(|_| found.len() < WALK_LIMIT) {
+        for entry in selection::entries(&next) {
+            match entry.is_dir() && !entry.is_symlink() {
+                true => unvisited.push(entry),
+                false => found.extend(from(folder, &entry)),
+            }
+        }
+    }
+    Ok(found)
+}
+
 /// Where the command starts. Cursor's shell stays where its last `cd` left it, and does not say so.
-fn start_of(Attempt { project, actor, event, .. }: Attempt<'_>) -> Option<PathBuf> {
+pub(super) fn start_of(Attempt { project, actor, event, .. }: Attempt<'_>) -> Option<PathBuf> {
     match (&event.cwd, &actor.conversation.shell_dir) {
         (None, Some(ShellDir::Lost)) => None,
         (None, Some(ShellDir::Known(dir))) if dir.is_dir() => Some(dir.clone()),

@@ -6,9 +6,11 @@ use color_eyre::Result;
 
 use super::plan::Plan;
 use super::selection::Selection;
-use super::write::{self, peer};
+use super::shell::start_of;
+use super::write::{self, Intent, Rivals, peer};
 use super::{Attempt, disarm};
 use crate::model::change::{Footprint, Place};
+use crate::model::edit::Edit;
 use crate::model::effect::{Effect, Scope, Target, TreeOp};
 use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
 use crate::model::time::Time;
@@ -31,6 +33,13 @@ struct Exposure {
     own: Vec<String>,
 }
 
+impl Exposure {
+    /// The session's files that nobody else has work in.
+    fn own_alone(&self) -> impl Iterator<Item = &String> {
+        self.own.iter().filter(|path| self.stakes.iter().all(|stake| stake.path != **path))
+    }
+}
+
 impl Plan {
     /// `dir` is where the operation runs, if that is known.
     pub(super) fn tree(
@@ -43,6 +52,14 @@ impl Plan {
     ) -> Result<()> {
         let Attempt { project, actor, .. } = attempt;
         let repo = &project.repo;
+        // A folder that is not there yet is the new checkout, even if it lies inside this one.
+        let makes_checkout =
+            |effect: &Effect| matches!(effect, Effect::Tree { op: TreeOp::NewCheckout, .. });
+        let is_new =
+            earlier.iter().any(makes_checkout) && dir.as_ref().is_none_or(|dir| !dir.exists());
+        if is_new || *op == TreeOp::NewCheckout {
+            return Ok(());
+        }
         let Some(dir) = dir else { return self.in_the_dark(attempt) };
         let Some(Place { checkout, .. }) = repo.place(&dir) else { return Ok(()) };
         self.commit(attempt, base, &checkout, op, earlier)?;
@@ -56,9 +73,16 @@ impl Plan {
                     Effect::Tree { op: TreeOp::Unstage(scope), .. } => Some(within(scope)),
                     _ => None,
                 });
-                let (named, unstaged) = (within(scope), unstaged.collect::<Vec<_>>());
+                let staged = earlier.iter().filter_map(|effect| match effect {
+                    Effect::Tree { op: TreeOp::Stage(scope), .. } => Some(within(scope)),
+                    _ => None,
+                });
+                let (named, staged, unstaged) =
+                    (within(scope), staged.collect::<Vec<_>>(), unstaged.collect::<Vec<_>>());
                 let in_index = move |file: &DirtyFile| {
-                    *with_index && file.staged && !unstaged.iter().any(|it| it(file))
+                    *with_index
+                        && (file.staged || staged.iter().any(|it| it(file)))
+                        && !unstaged.iter().any(|it| it(file))
                 };
                 (Some(Sweep::Commit), Box::new(move |file| named(file) || in_index(file)))
             }
@@ -66,15 +90,11 @@ impl Plan {
                 self.purpose.stash = Some(git::stash(&checkout)?);
                 (Some(Sweep::Stash), Box::new(within(scope)))
             }
-            TreeOp::Switch => (Some(Sweep::Switch), Box::new(|_| true)),
+            TreeOp::SwitchTo(branch) if is_on(repo, &checkout, branch) => return Ok(()),
+            TreeOp::Switch | TreeOp::SwitchTo(_) => (Some(Sweep::Switch), Box::new(|_| true)),
             TreeOp::CheckoutName(target) => {
-                return self.tree(
-                    attempt,
-                    base,
-                    Some(dir),
-                    &checkout_of(base, &checkout, target)?,
-                    earlier,
-                );
+                let op = checkout_of(base, &dir, target)?;
+                return self.tree(attempt, base, Some(dir), &op, earlier);
             }
             TreeOp::Format { scope, extensions, per_file } => {
                 let named = within(scope);
@@ -88,10 +108,14 @@ impl Plan {
                 )
             }
             TreeOp::DropStash(entry) => {
-                let pushed = earlier
-                    .iter()
-                    .filter(|it| matches!(it, Effect::Tree { op: TreeOp::Stash(_), .. }))
-                    .count();
+                // With nothing to stash, git makes no entry, and a pop takes the one that was there.
+                let has_written = !self.intents.is_empty();
+                let dirty = self.dirty(attempt, &checkout, |_| true)?;
+                let pushes = |effect: &&Effect| {
+                    matches!(effect, Effect::Tree { op: TreeOp::Stash(scope), .. }
+                        if has_written || dirty.iter().any(matcher(repo, base, &checkout, scope)))
+                };
+                let pushed = earlier.iter().filter(pushes).count();
                 return self.drop_stash(attempt, &checkout, *entry, pushed);
             }
             TreeOp::RemoveWorktree(name) => {
@@ -105,9 +129,12 @@ impl Plan {
                 self.purpose.restores = true;
                 return self.watch(attempt, &dir);
             }
-            TreeOp::Unstage(_) => return Ok(()),
+            TreeOp::Unstage(_) | TreeOp::NewCheckout => return Ok(()),
         };
         self.findings.extend(write::in_lanes(project, actor, &Place::new(&checkout, ""))?);
+        if let TreeOp::Discard(scope) | TreeOp::Format { scope, .. } = op {
+            self.named_in_zones(attempt, base, scope)?;
+        }
         let Some(sweep) = sweep else { return self.discard(attempt, &checkout, taken) };
         let mut files = self.dirty(attempt, &checkout, taken)?;
         if sweep == Sweep::Switch {
@@ -118,8 +145,33 @@ impl Plan {
                     || held.iter().any(|it| it.place == Place::new(&checkout, &file.path))
             });
         }
-        let Exposure { stakes, own } = self.expose(attempt, &checkout, &files)?;
-        self.findings.extend(tree::sweep(&sweep, &checkout, &stakes, &own));
+        if sweep == Sweep::Stash && checkout == repo.main {
+            self.findings.extend(disarm::by_discard(project, &checkout, &files)?);
+        }
+        let exposure = self.expose(attempt, &checkout, &files)?;
+        let own = match sweep.may_share() {
+            true => as_typed(attempt, &checkout, &exposure.own),
+            false => as_typed(attempt, &checkout, exposure.own_alone()),
+        };
+        self.findings.extend(tree::sweep(&sweep, &checkout, &exposure.stakes, &own));
+        Ok(())
+    }
+
+    /// Rewriting a file by its name is a write in the zones over it, even if nothing in it is uncommitted.
+    fn named_in_zones(
+        &mut self,
+        attempt: Attempt<'_>,
+        base: Option<&Path>,
+        scope: &Scope,
+    ) -> Result<()> {
+        let Attempt { project, actor, .. } = attempt;
+        let named = scope.paths.iter().filter_map(|target| Selection::of(base, target));
+        let files =
+            named.filter(|it| it.start.is_file()).filter_map(|it| project.repo.place(&it.start));
+        for place in files {
+            let intent = Intent::new(place, None, &Edit::Unknown);
+            self.findings.extend(write::findings(project, actor, &intent, &Rivals::default())?);
+        }
         Ok(())
     }
 
@@ -180,8 +232,9 @@ impl Plan {
         taken: impl Fn(&DirtyFile) -> bool,
     ) -> Result<()> {
         let files = self.dirty(attempt, checkout, taken)?;
-        let Exposure { stakes, own } = self.expose(attempt, checkout, &files)?;
-        self.findings.extend(tree::discard(checkout, &stakes, &own));
+        let exposure = self.expose(attempt, checkout, &files)?;
+        let own = as_typed(attempt, checkout, exposure.own_alone());
+        self.findings.extend(tree::discard(checkout, &exposure.stakes, &own));
         if checkout == attempt.project.repo.main {
             self.findings.extend(disarm::by_discard(attempt.project, checkout, &files)?);
         }
@@ -334,18 +387,40 @@ pub(super) fn matcher<'a>(
     }
 }
 
-/// What `git checkout NAME` does: git takes the name for a commit if it can.
-fn checkout_of(base: Option<&Path>, checkout: &Path, target: &Target) -> Result<TreeOp> {
-    let is_path =
-        Selection::of(base, target).is_some_and(|it| !it.is_literal() || it.start.exists());
-    let name = target.path.to_string_lossy();
-    let is_tracked = || git::list_files(checkout, &name).is_ok_and(|files| !files.is_empty());
-    Ok(match git::commit_id(checkout, &name)? {
-        None if is_path || is_tracked() => TreeOp::Discard(Scope {
-            tracked: true,
-            paths: vec![target.clone()],
-            ..Scope::default()
-        }),
-        _ => TreeOp::Switch,
+/// Files of `checkout` as the agent would have to name them, from where its shell is.
+fn as_typed<'a>(
+    attempt: Attempt<'_>,
+    checkout: &Path,
+    files: impl IntoIterator<Item = &'a String>,
+) -> Vec<String> {
+    let start = start_of(attempt).map(|dir| paths::resolve(&dir)).unwrap_or_default();
+    let is_inside = attempt.project.repo.place(&start).is_some_and(|it| it.checkout == checkout);
+    let typed = |file: &String| match checkout.join(file).strip_prefix(&start) {
+        Ok(path) if is_inside => path.display().to_string(),
+        _ if is_inside => checkout.join(file).display().to_string(),
+        // The command finds its own way into the checkout, with `cd` or `git -C`.
+        _ => file.clone(),
+    };
+    files.into_iter().map(typed).collect()
+}
+
+fn is_on(repo: &Repo, checkout: &Path, branch: &str) -> bool {
+    repo.checkouts().iter().any(|it| it.root == checkout && it.branch.as_deref() == Some(branch))
+}
+
+/// What `git checkout NAME` does in `dir`: git takes the name for a commit if it can.
+fn checkout_of(base: Option<&Path>, dir: &Path, target: &Target) -> Result<TreeOp> {
+    let discard = || {
+        TreeOp::Discard(Scope { tracked: true, paths: vec![target.clone()], ..Scope::default() })
+    };
+    let Some(path) = Selection::of(base, target).filter(Selection::is_literal).map(|it| it.start)
+    else {
+        return Ok(discard());
+    };
+    let name = path.strip_prefix(dir).unwrap_or(&path).to_string_lossy();
+    let is_tracked = || git::list_files(dir, &name).is_ok_and(|files| !files.is_empty());
+    Ok(match git::commit_id(dir, &name)? {
+        None if path.exists() || is_tracked() => discard(),
+        _ => TreeOp::SwitchTo(name.into_owned()),
     })
 }

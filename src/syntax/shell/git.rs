@@ -38,9 +38,10 @@ impl Shell {
         let verb = verb.text.as_str();
         let arguments = Arguments::parse(args, valued(verb));
         if only_looks(verb, &arguments) {
-            return Stream::Unknown;
+            return self.git_output(verb, &arguments);
         }
         self.may_write = true;
+        self.effects.extend(self.bypass.take().map(Effect::BypassHooks));
         let names_hooks_path = |word: &Word| word.text.to_lowercase().starts_with("core.hookspath");
         if global.values("-c").any(names_hooks_path)
             || verb == "config" && arguments.operands.iter().any(names_hooks_path)
@@ -63,11 +64,39 @@ impl Shell {
             },
             _ => {
                 for op in self.tree_ops(verb, &arguments, input) {
-                    self.effects.push(Effect::Tree { dir: self.dir.clone(), op });
+                    self.act_on_checkout(op);
                 }
             }
         }
         Stream::Unknown
+    }
+
+    /// The paths that a command prints, where it is plain what they stand for.
+    fn git_output(&self, verb: &str, a: &Arguments) -> Stream {
+        let under_here = |path: &str| self.here().followed_by(&Word::plain(path));
+        let is_plain = a.operands.iter().all(|word| verb == "diff" && word.text == "HEAD");
+        Stream::Words(match verb {
+            "rev-parse" if a.has("--show-toplevel") => {
+                vec![under_here(&format!("/{}", Target::TOP))]
+            }
+            // What has changed is all that staging, restoring or formatting a folder takes in.
+            "diff" if is_plain && a.has("--name-only") && !a.has("--cached --staged") => {
+                vec![self.here()]
+            }
+            "ls-files" if is_plain && a.has("-m --modified") => vec![self.here()],
+            "ls-files" if a.has("-m -o -d -u -x --modified --others --deleted --unmerged") => {
+                return Stream::Unknown;
+            }
+            "ls-files" if is_plain => vec![Word::glob("**/*")],
+            "ls-files" => {
+                let glob = |word: &Word| match word.known && word.text.starts_with('*') {
+                    true => Word::glob(&format!("**/{}", word.text)),
+                    false => Word::unknown(),
+                };
+                a.operands.iter().map(glob).collect()
+            }
+            _ => return Stream::Unknown,
+        })
     }
 
     fn tree_ops(&self, verb: &str, a: &Arguments, input: Stream) -> Vec<TreeOp> {
@@ -134,7 +163,19 @@ impl Shell {
                 TreeOp::Discard(TRACKED)
             }
             "rebase" if a.has("--continue --skip --quit") => return Vec::new(),
+            "switch" if a.operands.len() == 1 && !a.has("-c -C -d --create --detach --orphan") => {
+                TreeOp::SwitchTo(a.verb().to_owned())
+            }
             "checkout" | "switch" | "rebase" => TreeOp::Switch,
+            "bisect" if !listed("log view visualize terms", a.verb()) => TreeOp::Switch,
+            "read-tree" if a.has("-u") && a.has("--reset") => TreeOp::Discard(TRACKED),
+            "checkout-index" if a.has("-f --force") && !a.has("--prefix") => {
+                TreeOp::Discard(named())
+            }
+            "clone" | "init" => TreeOp::NewCheckout,
+            "worktree" if a.verb() == "add" => TreeOp::NewCheckout,
+            // Only what git ignores, which is nobody's work.
+            "clean" if a.has("-X") => return Vec::new(),
             "pull" | "merge" if a.has("-r --rebase --autostash") => TreeOp::Switch,
             "clean" => {
                 let here = [Word::plain(".")];
@@ -149,7 +190,7 @@ impl Shell {
                 TreeOp::Discard(Scope { tracked: false, untracked: scope.tracked, ..scope })
             }
             "stash" => return self.stash_ops(a),
-            "worktree" if a.verb() == "remove" && a.has("-f --force") => {
+            "worktree" if a.verb() == "remove" => {
                 let names = a.operands_from(1).iter().filter(|word| word.known);
                 return names.map(|word| TreeOp::RemoveWorktree(word.text.clone())).collect();
             }

@@ -12,7 +12,13 @@ use crate::model::effect::{Effect, Scope, TreeOp};
 impl Shell {
     pub(super) fn run_program(&mut self, words: &[Word], input: Stream) -> Stream {
         let Some((name, args)) = words.split_first() else { return Stream::Unknown };
+        if let Some(body) = self.functions.get(&name.text).cloned() {
+            self.descend(|shell| shell.run_source(&body));
+            return Stream::Unknown;
+        }
+        // `./node_modules/.bin/prettier`, `prettier@3`
         let name = name.text.rsplit('/').next().unwrap_or_default();
+        let name = name.split('@').next().unwrap_or_default();
         // `cargo +nightly fmt`
         let args = if args.first().is_some_and(|word| word.text.starts_with('+')) && name == "cargo"
         {
@@ -38,6 +44,10 @@ impl Shell {
     fn run_known(&mut self, name: &str, program: Program, args: &[Word], input: Stream) -> Stream {
         match program {
             Program::Looks { output } => {
+                self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
+            }
+            Program::Downloads { output } => {
+                self.may_write = true;
                 self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
             }
             Program::Shows { valued } => {
@@ -143,6 +153,10 @@ impl Shell {
                 self.previous_dirs.push(std::mem::replace(&mut self.dir, dir));
             }
             Special::PopDir => self.dir = self.previous_dirs.pop().flatten(),
+            Special::PrintDir => return Stream::Words(vec![self.here()]),
+            Special::Read => {
+                self.variables.retain(|name, _| args.iter().all(|it| it.text != *name))
+            }
             Special::Echo if plain.operands.iter().all(|word| word.known && !word.is_glob) => {
                 let is_format = name == "printf" && plain.operands.len() > 1;
                 let words =
@@ -150,8 +164,11 @@ impl Shell {
                 return Stream::Text(words.collect::<Vec<_>>().join(" "));
             }
             Special::Echo => return Stream::Words(plain.operands),
+            Special::List if args.is_empty() => return Stream::Words(vec![Word::glob("*")]),
             // Given a folder it lists what is inside, so only a glob's matches are known.
-            Special::List if plain.operands.iter().all(|word| word.is_glob) => {
+            Special::List
+                if !plain.operands.is_empty() && plain.operands.iter().all(|word| word.is_glob) =>
+            {
                 return Stream::Words(plain.operands);
             }
             Special::List => {}
@@ -183,7 +200,7 @@ impl Shell {
                 self.affect(&plain.operands, Effect::RemoveTree);
             }
             Special::Remove => self.write(&plain.operands, &Edit::Delete),
-            Special::Copy => drop(self.copy(args)),
+            Special::Copy => drop(self.copy(name, args)),
             Special::Move => self.move_files(args),
             Special::Chmod => {
                 self.may_write = true;
@@ -212,9 +229,37 @@ impl Shell {
                     None => self.apply_patch(file.map_or(input, Stream::File)),
                 }
             }
+            Special::Sqlite => {
+                self.may_write = true;
+                let mut sql: Vec<_> =
+                    plain.operands_from(1).iter().map(|it| it.text.as_str()).collect();
+                sql.extend(if let Stream::Text(text) = &input {
+                    Some(text.as_str())
+                } else {
+                    None
+                });
+                let sql = sql.join(";").to_lowercase();
+                let mut verbs = sql.split(';').filter_map(|it| it.split_whitespace().next());
+                if verbs.any(|verb| listed(table::SQL_WRITES, verb)) {
+                    self.write(plain.operands.first(), &Edit::Unknown);
+                }
+            }
+            Special::GitHub => {
+                self.may_write = true;
+                match (plain.verb(), plain.operands.get(1).map(|word| word.text.as_str())) {
+                    ("pr", Some("checkout")) | ("co", _) => self.act_on_checkout(TreeOp::Switch),
+                    ("repo", Some("clone")) => self.act_on_checkout(TreeOp::NewCheckout),
+                    _ => {}
+                }
+            }
             Special::Git => return self.in_subshell(|shell| shell.git(args, input)),
             Special::Signalbox => {
                 self.may_write |= listed("undo restore lane init uninstall", plain.verb());
+                if plain.verb() == "lane"
+                    && plain.operands.get(1).is_some_and(|it| it.text == "new")
+                {
+                    self.act_on_checkout(TreeOp::NewCheckout);
+                }
                 self.effects
                     .push(Effect::Signalbox(args.iter().map(|word| word.text.clone()).collect()));
             }
@@ -239,10 +284,10 @@ impl Shell {
 
     pub(super) fn note_assignment(&mut self, name: &str, value: &str) {
         if name.starts_with("GIT_CONFIG") && value.to_lowercase().contains("core.hookspath") {
-            self.effects.push(Effect::BypassHooks("setting core.hooksPath"));
+            self.bypass = Some("setting core.hooksPath");
         }
         if table::HOOK_SWITCHES.iter().any(|&(switch, off)| switch == name && value.contains(off)) {
-            self.effects.push(Effect::BypassHooks("switching off the hook runner"));
+            self.bypass = Some("this variable");
         }
     }
 
@@ -302,20 +347,31 @@ impl Shell {
     }
 
     /// Returns the sources.
-    fn copy(&mut self, args: &[Word]) -> Vec<Word> {
+    fn copy(&mut self, name: &str, args: &[Word]) -> Vec<Word> {
         self.may_write = true;
-        let mut arguments = Arguments::parse(args, "-t -m -S --target-directory --exclude");
+        let (valued, writes_nothing) = match name {
+            "rsync" => ("-e -f --exclude --include --filter", "-n --dry-run"),
+            "ln" => ("-t -S --target-directory", ""),
+            _ => ("-t -m -S --target-directory", "-n --no-clobber"),
+        };
+        let mut arguments = Arguments::parse(args, valued);
         let folder = arguments.values("-t --target-directory").next().cloned();
         let to = folder.or_else(|| arguments.operands.pop()).and_then(|word| self.target(&word));
-        if let Some(to) = to.filter(|_| !arguments.has("-n --no-clobber --dry-run")) {
-            let from = arguments.operands.iter().filter_map(|word| self.target(word)).collect();
-            self.effects.push(Effect::Copy { from, to });
+        if arguments.operands.is_empty() || arguments.has(writes_nothing) {
+            return Vec::new();
         }
+        // To rsync, `a/` is what `a/.` is to cp: the things in the folder.
+        let source = |word: &Word| match name == "rsync" && word.text.ends_with('/') {
+            true => self.target(&word.with_text(format!("{}.", word.text))),
+            false => self.target(word),
+        };
+        let from = arguments.operands.iter().filter_map(source).collect();
+        self.effects.extend(to.map(|to| Effect::Copy { from, to }));
         arguments.operands
     }
 
     pub(super) fn move_files(&mut self, args: &[Word]) {
-        let sources = self.copy(args);
+        let sources = self.copy("mv", args);
         self.affect(&sources, Effect::MoveAway);
     }
 
@@ -365,7 +421,7 @@ impl Shell {
                 extensions: formatter.extensions,
                 per_file: formatter.per_file.to_owned(),
             };
-            self.effects.push(Effect::Tree { dir: self.dir.clone(), op });
+            self.act_on_checkout(op);
         }
     }
 }

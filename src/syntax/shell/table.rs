@@ -8,6 +8,10 @@ pub enum Program {
     Looks {
         output: &'static str,
     },
+    /// May change files, and does write those in the `output` options.
+    Downloads {
+        output: &'static str,
+    },
     /// Shows the files that it is given.
     Shows {
         valued: &'static str,
@@ -46,6 +50,8 @@ pub enum Program {
 pub enum Special {
     Cd,
     PopDir,
+    PrintDir,
+    Read,
     Echo,
     List,
     Env,
@@ -59,7 +65,9 @@ pub enum Special {
     Chmod,
     Dd,
     Patch,
+    Sqlite,
     Git,
+    GitHub,
     Signalbox,
 }
 
@@ -76,10 +84,10 @@ pub struct Formatter {
     pub per_file: &'static str,
 }
 
-const LOOKS: &str = ": [ [[ test true false pwd which type whereis whoami id uname hostname date sleep \
+const LOOKS: &str = ": [ [[ test true false which type whereis whoami id uname hostname date sleep \
     wc cut tr column comm cmp diff file stat du df free ps pgrep printenv basename dirname realpath readlink \
     grep egrep fgrep rg ag ack jq md5sum sha1sum sha256sum shasum cksum od hexdump strings rev seq expr paste \
-    fold tac uniq nproc uptime lsof man set unset exit return read wait shopt trap umask ulimit hash history \
+    fold tac uniq nproc uptime lsof man set unset exit return wait shopt trap umask ulimit hash history \
     tokei cloc tput clear alias break continue shift jobs";
 
 const WEB: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue"];
@@ -132,6 +140,8 @@ pub fn program(name: &str) -> Option<Program> {
         "sort" | "tree" | "base64" => Looks { output: "-o --output" },
         "cat" | "less" | "more" | "bat" | "nl" => Shows { valued: "" },
         "head" | "tail" => Shows { valued: "-n -c" },
+        "curl" => Downloads { output: "-o --output" },
+        "wget" => Downloads { output: "-O --output-document" },
         "cargo" => LooksWith("help search version"),
         "go" => LooksWith("version doc help"),
         "pip" | "pip3" => LooksWith("list show freeze"),
@@ -163,7 +173,9 @@ pub fn program(name: &str) -> Option<Program> {
         "awk" | "gawk" => EditsInPlace { flags: "-i", script: "-f", valued: "-f -v -F -i" },
         "yq" => EditsInPlace { flags: "-i --inplace", script: "", valued: "" },
         "truncate" => Overwrites { valued: "-s -r --size" },
-        "shred" | "sponge" | "dos2unix" | "unix2dos" | "ed" | "ex" => Overwrites { valued: "-c" },
+        "shred" | "sponge" | "dos2unix" | "unix2dos" | "ed" | "ex" | "vi" | "vim" | "nvim" => {
+            Overwrites { valued: "-c" }
+        }
 
         "prettier" => Formats(Formatter {
             writes_with: "--write -w",
@@ -209,6 +221,8 @@ pub fn program(name: &str) -> Option<Program> {
 
         "cd" | "pushd" => Own(Special::Cd),
         "popd" => Own(Special::PopDir),
+        "pwd" => Own(Special::PrintDir),
+        "read" => Own(Special::Read),
         "echo" | "printf" => Own(Special::Echo),
         "ls" => Own(Special::List),
         "env" => Own(Special::Env),
@@ -222,7 +236,9 @@ pub fn program(name: &str) -> Option<Program> {
         "chmod" => Own(Special::Chmod),
         "dd" => Own(Special::Dd),
         "patch" => Own(Special::Patch),
+        "sqlite3" => Own(Special::Sqlite),
         "git" => Own(Special::Git),
+        "gh" => Own(Special::GitHub),
         "signalbox" => Own(Special::Signalbox),
         _ => return None,
     })
@@ -237,3 +253,5 @@ pub const GIT_LOOKS: &str = "status log diff show blame annotate grep ls-files l
     rev-list describe shortlog reflog cat-file merge-base name-rev for-each-ref show-ref show-branch diff-tree \
     diff-files diff-index check-ignore check-attr count-objects cherry whatchanged range-diff version help var \
     verify-commit fsck";
+
+pub const SQL_WRITES: &str = "insert update delete replace drop alter create";

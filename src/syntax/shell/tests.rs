@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::read;
+use crate::model::edit::Edit;
 use crate::model::effect::{Effect, Scope, Target, TreeOp};
 
 fn shown(target: &Target) -> String {
@@ -22,6 +23,7 @@ fn scoped(verb: &str, scope: &Scope) -> String {
 fn effects(command: &str) -> String {
     let describe = |effect: &Effect| match effect {
         Effect::Read(target) => format!("read {}", shown(target)),
+        Effect::Write(target, Edit::Write(text)) => format!("{text:?} to {}", shown(target)),
         Effect::Write(target, edit) => format!("{edit:?} {}", shown(target)).to_lowercase(),
         Effect::Copy { to, .. } => format!("copy to {}", shown(to)),
         Effect::RemoveTree(target) => format!("remove tree {}", shown(target)),
@@ -69,8 +71,11 @@ fn writes_are_found_wherever_they_hide() {
         ("echo x >> 'a b.rs' 2>&1", "append a b.rs"),
         ("cd src && echo x > ../a.rs", "unknown src/../a.rs"),
         ("(cd src; rm a); rm b", "delete src/a; delete b"),
-        ("cat > a.rs <<EOF\nrm b\nEOF", "unknown a.rs"),
-        ("cat <<'EOF' > a.rs\nrm b\nEOF", "unknown a.rs"),
+        ("cat > a.rs <<EOF\n  rm b\nEOF", r#""  rm b\n" to a.rs"#),
+        ("cat > a.rs <<EOF\n$b\nEOF", "unknown a.rs"),
+        ("cat <<'EOF' > a.rs\n$(rm b)\nEOF", r#""$(rm b)\n" to a.rs"#),
+        ("d=$PWD; cd /tmp; rm $d/a", "delete ./a"),
+        ("rsync -rt a b", "copy to b"),
         ("cat <<EOF | tee a.rs\nx\nEOF", "unknown a.rs"),
         ("cat <<EOF && rm a\n$(rm b)\nEOF", "delete b; delete a"),
         ("{ echo a; echo b; } > a", "unknown a"),
@@ -95,7 +100,8 @@ fn writes_are_found_wherever_they_hide() {
         ("patch -p1 < p.diff", "patch from p.diff"),
         ("git apply <<E\n--- a/x\n+++ /dev/null\nE", "unknown x"),
         ("python3 -c 'open(\"a\")'", "script open(\"a\")"),
-        ("python3 - <<E\nprint(1)\nE", "script print(1)\n\n'-'"),
+        ("python3 - <<E\nprint(1)\nE", "script print(1)"),
+        ("python3 - a <<E\nprint(1)\nE", "script print(1)\n\n'-'\n'a'"),
         ("rm $unknown", ""),
     ]);
 }
@@ -155,9 +161,14 @@ fn only_known_commands_count_as_read_only() {
 fn deep_or_explosive_commands_are_given_up_on() {
     let loops = "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(12) + "ls" + &"; done".repeat(12);
     let doubling = "a=xx; ".to_owned() + &"a=$a$a; ".repeat(60) + "$a";
-    for command in
-        ["$(".repeat(5000) + "ls" + &")".repeat(5000), "env ".repeat(5000) + "ls", loops, doubling]
-    {
+    for command in [
+        "$(".repeat(5000) + "ls" + &")".repeat(5000),
+        "env ".repeat(5000) + "ls",
+        loops,
+        doubling,
+        "f() { f; f; }; f".to_owned(),
+        "a=xx; ".to_owned() + &"a=$a$a; ".repeat(16) + &"(b=$a); ".repeat(500),
+    ] {
         assert!(read(&command).may_write);
     }
 }
@@ -166,7 +177,13 @@ proptest! {
     #![proptest_config(crate::seeded(500))]
 
     #[test]
-    fn quoted_words_are_never_commands(
+    fn no_text_makes_it_panic(
+        text in r#"(cat |cd |git |stash |find |xargs |-I|-exec |for a in |do |done|f\(\) |<<E\n|\nE\n|<<<|\$\(|\$\{|\$'|[ -~]|\PC|\n|\x00){0,40}"#,
+    ) {
+        prop_assert_eq!(read(&text), read(&text));
+    }
+
+    #[test] fn quoted_words_are_never_commands(
         text in r#"(rm |git |reset |--hard |sed |-i |a|é| |>|<<|\||&|;|\$|\(|\)|\{|\}|"|`|\\|\n|-|=|,){0,14}"#,
     ) {
         read(&text);

@@ -5,15 +5,19 @@ use std::path::PathBuf;
 
 use tree_sitter::Node;
 
-use super::words::Word;
+use super::words::{self, Word};
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Target};
+use crate::model::effect::{Effect, Target, TreeOp};
 use crate::syntax::language::{self, named_children, text_of};
 
 /// Lists nest to the left, so this is also the longest `a && b && …` that is followed.
 const DEPTH_LIMIT: usize = 200;
 /// Loops and substitutions multiply the work; past this many steps the rest is not known.
 const STEP_LIMIT: usize = 20_000;
+/// Parsing or copying this much text counts as a step.
+const BYTES_A_STEP: usize = 512;
+/// Starts a word that is a path from where the whole command started, whatever `cd`s come later.
+const FROM_START: char = '\u{e000}';
 
 /// What flows into a command or out of it, where the text tells.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +44,9 @@ pub struct Shell {
     pub dir: Option<PathBuf>,
     pub previous_dirs: Vec<Option<PathBuf>>,
     pub variables: HashMap<String, Vec<Word>>,
+    pub functions: HashMap<String, String>,
+    /// How a variable has switched git's hooks off. It matters only if git then runs, or it is exported.
+    pub bypass: Option<&'static str>,
     pub effects: Vec<Effect>,
     pub may_write: bool,
     depth: usize,
@@ -52,6 +59,8 @@ impl Shell {
             dir: Some(dir),
             previous_dirs: Vec::new(),
             variables: HashMap::new(),
+            functions: HashMap::new(),
+            bypass: None,
             effects: Vec::new(),
             may_write: false,
             depth: 0,
@@ -60,6 +69,7 @@ impl Shell {
     }
 
     pub fn run_source(&mut self, source: &str) {
+        self.spend(source.len());
         let bash = tree_sitter_bash::LANGUAGE.into();
         let tree = (source.len() <= super::LENGTH_LIMIT)
             .then(|| language::parse(&bash, source.as_bytes(), None));
@@ -74,6 +84,7 @@ impl Shell {
 
     /// Runs `work` as a child process, whose `cd` and variables end with it.
     pub fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.spend(self.variables.values().map(|value| words::size(value)).sum());
         let saved = (self.dir.clone(), self.variables.clone());
         let result = work(self);
         (self.dir, self.variables) = saved;
@@ -93,14 +104,30 @@ impl Shell {
         result
     }
 
+    pub fn spend(&mut self, bytes: usize) {
+        self.steps += bytes / BYTES_A_STEP;
+    }
+
+    /// What `pwd` prints.
+    pub fn here(&self) -> Word {
+        let word = |dir: &PathBuf| Word::plain(&format!("{FROM_START}{}", dir.join(".").display()));
+        self.dir.as_ref().map_or_else(Word::unknown, word)
+    }
+
+    pub fn act_on_checkout(&mut self, op: TreeOp) {
+        self.effects.push(Effect::Tree { dir: self.dir.clone(), op });
+    }
+
     /// The file that a word names, if both the word and our directory are known.
     pub fn target(&self, word: &Word) -> Option<Target> {
         if !word.known || word.text.is_empty() {
             return None;
         }
-        let is_rooted = word.text.starts_with(['/', '~']);
-        let path =
-            if is_rooted { PathBuf::from(&word.text) } else { self.dir.as_ref()?.join(&word.text) };
+        let path = match word.text.strip_prefix(FROM_START) {
+            Some(path) => path.into(),
+            None if word.text.starts_with(['/', '~']) => word.text.as_str().into(),
+            None => self.dir.as_ref()?.join(&word.text),
+        };
         Some(Target { path, is_glob: word.is_glob })
     }
 
@@ -177,8 +204,15 @@ impl Shell {
             "subshell" | "command_substitution" | "process_substitution" => {
                 return self.in_subshell(run_all);
             }
-            // It may never be called; if it is, the call is an unknown command and is watched.
-            "function_definition" => {}
+            "function_definition" => {
+                let text =
+                    |field| Some(text_of(node.child_by_field_name(field)?, source).to_owned());
+                self.functions.extend(text("name").zip(text("body")));
+            }
+            "declaration_command" => {
+                run_all(self);
+                self.effects.extend(self.bypass.take().map(Effect::BypassHooks));
+            }
             "variable_assignment" => self.assign(node, source),
             "for_statement" => self.run_loop(node, source),
             _ => return run_all(self),
@@ -215,11 +249,24 @@ impl Shell {
 
     /// Runs one command, given as its assignments, words and redirects in any order.
     fn run_simple(&mut self, parts: &[Node<'_>], source: &[u8], input: Stream) -> Stream {
-        let mut command = Simple { words: Vec::new(), input, followers: Vec::new() };
+        let mut command =
+            Simple { words: Vec::new(), input, verbatim: None, followers: Vec::new() };
+        let first_effect = self.effects.len();
         for part in parts {
             self.take_part(*part, source, &mut command);
         }
         let output = self.run_program(&command.words, command.input);
+        self.bypass = self.bypass.filter(|_| command.words.is_empty());
+        let copies_input = match command.words.as_slice() {
+            [name] => name.text == "cat",
+            [name, _] => name.text == "tee",
+            _ => false,
+        };
+        if let Some(text) = command.verbatim.filter(|_| copies_input)
+            && let [Effect::Write(_, edit @ Edit::Unknown)] = &mut self.effects[first_effect..]
+        {
+            *edit = Edit::Write(text);
+        }
         command.followers.into_iter().fold(output, |flowing, next| self.run(next, source, flowing))
     }
 
@@ -239,6 +286,7 @@ impl Shell {
                         "heredoc_body" => {
                             self.in_subshell(|shell| shell.run(child, source, Stream::Unknown));
                             command.input = Stream::Text(text_of(child, source).to_owned());
+                            command.verbatim = verbatim(part, child, source);
                         }
                         // `cat <<EOF | tee a` and `cat <<EOF && b` keep the rest of the line in here.
                         "pipeline" | "list" | "command" | "redirected_statement" | "subshell" => {
@@ -278,5 +326,16 @@ impl Shell {
 struct Simple<'tree> {
     words: Vec<Word>,
     input: Stream,
+    /// Its here-document, if the shell passes that on exactly as it is written.
+    verbatim: Option<String>,
     followers: Vec<Node<'tree>>,
+}
+
+fn verbatim(heredoc: Node<'_>, body: Node<'_>, source: &[u8]) -> Option<String> {
+    // The grammar leaves the first line's indentation out of the body.
+    let start = source[..body.start_byte()].iter().rposition(|&byte| byte == b'\n')? + 1;
+    let text = str::from_utf8(&source[start..body.end_byte()]).ok()?;
+    let opening = text_of(heredoc, source).strip_prefix("<<")?.trim_start();
+    let is_literal = opening.starts_with(['\'', '"']) || !text.contains(['$', '`', '\\']);
+    (is_literal && !opening.starts_with('-')).then(|| text.to_owned())
 }

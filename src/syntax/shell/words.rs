@@ -23,6 +23,10 @@ impl Word {
         Self { text: text.to_owned(), known: true, is_glob: false }
     }
 
+    pub fn glob(text: &str) -> Self {
+        Self { is_glob: true, ..Self::plain(text) }
+    }
+
     pub fn unknown() -> Self {
         Self { text: "$_".to_owned(), known: false, is_glob: false }
     }
@@ -31,7 +35,7 @@ impl Word {
         Self { text: text.into(), known: self.known, is_glob: self.is_glob }
     }
 
-    fn followed_by(&self, next: &Self) -> Self {
+    pub fn followed_by(&self, next: &Self) -> Self {
         Self {
             text: [self.text.as_str(), &next.text].concat(),
             known: self.known && next.known,
@@ -76,10 +80,13 @@ impl Shell {
 
     fn variable(&mut self, node: Node<'_>, source: &[u8]) -> Vec<Word> {
         let name = text_of(node, source).trim_start_matches('$').trim_matches(['{', '}']);
-        match (name, self.variables.get(name.trim_end_matches("[@]"))) {
-            (_, Some(value)) => value.clone(),
+        match (name, self.variables.get(name.trim_end_matches("[@]")).cloned()) {
+            (_, Some(value)) => {
+                self.spend(size(&value));
+                value
+            }
             ("HOME", None) => vec![Word::plain("~")],
-            ("PWD", None) => vec![Word::plain(".")],
+            ("PWD", None) => vec![self.here()],
             _ => {
                 self.run(node, source, Stream::Unknown);
                 vec![Word::unknown()]
@@ -135,8 +142,12 @@ fn unescape(text: &str, is_escapable: impl Fn(char) -> bool) -> String {
     plain
 }
 
+/// The bytes that it takes to copy them.
+pub fn size(words: &[Word]) -> usize {
+    words.iter().map(|word| size_of::<Word>() + word.text.len()).sum()
+}
+
 fn join(heads: &[Word], tails: &[Word]) -> Vec<Word> {
-    let size = |words: &[Word]| words.iter().map(|word| word.text.len()).sum::<usize>();
     if heads.len() * tails.len() > WORD_LIMIT
         || size(heads) * tails.len() + size(tails) * heads.len() > TEXT_LIMIT
     {
