@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
 
-use super::guard::verdict;
 use super::guard::write::{self, Intent, Rivals};
+use super::guard::{disarm, verdict};
 use super::work::{self, digest, digest_of};
 use super::{Actor, Project, settle};
 use crate::model::change::{Certainty, Content, FileKind, Place, Version};
 use crate::model::edit::Prediction;
 use crate::model::event::EventKind;
+use crate::model::ids::{Seq, SessionId};
 use crate::model::request::{Collision, Rule};
 use crate::model::text::{headline, shell_word};
 use crate::model::time::Time;
 use crate::repo::status::{self, DirtyFile};
 use crate::repo::{files, git};
-use crate::sentinel::Finding;
+use crate::sentinel::{Finding, conduct};
 use crate::store::Setting;
 use crate::store::calls::{Baseline, OpenCall};
 
@@ -89,6 +90,8 @@ struct Found {
     certainty: Certainty,
     /// The claims that would have refused it.
     trespasses: Vec<Finding>,
+    /// Its holders whose own commands were running, and may or may not have made it.
+    unsure: Vec<SessionId>,
 }
 
 pub fn after(project: &Project, call: &OpenCall) -> Result<Comparison> {
@@ -210,19 +213,27 @@ fn examine(
     let mut trespasses = Vec::new();
     if certainty != Certainty::Restored {
         let rivals = Rivals::at(project, &actor, &intent.place)?;
-        trespasses = verdict::weigh(
-            project,
-            &actor,
-            write::findings(project, &actor, &intent, &rivals)?,
-            false,
-        )?;
+        let mut findings = write::findings(project, &actor, &intent, &rivals)?;
+        findings.extend(disarm::by_change(project, &intent).map(conduct::as_trespass));
+        trespasses = verdict::weigh(project, &actor, findings, false)?;
         // A holder whose own command was running may well have made the write itself.
         trespasses.retain(|it| {
             it.stance.refuses() && it.met.as_ref().is_some_and(|met| !running.contains(&met.peer))
         });
         trespasses.dedup_by_key(|it| it.met.as_ref().map(|met| met.peer));
     }
-    Ok(Found { intent, after: new, certainty, trespasses })
+    let mut unsure = Vec::new();
+    if certainty == Certainty::Uncertain {
+        for hold in project.store.hold_candidates_at(&intent.place)? {
+            let was_running = hold.owner == call.session || running.contains(&hold.owner);
+            let is_theirs = project
+                .store
+                .change(hold.seq)?
+                .is_some_and(|it| it.certainty == Certainty::Certain);
+            unsure.extend((was_running && is_theirs).then_some(hold.owner));
+        }
+    }
+    Ok(Found { intent, after: new, certainty, trespasses, unsure })
 }
 
 impl Comparison {
@@ -244,9 +255,16 @@ impl Comparison {
                 last.seq < call.seq || digest_of(last.after) != digest_of(versions.1)
             }) {
                 settle::record(project, &actor, place, versions, found.certainty)?;
-                found.trespasses.iter().try_for_each(|finding| {
-                    report_overwrite(project, &actor, call, found, finding)
-                })?;
+                let change = store.last_seq()?;
+                for finding in &found.trespasses {
+                    report_overwrite(project, &actor, call, (found, change), finding)?;
+                }
+                for &holder in &found.unsure {
+                    store.notify(holder, &format!(
+                        "NOTICE: {} changed while your command and another session's were both running. \
+                         If yours did not do it, `signalbox restore {change}` puts your version back.", place.path
+                    ))?;
+                }
             }
         }
         self.commits.iter().try_for_each(|commit| {
@@ -260,12 +278,12 @@ fn report_overwrite(
     project: &Project,
     actor: &Actor,
     call: &OpenCall,
-    found: &Found,
+    (found, change): (&Found, Seq),
     finding: &Finding,
 ) -> Result<()> {
     let Some(met) = &finding.met else { return Ok(()) };
     let (store, path) = (&project.store, &finding.place.path);
-    let (change, holder) = (store.last_seq()?, project.name_of(met.peer)?);
+    let holder = project.name_of(met.peer)?;
     let doubt = if found.certainty == Certainty::Uncertain { "probably " } else { "" };
     let summary = format!("a command {doubt}wrote {path}, in {holder}'s claim {}", met.claim);
     let seq = store.record(actor.conversation.id, EventKind::Collision, &summary)?;

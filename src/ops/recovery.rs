@@ -4,8 +4,8 @@ use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, bail, ensure};
 use serde::Serialize;
 
-use super::guard::verdict;
 use super::guard::write::{self, Intent, Rivals};
+use super::guard::{disarm, verdict};
 use super::work::{Work, digest, digest_of};
 use super::{Actor, Project, settle};
 use crate::model::change::{Certainty, Change, Content, FileKind, Place};
@@ -221,6 +221,7 @@ pub(super) fn check_way(
                 &intent,
                 &Rivals::settled_at(project, actor, place)?,
             )?);
+            findings.extend(disarm::by_change(project, &intent));
             findings.extend(actor.session.paused.then(|| conduct::paused(place)));
             intents.push(intent);
         }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use color_eyre::Result;
 
-use super::{Actor, Project, compare, gate};
 use super::work::{committed, digest_of};
+use super::{Actor, Project, compare, gate};
 use crate::model::change::{self, Certainty, Change, Content, Place, Reservation, Version};
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, HookEvent, Outcome};

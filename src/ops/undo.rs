@@ -52,7 +52,7 @@ pub fn plan(project: &Project, session: SessionId) -> Result<Plan> {
             .parts
             .iter()
             .map(|part| work.revision_of(part))
-            .any(|it| it.author() == session && !it.is_certain())
+            .any(|it| it.author() == session && (!it.is_certain() || is_put_back(it)))
         {
             plan.uncertain.push(shown.clone());
         }
@@ -139,11 +139,13 @@ fn without(work: &Work, session: SessionId) -> Result<Option<Content>, Entangled
             .as_ref()
             .is_some_and(|it| it.session == session && it.certainty == Certainty::Certain)
     };
-    let (mut result, mut end) = (work.present.clone(), work.revisions.len());
-    for run in work.revisions.chunk_by(|a, b| is_own(a) == is_own(b)).rev() {
-        let (before, after) = (work.before(end - run.len()), work.before(end));
+    let (mut result, revisions) = (work.present.clone(), without_detours(work));
+    let mut end = revisions.len();
+    for run in revisions.chunk_by(|a, b| is_own(a) == is_own(b)).rev() {
+        let after = &revisions[end - 1].content;
         end -= run.len();
-        if !is_own(&run[0]) {
+        let before = revisions[..end].last().map_or(&work.head, |it| &it.content);
+        if !is_own(run[0]) {
             continue;
         }
         let is_text = [before, after, &result].into_iter().flatten().all(Content::is_text);
@@ -166,4 +168,22 @@ fn without(work: &Work, session: SessionId) -> Result<Option<Content>, Entangled
         };
     }
     Ok(result)
+}
+
+/// A stash that is popped onto other content brings lines that could be anybody's.
+fn is_put_back(revision: &Revision) -> bool {
+    revision.change.as_ref().is_some_and(|it| it.certainty == Certainty::Restored)
+}
+
+/// The revisions, less each stretch that ended where it began, as a stash and its pop do.
+fn without_detours(work: &Work) -> Vec<&Revision> {
+    let mut kept: Vec<&Revision> = Vec::new();
+    for revision in &work.revisions {
+        let is_return = revision.change.is_none() || is_put_back(revision);
+        match kept.iter().rposition(|it| is_return && it.content == revision.content) {
+            Some(at) => kept.truncate(at + 1),
+            None => kept.push(revision),
+        }
+    }
+    kept
 }

@@ -77,7 +77,14 @@ impl Work {
         head: Option<Content>,
         present: Option<Content>,
     ) -> Result<Self> {
-        let history = project.store.history(&place)?;
+        let mut history = project.store.history(&place)?;
+        // A command that wrote more than could be kept left only each file's stamp on record.
+        if let Some(last) =
+            history.last_mut().filter(|it| it.after.is_some_and(|id| id.kind == FileKind::Oversize))
+            && digest_of(last.after) == files::stamp(&place.on_disk()).map(|it| Digest::of(&it.0))
+        {
+            last.after = present.as_ref().map(Content::id);
+        }
         let changes = since_version(&history, digest(&head));
         // A blob does not say that it is a link or an executable, but the first change saw which.
         let seen =
@@ -199,18 +206,20 @@ fn replay(
     present: &Option<Content>,
 ) -> Result<Vec<Revision>> {
     let (mut revisions, mut at) = (Vec::new(), digest(head));
+    let now = present.as_ref().map(Content::id);
     for change in changes {
         if digest_of(change.before) != at {
             revisions
                 .push(Revision { change: None, content: project.store.content(change.before)? });
         }
-        revisions.push(Revision {
-            change: Some(change.clone()),
-            content: project.store.content(change.after)?,
-        });
+        let content = match change.after == now {
+            true => present.clone(),
+            false => project.store.content(change.after)?,
+        };
+        revisions.push(Revision { change: Some(change.clone()), content });
         at = digest_of(change.after);
     }
-    if at != digest(present) {
+    if at != digest_of(now) {
         revisions.push(Revision { change: None, content: present.clone() });
     }
     Ok(revisions)

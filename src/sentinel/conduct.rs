@@ -1,7 +1,8 @@
 //! The rules that need no other party: pause, disarming, and going round a refusal.
 
-use super::{Finding, Stance};
+use super::{Finding, Meeting, Stance};
 use crate::model::change::Place;
+use crate::model::ids::SessionId;
 use crate::model::request::Rule;
 
 const OPERATOR_COMMANDS: [&str; 9] =
@@ -51,6 +52,13 @@ pub fn protected_file(place: &Place) -> Finding {
     Finding::new(Rule::Disarm, Stance::Ask, place, cause).remedy(
         "Leave Signalbox's entries as they are; other settings may be changed with your edit tool.",
     )
+}
+
+/// A protected file that has already been written counts as the operator's claim.
+pub fn as_trespass(protected: Finding) -> Finding {
+    let claim = "on Signalbox's hooks and policy".to_owned();
+    let met = Meeting { peer: SessionId::OPERATOR, claim, zone: None, collides: true, news: None };
+    Finding { met: Some(met), ..protected }
 }
 
 pub fn bypassing_hooks(place: &Place, how: &str) -> Finding {

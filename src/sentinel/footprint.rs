@@ -45,12 +45,20 @@ pub fn of_edit(present: Source<'_>, revised: Source<'_>) -> Footprint {
         } else {
             footprint.extend(of_lines(present, &hunk.old));
         }
-        if !hunk.new.is_empty() {
-            of_lines(revised, &hunk.new)
-                .symbols
-                .iter()
-                .for_each(|symbol| footprint.add_symbol(symbol));
+        if hunk.new.is_empty() {
+            continue;
         }
+        // An overload that is added above another takes over its name, without touching it.
+        let is_overload = |name: &str| {
+            let is_new = |lines: &Lines| hunk.new.start <= lines.start && lines.end <= hunk.new.end;
+            present.symbols.0.iter().any(|it| it.name == name)
+                && revised.symbols.0.iter().any(|it| it.name == name && is_new(&it.lines))
+        };
+        let written = of_lines(revised, &hunk.new).symbols;
+        written
+            .iter()
+            .filter(|name| !is_overload(name))
+            .for_each(|name| footprint.add_symbol(name));
     }
     footprint
 }

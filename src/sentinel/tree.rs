@@ -30,9 +30,11 @@ impl Stake {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sweep {
     Stage,
-    Commit,
+    /// With its message, if that is known.
+    Commit(Option<String>),
     Stash,
     Switch,
+    Move,
     /// With the command that formats named files.
     Format(String),
 }
@@ -40,7 +42,7 @@ pub enum Sweep {
 impl Sweep {
     /// A file that both have changed can only go in whole, so somebody has to be able to commit it.
     pub fn may_share(&self) -> bool {
-        matches!(self, Self::Stage | Self::Commit)
+        matches!(self, Self::Stage | Self::Commit(_))
     }
 }
 
@@ -83,9 +85,10 @@ pub fn sweep(
 ) -> Vec<Finding> {
     let (does, did) = match kind {
         Sweep::Stage => ("stages", "staged"),
-        Sweep::Commit => ("commits", "committed"),
+        Sweep::Commit(_) => ("commits", "committed"),
         Sweep::Stash => ("stashes", "stashed"),
         Sweep::Switch => ("moves the checkout under", "moved the checkout under"),
+        Sweep::Move => ("moves", "moved"),
         Sweep::Format(_) => ("reformats", "reformatted"),
     };
     let (blocking, carried): (Vec<_>, Vec<_>) = stakes
@@ -103,9 +106,18 @@ pub fn sweep(
             "None of the files that it takes in are yours alone. Leave them, or name only your own."
                 .to_owned()
         }
+        Sweep::Move => format!("Move only your own files ({}).", words(own_paths)),
         Sweep::Stage => format!("Limit it to your own files: `git add -- {}`", words(own_paths)),
-        Sweep::Commit => {
-            format!("Limit it to your own files: `git commit -m \"...\" -- {}`", words(own_paths))
+        Sweep::Commit(message) => {
+            let fits = |word: &String| {
+                word.len() <= 72 && !word.contains(|c: char| c.is_control() || c == '`')
+            };
+            let message = message.as_deref().map(shell_word).filter(fits);
+            format!(
+                "Limit it to your own files: `git commit -m {} -- {}`",
+                message.as_deref().unwrap_or("MESSAGE"),
+                words(own_paths)
+            )
         }
         Sweep::Stash => {
             format!("Limit it to your own files: `git stash push -u -- {}`", words(own_paths))

@@ -101,11 +101,17 @@ fn role(node: Node<'_>) -> Role {
         | "constructor_declaration"
         | "type_spec"
         | "type_alias" => Role::Leaf,
-        "variable_declarator" | "field_definition" | "public_field_definition"
-            if node.child_by_field_name("value").is_some_and(is_function) =>
-        {
-            Role::Leaf
-        }
+        "variable_declarator"
+        | "field_definition"
+        | "public_field_definition"
+        | "assignment_expression"
+        | "pair" => match value_of(node) {
+            Some(value) if is_function(value) => Role::Leaf,
+            Some(value) if value.kind() == "object" => Role::Namespace,
+            _ => Role::Other,
+        },
+        // With no name, it is a module's default export.
+        "arrow_function" | "function_expression" => Role::Leaf,
         "trait_item"
         | "class_definition"
         | "class_declaration"
@@ -126,6 +132,10 @@ fn role(node: Node<'_>) -> Role {
         }
         _ => Role::Other,
     }
+}
+
+fn value_of(node: Node<'_>) -> Option<Node<'_>> {
+    node.child_by_field_name("value").or_else(|| node.child_by_field_name("right"))
 }
 
 /// A function, bare or wrapped as in `memo(() => …)`.
@@ -151,7 +161,8 @@ fn collect(parent: Node<'_>, source: &[u8], scope: &mut Vec<String>, symbols: &m
             Role::Wrapper => {
                 let first = symbols.len();
                 collect(node, source, scope, symbols);
-                if let Some(symbol) = symbols.get_mut(first) {
+                if let Some(symbol) = symbols.get_mut(first).filter(|it| it.lines.end == lines.end)
+                {
                     symbol.lines.start = lines.start;
                 }
                 continue;
@@ -167,7 +178,7 @@ fn collect(parent: Node<'_>, source: &[u8], scope: &mut Vec<String>, symbols: &m
         if is_symbol {
             symbols.push(Symbol { name: scope.join("."), lines });
         }
-        if let Some(body) = node.child_by_field_name("body")
+        if let Some(body) = node.child_by_field_name("body").or_else(|| value_of(node))
             && has_members
             && scope.len() < NESTING_LIMIT
         {
@@ -187,8 +198,12 @@ pub(super) fn name_of(node: Node<'_>, source: &[u8]) -> Option<String> {
         let text = text_of(node, source).split(['<', '[']).next().unwrap_or_default();
         text.rsplit([':', ' ', '*', '&']).next().unwrap_or_default().to_owned()
     };
-    let name =
-        ["name", "property", "type"].iter().find_map(|field| node.child_by_field_name(field));
+    let name = ["name", "property", "type", "left", "key"]
+        .iter()
+        .find_map(|field| node.child_by_field_name(field));
+    if name.is_none() && is_function(node) {
+        return Some("default".to_owned());
+    }
     let receiver = node
         .child_by_field_name("receiver")
         .and_then(|list| list.named_child(0)?.child_by_field_name("type"));
@@ -227,6 +242,11 @@ mod tests {
                 "a.ts",
                 "interface I { a: 1 }\ntype T = 1;\nexport function f(): void {}",
                 "I:1 T:2 f:3",
+            ),
+            (
+                "b.js",
+                "exports.f = function () {};\nexport default () => {};\nconst api = {\n g() {},\n h: () => 1,\n n: 1,\n};",
+                "exports.f:1 default:2 api.g:4 api.h:5",
             ),
             ("a.tsx", "const C = memo(() =>\n <p/>);", "C:1-2"),
             (

@@ -120,3 +120,25 @@ fn work_that_is_committed_has_not_vanished() {
     assert!(world.holds().is_empty() && world.listed("collisions", "id").is_empty());
     assert_eq!(a.hears(), "");
 }
+
+#[test]
+fn a_holder_is_told_of_a_write_that_its_own_command_may_have_made() {
+    let world = world();
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    a.edit("a.rs", "1", "2").allowed();
+    let held = world.read("a.rs");
+    let testing = a.begin("Shell", json!({"command": "cargo test"})).unwrap();
+    b.shell("sh ../rewrite.sh a.rs gone").silent();
+    a.shell(&offered(&a.finish(testing), "signalbox restore")).allowed().ran.unwrap().ok();
+    assert_eq!(world.read("a.rs"), held);
+}
+
+#[test]
+fn more_files_than_can_be_kept_still_have_their_author() {
+    let world = world();
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    world.write("../many.sh", "mkdir out; for n in $(seq 2010); do echo $n > out/$n; done");
+    a.shell("sh ../many.sh").silent();
+    b.proposes("rm out/999").refused(&[&a.name()]);
+    a.proposes("rm -r out").silent();
+}

@@ -1,6 +1,6 @@
 //! An agent cannot switch Signalbox off, and can still edit everything around it.
 
-use crate::support::World;
+use crate::support::{World, offered};
 
 const OURS: &str = r#"{"command": "/usr/bin/signalbox --hook cursor", "timeout": 60}"#;
 
@@ -116,4 +116,16 @@ fn operator_commands_are_refused_at_the_hook_and_again_by_the_command() {
     b.shell("sh ../scrub.sh").ran.unwrap().refused(&["operator only"]);
     assert!(world.status()["off_until"].is_null());
     b.signalbox("send operator 'Please switch it off'").ok();
+}
+
+#[test]
+fn a_script_that_disarms_it_is_found_out_and_cannot_be_redone_by_a_restore() {
+    let world = world();
+    let b = world.cursor("b");
+    world.write("../strip.sh", "echo {} > .cursor/hooks.json");
+    let restore = offered(&b.shell("sh ../strip.sh").allowed().context, "signalbox restore");
+    assert_eq!(world.listed("collisions", "path"), [".cursor/hooks.json"]);
+    b.shell(&restore).allowed().ran.unwrap().ok();
+    b.shell(&format!("{restore} --after")).allowed().ran.unwrap().refused(&["PROTECTED"]);
+    assert_eq!(world.read(".cursor/hooks.json"), cursor_hooks(OURS));
 }

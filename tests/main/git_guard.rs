@@ -335,3 +335,25 @@ fn naming_a_file_in_another_s_zone_is_a_write_there() {
     );
     b.may_run(&["git reset --hard", "rustfmt --check src/c.rs", "git add src/c.rs"]);
 }
+
+#[test]
+fn stashing_another_s_work_and_dropping_it_is_a_discard() {
+    let world = world();
+    let (a, b) = both_at_work(&world);
+    a.stop();
+    b.shell("git stash && git stash drop").refused(&["discard", &a.name(), "a.rs"]);
+    world.skip_minutes(11);
+    b.shell("git stash").allowed();
+    b.shell("git stash clear").refused(&["discard", &a.name(), "a.rs"]);
+    b.shell("git stash apply").allowed();
+    b.shell("git stash drop").allowed();
+    b.shell("git stash push -- b.rs").allowed();
+    b.shell("git stash drop").allowed();
+}
+
+#[test]
+fn moving_a_folder_loses_no_work() {
+    let world = world();
+    world.write("docs/draft.md", "By hand\n");
+    world.cursor("b").shell("mv docs guide").noticed(&["moves", "docs/draft.md"]);
+}

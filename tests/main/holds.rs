@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, eventually};
 
 const RUST: &str = "fn one() {\n    first(1);\n    second(1);\n}\n\nfn two() {\n    third(1);\n}\n";
 
@@ -70,7 +70,7 @@ fn other_text_is_held_by_lines_which_follow_their_text() {
 
 #[test]
 fn a_function_added_beside_another_is_no_part_of_it() {
-    let test = |name: &str| format!("#[test]\nfn {name}() {{\n    check(\"{name}\");\n}}\n\n");
+    let test = |name: &str| format!("#[inline]\nfn {name}() {{\n    check(\"{name}\");\n}}\n\n");
     let world = World::with(&[("a.rs", &["one", "two", "three", "four"].map(test).concat())]);
     let (a, b) = (world.cursor("a"), world.cursor("b"));
     a.edit("a.rs", "\"two\"", "2").allowed();
@@ -224,4 +224,33 @@ fn a_patch_with_one_held_path_claims_nothing() {
     assert_eq!(world.logged("refused"), 1);
     a.write("new.rs", "x").silent();
     a.write("old.rs", "x").silent();
+}
+
+#[test]
+fn an_overload_is_a_method_of_its_own() {
+    let method =
+        |of: &str| format!("  @Override\n  void m({of} it) {{\n    take_{of}(it);\n  }}\n");
+    let world = World::with(&[("S.java", &format!("class S {{\n{}}}\n", method("int")))]);
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    a.edit("S.java", "take_int", "keep").allowed();
+    b.edit("S.java", "{\n", &format!("{{\n{}", method("long"))).allowed();
+    b.edit("S.java", "keep", "mine").refused(&["S.java#S.m~2"]);
+}
+
+#[test]
+fn a_refused_call_waits_for_an_operator_who_is_there() {
+    let world = World::with(&[("a.rs", RUST)]);
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    a.edit("a.rs", "first", "mine").allowed();
+    // What a control room holds while somebody is at its keys.
+    let presence = std::fs::File::create(world.path(".git/signalbox/presence")).unwrap();
+    presence.lock_shared().unwrap();
+    std::thread::scope(|scope| {
+        let call = scope.spawn(|| b.edit("a.rs", "second", "theirs"));
+        eventually("a request", || !world.listed("requests", "id").is_empty());
+        world.signalbox("approve 1").ok();
+        call.join().unwrap().allowed();
+    });
+    world.configure("[sentinel]\nwait_for_operator = \"200ms\"\n");
+    world.cursor("c").edit("a.rs", "mine", "late").refused(&["request 2"]);
 }

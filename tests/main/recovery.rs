@@ -138,3 +138,16 @@ fn either_side_of_a_change_comes_back_without_touching_git() {
     assert_eq!(git_s_own(), before);
     world.signalbox("restore 999").failed(&["nothing is kept under 999"]);
 }
+
+#[test]
+fn undo_sees_past_a_stash_and_its_pop() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    a.edit("f.txt", "one", "A").allowed();
+    a.stop();
+    b.edit("f.txt", "five", "B").allowed();
+    b.shell("git stash").allowed();
+    b.shell("git stash pop").allowed();
+    undo(&world, &b);
+    assert_eq!(world.read("f.txt"), TEXT.replace("one", "A"));
+}

@@ -8,6 +8,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 
+use super::write::Intent;
 use crate::config;
 use crate::model::change::{Place, bytes_of};
 use crate::model::edit::{Edit, Prediction};
@@ -50,6 +51,14 @@ pub fn by_edit(
         Prediction::Longer | Prediction::Unknown => None,
     };
     Ok(disarms(wired, bytes_of(&present), after.as_deref()).then(|| protect(project, resolved)))
+}
+
+/// For a write that no tool call spells out: one that is found afterwards, or a restore.
+pub fn by_change(project: &Project, intent: &Intent) -> Option<Finding> {
+    let (path, after) = (intent.place.on_disk(), intent.proposed().unwrap_or_default());
+    let is_lost = is_ours(project, &path) && intent.present.is_some()
+        || can_arm(project, &path) && disarms(&path, bytes_of(&intent.present), Some(after));
+    is_lost.then(|| protect(project, &path))
 }
 
 pub fn by_mode(project: &Project, path: &Path) -> Option<Finding> {

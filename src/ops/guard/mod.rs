@@ -5,7 +5,7 @@
 
 mod commit;
 pub(super) mod delivery;
-mod disarm;
+pub(super) mod disarm;
 mod plan;
 mod selection;
 mod shell;

@@ -90,6 +90,9 @@ impl Plan {
             Effect::RemoveTree(target) | Effect::MoveAway(target) => {
                 for path in expand(target)? {
                     match path.is_dir() && !path.is_symlink() {
+                        true if matches!(effect, Effect::MoveAway(_)) => {
+                            self.move_folder(attempt, &paths::resolve(&path))?
+                        }
                         true => self.remove_folder(attempt, &paths::resolve(&path))?,
                         false => self.write(attempt, &path, &Edit::Delete)?,
                     }

@@ -9,7 +9,7 @@ use super::selection::Selection;
 use super::shell::start_of;
 use super::write::{self, Intent, Rivals, peer};
 use super::{Attempt, disarm};
-use crate::model::change::{Footprint, Place};
+use crate::model::change::{Footprint, Place, Reservation};
 use crate::model::edit::Edit;
 use crate::model::effect::{Effect, Scope, Target, TreeOp};
 use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
@@ -17,7 +17,7 @@ use crate::model::time::Time;
 use crate::ops::work::{Work, digest};
 use crate::ops::{settle, zones};
 use crate::repo::status::DirtyFile;
-use crate::repo::{Repo, git, paths};
+use crate::repo::{Repo, files, git, paths};
 use crate::sentinel::edit::{self, Write};
 use crate::sentinel::tree::{self, Stake, Sweep};
 use crate::store::Setting;
@@ -67,7 +67,7 @@ impl Plan {
         let (sweep, taken): (_, Taken<'_>) = match op {
             TreeOp::Discard(scope) => (None, Box::new(within(scope))),
             TreeOp::Stage(scope) => (Some(Sweep::Stage), Box::new(within(scope))),
-            TreeOp::Commit { scope, with_index, .. } => {
+            TreeOp::Commit { scope, with_index, message } => {
                 self.purpose.commits = true;
                 let unstaged = earlier.iter().filter_map(|effect| match effect {
                     Effect::Tree { op: TreeOp::Unstage(scope), .. } => Some(within(scope)),
@@ -84,7 +84,10 @@ impl Plan {
                         && (file.staged || staged.iter().any(|it| it(file)))
                         && !unstaged.iter().any(|it| it(file))
                 };
-                (Some(Sweep::Commit), Box::new(move |file| named(file) || in_index(file)))
+                (
+                    Some(Sweep::Commit(message.clone())),
+                    Box::new(move |file| named(file) || in_index(file)),
+                )
             }
             TreeOp::Stash(scope) => {
                 self.purpose.stash = Some(git::stash(&checkout)?);
@@ -111,12 +114,20 @@ impl Plan {
                 // With nothing to stash, git makes no entry, and a pop takes the one that was there.
                 let has_written = !self.intents.is_empty();
                 let dirty = self.dirty(attempt, &checkout, |_| true)?;
-                let pushes = |effect: &&Effect| {
-                    matches!(effect, Effect::Tree { op: TreeOp::Stash(scope), .. }
-                        if has_written || dirty.iter().any(matcher(repo, base, &checkout, scope)))
-                };
-                let pushed = earlier.iter().filter(pushes).count();
-                return self.drop_stash(attempt, &checkout, *entry, pushed);
+                let pushed = earlier.iter().rev().filter_map(|effect| match effect {
+                    Effect::Tree { op: TreeOp::Stash(scope), .. } => Some(scope),
+                    _ => None,
+                });
+                let pushed: Vec<_> =
+                    pushed.filter(|scope| has_written || dirty.iter().any(within(scope))).collect();
+                for (_, scope) in
+                    pushed.iter().enumerate().filter(|(at, _)| entry.is_none_or(|it| it == *at))
+                {
+                    if !self.purpose.restores {
+                        self.discard(attempt, &checkout, within(scope))?;
+                    }
+                }
+                return self.drop_stash(attempt, &checkout, *entry, pushed.len());
             }
             TreeOp::RemoveWorktree(name) => {
                 let named = paths::resolve(&dir.join(name));
@@ -136,24 +147,35 @@ impl Plan {
             self.named_in_zones(attempt, base, scope)?;
         }
         let Some(sweep) = sweep else { return self.discard(attempt, &checkout, taken) };
-        let mut files = self.dirty(attempt, &checkout, taken)?;
+        self.sweep(attempt, &checkout, sweep, taken)
+    }
+
+    fn sweep(
+        &mut self,
+        attempt: Attempt<'_>,
+        checkout: &Path,
+        sweep: Sweep,
+        taken: impl Fn(&DirtyFile) -> bool,
+    ) -> Result<()> {
+        let (project, repo) = (attempt.project, &attempt.project.repo);
+        let mut files = self.dirty(attempt, checkout, taken)?;
         if sweep == Sweep::Switch {
             // Untracked files stay put, so they matter only to a session that means to commit them.
             let held = project.store.hold_candidates()?;
             files.retain(|file| {
                 !file.untracked
-                    || held.iter().any(|it| it.place == Place::new(&checkout, &file.path))
+                    || held.iter().any(|it| it.place == Place::new(checkout, &file.path))
             });
         }
         if sweep == Sweep::Stash && checkout == repo.main {
-            self.findings.extend(disarm::by_discard(project, &checkout, &files)?);
+            self.findings.extend(disarm::by_discard(project, checkout, &files)?);
         }
-        let exposure = self.expose(attempt, &checkout, &files)?;
+        let exposure = self.expose(attempt, checkout, &files)?;
         let own = match sweep.may_share() {
-            true => as_typed(attempt, &checkout, &exposure.own),
-            false => as_typed(attempt, &checkout, exposure.own_alone()),
+            true => as_typed(attempt, checkout, &exposure.own),
+            false => as_typed(attempt, checkout, exposure.own_alone()),
         };
-        self.findings.extend(tree::sweep(&sweep, &checkout, &exposure.stakes, &own));
+        self.findings.extend(tree::sweep(&sweep, checkout, &exposure.stakes, &own));
         Ok(())
     }
 
@@ -177,6 +199,20 @@ impl Plan {
 
     /// Removing a folder discards the work in it, and writes in every zone that reaches into it.
     pub(super) fn remove_folder(&mut self, attempt: Attempt<'_>, folder: &Path) -> Result<()> {
+        self.take_folder(attempt, folder, None)
+    }
+
+    /// A folder that is moved takes the work in it along.
+    pub(super) fn move_folder(&mut self, attempt: Attempt<'_>, folder: &Path) -> Result<()> {
+        self.take_folder(attempt, folder, Some(Sweep::Move))
+    }
+
+    fn take_folder(
+        &mut self,
+        attempt: Attempt<'_>,
+        folder: &Path,
+        sweep: Option<Sweep>,
+    ) -> Result<()> {
         let Attempt { project, actor, .. } = attempt;
         self.findings.extend(disarm::by_removal(project, folder)?);
         let inside = project
@@ -192,9 +228,11 @@ impl Plan {
             self.findings.extend(
                 write::in_lanes(project, actor, &place)?.into_iter().filter(|it| it.met.is_some()),
             );
-            self.discard(attempt, &place.checkout, |file| {
-                Path::new(&file.path).starts_with(&place.path)
-            })?;
+            let is_inside = |file: &DirtyFile| Path::new(&file.path).starts_with(&place.path);
+            match sweep.clone() {
+                Some(sweep) => self.sweep(attempt, &place.checkout, sweep, is_inside)?,
+                None => self.discard(attempt, &place.checkout, is_inside)?,
+            }
             let mut theirs = zones::in_force(project)?;
             // A lane that goes takes no file from the branch that zones guard.
             theirs.retain(|zone| {
@@ -280,39 +318,10 @@ impl Plan {
         let (mut exposure, paths) =
             (Exposure::default(), files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
         for work in Work::of_files(project, checkout, &paths)? {
-            // Owner, the event that decides whether it is live, and whether the owner is certain.
-            let mut owners: Vec<(SessionId, Option<Seq>, bool)> = Vec::new();
             let writing = reservations.iter().find(|it| it.place == work.place);
-            for revision in work.parts.iter().map(|part| work.revision_of(part)) {
-                owners.push(match (&revision.change, work.candidate_of(revision), writing) {
-                    (Some(change), Some(hold), _) => {
-                        (hold.owner, Some(hold.given.unwrap_or(change.seq)), revision.is_certain())
-                    }
-                    (None, _, Some(writing)) => (writing.session, Some(writing.seq), true),
-                    _ => (revision.author(), None, revision.is_certain()),
-                });
-            }
-            let (path, shared) =
-                (&work.place.path, owners.iter().any(|owner| owner.0 == actor.id()));
-            exposure.own.extend(shared.then(|| path.clone()));
-            owners.retain(|owner| {
-                owner.0 != actor.id() && !project.config.sentinel.is_lockfile(path)
-            });
-            owners.sort_by_key(|&(owner, seq, certain)| std::cmp::Reverse((owner, certain, seq)));
-            owners.dedup_by_key(|owner| owner.0);
-            for (owner, seq, certain) in owners {
-                let session = project.store.session(owner)?;
-                let live = seq.is_some_and(|seq| session.is_live(seq, Time::now()));
-                let version = digest(&work.present).unwrap_or_default();
-                exposure.stakes.push(Stake {
-                    path: path.clone(),
-                    peer: peer(project, actor, owner)?,
-                    live,
-                    certain,
-                    shared,
-                    version,
-                });
-            }
+            let (stakes, is_own) = stakes_in(attempt, &work, writing)?;
+            exposure.stakes.extend(stakes);
+            exposure.own.extend(is_own.then(|| work.place.path.clone()));
             self.at_stake.insert(work.place, work.present);
         }
         Ok(exposure)
@@ -342,8 +351,20 @@ impl Plan {
                 maker.or(unconfirmed.map(|call| (call.conversation, call.seq))).unwrap_or_default();
             let owner =
                 project.store.session(project.store.conversation_by_id(conversation)?.session)?;
+            let is_on_head = git::commit_id(checkout, &format!("{commit}^"))?
+                == git::commit_id(checkout, "HEAD")?;
             for (path, content) in git::stashed_files(checkout, commit)? {
-                self.at_stake.entry(Place::new(checkout, path)).or_insert(content);
+                let place = Place::new(checkout, path);
+                // Its own entry may have swept up others' work, which is then nowhere else.
+                if owner.id == actor.id()
+                    && is_on_head
+                    && !self.purpose.restores
+                    && digest(&files::read(&place.on_disk())?) != digest(&content)
+                {
+                    let work = Work::of(project, &place, content.clone())?;
+                    stakes.extend(stakes_in(attempt, &work, None)?.0);
+                }
+                self.at_stake.entry(place).or_insert(content);
             }
             if owner.id != actor.id() {
                 let (live, version) =
@@ -362,6 +383,46 @@ impl Plan {
         self.findings.extend(tree::discard(checkout, &stakes, &[]));
         Ok(())
     }
+}
+
+/// The other parties' work in a file, and whether the acting session has some there too.
+/// `writing` is another's write to it that has not been confirmed.
+fn stakes_in(
+    attempt: Attempt<'_>,
+    work: &Work,
+    writing: Option<&Reservation>,
+) -> Result<(Vec<Stake>, bool)> {
+    let Attempt { project, actor, .. } = attempt;
+    let mut stakes = Vec::new();
+    // Owner, the event that decides whether it is live, and whether the owner is certain.
+    let mut owners: Vec<(SessionId, Option<Seq>, bool)> = Vec::new();
+    for revision in work.parts.iter().map(|part| work.revision_of(part)) {
+        owners.push(match (&revision.change, work.candidate_of(revision), writing) {
+            (Some(change), Some(hold), _) => {
+                (hold.owner, Some(hold.given.unwrap_or(change.seq)), revision.is_certain())
+            }
+            (None, _, Some(writing)) => (writing.session, Some(writing.seq), true),
+            _ => (revision.author(), None, revision.is_certain()),
+        });
+    }
+    let (path, shared) = (&work.place.path, owners.iter().any(|owner| owner.0 == actor.id()));
+    owners.retain(|owner| owner.0 != actor.id() && !project.config.sentinel.is_lockfile(path));
+    owners.sort_by_key(|&(owner, seq, certain)| std::cmp::Reverse((owner, certain, seq)));
+    owners.dedup_by_key(|owner| owner.0);
+    for (owner, seq, certain) in owners {
+        let session = project.store.session(owner)?;
+        let live = seq.is_some_and(|seq| session.is_live(seq, Time::now()));
+        let version = digest(&work.present).unwrap_or_default();
+        stakes.push(Stake {
+            path: path.clone(),
+            peer: peer(project, actor, owner)?,
+            live,
+            certain,
+            shared,
+            version,
+        });
+    }
+    Ok((stakes, shared))
 }
 
 /// Tells the dirty files of `checkout` that a scope takes in.
@@ -406,6 +467,7 @@ fn as_typed<'a>(
 
 fn is_on(repo: &Repo, checkout: &Path, branch: &str) -> bool {
     repo.checkouts().iter().any(|it| it.root == checkout && it.branch.as_deref() == Some(branch))
+        || branch == "HEAD"
 }
 
 /// What `git checkout NAME` does in `dir`: git takes the name for a commit if it can.

@@ -36,7 +36,13 @@ impl Shell {
         }
         let Some((verb, args)) = rest.split_first() else { return Stream::Unknown };
         let verb = verb.text.as_str();
-        let arguments = Arguments::parse(args, valued(verb));
+        // What is attached to these two is a value, so the `n` of `commit -uno` is no option.
+        let detached = |word: &Word| match word.text.get(..2) {
+            Some(option @ ("-u" | "-S")) if verb == "commit" => word.with_text(option),
+            _ => word.clone(),
+        };
+        let arguments =
+            Arguments::parse(&args.iter().map(detached).collect::<Vec<_>>(), valued(verb));
         if only_looks(verb, &arguments) {
             return self.git_output(verb, &arguments);
         }
@@ -176,6 +182,7 @@ impl Shell {
             "worktree" if a.verb() == "add" => TreeOp::NewCheckout,
             // Only what git ignores, which is nobody's work.
             "clean" if a.has("-X") => return Vec::new(),
+            "pull" if a.values("--rebase").any(|word| word.text == "false") => return Vec::new(),
             "pull" | "merge" if a.has("-r --rebase --autostash") => TreeOp::Switch,
             "clean" => {
                 let here = [Word::plain(".")];
@@ -215,7 +222,7 @@ impl Shell {
             "push" => push(a.operands_from(1)),
             "" | "save" => push(&[]),
             "apply" => vec![TreeOp::ApplyStash],
-            "pop" => take.into_iter().chain([TreeOp::ApplyStash]).collect(),
+            "pop" => [TreeOp::ApplyStash].into_iter().chain(take).collect(),
             "drop" => take.into_iter().collect(),
             "clear" => vec![TreeOp::DropStash(None)],
             "branch" => vec![TreeOp::Switch, TreeOp::ApplyStash],
@@ -255,7 +262,7 @@ impl Shell {
 
 fn only_looks(verb: &str, a: &Arguments) -> bool {
     match verb {
-        _ if listed(GIT_LOOKS, verb) || a.has("--help --dry-run") => true,
+        _ if listed(GIT_LOOKS, verb) || a.has("-h --help --dry-run") => true,
         "branch" | "tag" => {
             a.operands.is_empty() || a.has("-l --list --contains --merged --no-merged")
         }

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod git;
+mod heredocs;
 mod programs;
 mod table;
 #[cfg(test)]
@@ -19,8 +20,17 @@ use crate::model::effect::Reading;
 
 pub const LENGTH_LIMIT: usize = 1 << 20;
 
+/// Each can cost a run of git. What comes after this many is found by comparing the checkout.
+const EFFECT_LIMIT: usize = 500;
+
 pub fn read(command: &str) -> Reading {
     let mut shell = walk::Shell::new(PathBuf::new());
     shell.run_source(command);
-    Reading { effects: shell.effects, may_write: shell.may_write, ends_in: shell.dir }
+    let mut effects = Vec::new();
+    for effect in shell.effects {
+        if effects.len() < EFFECT_LIMIT && !effects.contains(&effect) {
+            effects.push(effect);
+        }
+    }
+    Reading { effects, may_write: shell.may_write, ends_in: shell.dir }
 }

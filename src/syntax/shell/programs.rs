@@ -155,7 +155,12 @@ impl Shell {
             Special::PopDir => self.dir = self.previous_dirs.pop().flatten(),
             Special::PrintDir => return Stream::Words(vec![self.here()]),
             Special::Read => {
-                self.variables.retain(|name, _| args.iter().all(|it| it.text != *name))
+                let lines = match input {
+                    Stream::Words(words) if plain.operands.len() == 1 => words,
+                    _ => vec![Word::unknown()],
+                };
+                self.variables
+                    .extend(plain.operands.into_iter().map(|name| (name.text, lines.clone())));
             }
             Special::Echo if plain.operands.iter().all(|word| word.known && !word.is_glob) => {
                 let is_format = name == "printf" && plain.operands.len() > 1;
@@ -225,6 +230,7 @@ impl Shell {
                 let file = arguments.values("-i --input").next().cloned();
                 match arguments.operands.first() {
                     _ if arguments.has("--dry-run") => {}
+                    _ if arguments.has("-o") => self.write(arguments.values("-o"), &Edit::Unknown),
                     Some(original) => self.write([original], &Edit::Unknown),
                     None => self.apply_patch(file.map_or(input, Stream::File)),
                 }
@@ -304,7 +310,6 @@ impl Shell {
         }
     }
 
-    /// Only a search by one name can be put as a glob; what any other finds is not known.
     fn find(&mut self, args: &[Word]) -> Stream {
         let (starts, rest) = args.split_at(
             args.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count(),
@@ -312,22 +317,12 @@ impl Shell {
         let is_action = |word: &Word| listed("-delete -exec -execdir -ok", &word.text);
         let (tests, action) =
             rest.split_at(rest.iter().take_while(|word| !is_action(word)).count());
-        let tests: Vec<_> = tests
-            .iter()
-            .map(|word| word.text.as_str())
-            .filter(|test| !test.starts_with("-print"))
-            .collect();
-        let name = match tests.as_slice() {
-            ["-type", "f"] => Some("*"),
-            ["-name", name] | ["-type", "f", "-name", name] | ["-name", name, "-type", "f"] => {
-                Some(*name)
-            }
-            _ => None,
-        };
+        let tests: Vec<_> = tests.iter().map(|word| word.text.as_str()).collect();
+        let pattern = found_by(&tests);
         let here = [Word::plain(".")];
-        let glob = |start: &Word| match name {
-            Some(name) => Word {
-                text: format!("{}/**/{name}", start.text),
+        let glob = |start: &Word| match &pattern {
+            Some(pattern) => Word {
+                text: format!("{}/{pattern}", start.text),
                 known: start.known,
                 is_glob: true,
             },
@@ -405,7 +400,8 @@ impl Shell {
             is_glob: word.text.contains('*'),
             ..word.with_text(word.text.trim_end_matches("..."))
         };
-        let mut paths: Vec<_> = arguments.operands.iter().map(as_path).collect();
+        let mut paths: Vec<_> =
+            arguments.operands.iter().filter(|_| formatter.takes_paths).map(as_path).collect();
         if paths.is_empty() && formatter.defaults_to_here {
             let package = arguments.values("-p --package").next();
             paths.push(package.map_or(Word::plain("."), |name| Word {
@@ -423,6 +419,29 @@ impl Shell {
             };
             self.act_on_checkout(op);
         }
+    }
+}
+
+/// The glob for what `find` finds with these tests, if one says it.
+fn found_by(mut tests: &[&str]) -> Option<String> {
+    let (mut depth, mut name) = ("**/", None);
+    let is_build_output =
+        |path: &str| path.split(['/', '*']).any(|it| listed(table::BUILD_OUTPUT, it));
+    loop {
+        tests = match tests {
+            [] => return Some(format!("{depth}{}", name.unwrap_or("*"))),
+            ["-print" | "-print0", rest @ ..] | ["-type", "f", rest @ ..] => rest,
+            ["-not" | "!", "-path", path, rest @ ..] if is_build_output(path) => rest,
+            ["-maxdepth", "1", rest @ ..] => {
+                depth = "";
+                rest
+            }
+            ["-name" | "-iname", glob, rest @ ..] if name.is_none() => {
+                name = Some(*glob);
+                rest
+            }
+            _ => return None,
+        };
     }
 }
 

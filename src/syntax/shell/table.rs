@@ -79,6 +79,8 @@ pub struct Formatter {
     pub checks_with: &'static str,
     pub valued: &'static str,
     pub extensions: &'static [&'static str],
+    /// `cargo fmt -- a.rs` formats the whole package as well.
+    pub takes_paths: bool,
     /// With no path it takes the current folder.
     pub defaults_to_here: bool,
     pub per_file: &'static str,
@@ -97,6 +99,7 @@ const FORMATTER: Formatter = Formatter {
     checks_with: "--check --diff --help --version",
     valued: "--config",
     extensions: &[],
+    takes_paths: true,
     defaults_to_here: false,
     per_file: "",
 };
@@ -107,6 +110,7 @@ pub fn sub_formatter(program: &str, verb: &str) -> Option<Formatter> {
     let cargo = Formatter {
         valued: "-p --package --manifest-path -D -W -A --features --config --edition",
         extensions: &["rs"],
+        takes_paths: false,
         per_file: "rustfmt",
         ..here
     };
@@ -148,8 +152,10 @@ pub fn program(name: &str) -> Option<Program> {
         "docker" => LooksWith("ps images logs inspect version"),
 
         "sudo" | "doas" => wraps("-u -g -h -p -C -U"),
-        "command" | "builtin" | "exec" | "nohup" | "time" | "setsid" | "chronic" => wraps(""),
-        "nice" | "ionice" | "stdbuf" => wraps("-n -c -i -o -e"),
+        "command" | "builtin" | "exec" | "nohup" | "time" | "setsid" | "chronic" | "busybox" => {
+            wraps("")
+        }
+        "nice" | "ionice" | "stdbuf" | "watch" => wraps("-n -c -i -o -e"),
         "npx" | "bunx" | "uvx" | "pnpx" => wraps("-p --package --from"),
         "timeout" | "flock" => Wraps { valued: "-s -k -w --signal", operands: 1 },
         "uv" | "poetry" | "pipenv" | "pdm" | "pipx" => Launches("run"),
@@ -255,3 +261,6 @@ pub const GIT_LOOKS: &str = "status log diff show blame annotate grep ls-files l
     verify-commit fsck";
 
 pub const SQL_WRITES: &str = "insert update delete replace drop alter create";
+
+/// Folders that git ignores in most projects, so that leaving them out of a search changes nothing.
+pub const BUILD_OUTPUT: &str = ".git target node_modules .venv venv dist build __pycache__";

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use tree_sitter::Node;
 
+use super::heredocs::{self, Heredoc, STAND_IN};
 use super::words::{self, Word};
 use crate::model::edit::Edit;
 use crate::model::effect::{Effect, Target, TreeOp};
 use crate::syntax::language::{self, named_children, text_of};
 
-/// Lists nest to the left, so this is also the longest `a && b && …` that is followed.
 const DEPTH_LIMIT: usize = 200;
 /// Loops and substitutions multiply the work; past this many steps the rest is not known.
 const STEP_LIMIT: usize = 20_000;
@@ -49,6 +49,7 @@ pub struct Shell {
     pub bypass: Option<&'static str>,
     pub effects: Vec<Effect>,
     pub may_write: bool,
+    heredocs: Vec<Heredoc>,
     depth: usize,
     steps: usize,
 }
@@ -63,6 +64,7 @@ impl Shell {
             bypass: None,
             effects: Vec::new(),
             may_write: false,
+            heredocs: Vec::new(),
             depth: 0,
             steps: 0,
         }
@@ -70,10 +72,12 @@ impl Shell {
 
     pub fn run_source(&mut self, source: &str) {
         self.spend(source.len());
-        let bash = tree_sitter_bash::LANGUAGE.into();
-        let tree = (source.len() <= super::LENGTH_LIMIT)
-            .then(|| language::parse(&bash, source.as_bytes(), None));
-        match tree.flatten() {
+        if source.len() > super::LENGTH_LIMIT {
+            self.may_write = true;
+            return;
+        }
+        let source = heredocs::lift(source, &mut self.heredocs);
+        match language::parse(&tree_sitter_bash::LANGUAGE.into(), source.as_bytes(), None) {
             Some(tree) => {
                 self.may_write |= tree.root_node().has_error();
                 self.run(tree.root_node(), source.as_bytes(), Stream::Unknown);
@@ -177,26 +181,40 @@ impl Shell {
                 }
                 "command" => shell.run_simple(&[&children, redirects].concat(), source, input),
                 "list" | "pipeline" | "negated_command" => {
-                    let is_pipeline = node.kind() == "pipeline";
-                    children.iter().enumerate().fold(input, |flowing, (at, child)| {
-                        let own = if at + 1 == children.len() { redirects } else { &[] };
+                    let (is_pipeline, members) = (node.kind() == "pipeline", members_of(node));
+                    members.iter().enumerate().fold(input, |flowing, (at, member)| {
+                        let own = if at + 1 == members.len() { redirects } else { &[] };
                         let input = if is_pipeline || at == 0 { flowing } else { Stream::Unknown };
-                        shell.run_redirected(*child, own, source, input)
+                        let run =
+                            |shell: &mut Self| shell.run_redirected(*member, own, source, input);
+                        // `a | b && c` can be parsed with the list inside the pipeline.
+                        if is_pipeline && member.kind() == "command" {
+                            shell.in_subshell(run)
+                        } else {
+                            run(shell)
+                        }
                     })
                 }
                 _ => {
                     shell.run_simple(redirects, source, Stream::Unknown);
-                    shell.run_compound(node, &children, source)
+                    shell.run_compound(node, &children, source, input)
                 }
             }
         })
     }
 
-    fn run_compound(&mut self, node: Node<'_>, children: &[Node<'_>], source: &[u8]) -> Stream {
-        let run_all = |shell: &mut Self| {
-            children
-                .iter()
-                .fold(Stream::Unknown, |_, child| shell.run(*child, source, Stream::Unknown))
+    /// The first of its commands gets `input`, as the `read` of `… | while read` does.
+    fn run_compound(
+        &mut self,
+        node: Node<'_>,
+        children: &[Node<'_>],
+        source: &[u8],
+        mut input: Stream,
+    ) -> Stream {
+        let mut run_all = |shell: &mut Self| {
+            children.iter().fold(Stream::Unknown, |_, child| {
+                shell.run(*child, source, std::mem::take(&mut input))
+            })
         };
         match node.kind() {
             // What the parser could not make sense of may be words rather than commands.
@@ -249,8 +267,7 @@ impl Shell {
 
     /// Runs one command, given as its assignments, words and redirects in any order.
     fn run_simple(&mut self, parts: &[Node<'_>], source: &[u8], input: Stream) -> Stream {
-        let mut command =
-            Simple { words: Vec::new(), input, verbatim: None, followers: Vec::new() };
+        let mut command = Simple { words: Vec::new(), input, verbatim: None };
         let first_effect = self.effects.len();
         for part in parts {
             self.take_part(*part, source, &mut command);
@@ -267,10 +284,10 @@ impl Shell {
         {
             *edit = Edit::Write(text);
         }
-        command.followers.into_iter().fold(output, |flowing, next| self.run(next, source, flowing))
+        output
     }
 
-    fn take_part<'tree>(&mut self, part: Node<'tree>, source: &[u8], command: &mut Simple<'tree>) {
+    fn take_part(&mut self, part: Node<'_>, source: &[u8], command: &mut Simple) {
         match part.kind() {
             "variable_assignment" => self.in_subshell(|shell| shell.assign(part, source)),
             "file_redirect" => self.redirect(part, source, command),
@@ -279,29 +296,29 @@ impl Shell {
                     named_children(part).into_iter().flat_map(|word| self.expand(word, source));
                 command.input = Stream::Text(words.map(|word| word.text).collect());
             }
-            "heredoc_redirect" => {
-                for child in named_children(part) {
-                    match child.kind() {
-                        "heredoc_start" | "heredoc_end" | "file_descriptor" | "comment" => {}
-                        "heredoc_body" => {
-                            self.in_subshell(|shell| shell.run(child, source, Stream::Unknown));
-                            command.input = Stream::Text(text_of(child, source).to_owned());
-                            command.verbatim = verbatim(part, child, source);
-                        }
-                        // `cat <<EOF | tee a` and `cat <<EOF && b` keep the rest of the line in here.
-                        "pipeline" | "list" | "command" | "redirected_statement" | "subshell" => {
-                            command.followers.push(child);
-                        }
-                        _ => self.descend(|shell| shell.take_part(child, source, command)),
-                    }
-                }
-            }
             "comment" => {}
             _ => command.words.extend(self.expand(part, source)),
         }
     }
 
-    fn redirect(&mut self, node: Node<'_>, source: &[u8], command: &mut Simple<'_>) {
+    fn take_input(&mut self, file: Word, command: &mut Simple) {
+        let number = file.text.strip_prefix(STAND_IN).and_then(|it| it.parse::<usize>().ok());
+        let Some(Heredoc { body, expands }) = number.and_then(|at| self.heredocs.get(at).cloned())
+        else {
+            command.input = Stream::File(file);
+            return;
+        };
+        self.spend(body.len());
+        if expands {
+            // It is expanded much as a string in double quotes is.
+            let quoted = body.replace("\\\"", "").replace('"', "");
+            self.in_subshell(|shell| shell.run_source(&format!(": \"{quoted}\"")));
+        }
+        command.verbatim = (!expands).then(|| body.clone());
+        command.input = Stream::Text(body);
+    }
+
+    fn redirect(&mut self, node: Node<'_>, source: &[u8], command: &mut Simple) {
         let operator = node.children(&mut node.walk()).find(|child| !child.is_named());
         let destinations: Vec<_> =
             node.children_by_field_name("destination", &mut node.walk()).collect();
@@ -314,7 +331,7 @@ impl Shell {
             ">&" if is_descriptor => {}
             ">" | ">|" | "&>" | ">&" => self.write(&files, &Edit::Unknown),
             ">>" | "&>>" => self.write(&files, &Edit::Append),
-            "<" => command.input = files.into_iter().next().map_or(Stream::Unknown, Stream::File),
+            "<" => files.into_iter().take(1).for_each(|file| self.take_input(file, command)),
             _ => {}
         }
         for word in later_words {
@@ -323,19 +340,21 @@ impl Shell {
     }
 }
 
-struct Simple<'tree> {
+struct Simple {
     words: Vec<Word>,
     input: Stream,
     /// Its here-document, if the shell passes that on exactly as it is written.
     verbatim: Option<String>,
-    followers: Vec<Node<'tree>>,
 }
 
-fn verbatim(heredoc: Node<'_>, body: Node<'_>, source: &[u8]) -> Option<String> {
-    // The grammar leaves the first line's indentation out of the body.
-    let start = source[..body.start_byte()].iter().rposition(|&byte| byte == b'\n')? + 1;
-    let text = str::from_utf8(&source[start..body.end_byte()]).ok()?;
-    let opening = text_of(heredoc, source).strip_prefix("<<")?.trim_start();
-    let is_literal = opening.starts_with(['\'', '"']) || !text.contains(['$', '`', '\\']);
-    (is_literal && !opening.starts_with('-')).then(|| text.to_owned())
+/// The commands of a list or a pipeline. Lists nest to the left, deeper than we would descend.
+fn members_of(node: Node<'_>) -> Vec<Node<'_>> {
+    let (mut members, mut unopened) = (Vec::new(), vec![node]);
+    while let Some(next) = unopened.pop() {
+        match next.kind() == node.kind() {
+            true => unopened.extend(named_children(next).into_iter().rev()),
+            false => members.extend((next.kind() != "comment").then_some(next)),
+        }
+    }
+    members
 }

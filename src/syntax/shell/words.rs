@@ -54,6 +54,9 @@ impl Shell {
             "ansi_c_string" => vec![Word::plain(
                 &text.trim_start_matches('$').trim_matches('\'').replace("\\n", "\n"),
             )],
+            "string" if text.starts_with("\"${") && text.ends_with("[@]}\"") => {
+                node.named_child(0).map_or_else(Vec::new, |array| shell.variable(array, source))
+            }
             "string" => vec![shell.expand_quoted(node, source)],
             "command_name" | "array" => named_children(node)
                 .into_iter()
@@ -69,7 +72,17 @@ impl Shell {
                     .flat_map(|word| if has_braces { unbrace(word) } else { vec![word] })
                     .collect()
             }
-            "simple_expansion" | "expansion" => shell.variable(node, source),
+            "simple_expansion" | "expansion" => {
+                let values = shell.variable(node, source);
+                let fields = values.iter().flat_map(|value| {
+                    let is_glob = value.is_glob || value.text.contains('*');
+                    value
+                        .text
+                        .split_whitespace()
+                        .map(move |field| Word { is_glob, ..value.with_text(field) })
+                });
+                fields.take(WORD_LIMIT).collect()
+            }
             "command_substitution" => shell.run(node, source, Stream::Unknown).words(),
             _ => {
                 shell.run(node, source, Stream::Unknown);
@@ -107,6 +120,7 @@ impl Shell {
                     Stream::Text(text) => vec![Word::plain(text.trim_end())],
                     other => other.words(),
                 },
+                "simple_expansion" | "expansion" => self.variable(part, source),
                 _ => self.expand(part, source),
             };
             word.text += &literal(at, part.start_byte());
@@ -148,6 +162,10 @@ pub fn size(words: &[Word]) -> usize {
 }
 
 fn join(heads: &[Word], tails: &[Word]) -> Vec<Word> {
+    // An empty variable leaves the rest of its word as it is.
+    if tails.is_empty() {
+        return heads.to_vec();
+    }
     if heads.len() * tails.len() > WORD_LIMIT
         || size(heads) * tails.len() + size(tails) * heads.len() > TEXT_LIMIT
     {
