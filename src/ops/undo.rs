@@ -141,6 +141,8 @@ fn without(work: &Work, session: SessionId) -> Result<Option<Content>, Entangled
     };
     let (mut result, revisions) = (work.present.clone(), without_detours(work));
     let mut end = revisions.len();
+    // Changes that follow on from HEAD itself cannot have been committed in part.
+    let follows_head = work.revisions.first().is_some_and(|it| it.change.is_some());
     for run in revisions.chunk_by(|a, b| is_own(a) == is_own(b)).rev() {
         let after = &revisions[end - 1].content;
         end -= run.len();
@@ -160,7 +162,7 @@ fn without(work: &Work, session: SessionId) -> Result<Option<Content>, Entangled
                     bytes_of(before),
                     bytes_of(after),
                     &present.bytes,
-                    bytes_of(&work.head),
+                    bytes_of(if follows_head { before } else { &work.head }),
                 )?;
                 (before.is_some() || !bytes.is_empty()).then_some(Content { bytes, ..present })
             }

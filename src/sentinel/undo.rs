@@ -16,6 +16,7 @@ pub fn revert(
     let [before, after, present, head] = [before, after, present, head].map(diff::split);
     let since = diff::hunks(&after, &present);
     let uncommitted = diff::hunks(&head, &present);
+    let towards_head = diff::hunks(&before, &head);
     let mut lines = present.clone();
     for Hunk { old: written, new: original } in diff::hunks(&after, &before).into_iter().rev() {
         let Some(now) = diff::follow(&written, &since) else {
@@ -34,7 +35,10 @@ pub fn revert(
             }
             return Err(Entangled(span));
         };
-        if is_uncommitted(&now, &uncommitted) {
+        // Two diffs can pair repeated lines differently, so the second is asked only if `head` differs here.
+        let is_near =
+            |hunk: &Hunk| hunk.old.start <= original.end && original.start <= hunk.old.end;
+        if !towards_head.iter().any(is_near) || is_uncommitted(&now, &uncommitted) {
             lines.splice(now, before[original].iter().copied());
         }
     }
@@ -104,8 +108,16 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded(500))]
 
+        /// Braces and blank lines repeat, so that two diffs can pair them differently.
         #[test]
-        fn the_other_party_s_changes_always_survive(
+        fn among_repeated_lines_the_result_is_exact(head in "[a} ]{0,10}", mine in "[a} ]{0,10}", theirs in "[XY]{1,2}") {
+            let far_apart = |top: &str, bottom: &str| format!("{top}123{bottom}");
+            let (before, after) = (far_apart("", &head), far_apart("", &mine));
+            let result = undone(&before, &after, &far_apart(&theirs, &mine), &before);
+            prop_assert_eq!(result, Ok(far_apart(&theirs, &head)));
+        }
+
+        #[test] fn the_other_party_s_changes_always_survive(
             mine in prop::collection::vec((0..20usize, 0..3usize, 0..3usize), 1..4),
             theirs in prop::collection::vec((0..20usize, 0..3usize, 0..3usize), 1..4),
         ) {

@@ -140,6 +140,20 @@ fn either_side_of_a_change_comes_back_without_touching_git() {
 }
 
 #[test]
+fn undo_takes_back_only_the_part_that_was_not_committed() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let a = world.cursor("a");
+    let committed = TEXT.replace("one", "A1");
+    a.write("f.txt", &committed.replace("five", "A2")).allowed();
+    let both = world.read("f.txt");
+    world.write("f.txt", &committed);
+    world.sh("git commit -qam Part");
+    world.write("f.txt", both);
+    undo(&world, &a);
+    assert_eq!(world.read("f.txt"), committed);
+}
+
+#[test]
 fn undo_sees_past_a_stash_and_its_pop() {
     let world = World::with(&[("f.txt", TEXT)]);
     let (a, b) = (world.cursor("a"), world.cursor("b"));
