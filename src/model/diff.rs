@@ -32,12 +32,19 @@ pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
         let strip = |line: &'a [u8], end| line.strip_suffix(end).unwrap_or(line);
         lines.iter().map(|line| strip(strip(line, b"\n"), b"\r")).collect()
     }
-    let deadline = Some(Instant::now() + PATIENCE);
+    let (old, new) = (bare(old), bare(new));
+    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let tail = ends.take_while(|(a, b)| a == b).count();
     let mut hunks: Vec<Hunk> = Vec::new();
-    let (mut old_at, mut new_at) = (0, 0);
-    for op in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &bare(old), &bare(new), deadline)
-    {
+    let (mut old_at, mut new_at) = (start, start);
+    // Anchored on lines that occur once, so that one function's braces are not paired with another's.
+    for op in similar::capture_diff_slices_deadline(
+        Algorithm::Patience,
+        &old[start..old.len() - tail],
+        &new[start..new.len() - tail],
+        Some(Instant::now() + PATIENCE),
+    ) {
         let hunk = Hunk {
             old: old_at..old_at + op.old_range().len(),
             new: new_at..new_at + op.new_range().len(),
@@ -51,7 +58,40 @@ pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
             _ => hunks.push(hunk),
         }
     }
+    for at in 0..hunks.len() {
+        // Hunks stay a line apart.
+        let earliest = at.checked_sub(1).map_or(0, |previous| hunks[previous].old.end + 1);
+        let latest = hunks.get(at + 1).map_or(old.len(), |next| next.old.start - 1);
+        let hunk = &mut hunks[at];
+        let (file, block) = match (hunk.old.is_empty(), hunk.new.is_empty()) {
+            (true, _) => (&new, hunk.new.clone()),
+            (_, true) => (&old, hunk.old.clone()),
+            _ => continue,
+        };
+        let down = (0..latest - hunk.old.end)
+            .take_while(|by| file[block.start + by] == file[block.end + by])
+            .count();
+        let up =
+            slide(file, &(block.start + down..block.end + down), hunk.old.start + down - earliest);
+        for side in [&mut hunk.old, &mut hunk.new] {
+            *side = side.start + down - up..side.end + down - up;
+        }
+    }
     hunks
+}
+
+/// How far up to move a block that was added or removed, so that it reads as a whole. Left at its
+/// lowest, a new function would take the `#[test]` or `/**` of the one below it.
+fn slide(file: &[&[u8]], block: &Lines, room: usize) -> usize {
+    let possible =
+        (0..=room).take_while(|&by| by == 0 || file[block.start - by] == file[block.end - by]);
+    let is_apart =
+        |&by: &usize| is_blank(file[block.start - by]) || is_blank(file[block.end - 1 - by]);
+    let awkwardness = |&by: &usize| {
+        let (first, text) = (file[block.start - by], file[block.start - by].trim_ascii_start());
+        (matches!(text, [b'}' | b')' | b']', ..]), first.len() - text.len(), room - by)
+    };
+    possible.clone().find(is_apart).or_else(|| possible.min_by_key(awkwardness)).unwrap_or(0)
 }
 
 /// Whether two ranges share a line, or one is a gap strictly inside the other.

@@ -12,6 +12,9 @@ pub struct Target {
 }
 
 impl Target {
+    /// A step in a path that leads up to the top of the checkout, from wherever it is taken.
+    pub const TOP: &str = ":top:";
+
     pub fn literal(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), is_glob: false }
     }
@@ -85,6 +88,10 @@ pub enum TreeOp {
     Stash(Scope),
     /// Moves the checkout to another commit or branch.
     Switch,
+    /// Moves it to this branch, unless it is there already.
+    SwitchTo(String),
+    /// Makes another checkout or repository, which later commands may go into.
+    NewCheckout,
     /// `git checkout NAME`: a discard if that is a path, and a switch if not.
     CheckoutName(Target),
     /// Rewrites files with these extensions (any, if empty); `per_file` does so for named ones.
