@@ -26,7 +26,7 @@ pub enum InputError {
 
 pub fn read() -> Result<Value, InputError> {
     let bytes = first_object(BufReader::with_capacity(CHUNK, ImpatientStdin))?;
-    serde_json::from_slice(&bytes).or_else(|_| Ok(serde_json::from_str(&mended(&bytes))?))
+    Ok(serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(&bytes)))?)
 }
 
 /// The input up to the brace that closes it, or as much as shows that it is no object.
@@ -87,12 +87,11 @@ impl Nesting {
     }
 }
 
-/// Replaces what is not Unicode: stray bytes, and the half of a surrogate pair that JavaScript
-/// writes when it cuts a string. One such character must not let a whole call go unchecked.
-fn mended(bytes: &[u8]) -> String {
+/// JavaScript writes half of a surrogate pair when it cuts a string, and serde_json refuses that.
+/// One such character must not let a whole call go unchecked.
+fn without_lone_surrogates(text: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let text = String::from_utf8_lossy(bytes);
-    let (mut whole, mut rest) = (String::with_capacity(text.len()), &*text);
+    let (mut whole, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(at) = rest.find('\\') {
         whole += &rest[..at];
         rest = &rest[at..];

@@ -6,11 +6,14 @@ use color_eyre::Result;
 
 use super::work::{committed, digest_of};
 use super::{Actor, Project, compare, gate};
-use crate::model::change::{self, Certainty, Change, Content, Place, Reservation, Version};
+use crate::model::change::{
+    self, Certainty, Change, Content, Place, Reservation, Version, bytes_of,
+};
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, HookEvent, Outcome};
 use crate::model::time::Time;
 use crate::repo::files;
+use crate::sentinel::crossing;
 use crate::store::calls::OpenCall;
 
 /// Whether anything has to be done, or remembered, until this call ends.
@@ -67,19 +70,61 @@ pub fn calls_where(project: &Project, is_over: impl Fn(&OpenCall) -> bool) -> Re
 }
 
 /// Records each reserved write that is already on disk, ahead of its confirmation. True if any was.
-pub fn landed(project: &Project, reservations: &[Reservation]) -> Result<bool> {
+pub fn landed<'a>(
+    project: &Project,
+    reservations: impl IntoIterator<Item = &'a Reservation>,
+) -> Result<bool> {
     let mut any = false;
-    for reserved in reservations.iter().filter(|it| it.after.is_some() && it.after != it.before) {
+    for reserved in
+        reservations.into_iter().filter(|it| it.after.is_some() && it.after != it.before)
+    {
         let present = files::read(&reserved.place.on_disk())?;
-        if digest_of(version(&present)) == digest_of(reserved.after) {
+        let is_exact = digest_of(version(&present)) == digest_of(reserved.after);
+        if is_exact || is_among_others(project, reserved, &present)? {
             any = true;
-            project.write(|| match project.store.drop_reservation(reserved)? {
-                true => confirm(project, reserved, version(&present), Certainty::Certain),
-                false => Ok(()),
+            project.write(|| {
+                if !project.store.drop_reservation(reserved)? {
+                    return Ok(());
+                }
+                let after = if is_exact { version(&present) } else { rebased(project, reserved)? };
+                confirm(project, reserved, after, Certainty::Certain)
             })?;
         }
     }
     Ok(any)
+}
+
+fn is_among_others(
+    project: &Project,
+    reserved: &Reservation,
+    present: &Option<Content>,
+) -> Result<bool> {
+    if version(present) == reserved.before || !present.as_ref().is_some_and(Content::is_text) {
+        return Ok(false);
+    }
+    let (before, after) =
+        (project.store.content(reserved.before)?, project.store.content(reserved.after)?);
+    Ok(crossing::has_landed(bytes_of(&before), bytes_of(&after), bytes_of(present)))
+}
+
+/// What a write was foreseen to leave, with the changes that have been recorded since.
+/// Without them it would seem to have undone those, and would take their authors' holds.
+fn rebased(project: &Project, reserved: &Reservation) -> Result<Version> {
+    let [before, after, onto] = [reserved.before, reserved.after, replaced_by(project, reserved)?]
+        .map(|it| project.store.content(it));
+    let after = after?;
+    let merged = crossing::rebase(bytes_of(&before?), bytes_of(&after), bytes_of(&onto?));
+    match merged.zip(after) {
+        Some((bytes, after)) => Ok(project.store.keep(Some(&Content { bytes, ..after }))?),
+        None => Ok(reserved.after),
+    }
+}
+
+/// The last version on record before a reserved write.
+fn replaced_by(project: &Project, reserved: &Reservation) -> Result<Version> {
+    let since =
+        project.store.last_change(&reserved.place)?.filter(|change| change.seq > reserved.seq);
+    Ok(since.map_or(reserved.before, |change| change.after))
 }
 
 pub fn operator_edit(project: &Project, path: &Path) -> Result<()> {
@@ -125,7 +170,13 @@ pub fn record(
 fn close(project: &Project, call: &OpenCall, outcome: Option<Outcome>) -> Result<()> {
     let comparison = compare::after(project, call)?;
     let has_surprises = project.write(|| {
-        let reservations = project.store.reservations()?;
+        let mut reservations = project.store.reservations()?;
+        // Writes that cross in one file go on record in the order that they were allowed in.
+        let crosses =
+            |a: &&Reservation| reservations.iter().any(|b| a.place == b.place && a.seq != b.seq);
+        if landed(project, reservations.iter().filter(crosses))? {
+            reservations = project.store.reservations()?;
+        }
         if !project.store.close_call(call)? {
             return Ok(false);
         }
@@ -138,8 +189,8 @@ fn close(project: &Project, call: &OpenCall, outcome: Option<Outcome>) -> Result
             let is_done = outcome == Some(Outcome::Done);
             let after = match reserved.after {
                 // The disk may have another call's write in it as well.
-                Some(foreseen) if is_shared && is_done && version(&present) != reserved.before => {
-                    Some(foreseen)
+                Some(_) if is_shared && is_done && version(&present) != reserved.before => {
+                    rebased(project, reserved)?
                 }
                 _ if is_shared && !is_done && !as_foreseen => continue,
                 _ => project.store.keep(present.as_ref())?,
@@ -167,9 +218,7 @@ fn confirm(
     after: Version,
     certainty: Certainty,
 ) -> Result<()> {
-    let since =
-        project.store.last_change(&reserved.place)?.filter(|change| change.seq > reserved.seq);
-    let before = since.map_or(reserved.before, |change| change.after);
+    let before = replaced_by(project, reserved)?;
     if before == after {
         return Ok(());
     }

@@ -95,10 +95,6 @@ impl Git {
     pub fn fields(self) -> Result<Vec<String>> {
         Ok(fields(&self.bytes()?))
     }
-
-    pub fn succeeds(self) -> Result<bool> {
-        Ok(self.output()?.status.success())
-    }
 }
 
 pub fn fields(output: &[u8]) -> Vec<String> {

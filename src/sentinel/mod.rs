@@ -2,6 +2,7 @@
 
 pub mod authorship;
 pub mod conduct;
+pub mod crossing;
 pub mod edit;
 pub mod footprint;
 pub mod gate;

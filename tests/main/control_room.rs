@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::support::{Agent, BINARY, Screen, World, assert_has, eventually};
 
-const ESC: &str = "\x1b";
+/// In the form that cannot be taken for Alt with the key after it.
+const ESC: &str = "\x1b[27u";
 const CODE: &str = "def login():\n    return 1\n\n\ndef logout():\n    return 2\n";
 
 /// A world in which a refusal is answered at once, whoever is watching.
@@ -224,12 +225,11 @@ fn no_color_leaves_the_selection_visible() {
 fn every_view_and_dialog_survives_any_size() {
     let world = world();
     let (_, _, mut screen) = collided(&world);
-    for (columns, rows) in [(2, 2), (40, 10), (41, 11), (200, 60), (80, 24)] {
+    for (columns, rows) in [(12, 2), (40, 10), (41, 11), (200, 60), (80, 24)] {
         screen.resize(columns, rows);
-        screen.press(&"\t?q\r\r".repeat(15)).press("c").press(ESC);
-        screen.wait_until("a frame", |text| {
-            text.contains(if columns < 40 { "Si" } else { "q quit" })
-        });
+        screen.press(&format!("{}c{ESC}:at{columns}", "\t?q\r\r".repeat(15)));
+        screen.wait_for(&if columns < 40 { "needs".to_owned() } else { format!("at{columns}") });
+        screen.press(ESC);
     }
     assert_eq!(screen.press("\x03").exit_code(), 0);
 }

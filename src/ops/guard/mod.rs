@@ -6,9 +6,11 @@
 mod commit;
 pub(super) mod delivery;
 pub(super) mod disarm;
+mod folders;
 mod plan;
 mod selection;
 mod shell;
+mod stakes;
 mod tree;
 pub(super) mod verdict;
 pub(super) mod write;

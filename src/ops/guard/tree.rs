@@ -1,4 +1,4 @@
-//! Gathers whose uncommitted work a command would discard or sweep along.
+//! Works out which files a git command or a formatter would discard or sweep along.
 
 use std::path::{Path, PathBuf};
 
@@ -7,38 +7,17 @@ use color_eyre::Result;
 use super::plan::Plan;
 use super::selection::Selection;
 use super::shell::start_of;
-use super::write::{self, Intent, Rivals, peer};
+use super::write::{self, Intent, Rivals};
 use super::{Attempt, disarm};
-use crate::model::change::{Footprint, Place, Reservation};
+use crate::model::change::Place;
 use crate::model::edit::Edit;
 use crate::model::effect::{Effect, Scope, Target, TreeOp};
-use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
-use crate::model::time::Time;
-use crate::ops::work::{Work, digest};
-use crate::ops::{settle, zones};
 use crate::repo::status::DirtyFile;
-use crate::repo::{Repo, files, git, paths};
-use crate::sentinel::edit::{self, Write};
-use crate::sentinel::tree::{self, Stake, Sweep};
-use crate::store::Setting;
+use crate::repo::{Repo, git, paths};
+use crate::sentinel::tree::{self, Sweep};
 
 /// Tells the dirty files that an operation takes in.
 type Taken<'a> = Box<dyn Fn(&DirtyFile) -> bool + 'a>;
-
-/// The uncommitted work that an operation takes in.
-#[derive(Default)]
-struct Exposure {
-    stakes: Vec<Stake>,
-    /// The files in it that the acting session has changed.
-    own: Vec<String>,
-}
-
-impl Exposure {
-    /// The session's files that nobody else has work in.
-    fn own_alone(&self) -> impl Iterator<Item = &String> {
-        self.own.iter().filter(|path| self.stakes.iter().all(|stake| stake.path != **path))
-    }
-}
 
 impl Plan {
     /// `dir` is where the operation runs, if that is known.
@@ -150,7 +129,7 @@ impl Plan {
         self.sweep(attempt, &checkout, sweep, taken)
     }
 
-    fn sweep(
+    pub(super) fn sweep(
         &mut self,
         attempt: Attempt<'_>,
         checkout: &Path,
@@ -197,73 +176,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Removing a folder discards the work in it, and writes in every zone that reaches into it.
-    pub(super) fn remove_folder(&mut self, attempt: Attempt<'_>, folder: &Path) -> Result<()> {
-        self.take_folder(attempt, folder, None)
-    }
-
-    /// A folder that is moved takes the work in it along.
-    pub(super) fn move_folder(&mut self, attempt: Attempt<'_>, folder: &Path) -> Result<()> {
-        self.take_folder(attempt, folder, Some(Sweep::Move))
-    }
-
-    fn take_folder(
-        &mut self,
-        attempt: Attempt<'_>,
-        folder: &Path,
-        sweep: Option<Sweep>,
-    ) -> Result<()> {
-        let Attempt { project, actor, .. } = attempt;
-        self.findings.extend(disarm::by_removal(project, folder)?);
-        let inside = project
-            .repo
-            .checkouts()
-            .into_iter()
-            .filter(|it| !it.gone && it.root.starts_with(folder));
-        let mut places: Vec<_> =
-            inside.map(|it| Place::new(it.root, "")).chain(project.repo.place(folder)).collect();
-        places.sort();
-        places.dedup();
-        for place in places {
-            self.findings.extend(
-                write::in_lanes(project, actor, &place)?.into_iter().filter(|it| it.met.is_some()),
-            );
-            let is_inside = |file: &DirtyFile| Path::new(&file.path).starts_with(&place.path);
-            match sweep.clone() {
-                Some(sweep) => self.sweep(attempt, &place.checkout, sweep, is_inside)?,
-                None => self.discard(attempt, &place.checkout, is_inside)?,
-            }
-            let mut theirs = zones::in_force(project)?;
-            // A lane that goes takes no file from the branch that zones guard.
-            theirs.retain(|zone| {
-                zone.owner != actor.id()
-                    && (!place.path.is_empty() || place.checkout == project.repo.main)
-            });
-            let files = if theirs.is_empty() {
-                Vec::new()
-            } else {
-                git::list_files(&place.checkout, &place.path)?
-            };
-            for zone in theirs {
-                let covers = zone.pattern.matcher(project.repo.case());
-                let Some(file) = files.iter().find(|file| covers(file)) else { continue };
-                let write = Write {
-                    place: &Place::new(&place.checkout, file),
-                    footprint: &Footprint::whole(),
-                    wholesale: false,
-                };
-                self.findings.extend(edit::in_zone(
-                    &write,
-                    &zone,
-                    &peer(project, actor, zone.owner)?,
-                    zone.expires.since(Time::now()),
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn discard(
+    pub(super) fn discard(
         &mut self,
         attempt: Attempt<'_>,
         checkout: &Path,
@@ -303,126 +216,6 @@ impl Plan {
             .cloned()
             .collect())
     }
-
-    /// Finds the owners of the work in `files`, and marks all of it for a snapshot.
-    fn expose(
-        &mut self,
-        attempt: Attempt<'_>,
-        checkout: &Path,
-        files: &[DirtyFile],
-    ) -> Result<Exposure> {
-        let Attempt { project, actor, .. } = attempt;
-        let mut reservations = project.store.reservations()?;
-        settle::landed(project, &reservations)?;
-        reservations.retain(|it| it.session != actor.id());
-        let (mut exposure, paths) =
-            (Exposure::default(), files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
-        for work in Work::of_files(project, checkout, &paths)? {
-            let writing = reservations.iter().find(|it| it.place == work.place);
-            let (stakes, is_own) = stakes_in(attempt, &work, writing)?;
-            exposure.stakes.extend(stakes);
-            exposure.own.extend(is_own.then(|| work.place.path.clone()));
-            self.at_stake.insert(work.place, work.present);
-        }
-        Ok(exposure)
-    }
-
-    /// `pushed` entries go on top of the stash earlier in the same command.
-    fn drop_stash(
-        &mut self,
-        attempt: Attempt<'_>,
-        checkout: &Path,
-        entry: Option<usize>,
-        pushed: usize,
-    ) -> Result<()> {
-        let Attempt { project, actor, .. } = attempt;
-        let (mut stakes, calls) = (Vec::new(), project.store.open_calls()?);
-        for (at, commit) in git::stash(checkout)?
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| entry.is_none_or(|entry| entry == at + pushed))
-        {
-            let unconfirmed = calls.iter().find(|call| {
-                call.purpose.stash.as_ref().is_some_and(|before| !before.contains(commit))
-            });
-            let maker: Option<(ConversationId, Seq)> =
-                project.store.get(Setting::StashMaker(commit))?;
-            let (conversation, seq) =
-                maker.or(unconfirmed.map(|call| (call.conversation, call.seq))).unwrap_or_default();
-            let owner =
-                project.store.session(project.store.conversation_by_id(conversation)?.session)?;
-            let is_on_head = git::commit_id(checkout, &format!("{commit}^"))?
-                == git::commit_id(checkout, "HEAD")?;
-            for (path, content) in git::stashed_files(checkout, commit)? {
-                let place = Place::new(checkout, path);
-                // Its own entry may have swept up others' work, which is then nowhere else.
-                if owner.id == actor.id()
-                    && is_on_head
-                    && !self.purpose.restores
-                    && digest(&files::read(&place.on_disk())?) != digest(&content)
-                {
-                    let work = Work::of(project, &place, content.clone())?;
-                    stakes.extend(stakes_in(attempt, &work, None)?.0);
-                }
-                self.at_stake.entry(place).or_insert(content);
-            }
-            if owner.id != actor.id() {
-                let (live, version) =
-                    (owner.is_live(seq, Time::now()), Digest::of(commit.as_bytes()));
-                let peer = peer(project, actor, owner.id)?;
-                stakes.push(Stake {
-                    path: format!("stash@{{{at}}}"),
-                    peer,
-                    live,
-                    certain: true,
-                    shared: false,
-                    version,
-                });
-            }
-        }
-        self.findings.extend(tree::discard(checkout, &stakes, &[]));
-        Ok(())
-    }
-}
-
-/// The other parties' work in a file, and whether the acting session has some there too.
-/// `writing` is another's write to it that has not been confirmed.
-fn stakes_in(
-    attempt: Attempt<'_>,
-    work: &Work,
-    writing: Option<&Reservation>,
-) -> Result<(Vec<Stake>, bool)> {
-    let Attempt { project, actor, .. } = attempt;
-    let mut stakes = Vec::new();
-    // Owner, the event that decides whether it is live, and whether the owner is certain.
-    let mut owners: Vec<(SessionId, Option<Seq>, bool)> = Vec::new();
-    for revision in work.parts.iter().map(|part| work.revision_of(part)) {
-        owners.push(match (&revision.change, work.candidate_of(revision), writing) {
-            (Some(change), Some(hold), _) => {
-                (hold.owner, Some(hold.given.unwrap_or(change.seq)), revision.is_certain())
-            }
-            (None, _, Some(writing)) => (writing.session, Some(writing.seq), true),
-            _ => (revision.author(), None, revision.is_certain()),
-        });
-    }
-    let (path, shared) = (&work.place.path, owners.iter().any(|owner| owner.0 == actor.id()));
-    owners.retain(|owner| owner.0 != actor.id() && !project.config.sentinel.is_lockfile(path));
-    owners.sort_by_key(|&(owner, seq, certain)| std::cmp::Reverse((owner, certain, seq)));
-    owners.dedup_by_key(|owner| owner.0);
-    for (owner, seq, certain) in owners {
-        let session = project.store.session(owner)?;
-        let live = seq.is_some_and(|seq| session.is_live(seq, Time::now()));
-        let version = digest(&work.present).unwrap_or_default();
-        stakes.push(Stake {
-            path: path.clone(),
-            peer: peer(project, actor, owner)?,
-            live,
-            certain,
-            shared,
-            version,
-        });
-    }
-    Ok((stakes, shared))
 }
 
 /// Tells the dirty files of `checkout` that a scope takes in.

@@ -35,6 +35,17 @@ impl Intent {
         Self { place, present, prediction, wholesale: matches!(edit, Edit::Write(_)) }
     }
 
+    /// The file's symbols, and the part of it that this touches.
+    fn parse(&self) -> (Outline, Footprint) {
+        let outline = Outline::of(&self.place.path, bytes_of(&self.present));
+        let footprint = footprint_of(self.present.as_ref(), &self.prediction, &outline);
+        (outline, footprint)
+    }
+
+    fn covering<'a>(&'a self, footprint: &'a Footprint) -> Write<'a> {
+        Write { place: &self.place, footprint, wholesale: self.wholesale }
+    }
+
     pub fn appends(&self) -> bool {
         self.prediction == Prediction::Longer
     }
@@ -108,13 +119,10 @@ pub fn findings(
     intent: &Intent,
     rivals: &Rivals,
 ) -> Result<Vec<Finding>> {
-    let outline = LazyCell::new(|| Outline::of(&intent.place.path, bytes_of(&intent.present)));
-    let footprint =
-        LazyCell::new(|| footprint_of(intent.present.as_ref(), &intent.prediction, &outline));
-    let write = |footprint| Write { place: &intent.place, footprint, wholesale: intent.wholesale };
-    let (mut found, whole) = (in_lanes(project, actor, &intent.place)?, Footprint::whole());
+    let mut found = in_lanes(project, actor, &intent.place)?;
+    let (parsed, whole) = (LazyCell::new(|| intent.parse()), Footprint::whole());
     for zone in zones::over(project, actor.id(), &intent.place.path)? {
-        let write = write(if zone.pattern.symbol.is_some() { &footprint } else { &whole });
+        let write = intent.covering(if zone.pattern.symbol.is_some() { &parsed.1 } else { &whole });
         found.extend(edit::in_zone(
             &write,
             &zone,
@@ -122,32 +130,43 @@ pub fn findings(
             zone.expires.since(Time::now()),
         ));
     }
-    if *rivals == Rivals::default()
-        || !git::ignored(&intent.place.checkout, [intent.place.path.as_str()])?.is_empty()
-    {
-        return Ok(found);
+    if *rivals != Rivals::default() {
+        found.extend(among_rivals(project, actor, intent, rivals)?);
     }
-    let mut held = rivals
-        .reservations
-        .iter()
-        .map(|it| pending_hold(project, it, intent, &outline))
-        .collect::<Result<Vec<_>>>()?;
-    if !rivals.candidates.is_empty() {
-        let work = Work::of(project, &intent.place, intent.present.clone())?;
-        found.extend(stale_writes(project, actor, intent, &work)?);
-        held.extend(holds::within(project, &work, &outline)?);
+    Ok(found)
+}
+
+fn among_rivals(
+    project: &Project,
+    actor: &Actor,
+    intent: &Intent,
+    rivals: &Rivals,
+) -> Result<Vec<Finding>> {
+    let Intent { place, present, .. } = intent;
+    // Parsing and asking git take about as long as each other, so they are done side by side.
+    let (work, parsed) = std::thread::scope(|scope| {
+        let parsing = scope.spawn(|| intent.parse());
+        (Work::of(project, place, present.clone()), parsing.join())
+    });
+    let (work, (outline, footprint)) =
+        (work?, parsed.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    if work.head.is_none() && !git::ignored(&place.checkout, [place.path.as_str()])?.is_empty() {
+        return Ok(Vec::new());
     }
+    let pending = rivals.reservations.iter().map(|it| pending_hold(project, it, intent, &outline));
+    let held = [pending.collect::<Result<_>>()?, holds::within(project, &work, &outline)?].concat();
+    let mut found = if rivals.candidates.is_empty() {
+        Vec::new()
+    } else {
+        stale_writes(project, actor, intent, &work)?
+    };
+    let write = intent.covering(&footprint);
     for hold in &held {
         let live = project.store.session(hold.owner)?.is_live(hold.seq, Time::now());
         if hold.owner != actor.id() {
-            found.extend(edit::on_hold(
-                &write(&footprint),
-                hold,
-                &peer(project, actor, hold.owner)?,
-                live,
-            ));
+            found.extend(edit::on_hold(&write, hold, &peer(project, actor, hold.owner)?, live));
         } else if live && is_sibling(actor, hold.author) {
-            found.extend(edit::beside_sibling(&write(&footprint), hold));
+            found.extend(edit::beside_sibling(&write, hold));
         }
     }
     Ok(found)

@@ -4,6 +4,7 @@
 //! [`programs`] and [`git`] know what each one does.
 
 mod arguments;
+mod file_tools;
 mod git;
 mod heredocs;
 mod programs;
@@ -15,7 +16,7 @@ mod words;
 
 use std::path::PathBuf;
 
-pub use self::programs::patched_files;
+pub use self::file_tools::patched_files;
 use crate::model::effect::Reading;
 
 pub const LENGTH_LIMIT: usize = 1 << 20;
