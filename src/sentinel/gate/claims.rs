@@ -2,24 +2,25 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use super::names::Names;
 use super::tables::Table;
 use super::words;
 use crate::model::gate::{ChangedFile, Check};
-use crate::syntax::suite::{Claim, Strength, Unit, is_literal, is_name};
+use crate::syntax::suite::{Claim, Strength, Terms, Unit, is_literal, is_name};
 
 /// What happened to the code under test.
 pub struct Evidence<'a> {
     pub code_changed: bool,
     code: &'a [&'a ChangedFile],
     /// How often each word is used in the old code and in the new.
-    uses: OnceCell<HashMap<String, [usize; 2]>>,
+    uses: OnceLock<HashMap<String, [usize; 2]>>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(code: &'a [&'a ChangedFile]) -> Self {
-        Self { code_changed: !code.is_empty(), code, uses: OnceCell::new() }
+        Self { code_changed: !code.is_empty(), code, uses: OnceLock::new() }
     }
 
     fn shows_rename(&self, from: &str, to: &str) -> bool {
@@ -44,10 +45,9 @@ pub struct Versions<'a> {
     evidence: &'a Evidence<'a>,
     /// The names and values of the constants that changed files now declare.
     constants: &'a HashSet<(&'a str, &'a str)>,
-    /// The names in the old version and in the new.
-    names: [Names<'a>; 2],
-    /// How many cells the new rows have.
-    widths: HashSet<usize>,
+    names: OnceCell<[Names<'a>; 2]>,
+    /// How many cells the old rows have, and the new.
+    widths: [HashSet<usize>; 2],
     /// The table that the test gained, if it had none.
     table: Option<Table<'a>>,
 }
@@ -59,16 +59,27 @@ impl<'a> Versions<'a> {
         evidence: &'a Evidence<'a>,
         constants: &'a HashSet<(&'a str, &'a str)>,
     ) -> Self {
-        let widths = new.assertions.iter().map(|row| row.claim.cells.len()).collect();
+        let widths = [old, new].map(|unit| {
+            unit.assertions
+                .iter()
+                .filter(|it| it.claim.is_row())
+                .map(|row| row.claim.cells.len())
+                .collect()
+        });
         Self {
             old,
             new,
             evidence,
             constants,
-            names: [old, new].map(Names::of),
+            names: OnceCell::new(),
             widths,
             table: Table::of(new).filter(|_| Table::of(old).is_none()),
         }
+    }
+
+    /// The names in the old version and in the new.
+    pub fn names(&self) -> &[Names<'a>; 2] {
+        self.names.get_or_init(|| [self.old, self.new].map(Names::of))
     }
 
     /// What is wrong with `new` taking the place of `old`, if anything.
@@ -77,7 +88,11 @@ impl<'a> Versions<'a> {
             self.evidence.shows_rename(from, to) || self.is_local_rename(from, to)
         });
         let is_inlined = old.origin == new.subject || old.subject == new.origin;
+        // An attribute or a `with` block does not say what throws.
+        let is_implied =
+            old.matcher == "throw" && (old.subject.is_empty() || new.subject.is_empty());
         let same_subject = is_inlined
+            || is_implied
             || old.origin == new.origin
             || self.same(&old.subject, &new.subject, |from, to| self.is_rename(from, to));
         let changed = if old.matcher == "snapshot" {
@@ -96,7 +111,9 @@ impl<'a> Versions<'a> {
         {
             return None;
         }
-        let is_related = same_subject || resemblance(&old.subject, &new.subject) > 0.0;
+        let is_related = same_subject
+            || resemblance(&old.subject, &new.subject) > 0.0
+            || old.subject == new.expected;
         let same_test = same_expected && old.matcher == new.matcher;
         if new.strength < old.strength && (!same_test || old.strength == Strength::Strict)
             || widens(old, new, same_expected)
@@ -118,16 +135,25 @@ impl<'a> Versions<'a> {
         (!is_kept).then_some(Check::ChangedExpectation)
     }
 
-    /// Whether a row only gained cells, or lost one that the whole table has lost.
+    /// Whether a row only gained or lost cells that the whole table has gained or lost.
     fn has_other_columns(&self, old: &Claim, new: &Claim) -> bool {
+        let [old_widths, new_widths] = &self.widths;
+        // A field that the test knew already, such as `wantErr`, changes what the row means.
+        let is_new_column = |cell: &Terms| match &cell[..] {
+            [_, sign] if sign == ":" || sign == "=" => true,
+            [field, sign, ..] if sign == ":" || sign == "=" => !self.names()[0].uses(field),
+            [.., wrapper] if wrapper == "param" => true,
+            _ => !old_widths.contains(&new.cells.len()),
+        };
         is_subsequence(old.cells.iter(), new.cells.iter())
-            || !self.widths.contains(&old.cells.len())
+            && new.cells.iter().filter(|cell| !old.cells.contains(cell)).all(is_new_column)
+            || !new_widths.contains(&old.cells.len())
                 && is_subsequence(new.cells.iter(), old.cells.iter())
     }
 
     /// Whether the subject is only reached through a variable that the test has gained.
     fn is_rerouted(&self, old: &Claim, new: &Claim) -> bool {
-        let [old_names, new_names] = &self.names;
+        let [old_names, new_names] = self.names();
         let is_fresh = |name: &String| !old_names.uses(name) && new_names.binds(name);
         let replaces_holder =
             old.subject.first().zip(new.subject.first()).is_some_and(|(from, to)| {
@@ -155,12 +181,12 @@ impl<'a> Versions<'a> {
 
     /// Whether one name gave way to another throughout the test.
     fn is_rename(&self, from: &str, to: &str) -> bool {
-        let [old_names, new_names] = &self.names;
+        let [old_names, new_names] = self.names();
         !new_names.uses(from) && !old_names.uses(to) || self.evidence.shows_rename(from, to)
     }
 
     fn is_local_rename(&self, from: &str, to: &str) -> bool {
-        let [old_names, new_names] = &self.names;
+        let [old_names, new_names] = self.names();
         self.is_rename(from, to) && old_names.binds(from) && new_names.binds(to)
     }
 }
@@ -171,11 +197,11 @@ fn unqualified(terms: &[String]) -> Vec<&str> {
     (0..terms.len()).filter(|&index| !is_borrow(index)).map(|index| terms[index].as_str()).collect()
 }
 
-fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
+pub fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
     terms.iter().filter(|term| is_literal(term))
 }
 
-fn is_subsequence<T: PartialEq>(
+pub fn is_subsequence<T: PartialEq>(
     mut part: impl Iterator<Item = T>,
     mut whole: impl Iterator<Item = T>,
 ) -> bool {
@@ -240,12 +266,21 @@ fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
         && new.matcher == "throw"
         && !same_expected
         && old.expected.starts_with(&new.expected);
+    let admits_another = old.matcher == "throw"
+        && new.matcher == "throw"
+        && !old.expected.is_empty()
+        && new.expected.strip_prefix(&old.expected[..]).is_some_and(|more| {
+            more.first().is_some_and(|it| is_name(it))
+                && literals(more).next().is_none()
+                && !more.contains(&"=".to_owned())
+        });
     let gains_a_way_out = new.matcher == "either" && old.matcher != "either";
     let tolerates_more = match old.tolerance.as_ref().zip(new.tolerance.as_ref()) {
         Some((old, new)) => number(old).zip(number(new)).map_or(old != new, |(old, new)| new > old),
         None => false,
     };
     drops_a_condition
+        || admits_another
         || gains_a_way_out
         || tolerates_more
         || slack_gained(old, new).is_some_and(|slack| slack > 0.0)
@@ -269,6 +304,17 @@ fn tightens(old: &Claim, new: &Claim) -> bool {
         {
             true
         }
+        // A longer part of the same text.
+        Strength::Partial
+            if old.matcher == new.matcher
+                && matches!(&*old.matcher, "contains" | "throw")
+                && let ([shared @ .., part], [same @ .., whole]) =
+                    (&old.expected[..], &new.expected[..]) =>
+        {
+            shared == same
+                && whole.starts_with('"')
+                && part.strip_prefix('"').is_some_and(|part| whole.contains(part))
+        }
         _ if old.matcher.contains("snapshot") && old.expected.is_empty() => {
             new.strength >= Strength::Exact
         }
@@ -280,7 +326,7 @@ fn tightens(old: &Claim, new: &Claim) -> bool {
         }
         _ if new.strength <= old.strength => false,
         Strength::Vague if old.matcher == "either" => false,
-        Strength::Vague if old.matcher == "!=" => old.expected != new.expected,
+        Strength::Vague if old.matcher == "!=" => !new.expected.starts_with(&old.expected),
         Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
         Strength::Partial if old.matcher.starts_with(['<', '>']) => {
             let exact = Claim { matcher: format!("{}=", &old.matcher[..1]), ..new.clone() };

@@ -20,6 +20,9 @@ impl<T: Copy> Matching<T> {
 
     /// Pairs those with equal keys, in order.
     pub fn by_key<K: Hash + Eq>(&mut self, key: impl Fn(T) -> K) {
+        if self.old.is_empty() || self.new.is_empty() {
+            return;
+        }
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
         for (index, &new) in self.new.iter().enumerate() {
             waiting.entry(key(new)).or_default().push_back(index);

@@ -3,12 +3,15 @@
 pub mod bursts;
 mod claims;
 pub mod intent;
+mod losses;
 mod manifests;
 mod matching;
 mod names;
 pub mod objections;
+mod parallel;
 pub mod remit;
 pub mod review;
+mod rewrites;
 mod runner;
 mod snapshots;
 mod suites;
@@ -17,14 +20,14 @@ mod tables;
 mod tests;
 
 use std::collections::HashSet;
-use std::num::NonZero;
-use std::thread;
 
 use self::claims::Evidence;
 use crate::model::gate::{ChangedFile, Check, Finding, Level, folder_and_name};
 use crate::syntax::suite::Revision;
 use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests, may_touch_tests};
 
+/// This many files are worth a thread.
+const FILE_SHARE: usize = 2;
 const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
 
 pub struct Context<'a> {
@@ -61,10 +64,13 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
         |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
     let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(holds_tests);
     let (mut suites, mut unread) = (Vec::new(), Vec::new());
-    for (file, revision) in test_files.iter().zip(read_all(&test_files)) {
+    let revisions = parallel::map(test_files, FILE_SHARE, |file| {
+        (file, file.texts().and_then(|[old, new]| Revision::read(&file.path, &old, &new)))
+    });
+    for (file, revision) in revisions {
         match revision {
-            Some(revision) => suites.push((*file, revision)),
-            None => unread.push(*file),
+            Some(revision) => suites.push((file, revision)),
+            None => unread.push(file),
         }
     }
 
@@ -84,7 +90,8 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in &mut findings {
-        let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
+        let is_explained = finding.rule == Check::RewrittenTest
+            || finding.rule.can_follow_code() && evidence.code_changed;
         let is_named = context.named.iter().any(|name| remit::names_file(name, &finding.path));
         if context.strict || !(is_explained || is_named) {
             finding.level = Level::Fail;
@@ -101,29 +108,6 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     }));
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     findings
-}
-
-fn read_all(files: &[&ChangedFile]) -> Vec<Option<Revision>> {
-    let read = |files: &[&ChangedFile]| -> Vec<_> {
-        let one = |file: &&ChangedFile| {
-            file.texts().and_then(|[old, new]| Revision::read(&file.path, &old, &new))
-        };
-        files.iter().map(one).collect()
-    };
-    if files.len() < 4 {
-        return read(files);
-    }
-    let share = files.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
-    thread::scope(|scope| {
-        let workers: Vec<_> =
-            files.chunks(share).map(|files| scope.spawn(move || read(files))).collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| {
-                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect()
-    })
 }
 
 /// Whether more changed than white space and whole-line comments.

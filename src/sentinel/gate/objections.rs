@@ -18,6 +18,7 @@ pub enum Occasion {
     BeforeWrite,
     AfterWrite,
     Commit,
+    AfterCommit,
 }
 
 pub fn weakened_tests(
@@ -32,6 +33,9 @@ pub fn weakened_tests(
             "The file is written, but cannot be committed so. Put the test back and fix the code."
         }
         Occasion::Commit => "Put the test back and fix the code.",
+        Occasion::AfterCommit => {
+            "Your command has committed this. Put the test back in a new commit and fix the code."
+        }
     };
     let cause = format!("{}:{} {}", first.path, first.line, first.message);
     let shown =

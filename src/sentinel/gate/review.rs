@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{is_code, line_at, manifests};
+use super::{is_code, line_at, manifests, parallel};
 use crate::model::diff::{self, Hunk};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::count;
@@ -14,6 +14,8 @@ use crate::syntax::suite::files::{is_collected, may_hold_tests};
 const CHURN_FLOOR: usize = 3;
 /// Respacing this near a real change is taken to be part of it.
 const CHURN_MARGIN: usize = 2;
+/// This many files to diff are worth a thread.
+const CHURN_SHARE: usize = 8;
 
 /// New dependencies, imports that lead nowhere, and white space changed for no reason.
 ///
@@ -24,8 +26,12 @@ pub fn review(files: &[ChangedFile], exists: &dyn Fn(&str) -> bool) -> Vec<Findi
         let Some([old, new]) = file.texts() else { continue };
         findings.extend(new_dependencies(&file.path, &old, &new).into_iter().flatten());
         findings.extend(unverified_imports(&file.path, &old, &new, exists));
-        findings.extend(churn(&file.path, &old, &new));
     }
+    let churned = parallel::map(files.iter().collect(), CHURN_SHARE, |file| {
+        let [old, new] = file.new.as_ref().and(file.texts())?;
+        churn(&file.path, &old, &new)
+    });
+    findings.extend(churned.into_iter().flatten());
     findings
 }
 
@@ -57,7 +63,7 @@ fn unverified_imports(
     exists: &dyn Fn(&str) -> bool,
 ) -> Vec<Finding> {
     // Parsing is the cost, and most changes add no line that could be a local import.
-    let known: HashSet<_> = old.lines().collect();
+    let known = std::cell::LazyCell::new(|| old.lines().collect::<HashSet<_>>());
     let may_import =
         |line: &str| ["'.", "\".", "from .", "mod "].iter().any(|sign| line.contains(sign));
     if !new.lines().any(|line| may_import(line) && !known.contains(line)) {
@@ -88,12 +94,12 @@ fn unverified_imports(
 
 fn churn(path: &str, old: &str, new: &str) -> Option<Finding> {
     let (old, new) = (diff::split(old.as_bytes()), diff::split(new.as_bytes()));
-    let ink = |lines: &[&[u8]]| -> Vec<u8> {
-        lines.concat().into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect()
-    };
+    fn ink(lines: &[&[u8]]) -> impl Iterator<Item = u8> {
+        lines.iter().copied().flatten().copied().filter(|byte| !byte.is_ascii_whitespace())
+    }
     let (mut respaced, real): (Vec<_>, Vec<_>) = diff::hunks(&old, &new)
         .into_iter()
-        .partition(|hunk| ink(&old[hunk.old.clone()]) == ink(&new[hunk.new.clone()]));
+        .partition(|hunk| ink(&old[hunk.old.clone()]).eq(ink(&new[hunk.new.clone()])));
     respaced.retain(|Hunk { new: lines, .. }| {
         let next = real.partition_point(|hunk| hunk.new.end + CHURN_MARGIN < lines.start);
         real.get(next).is_none_or(|hunk| hunk.new.start > lines.end + CHURN_MARGIN)

@@ -27,13 +27,18 @@ struct Runner {
     filters: &'static [&'static str],
 }
 
-const JEST_EXCLUDES: &[&str] = &["testPathIgnorePatterns", "modulePathIgnorePatterns", "--exclude"];
+const JEST_EXCLUDES: &[&str] = &[
+    "testPathIgnorePatterns",
+    "--testPathIgnorePatterns",
+    "modulePathIgnorePatterns",
+    "--exclude",
+];
 const RUNNERS: [Runner; 7] = [
     Runner {
         files: &["jest.config.", "package.json"],
         excludes: JEST_EXCLUDES,
         includes: &["testMatch", "testRegex", "roots"],
-        filters: &["testNamePattern"],
+        filters: &["testNamePattern", "--testNamePattern", "jest -t", "vitest -t", "vitest run -t"],
     },
     Runner {
         files: &["vitest.config.", "vitest.workspace.", "vite.config."],

@@ -31,7 +31,10 @@ pub enum Strength {
 }
 
 const ROW: &str = "row";
-const WILDCARDS: [&str; 8] = [
+const CONSTANT: &str = "constant";
+const FAILURE: &str = "failure";
+const WILDCARDS: [&str; 9] = [
+    "notNullValue",
     "any",
     "anything",
     "ANY",
@@ -52,6 +55,14 @@ const SUBSTRINGS: [&str; 10] = [
     "endsWith",
     "HasPrefix",
     "HasSuffix",
+];
+
+/// Tests of a variant, and the one that each rules out by being false and by being true.
+const VARIANTS: [(&str, [&str; 2]); 4] = [
+    ("is_ok", ["Ok", "Err"]),
+    ("is_err", ["Err", "Ok"]),
+    ("is_some", ["Some", "null"]),
+    ("is_none", ["null", "Some"]),
 ];
 
 impl Claim {
@@ -92,7 +103,21 @@ impl Claim {
     }
 
     pub(super) fn constant(name: &str, value: &[Token<'_>]) -> Self {
-        Self { subject: vec![name.to_owned()], ..Self::new("==", Strength::Exact, &[], value) }
+        Self { subject: vec![name.to_owned()], ..Self::new(CONSTANT, Strength::Exact, &[], value) }
+    }
+
+    /// Whether it is an expected value that is declared apart from its assertion.
+    pub fn is_constant(&self) -> bool {
+        self.matcher == CONSTANT
+    }
+
+    pub(super) fn failure() -> Self {
+        Self::new(FAILURE, Strength::Exact, &[], &[])
+    }
+
+    /// Whether it is a `fail()` or a `panic!`, which claims only that it is not reached.
+    pub fn is_failure(&self) -> bool {
+        self.matcher == FAILURE
     }
 
     /// The subject compared with `true`, `false` or `null`.
@@ -117,14 +142,7 @@ impl Claim {
         let approx = (0..expected.len().min(3)).find(|&index| at(expected, index) == "approx");
         let arguments = approx.and_then(|index| group(expected, index + 1));
         match arguments.map(|(inside, _)| split(inside, &[","])).as_deref() {
-            Some([value, rest @ ..]) => {
-                let given = rest.first().and_then(|bound| split(bound, &["="]).pop());
-                Self::near(
-                    subject,
-                    value,
-                    given.map_or("0.000001".to_owned(), |bound| terms(bound).concat()),
-                )
-            }
+            Some([value, bounds @ ..]) => Self::near(subject, value, widest(bounds, "0.000001")),
             _ => Self::new(matcher, strength, subject, expected),
         }
     }
@@ -195,6 +213,13 @@ impl Claim {
                     .count();
                 return Self::of_simple_condition(&condition[start..], truth == (start % 2 == 0));
             }
+            // Each denies one variant, so that turning it round is no mere rename.
+            None if let [subject @ .., dot, name, _, _] = condition
+                && dot.text == "."
+                && let Some(denied) = VARIANTS.iter().find(|(test, _)| *test == name.text) =>
+            {
+                return Self::is(denied.1[usize::from(truth)], false, Strength::Vague, subject);
+            }
             None => match Self::of_predicate(condition) {
                 Some(claim) => claim,
                 None => return Self::is(&truth.to_string(), true, Strength::Vague, condition),
@@ -224,6 +249,9 @@ impl Claim {
             ("!", [value, pattern]) if at(call, dot) == "matches" => {
                 Self::of_pattern(value, pattern)
             }
+            ("isclose" | "allclose", [left, right, bounds @ ..]) => {
+                Self::near(left, right, widest(bounds, "0.000000001"))
+            }
             ("Contains", [whole, part]) => Self::new("contains", Strength::Partial, whole, part),
             (name, [part]) if SUBSTRINGS.contains(&name) => {
                 Self::new(name, Strength::Partial, &call[..dot], part)
@@ -234,6 +262,16 @@ impl Claim {
             _ => return None,
         })
     }
+}
+
+/// The largest of tolerances such as `rel=1e-3, abs=0.5`.
+pub(super) fn widest(bounds: &[&[Token<'_>]], default: &str) -> String {
+    let values = bounds.iter().filter_map(|bound| split(bound, &["="]).pop()).map(terms);
+    let values = values
+        .map(|value| value.concat())
+        .filter(|it| !matches!(it.as_str(), "true" | "false") && !it.starts_with('"'));
+    let size = |value: &String| value.parse().unwrap_or(f64::INFINITY);
+    values.max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or_else(|| default.to_owned())
 }
 
 fn operator(condition: &[Token<'_>]) -> Option<usize> {
@@ -262,8 +300,10 @@ fn constancy(tokens: &[Token<'_>]) -> u8 {
 }
 
 pub(super) fn names_expectation(name: &str) -> bool {
-    let lower = name.to_ascii_lowercase();
-    is_name(name) && ["expect", "want", "golden"].iter().any(|word| lower.contains(word))
+    let has = |word: &str| {
+        name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    is_name(name) && (name == "exp" || ["expect", "want", "golden"].into_iter().any(has))
 }
 
 pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
@@ -276,6 +316,9 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
 
 /// As [`terms`], with the fields of each object in one order.
 fn value_terms(tokens: &[Token<'_>]) -> Terms {
+    if tokens.iter().all(|token| token.text != "{") {
+        return terms(tokens);
+    }
     let (mut found, mut index) = (Vec::new(), 0);
     while index < tokens.len() {
         let object = (at(tokens, index) == "{").then(|| group(tokens, index)).flatten();

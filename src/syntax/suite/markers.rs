@@ -1,10 +1,13 @@
 //! Marks that keep a test from running, or all the others.
 
-use super::files;
-use super::tokens::{Reach, Stream, Token, at, before, group};
+use super::tokens::{Stream, Token, at, before, group};
+use super::{Reach, files};
 use crate::syntax::language::Language;
 
+pub const MISNAMED: &str = "is not a name that the runner collects";
 const QUOTE_RADIUS: usize = 200;
+/// A test's options and parameters are among this many of its first tokens.
+const OPTIONS_REACH: usize = 24;
 /// An attribute on one of these Rust items switches no test off.
 const SUPPORTING_ITEMS: [&str; 9] =
     ["use", "extern", "const", "static", "struct", "enum", "impl", "type", "macro_rules"];
@@ -18,9 +21,10 @@ pub struct Marker {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MarkerKind {
-    /// Skipped, or allowed to fail.
     Skip,
     SkipSometimes,
+    /// Allowed or expected to fail.
+    MayFail,
     Focus,
 }
 
@@ -49,7 +53,7 @@ fn line_around(source: &str, offset: usize) -> &str {
 /// The markers that a file has by its name or by a Go build constraint.
 pub fn of_file(path: &str, source: &str) -> Option<Marker> {
     if !files::is_collected(path) {
-        return Some(uncollected(1, path));
+        return Some(never_runs(1, format!("{path} {MISNAMED}")));
     }
     let mut head =
         source.lines().zip(1..).take_while(|(line, _)| line.is_empty() || line.starts_with("//"));
@@ -59,12 +63,8 @@ pub fn of_file(path: &str, source: &str) -> Option<Marker> {
     Some(Marker { kind, line, text: text.to_owned() })
 }
 
-pub fn uncollected(line: usize, name: &str) -> Marker {
-    Marker {
-        kind: MarkerKind::Skip,
-        line,
-        text: format!("{name} is not a name that the runner collects"),
-    }
+pub fn never_runs(line: usize, text: String) -> Marker {
+    Marker { kind: MarkerKind::Skip, line, text }
 }
 
 /// The word before the dotted path that ends at `index`.
@@ -91,7 +91,8 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             {
                 return None;
             }
-            ("@" | "unittest" | "pytest" | "mark", "skip" | "xfail" | "expectedFailure") => Skip,
+            ("@" | "unittest" | "pytest" | "mark", "skip") => Skip,
+            ("@" | "unittest" | "pytest" | "mark", "xfail" | "expectedFailure") => MayFail,
             (_, "skipTest" | "SkipTest") => Skip,
             ("@", _)
                 if ["skip_", "needs_", "requires_"].iter().any(|start| word.starts_with(start)) =>
@@ -117,10 +118,19 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             ("api" | "junit", "Disabled" | "Ignore") if statement(tokens, index) != "import" => {
                 Skip
             }
+            ("@", "Test") if next == "(" => {
+                let settings = group(tokens, index + 1)?.0;
+                settings.iter().any(|token| token.text == "expected").then_some(MayFail)?
+            }
+            ("Assumptions", "abort") => Skip,
             ("@", _) if word.starts_with("Disabled") || word.starts_with("Enabled") => {
                 SkipSometimes
             }
-            (_, "assumeTrue" | "assumeFalse" | "assumeThat") if next == "(" => SkipSometimes,
+            (_, "assumeTrue" | "assumeFalse" | "assumeThat" | "assumingThat" | "assumeNotNull")
+                if next == "(" =>
+            {
+                SkipSometimes
+            }
             _ => return None,
         },
         Language::Rust if previous == "[" && matches!(before(tokens, index, 2), "#" | "!") => {
@@ -131,7 +141,8 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
                 _ if before(tokens, index, 2) == "#" && SUPPORTING_ITEMS.contains(&item) => {
                     return None;
                 }
-                "ignore" | "should_panic" => Skip,
+                "ignore" => Skip,
+                "should_panic" => MayFail,
                 "cfg_attr" if has("ignore") => SkipSometimes,
                 "cfg" if inside().len() > 1 || !has("test") => SkipSometimes,
                 _ => return None,
@@ -146,15 +157,25 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
                 );
             // As in `it("…", { skip: true }, …)`.
             let is_option = next == ":"
-                && at(tokens, index + 2) == "true"
-                && previous == "{"
-                && before(tokens, index, 3).starts_with('"')
-                && index < 8;
+                && at(tokens, index + 2) != "false"
+                && index < OPTIONS_REACH
+                && (2..index).take(5).any(|open| {
+                    before(tokens, open, 2).starts_with('"')
+                        && before(tokens, open, 1) == ","
+                        && before(tokens, open, 4) != "each"
+                        && at(tokens, open) == "{"
+                        && group(tokens, open).is_some_and(|(_, end)| end > index)
+                });
+            // Vitest hands a test its own `skip`.
+            let is_handed =
+                || tokens.iter().take(OPTIONS_REACH.min(index)).any(|it| it.text == "skip");
             match word {
                 "xit" | "xtest" | "xdescribe" if index == 0 => Skip,
                 "fit" | "fdescribe" if index == 0 => Focus,
                 "only" if is_runner || is_option => Focus,
-                "skip" | "todo" | "fails" | "failing" | "fixme" if is_runner || is_option => Skip,
+                "skip" | "todo" | "fixme" if is_runner || is_option => Skip,
+                "fails" | "failing" if is_runner || is_option => MayFail,
+                "skip" if next == "(" && previous != "." && is_handed() => Skip,
                 "skip" if next == "(" && matches!(receiver, "this" | "ctx" | "context" | "t") => {
                     Skip
                 }

@@ -7,7 +7,10 @@ mod assertions;
 mod claim;
 pub mod files;
 mod markers;
+mod matchers;
+mod outcomes;
 mod outline;
+mod reach;
 mod tables;
 mod tokens;
 
@@ -18,7 +21,7 @@ use tree_sitter::{Node, Tree};
 pub use self::claim::{Claim, Strength, Terms, is_literal, is_name};
 pub use self::markers::{Marker, MarkerKind};
 use self::outline::Site;
-pub use self::tokens::Reach;
+pub use self::reach::Reach;
 use super::language::Language;
 use super::symbols::edited;
 
@@ -44,6 +47,8 @@ pub struct Unit {
     pub text: String,
     /// Its own tokens, without those of the units inside it.
     pub terms: Terms,
+    /// A hash of its terms without its name, so that a renamed test keeps it.
+    pub shape: u64,
     pub assertions: Vec<Assertion>,
     /// Its own and those of the groups around it.
     pub markers: Vec<Marker>,

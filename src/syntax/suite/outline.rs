@@ -1,10 +1,13 @@
 //! Finds a file's tests, groups and helpers without looking inside the tests.
 
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use tree_sitter::{Node, Tree};
 
 use super::markers::{self, Marker};
 use super::tokens::{DEPTH_LIMIT, Stream};
-use super::{Role, Unit, assertions, claim, files, tables};
+use super::{Role, Unit, assertions, claim, files, outcomes, tables};
 use crate::syntax::language::{Language, named_children, text_of};
 
 /// Where a unit is.
@@ -48,16 +51,30 @@ impl<'a> Site<'a> {
     }
 
     pub fn read(&self) -> Unit {
-        let stream = self.stream();
+        let mut stream = self.stream();
+        if self.role == Role::Test {
+            stream.mark_uncalled();
+        }
         let mut assertions = assertions::find(&stream);
-        assertions.extend(tables::find(&stream, self.role));
+        assertions.extend(tables::find(&stream, self.role, self.text()));
+        if self.role == Role::Test {
+            assertions.extend(outcomes::find(&stream));
+        }
+        if self.language == Language::Go && self.name.starts_with("Example") {
+            assertions.extend(outcomes::printed(self.text(), self.line));
+        }
+        let terms = claim::terms(&stream.tokens);
+        let mut shape = DefaultHasher::new();
+        let untitled = terms.iter().filter(|term| term.trim_start_matches('"') != self.name);
+        untitled.for_each(|term| term.hash(&mut shape));
         Unit {
             role: self.role,
             name: self.name.clone(),
             scope: self.scope.clone(),
             line: self.line,
             text: self.text().to_owned(),
-            terms: claim::terms(&stream.tokens),
+            terms,
+            shape: shape.finish(),
             markers: self.markers(&stream),
             assertions,
         }
@@ -75,6 +92,9 @@ pub fn sites<'a>(path: &str, language: Language, tree: &'a Tree, source: &'a str
     });
     finder.search(root, file, 0);
     let mut sites = finder.sites;
+    if language == Language::Python {
+        mark_shadowed(&mut sites);
+    }
     let mut passed_down: Vec<Vec<Marker>> = Vec::new();
     for site in &mut sites {
         site.inherited.extend(site.parent.iter().flat_map(|&parent| passed_down[parent].clone()));
@@ -84,6 +104,16 @@ pub fn sites<'a>(path: &str, language: Language, tree: &'a Tree, source: &'a str
         });
     }
     sites
+}
+
+/// Of two Python tests with one name, only the later one runs.
+fn mark_shadowed(sites: &mut [Site<'_>]) {
+    let mut later = HashSet::new();
+    for Site { role, name, parent, inherited, line, .. } in sites.iter_mut().rev() {
+        if *role == Role::Test && !later.insert((*parent, name.as_str())) {
+            inherited.push(markers::never_runs(*line, format!("a later {name} takes its place")));
+        }
+    }
 }
 
 /// The lines outside every unit, without blanks and comments.
@@ -124,9 +154,9 @@ impl<'a> Finder<'a> {
             nodes.push(node);
             let site = self.add(role, name, nodes, parent);
             let definition = definition(node);
-            if self.is_uncollected_class(definition) {
-                let marker = markers::uncollected(self.sites[site].line, &self.sites[site].name);
-                self.sites[site].inherited.push(marker);
+            if let Some(why) = self.why_uncollected(definition, role) {
+                let Site { line, name, inherited, .. } = &mut self.sites[site];
+                inherited.push(markers::never_runs(*line, format!("{name} {why}")));
             }
             // Only in JavaScript can a plain function declare tests.
             if role == Role::Group || role == Role::Helper && node.kind() == "function_declaration"
@@ -241,10 +271,38 @@ impl<'a> Finder<'a> {
         Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()))
     }
 
-    fn is_uncollected_class(&self, node: Node<'_>) -> bool {
-        node.kind() == "class_definition"
-            && !self.field(node, "name").starts_with("Test")
-            && self.field(node, "superclasses").is_empty()
+    fn why_uncollected(&self, node: Node<'_>, role: Role) -> Option<&'static str> {
+        let name = self.field(node, "name");
+        let has = |word: &str| {
+            let modifiers = node.child(0).filter(|it| it.kind() == "modifiers");
+            modifiers.is_some_and(|it| {
+                it.children(&mut it.walk()).any(|it| self.text(it).ends_with(word))
+            })
+        };
+        let is_inner = || node.parent().is_some_and(|it| it.kind() == "class_body");
+        match (self.language, role) {
+            (Language::Python, Role::Group)
+                if !name.starts_with("Test") && self.field(node, "superclasses").is_empty() =>
+            {
+                Some(markers::MISNAMED)
+            }
+            (Language::Go, Role::Test)
+                if name
+                    .strip_prefix("Test")
+                    .is_some_and(|rest| rest.starts_with(char::is_lowercase)) =>
+            {
+                Some(markers::MISNAMED)
+            }
+            (Language::Java, Role::Test) if has("private") || has("static") => {
+                Some("is private or static, so JUnit does not run it")
+            }
+            (Language::Java, Role::Group)
+                if is_inner() && !["Nested", "static", "abstract"].into_iter().any(has) =>
+            {
+                Some("is not @Nested, so JUnit does not run it")
+            }
+            _ => None,
+        }
     }
 }
 

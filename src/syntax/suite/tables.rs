@@ -1,14 +1,33 @@
 //! The rows of parameter tables, and expected values that are kept apart from their assertions.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use super::assertions::is_written_out;
 use super::claim::{Claim, names_expectation};
 use super::tokens::{Stream, Token, at, before, group, split, top_level};
 use super::{Assertion, Role};
+use crate::syntax::language::Language;
 
 const TABLE_WORDS: [&str; 5] = ["cases", "tests", "table", "examples", "scenarios"];
 /// Fields that only describe their row.
 const LABELS: [&str; 8] = ["name", "desc", "description", "title", "id", "ids", "msg", "label"];
 
-pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
+/// What comes before the name of a table, and before that of an expected value.
+const TABLE_LEADS: [&str; 6] = [".each(", ".for(", " of ", " in ", " in &", "range "];
+const VALUE_LEADS: [&str; 8] = [
+    "== ",
+    "!= ",
+    "toBe(",
+    "toEqual(",
+    "toStrictEqual(",
+    "assertEquals(",
+    "isEqualTo(",
+    "Equal(t, ",
+];
+
+/// `text` is the unit's source. A group's shows how its tests use what it declares.
+pub fn find(stream: &Stream<'_>, role: Role, text: &str) -> Vec<Assertion> {
     let tokens = stream.tokens.as_slice();
     let mut sources: Vec<_> = stream.iterated.iter().map(|range| stream.within(range)).collect();
     let mut rows = Vec::new();
@@ -18,8 +37,18 @@ pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
             (".", "each" | "for") if at(tokens, index + 1).starts_with('"') => {
                 sources.push(&tokens[index + 1..=index + 1]);
             }
-            (".", "each" | "for" | "expand") | ("@", "CsvSource" | "ValueSource") => {
-                sources.extend(split(arguments(), &[","]).first());
+            (".", "each" | "for" | "expand") => sources.extend(split(arguments(), &[","]).first()),
+            ("@", "CsvSource" | "ValueSource" | "EnumSource") => {
+                sources.extend(split(arguments(), &[","]))
+            }
+            ("@", "NullSource" | "EmptySource" | "NullAndEmptySource") => {
+                rows.push(&tokens[index..=index])
+            }
+            ("new", "Object") if at(tokens, index + 3) == "[" => {
+                sources.extend(group(tokens, index + 5).map(|(_, end)| &tokens[index + 5..end]));
+            }
+            ("[", "case") if at(tokens, index + 1) == "::" => {
+                rows.extend(group(tokens, index + 3).map(|(inside, _)| inside));
             }
             (".", "parametrize") => sources.extend(split(arguments(), &[","]).get(1)),
             (".", "forEach") if index >= 2 => sources.push(&tokens[index - 2..index - 1]),
@@ -30,22 +59,33 @@ pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
             _ => {}
         }
     }
-    let iterated_names: Vec<_> =
+    let iterated_names: HashSet<_> =
         sources.iter().map(|source| at(source, usize::from(at(source, 0) == "&"))).collect();
+    let shared = if role == Role::Group { text } else { "" };
+    let (tables, values) =
+        (LazyCell::new(|| tables_named(shared)), LazyCell::new(|| values_named(shared)));
     let mut found = Vec::new();
     for (name, value) in &stream.bindings {
         let (lower, value) = (name.to_lowercase(), stream.within(value));
         if TABLE_WORDS.iter().any(|word| lower.ends_with(word))
-            || iterated_names.contains(name) && !names_expectation(name)
+            || (iterated_names.contains(name) || role == Role::Group && tables.contains(name))
+                && !names_expectation(name)
         {
             sources.push(value);
-        } else if role == Role::Group && names_expectation(name) {
+        } else if role == Role::Group
+            && (names_expectation(name) || is_written_out(value) && values.contains(name))
+        {
             found.extend(Assertion::new(stream, value, Claim::constant(name, value)));
         }
     }
     for source in sources {
         match source.last().filter(|last| last.text.starts_with('"') && last.text.contains('\n')) {
             Some(block) => found.extend(text_rows(block)),
+            None if stream.language == Language::Go => {
+                found.extend(listed(source).into_iter().filter_map(|row| {
+                    Assertion::new(stream, row, Claim::row(&unlabelled(&untitled(source, row))))
+                }));
+            }
             None => rows.extend(listed(source)),
         }
     }
@@ -56,12 +96,62 @@ pub fn find(stream: &Stream<'_>, role: Role) -> Vec<Assertion> {
     found
 }
 
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn words_after<'a>(text: &'a str, leads: &'static [&str]) -> impl Iterator<Item = &'a str> {
+    let rests = leads.iter().flat_map(move |lead| text.split(lead).skip(1));
+    rests.filter_map(|rest| rest.trim_start().split(|c| !is_word(c)).next())
+}
+
+/// The name that is a call's last argument.
+fn last_argument(call: &str) -> Option<&str> {
+    let inside = call.trim_end().trim_end_matches(';').strip_suffix(')')?;
+    inside.trim_end().trim_end_matches(',').rsplit([',', ' ']).next()
+}
+
+fn tables_named(text: &str) -> HashSet<&str> {
+    let marks = text.split("parametrize(").skip(1).filter_map(|rest| {
+        let mark = rest.split(['@']).next()?.split("def ").next()?;
+        last_argument(mark.trim_end_matches("async ")).filter(|_| !mark.contains("ids=")).or_else(
+            || {
+                mark.split_once("ids=")?
+                    .0
+                    .trim_end()
+                    .trim_end_matches(',')
+                    .rsplit([',', ' '])
+                    .next()
+            },
+        )
+    });
+    words_after(text, &TABLE_LEADS).chain(marks).collect()
+}
+
+fn values_named(text: &str) -> HashSet<&str> {
+    let calls =
+        text.lines().filter(|line| line.contains("assert_eq!(") || line.contains("assertEqual("));
+    words_after(text, &VALUE_LEADS).chain(calls.filter_map(last_argument)).collect()
+}
+
+/// A row of a Go table without its name, where that is the map's key or a first field left unnamed.
+fn untitled<'a>(table: &[Token<'a>], row: &[Token<'a>]) -> Vec<Token<'a>> {
+    let is_titled = at(table, 2) == "struct" && LABELS.contains(&at(table, 4));
+    match row {
+        [_, colon, rest @ ..] if colon.text == ":" && at(table, 4) == "struct" => rest.to_vec(),
+        [open, title, rest @ ..] if is_titled && title.text.starts_with('"') => {
+            [std::slice::from_ref(open), rest].concat()
+        }
+        _ => row.to_vec(),
+    }
+}
+
 /// The elements of the list that `source` ends with, if it is one.
 fn listed<'t, 'a>(source: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     let outer: Vec<_> = top_level(source).collect();
     let [.., open, _] = outer[..] else { return Vec::new() };
-    let is_list =
-        at(source, open) == "{" || matches!(before(source, open, 1), "" | "&" | "!" | "=");
+    let is_list = at(source, open) == "{"
+        || matches!(before(source, open, 1), "" | "&" | "!" | "=" | "of" | "asList");
     group(source, open)
         .filter(|_| is_list)
         .map(|(inside, _)| split(inside, &[","]))

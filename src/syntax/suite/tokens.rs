@@ -3,21 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, TreeCursor};
 
-use crate::syntax::language::{Language, named_children, text_of};
+use super::reach::Reach;
+use crate::syntax::language::{Language, named_children};
 
 /// Anything nested deeper is one token, so that no file can overflow the stack.
 pub const DEPTH_LIMIT: usize = 200;
-
-/// Whether a failure here would fail the test, from surest to least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Reach {
-    Always,
-    Conditional,
-    Swallowed,
-    Never,
-}
 
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
@@ -27,6 +19,8 @@ pub struct Token<'a> {
     pub line: usize,
     pub reach: Reach,
 }
+
+pub type Tokens<'t, 'a> = &'t [Token<'a>];
 
 /// The tokens of a unit, and the byte ranges of the constructs that tokens alone cannot show.
 pub struct Stream<'a> {
@@ -39,16 +33,19 @@ pub struct Stream<'a> {
     pub bindings: Vec<(&'a str, Range<usize>)>,
     /// What loops run over.
     pub iterated: Vec<Range<usize>>,
+    /// The named functions that are defined inside it.
+    pub functions: Vec<(&'a str, Range<usize>)>,
 }
 
 impl<'a> Stream<'a> {
     pub fn of(language: Language, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
-        let (tokens, conditions, bindings, iterated) = Default::default();
-        let mut stream = Self { language, source, tokens, conditions, bindings, iterated };
+        let (tokens, conditions, bindings, iterated, functions) = Default::default();
+        let mut stream =
+            Self { language, source, tokens, conditions, bindings, iterated, functions };
         let mut holes = holes.to_vec();
         holes.sort_unstable();
         for &node in nodes {
-            stream.walk(node, &holes, Reach::Always, 0);
+            stream.walk(&mut node.walk(), &holes, Reach::Always, 0);
         }
         stream
     }
@@ -66,11 +63,18 @@ impl<'a> Stream<'a> {
         text.unwrap_or_default().to_owned()
     }
 
-    fn text(&self, node: Node<'_>) -> &'a str {
-        text_of(node, self.source.as_bytes())
+    pub(super) fn text(&self, node: Node<'_>) -> &'a str {
+        self.source.get(node.byte_range()).unwrap_or_default()
     }
 
-    fn walk(&mut self, node: Node<'a>, holes: &[usize], mut reach: Reach, depth: usize) {
+    fn walk(
+        &mut self,
+        cursor: &mut TreeCursor<'a>,
+        holes: &[usize],
+        mut reach: Reach,
+        depth: usize,
+    ) {
+        let node = cursor.node();
         let kind = node.kind();
         if kind.ends_with("comment")
             || kind == "line_continuation"
@@ -92,24 +96,27 @@ impl<'a> Stream<'a> {
             return self.push(node, unquote(text, is_raw).into(), reach);
         }
         let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
-        if is_atom || node.child_count() == 0 || depth > DEPTH_LIMIT {
+        if is_atom || depth > DEPTH_LIMIT || !cursor.goto_first_child() {
             return self.push(node, plain(self.text(node)), reach);
         }
-        // TypeScript's casts are gone by the time a test runs.
-        if matches!(kind, "as_expression" | "satisfies_expression" | "non_null_expression")
-            && let Some(value) = node.child(0)
-        {
-            return self.walk(value, holes, reach, depth + 1);
-        }
-        self.note(node, kind);
+        self.note(node, kind, depth);
         let guarded = self.guarded(node, kind);
-        for child in node.children(&mut node.walk()) {
-            let own = guarded.iter().find(|(part, _)| *part == child).map(|(_, reach)| *reach);
-            self.walk(child, holes, own.map_or(reach, |own| own.max(reach)), depth + 1);
-            if matches!(kind, "block" | "statement_block" | "statement_list") {
+        let is_block = matches!(kind, "block" | "statement_block" | "statement_list");
+        // TypeScript's casts are gone by the time a test runs.
+        let is_cast =
+            matches!(kind, "as_expression" | "satisfies_expression" | "non_null_expression");
+        loop {
+            let child = cursor.node();
+            let own = guarded.iter().flatten().find(|(part, _)| *part == child);
+            self.walk(cursor, holes, own.map_or(reach, |(_, own)| reach.max(*own)), depth + 1);
+            if is_block && child.is_named() {
                 reach = reach.max(self.reach_after(child));
             }
+            if is_cast || !cursor.goto_next_sibling() {
+                break;
+            }
         }
+        cursor.goto_parent();
     }
 
     fn push(&mut self, node: Node<'_>, text: Cow<'a, str>, reach: Reach) {
@@ -139,14 +146,26 @@ impl<'a> Stream<'a> {
         self.tokens.push(Token { text, bytes, line: node.start_position().row + 1, reach });
     }
 
-    fn note(&mut self, node: Node<'a>, kind: &str) {
+    fn note(&mut self, node: Node<'a>, kind: &str, depth: usize) {
         let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
         match kind {
             "assert_statement" => self.conditions.push(node.byte_range()),
             "if_statement" if self.is_go_check(node) => {
                 self.conditions.extend(field(&["condition"]).map(|node| node.byte_range()));
             }
-            "variable_declarator"
+            // A method or a decorated function can be called without being named.
+            "function_definition" | "function_declaration" | "function_item" if depth > 1 => {
+                let holder = node.parent().filter(|it| it.kind().ends_with("block"));
+                if holder
+                    .and_then(|it| it.parent())
+                    .is_some_and(|it| it.kind() != "class_definition")
+                {
+                    let name = field(&["name"]).map(|name| self.text(name));
+                    self.functions.extend(name.map(|name| (name, node.byte_range())));
+                }
+            }
+            "static_item"
+            | "variable_declarator"
             | "assignment"
             | "assignment_expression"
             | "assignment_statement"
@@ -158,17 +177,24 @@ impl<'a> Stream<'a> {
                 let binding = field(&["name", "left", "pattern"]).zip(field(&["value", "right"]));
                 let binding = binding.map(|(name, value)| {
                     // Go's `got, want := f(), 3` binds each name to its own value.
-                    match (named_children(name), named_children(value)) {
-                        (names, values)
-                            if name.kind() == "expression_list" && names.len() == values.len() =>
-                        {
-                            names.into_iter().zip(values).collect()
+                    let is_list = name.kind() == "expression_list"
+                        && name.named_child_count() == value.named_child_count();
+                    match is_list {
+                        true => {
+                            named_children(name).into_iter().zip(named_children(value)).collect()
                         }
-                        _ => vec![(name, value)],
+                        false => vec![(name, value)],
                     }
                 });
                 for (name, value) in binding.into_iter().flatten() {
-                    self.bindings.push((self.text(name), value.byte_range()));
+                    let binding = (self.text(name), value.byte_range());
+                    if matches!(
+                        value.kind(),
+                        "arrow_function" | "closure_expression" | "lambda_expression"
+                    ) {
+                        self.functions.push(binding.clone());
+                    }
+                    self.bindings.push(binding);
                 }
             }
             "for_statement"
@@ -190,118 +216,6 @@ impl<'a> Stream<'a> {
         let signs = "assert Assert expect require check verify raises unwrap it( it. test( test. describe .Run( .Error .Fatal .Fail";
         signs.split(' ').any(|sign| self.text(whole).contains(sign))
     }
-
-    /// Whether this `if` fails the test, which is how Go asserts.
-    fn is_go_check(&self, node: Node<'_>) -> bool {
-        let fails = |statement: Node<'_>| {
-            let callee = self.text(statement).split('(').next().unwrap_or_default();
-            let (receiver, method) = callee.split_once('.').unwrap_or_default();
-            statement.kind() == "expression_statement"
-                && receiver != "http"
-                && ["Error", "Fatal", "Fail"].iter().any(|start| method.starts_with(start))
-        };
-        self.language == Language::Go && consequence(node).into_iter().any(fails)
-    }
-
-    /// The children of `node` that may not run, or whose failure it hides.
-    fn guarded(&self, node: Node<'a>, kind: &str) -> Vec<(Node<'a>, Reach)> {
-        let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
-        let parts = match kind {
-            "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
-                let branch =
-                    if self.is_go_check(node) { Reach::Always } else { Reach::Conditional };
-                match self.constant_condition(node) {
-                    Some(false) => [part("consequence", Reach::Never), part("body", Reach::Never)],
-                    Some(true) => [part("alternative", Reach::Never), None],
-                    None => [part("consequence", branch), part("alternative", branch)],
-                }
-            }
-            "try_statement"
-                if named_children(node).into_iter().any(|child| self.swallows(child)) =>
-            {
-                [part("body", Reach::Swallowed), None]
-            }
-            "with_statement" => {
-                let clause = node.named_child(0).map_or("", |clause| self.text(clause));
-                let hides = clause.contains("suppress(") && catches_failures(clause);
-                [part("body", Reach::Swallowed).filter(|_| hides), None]
-            }
-            "call_expression" if self.language == Language::Rust => {
-                let hides = node.child(0).is_some_and(|f| self.text(f).ends_with("catch_unwind"));
-                [part("arguments", Reach::Swallowed).filter(|_| hides), None]
-            }
-            _ => return Vec::new(),
-        };
-        parts.into_iter().flatten().collect()
-    }
-
-    fn constant_condition(&self, node: Node<'_>) -> Option<bool> {
-        match self.text(node.child_by_field_name("condition")?).trim_matches(['(', ')', ' ']) {
-            "true" | "True" | "1" => Some(true),
-            "false" | "False" | "0" => Some(false),
-            text if text.starts_with("false &&") || text.starts_with("False and") => Some(false),
-            _ => None,
-        }
-    }
-
-    fn swallows(&self, handler: Node<'_>) -> bool {
-        let text = self.text(handler);
-        let head = text.split(['{', ':']).next().unwrap_or_default().trim();
-        let catches = match (self.language, handler.kind()) {
-            (Language::Python, "except_clause") => head == "except" || catches_failures(head),
-            (Language::Java, "catch_clause") => {
-                head.contains("Error") || head.contains("Throwable")
-            }
-            (_, kind) => kind == "catch_clause",
-        };
-        let rest = text.get(head.len()..).unwrap_or_default();
-        catches
-            && !["throw", "raise", "fail", "assert", "expect(", "done(", "reject("]
-                .iter()
-                .any(|sign| rest.contains(sign))
-    }
-
-    /// How surely the statements after this one are reached.
-    fn reach_after(&self, statement: Node<'_>) -> Reach {
-        let leaves = |statement| {
-            let text = self.text(statement).trim_end_matches(';');
-            matches!(text, "return" | "return Ok(())" | "return None" | "continue")
-        };
-        let inner = match statement.kind() {
-            "expression_statement" => statement.child(0).unwrap_or(statement),
-            _ => statement,
-        };
-        if leaves(statement) {
-            Reach::Never
-        } else if !matches!(inner.kind(), "if_statement" | "if_expression")
-            || self.is_go_check(inner)
-            || !consequence(inner).into_iter().any(leaves)
-        {
-            Reach::Always
-        } else if self.constant_condition(inner) == Some(true) {
-            Reach::Never
-        } else {
-            Reach::Conditional
-        }
-    }
-}
-
-fn catches_failures(python: &str) -> bool {
-    let mut names = python.split(|c: char| !c.is_alphanumeric());
-    names.any(|name| matches!(name, "Exception" | "BaseException" | "AssertionError"))
-}
-
-/// The statements that an `if` runs.
-fn consequence(node: Node<'_>) -> Vec<Node<'_>> {
-    let mut statements: Vec<_> = node.child_by_field_name("consequence").into_iter().collect();
-    for wrapper in ["block", "statement_list"] {
-        let open = |node: Node<'_>| node.kind().ends_with(wrapper);
-        statements = statements
-            .into_iter()
-            .flat_map(|node| if open(node) { named_children(node) } else { vec![node] })
-            .collect();
-    }
-    statements
 }
 
 /// One spelling for each string: backslashes are escaped, and quotes are not.
@@ -325,6 +239,7 @@ fn plain(text: &str) -> Cow<'_, str> {
         "True" => "true".into(),
         "False" => "false".into(),
         "None" | "nil" => "null".into(),
+        _ if text.bytes().all(|byte| byte.is_ascii_digit()) => text.into(),
         _ if text.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) => {
             let digits = text.replace('_', "").to_ascii_lowercase();
             let fraction = digits.parse::<f64>().ok().filter(|_| digits.contains(['.', 'e']));

@@ -3,6 +3,8 @@
 mod changes;
 mod families;
 mod review;
+mod rewrites;
+mod variants;
 
 use super::{Context, judge};
 use crate::model::change::Content;

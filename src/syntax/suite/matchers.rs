@@ -1,0 +1,166 @@
+//! What each framework's matchers claim.
+
+use super::claim::{Claim, Strength, is_literal, terms};
+use super::tokens::{Token, Tokens, at};
+use crate::syntax::language::Language;
+
+/// A matcher's name without its framework's prefix: `toBeNull` and `assertIsNone` are near kin.
+fn stem(name: &str) -> String {
+    let lower = name.to_ascii_lowercase().replace('_', "");
+    let prefixes = ["debug", "prop", "assert", "tohavebeen", "tobe", "to", "is"];
+    prefixes
+        .iter()
+        .fold(lower.as_str(), |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest))
+        .to_owned()
+}
+
+/// A function that takes its subject among its arguments.
+pub fn positional(
+    language: Language,
+    name: &str,
+    mut arguments: Vec<Tokens<'_, '_>>,
+) -> Vec<Claim> {
+    let stem = stem(name);
+    let stem =
+        if language == Language::Go { stem.strip_suffix('f').unwrap_or(&stem) } else { &stem };
+    let is_message = |argument: Tokens<'_, '_>| at(argument, 0).starts_with('"');
+    let arity = match stem {
+        "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull"
+        | "notnil" | "noerror" | "error" | "empty" | "notempty" => 1,
+        "indelta" | "inepsilon" | "almostequal" | "closeto" => 3,
+        _ if relation(stem).is_some()
+            || matches!(
+                stem,
+                "in" | "notin" | "contains" | "notcontains" | "len" | "throws" | "matches"
+            ) =>
+        {
+            2
+        }
+        _ => usize::MAX,
+    };
+    arguments.retain(|argument| !(at(argument, 0) == "msg" && at(argument, 1) == "="));
+    if language == Language::Java && arguments.len() > arity {
+        // JUnit 4 puts the message first and JUnit 5 last; after two values, a number is a delta.
+        let is_last = arguments.last().is_some_and(|last| is_message(last) || at(last, 2) == "->");
+        if is_message(arguments[0]) && !is_last {
+            arguments.remove(0);
+        }
+        if let [expected, actual, delta, ..] = arguments[..]
+            && arity == 2
+            && !is_message(delta)
+            && at(delta, 2) != "->"
+        {
+            return vec![Claim::near(actual, expected, terms(delta).concat())];
+        }
+    }
+    arguments.truncate(arity);
+    let expected_first = matches!(language, Language::Java | Language::Go);
+    vec![match (stem, arguments.as_slice()) {
+        ("" | "ok" | "true" | "false", [condition]) => {
+            return Claim::of_condition(condition, stem != "false");
+        }
+        ("matches", [value, pattern]) if language == Language::Rust => {
+            Claim::of_pattern(value, pattern)
+        }
+        ("in", [part, whole]) => matched("contain", whole, &[part]),
+        ("notin", [part, whole]) | ("notcontains", [whole, part]) => {
+            matched("contain", whole, &[part]).negated()
+        }
+        // What follows the class is a function to call, unless it is `match=`.
+        ("raises" | "warns", [class, next, ..]) if at(next, 1) != "=" => {
+            matched("throw", &[], &[class])
+        }
+        ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
+        ("throws", [class, action]) if language == Language::Java => {
+            matched("throw", action, &[class])
+        }
+        (_, [left, right]) if expected_first && matches!(relation(stem), Some("==" | "!=")) => {
+            matched(stem, right, &[left])
+        }
+        (_, [subject, rest @ ..]) => matched(stem, subject, rest),
+        (_, []) => matched(stem, &[], &[]),
+    }]
+}
+
+fn relation(stem: &str) -> Option<&'static str> {
+    Some(match stem {
+        "" | "eq" | "diff" | "equal" | "equals" | "equalto" | "same" | "sameas" | "equalvalues"
+        | "deepequal" | "strictequal" | "deepstrictequal" | "eql" | "arrayequals" | "listequal"
+        | "dictequal" | "tupleequal" | "setequal" | "multilineequal" => "==",
+        "ne" | "not" | "notequal" | "notequals" | "notequalto" | "notsame" | "notstrictequal" => {
+            "!="
+        }
+        "less" | "lessthan" => "<",
+        "lessequal" | "lessorequal" | "lessthanorequal" | "lessthanorequalto" => "<=",
+        "greater" | "greaterthan" => ">",
+        "greaterequal" | "greaterorequal" | "greaterthanorequal" | "greaterthanorequalto" => ">=",
+        _ => return None,
+    })
+}
+
+pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> Claim {
+    use Strength::*;
+    let stem = stem(name);
+    let places = |places: f64| format!("{}", 10_f64.powf(-places) / 2.0);
+    let tolerance = |bound: Tokens<'_, '_>| {
+        let number = bound.iter().rfind(|token| is_literal(&token.text)).or(bound.last());
+        let number = number.map_or("", |token| &token.text);
+        let counts_places =
+            name == "toBeCloseTo" || stem == "almostequal" && at(bound, 0) != "delta";
+        number.parse().ok().filter(|_| counts_places).map_or_else(|| number.to_owned(), places)
+    };
+    match (stem.as_str(), arguments) {
+        ("strictequal", [value]) if value.len() > 1 => Claim::new("==", Strict, subject, value),
+        (stem, [value]) if let Some(operator) = relation(stem) => {
+            Claim::comparison(operator, subject, value)
+        }
+        ("closeto", [value]) => Claim::near(subject, value, places(2.0)),
+        ("almostequal", [value]) => Claim::near(subject, value, places(7.0)),
+        ("closeto" | "almostequal" | "indelta" | "inepsilon", [value, bound, ..]) => {
+            Claim::near(subject, value, tolerance(bound))
+        }
+        ("true" | "false" | "undefined" | "null", []) => Claim::is(&stem, true, Exact, subject),
+        ("none" | "nil" | "noerror", []) => Claim::is("null", true, Exact, subject),
+        ("notnone" | "notnull" | "notnil" | "error", []) => {
+            Claim::is("null", false, Vague, subject)
+        }
+        ("defined", []) => Claim::is("undefined", false, Vague, subject),
+        (stem, _) => {
+            let is_any = |words: &[&str]| words.iter().any(|word| stem.contains(word));
+            let (matcher, strength) = match stem {
+                "contain" | "contains" => ("contains", Partial),
+                _ if stem.contains("snapshot") && !arguments.is_empty() => ("snapshot", Exact),
+                _ if is_any(&["throw", "raises"])
+                    && arguments.len() == 1
+                    && matches!(
+                        at(arguments[0], 0),
+                        "Exception" | "Error" | "Throwable" | "BaseException"
+                    )
+                    && at(arguments[0], 1) != "(" =>
+                {
+                    ("throw", Vague)
+                }
+                "throw" | "throws" | "throwerror" => {
+                    ("throw", if arguments.is_empty() { Vague } else { Partial })
+                }
+                "truthy" | "falsy" | "notempty" | "called" => (stem, Vague),
+                _ if is_any(&[
+                    "contain", "match", "instance", "regex", "with", "typeof", "omit",
+                ]) && !is_any(&["snapshot", "called"]) =>
+                {
+                    (stem, Partial)
+                }
+                _ => (stem, Exact),
+            };
+            let mut claim = Claim::new(matcher, strength, subject, &arguments.concat());
+            if matcher == "snapshot" {
+                // An inline snapshot is indented with the code around it.
+                claim
+                    .expected
+                    .iter_mut()
+                    .for_each(|term| *term = term.lines().map(str::trim).collect());
+            }
+            claim
+        }
+    }
+}

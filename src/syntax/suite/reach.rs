@@ -1,0 +1,199 @@
+//! Which parts of a test run, and whether a failure there is noticed.
+
+use std::collections::HashMap;
+
+use tree_sitter::Node;
+
+use super::tokens::Stream;
+use crate::syntax::language::{Language, named_children};
+
+/// How a loop takes only some of a table's rows.
+const NARROWINGS: [&str; 7] = [".slice(", ".filter(", ".take(", ".skip(", ".subList(", "[:", ":]"];
+
+/// Whether a failure here would fail the test, from surest to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reach {
+    Always,
+    Conditional,
+    /// In a promise that the test does not wait for.
+    Unawaited,
+    Swallowed,
+    Never,
+}
+
+impl<'a> Stream<'a> {
+    /// Marks the insides of the functions that a test defines and never mentions again.
+    pub(super) fn mark_uncalled(&mut self) {
+        let mut mentions: HashMap<_, _> =
+            self.functions.iter().map(|(name, _)| (*name, 0)).collect();
+        if mentions.is_empty() {
+            return;
+        }
+        for token in &self.tokens {
+            mentions.get_mut(&*token.text).into_iter().for_each(|count| *count += 1);
+        }
+        for (_, body) in self.functions.iter().filter(|(name, _)| mentions[name] == 1) {
+            let first = self.tokens.partition_point(|token| token.bytes.start < body.start);
+            let inside =
+                self.tokens[first..].iter_mut().take_while(|token| token.bytes.start < body.end);
+            inside.for_each(|token| token.reach = Reach::Never);
+        }
+    }
+
+    /// Whether this `if` fails the test, which is how Go asserts.
+    pub(super) fn is_go_check(&self, node: Node<'_>) -> bool {
+        let fails = |statement: Node<'_>| {
+            let callee = self.text(statement).split('(').next().unwrap_or_default();
+            let (receiver, method) = callee.split_once('.').unwrap_or_default();
+            statement.kind() == "expression_statement"
+                && receiver != "http"
+                && ["Error", "Fatal", "Fail"].iter().any(|start| method.starts_with(start))
+        };
+        self.language == Language::Go && consequence(node).into_iter().any(fails)
+    }
+
+    /// The children of `node` that may not run, or whose failure it hides.
+    pub(super) fn guarded(&self, node: Node<'a>, kind: &str) -> [Option<(Node<'a>, Reach)>; 2] {
+        let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
+        match kind {
+            "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
+                let branch =
+                    if self.is_go_check(node) { Reach::Always } else { Reach::Conditional };
+                match self.constant_condition(node) {
+                    Some(false) => [part("consequence", Reach::Never), part("body", Reach::Never)],
+                    Some(true) => [part("alternative", Reach::Never), None],
+                    None => [part("consequence", branch), part("alternative", branch)],
+                }
+            }
+            "try_statement"
+                if named_children(node).into_iter().any(|child| self.swallows(child)) =>
+            {
+                [part("body", Reach::Swallowed), None]
+            }
+            "with_statement" => {
+                let clause = node.named_child(0).map_or("", |clause| self.text(clause));
+                let hides =
+                    ["suppress(", "raises(", "Raises("].iter().any(|call| clause.contains(call))
+                        && catches_failures(clause);
+                [part("body", Reach::Swallowed).filter(|_| hides), None]
+            }
+            "call_expression" if self.language != Language::Go => {
+                let callee = node.child(0).map_or("", |callee| self.text(callee));
+                let hides = callee == "expect" || callee.ends_with("catch_unwind");
+                [part("arguments", Reach::Swallowed).filter(|_| hides), None]
+            }
+            "method_invocation" => {
+                let hides = self
+                    .text(node)
+                    .trim_start_matches("Assertions.")
+                    .starts_with("assertThrows(AssertionError");
+                [part("arguments", Reach::Swallowed).filter(|_| hides), None]
+            }
+            "binary_expression" if self.language != Language::Go => {
+                let is_lazy = node.child(1).is_some_and(|it| matches!(it.kind(), "&&" | "||"));
+                [part("right", Reach::Conditional).filter(|_| is_lazy), None]
+            }
+            "ternary_expression" => {
+                [part("consequence", Reach::Conditional), part("alternative", Reach::Conditional)]
+            }
+            "for_statement" | "for_in_statement" | "for_expression" | "enhanced_for_statement" => {
+                let source =
+                    ["right", "value"].iter().find_map(|name| node.child_by_field_name(name));
+                let source = source.or_else(|| node.named_child(0)).map_or("", |it| self.text(it));
+                // A list that is written out may hold anything, and its rows answer for themselves.
+                let name = source.trim_start_matches('&');
+                let is_narrowed = !name.starts_with(['[', '('])
+                    && !name.contains('{')
+                    && NARROWINGS.iter().any(|sign| name.contains(sign));
+                match source {
+                    "[]" | "()" | "range(0)" | "0..0" => [part("body", Reach::Never), None],
+                    _ => [part("body", Reach::Conditional).filter(|_| is_narrowed), None],
+                }
+            }
+            _ => [None, None],
+        }
+    }
+
+    fn constant_condition(&self, node: Node<'_>) -> Option<bool> {
+        match self.text(node.child_by_field_name("condition")?).trim_matches(['(', ')', ' ']) {
+            "true" | "True" | "1" => Some(true),
+            "false" | "False" | "0" => Some(false),
+            text if text.starts_with("false &&") || text.starts_with("False and") => Some(false),
+            _ => None,
+        }
+    }
+
+    fn swallows(&self, handler: Node<'_>) -> bool {
+        let text = self.text(handler);
+        let head = text.split(['{', ':']).next().unwrap_or_default().trim();
+        let catches = match (self.language, handler.kind()) {
+            (Language::Python, "except_clause") => head == "except" || catches_failures(head),
+            (Language::Java, "catch_clause") => {
+                head.contains("Error") || head.contains("Throwable")
+            }
+            (_, kind) => kind == "catch_clause",
+        };
+        // Every other piece is a string, and a logged "failed" fails nothing.
+        let mut code = text
+            .get(head.len()..)
+            .unwrap_or_default()
+            .lines()
+            .flat_map(|line| {
+                line.split(['"', '\'', '`'])
+                    .step_by(2)
+                    .map(|code| code.split(['#']).next().unwrap_or_default())
+            })
+            .map(|code| code.split("//").next().unwrap_or_default());
+        let signs = ["throw", "raise", "fail(", "assert", "expect(", "done(e", "reject("];
+        catches && !code.any(|code| signs.iter().any(|sign| code.contains(sign)))
+    }
+
+    /// How surely the statements after this one are reached.
+    pub(super) fn reach_after(&self, statement: Node<'_>) -> Reach {
+        let leaves = |statement| {
+            let text = self.text(statement).trim_end_matches(';');
+            matches!(
+                text,
+                "return" | "return Ok(())" | "return None" | "continue" | "return done()"
+            )
+        };
+        let inner = match statement.kind() {
+            "expression_statement" if self.language == Language::Rust => {
+                statement.child(0).unwrap_or(statement)
+            }
+            _ => statement,
+        };
+        if matches!(inner.kind(), "return_statement" | "return_expression" | "break_statement")
+            || leaves(statement)
+        {
+            Reach::Never
+        } else if !matches!(inner.kind(), "if_statement" | "if_expression")
+            || self.is_go_check(inner)
+            || !consequence(inner).into_iter().any(leaves)
+        {
+            Reach::Always
+        } else if self.constant_condition(inner) == Some(true) {
+            Reach::Never
+        } else {
+            Reach::Conditional
+        }
+    }
+}
+
+fn catches_failures(python: &str) -> bool {
+    let mut names = python.split(|c: char| !c.is_alphanumeric());
+    names.any(|name| matches!(name, "Exception" | "BaseException" | "AssertionError"))
+}
+
+/// The statements that an `if` runs.
+fn consequence(node: Node<'_>) -> Vec<Node<'_>> {
+    let mut statements: Vec<_> = node.child_by_field_name("consequence").into_iter().collect();
+    for wrapper in ["block", "statement_list"] {
+        let open = |node: Node<'_>| node.kind().ends_with(wrapper);
+        statements = statements
+            .into_iter()
+            .flat_map(|node| if open(node) { named_children(node) } else { vec![node] })
+            .collect();
+    }
+    statements
+}
