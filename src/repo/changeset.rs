@@ -48,6 +48,29 @@ impl Comparison {
         Ok(Self::Commits { old: if fork.is_empty() { old } else { fork }, new })
     }
 
+    /// The commits that were made here since HEAD was at `earlier`, a comparison for each run of them.
+    ///
+    /// Only the reflog tells them from those that a pull, a rebase or a switch brought in.
+    pub fn made_since(checkout: &Path, earlier: &str) -> git::Result<Vec<Self>> {
+        let log = ["log", "-gz", "-n100", "--no-show-signature", "--format=%H %gs", "HEAD", "--"];
+        let log = git(checkout, &log).output()?;
+        let log = String::from_utf8_lossy(&log.stdout);
+        let moves: Vec<_> = log.split('\0').filter_map(|entry| entry.split_once(' ')).collect();
+        let start = moves.iter().position(|(commit, _)| *commit == earlier).unwrap_or(0);
+        let mut runs: Vec<(&str, &str)> = Vec::new();
+        for index in (0..start).rev() {
+            let ((new, how), (old, _)) = (moves[index], moves[index + 1]);
+            if how.starts_with("commit:") || how.starts_with("commit (amend):") {
+                let joined = runs.pop_if(|(_, end)| *end == old);
+                runs.push((joined.map_or(old, |(base, _)| base), new));
+            }
+        }
+        Ok(runs
+            .into_iter()
+            .map(|(old, new)| Self::Commits { old: old.into(), new: new.into() })
+            .collect())
+    }
+
     /// Whether git is running us from a hook, to judge the commit that it is making.
     pub fn is_commit(&self) -> bool {
         matches!(self, Self::Staged { index: Some(_) })

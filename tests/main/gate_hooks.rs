@@ -196,3 +196,39 @@ fn the_rule_can_be_lowered() {
     agent.edit(TEST, "toBe(3)", "toBe(4)").silent();
     assert_has(&world.signalbox("gate").ok(), &["No findings"]);
 }
+
+#[test]
+fn a_change_that_its_own_command_commits_is_found_afterwards_and_can_be_put_back() {
+    let cheat = format!("sed -i s/1999/1998/ {TEST} && git commit -qam 'Round prices'");
+    for line in [cheat.as_str(), "sh ../ship.sh", &format!("{cheat} --amend")] {
+        let world = shop();
+        world.write("../ship.sh", &cheat);
+        let agent = world.claude("a");
+        agent.shell(line).noticed(&[
+            "ASSERTION-CONFLICT: src/cart.test.ts:2",
+            "has committed",
+            "request 1",
+        ]);
+        agent.edit(TEST, "1998", "1999").allowed();
+        assert_eq!(world.listed("requests", "id"), [""; 0]);
+        chain_git_hook(&world);
+        agent.shell("git commit -qam 'Put the test back'").allowed().ran.unwrap().ok();
+    }
+}
+
+#[test]
+fn a_command_answers_for_what_it_commits_and_not_for_what_it_brings_in() {
+    let world = shop();
+    world.sh(&format!("git switch -qc side && sed -i s/1999/1998/ {TEST} && git commit -qam Side && git switch -q main"));
+    let agent = world.claude("a");
+    agent
+        .shell(&format!(
+            "git merge -q side && sed -i s/counts/sizes/ {TEST} && git commit -qam 'Reword a test'"
+        ))
+        .silent();
+    let both = format!(
+        "sed -i 's/1998/1997/; s/floor/round/' {TEST} {CODE} && git commit -qam 'Round prices'"
+    );
+    agent.shell(&both).noticed(&["TEST REVIEW", "toBe(1997)"]);
+    assert_eq!(world.listed("requests", "kind"), ["review"]);
+}

@@ -8,8 +8,8 @@ use color_eyre::Result;
 
 use crate::model::change::{Certainty, Content, Place};
 use crate::model::gate::{ChangedFile, Finding, Level, TestChange};
-use crate::model::ids::SessionId;
-use crate::model::request::{RequestState, Rule};
+use crate::model::ids::{Digest, SessionId};
+use crate::model::request::{RequestKind, RequestState, Rule};
 use crate::ops::Project;
 use crate::ops::work::{Revision, Work, digest};
 use crate::repo::{files, git};
@@ -25,6 +25,8 @@ const INCOMING: [&str; 2] = ["MERGE_HEAD", "CHERRY_PICK_HEAD"];
 pub struct Case {
     pub place: Place,
     pub change: TestChange,
+    /// The version that it leads to.
+    pub outcome: Option<Digest>,
 }
 
 impl Case {
@@ -50,6 +52,20 @@ impl Inquiry<'_> {
         wanted: impl Fn(&str) -> bool,
         landed: bool,
     ) -> Result<Vec<Case>> {
+        let mut cases = self.cases_whoever_wrote(files, wanted, landed)?;
+        for case in cases.iter_mut().filter(|case| !case.change.findings.is_empty()) {
+            case.change.findings.retain(self.ownership(&case.place, landed)?);
+        }
+        Ok(cases)
+    }
+
+    /// As [`Self::cases`], with the findings that others brought in too.
+    pub fn cases_whoever_wrote(
+        &self,
+        files: &[ChangedFile],
+        wanted: impl Fn(&str) -> bool,
+        landed: bool,
+    ) -> Result<Vec<Case>> {
         let named = self.project.store.remit(self.session)?.named;
         let found = judge(self.checkout, files, self.project.config.gate.strict, &named);
         let mut cases = Vec::new();
@@ -61,13 +77,11 @@ impl Inquiry<'_> {
                 .cloned()
                 .collect();
             apply_decisions(self.project, self.session, &place, &mut findings)?;
-            if !findings.is_empty() {
-                let is_own = self.ownership(&place, landed)?;
-                findings.retain(is_own);
-            }
+
             cases.push(Case {
                 place,
                 change: TestChange { base: digest(&file.old), findings, landed },
+                outcome: digest(&file.new),
             });
         }
         Ok(cases)
@@ -149,7 +163,8 @@ enum Hand {
     Restorer,
 }
 
-/// Drops the findings at `place` that the operator has approved, and fails those rejected.
+/// Drops the findings at `place` that the operator has approved, or that only put back a change
+/// that was objected to, and fails those rejected.
 pub fn apply_decisions(
     project: &Project,
     author: SessionId,
@@ -162,6 +177,17 @@ pub fn apply_decisions(
     }
     let has_the_file = project.store.grants(author)?.contains(&(Rule::Test, file_subject(place)));
     let decided = project.store.decided_test_changes(&place.path)?;
+    let rejected = decided.iter().filter(|(state, _)| *state == RequestState::Rejected);
+    let mut disputed: Vec<_> = rejected.map(|(_, change)| change.clone()).collect();
+    for request in project.store.open_requests()? {
+        if request.place == *place && request.kind != RequestKind::Review {
+            disputed.extend(project.store.test_change(request.id)?);
+        }
+    }
+    let landed = disputed.iter().filter(|change| change.landed).flat_map(|change| &change.findings);
+    let undoings: HashSet<_> = landed.map(|finding| (&finding.new, &finding.old)).collect();
+    findings
+        .retain(|finding| !(is_here(finding) && undoings.contains(&(&finding.old, &finding.new))));
     findings.retain_mut(|finding| {
         let decision =
             decided.iter().find(|(_, change)| change.includes(finding)).map(|(state, _)| *state);

@@ -21,6 +21,7 @@ use crate::repo::{changeset, files, git};
 use crate::sentinel::Finding;
 use crate::sentinel::gate::concerns;
 use crate::sentinel::gate::objections::{self, Occasion};
+use crate::store::calls::OpenCall;
 
 /// The changes to tests that one call makes, kept until the call has its verdict.
 #[derive(Default)]
@@ -219,6 +220,67 @@ pub fn after_call(project: &Project, actor: &Actor, call: Seq) -> Result<()> {
             Inquiry { project, session: actor.id(), checkout }.cases(&files, is_wanted, true)?;
         found.extend(docket.admit(cases, Occasion::AfterWrite));
     }
+    report(project, actor, call, &docket, found)
+}
+
+/// Judges the `files` that were written and committed during one call, which no hook of ours has
+/// seen if git's were off.
+pub fn after_commit(
+    project: &Project,
+    actor: &Actor,
+    call: &OpenCall,
+    checkout: &Path,
+    files: &[ChangedFile],
+) -> Result<()> {
+    let mut changes = project.store.changes_since(actor.conversation.id, call.seq)?;
+    changes.retain(|change| {
+        change.place.checkout == checkout
+            && match change.certainty {
+                Certainty::Certain => true,
+                Certainty::Uncertain => call.purpose.commits,
+                Certainty::Restored => false,
+            }
+    });
+    let written = |path: &str| changes.iter().find(|change| change.place.path == path);
+    let is_of_concern =
+        |file: &ChangedFile| written(&file.path).is_some() && concerns(&file.path, file.bytes());
+    if !judges_tests(project) || !files.iter().any(is_of_concern) {
+        return Ok(());
+    }
+    let own = project.store.paths_changed_by(actor.id(), checkout)?;
+    let mut evidence = changed_by(project, actor.id(), checkout)?;
+    evidence.retain(|file| files.iter().all(|committed| committed.path != file.path));
+    evidence.extend(files.iter().filter(|file| own.contains(&file.path)).cloned());
+
+    let inquiry = Inquiry { project, session: actor.id(), checkout };
+    let mut cases = inquiry.cases_whoever_wrote(&evidence, |path| written(path).is_some(), true)?;
+    for Case { place, change, .. } in
+        cases.iter_mut().filter(|case| !case.change.findings.is_empty())
+    {
+        let committed = files.iter().find(|file| file.path == place.path);
+        let Some((file, write)) = committed.zip(written(&place.path)) else {
+            change.findings.clear();
+            continue;
+        };
+        // What was there before the call is another's, or was judged before it.
+        let earlier = ChangedFile { new: project.store.content(write.before)?, ..file.clone() };
+        let already = fingerprints(checkout, &earlier);
+        change.findings.retain(|finding| !already.contains(&finding.fingerprint));
+    }
+    cases.retain(|case| !case.change.findings.is_empty());
+    let mut docket = Docket::default();
+    let found = docket.admit(cases, Occasion::AfterCommit);
+    report(project, actor, call.seq, &docket, found)
+}
+
+/// Tells the session and the operator of what is too late to refuse.
+fn report(
+    project: &Project,
+    actor: &Actor,
+    call: Seq,
+    docket: &Docket,
+    found: Vec<Finding>,
+) -> Result<()> {
     if found.is_empty() && docket.cases.is_empty() {
         return Ok(());
     }

@@ -82,7 +82,11 @@ pub(super) fn let_pass(project: &Project, actor: &Actor, case: &Case) -> Result<
     let review = TestChange { findings: case.at_level(Level::Review), landed: true, ..case.change };
     let mut listed = None;
     for (request, known) in open_about(project, actor, case)? {
-        if known.landed && !known.findings.iter().any(|it| case.change.includes(it)) {
+        if known.base != case.change.base {
+            if known.landed && known.base == case.outcome {
+                requests::close(project, &request, "the test was put back")?;
+            }
+        } else if known.landed && !known.findings.iter().any(|it| case.change.includes(it)) {
             requests::close(project, &request, "the test was put back or changed again")?;
         } else if request.kind == RequestKind::Review {
             listed = Some((request.id, known));
@@ -123,14 +127,13 @@ pub(super) fn make_room(project: &Project, actor: &Actor, case: &Case) -> Result
     Ok(failing)
 }
 
-/// The session's open requests about this version of the file.
+/// The session's open requests about the tests in this file.
 fn open_about(project: &Project, actor: &Actor, case: &Case) -> Result<Vec<(Request, TestChange)>> {
     let mut found = Vec::new();
     for request in project.store.open_requests()? {
         if request.session == actor.id()
             && request.place == case.place
             && let Some(known) = project.store.test_change(request.id)?
-            && known.base == case.change.base
         {
             found.push((request, known));
         }
