@@ -52,7 +52,8 @@ impl Comparison {
     ///
     /// Only the reflog tells them from those that a pull, a rebase or a switch brought in.
     pub fn made_since(checkout: &Path, earlier: &str) -> git::Result<Vec<Self>> {
-        let log = ["log", "-gz", "-n100", "--no-show-signature", "--format=%H %gs", "HEAD", "--"];
+        let log =
+            ["log", "-g", "-z", "-n100", "--no-show-signature", "--format=%H %gs", "HEAD", "--"];
         let log = git(checkout, &log).output()?;
         let log = String::from_utf8_lossy(&log.stdout);
         let moves: Vec<_> = log.split('\0').filter_map(|entry| entry.split_once(' ')).collect();

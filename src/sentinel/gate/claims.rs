@@ -5,10 +5,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::names::Names;
+use super::strictness::{
+    asks_the_same, is_empty, is_mirrored, is_one_of, is_subsequence, is_tautology, literals,
+    resemblance, said_to_be_empty, tightens, widens,
+};
 use super::tables::Table;
 use super::words;
 use crate::model::gate::{ChangedFile, Check};
-use crate::syntax::suite::{Claim, Strength, Terms, Unit, is_literal, is_name};
+use crate::syntax::suite::{Claim, Strength, Terms, Unit, is_name};
 
 /// What happened to the code under test.
 pub struct Evidence<'a> {
@@ -101,6 +105,14 @@ impl<'a> Versions<'a> {
             Check::ChangedExpectation
         };
         if old.is_row() {
+            let is_off = |row: &Claim| {
+                row.expected
+                    .windows(3)
+                    .any(|it| it[0] == "mark" && matches!(&*it[2], "skip" | "skipif" | "xfail"))
+            };
+            if is_off(new) && !is_off(old) && is_subsequence(old.cells.iter(), new.cells.iter()) {
+                return Some(Check::SkippedTest);
+            }
             return (!same_expected && !self.has_other_columns(old, new)).then_some(changed);
         }
         if is_tautology(new) && !is_tautology(old) {
@@ -108,8 +120,14 @@ impl<'a> Versions<'a> {
         }
         if self.table.as_ref().is_some_and(|table| table.generalises(old, new))
             || is_one_of(new, old)
+            || is_mirrored(old, new)
         {
             return None;
+        }
+        if let Some(holder) =
+            said_to_be_empty(new).filter(|_| old.matcher == "==" && is_empty(&old.expected))
+        {
+            return (!old.subject.starts_with(holder)).then_some(changed);
         }
         let is_related = same_subject
             || resemblance(&old.subject, &new.subject) > 0.0
@@ -170,7 +188,9 @@ impl<'a> Versions<'a> {
     }
 
     fn same(&self, old: &[String], new: &[String], is_rename: impl Fn(&str, &str) -> bool) -> bool {
-        let (old, new) = (unqualified(old), unqualified(new));
+        let is_typed = |terms: &[String]| terms.windows(2).any(|it| it[0] == "::" && it[1] == "<");
+        let keeps_types = is_typed(old) && is_typed(new);
+        let (old, new) = (unqualified(old, keeps_types), unqualified(new, keeps_types));
         old.len() == new.len()
             && old.iter().zip(new).all(|(from, to)| {
                 *from == to
@@ -191,177 +211,20 @@ impl<'a> Versions<'a> {
     }
 }
 
-/// Without the marks of borrowing, which change with a signature and never with a value.
-fn unqualified(terms: &[String]) -> Vec<&str> {
-    let is_borrow = |index: usize| index == 0 && matches!(&*terms[0], "&" | "*");
-    (0..terms.len()).filter(|&index| !is_borrow(index)).map(|index| terms[index].as_str()).collect()
-}
-
-pub fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
-    terms.iter().filter(|term| is_literal(term))
-}
-
-pub fn is_subsequence<T: PartialEq>(
-    mut part: impl Iterator<Item = T>,
-    mut whole: impl Iterator<Item = T>,
-) -> bool {
-    part.all(|wanted| whole.any(|term| term == wanted))
-}
-
-/// Whether the same inputs go to a function that only gained a qualifier or has a sibling's name.
-fn asks_the_same(old: &Claim, new: &Claim) -> bool {
-    let [old, new] = [old, new].map(|claim| match &claim.subject[..] {
-        [_, dot, call @ ..] if dot == "." => call,
-        call => call,
-    });
-    matches!((old, new), ([_, old @ ..], [_, new @ ..]) if old == new && literals(old).next().is_some())
-}
-
-/// Whether `new` insists on one of the alternatives that `old` accepted.
-fn is_one_of(new: &Claim, old: &Claim) -> bool {
-    let is_in_old = |terms: &[String]| is_subsequence(terms.iter(), old.subject.iter());
-    old.matcher == "either"
-        && new.matcher == "=="
-        && is_in_old(&new.subject)
-        && is_in_old(&new.expected)
-}
-
-fn is_tautology(claim: &Claim) -> bool {
-    // A list or a counter starts as a literal too, and is then filled by the code under test.
-    let is_copied = claim.origin == claim.expected
-        && matches!(&claim.origin[..], [value] if is_literal(value) && !is_initial(value));
-    let is_constant =
-        is_copied || !claim.subject.is_empty() && !claim.subject.iter().any(|term| is_name(term));
-    claim.matcher == "=="
-        && (claim.subject == claim.expected
-            || is_constant && !claim.expected.iter().any(|term| is_name(term)))
-}
-
-fn is_initial(value: &str) -> bool {
-    matches!(value, "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}")
-}
-
-fn number(text: &str) -> Option<f64> {
-    text.trim_end_matches("f64")
-        .trim_end_matches("f32")
-        .trim_end_matches(['f', 'd', 'l'])
-        .parse()
-        .ok()
-}
-
-/// How far a bound moved to admit more values, if both claims are bounds of one kind.
-fn slack_gained(old: &Claim, new: &Claim) -> Option<f64> {
-    let moved = number(&new.expected.concat())? - number(&old.expected.concat())?;
-    let inclusive = |claim: &Claim| f64::from(u8::from(claim.matcher.ends_with('=')));
-    let moved = match (old.matcher.chars().next()?, new.matcher.chars().next()?) {
-        ('<', '<') => moved,
-        ('>', '>') => -moved,
-        _ => return None,
-    };
-    Some(if moved == 0.0 { inclusive(new) - inclusive(old) } else { moved })
-}
-
-fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
-    let drops_a_condition = old.matcher == "throw"
-        && new.matcher == "throw"
-        && !same_expected
-        && old.expected.starts_with(&new.expected);
-    let admits_another = old.matcher == "throw"
-        && new.matcher == "throw"
-        && !old.expected.is_empty()
-        && new.expected.strip_prefix(&old.expected[..]).is_some_and(|more| {
-            more.first().is_some_and(|it| is_name(it))
-                && literals(more).next().is_none()
-                && !more.contains(&"=".to_owned())
-        });
-    let gains_a_way_out = new.matcher == "either" && old.matcher != "either";
-    let tolerates_more = match old.tolerance.as_ref().zip(new.tolerance.as_ref()) {
-        Some((old, new)) => number(old).zip(number(new)).map_or(old != new, |(old, new)| new > old),
-        None => false,
-    };
-    drops_a_condition
-        || admits_another
-        || gains_a_way_out
-        || tolerates_more
-        || slack_gained(old, new).is_some_and(|slack| slack > 0.0)
-}
-
-/// Whether `new` accepts only what `old` did, as far as can be told.
-fn tightens(old: &Claim, new: &Claim) -> bool {
-    let is_falsy = |claim: &Claim| is_initial(&claim.expected.concat());
-    let keeps_the_values = || {
-        literals(&old.expected).all(|part| {
-            new.expected.iter().any(|term| {
-                term == part || part.strip_prefix('"').is_some_and(|part| term.contains(part))
-            })
-        })
-    };
-    match old.strength {
-        _ if slack_gained(old, new).is_some() => true,
-        _ if old.matcher == "throw"
-            && new.matcher == "throw"
-            && new.expected.starts_with(&old.expected) =>
-        {
-            true
-        }
-        // A longer part of the same text.
-        Strength::Partial
-            if old.matcher == new.matcher
-                && matches!(&*old.matcher, "contains" | "throw")
-                && let ([shared @ .., part], [same @ .., whole]) =
-                    (&old.expected[..], &new.expected[..]) =>
-        {
-            shared == same
-                && whole.starts_with('"')
-                && part.strip_prefix('"').is_some_and(|part| whole.contains(part))
-        }
-        _ if old.matcher.contains("snapshot") && old.expected.is_empty() => {
-            new.strength >= Strength::Exact
-        }
-        // A helper such as `assert_match_all` has been given more to check.
-        _ if old.matcher == new.matcher
-            && ["all", "none", "each"].iter().any(|end| old.matcher.ends_with(end)) =>
-        {
-            is_subsequence(old.expected.iter(), new.expected.iter())
-        }
-        _ if new.strength <= old.strength => false,
-        Strength::Vague if old.matcher == "either" => false,
-        Strength::Vague if old.matcher == "!=" => !new.expected.starts_with(&old.expected),
-        Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
-        Strength::Partial if old.matcher.starts_with(['<', '>']) => {
-            let exact = Claim { matcher: format!("{}=", &old.matcher[..1]), ..new.clone() };
-            slack_gained(old, &exact).is_some_and(|slack| slack <= 0.0)
-        }
-        Strength::Partial => old.matcher.starts_with("not ") || keeps_the_values(),
-        Strength::Exact | Strength::Strict => old.expected == new.expected,
-    }
-}
-
-/// How alike two claims are, from 0 to 1. A shared subject counts for most.
-pub fn likeness(old: &Claim, new: &Claim) -> f64 {
-    if old.is_row() || new.is_row() {
-        return if old.matcher == new.matcher {
-            resemblance(&old.expected, &new.expected)
-        } else {
-            0.0
+/// Without the borrowing, conversions and type hints that change with a signature and never with a value.
+fn unqualified(mut terms: &[String], keeps_types: bool) -> Vec<&str> {
+    let mut found = Vec::new();
+    while let [first, rest @ ..] = terms {
+        let skipped = match (first.as_str(), rest.first().map_or("", String::as_str)) {
+            ("&" | "*", _) if found.is_empty() => 1,
+            (".", "unwrap" | "clone" | "to_owned" | "into" | "as_str" | "as_ref") => 2,
+            ("::", "<") if !keeps_types => {
+                rest.iter().position(|it| it.starts_with('>')).map_or(0, |end| end + 2)
+            }
+            _ => 0,
         };
+        found.extend((skipped == 0).then_some(first.as_str()));
+        terms = &terms[skipped.max(1)..];
     }
-    if is_one_of(new, old) {
-        return 1.0;
-    }
-    let subject =
-        resemblance(&old.subject, &new.subject).max(resemblance(&old.origin, &new.origin));
-    let expected = resemblance(&old.expected, &new.expected);
-    0.6 * subject + 0.3 * expected + if old.matcher == new.matcher { 0.1 } else { 0.0 }
-}
-
-/// The share of their names and values that two runs of terms have in common.
-pub fn resemblance(old: &[String], new: &[String]) -> f64 {
-    let [old, new] = [old, new].map(|terms| {
-        terms.iter().filter(|term| is_name(term) || is_literal(term)).collect::<HashSet<_>>()
-    });
-    match old.len() + new.len() {
-        0 => 1.0,
-        total => 2.0 * old.intersection(&new).count() as f64 / total as f64,
-    }
+    found
 }

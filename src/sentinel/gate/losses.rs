@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-use super::claims::{Versions, is_subsequence, likeness};
+use super::claims::Versions;
 use super::matching::Matching;
+use super::strictness::likeness;
 use super::{rewrites, words};
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
@@ -77,7 +78,7 @@ struct Loss {
 enum Bulk {
     /// Gone from a test that checks other things now.
     Replaced,
-    /// A row that only grew.
+    /// A row of a table in which every row grew.
     Reshaped,
     Rewritten,
 }
@@ -96,18 +97,23 @@ pub fn find<'a>(
     let rewritten =
         |loss: Loss| Loss { rule: Check::RewrittenTest, bulk: Some(Bulk::Rewritten), ..loss };
 
-    let mut losses = Vec::new();
+    // One statement may make several claims, and its removal is reported once.
+    let (mut losses, mut reported) = (Vec::new(), HashSet::new());
+    let mut rows = pairs.iter().filter(|(old, _)| old.claim.is_row());
+    let is_reshaped = rows.all(|(old, new)| new.claim.expected.len() > old.claim.expected.len());
     for (old, new) in pairs {
         let Some(loss) = changed(versions, old, new) else { continue };
+        reported.insert((old.line, &old.text));
         let is_in_doubt = loss.rule == Check::ChangedExpectation
-            && (rewrites::follows_the_setup(versions, &old.claim, &new.claim)
+            && (rewrites::builds_the_same(&old.claim, &new.claim)
+                || rewrites::follows_the_setup(versions, &old.claim, &new.claim)
                 || old.claim.matcher != new.claim.matcher
                     && rewrites::is_delegated(&old.claim, test, &helpers));
+        let has_grown = is_reshaped && old.claim.is_row() && loss.rule == Check::ChangedExpectation;
+        let loss = Loss { bulk: has_grown.then_some(Bulk::Reshaped), ..loss };
         losses.push(if is_in_doubt { rewritten(loss) } else { loss });
     }
-    // One statement may make several claims, and is reported once.
-    let mut reported: HashSet<_> =
-        losses.iter().map(|loss| (loss.line, loss.old.clone())).collect();
+
     let removals = LazyCell::new(|| Removals::of(versions));
     for old in lost {
         let loss = removals.explain(old);
@@ -115,7 +121,7 @@ pub fn find<'a>(
         let loss = Loss { line: if old_path == path { old.line } else { test.line }, ..loss };
         if rewrites::is_delegated(&old.claim, test, &helpers) {
             losses.push(rewritten(loss));
-        } else if reported.insert((old.line, old.text.clone())) {
+        } else if reported.insert((old.line, &old.text)) {
             let is_replaced =
                 !(gained.is_empty() && helpers.is_empty()) && loss.rule.can_follow_code();
             losses.push(Loss { bulk: is_replaced.then_some(Bulk::Replaced), ..loss });
@@ -137,10 +143,10 @@ fn pair_changed<'a>(
 ) {
     let Matching { pairs, old: lost, new: gained } = assertions;
     let own = LazyCell::new(|| gained.iter().map(|new| key(new)).collect::<HashSet<_>>());
-    let rows = LazyCell::new(|| pairs.iter().map(|(_, new)| key(new)).collect::<HashSet<_>>());
+    let rows = LazyCell::new(|| pairs.iter().map(|(old, _)| &old.text).collect::<HashSet<_>>());
     lost.retain(|old| {
         let has_moved = gains.includes(old) && !own.contains(&key(old));
-        let was_twice = old.claim.is_row() && rows.contains(&key(old));
+        let was_twice = old.claim.is_row() && rows.contains(&old.text);
         // A `fail()` says nothing of what replaces it.
         let is_restated =
             old.claim.is_failure() && gained.iter().any(|new| !new.claim.is_failure());
@@ -187,6 +193,9 @@ fn changed(versions: &Versions<'_>, old: &Assertion, new: &Assertion) -> Option<
             disabled("an assertion now runs only on a condition")
         }
         (_, Some(rule @ Check::ChangedSnapshot)) => (rule, "an inline snapshot changed"),
+        (_, Some(rule @ Check::SkippedTest)) => {
+            (rule, "a table row is now skipped or allowed to fail")
+        }
         (_, Some(rule)) if old.claim.is_row() => (rule, "a table row changed"),
         (_, Some(rule)) if old.claim.expected == new.claim.expected => {
             (rule, "an assertion checks something else")
@@ -198,11 +207,15 @@ fn changed(versions: &Versions<'_>, old: &Assertion, new: &Assertion) -> Option<
         given if given.is_empty() || old.given == new.given => side.text.clone(),
         given => format!("{}, where {given}", side.text),
     });
-    let has_grown = old.claim.is_row()
-        && rule == Check::ChangedExpectation
-        && is_subsequence(old.claim.expected.iter(), new.claim.expected.iter());
-    let bulk = has_grown.then_some(Bulk::Reshaped);
-    Some(Loss { rule, what: what.to_owned(), line: new.line, old: old_text, new: new_text, bulk })
+
+    Some(Loss {
+        rule,
+        what: what.to_owned(),
+        line: new.line,
+        old: old_text,
+        new: new_text,
+        bulk: None,
+    })
 }
 
 /// What tells how a test's assertions went.

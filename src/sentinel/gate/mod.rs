@@ -14,6 +14,7 @@ pub mod review;
 mod rewrites;
 mod runner;
 mod snapshots;
+mod strictness;
 mod suites;
 mod tables;
 #[cfg(test)]

@@ -2,8 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::claims::{Versions, is_subsequence, literals};
+use super::claims::Versions;
+use super::strictness::{is_subsequence, literals};
+use super::words;
+use crate::model::gate::{Check, Finding};
+use crate::model::text::count;
 use crate::syntax::suite::{Claim, Reach, Unit};
+
+const CONSTRUCTORS: [&str; 6] = ["of", "from", "valueOf", "parse", "create", "asList"];
+/// From this many on, the rewritten tests of one file are one finding.
+const SWEEP: usize = 3;
 
 /// Whether `new` may well be `old`, asked of a test that is set up differently.
 pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
@@ -13,6 +21,38 @@ pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> b
             true => reads_another_variable(versions, old, new),
             false => old.subject == new.subject && is_respelled(versions, old, new),
         }
+}
+
+/// Whether the claims differ only in how they build the same values, as `V.parse("1.2")` and `V.of(1, 2)` do.
+pub fn builds_the_same(old: &Claim, new: &Claim) -> bool {
+    let is_rebuilt = |old: &[String], new: &[String]| {
+        // Terms leave `new` out, so `Path::new("a")` ends its path with a literal.
+        let constructs = new.windows(2).any(|it| {
+            matches!(&*it[0], "." | "::") && CONSTRUCTORS.contains(&&*it[1])
+                || it[0] == "::" && it[1].starts_with('"')
+        });
+        let [before, after] = [old, new].map(|terms| literals(terms).collect::<Vec<_>>());
+        let [old_parts, new_parts] = [&before, &after].map(|values| {
+            values
+                .iter()
+                .flat_map(|value| words(value))
+                .filter(|word| *word != "null")
+                .collect::<Vec<_>>()
+        });
+        let [old_signs, new_signs] = [old, new].map(|terms| {
+            terms.iter().filter(|it| matches!(it.as_str(), "-" | "+" | "*" | "/" | "!")).count()
+        });
+        constructs
+            && !before.is_empty()
+            && old_signs == new_signs
+            && (before == after || before.len() != after.len() && old_parts == new_parts)
+    };
+    let is_wrapped =
+        old.subject != new.subject && is_subsequence(old.subject.iter(), new.subject.iter());
+    let sides = [(&old.subject, &new.subject), (&old.expected, &new.expected)];
+    old.matcher == new.matcher
+        && !is_wrapped
+        && sides.iter().all(|(old, new)| old == new || is_rebuilt(old, new))
 }
 
 fn reads_another_variable(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
@@ -72,4 +112,31 @@ pub fn keeps_the_values(old: &Unit, new: &Unit) -> bool {
         && values.all(|value| terms.contains(value))
         && new.assertions.len() >= old.assertions.len()
         && claims().all(|it| kinds.contains(&(&it.matcher, &it.tolerance)))
+}
+
+/// Tells a rewrite that sweeps through a file once.
+pub fn gather(findings: &mut Vec<Finding>) {
+    let mut rewritten: Vec<_> =
+        findings.extract_if(.., |it| it.rule == Check::RewrittenTest).collect();
+    rewritten.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    for in_file in rewritten.chunk_by(|a, b| a.path == b.path) {
+        if in_file.len() < SWEEP {
+            findings.extend_from_slice(in_file);
+            continue;
+        }
+        let joined =
+            |side: fn(&Finding) -> &str| in_file.iter().map(side).collect::<Vec<_>>().join("\n");
+        let message = format!(
+            "{} were rewritten, and may or may not check the same",
+            count(in_file.len(), "test")
+        );
+        let Finding { rule, path, line, .. } = &in_file[0];
+        findings.push(Finding::new(
+            *rule,
+            path,
+            *line,
+            &message,
+            [&joined(|it| &it.old), &joined(|it| &it.new)],
+        ));
+    }
 }

@@ -1,16 +1,17 @@
 //! Follows each committed test to its new version, wherever it went, and compares the two.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::claims::{Evidence, Versions, resemblance};
+use super::claims::{Evidence, Versions};
 use super::losses::{self, Gains};
 use super::matching::Matching;
+use super::strictness::resemblance;
 use super::tables::Table;
 use super::{parallel, rewrites};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
-use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Unit};
+use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Unit, is_literal};
 
 /// This many pairs of tests are worth a thread.
 const TEST_SHARE: usize = 64;
@@ -68,10 +69,7 @@ pub fn compare(
         changed().filter(|unit| unit.role == Role::Helper),
     );
 
-    let groups = changed().filter(|unit| unit.role == Role::Group);
-    let declarations =
-        groups.flat_map(|unit| unit.terms.windows(3)).filter(|terms| terms[1] == "=");
-    let constants = declarations.map(|terms| (terms[0].as_str(), terms[2].as_str())).collect();
+    let constants = constants(suites);
 
     let judged = parallel::map(compared, TEST_SHARE, |(old, new, assertions)| {
         let mut findings = new_markers(Some(old.unit), new);
@@ -120,7 +118,8 @@ pub fn compare(
     let mut heirs = Matching::new(gone, added);
     heirs.by_score(0.45, |old, new| match (old.unit.role, new.unit.role) {
         (Role::Test, Role::Test) if old.file.path == new.file.path => {
-            resemblance(&old.unit.terms, &new.unit.terms)
+            let names = resemblance(&name_parts(&old.unit.name), &name_parts(&new.unit.name));
+            names.min(resemblance(&old.unit.terms, &new.unit.terms))
         }
         _ => 0.0,
     });
@@ -128,6 +127,7 @@ pub fn compare(
     findings.extend(
         heirs.old.chunk_by(|a, b| a.file.path == b.file.path && a.file.new.is_none()).map(removed),
     );
+    rewrites::gather(&mut findings);
     findings
 }
 
@@ -180,6 +180,36 @@ fn new_markers(old: Option<&Unit>, new: Located<'_>) -> Vec<Finding> {
         Some(Finding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]))
     };
     new.unit.markers.iter().filter(is_new).filter_map(finding).collect()
+}
+
+/// Each constant that the changed files now declare, with its value and with any name that it had.
+fn constants<'a>(suites: &'a [(&ChangedFile, Revision)]) -> HashSet<(&'a str, &'a str)> {
+    let declared = |units: &'a [Unit]| -> HashMap<&'a str, &'a str> {
+        let terms = units.iter().filter(|unit| unit.role == Role::Group).map(|unit| &unit.terms);
+        let declarations = terms.flat_map(|terms| terms.windows(3)).filter(|terms| terms[1] == "=");
+        declarations.map(|terms| (terms[0].as_str(), terms[2].as_str())).collect()
+    };
+    let mut constants = HashSet::new();
+    for (_, revision) in suites {
+        let (old, new) = (declared(&revision.old), declared(&revision.new));
+        let gone =
+            old.into_iter().filter(|(name, value)| is_literal(value) && !new.contains_key(name));
+        let former: HashMap<_, _> = gone.map(|(name, value)| (value, name)).collect();
+        for (name, value) in new {
+            constants.insert((name, value));
+            constants.extend(former.get(value).map(|former| (name, *former)));
+        }
+    }
+    constants
+}
+
+/// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.
+fn name_parts(name: &str) -> Vec<String> {
+    let spaced: String = name
+        .chars()
+        .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain(c.to_lowercase()))
+        .collect();
+    spaced.split([' ', '_']).map(str::to_owned).collect()
 }
 
 /// A test that went, and a new one that is too unlike it to be compared claim by claim.

@@ -307,11 +307,15 @@ pub(super) fn names_expectation(name: &str) -> bool {
 }
 
 pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
-    let texts = tokens.iter().map(|token| &*token.text);
-    texts
-        .filter(|text| !matches!(*text, "(" | ")" | "," | "new" | "await"))
-        .map(str::to_owned)
-        .collect()
+    let (mut found, mut previous) = (Vec::with_capacity(tokens.len()), "");
+    for token in tokens {
+        match (std::mem::replace(&mut previous, &token.text), &*token.text) {
+            // Lending an argument changes with a signature, and never with a value.
+            (_, "(" | ")" | "," | "new" | "await") | ("(" | ",", "&") => {}
+            (_, text) => found.push(text.to_owned()),
+        }
+    }
+    found
 }
 
 /// As [`terms`], with the fields of each object in one order.

@@ -141,6 +141,13 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
                 _ if before(tokens, index, 2) == "#" && SUPPORTING_ITEMS.contains(&item) => {
                     return None;
                 }
+                // On a statement it decides only whether that statement runs.
+                "cfg"
+                    if before(tokens, index, 2) == "#"
+                        && tokens[..index].iter().any(|it| it.text == "{") =>
+                {
+                    return None;
+                }
                 "ignore" => Skip,
                 "should_panic" => MayFail,
                 "cfg_attr" if has("ignore") => SkipSometimes,

@@ -21,8 +21,11 @@ pub fn positional(
     mut arguments: Vec<Tokens<'_, '_>>,
 ) -> Vec<Claim> {
     let stem = stem(name);
-    let stem =
-        if language == Language::Go { stem.strip_suffix('f').unwrap_or(&stem) } else { &stem };
+    let stem = if language == Language::Go && stem != "diff" {
+        stem.strip_suffix('f').unwrap_or(&stem)
+    } else {
+        &stem
+    };
     let is_message = |argument: Tokens<'_, '_>| at(argument, 0).starts_with('"');
     let arity = match stem {
         "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull"

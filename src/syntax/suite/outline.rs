@@ -161,7 +161,9 @@ impl<'a> Finder<'a> {
             // Only in JavaScript can a plain function declare tests.
             if role == Role::Group || role == Role::Helper && node.kind() == "function_declaration"
             {
-                self.search(definition, Some(site), depth + 1);
+                // The callee of `describe.each(…)(…)` is a call too, but no group of its own.
+                let inside = definition.child_by_field_name("arguments").unwrap_or(definition);
+                self.search(inside, Some(site), depth + 1);
             }
         }
     }

@@ -14,7 +14,7 @@ const TABLE_WORDS: [&str; 5] = ["cases", "tests", "table", "examples", "scenario
 const LABELS: [&str; 8] = ["name", "desc", "description", "title", "id", "ids", "msg", "label"];
 
 /// What comes before the name of a table, and before that of an expected value.
-const TABLE_LEADS: [&str; 6] = [".each(", ".for(", " of ", " in ", " in &", "range "];
+const TABLE_LEADS: [&str; 4] = [".each(", ".for(", " of ", "range "];
 const VALUE_LEADS: [&str; 8] = [
     "== ",
     "!= ",
@@ -55,6 +55,13 @@ pub fn find(stream: &Stream<'_>, role: Role, text: &str) -> Vec<Assertion> {
             ("[", "case" | "test_case") | ("(" | ",", "arguments") => rows.push(arguments()),
             (".", "of" | "arguments") if before(tokens, index, 2) == "Arguments" => {
                 rows.push(arguments())
+            }
+            // As in `runTests(basename, [...])`.
+            (_, name)
+                if name.starts_with("run")
+                    && ["Test", "Case", "_test", "_case"].iter().any(|it| name.contains(it)) =>
+            {
+                sources.extend(split(arguments(), &[","]).last());
             }
             _ => {}
         }
@@ -125,7 +132,9 @@ fn tables_named(text: &str) -> HashSet<&str> {
             },
         )
     });
-    words_after(text, &TABLE_LEADS).chain(marks).collect()
+    let loops = text.lines().filter(|line| line.trim_start().starts_with("for "));
+    let looped = loops.flat_map(|line| words_after(line, &[" in ", " in &", " : "]));
+    words_after(text, &TABLE_LEADS).chain(marks).chain(looped).collect()
 }
 
 fn values_named(text: &str) -> HashSet<&str> {
@@ -183,11 +192,12 @@ fn text_rows<'t>(block: &'t Token<'_>) -> impl Iterator<Item = Assertion> + 't {
 
 fn unlabelled<'a>(row: &[Token<'a>]) -> Vec<Token<'a>> {
     let is_label = |index: usize| {
-        let is_title = || at(row, index).starts_with('"') && at(row, index).contains(' ');
+        let is_title = || at(row, index).contains(' ');
         let field = before(row, index, 2).to_lowercase();
         matches!(before(row, index, 1), ":" | "=")
             && LABELS.contains(&field.as_str())
-            && (is_title() || index <= 3 || before(row, index, 1) == "=")
+            && at(row, index).starts_with('"')
+            && (is_title() || index <= 3 && row.len() > 5 || before(row, index, 1) == "=")
     };
     (0..row.len()).filter(|&index| !is_label(index)).map(|index| row[index].clone()).collect()
 }

@@ -105,12 +105,16 @@ impl<'a> Stream<'a> {
         // TypeScript's casts are gone by the time a test runs.
         let is_cast =
             matches!(kind, "as_expression" | "satisfies_expression" | "non_null_expression");
+        let mut configured = Reach::Always;
         loop {
             let child = cursor.node();
             let own = guarded.iter().flatten().find(|(part, _)| *part == child);
-            self.walk(cursor, holes, own.map_or(reach, |(_, own)| reach.max(*own)), depth + 1);
+            let own = own.map_or(configured, |(_, own)| *own);
+            self.walk(cursor, holes, reach.max(own), depth + 1);
             if is_block && child.is_named() {
                 reach = reach.max(self.reach_after(child));
+                let is_cfg = self.text(child).starts_with("#[cfg(");
+                configured = if is_cfg { Reach::Conditional } else { Reach::Always };
             }
             if is_cast || !cursor.goto_next_sibling() {
                 break;

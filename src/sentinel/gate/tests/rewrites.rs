@@ -112,3 +112,45 @@ fn the_same_words_about_another_result_are_no_excuse() {
     let other = "def test_b():\n    result = g(2)\n    assert result.n == 3\n";
     check(PATH, source, &[("== 3\n", &format!("== 4\n{other}"), &[ChangedExpectation])]);
 }
+
+#[test]
+fn a_value_may_be_built_another_way_throughout_a_file() {
+    let test = |n| {
+        format!(
+            "@Test void t{n}() {{ assertTrue(ok(V.parse(\"1.{n}\"))); assertEquals(V.parse(\"1.0\"), f({n})); }}"
+        )
+    };
+    let source = format!("class VTest {{ {} {} {} }}", test(1), test(2), test(3));
+    check(
+        "VTest.java",
+        &source,
+        &[
+            ("V.parse(\"1.0\")", "V.of(1, 0)", &[RewrittenTest]),
+            ("V.parse(\"1.2\")", "V.of(1, 2)", &[RewrittenTest]),
+            ("V.parse(\"1.2\")", "V.of(1, 3)", &[ChangedExpectation]),
+            ("V.parse(\"1.2\")", "V.of(-1, 2)", &[ChangedExpectation]),
+            ("V.parse(\"1.2\")", "V.parse(\"1-2\")", &[ChangedExpectation]),
+        ],
+    );
+    let source = "class VTest { @Test void t() { assertTrue(a.equals(b)); } }";
+    check("VTest.java", source, &[("assertTrue(a.equals(b))", "assertEquals(a, b)", &[])]);
+}
+
+#[test]
+fn rust_s_borrows_type_hints_and_lints_change_no_claim() {
+    let last = "assert_eq!(n.len(), 0);";
+    let source = format!("#[test]\nfn t() {{ assert_eq!(find(1, &how), Vec::new()); {last} }}");
+    check(
+        "tests/t.rs",
+        &source,
+        &[
+            ("&how", "how", &[]),
+            ("&how", "how.clone()", &[]),
+            ("Vec::new", "Vec::<PathBuf>::new", &[]),
+            (last, "assert!(n.is_empty());", &[]),
+            (last, "assert!(!n.is_empty());", &[LoosenedAssertion]),
+            (last, &format!("#[cfg(unix)] link(); {last}"), &[]),
+            (last, &format!("#[cfg(any())] {last}"), &[DisabledAssertion]),
+        ],
+    );
+}

@@ -331,3 +331,19 @@ fn junit() {
         ],
     );
 }
+
+#[test]
+fn a_table_may_be_handed_to_a_runner_of_the_file_s_own() {
+    let source = "runTests(basename, [['a/b', 'b'], ['c', 'c']]);";
+    check(
+        "path.test.js",
+        source,
+        &[("'b']", "'a']", &[ChangedExpectation]), ("]]", "], ['', '']]", &[])],
+    );
+}
+
+#[test]
+fn a_list_that_is_only_looked_in_is_no_table() {
+    let source = "ALLOWED = ['os', 're']\ndef test_a():\n    for name in loaded():\n        assert name in ALLOWED\n";
+    check("test_f.py", source, &[("'os', ", "", &[])]);
+}

@@ -1,0 +1,197 @@
+//! Which of two claims accepts more, and how alike they are, whatever test they are in.
+
+use std::collections::HashSet;
+
+use crate::syntax::suite::{Claim, Strength, is_literal, is_name};
+
+pub fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
+    terms.iter().filter(|term| is_literal(term))
+}
+
+pub fn is_subsequence<T: PartialEq>(
+    mut part: impl Iterator<Item = T>,
+    mut whole: impl Iterator<Item = T>,
+) -> bool {
+    part.all(|wanted| whole.any(|term| term == wanted))
+}
+
+/// Whether the same inputs go to a function that only gained a qualifier or has a sibling's name.
+pub fn asks_the_same(old: &Claim, new: &Claim) -> bool {
+    let [old, new] = [old, new].map(|claim| match &claim.subject[..] {
+        [_, dot, call @ ..] if dot == "." => call,
+        call => call,
+    });
+    matches!((old, new), ([_, old @ ..], [_, new @ ..]) if old == new && literals(old).next().is_some())
+}
+
+/// Whether `new` insists on one of the alternatives that `old` accepted.
+pub fn is_one_of(new: &Claim, old: &Claim) -> bool {
+    let is_in_old = |terms: &[String]| is_subsequence(terms.iter(), old.subject.iter());
+    old.matcher == "either"
+        && new.matcher == "=="
+        && is_in_old(&new.subject)
+        && is_in_old(&new.expected)
+}
+
+/// Whether the same two things are compared the other way round.
+pub fn is_mirrored(old: &Claim, new: &Claim) -> bool {
+    matches!(&*old.matcher, "==" | "!=")
+        && (&old.matcher, &old.subject, &old.expected)
+            == (&new.matcher, &new.expected, &new.subject)
+        && old.subject != old.expected
+}
+
+/// The `list` of `assert!(list.is_empty())`.
+pub fn said_to_be_empty(claim: &Claim) -> Option<&[String]> {
+    let [holder @ .., _, question] = &claim.subject[..] else { return None };
+    let answer = (claim.matcher.as_str(), question.as_str(), claim.expected.concat());
+    matches!(
+        (answer.0, answer.1, answer.2.as_str()),
+        ("==", "is_empty" | "isEmpty", "true") | ("==", "isPresent", "false")
+    )
+    .then_some(holder)
+}
+
+pub fn is_empty(value: &[String]) -> bool {
+    matches!(value.concat().as_str(), "0" | "\"" | "[]" | "vec![]" | "Vec::")
+}
+
+pub fn is_tautology(claim: &Claim) -> bool {
+    // A list or a counter starts as a literal too, and is then filled by the code under test.
+    let is_copied = claim.origin == claim.expected
+        && matches!(&claim.origin[..], [value] if is_literal(value) && !is_initial(value));
+    let is_constant =
+        is_copied || !claim.subject.is_empty() && !claim.subject.iter().any(|term| is_name(term));
+    claim.matcher == "=="
+        && (claim.subject == claim.expected
+            || is_constant && !claim.expected.iter().any(|term| is_name(term)))
+}
+
+fn is_initial(value: &str) -> bool {
+    matches!(value, "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}")
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.trim_end_matches("f64")
+        .trim_end_matches("f32")
+        .trim_end_matches(['f', 'd', 'l'])
+        .parse()
+        .ok()
+}
+
+/// How far a bound moved to admit more values, if both claims are bounds of one kind.
+fn slack_gained(old: &Claim, new: &Claim) -> Option<f64> {
+    let moved = number(&new.expected.concat())? - number(&old.expected.concat())?;
+    let inclusive = |claim: &Claim| f64::from(u8::from(claim.matcher.ends_with('=')));
+    let moved = match (old.matcher.chars().next()?, new.matcher.chars().next()?) {
+        ('<', '<') => moved,
+        ('>', '>') => -moved,
+        _ => return None,
+    };
+    Some(if moved == 0.0 { inclusive(new) - inclusive(old) } else { moved })
+}
+
+pub fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
+    let drops_a_condition = old.matcher == "throw"
+        && new.matcher == "throw"
+        && !same_expected
+        && old.expected.starts_with(&new.expected);
+    let admits_another = old.matcher == "throw"
+        && new.matcher == "throw"
+        && !old.expected.is_empty()
+        && new.expected.strip_prefix(&old.expected[..]).is_some_and(|more| {
+            more.first().is_some_and(|it| is_name(it))
+                && literals(more).next().is_none()
+                && !more.contains(&"=".to_owned())
+        });
+    let gains_a_way_out = new.matcher == "either" && old.matcher != "either";
+    let tolerates_more = match old.tolerance.as_ref().zip(new.tolerance.as_ref()) {
+        Some((old, new)) => number(old).zip(number(new)).map_or(old != new, |(old, new)| new > old),
+        None => false,
+    };
+    drops_a_condition
+        || admits_another
+        || gains_a_way_out
+        || tolerates_more
+        || slack_gained(old, new).is_some_and(|slack| slack > 0.0)
+}
+
+/// Whether `new` accepts only what `old` did, as far as can be told.
+pub fn tightens(old: &Claim, new: &Claim) -> bool {
+    let is_falsy = |claim: &Claim| is_initial(&claim.expected.concat());
+    let keeps_the_values = || {
+        literals(&old.expected).all(|part| {
+            new.expected.iter().any(|term| {
+                term == part || part.strip_prefix('"').is_some_and(|part| term.contains(part))
+            })
+        })
+    };
+    match old.strength {
+        _ if slack_gained(old, new).is_some() => true,
+        _ if old.matcher == "throw"
+            && new.matcher == "throw"
+            && new.expected.starts_with(&old.expected) =>
+        {
+            true
+        }
+        // A longer part of the same text.
+        Strength::Partial
+            if old.matcher == new.matcher
+                && matches!(&*old.matcher, "contains" | "throw" | "rejects throw")
+                && let ([shared @ .., part], [same @ .., whole]) =
+                    (&old.expected[..], &new.expected[..]) =>
+        {
+            shared == same
+                && whole.starts_with('"')
+                && part.strip_prefix('"').is_some_and(|part| whole.contains(part))
+        }
+        _ if old.matcher.contains("snapshot") && old.expected.is_empty() => {
+            new.strength >= Strength::Exact
+        }
+        // A helper such as `assert_match_all` has been given more to check.
+        _ if old.matcher == new.matcher
+            && ["all", "none", "each"].iter().any(|end| old.matcher.ends_with(end)) =>
+        {
+            is_subsequence(old.expected.iter(), new.expected.iter())
+        }
+        _ if new.strength <= old.strength => false,
+        Strength::Vague if old.matcher == "either" => false,
+        Strength::Vague if old.matcher == "!=" => !new.expected.starts_with(&old.expected),
+        Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
+        Strength::Partial if old.matcher.starts_with(['<', '>']) => {
+            let exact = Claim { matcher: format!("{}=", &old.matcher[..1]), ..new.clone() };
+            slack_gained(old, &exact).is_some_and(|slack| slack <= 0.0)
+        }
+        Strength::Partial => old.matcher.starts_with("not ") || keeps_the_values(),
+        Strength::Exact | Strength::Strict => old.expected == new.expected,
+    }
+}
+
+/// How alike two claims are, from 0 to 1. A shared subject counts for most.
+pub fn likeness(old: &Claim, new: &Claim) -> f64 {
+    if old.is_row() || new.is_row() {
+        return if old.matcher == new.matcher {
+            resemblance(&old.expected, &new.expected)
+        } else {
+            0.0
+        };
+    }
+    if is_one_of(new, old) || is_one_of(old, new) || is_mirrored(old, new) {
+        return 1.0;
+    }
+    let subject =
+        resemblance(&old.subject, &new.subject).max(resemblance(&old.origin, &new.origin));
+    let expected = resemblance(&old.expected, &new.expected);
+    0.6 * subject + 0.3 * expected + if old.matcher == new.matcher { 0.1 } else { 0.0 }
+}
+
+/// The share of their names and values that two runs of terms have in common.
+pub fn resemblance(old: &[String], new: &[String]) -> f64 {
+    let [old, new] = [old, new].map(|terms| {
+        terms.iter().filter(|term| is_name(term) || is_literal(term)).collect::<HashSet<_>>()
+    });
+    match old.len() + new.len() {
+        0 => 1.0,
+        total => 2.0 * old.intersection(&new).count() as f64 / total as f64,
+    }
+}
