@@ -210,9 +210,9 @@ fn a_change_that_its_own_command_commits_is_found_afterwards_and_can_be_put_back
             "request 1",
         ]);
         agent.edit(TEST, "1998", "1999").allowed();
-        assert_eq!(world.listed("requests", "id"), [""; 0]);
         chain_git_hook(&world);
         agent.shell("git commit -qam 'Put the test back'").allowed().ran.unwrap().ok();
+        assert_eq!(world.listed("requests", "id"), [""; 0]);
     }
 }
 

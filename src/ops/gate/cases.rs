@@ -8,7 +8,7 @@ use color_eyre::Result;
 
 use crate::model::change::{Certainty, Content, Place};
 use crate::model::gate::{ChangedFile, Finding, Level, TestChange};
-use crate::model::ids::{Digest, SessionId};
+use crate::model::ids::SessionId;
 use crate::model::request::{RequestKind, RequestState, Rule};
 use crate::ops::Project;
 use crate::ops::work::{Revision, Work, digest};
@@ -25,8 +25,6 @@ const INCOMING: [&str; 2] = ["MERGE_HEAD", "CHERRY_PICK_HEAD"];
 pub struct Case {
     pub place: Place,
     pub change: TestChange,
-    /// The version that it leads to.
-    pub outcome: Option<Digest>,
 }
 
 impl Case {
@@ -81,7 +79,6 @@ impl Inquiry<'_> {
             cases.push(Case {
                 place,
                 change: TestChange { base: digest(&file.old), findings, landed },
-                outcome: digest(&file.new),
             });
         }
         Ok(cases)

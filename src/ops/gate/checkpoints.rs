@@ -232,6 +232,7 @@ pub fn after_commit(
     checkout: &Path,
     files: &[ChangedFile],
 ) -> Result<()> {
+    requests::close_reverted(project, checkout, files)?;
     let mut changes = project.store.changes_since(actor.conversation.id, call.seq)?;
     changes.retain(|change| {
         change.place.checkout == checkout

@@ -1,5 +1,7 @@
 //! Changes to tests in the operator's queue: putting them there, showing them, and approving them.
 
+use std::path::Path;
+
 use color_eyre::Result;
 use color_eyre::eyre::bail;
 
@@ -7,10 +9,11 @@ use super::cases::Case;
 use super::changed_by;
 use crate::model::change::describe_diff;
 use crate::model::event::EventKind;
-use crate::model::gate::{Finding, Level, TestChange};
+use crate::model::gate::{ChangedFile, Finding, Level, TestChange};
 use crate::model::ids::RequestId;
 use crate::model::request::{Request, RequestKind, Rule};
 use crate::model::time::Time;
+use crate::ops::work::digest;
 use crate::ops::{Actor, Project, intents, requests};
 use crate::sentinel::file_subject;
 use crate::sentinel::gate::{is_code, objections};
@@ -82,11 +85,7 @@ pub(super) fn let_pass(project: &Project, actor: &Actor, case: &Case) -> Result<
     let review = TestChange { findings: case.at_level(Level::Review), landed: true, ..case.change };
     let mut listed = None;
     for (request, known) in open_about(project, actor, case)? {
-        if known.base != case.change.base {
-            if known.landed && known.base == case.outcome {
-                requests::close(project, &request, "the test was put back")?;
-            }
-        } else if known.landed && !known.findings.iter().any(|it| case.change.includes(it)) {
+        if known.landed && !known.findings.iter().any(|it| case.change.includes(it)) {
             requests::close(project, &request, "the test was put back or changed again")?;
         } else if request.kind == RequestKind::Review {
             listed = Some((request.id, known));
@@ -114,6 +113,25 @@ pub(super) fn let_pass(project: &Project, actor: &Actor, case: &Case) -> Result<
     Ok(project.store.notify(actor.id(), &objections::for_review(&news))?)
 }
 
+/// Closes the requests about committed changes that the `committed` files take back.
+pub(super) fn close_reverted(
+    project: &Project,
+    checkout: &Path,
+    committed: &[ChangedFile],
+) -> Result<()> {
+    for request in project.store.open_requests()? {
+        if request.place.checkout == checkout
+            && let Some(file) = committed.iter().find(|file| file.path == request.place.path)
+            && let Some(known) = project.store.test_change(request.id)?
+            && known.landed
+            && known.base == digest(&file.new)
+        {
+            requests::close(project, &request, "the test was put back")?;
+        }
+    }
+    Ok(())
+}
+
 /// The failing part of a case. An open request for another change is closed, so that the operator
 /// never approves one change while looking at another.
 pub(super) fn make_room(project: &Project, actor: &Actor, case: &Case) -> Result<TestChange> {
@@ -127,13 +145,14 @@ pub(super) fn make_room(project: &Project, actor: &Actor, case: &Case) -> Result
     Ok(failing)
 }
 
-/// The session's open requests about the tests in this file.
+/// The session's open requests about this version of the file.
 fn open_about(project: &Project, actor: &Actor, case: &Case) -> Result<Vec<(Request, TestChange)>> {
     let mut found = Vec::new();
     for request in project.store.open_requests()? {
         if request.session == actor.id()
             && request.place == case.place
             && let Some(known) = project.store.test_change(request.id)?
+            && known.base == case.change.base
         {
             found.push((request, known));
         }

@@ -218,6 +218,7 @@ fn unqualified(mut terms: &[String], keeps_types: bool) -> Vec<&str> {
         let skipped = match (first.as_str(), rest.first().map_or("", String::as_str)) {
             ("&" | "*", _) if found.is_empty() => 1,
             (".", "unwrap" | "clone" | "to_owned" | "into" | "as_str" | "as_ref") => 2,
+            ("super" | "crate" | "self", "::") => 2,
             ("::", "<") if !keeps_types => {
                 rest.iter().position(|it| it.starts_with('>')).map_or(0, |end| end + 2)
             }

@@ -26,7 +26,15 @@ pub fn positional(
     } else {
         &stem
     };
-    let is_message = |argument: Tokens<'_, '_>| at(argument, 0).starts_with('"');
+    let is_message = |argument: Tokens<'_, '_>| {
+        let start = argument
+            .iter()
+            .map(|token| token.text.to_ascii_lowercase())
+            .find(|it| !matches!(&**it, "string" | "."));
+        start.is_some_and(|it| {
+            it.starts_with('"') || matches!(&*it, "format" | "msg") || it.ends_with("message")
+        })
+    };
     let arity = match stem {
         "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull"
         | "notnil" | "noerror" | "error" | "empty" | "notempty" => 1,

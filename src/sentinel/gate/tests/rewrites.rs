@@ -145,6 +145,7 @@ fn rust_s_borrows_type_hints_and_lints_change_no_claim() {
         &source,
         &[
             ("&how", "how", &[]),
+            ("Vec::new", "super::Vec::new", &[]),
             ("&how", "how.clone()", &[]),
             ("Vec::new", "Vec::<PathBuf>::new", &[]),
             (last, "assert!(n.is_empty());", &[]),

@@ -302,6 +302,7 @@ fn junit() {
         &[
             ("1999", "1998", &[ChangedExpectation]),
             ("unpaid", "still owes", &[]),
+            ("total())", "total(), String.format(WRONG, CENTS))", &[]),
             ("pays in full", "settles", &[]),
             (", () -> assertTrue(paid(), \"unpaid\")", "", &[RemovedAssertion]),
             ("charge(40)", "charge(41)", &[ChangedExpectation]),
