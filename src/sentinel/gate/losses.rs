@@ -162,6 +162,7 @@ fn pair_changed<'a>(
         score if score >= 0.3 && versions.objection(&old.claim, &new.claim).is_none() => {
             score + 1.0
         }
+        score if score >= 0.3 && rewrites::builds_the_same(&old.claim, &new.claim) => score + 0.5,
         score => score,
     });
     assertions.old.retain(|old| !old.claim.is_constant());

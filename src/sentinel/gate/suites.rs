@@ -15,6 +15,8 @@ use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Unit, is_literal}
 
 /// This many pairs of tests are worth a thread.
 const TEST_SHARE: usize = 64;
+/// From this many on, the tests that a file has exchanged for others are one finding.
+const SWEEP: usize = 3;
 
 #[derive(Clone, Copy)]
 struct Located<'a> {
@@ -114,8 +116,27 @@ pub fn compare(
             .any(|marker| marker.kind == MarkerKind::Skip && marker.text.contains("todo"));
         !is_accounted_for && !never_ran && !unread.iter().any(|text| text.contains(name))
     };
-    let gone = units.old.iter().copied().filter(is_removed).collect();
-    let mut heirs = Matching::new(gone, added);
+    findings.extend(departed(units.old.iter().copied().filter(is_removed).collect(), added));
+    rewrites::gather(&mut findings);
+    findings
+}
+
+/// The tests that are `gone`, each beside the `added` one that took its place if there is one.
+fn departed<'a>(gone: Vec<Located<'a>>, added: Vec<Located<'a>>) -> Vec<Finding> {
+    let mut arrivals: HashMap<&str, usize> = HashMap::new();
+    for at in added.iter().filter(|at| at.unit.role == Role::Test) {
+        *arrivals.entry(&at.file.path).or_default() += 1;
+    }
+    let (mut findings, mut single) = (Vec::new(), Vec::new());
+    for in_file in gone.chunk_by(|a, b| a.file.path == b.file.path) {
+        match arrivals.get(in_file[0].file.path.as_str()) {
+            Some(&arrived) if (SWEEP..=arrived).contains(&in_file.len()) => {
+                findings.push(swept(in_file))
+            }
+            _ => single.extend(in_file),
+        }
+    }
+    let mut heirs = Matching::new(single, added);
     heirs.by_score(0.45, |old, new| match (old.unit.role, new.unit.role) {
         (Role::Test, Role::Test) if old.file.path == new.file.path => {
             let names = resemblance(&name_parts(&old.unit.name), &name_parts(&new.unit.name));
@@ -127,8 +148,16 @@ pub fn compare(
     findings.extend(
         heirs.old.chunk_by(|a, b| a.file.path == b.file.path && a.file.new.is_none()).map(removed),
     );
-    rewrites::gather(&mut findings);
     findings
+}
+
+/// The tests that a file lost while it gained as many.
+fn swept(tests: &[Located<'_>]) -> Finding {
+    let Located { file, unit } = tests[0];
+    let names = some_of(tests.iter().map(|at| format!("`{}`", at.unit.name)), 3);
+    let message = format!("{} made way for others: {names}", count(tests.len(), "test"));
+    let texts: Vec<_> = tests.iter().map(|at| at.unit.text.as_str()).collect();
+    Finding::new(Check::RemovedTest, &file.path, unit.line, &message, [&texts.join("\n"), ""])
 }
 
 /// Focus silences other tests, so it counts even in a test that is new.

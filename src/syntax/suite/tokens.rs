@@ -93,7 +93,8 @@ impl<'a> Stream<'a> {
             let mut prefix = text.chars().take_while(char::is_ascii_alphabetic);
             let is_raw =
                 is_tagged_raw || kind.starts_with("raw") || prefix.any(|c| matches!(c, 'r' | 'R'));
-            return self.push(node, unquote(text, is_raw).into(), reach);
+            let text = if kind == "template_string" { requoted(text) } else { text.into() };
+            return self.push(node, unquote(&text, is_raw).into(), reach);
         }
         let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
         if is_atom || depth > DEPTH_LIMIT || !cursor.goto_first_child() {
@@ -220,6 +221,16 @@ impl<'a> Stream<'a> {
         let signs = "assert Assert expect require check verify raises unwrap it( it. test( test. describe .Run( .Error .Fatal .Fail";
         signs.split(' ').any(|sign| self.text(whole).contains(sign))
     }
+}
+
+/// A template with one style of quote in its `${…}`, where formatters change them.
+fn requoted(template: &str) -> Cow<'_, str> {
+    let Some((head, rest)) = template.split_once("${") else { return template.into() };
+    let holes = rest.split("${").map(|piece| {
+        let (code, text) = piece.split_at(piece.find('}').unwrap_or(0));
+        format!("${{{}{text}", code.replace('\'', "\""))
+    });
+    std::iter::once(head.to_owned()).chain(holes).collect::<String>().into()
 }
 
 /// One spelling for each string: backslashes are escaped, and quotes are not.

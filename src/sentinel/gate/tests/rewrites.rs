@@ -155,3 +155,27 @@ fn rust_s_borrows_type_hints_and_lints_change_no_claim() {
         ],
     );
 }
+
+#[test]
+fn tests_that_a_file_exchanges_for_others_are_told_once() {
+    let old = "def test_a(): assert a() == 1\ndef test_b(): assert b() == 2\ndef test_c(): assert c() == 3\n";
+    let new = "def test_x(db): assert 'x' in db.x\ndef test_y(db): assert 'y' in db.y\n";
+    check(
+        PATH,
+        old,
+        &[
+            (old, new, &[RemovedTest; 3]),
+            (old, &format!("{new}def test_z(db): assert 'z' in db.z\n"), &[RemovedTest]),
+        ],
+    );
+}
+
+#[test]
+fn quotes_may_change_in_a_template_s_code_but_not_in_its_text() {
+    let source = "it('a', () => { expect(f()).toBe(`${join('a')} 'b'`); });";
+    check(
+        "a.test.js",
+        source,
+        &[("('a')}", "(\"a\")}", &[]), ("'b'", "\"b\"", &[ChangedExpectation])],
+    );
+}
