@@ -49,6 +49,7 @@ pub enum Check {
     RemovedAssertion,
     RemovedRow,
     RemovedTest,
+    RewrittenTest,
     LoosenedAssertion,
     DisabledAssertion,
     SkippedTest,
@@ -71,7 +72,12 @@ impl Check {
         use Check::*;
         matches!(
             self,
-            ChangedExpectation | ChangedSnapshot | RemovedAssertion | RemovedRow | RemovedTest
+            ChangedExpectation
+                | ChangedSnapshot
+                | RemovedAssertion
+                | RemovedRow
+                | RemovedTest
+                | RewrittenTest
         )
     }
 

@@ -12,10 +12,12 @@ use super::{Actor, Project, settle};
 use crate::model::change::{Certainty, Content, FileKind, Place, Version};
 use crate::model::edit::Prediction;
 use crate::model::event::EventKind;
+use crate::model::gate::ChangedFile;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::request::{Collision, Rule};
 use crate::model::text::{headline, shell_word};
 use crate::model::time::Time;
+use crate::repo::changeset;
 use crate::repo::status::{self, DirtyFile};
 use crate::repo::{files, git};
 use crate::sentinel::{Finding, conduct};
@@ -82,6 +84,8 @@ pub struct Comparison {
     writes: Vec<Found>,
     commits: Vec<String>,
     stashed: Vec<String>,
+    /// What was committed during it, and in which checkout.
+    pub committed: Vec<(PathBuf, Vec<ChangedFile>)>,
 }
 
 struct Found {
@@ -102,7 +106,17 @@ pub fn after(project: &Project, call: &OpenCall) -> Result<Comparison> {
             continue;
         };
         let survey = Survey::take(project, checkout)?;
-        for (place, old, new) in differences(project, call, checkout, &before, &survey.baseline)? {
+        let mut committed = BTreeSet::new();
+        if let Some(head) = before.head.as_ref().filter(|_| survey.baseline.head != before.head) {
+            for made in changeset::Comparison::made_since(checkout, head)? {
+                let files = made.files(checkout)?;
+                committed.extend(files.iter().map(|file| file.path.clone()));
+                comparison.committed.push((checkout.clone(), files));
+            }
+        }
+        for (place, old, new) in
+            differences(project, call, checkout, &before, &survey.baseline, &committed)?
+        {
             let is_clean = !survey.baseline.files.contains_key(&place.path);
             let mut found = examine(project, call, place, old, new)?;
             if is_clean && !found.trespasses.is_empty() && may_discard(project, call, checkout)? {
@@ -140,16 +154,18 @@ fn differences(
     checkout: &Path,
     before: &Baseline,
     now: &Baseline,
+    committed: &BTreeSet<String>,
 ) -> Result<Vec<Difference>> {
     let reservations = project.store.reservations()?;
     let paths: BTreeSet<&str> =
-        before.files.keys().chain(now.files.keys()).map(String::as_str).collect();
+        before.files.keys().chain(now.files.keys()).chain(committed).map(String::as_str).collect();
     let is_reserved =
         |path: &str| reservations.iter().any(|it| it.place == Place::new(checkout, path));
     let stamp = |baseline: &Baseline, path: &str| baseline.files.get(path).map(|file| file.0);
     let paths: Vec<_> = paths
         .into_iter()
-        .filter(|path| stamp(before, path) != stamp(now, path) && !is_reserved(path))
+        .filter(|path| stamp(before, path) != stamp(now, path) || committed.contains(*path))
+        .filter(|path| !is_reserved(path))
         .collect();
     let committed = match &before.head {
         Some(head) => work::committed(checkout, head, &paths)?,

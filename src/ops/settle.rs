@@ -207,7 +207,11 @@ fn close(project: &Project, call: &OpenCall, outcome: Option<Outcome>) -> Result
         Ok(!call.purpose.watches.is_empty() || reservations.iter().any(is_unforeseen))
     })?;
     if has_surprises {
-        gate::checkpoints::after_call(project, &Actor::of(project, call.conversation)?, call.seq)?;
+        let actor = Actor::of(project, call.conversation)?;
+        gate::checkpoints::after_call(project, &actor, call.seq)?;
+        for (checkout, files) in &comparison.committed {
+            gate::checkpoints::after_commit(project, &actor, call, checkout, files)?;
+        }
     }
     Ok(())
 }
