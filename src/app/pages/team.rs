@@ -1,0 +1,176 @@
+//! Other machines: who is there, what they have claimed and what they are changing.
+
+use color_eyre::Result;
+use ratatui::text::{Line, Span};
+
+use super::{Page, Panel, Scene, Subject, gone};
+use crate::app::actions::{Action, Question, Step, Target};
+use crate::model::session::OPERATOR_NAME;
+use crate::model::text::{count, some_of};
+use crate::model::time::brief;
+use crate::ops::team::status::{self, Contact, Freshness, TeamStatus, Teammate};
+use crate::ops::{Project, mail, team};
+use crate::report;
+use crate::views::detail::Detail;
+use crate::views::ink;
+use crate::views::table::{fill, fit};
+
+const CHANGES_SHOWN: usize = 200;
+
+pub static PAGE: Page = Page {
+    name: "Team",
+    help: "Sessions, zones and changes on other machines",
+    panels,
+    actions: &[
+        Action {
+            key: 'm',
+            label: "message",
+            help: "Write to the session, or to the machine's operator",
+            target: Target::Selection(write),
+        },
+        Action {
+            key: 's',
+            label: "sync",
+            help: "Sync with the team now",
+            target: Target::View(sync),
+        },
+    ],
+    badge: |board| board.survey.team.as_ref().map_or(0, |team| team.overlaps.len()),
+    ..Page::PLAIN
+};
+
+/// The header's gauge.
+pub fn gauge(freshness: &Freshness) -> Span<'static> {
+    let words = report::team::contact(freshness);
+    match freshness.state {
+        Contact::Fresh => ink::good(words),
+        Contact::Stale | Contact::Offline => ink::warn(words),
+        Contact::Failing => ink::bad(words),
+    }
+}
+
+fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+    let Some(status) = &scene.board.survey.team else {
+        let hint = "This clone is in no team. `signalbox team join URL` joins one.";
+        return Ok(vec![Panel::new("Team", [fill("")], hint)]);
+    };
+    Ok(vec![sessions(scene, status), zones(scene, status), overlaps(status)])
+}
+
+fn whose(clone: &Teammate) -> [Line<'static>; 2] {
+    [ink::strong(&clone.member).into(), ink::plain(&clone.machine).into()]
+}
+
+/// A name without its clone, which the row has already given.
+fn short(name: &str) -> Line<'static> {
+    ink::owned(name.split('@').next().unwrap_or(name), name).into()
+}
+
+fn sessions(scene: Scene<'_>, status: &TeamStatus) -> Panel {
+    let columns =
+        [fit("Member"), fit("Machine"), fit("Session"), fit("State"), fit("Seen"), fill("Doing")];
+    let title = report::team::freshness(&status.freshness);
+    let mut panel = Panel::new(title, columns, "No other clone has joined.");
+    for clone in &status.clones {
+        let operator = format!("{OPERATOR_NAME}@{}", clone.clone);
+        let state = if clone.away { ink::faint("away") } else { ink::good("here") };
+        let changing = some_of(clone.checkouts.iter().flat_map(|it| &it.changing), 5);
+        let cells = [
+            short(&operator),
+            state.into(),
+            scene.ago(clone.last_seen),
+            ink::faint(changing).into(),
+        ];
+        panel.push(Subject::Remote(operator), whose(clone).into_iter().chain(cells));
+        for session in &clone.sessions {
+            let cells = [
+                short(&session.name),
+                ink::state(session.state).into(),
+                scene.ago(session.last_seen),
+                ink::plain(session.intent.as_deref().unwrap_or_default()).into(),
+            ];
+            panel
+                .push(Subject::Remote(session.name.clone()), whose(clone).into_iter().chain(cells));
+        }
+    }
+    panel
+}
+
+fn zones(scene: Scene<'_>, status: &TeamStatus) -> Panel {
+    let columns =
+        [fit("Member"), fit("Machine"), fit("Owner"), fit("Zone"), fit("Terms"), fill("Reason")];
+    let mut panel = Panel::new("Zones", columns, "No teammate has claimed anything.");
+    for clone in &status.clones {
+        for zone in &clone.zones {
+            let terms = format!("{}, {}", zone.mode, brief(zone.expires.since(scene.board.now)));
+            let cells = [&zone.pattern, &terms, &zone.reason].map(|text| ink::plain(text).into());
+            let cells = whose(clone).into_iter().chain([short(&zone.owner)]).chain(cells);
+            panel.push(Subject::Zone(zone.id), cells);
+        }
+    }
+    for pattern in &status.local_only {
+        let cells =
+            [ink::faint("you"), "".into(), "".into(), ink::plain(pattern), ink::warn("local-only")];
+        panel.push(None, cells.map(Into::into));
+    }
+    panel
+}
+
+fn overlaps(status: &TeamStatus) -> Panel {
+    let mut panel =
+        Panel::new("Work here that meets theirs", [fit(""), fit(""), fill("")], "None.");
+    for overlap in &status.overlaps {
+        let author = ink::owner(overlap.session.as_deref().unwrap_or(OPERATOR_NAME));
+        panel.push(
+            None,
+            [ink::faint(&overlap.checkout), author, ink::plain(&overlap.message)].map(Into::into),
+        );
+    }
+    panel
+}
+
+/// The clone that the session called `name` is on.
+pub fn detail(project: &Project, name: &str) -> Result<Detail> {
+    let is_home = |clone: &Teammate| name.ends_with(&format!("@{}", clone.clone));
+    let clone =
+        status::status(project)?.clones.into_iter().find(is_home).ok_or_else(|| gone("clone"))?;
+    let mut detail = Detail::new(name);
+    detail.field(
+        "Member",
+        [ink::strong(&clone.member), ink::faint(" on "), ink::plain(&clone.machine)],
+    );
+    if let Some(session) = clone.sessions.iter().find(|session| session.name == name) {
+        let facts =
+            [("Model", &session.model), ("Branch", &session.branch), ("Intent", &session.intent)];
+        for (label, fact) in facts {
+            fact.iter().for_each(|fact| detail.field(label, [ink::plain(fact)]));
+        }
+    }
+    for checkout in &clone.checkouts {
+        detail
+            .heading(format!("Changing in {}", checkout.branch.as_ref().unwrap_or(&checkout.name)));
+        detail.text(&some_of(&checkout.changing, CHANGES_SHOWN));
+        if checkout.unlisted > 0 {
+            detail.line([ink::faint(format!(
+                "{} not listed",
+                count(checkout.unlisted, "more file")
+            ))]);
+        }
+    }
+    Ok(detail)
+}
+
+fn write(_: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+    let Subject::Remote(name) = subject.clone() else { return Ok(None) };
+    let (title, questions) = (format!("Write to {name}"), [Question::text("Message", "")]);
+    Ok(Some(Step::ask(title, questions, move |project, operator, [text]| {
+        let words = report::sent(&mail::send(project, operator, &name, &text)?);
+        report::team::with_outage(project, words, report::team::Meanwhile::Queued)
+    })))
+}
+
+fn sync(_: Scene<'_>) -> Result<Step> {
+    Ok(Step::run(|project, operator| {
+        team::sync(project, Some(operator)).map(|()| "Synced".to_owned())
+    }))
+}

@@ -1,0 +1,116 @@
+//! One connection's traffic between the store and the server.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use color_eyre::Result;
+use color_eyre::eyre::ensure;
+
+use super::membership::{self, Membership};
+use super::work::Work;
+use super::{Team, kinds, slug};
+use crate::model::time::Time;
+use crate::ops::Project;
+use crate::team::{News, Server, saved};
+
+/// How far the clocks may drift, in milliseconds, before times are worked out again.
+const DRIFT_LIMIT: i64 = 250;
+
+pub(super) struct Exchange<'a> {
+    project: &'a Project,
+    server: Server,
+    /// Tells when another process has joined anew, perhaps elsewhere.
+    joined_at: i64,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn open(project: &'a Project) -> Result<Self> {
+        let Membership { seat, joined_at, .. } = Membership::required(project)?;
+        let server = Server::connect(&saved::load(&project.repo.common_dir)?, seat)?;
+        Ok(Self { project, server, joined_at })
+    }
+
+    /// Takes in what is new. The items and the revision that they lead to are one transaction.
+    pub fn pull(&self) -> Result<()> {
+        let (asked, sent_at) = (self.team()?.membership.revision, Time::now());
+        let News { revision, now, mut arrivals } = self.server.news(asked)?;
+        let offsets = now - Time::now().0..=now - sent_at.0;
+        self.project.write(|| {
+            let mut team = self.team()?;
+            if revision < asked && team.membership.revision == asked {
+                kinds::forget_all(&team)?;
+                team.membership.revision = 0;
+            }
+            if let Some(offset) = corrected(team.membership.clock_offset, &offsets) {
+                team.membership.clock_offset = offset;
+                kinds::reflect_all(&team)?;
+            }
+            // Another process may have taken in these, and later ones, while they were on the way.
+            arrivals
+                .retain(|it| it.revision > team.membership.revision && slug(&it.from) == it.from);
+            kinds::take_in(&team, &arrivals)?;
+            team.membership.revision = team.membership.revision.max(revision);
+            membership::note_success(self.project, team.membership)
+        })
+    }
+
+    /// Publishes what the server lacks, if it lacks anything.
+    pub fn push(&self) -> Result<()> {
+        self.push_with(None)
+    }
+
+    pub fn push_with(&self, survey: Option<&Work>) -> Result<()> {
+        if kinds::outgoing(&Team { survey, ..self.team()? })?.is_empty() {
+            return Ok(());
+        }
+        self.begin()?;
+        self.finish_with(survey)
+    }
+
+    /// Takes this clone's turn, with everything that came before it.
+    pub fn begin(&self) -> Result<()> {
+        self.server.take_turn()?;
+        self.pull()
+    }
+
+    /// Ends the turn by publishing, and fetches the receipt.
+    pub fn finish(&self) -> Result<()> {
+        self.finish_with(None)
+    }
+
+    fn finish_with(&self, survey: Option<&Work>) -> Result<()> {
+        let team = Team { survey, ..self.team()? };
+        self.server.publish(&kinds::outgoing(&team)?, team.membership.revision)?;
+        self.pull()
+    }
+
+    /// Sends what is still queued, and takes this clone's boards down.
+    pub fn withdraw(self) -> Result<()> {
+        self.push()?;
+        self.server.take_turn()?;
+        Ok(self.server.publish(&kinds::farewell(), 0)?)
+    }
+
+    pub fn listen(&self) -> Result<()> {
+        Ok(self.server.listen()?)
+    }
+
+    /// Whether there is news, waiting up to `patience` for some.
+    pub fn wait(&mut self, patience: Duration) -> Result<bool> {
+        Ok(self.server.wait(patience)?)
+    }
+
+    fn team(&self) -> Result<Team<'a>> {
+        let team = Team::of(self.project)?;
+        ensure!(team.membership.joined_at == self.joined_at, "this clone has joined anew");
+        Ok(team)
+    }
+}
+
+/// A better offset, if the `measured` ones rule out the `known`. One that changed with every
+/// measurement would change every published time with it.
+fn corrected(known: i64, measured: &RangeInclusive<i64>) -> Option<i64> {
+    let (least, most) = (*measured.start(), *measured.end());
+    let fits = (least - DRIFT_LIMIT..=most + DRIFT_LIMIT).contains(&known);
+    (!fits).then(|| least.midpoint(most))
+}

@@ -1,0 +1,103 @@
+//! Finds what each checkout has changed and teammates cannot fetch yet. It spawns git and parses.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use color_eyre::Result;
+
+use super::work::{ChangedFile, Desk, Work};
+use crate::model::change::{Content, Place, bytes_of, is_text};
+use crate::model::diff;
+use crate::model::ids::Digest;
+use crate::model::lane::Checkout;
+use crate::ops::Project;
+use crate::repo::files;
+use crate::repo::git::{self, git};
+use crate::sentinel::footprint::{self, Source};
+use crate::syntax::symbols::Outline;
+
+/// For one checkout.
+const FILE_LIMIT: usize = 300;
+const SYMBOL_LIMIT: usize = 100;
+
+/// Remembers the last survey, so that one edit means one file parsed.
+#[derive(Default)]
+pub(super) struct Surveyor {
+    known: HashMap<Version, ChangedFile>,
+}
+
+/// A path, the commit that it is compared with, and its stamp on disk.
+type Version = (String, String, Option<Digest>);
+
+impl Surveyor {
+    pub fn survey(&mut self, project: &Project) -> Result<Work> {
+        let (earlier, mut desks) = (std::mem::take(&mut self.known), Vec::new());
+        for Checkout { name, branch, root, .. } in project.repo.checkouts() {
+            // A checkout that is gone, bare or without a commit has no work to speak of.
+            let Ok((base, mut paths)) = changes(&root) else { continue };
+            paths.retain(|path| !project.config.sentinel.is_lockfile(path));
+            let unlisted = paths.split_off(paths.len().min(FILE_LIMIT)).len();
+            let mut files = self.read(&root, &base, paths, &earlier)?;
+            for file in &mut files {
+                let last = project.store.last_change(&Place::new(&root, &file.path))?;
+                let author = last.map(|it| it.session).filter(|it| !it.is_operator());
+                file.author = author.map(|id| project.name_of(id)).transpose()?;
+            }
+            if !files.is_empty() {
+                desks.push(Desk { checkout: name, branch, files, unlisted });
+            }
+        }
+        Ok(Work(desks))
+    }
+
+    fn read(
+        &mut self,
+        root: &Path,
+        base: &str,
+        paths: Vec<String>,
+        earlier: &HashMap<Version, ChangedFile>,
+    ) -> Result<Vec<ChangedFile>> {
+        let version = |path: String| {
+            let stamp = files::stamp(&root.join(&path));
+            (path, base.to_owned(), stamp)
+        };
+        let versions: Vec<Version> = paths.into_iter().map(version).collect();
+        let (seen, fresh): (Vec<_>, Vec<_>) =
+            versions.iter().partition(|it| earlier.contains_key(it));
+        self.known.extend(seen.into_iter().map(|it| (it.clone(), earlier[it].clone())));
+        let names: Vec<_> = fresh.iter().map(|it| it.0.as_str()).collect();
+        for (version, old) in fresh.iter().zip(git::files_at(root, base, &names)?) {
+            let (path, new) = (&version.0, files::read(&root.join(&version.0))?);
+            self.known.insert((*version).clone(), describe(path, &old, &new));
+        }
+        Ok(versions.iter().filter_map(|it| self.known.get(it).cloned()).collect())
+    }
+}
+
+/// The last commit that the checkout shares with its remote, and the paths that differ from it.
+fn changes(root: &Path) -> git::Result<(String, Vec<String>)> {
+    // Without its own `.git`, a lane's folder would answer for the checkout around it.
+    let ask = |args: &[&str]| git(root, args).env("GIT_DIR", root.join(".git"));
+    let base = ask(&["merge-base", "HEAD", "@{upstream}"])
+        .text()
+        .or_else(|_| ask(&["merge-base", "HEAD", "origin/HEAD"]).text())
+        .or_else(|_| ask(&["rev-parse", "--verify", "HEAD"]).text())?;
+    let mut paths = ask(&["diff", "--name-only", "-z", "--no-renames", &base, "--"]).fields()?;
+    paths.extend(ask(&["ls-files", "-oz", "--exclude-standard"]).fields()?);
+    paths.retain(|path| !path.ends_with('/'));
+    Ok((base, paths))
+}
+
+fn describe(path: &str, old: &Option<Content>, new: &Option<Content>) -> ChangedFile {
+    let (old, new) = (bytes_of(old), bytes_of(new));
+    let mut file = ChangedFile { path: path.to_owned(), ..ChangedFile::default() };
+    if is_text(old) && is_text(new) {
+        let [before, after] =
+            [old, new].map(|bytes| (diff::split(bytes), Outline::of(path, bytes)));
+        let [before, after] =
+            [&before, &after].map(|(lines, outline)| Source { lines, symbols: &outline.symbols });
+        file.symbols = footprint::of_edit(before, after).symbols;
+        file.symbols.truncate(SYMBOL_LIMIT);
+    }
+    file
+}

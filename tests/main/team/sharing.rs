@@ -1,0 +1,186 @@
+//! What clones share while the server is up.
+
+use serde_json::json;
+
+use super::{Cluster, Follower, pair, sync, team};
+use crate::support::{World, assert_has, eventually};
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_zone_claimed_on_one_machine_stops_an_agent_on_another() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    let (owner, other, _follower) = (a.cursor("owner"), b.claude("other"), Follower::of(&b));
+    let name = format!("{}@a.one", owner.name());
+    owner.signalbox("claim src --reason 'auth rewrite'").ok();
+    eventually("the zone arrives", || b.listed("claims", "owner") == [name.clone()]);
+    other.write("src/pay.rs", "x").refused(&["ZONE BLOCKED", &name, "auth rewrite", "request 1"]);
+    assert_eq!(b.listed("sessions", "name"), [other.name()]);
+    for command in ["release --session", "pause"] {
+        b.signalbox(&format!("{command} {name}")).failed(&["on another machine"]);
+    }
+
+    other.signalbox(&format!("send {name} 'may I?'")).ok();
+    sync(&[&a]);
+    assert_has(&owner.hears(), &[&format!("Message from {}@b.two:\n> may I?", other.name())]);
+    owner.signalbox("release").ok();
+    eventually("the request closes", || b.listed("requests", "id").is_empty());
+    other.write("src/pay.rs", "x").noticed(&["has gone"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn of_two_clones_racing_for_a_zone_exactly_one_wins() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    for round in 0..100 {
+        let claim =
+            |world: &World, rest| world.signalbox(&format!("claim race/{round}/{rest} --json"));
+        let mut both = std::thread::scope(|scope| {
+            [scope.spawn(|| claim(&a, "")), scope.spawn(|| claim(&b, "*.rs"))]
+                .map(|it| it.join().unwrap())
+        });
+        both.sort_by_key(|ran| ran.status);
+        let [winner, loser] = both;
+        assert_eq!(winner.json()["local_only"], false, "round {round}");
+        loser.refused(&["ZONE BLOCKED"]);
+    }
+    for world in [&a, &b] {
+        assert_eq!(world.listed("claims", "pattern").len(), 100);
+        assert!(world.listed("requests", "id").is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_zone_lasts_by_the_server_s_clock() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    a.skip_minutes(-300);
+    a.signalbox("claim src --for 1h").ok();
+    b.skip_minutes(300);
+    b.signalbox("claim src").refused(&["operator@a.one"]);
+    assert_has(&b.signalbox("status").ok(), &["59m left"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn messages_and_warnings_reach_the_other_machine_as_quoted_text() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    let (sender, hearer) = (a.claude("sender"), b.cursor("hearer"));
+    sync(&[&b]);
+    let text = "'); DROP TABLE x; -- \u{0}\u{1b}[2J é";
+    a.mcp("claude-code").call("send", json!({"to": "all", "text": text})).unwrap();
+    a.signalbox("send cursor@B second").ok();
+    a.signalbox("send nobody@b hi").failed(&["no session on b.two"]);
+    a.signalbox("send all@c hi").failed(&["no teammate is at `c`"]);
+    sync(&[&b, &b]);
+    let heard = hearer.hears();
+    assert_has(
+        &heard,
+        &["> '); DROP TABLE x; -- \u{fffd}\u{fffd}[2J é\nMessage from operator@a.one:\n> second"],
+    );
+    assert_eq!(hearer.hears(), "");
+
+    hearer.signalbox("claim docs --mode warn").ok();
+    sync(&[&a]);
+    sender.write("docs/a.md", "B\n").noticed(&["ZONE WARNING", "@b.two"]);
+    sync(&[&a, &b]);
+    assert_has(&hearer.hears(), &["Signalbox on a.one:\n> ", "wrote docs/a.md, in your zone"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn only_the_recipient_s_operator_lets_a_handoff_in() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    for world in [&a, &b] {
+        world.configure("[handoffs]\napproval = \"auto\"\n");
+    }
+    let (giver, taker) = (a.cursor("giver"), b.claude("taker"));
+    let to = format!("{}@b.two", taker.name());
+    sync(&[&b]);
+    a.sh("git switch -qc auth");
+    giver.signalbox("claim src").ok();
+    giver.signalbox(&format!("handoff --to {to} --summary 'Not this one'")).ok();
+    assert!(a.listed("requests", "id").is_empty());
+    sync(&[&b]);
+    b.signalbox("reject 1 --reason busy").ok();
+    sync(&[&a]);
+    assert_has(&giver.hears(), &["said no", "busy"]);
+
+    let offer =
+        giver.signalbox(&format!("handoff --to {to} --summary 'Login is done' --next Logout"));
+    assert_has(&offer.ok(), &["until its operator approves"]);
+    sync(&[&b, &b]);
+    assert_eq!(b.listed("requests", "id"), ["2"]);
+    assert_eq!(taker.prompt("approve 2"), "");
+    b.signalbox("approve 2").ok();
+    let fetch =
+        format!("branch auth at commit {}, which is not pushed", a.sh("git rev-parse HEAD").trim());
+    assert_has(&taker.hears(), &["HANDOFF", "Login is done", "Next: Logout", &fetch]);
+    taker.write("src/pay.rs", "x").allowed();
+
+    sync(&[&a, &b]);
+    assert_has(&giver.hears(), &["is approved"]);
+    assert_eq!(a.listed("claims", "owner"), [to]);
+    assert!(a.listed("requests", "id").is_empty() && b.listed("requests", "id").is_empty());
+
+    a.signalbox("handoff --to cursor@b --summary 'For the next one'").ok();
+    sync(&[&b]);
+    b.signalbox("approve 3").ok();
+    assert_has(&b.agent("cursor", "next").prompt("Go on"), &["For the next one"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn changing_one_symbol_on_two_machines_warns_both_and_shares_only_names() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    let (ours, theirs) = (a.claude("ours"), b.claude("theirs"));
+    ours.prompt("private prompt");
+    ours.shell("echo private command").allowed();
+    ours.edit("src/auth.rs", "one()", "one(\"private content\")").allowed();
+    theirs.edit("src/auth.rs", "two()", "three()").allowed();
+    sync(&[&a, &b]);
+    assert_has(
+        &theirs.hears(),
+        &[&format!("{}@a.one is also changing src/auth.rs, at login", ours.name())],
+    );
+
+    let _followers = [&a, &b].map(Follower::of);
+    theirs.edit("src/auth.rs", "one()", "four()").allowed();
+    eventually("the warning comes", || ours.hears().contains("both have changed login"));
+    sync(&[&b, &a]);
+    assert_eq!(ours.hears(), "");
+    let changing = &team(&a)["clones"][0]["checkouts"][0]["changing"];
+    assert_eq!(*changing, json!(["src/auth.rs#login", "src/auth.rs#logout"]));
+    let shared = cluster.sql("SELECT body FROM signalbox.items");
+    assert!(shared.contains("src/auth.rs") && !shared.contains("private"), "{shared}");
+    assert!(!shared.contains(a.root.to_str().unwrap()), "{shared}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_control_room_follows_the_team_and_shows_it_by_member_and_machine() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    let mut screen = b.control_room(160, 40);
+    screen.press(":team\r").wait_for("No teammate has claimed anything");
+    let agent = a.cursor("agent");
+    agent.signalbox("claim src --reason 'auth rewrite'").ok();
+    let text = screen.wait_for("auth rewrite");
+    let row = text.lines().find(|line| line.contains("auth rewrite")).unwrap();
+    assert_has(
+        &row.split_whitespace().collect::<Vec<_>>().join(" "),
+        &[&format!("a one {}", agent.name())],
+    );
+    assert_has(&text, &["team fresh"]);
+    screen.press("m").wait_for("Write to operator@a.one");
+    screen.press("lunch?\r").wait_for("Sent to");
+    sync(&[&a]);
+    assert_has(&a.signalbox("inbox").ok(), &["lunch?"]);
+    cluster.kill();
+    screen.wait_for("team offline");
+}
