@@ -87,6 +87,18 @@ impl Store {
         self.add_session(&conversation, &session).map(|()| session)
     }
 
+    /// The line that a session last stated as its intent, unless it has had a prompt since.
+    pub fn standing_intent(&self, session: SessionId) -> Result<Option<String>> {
+        // One conversation at a time, so that the index gives the order and nothing is sorted.
+        let sql = "SELECT summary FROM events WHERE kind = 'intent' AND seq = (
+            SELECT max((
+                SELECT seq FROM events WHERE conversation = c.id
+                AND (kind = 'intent' OR kind = 'prompt' AND link IN ('head', 'remount'))
+                ORDER BY seq DESC LIMIT 1
+            )) FROM conversations c WHERE session = ?)";
+        self.value(sql, [session])
+    }
+
     pub fn zone_uids(&self) -> Result<HashMap<ZoneId, String>> {
         let rows = self.rows("SELECT id, uid FROM zones", [], |row| row.try_into())?;
         Ok(rows.into_iter().collect())

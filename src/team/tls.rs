@@ -30,14 +30,20 @@ pub(super) fn connector(address: &Address) -> Result<(SslMode, MakeRustlsConnect
         "verify-ca" | "verify-full" => (SslMode::Require, true),
         _ => return Err(invalid("sslmode is disable, prefer, require, verify-ca or verify-full")),
     };
-    let (builder, file) = (ClientConfig::builder(), authorities.filter(|_| !is_system));
+    #[expect(deprecated, reason = "the provider with post-quantum key exchange is a large C build")]
+    let provider = crypto::ring::default_provider();
+    let file = authorities.filter(|_| !is_system);
     let verifier = Verifier {
         roots: checks_chain.then(|| roots(file)).transpose()?,
         // Anyone can have a certificate from a public authority, so there the name is all the proof.
         checks_name: name == "verify-full" || file.is_none(),
-        algorithms: builder.crypto_provider().signature_verification_algorithms,
+        algorithms: provider.signature_verification_algorithms,
     };
-    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    let builder = ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| TeamError::Tls(error.to_string()))?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier));
     let mut config = match (address.file("sslcert"), address.file("sslkey")) {
         (None, None) => builder.with_no_client_auth(),
         (Some(chain), Some(file)) => {

@@ -1,4 +1,4 @@
-//! Who is present on each machine.
+//! Who is present on each machine, and what they have said that they are doing.
 
 use std::time::Duration;
 
@@ -32,6 +32,8 @@ pub(super) struct Attendee {
     state: State,
     last_seen: ServerTime,
     model: Option<String>,
+    /// Only one that it stated itself.
+    intent: Option<String>,
 }
 
 impl Board for Presence {
@@ -52,6 +54,7 @@ impl Board for Presence {
                 state,
                 last_seen: team.server_time(Time(seen - seen % millis(GRAIN))),
                 model: session.model,
+                intent: team.project.store.standing_intent(session.id)?,
             });
         }
         let published = team.board::<Self>(team.label())?.at;
@@ -86,8 +89,18 @@ impl Board for Presence {
                 let summary = model.as_deref().unwrap_or_default();
                 store.record(copy.id.head(), EventKind::SessionStart, summary)?;
             }
+            let task = attendee.intent.as_deref().map(headline);
+            if let Some(intent) = task.as_ref().filter(|_| task != copy.task) {
+                store.record(copy.id.head(), EventKind::Intent, intent)?;
+            }
             let last_seen = team.local_time(attendee.last_seen);
-            store.save_session(&Session { phase: attendee.state, last_seen, model, ..copy })?;
+            store.save_session(&Session {
+                phase: attendee.state,
+                last_seen,
+                model,
+                task,
+                ..copy
+            })?;
         }
         Ok(())
     }

@@ -130,7 +130,7 @@ fn only_the_recipient_s_operator_lets_a_handoff_in() {
     a.signalbox("handoff --to cursor@b --summary 'For the next one'").ok();
     sync(&[&b]);
     b.signalbox("approve 3").ok();
-    assert_has(&b.agent("cursor", "next").prompt("Go on"), &["For the next one"]);
+    assert_has(&b.cursor("next").hears(), &["For the next one"]);
 }
 
 #[test]
@@ -156,6 +156,11 @@ fn changing_one_symbol_on_two_machines_warns_both_and_shares_only_names() {
     assert_eq!(ours.hears(), "");
     let changing = &team(&a)["clones"][0]["checkouts"][0]["changing"];
     assert_eq!(*changing, json!(["src/auth.rs#login", "src/auth.rs#logout"]));
+    ours.signalbox("intent 'Pass the user to the login check'").ok();
+    let intent = || team(&b)["clones"][0]["sessions"][0]["intent"].clone();
+    eventually("the intent arrives", || intent() == "Pass the user to the login check");
+    ours.prompt("another private prompt");
+    eventually("the intent lapses", || intent().is_null());
     let shared = cluster.sql("SELECT body FROM signalbox.items");
     assert!(shared.contains("src/auth.rs") && !shared.contains("private"), "{shared}");
     assert!(!shared.contains(a.root.to_str().unwrap()), "{shared}");
