@@ -6,15 +6,18 @@ use std::time::Duration;
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
+use super::kinds::BATCH;
 use super::membership::{self, Membership};
 use super::work::Work;
 use super::{Team, kinds, slug};
 use crate::model::time::Time;
 use crate::ops::Project;
-use crate::team::{News, Server, saved};
+use crate::team::{Arrival, News, Server, saved};
 
 /// How far the clocks may drift, in milliseconds, before times are worked out again.
 const DRIFT_LIMIT: i64 = 250;
+/// Lets waiting hooks in between two batches.
+const BREATH: Duration = Duration::from_millis(5);
 
 pub(super) struct Exchange<'a> {
     project: &'a Project,
@@ -30,26 +33,44 @@ impl<'a> Exchange<'a> {
         Ok(Self { project, server, joined_at })
     }
 
-    /// Takes in what is new. The items and the revision that they lead to are one transaction.
+    /// Takes in what is new.
     pub fn pull(&self) -> Result<()> {
         let (asked, sent_at) = (self.team()?.membership.revision, Time::now());
         let News { revision, now, mut arrivals } = self.server.news(asked)?;
+        arrivals.retain(|it| slug(&it.from) == it.from);
         let offsets = now - Time::now().0..=now - sent_at.0;
+        let mut rest = arrivals.as_slice();
+        while let Some(last) = rest.get(BATCH).map(|arrival| arrival.revision) {
+            let (batch, later) = rest.split_at(rest.partition_point(|it| it.revision <= last));
+            self.take_in(batch, asked..=last, &offsets)?;
+            rest = later;
+            std::thread::sleep(BREATH);
+        }
+        self.take_in(rest, asked..=revision, &offsets)
+    }
+
+    /// The items and the revision that they lead to are one transaction, so each counts once.
+    fn take_in(
+        &self,
+        arrivals: &[Arrival],
+        revisions: RangeInclusive<i64>,
+        offsets: &RangeInclusive<i64>,
+    ) -> Result<()> {
         self.project.write(|| {
             let mut team = self.team()?;
-            if revision < asked && team.membership.revision == asked {
+            let was_restored = revisions.is_empty() && team.membership.revision == *revisions.start();
+            if was_restored {
                 kinds::forget_all(&team)?;
                 team.membership.revision = 0;
             }
-            if let Some(offset) = corrected(team.membership.clock_offset, &offsets) {
+            if let Some(offset) = corrected(team.membership.clock_offset, offsets) {
                 team.membership.clock_offset = offset;
                 kinds::reflect_all(&team)?;
             }
             // Another process may have taken in these, and later ones, while they were on the way.
-            arrivals
-                .retain(|it| it.revision > team.membership.revision && slug(&it.from) == it.from);
-            kinds::take_in(&team, &arrivals)?;
-            team.membership.revision = team.membership.revision.max(revision);
+            let known = arrivals.partition_point(|it| it.revision <= team.membership.revision);
+            kinds::take_in(&team, &arrivals[known..])?;
+            team.membership.revision = team.membership.revision.max(*revisions.end());
             membership::note_success(self.project, team.membership)
         })
     }
@@ -60,11 +81,15 @@ impl<'a> Exchange<'a> {
     }
 
     pub fn push_with(&self, survey: Option<&Work>) -> Result<()> {
-        if kinds::outgoing(&Team { survey, ..self.team()? })?.is_empty() {
-            return Ok(());
+        let mut waiting = BATCH;
+        while waiting >= BATCH {
+            waiting = kinds::outgoing(&Team { survey, ..self.team()? })?.len();
+            if waiting > 0 {
+                self.begin()?;
+                self.finish_with(survey)?;
+            }
         }
-        self.begin()?;
-        self.finish_with(survey)
+        Ok(())
     }
 
     /// Takes this clone's turn, with everything that came before it.

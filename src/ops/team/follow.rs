@@ -22,7 +22,7 @@ const POLL: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const SURVEY_REST: Duration = Duration::from_millis(500);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
-const LAST_RETRY: Duration = Duration::from_secs(8);
+const LAST_RETRY: Duration = Duration::from_secs(4);
 const STANDBY: Duration = Duration::from_secs(1);
 
 /// Follows on a thread, whenever the clone is in a team, until what it returns is dropped.
@@ -30,8 +30,8 @@ pub fn in_background(repo: Repo) -> Sender<()> {
     let (alive, stop) = mpsc::channel();
     thread::spawn(move || {
         while goes_on_after(STANDBY, &stop) {
-            // With no team there is nothing to say, and a broken store shows by itself.
-            follow(&repo, None, &stop, |_| Ok(())).ok();
+            // Leaving the team ends it without a word, and a broken store shows by itself.
+            Project::open(repo.clone()).and_then(|it| follow(&it, None, &stop, |_| Ok(()))).ok();
         }
     });
     alive
@@ -40,49 +40,38 @@ pub fn in_background(repo: Repo) -> Sender<()> {
 /// Follows until `stop`'s sender is dropped, and fails if the clone leaves. It outlasts any outage,
 /// and calls `on_change` as each begins and ends. Of several followers, one works and the rest stand by.
 pub fn follow(
-    repo: &Repo,
+    project: &Project,
     viewer: Option<&Actor>,
     stop: &Receiver<()>,
     mut on_change: impl FnMut(&Project) -> Result<()>,
 ) -> Result<()> {
-    let (mut duty, mut pause, mut said) = (None, Duration::ZERO, None);
+    Membership::required(project)?;
+    let (repo, mut said) = (&project.repo, None);
+    let mut speak = |project: &Project| {
+        let outage = super::outage(project)?;
+        if said.replace(outage.clone()) == Some(outage) { Ok(()) } else { on_change(project) }
+    };
+    let (duty, mut pause) = (files::lock_file(&repo.state_dir().join(LOCK))?, Duration::ZERO);
     while goes_on_after(pause, stop) {
-        let project = Project::open(repo.clone())?;
+        let (project, started) = (Project::open(repo.clone())?, Instant::now());
         Membership::required(&project)?;
-        duty = duty.map_or_else(|| take_duty(repo), |held| Ok(Some(held)))?;
-        let mut speak = || {
-            let outage = Some(super::outage(&project)?);
-            if std::mem::replace(&mut said, outage.clone()) == outage {
-                return Ok(());
-            }
-            on_change(&project)
-        };
-        if duty.is_none() {
-            pause = speak().map(|()| STANDBY)?;
+        if duty.try_lock().is_err() {
+            pause = speak(&project).map(|()| STANDBY)?;
             continue;
         }
-        let connected = Exchange::open(&project).and_then(|exchange| {
-            exchange.listen()?;
-            exchange.pull()?;
-            exchange.push().map(|()| exchange)
-        });
-        pause = if connected.is_ok() {
-            FIRST_RETRY
-        } else {
-            (pause * 2).clamp(FIRST_RETRY, LAST_RETRY)
-        };
+        let connected = connect(&project);
         if connected.is_ok() {
-            speak()?;
+            speak(&project)?;
         }
-        if let Err(error) = connected.and_then(|exchange| attend(&project, exchange, viewer, stop))
-        {
-            // A store that is busy now will take the next attempt's outcome instead.
-            if membership::note_failure(&project, &error).is_ok()
-                && Membership::of(&project)?.is_some()
-            {
-                speak()?;
-            }
+        let outcome = connected.and_then(|exchange| attend(&project, exchange, viewer, stop));
+        // A store that is busy now takes the next attempt's outcome instead.
+        if outcome.is_err_and(|error| membership::note_failure(&project, &error).is_ok()) {
+            speak(&project)?;
         }
+        pause = match started.elapsed() > HEARTBEAT {
+            true => FIRST_RETRY,
+            false => (pause * 2).clamp(FIRST_RETRY, LAST_RETRY),
+        };
     }
     Ok(())
 }
@@ -91,9 +80,12 @@ pub fn is_followed(repo: &Repo) -> bool {
     File::open(repo.state_dir().join(LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
 }
 
-fn take_duty(repo: &Repo) -> Result<Option<File>> {
-    let lock = files::lock_file(&repo.state_dir().join(LOCK))?;
-    Ok(lock.try_lock().is_ok().then_some(lock))
+/// It listens before it pulls, so that nothing falls between the two.
+fn connect(project: &Project) -> Result<Exchange<'_>> {
+    let exchange = Exchange::open(project)?;
+    exchange.listen()?;
+    exchange.pull()?;
+    exchange.push().map(|()| exchange)
 }
 
 /// One connection's life.

@@ -18,6 +18,9 @@ use super::zones::Zones;
 use crate::store::faults;
 use crate::team::{Arrival, Item};
 
+/// About how many items one transaction takes, so that nobody waits long for either database.
+pub(super) const BATCH: usize = 100;
+
 /// In the order of taking in. A handoff lets go of its zones before their new owner's are copied.
 const KINDS: &[Kind] = &[
     Kind::board::<Presence>(),
@@ -80,9 +83,10 @@ impl Kind {
     }
 }
 
-/// Everything that the server lacks.
+/// The first batch of what the server lacks.
 pub(super) fn outgoing(team: &Team<'_>) -> Result<Vec<Item>> {
-    Ok(KINDS.iter().map(|kind| (kind.outgoing)(team)).collect::<Result<Vec<_>>>()?.concat())
+    let kinds = KINDS.iter().map(|kind| (kind.outgoing)(team)).collect::<Result<Vec<_>>>()?;
+    Ok(kinds.into_iter().flatten().take(BATCH).collect())
 }
 
 /// The items that take all of this clone's boards down.
