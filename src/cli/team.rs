@@ -68,9 +68,7 @@ impl Team {
                         .and_then(|()| say_how_fresh(&project, console));
                 }
                 let (_until_killed, stop) = std::sync::mpsc::channel();
-                follow::follow(&project, viewer.as_ref(), &stop, |it| {
-                    say_how_fresh(it, console)
-                })
+                follow::follow(&project, viewer.as_ref(), &stop, |it| say_how_fresh(it, console))
             }
         }
     }

@@ -58,7 +58,8 @@ impl<'a> Exchange<'a> {
     ) -> Result<()> {
         self.project.write(|| {
             let mut team = self.team()?;
-            let was_restored = revisions.is_empty() && team.membership.revision == *revisions.start();
+            let was_restored =
+                revisions.is_empty() && team.membership.revision == *revisions.start();
             if was_restored {
                 kinds::forget_all(&team)?;
                 team.membership.revision = 0;
