@@ -113,9 +113,7 @@ pub fn leave(project: &Project, actor: &Actor) -> Result<Option<String>> {
 }
 
 fn forget(project: &Project) -> Result<()> {
-    if Membership::of(project)?.is_some() {
-        kinds::forget_all(&Team::of(project)?)?;
-    }
+    Team::if_joined(project)?.iter().try_for_each(kinds::forget_all)?;
     Ok(project.store.unset(Setting::Team)?)
 }
 

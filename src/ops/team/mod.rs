@@ -119,8 +119,11 @@ struct ServerTime(i64);
 
 impl<'a> Team<'a> {
     fn of(project: &'a Project) -> Result<Self> {
-        let membership = Membership::of(project)?.ok_or_eyre(NOT_JOINED)?;
-        Ok(Self { project, membership, survey: None })
+        Self::if_joined(project)?.ok_or_eyre(NOT_JOINED)
+    }
+
+    fn if_joined(project: &'a Project) -> Result<Option<Self>> {
+        Ok(Membership::of(project)?.map(|membership| Self { project, membership, survey: None }))
     }
 
     fn label(&self) -> &str {

@@ -13,6 +13,7 @@ pub use super::work::Trouble;
 use super::work::{self, Work};
 use super::zones::{Stored, Zones};
 use super::{Team, follow, full_name, label_in};
+use crate::model::forecast::ChangedFunction;
 use crate::model::ids::ZoneId;
 use crate::model::mail::HandoffState;
 use crate::model::session::State;
@@ -109,8 +110,7 @@ pub struct RemoteCheckout {
 
 /// `None` outside a team.
 pub fn freshness(project: &Project) -> Result<Option<Freshness>> {
-    let team = |membership| Team { project, membership, survey: None };
-    Membership::of(project)?.map(|membership| freshness_of(&team(membership))).transpose()
+    Team::if_joined(project)?.as_ref().map(freshness_of).transpose()
 }
 
 pub fn status(project: &Project) -> Result<TeamStatus> {
@@ -127,10 +127,27 @@ pub fn status(project: &Project) -> Result<TeamStatus> {
     })
 }
 
+/// Where work here meets a teammate's. Nowhere outside a team.
+pub fn overlaps(project: &Project) -> Result<Vec<Trouble>> {
+    Team::if_joined(project)?.map_or(Ok(Vec::new()), |team| work::troubles(&team))
+}
+
+/// The existing functions that teammates' work changes, each under its `CHECKOUT@CLONE`.
+pub fn changed_functions(project: &Project) -> Result<Vec<(String, ChangedFunction)>> {
+    let Some(team) = Team::if_joined(project)? else { return Ok(Vec::new()) };
+    let mut changed = Vec::new();
+    for (label, Work(desks)) in work::of_others(&team)? {
+        for desk in desks {
+            changed.extend(desk.api.functions().map(|it| (full_name(&desk.checkout, &label), it)));
+        }
+    }
+    Ok(changed)
+}
+
 /// This clone's zones that the server lacks, or that lost a clash. None outside a team.
 pub fn local_only(project: &Project) -> Result<Vec<ZoneId>> {
-    let Some(Membership { seat, .. }) = Membership::of(project)? else { return Ok(Vec::new()) };
-    let Zones(claims) = project.store.board(Zones::KIND, &seat.label)?.unwrap_or_default();
+    let Some(team) = Team::if_joined(project)? else { return Ok(Vec::new()) };
+    let Zones(claims) = team.board(team.label())?;
     let is_shared = |uid: &str| claims.iter().any(|it| it.uid == uid && it.clashes.is_empty());
     let zones = Stored::in_force(project)?.into_iter();
     Ok(zones.filter(|it| !it.is_copy() && !is_shared(&it.uid)).map(|it| it.zone.id).collect())

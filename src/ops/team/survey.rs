@@ -14,16 +14,27 @@ use crate::ops::Project;
 use crate::repo::files;
 use crate::repo::git::{self, git};
 use crate::sentinel::footprint::{self, Source};
+use crate::sentinel::impact::ApiChange;
+use crate::syntax::api;
 use crate::syntax::symbols::Outline;
 
 /// For one checkout.
 const FILE_LIMIT: usize = 300;
+const API_BYTES_LIMIT: usize = 256 << 10;
 const SYMBOL_LIMIT: usize = 100;
 
 /// Remembers the last survey, so that one edit means one file parsed.
 #[derive(Default)]
 pub(super) struct Surveyor {
-    known: HashMap<Version, ChangedFile>,
+    known: HashMap<Version, Reading>,
+}
+
+#[derive(Clone, Default)]
+struct Reading {
+    file: ChangedFile,
+    api: ApiChange,
+    /// The size of `api` as it is sent.
+    bytes: usize,
 }
 
 /// A path, the commit that it is compared with, and its stamp on disk.
@@ -37,14 +48,27 @@ impl Surveyor {
             let Ok((base, mut paths)) = changes(&root) else { continue };
             paths.retain(|path| !project.config.sentinel.is_lockfile(path));
             let unlisted = paths.split_off(paths.len().min(FILE_LIMIT)).len();
-            let mut files = self.read(&root, &base, paths, &earlier)?;
+            let (mut files, mut apis, mut room) = (Vec::new(), Vec::new(), API_BYTES_LIMIT);
+            for Reading { file, api, bytes } in self.read(&root, &base, paths, &earlier)? {
+                files.push(file);
+                if bytes <= room {
+                    room -= bytes;
+                    apis.push(api);
+                }
+            }
             for file in &mut files {
                 let last = project.store.last_change(&Place::new(&root, &file.path))?;
                 let author = last.map(|it| it.session).filter(|it| !it.is_operator());
                 file.author = author.map(|id| project.name_of(id)).transpose()?;
             }
             if !files.is_empty() {
-                desks.push(Desk { checkout: name, branch, files, unlisted });
+                desks.push(Desk {
+                    checkout: name,
+                    branch,
+                    files,
+                    unlisted,
+                    api: apis.into_iter().collect(),
+                });
             }
         }
         Ok(Work(desks))
@@ -55,8 +79,8 @@ impl Surveyor {
         root: &Path,
         base: &str,
         paths: Vec<String>,
-        earlier: &HashMap<Version, ChangedFile>,
-    ) -> Result<Vec<ChangedFile>> {
+        earlier: &HashMap<Version, Reading>,
+    ) -> Result<Vec<Reading>> {
         let version = |path: String| {
             let stamp = files::stamp(&root.join(&path));
             (path, base.to_owned(), stamp)
@@ -68,7 +92,7 @@ impl Surveyor {
         let names: Vec<_> = fresh.iter().map(|it| it.0.as_str()).collect();
         for (version, old) in fresh.iter().zip(git::files_at(root, base, &names)?) {
             let (path, new) = (&version.0, files::read(&root.join(&version.0))?);
-            self.known.insert((*version).clone(), describe(path, &old, &new));
+            self.known.insert((*version).clone(), describe(path, &old, &new)?);
         }
         Ok(versions.iter().filter_map(|it| self.known.get(it).cloned()).collect())
     }
@@ -88,9 +112,10 @@ fn changes(root: &Path) -> git::Result<(String, Vec<String>)> {
     Ok((base, paths))
 }
 
-fn describe(path: &str, old: &Option<Content>, new: &Option<Content>) -> ChangedFile {
+fn describe(path: &str, old: &Option<Content>, new: &Option<Content>) -> Result<Reading> {
     let (old, new) = (bytes_of(old), bytes_of(new));
     let mut file = ChangedFile { path: path.to_owned(), ..ChangedFile::default() };
+    let mut api = ApiChange::default();
     if is_text(old) && is_text(new) {
         let [before, after] =
             [old, new].map(|bytes| (diff::split(bytes), Outline::of(path, bytes)));
@@ -98,6 +123,9 @@ fn describe(path: &str, old: &Option<Content>, new: &Option<Content>) -> Changed
             [&before, &after].map(|(lines, outline)| Source { lines, symbols: &outline.symbols });
         file.symbols = footprint::of_edit(before, after).symbols;
         file.symbols.truncate(SYMBOL_LIMIT);
+        if let Some((old, new)) = api::read(path, old).zip(api::read(path, new)) {
+            api = ApiChange::between(old, new);
+        }
     }
-    file
+    Ok(Reading { file, bytes: serde_json::to_vec(&api)?.len(), api })
 }

@@ -9,9 +9,11 @@ use super::kinds::Board;
 use super::presence::Presence;
 use super::{Team, full_name};
 use crate::model::change::Footprint;
+use crate::model::forecast::BrokenCall;
 use crate::model::session::{OPERATOR_NAME, State};
 use crate::model::text::{cut, inline, some_of};
 use crate::model::time::{Time, minutes};
+use crate::sentinel::impact::ApiChange;
 
 /// The work of a clone that has been out of touch for longer warns nobody.
 const STALE_AFTER: std::time::Duration = minutes(24 * 60);
@@ -30,6 +32,7 @@ pub(super) struct Desk {
     pub files: Vec<ChangedFile>,
     /// How many more files there are.
     pub unlisted: usize,
+    pub api: ApiChange,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -64,33 +67,70 @@ impl Board for Work {
     }
 
     fn reflect(self, team: &Team<'_>, label: &str) -> Result<()> {
-        let troubles = match label == team.label() {
-            true => troubles(team)?,
-            false => team.board::<Self>(team.label())?.against(team, label, &self)?,
-        };
-        tell(team, troubles)
+        if label == team.label() {
+            return tell(team, troubles(team)?);
+        }
+        if !is_recent(team, label)? {
+            return Ok(());
+        }
+        tell(team, team.board::<Self>(team.label())?.against(label, &self))
     }
+}
+
+/// The clones' work that is recent enough to warn of.
+pub(super) fn of_others(team: &Team<'_>) -> Result<Vec<(String, Work)>> {
+    let mut recent = Vec::new();
+    for (label, work) in team.others::<Work>()? {
+        recent.extend(is_recent(team, &label)?.then_some((label, work)));
+    }
+    Ok(recent)
+}
+
+fn is_recent(team: &Team<'_>, label: &str) -> Result<bool> {
+    let last_heard = team.local_time(team.board::<Presence>(label)?.at);
+    Ok(Time::now().since(last_heard) < STALE_AFTER)
 }
 
 pub(super) fn troubles(team: &Team<'_>) -> Result<Vec<Trouble>> {
     let own = team.board::<Work>(team.label())?;
-    let others = if own.0.is_empty() { Vec::new() } else { team.others::<Work>()? };
-    let each = others.iter().map(|(label, theirs)| own.against(team, label, theirs));
-    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+    let others = if own.0.is_empty() { Vec::new() } else { of_others(team)? };
+    Ok(others.iter().flat_map(|(label, theirs)| own.against(label, theirs)).collect())
 }
 
 impl Work {
-    fn against(&self, team: &Team<'_>, label: &str, theirs: &Self) -> Result<Vec<Trouble>> {
-        let last_heard = team.local_time(team.board::<Presence>(label)?.at);
-        if Time::now().since(last_heard) > STALE_AFTER {
-            return Ok(Vec::new());
-        }
+    fn against(&self, label: &str, theirs: &Self) -> Vec<Trouble> {
         let pairs = self.0.iter().flat_map(|own| theirs.0.iter().map(move |other| (own, other)));
-        Ok(pairs.flat_map(|(own, other)| own.shared_files(other, label)).collect())
+        let each = pairs
+            .flat_map(|(own, other)| [own.impacts(other, label), own.shared_files(other, label)]);
+        each.flatten().collect()
     }
 }
 
 impl Desk {
+    /// New calls on either side to functions that the other has changed.
+    fn impacts(&self, other: &Self, label: &str) -> Vec<Trouble> {
+        let broken_here =
+            other.api.breaks(&self.api).into_iter().filter_map(|BrokenCall { callee, called }| {
+                let (own, with) =
+                    (self.file(&called.path)?, other.file(&callee.defined.path)?.party(label));
+                let message =
+                    format!("In the work of {with}, {callee}; new code here calls it at {called}");
+                Some(self.trouble(own, message, with, &callee.function))
+            });
+        let broken_there =
+            self.api.breaks(&other.api).into_iter().filter_map(|BrokenCall { callee, called }| {
+                let (own, with) =
+                    (self.file(&callee.defined.path)?, other.file(&called.path)?.party(label));
+                let message = format!("Here {callee}; new code by {with} calls it at {called}");
+                Some(self.trouble(own, message, with, &callee.function))
+            });
+        broken_here.chain(broken_there).collect()
+    }
+
+    fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.files.iter().find(|file| file.path == path)
+    }
+
     fn shared_files(&self, other: &Self, label: &str) -> Vec<Trouble> {
         let theirs: HashMap<_, _> = other.files.iter().map(|file| (&file.path, file)).collect();
         let trouble = |own: &ChangedFile| {

@@ -168,6 +168,28 @@ fn changing_one_symbol_on_two_machines_warns_both_and_shares_only_names() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_new_call_to_a_function_changed_on_another_machine_is_an_impact() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    let (changer, caller) = (b.claude("changer"), a.claude("caller"));
+    changer.edit("src/auth.rs", "user: u8", "user: u8, token: u8").allowed();
+    b.sh("git commit -qam 'Take a token'");
+    sync(&[&b, &a]);
+    assert_has(&a.signalbox("impacts").ok(), &["main@b.two: `login`"]);
+    caller.write("src/pay.rs", "fn pay() {\n    auth::login(1);\n}\n").allowed();
+    sync(&[&a, &b]);
+    let parts = ["`login` (src/auth.rs:1) is changed from", "calls it at src/pay.rs:2"];
+    assert_has(&caller.hears(), &parts);
+    assert_has(&changer.hears(), &parts);
+    assert_has(&a.signalbox("impacts").ok(), &parts);
+
+    caller.edit("src/pay.rs", "(1)", "(1, 2)").allowed();
+    sync(&[&a, &b]);
+    assert_eq!(team(&b)["overlaps"], json!([]));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn the_control_room_follows_the_team_and_shows_it_by_member_and_machine() {
     let cluster = Cluster::start();
     let (a, b) = pair(&cluster);
