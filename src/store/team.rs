@@ -35,6 +35,7 @@ record!(Unsent, |row| { key, recipient, sender, text });
 pub enum Shared {
     Zones,
     Handoffs,
+    Notes,
 }
 
 impl Store {

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Team;
 use super::handoffs::Handoffs;
 use super::mail::Letter;
+use super::notes::Edition;
 use super::presence::Presence;
 use super::work::Work;
 use super::zones::Zones;
@@ -28,6 +29,7 @@ const KINDS: &[Kind] = &[
     Kind::board::<Zones>(),
     Kind::board::<Work>(),
     Kind::post::<Letter>(),
+    Kind::post::<Edition>(),
 ];
 
 /// One side of a clone's present state, published whole. Every clone keeps each one's latest.
@@ -41,7 +43,7 @@ pub(super) trait Board: Default + Serialize + DeserializeOwned {
     fn reflect(self, team: &Team<'_>, label: &str) -> Result<()>;
 }
 
-/// Something that is said once, under a key that its clone never uses for another.
+/// Something that is sent once, and again only if what its key stands for changes.
 pub(super) trait Post: Serialize + DeserializeOwned {
     const KIND: &str;
 

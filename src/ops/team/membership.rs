@@ -83,6 +83,7 @@ pub fn join(project: &Project, actor: &Actor, application: Application) -> Resul
     saved::save(&repo.common_dir, &address)?;
     project.write(|| {
         forget(project)?;
+        project.store.mark_all_notes_unsent()?;
         project.record(actor, EventKind::Control, &format!("joined the team as {}", seat.label))?;
         let membership = Membership {
             seat,

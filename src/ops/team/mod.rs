@@ -10,6 +10,7 @@ pub(super) mod handoffs;
 mod kinds;
 pub(super) mod mail;
 pub mod membership;
+pub(super) mod notes;
 mod presence;
 pub mod status;
 mod survey;

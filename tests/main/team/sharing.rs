@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Cluster, Follower, pair, sync, team};
+use super::{Cluster, Follower, clone_of, pair, repository, sync, team};
 use crate::support::{World, assert_has, eventually};
 
 #[test]
@@ -186,6 +186,40 @@ fn a_new_call_to_a_function_changed_on_another_machine_is_an_impact() {
     caller.edit("src/pay.rs", "(1)", "(1, 2)").allowed();
     sync(&[&a, &b]);
     assert_eq!(team(&b)["overlaps"], json!([]));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn notes_and_their_removal_reach_every_clone_once() {
+    let (cluster, a) = (Cluster::start(), repository());
+    let b = clone_of(&a);
+    let join = |world: &World, member| {
+        world.signalbox(&format!("team join {} --member {member} --machine m", cluster.url())).ok()
+    };
+    // More than one batch, and older than the team.
+    let mut mcp = a.mcp("claude-code");
+    for number in 0..110 {
+        mcp.call("note", json!({"action": "add", "text": format!("Fact {number}")})).unwrap();
+    }
+    join(&a, "a");
+    join(&b, "b");
+    let count =
+        |world: &World| world.signalbox("note list --limit 500").ok().matches("Fact").count();
+    assert_eq!(count(&b), 110);
+
+    a.signalbox("note add 'Refunds are rounded down' --path src/pay.rs").ok();
+    sync(&[&a, &b, &b]);
+    assert_has(&b.signalbox("note search rounded").ok(), &["operator@a.m", "Refunds"]);
+    let agent = b.claude("agent");
+    agent.write("src/pay.rs", "x").noticed(&["Note 111 by operator@a.m:\n> Refunds"]);
+    agent.signalbox("note remove 111").refused(&["the operator's"]);
+
+    b.signalbox("note remove 1").ok();
+    sync(&[&b]);
+    for (world, member) in [(&a, "a"), (&b, "b")] {
+        join(world, member);
+        assert_eq!(count(world), 109);
+    }
 }
 
 #[test]
