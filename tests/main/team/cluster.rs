@@ -22,9 +22,10 @@ impl Cluster {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let cluster = Self { port, dir: TempDir::new().unwrap() };
         std::os::unix::fs::chown(cluster.dir.path(), server_user(), None).unwrap();
+        // SCRAM, which the TLS test uses, is most of a connection's time in a debug build.
         cluster.sh(&format!(
             "echo {PASSWORD} > password
-             initdb -D data -U team --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync"
+             initdb -D data -U team --pwfile password -A password -E UTF8 --no-locale --no-sync"
         ));
         cluster.configure(&format!(
             "listen_addresses = '127.0.0.1'\nport = {port}\nunix_socket_directories = ''\n\
