@@ -22,6 +22,7 @@ mod sentinel;
 mod setup;
 mod store;
 mod syntax;
+mod team;
 mod views;
 
 use std::process::ExitCode;

@@ -4,6 +4,7 @@ pub mod gate;
 pub mod lanes;
 pub mod notes;
 pub mod runs;
+pub mod team;
 
 use unicode_width::UnicodeWidthStr;
 
@@ -71,6 +72,7 @@ pub fn status(status: &Status) -> String {
                 brief(until.since(Time::now()))
             )
         }),
+        status.team.as_ref().map(team::freshness),
         section("Waiting for the operator", requests),
         section("Sessions", sessions).or(Some("No session is here now.".to_owned())),
         section("Lanes", lanes),
@@ -87,8 +89,9 @@ fn state(session: &SessionStatus) -> String {
 
 fn claim(claim: &Claim) -> [String; 3] {
     let terms = match &claim.kind {
-        ClaimKind::Zone { mode, reason, expires } => {
-            format!("{mode} zone, {} left  {reason}", brief(expires.since(Time::now())))
+        ClaimKind::Zone { mode, reason, expires, local_only } => {
+            let reach = if *local_only { ", local-only" } else { "" };
+            format!("{mode} zone{reach}, {} left  {reason}", brief(expires.since(Time::now())))
         }
         ClaimKind::Hold { certain: false, .. } => "hold, uncertain".to_owned(),
         ClaimKind::Hold { live: true, .. } => "hold, live".to_owned(),
@@ -150,6 +153,9 @@ pub fn handoff(handoff: &Handoff) -> String {
     match handoff.state {
         HandoffState::Delivered => format!("Handed off to {to}"),
         HandoffState::Approved => format!("Approved: the next {to} session takes it over."),
+        _ if handoff.is_outgoing() => {
+            format!("Offered to {to}. Nothing moves until its operator approves.")
+        }
         _ => {
             format!("Offered to {to}. Nothing moves until the operator approves request {request}")
         }

@@ -24,6 +24,8 @@ pub struct Board {
     pub now: Time,
     /// Oldest first.
     pub sessions: Vec<Session>,
+    /// Teammates' sessions, which can own zones and send mail.
+    remote: Vec<Session>,
     pub requests: Vec<Request>,
     /// Overwritten or vanished work that nobody has settled.
     pub losses: Vec<Collision>,
@@ -43,6 +45,7 @@ impl Board {
         let store = &project.store;
         self.now = Time::now();
         self.sessions = store.sessions()?;
+        self.remote = store.remote_sessions()?;
         self.requests = store.open_requests()?;
         self.losses = store.open_losses()?;
         self.letters = store.unread(SessionId::OPERATOR)?;
@@ -86,7 +89,8 @@ impl Board {
     }
 
     pub fn name(&self, id: SessionId) -> &str {
-        self.session(id).map_or(OPERATOR_NAME, |session| &session.name)
+        let remote = || self.remote.iter().find(|session| session.id == id);
+        self.session(id).or_else(remote).map_or(OPERATOR_NAME, |session| &session.name)
     }
 
     /// A session's events in each recent span, oldest first.

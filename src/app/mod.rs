@@ -30,7 +30,7 @@ use self::modal::Form;
 use self::pages::Subject;
 use self::state::App;
 use self::surveyor::Survey;
-use crate::ops::Project;
+use crate::ops::{Project, team};
 use crate::setup::Site;
 use crate::store::{LOG_FILE, MAP_DIR};
 use crate::views::detail::Detail;
@@ -60,6 +60,7 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
     let mut app = App::new(Project::open(site.repo.clone())?, site.into(), post.clone())?;
     // Without it, as when the system has no watches left, the tick still finds everything.
     let _watcher = watch(&site.repo.state_dir(), post.clone());
+    let _follower = team::follow::in_background(site.repo.clone());
     if let Some(captions) = captions {
         let post = post.clone();
         std::thread::spawn(move || {

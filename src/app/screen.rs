@@ -72,6 +72,7 @@ impl App {
                 .map(|until| ink::bad(format!("GUARDS OFF {}", brief(until.since(board.now))))),
             (board.waiting() > 0).then(|| ink::warn(format!("{} waiting", board.waiting()))),
             Some(ink::plain(format!("{active} active"))),
+            board.survey.team.as_ref().map(|team| super::pages::team::gauge(&team.freshness)),
             Some(doctor),
         ];
         gauges

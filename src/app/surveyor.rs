@@ -14,7 +14,7 @@ use crate::model::forecast::Forecast;
 use crate::model::health::Finding;
 use crate::model::ids::Digest;
 use crate::ops::lanes::{self, LaneStatus};
-use crate::ops::{Actor, Project, holds, trust, upkeep, watch};
+use crate::ops::{Actor, Project, holds, team, trust, upkeep, watch};
 use crate::repo::Repo;
 use crate::setup::Site;
 
@@ -30,6 +30,7 @@ pub struct Survey {
     pub lanes: Vec<LaneStatus>,
     pub forecast: Forecast,
     pub forecast_failure: Option<String>,
+    pub team: Option<team::status::TeamStatus>,
     pub untrusted: Vec<trust::Command>,
     /// `None` until the first examination is in.
     pub health: Option<Vec<Finding>>,
@@ -108,6 +109,8 @@ impl Surveyor {
         }
         self.survey.lanes = lanes::statuses(&project)?;
         (self.survey.forecast, self.survey.forecast_failure) = lanes::watch::latest(&project)?;
+        let joined = team::status::freshness(&project)?;
+        self.survey.team = joined.map(|_| team::status::status(&project)).transpose()?;
         self.survey.untrusted = trust::untrusted(&project)?;
         let signs = watch::signs_of_health(&project)?;
         if self.last_checkup.is_none_or(|(at, seen)| at.elapsed() >= CHECKUP_EVERY || seen != signs)

@@ -11,8 +11,9 @@ use super::{Console, enter, here, verdict};
 use crate::model::time::parse_duration;
 use crate::model::zone::Mode;
 use crate::ops::zones::Wish;
-use crate::ops::{check, zones};
+use crate::ops::{check, team, zones};
 use crate::report;
+use crate::report::team::{Meanwhile, with_outage};
 
 #[derive(Args)]
 pub struct Claim {
@@ -44,9 +45,13 @@ impl Claim {
         let zones = zones::claim(&project, &actor, &wish)?;
         let (owner, patterns) =
             (&actor.session.name, zones.iter().map(|zone| zone.pattern.to_string()));
-        console.report(&json!({"owner": owner, "claimed": patterns.collect::<Vec<_>>()}), || {
-            report::claimed(owner, &zones)
-        })
+        let (claimed, local_only) =
+            (patterns.collect::<Vec<_>>(), team::outage(&project)?.is_some());
+        let words = with_outage(&project, report::claimed(owner, &zones), Meanwhile::LocalOnly)?;
+        console
+            .report(&json!({"owner": owner, "claimed": claimed, "local_only": local_only}), || {
+                words
+            })
     }
 }
 
@@ -65,7 +70,8 @@ impl Release {
         let (project, actor) = enter()?;
         let released = match &self.session {
             Some(name) => {
-                zones::release_session(&project, &actor, project.session_called(name)?.id)?
+                let session = project.session_called(name)?.id;
+                team::around(&project, || zones::release_session(&project, &actor, session))?
             }
             None => zones::release(&project, &actor, &here()?, &self.patterns)?,
         };

@@ -8,7 +8,7 @@ use color_eyre::Result;
 use super::{Console, enter};
 use crate::model::ids::RequestId;
 use crate::model::time::{brief, parse_duration};
-use crate::ops::{control, gate, requests, trust};
+use crate::ops::{control, gate, requests, team, trust};
 
 #[derive(Args)]
 pub struct Approve {
@@ -23,7 +23,7 @@ impl Approve {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let approve = if self.file { gate::requests::approve_file } else { requests::approve };
-        let request = approve(&project, &actor, self.id)?;
+        let request = team::around(&project, || approve(&project, &actor, self.id))?;
         console.done(format!(
             "Approved request {} of {}",
             request.id,
@@ -44,8 +44,9 @@ pub struct Reject {
 impl Reject {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
+        let reason = self.reason.unwrap_or_default();
         let request =
-            requests::reject(&project, &actor, self.id, &self.reason.unwrap_or_default())?;
+            team::around(&project, || requests::reject(&project, &actor, self.id, &reason))?;
         console.done(format!(
             "Rejected request {} of {}",
             request.id,

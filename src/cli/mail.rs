@@ -8,6 +8,7 @@ use super::{Console, enter};
 use crate::ops::handoffs::{self, Letter};
 use crate::ops::mail;
 use crate::report;
+use crate::report::team::{Meanwhile, with_outage};
 
 #[derive(Args)]
 pub struct Send {
@@ -22,7 +23,8 @@ impl Send {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let recipients = mail::send(&project, &actor, &self.to, &self.text)?;
-        console.report(&json!({ "to": recipients }), || report::sent(&recipients))
+        let words = with_outage(&project, report::sent(&recipients), Meanwhile::Queued)?;
+        console.report(&json!({ "to": recipients }), || words)
     }
 }
 
@@ -52,6 +54,7 @@ impl Handoff {
             Letter { to: self.to, summary: self.summary, next: self.next.unwrap_or_default() };
         let handoff = handoffs::offer(&project, &actor, letter)?;
         let facts = json!({"request": handoff.request, "to": handoff.to, "state": handoff.state.to_string()});
-        console.report(&facts, || report::handoff(&handoff))
+        let words = with_outage(&project, report::handoff(&handoff), Meanwhile::Queued)?;
+        console.report(&facts, || words)
     }
 }

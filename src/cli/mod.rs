@@ -12,6 +12,7 @@ mod recovery;
 mod room;
 mod runs;
 mod setup;
+mod team;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -114,6 +115,9 @@ enum Command {
     Lane(lane::Lane),
     /// Show conflicts between checkouts, and the functions that unlanded work changes
     Impacts,
+    /// Share zones, messages and handoffs with clones on other machines
+    #[command(subcommand)]
+    Team(team::Team),
     /// Serve MCP on stdio
     Mcp,
     /// Print a shell's completion script
@@ -181,6 +185,7 @@ fn dispatch(command: Option<Command>, console: Console) -> Result<()> {
         Command::Scope(scope) => scope.run(console),
         Command::Lane(lane) => lane.run(console),
         Command::Impacts => lane::impacts(console),
+        Command::Team(team) => team.run(console),
         Command::Mcp => crate::mcp::serve(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

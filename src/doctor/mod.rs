@@ -10,6 +10,7 @@ mod repair;
 mod rules;
 mod servers;
 mod store;
+mod team;
 
 use std::path::Path;
 
@@ -46,6 +47,7 @@ const CHECKS: &[(&str, Depth, Check)] = &[
     ("workflows", Depth::Quick, library::workflows),
     ("lanes.stale", Depth::Quick, lanes::stale),
     ("claims.stale", Depth::Quick, lanes::stale_claims),
+    ("team", Depth::Quick, team::freshness),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]

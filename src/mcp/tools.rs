@@ -14,6 +14,7 @@ use crate::ops::handoffs::Letter;
 use crate::ops::zones::Wish;
 use crate::ops::{Actor, Project, check, handoffs, mail, recovery, status, zones};
 use crate::report;
+use crate::report::team::{Meanwhile, with_outage};
 
 pub struct Tool {
     pub name: &'static str,
@@ -106,7 +107,11 @@ pub static TOOLS: &[Tool] = &[
         optional: &[],
         run: |project, actor, arguments| {
             let Message { to, text } = read(arguments)?;
-            Ok(report::sent(&mail::send(project, actor, &to, &text)?))
+            with_outage(
+                project,
+                report::sent(&mail::send(project, actor, &to, &text)?),
+                Meanwhile::Queued,
+            )
         },
     },
     Tool {
@@ -125,7 +130,8 @@ pub static TOOLS: &[Tool] = &[
         ],
         optional: &[Parameter("next", Kind::Text, "What is left")],
         run: |project, actor, arguments| {
-            Ok(report::handoff(&handoffs::offer(project, actor, read::<Letter>(arguments)?)?))
+            let handoff = handoffs::offer(project, actor, read::<Letter>(arguments)?)?;
+            with_outage(project, report::handoff(&handoff), Meanwhile::Queued)
         },
     },
     super::impacts::IMPACTS,
@@ -188,7 +194,8 @@ fn claim(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
         .map_err(|error| eyre!(error))?;
     let wish =
         Wish { patterns: &patterns, from: folder(project, actor), mode, reason: &reason, term };
-    Ok(report::claimed(&actor.session.name, &zones::claim(project, actor, &wish)?))
+    let words = report::claimed(&actor.session.name, &zones::claim(project, actor, &wish)?);
+    with_outage(project, words, Meanwhile::LocalOnly)
 }
 
 /// Models send `null` for what they mean to leave out.

@@ -83,7 +83,9 @@ pub struct Call {
     /// `None` when they cannot be counted, as with `f(*list)`.
     pub arguments: Option<usize>,
     pub keywords: Vec<String>,
-    /// Tells a new call from an old one that has moved or been reformatted.
+    /// Tells a new call from an old one that has moved or been reformatted. It is never kept or
+    /// shared, since short arguments could be guessed from it.
+    #[serde(skip)]
     pub text: Digest,
 }
 

@@ -8,7 +8,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 use super::ids::{ConversationId, HandoffId, RequestId, SessionId};
 use super::text;
 use super::time::Time;
-use super::zone::Terms;
+use super::zone::{Terms, Zone};
 
 /// Text queued for one session. With a sender it is a message; without, a notice of our own.
 #[derive(Clone, Debug)]
@@ -50,6 +50,15 @@ pub struct Handoff {
 }
 
 impl Handoff {
+    /// Whether it is for another machine.
+    pub fn is_outgoing(&self) -> bool {
+        self.to.contains('@')
+    }
+
+    pub fn carries(&self, zone: &Zone) -> bool {
+        self.cargo.zones.iter().any(|terms| terms.pattern == zone.pattern)
+    }
+
     /// What its recipient reads.
     pub fn briefing(&self) -> String {
         let next = Some(self.next.trim())
@@ -69,14 +78,21 @@ pub struct Cargo {
     pub commits: Vec<String>,
     pub zones: Vec<Terms>,
     pub lanes: Vec<PathBuf>,
+    /// Between machines, the branch and commit that hold the work.
+    pub fetch: Option<String>,
 }
 
 impl Cargo {
     /// A line for each kind of thing that it has.
     pub fn lines(&self) -> Vec<String> {
         let zones = self.zones.iter().map(|zone| format!("{} ({})", zone.pattern, zone.mode));
+        let files = match self.fetch {
+            Some(_) => "Uncommitted files, which stay on the sender's machine",
+            None => "Uncommitted files",
+        };
         [
-            ("Uncommitted files", text::some_of(&self.files, 30)),
+            ("Fetch", self.fetch.clone().unwrap_or_default()),
+            (files, text::some_of(&self.files, 30)),
             ("Commits", text::some_of(&self.commits, 10)),
             ("Zones", text::some_of(zones, 10)),
             ("Lanes", text::some_of(self.lanes.iter().map(|lane| lane.display()), 5)),

@@ -64,6 +64,8 @@ pub enum RequestKind {
     /// A run's approval gate.
     Stage,
     Landing,
+    /// A zone that overlaps one on another machine.
+    Clash,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]

@@ -52,6 +52,7 @@ pub enum Runtime {
     PartialOrd,
     Ord,
     Serialize,
+    Deserialize,
     Display,
     EnumString,
     IntoStaticStr,
@@ -111,6 +112,11 @@ impl Session {
     pub fn name_for(runtime: Option<Runtime>, conversation: &str, hex_digits: usize) -> String {
         let runtime = runtime.map_or("agent", Into::into);
         format!("{runtime}-{}", &Digest::of(conversation.as_bytes()).hex()[..hex_digits])
+    }
+
+    /// Whether it is a copy of a teammate's, named like `cursor-7f3a2b@ada.laptop`.
+    pub fn is_remote(&self) -> bool {
+        self.name.contains('@')
     }
 
     pub fn state(&self, now: Time) -> State {

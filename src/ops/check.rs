@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::guard::verdict;
 use super::guard::write::{self, Intent, Rivals};
-use super::{Actor, Project, upkeep};
+use super::{Actor, Project, team, upkeep};
 use crate::model::change::Place;
 use crate::model::edit::Edit;
 use crate::model::text::inline;
@@ -32,6 +32,7 @@ pub struct Obstacle {
 }
 
 pub fn check(project: &Project, actor: &Actor, place: &Place) -> Result<Checked> {
+    team::catch_up(project)?;
     upkeep::tidy(project, Some(actor))?;
     let intent = Intent::new(place.clone(), files::read(&place.on_disk())?, &Edit::Unknown);
     let findings = write::findings(project, actor, &intent, &Rivals::at(project, actor, place)?)?;

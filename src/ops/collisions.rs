@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::{bail, eyre};
 
-use super::{Actor, Project, recovery, requests};
+use super::{Actor, Project, recovery, requests, team};
 use crate::model::event::EventKind;
 use crate::model::ids::CollisionId;
 use crate::model::request::{APPROVAL_LASTS, Collision, RequestState, Rule};
@@ -120,6 +120,7 @@ pub fn resolve(
 
 fn give(project: &Project, collision: &Collision) -> Result<()> {
     let (store, Collision { place, newcomer, holder, .. }) = (&project.store, collision);
+    team::require_local(project, *holder)?;
     if let Some(zone) = collision.zone {
         store.give_zone(zone, *newcomer)?;
     }

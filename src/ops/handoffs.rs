@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::{bail, ensure, eyre};
 
-use super::{Actor, Project, holds, mail, requests, sessions, zones};
+use super::{Actor, Project, holds, mail, requests, sessions, team, zones};
 use crate::config::Approval;
 use crate::model::event::EventKind;
 use crate::model::ids::{HandoffId, SessionId};
@@ -25,6 +25,10 @@ pub struct Letter {
 }
 
 pub fn offer(project: &Project, actor: &Actor, letter: Letter) -> Result<Handoff> {
+    team::around(project, || write_up(project, actor, letter))
+}
+
+fn write_up(project: &Project, actor: &Actor, letter: Letter) -> Result<Handoff> {
     let Letter { to, summary, next } = checked(project, actor.id(), letter)?;
     let cargo = cargo_of(project, actor.id())?;
     let handoff = Handoff {
@@ -38,6 +42,7 @@ pub fn offer(project: &Project, actor: &Actor, letter: Letter) -> Result<Handoff
         next,
         cargo,
     };
+    let handoff = team::handoffs::packed(project, handoff)?;
     project.write(|| {
         sessions::revive(project, actor)?;
         submit(project, actor, handoff)
@@ -50,9 +55,14 @@ pub fn edit(project: &Project, actor: &Actor, id: HandoffId, letter: Letter) -> 
     project.write(|| {
         let handoff = find(project, id)?;
         let Letter { to, summary, next } = checked(project, handoff.sender, letter)?;
+        let was_outgoing = handoff.is_outgoing();
         let edited = Handoff { to, summary, next, ..handoff };
         match edited.state {
-            HandoffState::Draft => submit(project, actor, edited),
+            HandoffState::Draft => submit(project, actor, team::handoffs::packed(project, edited)?),
+            _ if was_outgoing => {
+                bail!("that handoff is now for the other machine's operator to edit")
+            }
+            _ if edited.is_outgoing() => bail!("only a draft can be sent on to another machine"),
             HandoffState::Offered | HandoffState::Approved => {
                 project.record(
                     actor,
@@ -75,6 +85,7 @@ fn checked(project: &Project, sender: SessionId, letter: Letter) -> Result<Lette
     mail::check_text("handoff", &[letter.summary.as_str(), &letter.next].concat())?;
     let to = match letter.to.trim().parse::<Runtime>() {
         Ok(runtime) => runtime.to_string(),
+        Err(_) if letter.to.contains('@') => team::handoffs::addressee(project, &letter.to)?,
         Err(_) => {
             let recipient = project.session_called(&letter.to)?;
             ensure!(recipient.id != sender, "a session cannot hand off to itself");
@@ -95,6 +106,10 @@ fn find(project: &Project, id: HandoffId) -> Result<Handoff> {
 fn submit(project: &Project, actor: &Actor, handoff: Handoff) -> Result<Handoff> {
     let summary = format!("hand off to {}: {}", handoff.to, headline(&handoff.summary));
     project.record(actor, EventKind::Handoff, &summary)?;
+    if handoff.is_outgoing() {
+        let offered = Handoff { state: HandoffState::Offered, ..handoff };
+        return find(project, project.store.save_handoff(&offered)?);
+    }
     let request =
         project.store.add_request(&Request::new(RequestKind::Handoff, handoff.sender, summary))?;
     let id = project.store.save_handoff(&Handoff {
@@ -181,7 +196,11 @@ fn deliver(project: &Project, handoff: Handoff, recipient: &Session) -> Result<(
 }
 
 fn move_zones(project: &Project, handoff: &Handoff, recipient: &Session) -> Result<()> {
-    for zone in project.store.zones_of(handoff.sender)? {
+    let is_remote = project.store.session(handoff.sender)?.is_remote();
+    let mut zones = project.store.zones_of(handoff.sender)?;
+    // Another machine lets go of only those that it offered.
+    zones.retain(|zone| !is_remote || handoff.carries(zone));
+    for zone in zones {
         project.store.give_zone(zone.id, recipient.id)?;
         project.store.set_expiry(zone.id, zone.expires.max(Time::now() + zone.term))?;
     }
@@ -216,6 +235,7 @@ pub(super) fn cargo_of(project: &Project, session: SessionId) -> Result<Cargo> {
         commits: project.store.summaries(session, EventKind::Commit)?,
         zones: project.store.zones_of(session)?.iter().map(Zone::terms).collect(),
         lanes: project.store.lanes_held_by(session)?,
+        fetch: None,
     })
 }
 

@@ -4,7 +4,7 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use serde::Serialize;
 
-use super::{Actor, Project, identity, sessions};
+use super::{Actor, Project, identity, sessions, team};
 use crate::model::event::EventKind;
 use crate::model::hook::Continuation;
 use crate::model::ids::SessionId;
@@ -48,7 +48,7 @@ impl std::fmt::Display for Letter {
 /// Returns the names of those that it went to.
 pub fn send(project: &Project, actor: &Actor, to: &str, message: &str) -> Result<Vec<String>> {
     check_text("message", message)?;
-    project.write(|| {
+    let post = || {
         sessions::revive(project, actor)?;
         let recipients = recipients(project, actor, to)?;
         for recipient in &recipients {
@@ -61,7 +61,8 @@ pub fn send(project: &Project, actor: &Actor, to: &str, message: &str) -> Result
             &format!("to {}: {}", some_of(&names, 3), headline(message)),
         )?;
         Ok(names)
-    })
+    };
+    team::around(project, || project.write(post))
 }
 
 /// Refuses text that is empty or past the limit, calling it `what`.
@@ -76,6 +77,9 @@ pub fn check_text(what: &str, text: &str) -> Result<()> {
 }
 
 fn recipients(project: &Project, actor: &Actor, to: &str) -> Result<Vec<Session>> {
+    if to.contains('@') {
+        return team::mail::recipients(project, to);
+    }
     let runtime = to.parse::<Runtime>().ok();
     if runtime.is_none() && !to.eq_ignore_ascii_case("all") {
         return Ok(vec![project.session_called(to)?]);
@@ -86,6 +90,7 @@ fn recipients(project: &Project, actor: &Actor, to: &str) -> Result<Vec<Session>
             && it.state(Time::now()) != State::Ended
             && runtime.is_none_or(|runtime| it.runtime == Some(runtime))
     });
+    sessions.extend(team::mail::present(project, runtime)?);
     let kind = runtime.map(|runtime| format!("{runtime} ")).unwrap_or_default();
     ensure!(
         !sessions.is_empty(),
@@ -96,6 +101,7 @@ fn recipients(project: &Project, actor: &Actor, to: &str) -> Result<Vec<Session>
 
 /// Takes everything that waits for the actor, whole.
 pub fn inbox(project: &Project, actor: &Actor) -> Result<Vec<Letter>> {
+    team::catch_up(project)?;
     let take = || {
         project
             .store

@@ -27,6 +27,7 @@ pub mod runs;
 mod sessions;
 mod settle;
 pub mod status;
+pub mod team;
 pub mod trust;
 pub mod undo;
 pub mod upkeep;
@@ -112,6 +113,7 @@ impl Project {
     pub fn session_called(&self, name: &str) -> Result<Session> {
         let name = name.trim().to_lowercase();
         if let Some(session) = self.store.session_named(&name)? {
+            team::require_local(self, session.id)?;
             let head = self.store.conversation_by_id(session.id.head())?;
             return Ok(self.store.session(head.session)?);
         }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::guard::verdict;
 use super::guard::write::{self, Intent, Rivals};
-use super::{Actor, Project, Refusal, mail, sessions, settle, zones};
+use super::{Actor, Project, Refusal, mail, sessions, settle, team, zones};
 use crate::model::change::{Certainty, Content, FileKind, Place};
 use crate::model::edit::Edit;
 use crate::model::event::EventKind;
@@ -43,7 +43,7 @@ pub fn add(project: &Project, actor: &Actor, draft: &Draft, from: &Path) -> Resu
     project.write(|| {
         sessions::revive(project, actor)?;
         let id = project.store.add_note(actor.conversation.id, &body)?;
-        project.record(actor, EventKind::Note, &format!("note {id}: {}", headline(body.text)))?;
+        record(project, actor, id, &format!("note {id}: {}", headline(body.text)))?;
         find(project, id)
     })
 }
@@ -59,7 +59,7 @@ pub fn edit(
     project.write(|| {
         require_author(actor, &find(project, id)?)?;
         project.store.rewrite_note(id, actor.conversation.id, &body)?;
-        project.record(actor, EventKind::Note, &format!("edited note {id}"))?;
+        record(project, actor, id, &format!("edited note {id}"))?;
         find(project, id)
     })
 }
@@ -68,11 +68,14 @@ pub fn remove(project: &Project, actor: &Actor, id: NoteId) -> Result<Note> {
     project.write(|| {
         let note = find(project, id)?;
         require_author(actor, &note)?;
+        record(project, actor, id, &format!("removed note {id}: {}", headline(&note.text)))?;
         project.store.drop_note(id)?;
-        let summary = format!("removed note {id}: {}", headline(&note.text));
-        project.record(actor, EventKind::Note, &summary)?;
         Ok(note)
     })
+}
+
+fn record(project: &Project, actor: &Actor, id: NoteId, summary: &str) -> Result<()> {
+    team::notes::changed(project, id, project.record(actor, EventKind::Note, summary)?)
 }
 
 pub fn find(project: &Project, id: NoteId) -> Result<Note> {
@@ -179,7 +182,7 @@ fn checked<'a>(project: &Project, draft: &'a Draft, from: &Path) -> Result<Body<
 
 /// An agent corrects what earlier agents wrote, but not what the operator did.
 fn require_author(actor: &Actor, note: &Note) -> Result<(), Refusal> {
-    if actor.id().is_operator() || note.author != OPERATOR_NAME {
+    if actor.id().is_operator() || note.author.split('@').next() != Some(OPERATOR_NAME) {
         return Ok(());
     }
     let id = note.id;

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::{bail, eyre};
 
-use super::{Actor, Project, gate, handoffs, lanes, mail, sessions, zones};
+use super::{Actor, Project, gate, handoffs, lanes, mail, sessions, team, zones};
 use crate::model::event::EventKind;
 use crate::model::ids::RequestId;
 use crate::model::request::{APPROVAL_LASTS, Collision, Request, RequestKind, RequestState, Rule};
@@ -24,6 +24,7 @@ pub fn approve(project: &Project, actor: &Actor, id: RequestId) -> Result<Reques
             _ if request.rule == Some(Rule::Test) => {
                 gate::requests::tell_of_approval(project, &request)?
             }
+            RequestKind::Clash => team::clashes::keep(project, &request)?,
             RequestKind::Collision | RequestKind::Refusal => let_through(project, &request)?,
         }
         settle(project, &request, RequestState::Approved, "")?;
@@ -40,6 +41,9 @@ pub fn reject(project: &Project, actor: &Actor, id: RequestId, reason: &str) -> 
         let request = open(project, id)?;
         if request.kind == RequestKind::Handoff {
             handoffs::turn_down(project, &request)?;
+        }
+        if request.kind == RequestKind::Clash {
+            team::clashes::give_way(project, actor, &request)?;
         }
         for collision in project.store.collisions_behind(id)? {
             project.store.resolve_collision(collision.id, "kept")?;

@@ -131,6 +131,7 @@ pub fn end(project: &Project, id: SessionId) -> Result<()> {
 pub fn end_if_gone(project: &Project, session: &Session) -> Result<bool> {
     let why = match session.state(Time::now()) {
         _ if session.phase == State::Ended || session.id.is_operator() => return Ok(false),
+        _ if session.is_remote() => return Ok(false),
         State::Ended => "silent for an hour",
         _ if session.process.is_some_and(process::is_dead) => "its process has gone",
         _ => return Ok(false),

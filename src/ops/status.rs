@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use color_eyre::Result;
 use serde::Serialize;
 
-use super::{Actor, Project, control, holds, lanes, upkeep, zones};
+use super::{Actor, Project, control, holds, lanes, team, upkeep, zones};
 use crate::model::ids::{CollisionId, Digest, RequestId};
 use crate::model::request::{RequestKind, Rule};
 use crate::model::session::{Runtime, Session, State};
@@ -23,6 +23,7 @@ pub struct Status {
     pub requests: Vec<RequestStatus>,
     /// When refusals begin again, while they are off.
     pub off_until: Option<Time>,
+    pub team: Option<team::status::Freshness>,
 }
 
 #[derive(Serialize)]
@@ -56,7 +57,7 @@ pub struct Claim {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum ClaimKind {
-    Zone { mode: Mode, reason: String, expires: Time },
+    Zone { mode: Mode, reason: String, expires: Time, local_only: bool },
     Hold { checkout: PathBuf, live: bool, certain: bool },
 }
 
@@ -90,8 +91,15 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
     upkeep::tidy(project, viewer)?;
     let store = &project.store;
     let mut claims = Vec::new();
+    let unshared = team::status::local_only(project)?;
     for zone in zones::in_force(project)? {
-        let kind = ClaimKind::Zone { mode: zone.mode, reason: zone.reason, expires: zone.expires };
+        let local_only = unshared.contains(&zone.id);
+        let kind = ClaimKind::Zone {
+            mode: zone.mode,
+            reason: zone.reason,
+            expires: zone.expires,
+            local_only,
+        };
         claims.push(Claim {
             id: zone.id.0,
             owner: project.name_of(zone.owner)?,
@@ -152,6 +160,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
         collisions: collisions.collect::<Result<_>>()?,
         requests: requests.collect::<Result<_>>()?,
         off_until: control::off_until(project)?,
+        team: team::status::freshness(project)?,
     })
 }
 

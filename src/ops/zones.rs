@@ -8,7 +8,7 @@ use color_eyre::eyre::{WrapErr, bail, ensure};
 
 use super::guard::verdict;
 use super::guard::write::peer;
-use super::{Actor, Project, mail, requests, sessions, upkeep};
+use super::{Actor, Project, mail, requests, sessions, team, upkeep};
 use crate::model::change::Place;
 use crate::model::event::EventKind;
 use crate::model::ids::{SessionId, ZoneId};
@@ -49,7 +49,7 @@ pub fn claim(project: &Project, actor: &Actor, wish: &Wish<'_>) -> Result<Vec<Te
         .collect::<Result<Vec<_>>>()?;
     upkeep::tidy(project, Some(actor))?;
     let line = format!("claim {}", some_of(wanted.iter().map(|terms| &terms.pattern), 3));
-    project.write(|| {
+    let decide = || {
         sessions::revive(project, actor)?;
         let ruling =
             verdict::rule_on(project, actor, overlaps(project, actor, &wanted)?, line, &[])?;
@@ -57,7 +57,8 @@ pub fn claim(project: &Project, actor: &Actor, wish: &Wish<'_>) -> Result<Vec<Te
             wanted.iter().try_for_each(|terms| grant(project, actor, terms))?;
         }
         Ok(ruling)
-    })??;
+    };
+    team::in_turn(project, || project.write(decide))??;
     Ok(wanted)
 }
 
@@ -128,7 +129,7 @@ pub fn release(
         .into_iter()
         .filter(|zone| named.is_empty() || named.contains(&zone.pattern.to_string()))
         .collect();
-    take_away(project, actor, &going)?;
+    team::around(project, || take_away(project, actor, &going))?;
     Ok(going.into_iter().map(|zone| zone.pattern).collect())
 }
 
@@ -138,6 +139,7 @@ pub fn take_away(project: &Project, actor: &Actor, zones: &[Zone]) -> Result<()>
         for zone in zones {
             if zone.owner != actor.id() {
                 actor.require_operator("release --session")?;
+                team::require_local(project, zone.owner)?;
                 project.store.notify(
                     zone.owner,
                     &format!("NOTICE: the operator has released your zone {}.", zone.pattern),
@@ -179,6 +181,7 @@ pub fn extend(project: &Project, actor: &Actor, id: ZoneId, by: Duration) -> Res
         let Some(zone) = in_force(project)?.into_iter().find(|zone| zone.id == id) else {
             bail!("that zone has lapsed")
         };
+        team::require_local(project, zone.owner)?;
         project.store.set_expiry(id, zone.expires + by)?;
         project.record(actor, EventKind::Claim, &format!("extended {}", zone.pattern)).map(drop)
     })
@@ -203,6 +206,9 @@ pub(super) fn lapse(project: &Project, zone: &Zone, why: &str) -> Result<()> {
             EventKind::Release,
             &format!("{} lapsed", zone.pattern),
         )?;
+        if project.store.session(zone.owner)?.is_remote() {
+            return Ok(());
+        }
         let notice = format!(
             "NOTICE: your zone {} has lapsed: {why}. Claim it again if you still need it.",
             zone.pattern
@@ -230,7 +236,9 @@ fn only_in_force(project: &Project, mut zones: Vec<Zone>) -> Result<Vec<Zone>> {
     owners.sort();
     owners.dedup();
     for owner in owners {
-        if project.store.session(owner)?.state(now) == State::Ended {
+        let session = project.store.session(owner)?;
+        // A teammate's silence may be only the network's.
+        if session.state(now) == State::Ended && !session.is_remote() {
             zones.retain(|zone| zone.owner != owner);
         }
     }

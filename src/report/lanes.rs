@@ -11,14 +11,15 @@ const EXCERPT_LIMIT: usize = 300;
 
 pub fn outlook(outlook: &Outlook) -> String {
     let change = |it: &Pending| inline(&format!("{}: {}", it.checkout, it.function));
-    let sections: [(_, Vec<_>); 4] = [
+    let sections: [(_, Vec<_>); 5] = [
         ("Conflicts", outlook.conflicts.iter().map(with_hunks).collect()),
         ("Impacts", outlook.impacts.iter().map(|it| inline(&it.to_string())).collect()),
+        ("With other machines", outlook.team.iter().map(|it| it.message.clone()).collect()),
         ("Functions that unlanded work changes", outlook.changes.iter().map(change).collect()),
         ("Not forecast", outlook.caveats.iter().map(|it| inline(it)).collect()),
     ];
     let mut lines = Vec::new();
-    if outlook.conflicts.is_empty() && outlook.impacts.is_empty() {
+    if outlook.conflicts.is_empty() && outlook.impacts.is_empty() && outlook.team.is_empty() {
         lines.push("No conflicts or impacts between checkouts.".to_owned());
     }
     for (title, items) in sections.iter().filter(|(_, items)| !items.is_empty()) {

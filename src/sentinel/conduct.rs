@@ -85,6 +85,8 @@ pub fn operator_command(place: &Place, arguments: &[String]) -> Option<Finding> 
         ("run", Some("start")) if has("--approve") => "run start --approve",
         ("run", Some("advance")) if has("--force") => "run advance --force",
         ("lane", Some("remove")) if has("--force") => "lane remove --force",
+        ("team", Some("join")) => "team join",
+        ("team", Some("leave")) => "team leave",
         _ => return None,
     };
     Some(operator_only(place, command))

@@ -20,6 +20,8 @@ mod sessions;
 mod settings;
 mod sightings;
 mod sql;
+pub mod team;
+mod team_notes;
 mod zones;
 
 use std::cell::Cell;

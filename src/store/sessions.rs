@@ -29,10 +29,10 @@ impl Store {
         self.one("SELECT * FROM sessions WHERE name = ?", [name])
     }
 
-    /// Every agent's session that has not been folded into another, oldest first.
+    /// Every local agent's session that has not been folded into another, oldest first.
     pub fn sessions(&self) -> Result<Vec<Session>> {
         let sql = "SELECT s.* FROM sessions s JOIN conversations c USING (id)
-                   WHERE c.session = s.id AND s.id > 0 ORDER BY s.id";
+                   WHERE c.session = s.id AND s.id > 0 AND NOT instr(name, '@') ORDER BY s.id";
         self.all(sql, [])
     }
 

@@ -19,6 +19,12 @@ pub enum Setting<'a> {
     PrunedAt,
     /// What the forecast has taken in, and who has been told what.
     Forecast,
+    /// This clone's place in its team, and how far it has synced.
+    Team,
+    /// The id that teams know this clone by.
+    TeamClone,
+    /// Overlaps with other machines' zones that the operator has been asked about.
+    TeamClashes,
     /// The operator has trusted this command.
     Trusted(&'a str),
     /// What a session has been asked to work on.
@@ -40,6 +46,9 @@ impl Setting<'_> {
             Self::PrunedAt => "pruned-at".to_owned(),
             Self::Remit(session) => format!("remit {}", session.0),
             Self::Forecast => "forecast".to_owned(),
+            Self::Team => "team".to_owned(),
+            Self::TeamClone => "team-clone".to_owned(),
+            Self::TeamClashes => "team-clashes".to_owned(),
             Self::Trusted(line) => format!("trusted {line}"),
             Self::McpSeen(runtime) => format!("mcp-seen {runtime}"),
             Self::StashMaker(commit) => format!("stash {commit}"),

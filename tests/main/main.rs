@@ -32,6 +32,7 @@ mod setup_git;
 mod shell_guard;
 mod stress;
 mod support;
+mod team;
 mod trouble;
 mod views;
 mod zones;

@@ -95,6 +95,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
 
 fn state(handoff: &Handoff) -> Span<'static> {
     match handoff.state {
+        HandoffState::Offered if handoff.is_outgoing() => ink::plain("offered"),
         HandoffState::Offered => {
             ink::warn(format!("request {}", handoff.request.unwrap_or_default()))
         }

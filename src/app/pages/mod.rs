@@ -15,6 +15,7 @@ mod overview;
 mod runs;
 mod sessions;
 mod snapshots;
+pub mod team;
 
 use std::path::PathBuf;
 
@@ -49,6 +50,7 @@ pub static PAGES: &[&Page] = &[
     &runs::PAGE,
     &notes::PAGE,
     &intents::PAGE,
+    &team::PAGE,
 ];
 
 pub struct Page {
@@ -122,6 +124,8 @@ pub enum Subject {
     Note(NoteId),
     Intent(Seq),
     Finding(Finding),
+    /// A session or an operator on another machine, by name.
+    Remote(String),
 }
 
 pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
@@ -141,6 +145,7 @@ pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
         Subject::Intent(seq) => intents::detail(project, *seq),
         Subject::Run(id) => runs::detail(project, *id),
         Subject::Note(id) => notes::detail(project, *id),
+        Subject::Remote(name) => team::detail(project, name),
         Subject::Finding(finding) => Ok(doctor::detail(finding)),
     }
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::watch;
 use crate::model::forecast::{ChangedFunction, Conflict, Impact};
 use crate::ops::Project;
+use crate::ops::team::status as team;
 
 #[derive(Serialize)]
 pub struct Outlook {
@@ -16,6 +17,8 @@ pub struct Outlook {
     /// The checkouts that are left out, wholly or in part, each with the reason.
     pub caveats: Vec<String>,
     pub landing_order: Vec<String>,
+    /// Where work here meets a teammate's.
+    pub team: Vec<team::Trouble>,
 }
 
 #[derive(Serialize)]
@@ -33,6 +36,16 @@ pub fn outlook(project: &Project) -> Result<Outlook> {
         let pending = |function| Pending { checkout: own.name.clone(), function };
         changes.extend(own.functions.into_iter().map(pending));
     }
-    let (conflicts, impacts) = (forecast.conflicts, forecast.impacts);
-    Ok(Outlook { conflicts, impacts, changes, caveats, landing_order: forecast.landing_order })
+    let remote = team::changed_functions(project)?.into_iter();
+    changes.extend(remote.map(|(checkout, function)| Pending { checkout, function }));
+    let (conflicts, impacts, team) =
+        (forecast.conflicts, forecast.impacts, team::overlaps(project)?);
+    Ok(Outlook {
+        conflicts,
+        impacts,
+        changes,
+        caveats,
+        landing_order: forecast.landing_order,
+        team,
+    })
 }
