@@ -1,0 +1,1 @@
+"""Runs real agent clients offline, with a script in place of their model."""

@@ -1,0 +1,29 @@
+"""Hermes Agent."""
+
+from ..wire import Call, Json, Request
+from .base import DUMMY_KEY
+from .chat import MODEL, ChatClient
+
+
+class Hermes(ChatClient):
+    program = "hermes/bin/hermes"
+
+    def launch(self, url: str, prompt: str) -> tuple[list[str], dict[str, str]]:
+        args = ["chat", "--quiet", "--accept-hooks", "--provider", "custom", "--model", MODEL]
+        return [*args, *(["--yolo"] if self.approve else []), "--query", prompt], {
+            "CUSTOM_BASE_URL": f"{url}/v1",
+            "OPENAI_BASE_URL": f"{url}/v1",
+            "OPENAI_API_KEY": DUMMY_KEY,
+        }
+
+    def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
+        if "shell" in step:
+            return [Call("terminal", {"command": step["shell"]})]
+        if "mcp" in step:
+            return [Call(f"mcp__{step['mcp']}__{step['tool']}", step.get("args", {}))]
+        if "subagent" in step:
+            return [Call("delegate_task", {"goal": subagent_prompt})]
+        if "write" in step:
+            return [Call("write_file", {"path": step["write"], "content": step["content"]})]
+        change = {"old_string": step["old"], "new_string": step["new"]}
+        return [Call("patch", {"mode": "replace", "path": step["edit"]} | change)]
