@@ -25,10 +25,13 @@ function ask(name, event, context) {
     tool_use_id: event.toolCallId,
     prompt: event.prompt,
     error: event.error,
+    carries_text: event.carriesText,
   };
   if (name === "session_end") workspaces.delete(session);
   return new Promise((resolve) => {
-    const child = execFile(binary, ["--hook", "openclaw"], { timeout: 12000 }, (_error, stdout) => {
+    const env = { ...process.env, SIGNALBOX_OPENCLAW_PID: String(process.pid) };
+    const options = { env, timeout: 12000 };
+    const child = execFile(binary, ["--hook", "openclaw"], options, (_error, stdout) => {
       try {
         resolve(JSON.parse(stdout));
       } catch {
@@ -46,18 +49,39 @@ const answers = {
   before_tool_call: ({ reason }) => (reason ? { block: true, blockReason: reason } : undefined),
   after_tool_call: () => undefined,
   before_agent_finalize: ({ reason }) => (reason ? { action: "revise", reason } : undefined),
+  after_compaction: () => undefined,
   agent_end: () => undefined,
   session_end: () => undefined,
 };
 
+/**
+ * Adds waiting mail to a tool's result. `after_tool_call` can only watch.
+ * @param {Record<string, any>} event
+ * @param {Record<string, any>} context
+ */
+async function withMail({ toolName, toolCallId, args, isError, result }, context) {
+  const error = isError ? "failed" : undefined;
+  const call = { toolName, toolCallId, params: args, error, carriesText: true };
+  const { context: text } = await ask("after_tool_call", call, context);
+  if (!text) return undefined;
+  return { result: { ...result, content: [...result.content, { type: "text", text }] } };
+}
+
 export default {
   id: "signalbox",
   name: "Signalbox",
-  /** @param {{on: (name: string, handler: (event: any, context: any) => unknown) => void}} api */
+  /**
+   * @typedef {(event: any, context: any) => unknown} Handler
+   * @param {{
+   *   on: (name: string, handler: Handler) => void,
+   *   registerAgentToolResultMiddleware?: (handler: Handler, options: object) => void,
+   * }} api
+   */
   register(api) {
     for (const [name, answer] of Object.entries(answers)) {
       api.on(name, async (event, context) => answer(await ask(name, event, context)));
     }
+    api.registerAgentToolResultMiddleware?.(withMail, { runtimes: ["openclaw"] });
     api.on("resolve_exec_env", (_event, context) =>
       context?.sessionId ? { SIGNALBOX_OPENCLAW_SESSION: context.sessionId } : undefined,
     );

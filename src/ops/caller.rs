@@ -42,7 +42,7 @@ pub fn of_command(project: &Project, arguments: &[String]) -> Result<Actor> {
         (Some(session), _) => Actor::of(project, session.head()),
         (None, None) => Actor::operator(project),
         (None, Some(profile)) => bail!(
-            "this is a {} agent's shell, but no hook has told Signalbox of its session. \
+            "this is an agent's shell, in {}, but no hook has told Signalbox of its session. \
              Use Signalbox's MCP tools, or have the operator run `signalbox doctor`",
             profile.title
         ),
@@ -63,12 +63,8 @@ pub fn of_mcp_call(project: &Project, call: &McpCall<'_>) -> Result<Actor> {
     let is_client_s = |session: &Session| call.runtime.is_none() || session.runtime == call.runtime;
     let mut calls = announced(project, |line| line == ["mcp", call.tool], is_client_s)?;
     match &call.origin {
-        Some(McpOrigin::Conversation(runtime, key)) => {
-            let process = identity::client_process(*runtime);
-            return Actor::speaking_as(
-                project,
-                identity::chat(project, Some(*runtime), key, process)?,
-            );
+        Some(McpOrigin::Chat { runtime, id, thread }) => {
+            return in_chat(project, *runtime, id, thread.as_deref());
         }
         Some(McpOrigin::Call(id)) => calls.retain(|open| open.id.as_ref() == Some(id)),
         None if calls.iter().any(|open| open.input == call.input) => {
@@ -88,7 +84,6 @@ pub fn of_mcp_call(project: &Project, call: &McpCall<'_>) -> Result<Actor> {
             "two chats made this same call at once, so it cannot be told whose it is. Nothing was done; call it again"
         );
     }
-    let parent = process::ancestors().next().map(|it| it.process);
     let line: Vec<_> = process::ancestors().map(|it| it.process).collect();
     let mut hosts = present_sessions(project)?;
     hosts.retain(|it| {
@@ -100,12 +95,22 @@ pub fn of_mcp_call(project: &Project, call: &McpCall<'_>) -> Result<Actor> {
         [only] => Actor::of(project, only.id.head()),
         [] => Actor::speaking_as(
             project,
-            identity::chat(project, call.runtime, call.connection, parent)?,
+            identity::chat(project, call.runtime, call.connection, line.first().copied())?,
         ),
         _ => bail!(
             "this server serves several chats, and no hook announced this call. Nothing was done; use the `signalbox` command"
         ),
     }
+}
+
+/// A subagent speaks for itself where a hook has made it known, so that it takes no mail of its chat's.
+fn in_chat(project: &Project, runtime: Runtime, id: &str, thread: Option<&str>) -> Result<Actor> {
+    let known = thread.map(|key| project.store.conversation(Some(runtime), key)).transpose()?;
+    let conversation = match known.flatten() {
+        Some(conversation) => conversation,
+        None => identity::chat(project, Some(runtime), id, identity::client_process(runtime))?,
+    };
+    Actor::speaking_as(project, conversation)
 }
 
 /// Notes that a runtime has reached the MCP server, for doctor to say.

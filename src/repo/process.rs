@@ -22,14 +22,11 @@ impl Ancestor {
             .arguments
             .iter()
             .take_while(|word| *word != "-c")
-            .filter(|word| !word.starts_with('-'));
-        let is_it = |word: &String| Path::new(word).iter().any(|part| part == program);
-        let is_named =
-            |word: &String| Path::new(word).file_stem().is_some_and(|name| name == program);
+            .filter(|word| !word.starts_with('-'))
+            .map(Path::new);
+        let is_named = |path: &Path| path.file_stem().is_some_and(|name| name == program);
         match words.next() {
-            Some(first) if Path::new(first).ends_with("node") => {
-                is_it(first) || words.next().is_some_and(|script| is_named(script) || is_it(script))
-            }
+            Some(first) if is_interpreter(first) => words.next().is_some_and(is_named),
             first => first.is_some_and(is_named),
         }
     }
@@ -40,6 +37,11 @@ impl Ancestor {
             .find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
             .map(str::to_owned)
     }
+}
+
+fn is_interpreter(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    matches!(name.trim_end_matches(|it: char| it == '.' || it.is_ascii_digit()), "node" | "python")
 }
 
 /// Our parent, its parent and so on, each read only when it is asked for.
@@ -79,4 +81,27 @@ pub fn find(pid: u32) -> Option<Process> {
 pub fn is_dead(process: Process) -> bool {
     // Start times are derived from the boot time, which drifts as the clock is adjusted.
     find(process.pid).is_none_or(|now| now.started.abs_diff(process.started) > 5)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_is_known_by_its_own_name_or_its_script_s() {
+        for (line, program, expected) in [
+            ("/opt/vendor/bin/codex exec -c model=x", "codex", true),
+            ("/usr/bin/node --max-old-space-size=9 /opt/.bin/gemini -p hi", "gemini", true),
+            ("node /opt/gemini-cli/bundle/gemini.js", "gemini", true),
+            ("/opt/venv/bin/python3.11 /opt/venv/bin/hermes chat", "hermes", true),
+            ("node /home/gemini/server.js", "gemini", false),
+            ("/bin/sh -c codex", "codex", false),
+            ("vim codex", "codex", false),
+        ] {
+            let arguments = line.split(' ').map(str::to_owned).collect();
+            let process = Process { pid: 1, started: 0 };
+            let ancestor = Ancestor { process, arguments, environment: Vec::new() };
+            assert_eq!(ancestor.runs(program), expected, "{line}");
+        }
+    }
 }

@@ -13,6 +13,8 @@ pub static PROFILE: Profile = Profile {
     id_variables: &["CLAUDE_CODE_SESSION_ID"],
     sign_variables: &["CLAUDECODE"],
     process: ClientProcess::InVariable("CLAUDE_PID"),
+    shares_process: false,
+    files_follow_shell: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {

@@ -12,8 +12,9 @@ pub static PROFILE: Profile = Profile {
     encode: common::encode,
     id_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
     sign_variables: &["CODEX_SANDBOX"],
-    // Sessions may share it, which does not matter for telling that they have died.
     process: ClientProcess::Ancestor("codex"),
+    shares_process: true,
+    files_follow_shell: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {
@@ -60,5 +61,6 @@ fn tool(name: &str) -> Option<Tool> {
 }
 
 pub(super) fn mcp_origin(meta: Payload<'_>) -> Option<McpOrigin> {
-    meta.owned("sessionId").map(|id| McpOrigin::Conversation(Runtime::Codex, id))
+    let (id, thread) = (meta.owned("sessionId")?, meta.owned("threadId"));
+    Some(McpOrigin::Chat { runtime: Runtime::Codex, id, thread })
 }

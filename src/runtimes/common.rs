@@ -32,8 +32,7 @@ pub fn decode(
         "SubagentStart" => Moment::SubagentStart { call: None },
         "SubagentStop" => Moment::SubagentStop { call: None, child: subagent.map(str::to_owned) },
         "PreCompact" | "PostCompact" | "Notification" => Moment::Aside(name.to_owned()),
-        "Stop" if payload.0["stop_hook_active"] == true => Moment::TurnEnd(Continuation::Never),
-        "Stop" => Moment::TurnEnd(Continuation::Reliable),
+        "Stop" => turn_end(payload),
         "SessionEnd" => Moment::SessionEnd,
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };
@@ -45,8 +44,17 @@ pub fn decode(
         event.lineage = Lineage::ChildOf(chat.to_owned());
     }
     event.details.role = payload.owned("agent_type");
-    event.carries_text = matches!(name, "SessionStart" | "UserPromptSubmit" | "PostToolUse");
+    event.carries_text =
+        matches!(name, "SessionStart" | "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure");
     Ok(Some(event))
+}
+
+/// A turn that a stop hook has already continued is not continued again.
+pub fn turn_end(payload: Payload<'_>) -> Moment {
+    match payload.0["stop_hook_active"] == true {
+        true => Moment::TurnEnd(Continuation::Never),
+        false => Moment::TurnEnd(Continuation::Reliable),
+    }
 }
 
 /// The call in a payload's `tool_name` and `tool_input`.
@@ -56,7 +64,8 @@ pub fn call(
     tools: fn(&str) -> Option<Tool>,
 ) -> Result<Call, DecodeError> {
     let (name, input) = (payload.required("tool_name")?, payload.get("tool_input"));
-    let mcp_tool = name.strip_prefix("mcp__").and_then(|rest| rest.rsplit("__").next());
+    // `mcp__SERVER__TOOL`, or OpenClaw's `SERVER__TOOL`.
+    let mcp_tool = name.rsplit_once("__").map(|(_server, tool)| tool);
     let action = match (mcp_tool.or(payload.get("mcp_context").text("tool_name")), tools(name)) {
         (Some(tool), _) => Action::Mcp(tool.to_owned()),
         (None, Some(tool)) => input.action(tool)?,

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::payload::{Payload, Tool};
 use super::wiring::{Hooks, Location, Mcp, SERVER_NAME, TIMEOUT_SECONDS, Wiring, hook_command};
 use super::{ClientProcess, DecodeError, Decoded, Profile, claude, common};
-use crate::model::hook::{Action, Call, Continuation, Moment, Outcome, Reply};
+use crate::model::hook::{Action, Call, Lineage, Moment, Outcome, Reply};
+use crate::model::ids::Digest;
 use crate::model::session::Runtime;
 
 pub static PROFILE: Profile = Profile {
@@ -16,6 +17,8 @@ pub static PROFILE: Profile = Profile {
     id_variables: &["COPILOT_AGENT_SESSION_ID"],
     sign_variables: &["COPILOT_CLI"],
     process: ClientProcess::Ancestor("copilot"),
+    shares_process: false,
+    files_follow_shell: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {
@@ -57,6 +60,13 @@ pub(super) fn sent(payload: Payload<'_>) -> bool {
 }
 
 fn decode(payload: Payload<'_>, name: &str) -> Decoded {
+    let either = |own, claude_s| payload.text(own).or(payload.text(claude_s));
+    let subagent = either("agentId", "agent_id");
+    // Through Claude's settings, two events come without their usual name.
+    let name = match payload.text("hookName").unwrap_or(name) {
+        "" if payload.text("agentName").is_some() => "subagentStart",
+        name => name,
+    };
     let call = || call(payload);
     let (kind, moment) = match name {
         "sessionStart" | "SessionStart" => ("start", Moment::SessionStart { clears: false }),
@@ -68,20 +78,32 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         "postToolUseFailure" | "PostToolUseFailure" => {
             ("after", Moment::AfterTool(call()?, Outcome::Failed))
         }
-        "permissionRequest" | "PermissionRequest" => ("permission", Moment::PermissionPrompt),
+        // It comes before every tool, whether or not the user is asked.
+        "permissionRequest" | "PermissionRequest" => return Ok(None),
         "subagentStart" | "SubagentStart" => ("subagent", Moment::SubagentStart { call: None }),
         "subagentStop" | "SubagentStop" => {
-            ("subagent stop", Moment::SubagentStop { call: None, child: None })
+            let child = subagent.map(str::to_owned);
+            ("subagent stop", Moment::SubagentStop { call: None, child })
         }
         "preCompact" | "PreCompact" => ("compact", Moment::Compaction),
-        "agentStop" | "Stop" => ("stop", Moment::TurnEnd(Continuation::Reliable)),
+        "agentStop" | "Stop" => ("stop", common::turn_end(payload)),
         "sessionEnd" | "SessionEnd" => ("end", Moment::SessionEnd),
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };
-    let chat = payload.text("sessionId").map_or_else(|| payload.required("session_id"), Ok)?;
-    let mut event = payload.event(Runtime::Copilot, chat, kind, moment);
-    event.details.role = payload.owned("agentName");
-    event.carries_text = matches!(name, "sessionStart" | "postToolUse");
+    let chat = either("sessionId", "session_id").ok_or(DecodeError::Missing("sessionId"))?;
+    let speaker = subagent.filter(|_| !matches!(moment, Moment::SubagentStop { .. }));
+    let mut event = payload.event(Runtime::Copilot, speaker.unwrap_or(chat), kind, moment);
+    if let Some(parent) = speaker.and(either("parentAgentId", "parent_agent_id")) {
+        event.lineage = Lineage::ChildOf(parent.to_owned());
+    }
+    // With Claude's settings wired as well, each event comes twice, spelled differently.
+    if event.call().is_none() {
+        let meaning = format!("{:?}", event.moment);
+        event.fingerprint = Digest::of_parts([event.conversation.as_bytes(), meaning.as_bytes()]);
+    }
+    event.details.role = either("agentType", "agent_type").map(str::to_owned);
+    event.carries_text =
+        matches!(name, "sessionStart" | "SessionStart" | "postToolUse" | "PostToolUse");
     Ok(Some(event))
 }
 
@@ -98,7 +120,6 @@ fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
             (None, Some(tool)) => Payload(&input).action(tool)?,
             (None, None) => Action::Other,
         };
-    // With Claude's settings wired as well, every call passes both files' hooks.
     Ok(Call {
         second_gate: payload.text("toolName").is_none(),
         ..Payload(&input).call(None, name, action)

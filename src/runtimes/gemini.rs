@@ -3,7 +3,7 @@
 use super::payload::{Payload, Tool};
 use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring, hook_command};
 use super::{ClientProcess, DecodeError, Decoded, Profile, common};
-use crate::model::hook::{Action, Continuation, Moment, Outcome};
+use crate::model::hook::{Action, Moment, Outcome};
 use crate::model::session::Runtime;
 
 const SETTINGS: Location = Location::both(".gemini/settings.json");
@@ -16,6 +16,8 @@ pub static PROFILE: Profile = Profile {
     id_variables: &[],
     sign_variables: &["GEMINI_CLI"],
     process: ClientProcess::Ancestor("gemini"),
+    shares_process: false,
+    files_follow_shell: false,
     hides_subagents: true,
     patience: common::PATIENCE,
     wiring: Wiring {
@@ -58,10 +60,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         }
         // `PreCompress` comes before every model request, so it says nothing about compaction.
         "Notification" | "PreCompress" => Moment::Aside(name.to_owned()),
-        "AfterAgent" if payload.0["stop_hook_active"] == true => {
-            Moment::TurnEnd(Continuation::Never)
-        }
-        "AfterAgent" => Moment::TurnEnd(Continuation::Reliable),
+        "AfterAgent" => common::turn_end(payload),
         "SessionEnd" => Moment::SessionEnd,
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };

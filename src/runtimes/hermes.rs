@@ -1,15 +1,19 @@
 //! Hermes Agent.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::payload::{Payload, Tool};
 use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use super::{ClientProcess, DecodeError, Decoded, Profile, common};
-use crate::model::hook::{Continuation, Lineage, Moment, Outcome, Reply};
+use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
 use crate::model::session::Runtime;
 use crate::model::text::shell_word;
 
 const CONFIG: Location = Location::user(".hermes/config.yaml");
+/// Opens the prompt of a background pass that runs under the chat's id, and must not take its mail.
+const SELF_REVIEW: &str = "Review the conversation above and ";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Hermes,
@@ -19,6 +23,8 @@ pub static PROFILE: Profile = Profile {
     id_variables: &["HERMES_SESSION_ID"],
     sign_variables: &[],
     process: ClientProcess::Ancestor("hermes"),
+    shares_process: true,
+    files_follow_shell: true,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {
@@ -47,16 +53,14 @@ pub static PROFILE: Profile = Profile {
 };
 
 fn decode(payload: Payload<'_>, name: &str) -> Decoded {
-    let (extra, input) = (payload.get("extra"), payload.get("tool_input"));
-    let tools: fn(&str) -> Option<Tool> = match input.text("patch") {
-        Some(_) => |name| tool(name).map(|_| Tool::Patch),
-        None => tool,
-    };
-    let call = || common::call(payload, extra.owned("tool_call_id"), tools);
+    let extra = payload.get("extra");
+    let call = || call(payload);
+    let prompt = extra.text("user_message").unwrap_or_default();
     let child = extra.owned("child_session_id");
     let moment = match name {
         "on_session_start" => Moment::SessionStart { clears: false },
-        "pre_llm_call" => Moment::Prompt(extra.owned("user_message").unwrap_or_default()),
+        "pre_llm_call" if prompt.starts_with(SELF_REVIEW) => return Ok(None),
+        "pre_llm_call" => Moment::Prompt(prompt.to_owned()),
         "pre_tool_call" => Moment::BeforeTool(call()?),
         "post_tool_call" if matches!(extra.text("status"), Some("error" | "blocked")) => {
             Moment::AfterTool(call()?, Outcome::Failed)
@@ -80,10 +84,25 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     event.details.model = extra.owned("model");
     event.details.role = extra.owned("child_role");
     event.carries_text = name == "pre_llm_call";
-    if let Some(workdir) = input.path("workdir") {
-        event.cwd = Some(event.cwd.unwrap_or_default().join(workdir));
-    }
+    // `cwd` is only that of its process. Its shell starts here, and stays where it is left.
+    let start = std::env::var_os("TERMINAL_CWD").map(PathBuf::from).filter(|dir| dir.is_absolute());
+    event.roots.extend(start.or(event.cwd.clone()));
+    event.cwd = None;
     Ok(Some(event))
+}
+
+fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
+    let input = payload.get("tool_input");
+    let tools: fn(&str) -> Option<Tool> = match input.text("mode") {
+        Some("patch") => |name| if name == "patch" { Some(Tool::Patch) } else { tool(name) },
+        _ => tool,
+    };
+    let mut call = common::call(payload, payload.get("extra").owned("tool_call_id"), tools)?;
+    // It moves the shell for good, just as a `cd` does.
+    if let (Action::Shell(line), Some(workdir)) = (&mut call.action, input.text("workdir")) {
+        *line = format!("cd {}; {line}", shell_word(workdir));
+    }
+    Ok(call)
 }
 
 fn tool(name: &str) -> Option<Tool> {

@@ -15,7 +15,9 @@ pub static PROFILE: Profile = Profile {
     encode: hermes::encode,
     id_variables: &["SIGNALBOX_OPENCLAW_SESSION"],
     sign_variables: &["OPENCLAW_SHELL"],
-    process: ClientProcess::Unknown,
+    process: ClientProcess::InVariable("SIGNALBOX_OPENCLAW_PID"),
+    shares_process: true,
+    files_follow_shell: false,
     hides_subagents: false,
     // It refuses the tool when a hook takes 15 seconds.
     patience: Duration::from_secs(8),
@@ -53,13 +55,14 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
             Moment::AfterTool(call()?, Outcome::Failed)
         }
         "after_tool_call" => Moment::AfterTool(call()?, Outcome::Done),
+        "after_compaction" => Moment::Compaction,
         "before_agent_finalize" => Moment::TurnEnd(Continuation::Reliable),
         "agent_end" => Moment::TurnEnd(Continuation::Never),
         "session_end" => Moment::SessionEnd,
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };
     let mut event = payload.event(Runtime::Openclaw, payload.required("session_id")?, name, moment);
-    event.carries_text = name == "before_prompt_build";
+    event.carries_text = name == "before_prompt_build" || payload.0["carries_text"] == true;
     if let Some(workdir) = payload.get("tool_input").path("workdir") {
         event.cwd = Some(event.cwd.unwrap_or_default().join(workdir));
     }

@@ -5,14 +5,17 @@ use crate::model::edit::{Edit, FileEdit, PatchHunk};
 pub fn parse(patch: &str) -> Vec<FileEdit> {
     let mut files: Vec<FileEdit> = Vec::new();
     for line in patch.lines() {
-        let header = line.strip_prefix("*** ").and_then(|header| header.split_once(": "));
+        // Clients forgive stray spaces round a header, except where one would mark a context line.
+        let in_hunk = files.last().is_some_and(|file| matches!(file.edit, Edit::Patch(_)));
+        let marked = if in_hunk { line } else { line.trim_start() }.strip_prefix("***");
+        let header = marked.and_then(|header| header.split_once(':'));
         let Some((verb, path)) = header else {
             if let Some(file) = files.last_mut() {
                 extend(&mut file.edit, line);
             }
             continue;
         };
-        let edit = match (verb, files.last_mut()) {
+        let edit = match (verb.trim(), files.last_mut()) {
             ("Add File", _) => Edit::Write(String::new()),
             ("Update File", _) => Edit::Patch(Vec::new()),
             ("Delete File", _) => Edit::Delete,
@@ -83,5 +86,13 @@ mod tests {
             ("to", Prediction::Unknown),
         ];
         assert_eq!(predicted, expected.map(|(path, prediction)| (path.to_owned(), prediction)));
+    }
+
+    #[test]
+    fn a_loosely_written_header_still_names_its_file() {
+        let patch = "*** Begin Patch\r\n  *** Delete File: a \r\n***Update File:b\r\n@@\r\n \
+                     *** Add File: context\r\n-x\r\n*** End Patch\r\n";
+        let paths: Vec<_> = parse(patch).iter().map(|it| it.path.display().to_string()).collect();
+        assert_eq!(paths, ["a", "b"]);
     }
 }

@@ -48,7 +48,10 @@ impl<'a> Payload<'a> {
     }
 
     pub fn path(self, key: &str) -> Option<PathBuf> {
-        self.text(key).map(native_path)
+        let text = self.text(key)?;
+        let at_home =
+            text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        Some(at_home.unwrap_or_else(|| native_path(text)))
     }
 
     /// The first of `keys` that holds a string, even an empty one.
