@@ -57,9 +57,16 @@ def main() -> int:
     # Unbuffered, since a thread that waits in a buffered read stops Python from exiting.
     steps = map(json.loads, os.fdopen(sys.stdin.fileno(), "rb", buffering=0, closefd=False))
     player = Player(client, steps, report)
+    # A client whose shell logs in gets the system's PATH back.
+    (home / ".profile").write_text('PATH="$HOME/bin:$PATH"\n')
     client_args, client_env = client.launch(serve(player), prompt_for("main"))
     with tempfile.TemporaryDirectory(prefix="drive-agent-", ignore_cleanup_errors=True) as scratch:
-        env = base_env(home, Path(scratch)) | client_env
+        node = args.clients / client.node if client.node else None
+        env = base_env(home, Path(scratch), node) | client_env
+        for command in client.setup:
+            outcome = run([str(program), *command], repo, env, args.timeout)
+            if outcome["status"] != 0:
+                raise SetupError(f"`{' '.join(command)}` failed: {outcome['output']}")
         outcome = run([str(program), *client_args, *args.arg], repo, env, args.timeout)
     if args.dump:
         args.dump.write_text(json.dumps(player.requests, indent=2))

@@ -34,14 +34,14 @@ def isolate(inside: bool) -> None:
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
-def base_env(home: Path, scratch: Path) -> dict[str, str]:
+def base_env(home: Path, scratch: Path, node: Path | None) -> dict[str, str]:
     """The whole environment: nothing is inherited but the location of node."""
-    node = shutil.which("node")
-    if node is None:
+    found = node or shutil.which("node")
+    if found is None:
         raise SetupError("node is not on PATH")
     for name in ("bin", "tmp"):
         (scratch / name).mkdir()
-    (scratch / "bin/node").symlink_to(Path(node).resolve())
+    (scratch / "bin/node").symlink_to(Path(found).resolve())
     return {
         "HOME": str(home),
         "TMPDIR": str(scratch / "tmp"),

@@ -14,6 +14,8 @@ DUMMY_KEY = "dummy-key-for-the-mock-model"
 @dataclass
 class Client(ABC):
     program: ClassVar[str]  # from the folder that the clients are installed in
+    node: ClassVar[str | None] = None  # likewise, if it needs a Node of its own
+    setup: ClassVar[list[list[str]]] = []  # the arguments of commands that its user runs once
 
     repo: Path
     home: Path

@@ -14,11 +14,12 @@ class Hermes(ChatClient):
             "CUSTOM_BASE_URL": f"{url}/v1",
             "OPENAI_BASE_URL": f"{url}/v1",
             "OPENAI_API_KEY": DUMMY_KEY,
+            "HERMES_VERIFY_ON_STOP": "0",  # its own reminder to test would continue every turn
         }
 
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
         if "shell" in step:
-            return [Call("terminal", {"command": step["shell"]})]
+            return [Call("terminal", {"command": step["shell"], "workdir": step.get("workdir")})]
         if "mcp" in step:
             return [Call(f"mcp__{step['mcp']}__{step['tool']}", step.get("args", {}))]
         if "subagent" in step:

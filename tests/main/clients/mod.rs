@@ -1,0 +1,47 @@
+//! The real clients, with a script in place of their model, after nothing but `signalbox init`.
+//!
+//! These are ignored unless asked for: see `tests/clients/README.md`.
+
+mod fleet;
+mod rig;
+mod solo;
+
+use std::ops::Deref;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::support::World;
+
+/// A wired repository. Clients are heavy, so there is only ever one.
+struct Stage {
+    world: World,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Stage {
+    /// `options` are those of `signalbox init`.
+    fn after_init(options: &str) -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let world = World::unmanaged(&[
+            ("docs/guide.md", "frozen\n"),
+            ("src/lib.rs", "fn a() {\n    one();\n}\n\nfn b() {\n    two();\n}\n"),
+        ]);
+        world.signalbox(&format!("init {options}")).ok();
+        Self { world, _turn: turn }
+    }
+
+    /// Who has claimed or holds exactly this.
+    fn owner_of(&self, pattern: &str) -> Option<String> {
+        let mut claims =
+            self.listed("claims", "pattern").into_iter().zip(self.listed("claims", "owner"));
+        claims.find(|(claimed, _)| claimed == pattern).map(|(_, owner)| owner)
+    }
+}
+
+impl Deref for Stage {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.world
+    }
+}
