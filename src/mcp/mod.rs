@@ -1,5 +1,6 @@
 //! The MCP server, on stdio. One process may serve several chats, so each call finds its own caller.
 
+mod arguments;
 mod continuity;
 mod impacts;
 mod intent;
@@ -24,11 +25,12 @@ use crate::runtimes;
 
 pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let connection = format!("mcp-{}", uuid::Uuid::new_v4());
     runtime.block_on(async {
-        let server = Server { connection: format!("mcp-{}", uuid::Uuid::new_v4()) };
-        server.serve(rmcp::transport::stdio()).await?.waiting().await?;
-        Ok(())
-    })
+        let server = Server { connection: connection.clone() };
+        Ok::<_, color_eyre::Report>(server.serve(rmcp::transport::stdio()).await?.waiting().await?)
+    })?;
+    project().map_or(Ok(()), |project| caller::hang_up(&project, &connection))
 }
 
 struct Server {
@@ -91,11 +93,12 @@ fn answer(tool: &Tool, call: &McpCall<'_>, arguments: Value) -> Result<String, S
     let explain = |error: color_eyre::Report| format!("{error:#}");
     let project = project().map_err(explain)?;
     let actor = caller::of_mcp_call(&project, call).map_err(explain)?;
-    let outcome = (tool.run)(&project, &actor, arguments).map_err(explain);
-    let waiting = mail::for_reply(&project, &actor)
-        .map_err(explain)?
-        .map(|text| format!("\n\n{text}"))
-        .unwrap_or_default();
+    let outcome = arguments::check(tool, &arguments)
+        .and_then(|()| (tool.run)(&project, &actor, arguments))
+        .map_err(explain);
+    // What was done must not read as a failure, and mail that cannot be taken now stays queued.
+    let waiting = mail::for_reply(&project, &actor).ok().flatten();
+    let waiting = waiting.map(|text| format!("\n\n{text}")).unwrap_or_default();
     outcome.map(|text| text + &waiting).map_err(|text| text + &waiting)
 }
 
@@ -107,5 +110,5 @@ fn project() -> Result<Project> {
 }
 
 fn client(context: &RequestContext<RoleServer>) -> Option<Runtime> {
-    runtimes::of_mcp_client(&context.client_info()?.name)
+    caller::mcp_client(&context.client_info()?.name)
 }

@@ -3,12 +3,13 @@
 use color_eyre::Result;
 use color_eyre::eyre::bail;
 
-use super::{Actor, Project, identity};
+use super::{Actor, Project, identity, sessions};
+use crate::model::event::EventKind;
 use crate::model::ids::{Digest, SessionId};
 use crate::model::session::{Conversation, Process, Runtime, Session, State};
 use crate::model::time::Time;
 use crate::repo::process::{self, Ancestor};
-use crate::runtimes::{self, McpOrigin, Profile};
+use crate::runtimes::{self, ClientProcess, McpOrigin, Profile};
 use crate::store::Setting;
 use crate::store::calls::OpenCall;
 
@@ -111,6 +112,27 @@ fn in_chat(project: &Project, runtime: Runtime, id: &str, thread: Option<&str>) 
         None => identity::chat(project, Some(runtime), id, identity::client_process(runtime))?,
     };
     Actor::speaking_as(project, conversation)
+}
+
+/// The runtime behind an MCP client. Hermes gives only its library's name, so its process has to tell.
+pub fn mcp_client(name: &str) -> Option<Runtime> {
+    let is_client = |ancestor: &Ancestor, profile: &Profile| matches!(profile.process, ClientProcess::Ancestor(program) if ancestor.runs(program));
+    runtimes::of_mcp_client(name).or_else(|| {
+        // The client may have put a watchdog in between.
+        let mut nearest = process::ancestors().take(2);
+        nearest
+            .find_map(|it| runtimes::all().find(|profile| is_client(&it, profile)))
+            .map(|it| it.runtime)
+    })
+}
+
+/// Ends the session of a client that was known by its connection alone, which no later call can rejoin.
+pub fn hang_up(project: &Project, connection: &str) -> Result<()> {
+    let Some(conversation) = project.store.conversation(None, connection)? else { return Ok(()) };
+    sessions::end(project, conversation.session)?;
+    project
+        .write(|| Ok(project.store.record(conversation.id, EventKind::SessionEnd, "")?))
+        .map(drop)
 }
 
 /// Notes that a runtime has reached the MCP server, for doctor to say.

@@ -4,7 +4,7 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use serde::Serialize;
 
-use super::{Actor, Project, identity, sessions, team};
+use super::{Actor, Project, identity, sessions, team, zones};
 use crate::model::event::EventKind;
 use crate::model::hook::Continuation;
 use crate::model::ids::SessionId;
@@ -171,6 +171,7 @@ pub(super) fn for_context_within(
 pub fn for_reply(project: &Project, actor: &Actor) -> Result<Option<String>> {
     project.write(|| {
         sessions::revive(project, actor)?;
+        zones::renew(project, actor.id())?;
         for_context(project, actor)
     })
 }

@@ -56,7 +56,8 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         }
         "after_tool_call" => Moment::AfterTool(call()?, Outcome::Done),
         "after_compaction" => Moment::Compaction,
-        "before_agent_finalize" => Moment::TurnEnd(Continuation::Reliable),
+        // It will not revise a turn that has had side effects.
+        "before_agent_finalize" => Moment::TurnEnd(Continuation::Unreliable),
         "agent_end" => Moment::TurnEnd(Continuation::Never),
         "session_end" => Moment::SessionEnd,
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),

@@ -36,7 +36,7 @@ fn refusals(stage: &Stage, client: &mut Client) {
 }
 
 fn claims(stage: &Stage, client: &mut Client) {
-    client.mcp("claim", json!({"patterns": ["by-mcp"]}));
+    assert_has(&client.mcp("claim", json!({"patterns": ["by-mcp"]})), &["Claimed"]);
     client.shell("signalbox claim by-shell");
     assert_eq!(stage.owner_of("by-mcp").as_ref(), Some(&client.name));
     assert_eq!(stage.owner_of("by-shell").as_ref(), Some(&client.name));
@@ -139,11 +139,7 @@ fn hermes() {
 #[test]
 #[ignore = "runs a real client"]
 fn openclaw() {
-    prove(
-        "openclaw",
-        "--runtime openclaw --user",
-        &[refusals, claims, mail_mid_turn, mail_at_the_end],
-    );
+    prove("openclaw", "--runtime openclaw --user", &[refusals, claims, mail_mid_turn]);
 }
 
 #[test]

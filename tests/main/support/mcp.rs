@@ -1,5 +1,6 @@
 //! The client's side of `signalbox mcp`.
 
+use std::fmt::Display;
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
@@ -15,6 +16,17 @@ pub struct McpClient {
 impl World {
     /// Connects as the client of this name, such as `claude-code`.
     pub fn mcp(&self, client: &str) -> McpClient {
+        let mut mcp = self.mcp_server();
+        let client = json!({"name": client, "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        mcp.request("initialize", hello);
+        mcp.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        mcp
+    }
+
+    /// Starts a server, and says nothing to it yet.
+    pub fn mcp_server(&self) -> McpClient {
         let mut server = self
             .command(BINARY)
             .arg("mcp")
@@ -23,15 +35,12 @@ impl World {
             .spawn()
             .unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap()).lines();
-        let mut mcp = McpClient { server, replies };
-        mcp.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": client, "version": "1"}}));
-        mcp.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        mcp
+        McpClient { server, replies }
     }
 }
 
 impl McpClient {
-    fn say(&mut self, message: &Value) {
+    pub fn say(&mut self, message: &dyn Display) {
         writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 

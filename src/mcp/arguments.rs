@@ -1,0 +1,31 @@
+//! Holds a call to its tool's schema, so that a slip is named rather than taken for a default.
+
+use color_eyre::Result;
+use color_eyre::eyre::{bail, ensure};
+use serde_json::Value;
+
+use super::tools::Tool;
+use crate::model::text::{headline, some_of};
+use crate::runtimes::CLIENT_ARGUMENTS;
+
+pub fn check(tool: &Tool, arguments: &Value) -> Result<()> {
+    let schema = Value::Object(tool.schema());
+    let given = arguments.as_object().into_iter().flatten();
+    for (name, value) in given.filter(|(_, value)| !value.is_null()) {
+        match schema["properties"][name]["type"].as_str() {
+            Some("string") => ensure!(value.is_string(), "`{name}` has to be a string"),
+            Some("array") => ensure!(value.is_array(), "`{name}` has to be a list"),
+            None if !CLIENT_ARGUMENTS.contains(&name.as_str()) => {
+                let known: Vec<_> =
+                    tool.required.iter().chain(tool.optional).map(|it| it.0).collect();
+                let known = if known.is_empty() { "none".to_owned() } else { some_of(&known, 10) };
+                bail!("{} has no argument `{}`; it takes {known}", tool.name, headline(name));
+            }
+            _ => {}
+        }
+    }
+    match tool.required.iter().find(|parameter| arguments[parameter.0].is_null()) {
+        Some(missing) => bail!("{} needs `{}`", tool.name, missing.0),
+        None => Ok(()),
+    }
+}

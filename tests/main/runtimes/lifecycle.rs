@@ -1,0 +1,194 @@
+//! Session states, the end of a turn, and starting afresh.
+
+use serde_json::json;
+
+use super::chat::Dialect;
+use super::{for_all, for_each, world};
+use crate::support::assert_has;
+
+#[test]
+fn a_session_works_idles_and_ends() {
+    for_all(|world, dialect| {
+        let chat = dialect.chat(world, "a");
+        chat.shell("signalbox claim src").allowed();
+        assert_eq!([chat.shows("state"), chat.shows("task")], ["working", "Task of a"]);
+        chat.stop();
+        assert_eq!(chat.shows("state"), "idle");
+        chat.prompt("Task of a");
+        assert_eq!(chat.shows("state"), "working");
+        chat.end();
+        assert_eq!(chat.shows("state"), "ended");
+        assert!(world.listed("claims", "id").is_empty());
+    });
+}
+
+#[test]
+fn a_client_that_dies_mid_turn_blocks_nobody() {
+    for_all(|world, dialect| {
+        let (other, chat) = (world.cursor("other"), dialect.chat(world, "a"));
+        chat.edit("src/lib.rs", "    one();", "    uno();").allowed();
+        other.edit("src/lib.rs", "uno", "eins").refused(&["SENTINEL COLLISION"]);
+        chat.crash();
+        other.edit("src/lib.rs", "uno", "ein").allowed();
+        assert_eq!(chat.shows("state"), "ended");
+    });
+}
+
+#[test]
+fn a_permission_prompt_shows_as_waiting_and_is_not_answered() {
+    for_each(&["claude", "codex", "gemini"], |world, dialect| {
+        let chat = dialect.chat(world, "a");
+        let event = if dialect.runtime == "gemini" { "Notification" } else { "PermissionRequest" };
+        assert!(chat.event(event, json!({"notification_type": "ToolPermission"})).is_null());
+        assert_eq!(chat.shows("state"), "waiting");
+        chat.hears();
+        assert_eq!(chat.shows("state"), "working");
+    });
+}
+
+#[test]
+fn unread_mail_continues_a_turn_once() {
+    for_each(&["claude", "codex", "gemini", "copilot", "hermes"], |world, dialect| {
+        let chat = dialect.chat(world, "a");
+        let send = |text| world.signalbox(&format!("send {} {text}", dialect.runtime)).ok();
+        send("first");
+        assert_has(&chat.stop().unwrap(), &["Message from operator", "> first"]);
+        assert_eq!(chat.shows("state"), "working");
+        // Gemini CLI forgets that a turn was continued once it calls a tool, so ours has to know.
+        chat.shell("ls").allowed();
+        send("second");
+        world.skip_minutes(1);
+        assert_eq!(chat.stop(), None);
+        assert_eq!(chat.shows("state"), "idle");
+        assert_has(&(chat.prompt("Next") + &chat.hears()), &["> second"]);
+        send("third");
+        assert_has(&chat.stop().unwrap(), &["> third"]);
+    });
+}
+
+#[test]
+fn mail_outlasts_a_continuation_that_openclaw_may_ignore() {
+    let world = world();
+    let chat = Dialect::of("openclaw").chat(&world, "a");
+    world.signalbox("send openclaw hello").ok();
+    assert_has(&chat.stop().unwrap(), &["signalbox inbox"]);
+    assert_eq!(chat.shows("state"), "idle");
+    assert_has(&chat.prompt("Next"), &["> hello"]);
+}
+
+#[test]
+fn another_s_doings_never_hold_a_turn_open() {
+    for_all(|world, dialect| {
+        let (other, chat) = (world.cursor("other"), dialect.chat(world, "a"));
+        chat.edit("src/lib.rs", "    one();", "    uno();").allowed();
+        other.edit("src/lib.rs", "two", "zwei").allowed();
+        assert_eq!(chat.stop(), None);
+        assert_has(&(chat.prompt("Next") + &chat.hears()), &["NOTICE", &other.name()]);
+    });
+}
+
+#[test]
+fn a_subagent_leaves_its_chat_s_mail_alone() {
+    for_each(&["claude", "codex", "copilot", "hermes"], |world, dialect| {
+        let chat = dialect.chat(world, "a");
+        let subagent = chat.subagent("child");
+        world.signalbox("send all hello").ok();
+        assert_eq!((subagent.hears(), subagent.stop()), (String::new(), None));
+        assert_eq!(chat.shows("state"), "working");
+        assert_has(&chat.hears(), &["> hello"]);
+    });
+    for_each(&["gemini"], |world, dialect| {
+        let chat = dialect.chat(world, "a");
+        let task = chat.tool("invoke_agent", json!({"agent_name": "generalist"}), || {
+            world.signalbox("send all hello").ok();
+            assert_eq!(chat.hears(), "");
+        });
+        task.noticed(&["> hello"]);
+    });
+}
+
+#[test]
+fn hermes_reviewing_itself_is_no_new_task() {
+    let world = world();
+    let chat = Dialect::of("hermes").chat(&world, "a");
+    chat.stop();
+    world.signalbox("send hermes hello").ok();
+    assert_eq!(chat.prompt("Review the conversation above and update the skill library."), "");
+    assert_eq!([chat.shows("state"), chat.shows("task")], ["idle", "Task of a"]);
+    assert_has(&chat.prompt("Next"), &["> hello"]);
+}
+
+#[test]
+fn a_cleared_chat_is_not_locked_out_by_its_former_self() {
+    for_each(&["claude", "codex", "gemini"], |world, dialect| {
+        let (former, bystander) = (dialect.chat(world, "former"), dialect.chat(world, "bystander"));
+        bystander.shell("signalbox claim docs").allowed();
+        former.shell("signalbox claim src").allowed();
+        former.edit("src/lib.rs", "    one();", "    uno();").allowed();
+        former.stop();
+        let cleared = former.beside("cleared", "clear");
+        cleared.edit("src/lib.rs", "    uno();", "    eins();").allowed();
+        cleared.edit("docs/guide.md", "x", "y").refused(&[&bystander.name()]);
+        assert_eq!(cleared.run("signalbox whoami"), cleared.name());
+    });
+}
+
+#[test]
+fn clearing_one_codex_chat_ends_no_other_on_its_server() {
+    let world = world();
+    let former = Dialect::of("codex").chat(&world, "former");
+    let neighbour = former.beside("neighbour", "startup");
+    neighbour.shell("signalbox claim docs").allowed();
+    former.stop();
+    let cleared = former.beside("cleared", "clear");
+    assert_eq!(neighbour.shows("state"), "working");
+    cleared.edit("docs/guide.md", "x", "y").refused(&[&neighbour.name()]);
+}
+
+#[test]
+fn compaction_keeps_the_session_its_turn_and_its_claims() {
+    for_each(&["claude", "codex", "copilot", "openclaw"], |world, dialect| {
+        let (other, chat) = (world.cursor("other"), dialect.chat(world, "a"));
+        chat.shell("signalbox claim docs").allowed();
+        chat.edit("src/lib.rs", "    one();", "    uno();").allowed();
+        match dialect.runtime {
+            "copilot" => chat.event("preCompact", json!({})),
+            "openclaw" => chat.event("after_compaction", json!({})),
+            _ => {
+                chat.event("SubagentStop", json!({"agent_id": "never-started"}));
+                chat.event("SessionStart", json!({"source": "compact"}))
+            }
+        };
+        assert_eq!(world.log().last().unwrap()["kind"], "compaction");
+        other.edit("src/lib.rs", "uno", "eins").refused(&[&chat.name()]);
+        chat.edit("src/lib.rs", "    uno();", "    un();").allowed();
+        chat.edit("docs/guide.md", "x", "y").allowed();
+        assert_eq!(world.listed("sessions", "name").len(), 2);
+    });
+}
+
+#[test]
+fn copilot_s_events_count_once_when_claude_s_settings_deliver_them_too() {
+    let world = world();
+    let twice = |own: &str, claude_s: &str, fields: serde_json::Value| {
+        let own_payload = json!({
+            "sessionId": "a", "cwd": world.root, "timestamp": 1,
+            "prompt": fields["prompt"], "toolName": fields["tool_name"], "toolArgs": fields["tool_input"],
+        });
+        let mut payload = json!({
+            "hook_event_name": claude_s, "session_id": "a", "cwd": world.root, "timestamp": "1",
+        });
+        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        [world.hook(&format!("copilot {own}"), &own_payload), world.hook("claude", &payload)]
+    };
+    world.signalbox("claim docs").ok();
+    twice("userPromptSubmitted", "UserPromptSubmit", json!({"prompt": "Go"}));
+    let call = json!({"tool_name": "Write", "tool_input": {"path": "docs/a.md", "file_text": "x"}});
+    let [first, second] = twice("preToolUse", "PreToolUse", call);
+    assert_eq!((&first["permissionDecision"], &first), (&json!("deny"), &second));
+    twice("agentStop", "Stop", json!({}));
+    let kinds: Vec<_> = world.log().iter().map(|event| event["kind"].clone()).collect();
+    for kind in ["prompt", "refused", "turn_end"] {
+        assert_eq!(kinds.iter().filter(|it| *it == kind).count(), 1, "{kinds:?}");
+    }
+}
