@@ -11,7 +11,7 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
@@ -26,15 +26,22 @@ use crate::runtimes;
 pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let connection = format!("mcp-{}", uuid::Uuid::new_v4());
-    runtime.block_on(async {
-        let server = Server { connection: connection.clone() };
-        Ok::<_, color_eyre::Report>(server.serve(rmcp::transport::stdio()).await?.waiting().await?)
-    })?;
+    runtime.block_on(Server { connection: connection.clone() }.run())?;
     project().map_or(Ok(()), |project| caller::hang_up(&project, &connection))
 }
 
 struct Server {
     connection: String,
+}
+
+impl Server {
+    async fn run(self) -> Result<()> {
+        match self.serve(rmcp::transport::stdio()).await {
+            // A client may ask what we support and leave.
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            service => Ok(service?.waiting().await.map(drop)?),
+        }
+    }
 }
 
 impl ServerHandler for Server {

@@ -41,7 +41,8 @@ pub static PROFILE: Profile = Profile {
         }),
         rules_file: "AGENTS.md",
         advice: "Run `openclaw plugins install --link .signalbox/openclaw`, and set \
-                 plugins.entries.signalbox.hooks.allowConversationAccess to true so that messages reach it.",
+                 plugins.entries.signalbox.hooks.allowConversationAccess to true so that messages reach it. \
+                 `openclaw agent exec` skips the plugin; use `openclaw agent --local`.",
     },
 };
 

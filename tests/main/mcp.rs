@@ -215,6 +215,7 @@ fn the_server_outlives_an_unknown_tool_and_a_broken_line() {
     assert_eq!(reply["error"]["message"], "there is no tool `approve`");
     client.say(&"{\"jsonrpc\": ");
     assert_has(&name_of(&mut client), &["agent-"]);
+    assert_eq!(world.signalbox("mcp").ok(), "", "a client that leaves at once is no error");
 }
 
 #[test]

@@ -175,8 +175,11 @@ impl Chat<'_> {
 
     /// Returns the text that the turn is continued with.
     pub fn stop(&self) -> Option<String> {
-        let reply = self.event(self.dialect.events[4], json!({"stop_hook_active": false}));
-        refusal("claude", &reply)
+        self.stop_with(json!({"stop_hook_active": false}))
+    }
+
+    pub fn stop_with(&self, fields: Value) -> Option<String> {
+        refusal("claude", &self.event(self.dialect.events[4], fields))
     }
 
     pub fn end(&self) {

@@ -54,11 +54,11 @@ fn unread_mail_continues_a_turn_once() {
         send("first");
         assert_has(&chat.stop().unwrap(), &["Message from operator", "> first"]);
         assert_eq!(chat.shows("state"), "working");
-        // Gemini CLI forgets that a turn was continued once it calls a tool, so ours has to know.
         chat.shell("ls").allowed();
         send("second");
-        world.skip_minutes(1);
-        assert_eq!(chat.stop(), None);
+        // Hermes does not say that the turn was continued, and Gemini CLI forgets after a tool.
+        let says_so = !matches!(dialect.runtime, "gemini" | "hermes");
+        assert_eq!(chat.stop_with(json!({"stop_hook_active": says_so})), None);
         assert_eq!(chat.shows("state"), "idle");
         assert_has(&(chat.prompt("Next") + &chat.hears()), &["> second"]);
         send("third");

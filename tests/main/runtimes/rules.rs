@@ -94,7 +94,6 @@ fn a_patch_of_several_files_gets_one_verdict() {
         assert_eq!(world.listed("requests", "session"), [chat.name()]);
 
         other.stop();
-        world.skip_minutes(1);
         chat.tool(tool, input, apply).allowed();
         for path in ["src/new.rs", "src/lib.rs", "src/old.rs"] {
             assert_has(&world.signalbox(&format!("blame {path}")).ok(), &[&chat.name()]);

@@ -31,6 +31,7 @@ class Codex(Client):
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
         if "subagent" in step:
             spawn = {"task_name": "scripted", "message": subagent_prompt, "fork_turns": "none"}
+            spawn |= {"agent_type": step["role"]} if "role" in step else {}
             return [
                 Call("spawn_agent", spawn, "collaboration"),
                 Call("wait_agent", {"timeout_ms": 120000}, "collaboration"),

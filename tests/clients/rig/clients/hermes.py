@@ -22,8 +22,6 @@ class Hermes(ChatClient):
             return [Call("terminal", {"command": step["shell"], "workdir": step.get("workdir")})]
         if "mcp" in step:
             return [Call(f"mcp__{step['mcp']}__{step['tool']}", step.get("args", {}))]
-        if "subagent" in step:
-            return [Call("delegate_task", {"goal": subagent_prompt})]
         if "write" in step:
             return [Call("write_file", {"path": step["write"], "content": step["content"]})]
         change = {"old_string": step["old"], "new_string": step["new"]}
