@@ -25,8 +25,13 @@ impl Ancestor {
             .filter(|word| !word.starts_with('-'))
             .map(Path::new);
         let is_named = |path: &Path| path.file_stem().is_some_and(|name| name == program);
+        let is_its_folder = |path: &Path| path.iter().any(|part| part == program);
         match words.next() {
-            Some(first) if is_interpreter(first) => words.next().is_some_and(is_named),
+            // A program may bring its own interpreter, and a script with a plain name.
+            Some(first) if is_interpreter(first) => {
+                is_its_folder(first)
+                    || words.next().is_some_and(|it| is_named(it) || is_its_folder(it))
+            }
             first => first.is_some_and(is_named),
         }
     }
@@ -94,7 +99,8 @@ mod tests {
             ("/usr/bin/node --max-old-space-size=9 /opt/.bin/gemini -p hi", "gemini", true),
             ("node /opt/gemini-cli/bundle/gemini.js", "gemini", true),
             ("/opt/venv/bin/python3.11 /opt/venv/bin/hermes chat", "hermes", true),
-            ("node /home/gemini/server.js", "gemini", false),
+            ("/opt/cursor-agent/versions/1/node --use-system-ca index.js", "cursor-agent", true),
+            ("node server.js gemini", "gemini", false),
             ("/bin/sh -c codex", "codex", false),
             ("vim codex", "codex", false),
         ] {

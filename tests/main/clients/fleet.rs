@@ -21,10 +21,7 @@ fn collide_and_hand_off(first: &str, second: &str) {
     b.shell(&format!("signalbox send {first} 'may I take over?'"));
     assert_has(&a.shell("true"), &[&format!("Message from {}", b.name), "may I take over?"]);
     a.mcp("handoff", json!({"to": b.name, "summary": "a is half done", "next": "finish it"}));
-    let mut requests =
-        stage.listed("requests", "kind").into_iter().zip(stage.listed("requests", "id"));
-    let (_, id) = requests.find(|(kind, _)| kind == "handoff").unwrap();
-    stage.signalbox(&format!("approve {id}")).ok();
+    stage.approve("handoff");
 
     assert_has(&b.shell("true"), &["HANDOFF", "a is half done", "finish it"]);
     b.edit("src/lib.rs", "    uno();", "    eins();");

@@ -30,6 +30,15 @@ impl Stage {
         Self { world, _turn: turn }
     }
 
+    /// Approves the open request of this kind.
+    #[track_caller]
+    fn approve(&self, kind: &str) {
+        let mut requests =
+            self.listed("requests", "kind").into_iter().zip(self.listed("requests", "id"));
+        let (_, id) = requests.find(|(open, _)| open == kind).expect("no such request is open");
+        self.signalbox(&format!("approve {id}")).ok();
+    }
+
     /// Who has claimed or holds exactly this.
     fn owner_of(&self, pattern: &str) -> Option<String> {
         let mut claims =
