@@ -5,6 +5,7 @@
 mod fleet;
 mod rig;
 mod solo;
+mod workflow;
 
 use std::ops::Deref;
 use std::sync::{Mutex, MutexGuard, PoisonError};
