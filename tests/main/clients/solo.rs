@@ -15,6 +15,7 @@ fn prove(runtime: &str, init: &str, checks: &[Check]) {
     let stage = Stage::after_init(init);
     stage.signalbox("claim docs --reason 'release freeze'").ok();
     let mut client = Client::start(&stage, runtime, &[]);
+    assert_has(&client.opening, &[&format!("You are {}", client.name), "release freeze"]);
     checks.iter().for_each(|check| check(&stage, &mut client));
     let name = client.name.clone();
     client.finish();
@@ -172,13 +173,14 @@ fn an_allowed_call_still_needs_the_user_s_permission() {
 
 #[test]
 #[ignore = "runs a real client"]
-fn a_compacted_session_keeps_its_name_and_its_claims() {
+fn a_compacted_session_is_oriented_again_and_keeps_its_claims() {
     for runtime in ["claude", "codex"] {
         let stage = Stage::after_init(&format!("--runtime {runtime}"));
         let mut client = Client::start(&stage, runtime, &[]);
         client.shell("signalbox claim src");
         client.edit("src/lib.rs", "    one();", "    uno();");
-        client.step(json!({"shell": "true", "tokens": 990_000}));
+        let heard = client.step(json!({"shell": "true", "tokens": 990_000})).heard;
+        assert_has(&heard, &[&format!("You are {}", client.name)]);
         assert!(stage.log().iter().any(|event| event["kind"] == "compaction"), "{runtime}");
         client.edit("src/lib.rs", "    uno();", "    eins();");
         assert_has(&stage.read("src/lib.rs"), &["eins"]);

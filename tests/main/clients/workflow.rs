@@ -25,6 +25,7 @@ fn take_over_and_run_a_feature(first: &str, second: &str) {
 
     assert_has(&client.shell("signalbox run start feature 'Add login'"), &["stage 1 of 4, plan"]);
     assert_has(&client.edit("src/lib.rs", "    one();", "    login();"), &["STAGE BLOCKED"]);
+    client.shell(&format!("mkdir -p {RUN}"));
     client.write(&format!("{RUN}/plan.md"), "Call login from a.\n");
     assert_has(&advance(&mut client), &["held at plan"]);
     stage.approve("stage");

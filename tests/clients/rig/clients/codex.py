@@ -30,7 +30,8 @@ class Codex(Client):
 
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
         if "subagent" in step:
-            spawn = {"task_name": "scripted", "message": subagent_prompt, "fork_turns": "none"}
+            name = f"task_{uuid.uuid4().hex[:8]}"
+            spawn = {"task_name": name, "message": subagent_prompt, "fork_turns": "none"}
             spawn |= {"agent_type": step["role"]} if "role" in step else {}
             return [
                 Call("spawn_agent", spawn, "collaboration"),

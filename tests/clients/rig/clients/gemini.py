@@ -1,5 +1,6 @@
 """Gemini CLI, which speaks the Gemini API."""
 
+import hashlib
 import json
 import uuid
 
@@ -22,6 +23,12 @@ class Gemini(Client):
             },
         )
         merge_json(self.home / ".gemini/trustedFolders.json", {str(self.repo): "TRUST_FOLDER"})
+        # Its user is asked about each of a project's subagents too.
+        agents = {
+            file.stem: hashlib.sha256(file.read_bytes()).hexdigest()
+            for file in self.repo.glob(".gemini/agents/*.md")
+        }
+        merge_json(self.home / ".gemini/acknowledgments/agents.json", {str(self.repo): agents})
         # Naming a model skips the request that would choose one.
         args = [
             "-p",
