@@ -44,7 +44,7 @@ fn take_over_and_run_a_feature(first: &str, second: &str) {
     assert_has(&advance(&mut client), &["stage 4 of 4, qa"]);
 
     client.write(&format!("{RUN}/qa.md"), "Logged in.\n");
-    assert_has(&client.mcp("run", json!({"action": "advance"})), &["\"Add login\": done"]);
+    assert_has(&client.mcp("run", json!({"action": "advance"})), &["has passed qa", ": done"]);
     assert_has(&client.continued(), &["note add"]);
     client.finish();
     assert_eq!(stage.faults(), "");

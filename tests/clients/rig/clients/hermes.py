@@ -26,3 +26,10 @@ class Hermes(ChatClient):
             return [Call("write_file", {"path": step["write"], "content": step["content"]})]
         change = {"old_string": step["old"], "new_string": step["new"]}
         return [Call("patch", {"mode": "replace", "path": step["edit"]} | change)]
+
+    def parse(self, path: str, body: Json) -> Request | None:
+        request = super().parse(path, body)
+        # After a turn it may look back on it in the background.
+        if request and request.messages[-1].startswith("Review the conversation above"):
+            request.is_turn = False
+        return request
