@@ -8,11 +8,13 @@ use super::tools::Tool;
 use crate::model::text::{headline, some_of};
 use crate::runtimes::CLIENT_ARGUMENTS;
 
-pub fn check(tool: &Tool, arguments: &Value) -> Result<()> {
+pub fn checked(tool: &Tool, mut arguments: Value) -> Result<Value> {
     let schema = Value::Object(tool.schema());
-    let given = arguments.as_object().into_iter().flatten();
+    let given = arguments.as_object_mut().into_iter().flatten();
     for (name, value) in given.filter(|(_, value)| !value.is_null()) {
         match schema["properties"][name]["type"].as_str() {
+            // Models leave the quotes off an id.
+            Some("string") if value.is_number() => *value = value.to_string().into(),
             Some("string") => ensure!(value.is_string(), "`{name}` has to be a string"),
             Some("array") => ensure!(value.is_array(), "`{name}` has to be a list"),
             None if !CLIENT_ARGUMENTS.contains(&name.as_str()) => {
@@ -26,6 +28,6 @@ pub fn check(tool: &Tool, arguments: &Value) -> Result<()> {
     }
     match tool.required.iter().find(|parameter| arguments[parameter.0].is_null()) {
         Some(missing) => bail!("{} needs `{}`", tool.name, missing.0),
-        None => Ok(()),
+        None => Ok(arguments),
     }
 }

@@ -100,8 +100,8 @@ fn answer(tool: &Tool, call: &McpCall<'_>, arguments: Value) -> Result<String, S
     let explain = |error: color_eyre::Report| format!("{error:#}");
     let project = project().map_err(explain)?;
     let actor = caller::of_mcp_call(&project, call).map_err(explain)?;
-    let outcome = arguments::check(tool, &arguments)
-        .and_then(|()| (tool.run)(&project, &actor, arguments))
+    let outcome = arguments::checked(tool, arguments)
+        .and_then(|arguments| (tool.run)(&project, &actor, arguments))
         .map_err(explain);
     // What was done must not read as a failure, and mail that cannot be taken now stays queued.
     let waiting = mail::for_reply(&project, &actor).ok().flatten();

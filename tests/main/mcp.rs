@@ -191,7 +191,7 @@ fn bad_arguments_are_named_and_change_nothing() {
         ("claim", claim("../elsewhere"), "outside"),
         ("claim", json!({"patterns": ["docs"], "mode": "hard"}), "`block` or `warn`"),
         ("claim", json!({"patterns": ["docs"], "for": "soon"}), "soon"),
-        ("claim", json!({"patterns": ["docs"], "for": 30}), "`for` has to be a string"),
+        ("claim", json!({"patterns": ["docs"], "for": true}), "`for` has to be a string"),
         ("check", json!({"path": "../elsewhere"}), "outside"),
         ("snapshot", json!({"path": "nothing.rs"}), "nothing.rs"),
         ("send", json!({"to": "nobody\u{1b}[2J", "text": "hi"}), "no session is called"),
