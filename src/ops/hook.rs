@@ -6,7 +6,8 @@ use color_eyre::Result;
 
 use super::guard::{self, delivery};
 use super::{
-    Actor, Project, gate, identity, mail, orientation, requests, runs, sessions, settle, upkeep,
+    Actor, Project, gate, identity, mail, orientation, quirks, requests, runs, sessions, settle,
+    upkeep,
 };
 use crate::model::effect::Reading;
 use crate::model::event::EventKind;
@@ -91,6 +92,7 @@ fn answer_in(project: &Project, event: &HookEvent, reading: &Reading) -> Result<
         return settle::operator_edit(project, &path).map(|()| Reply::Neutral);
     }
     let actor = identity::identify(project, event)?;
+    let event = &*quirks::located(event, &actor);
     if let Moment::BeforeTool(call) = &event.moment {
         return guard::before_tool(project, &actor, event, call, reading);
     }
@@ -218,14 +220,7 @@ fn end_sessions(project: &Project, actor: &Actor, event: &HookEvent) -> Result<(
         {
             sessions::end(project, actor.id())
         }
-        Moment::SessionStart { clears: true } => {
-            let mut all = project.store.sessions()?;
-            let process = project.store.session(actor.id())?.process;
-            all.retain(|other| {
-                process.is_some() && other.process == process && other.id != actor.id()
-            });
-            all.iter().try_for_each(|former| sessions::end(project, former.id))
-        }
+        Moment::SessionStart { clears: true } => quirks::replace_former(project, event, actor),
         _ => Ok(()),
     }
 }

@@ -82,7 +82,6 @@ pub fn root_of(project: &Project, event: &HookEvent) -> Option<PathBuf> {
 /// The client's own process, where one stands for the session.
 pub fn client_process(runtime: Runtime) -> Option<Process> {
     match runtimes::profile(runtime).process {
-        ClientProcess::Unknown => None,
         ClientProcess::InVariable(name) => process::find(std::env::var(name).ok()?.parse().ok()?),
         ClientProcess::Ancestor(program) => {
             process::ancestors().find(|it| it.runs(program)).map(|it| it.process)

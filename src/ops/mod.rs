@@ -20,6 +20,7 @@ pub mod mail;
 pub mod notes;
 pub mod orientation;
 pub mod presence;
+mod quirks;
 pub mod recovery;
 pub mod requests;
 pub mod rights;

@@ -19,6 +19,8 @@ pub static PROFILE: Profile = Profile {
     sign_variables: &["CURSOR_AGENT"],
     // Only the CLI has one: the IDE's process is also above the user's own terminal.
     process: ClientProcess::Ancestor("cursor-agent"),
+    shares_process: false,
+    files_follow_shell: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {

@@ -49,6 +49,10 @@ pub struct Profile {
     /// Variables that only show that a shell is an agent's.
     pub sign_variables: &'static [&'static str],
     pub process: ClientProcess,
+    /// One such process can serve several chats at once.
+    pub shares_process: bool,
+    /// Its file tools read a relative path from wherever its shell was left.
+    pub files_follow_shell: bool,
     /// Its subagents' calls look like the chat's own.
     pub hides_subagents: bool,
     /// How long a hook may keep it waiting for the operator.
@@ -58,8 +62,6 @@ pub struct Profile {
 
 /// How a hook finds the client's own process, whose death ends the session.
 pub enum ClientProcess {
-    /// No process stands for a session.
-    Unknown,
     InVariable(&'static str),
     /// The nearest ancestor that runs a program of this name.
     Ancestor(&'static str),
@@ -133,7 +135,8 @@ pub fn folders(payload: &Value) -> Vec<PathBuf> {
 
 /// What an MCP call's own metadata says about who made it.
 pub enum McpOrigin {
-    Conversation(Runtime, String),
+    /// A chat, and the thread in it that speaks.
+    Chat { runtime: Runtime, id: String, thread: Option<String> },
     /// The tool call that a hook has just seen under this id.
     Call(String),
 }
@@ -141,6 +144,9 @@ pub enum McpOrigin {
 pub fn mcp_origin(meta: &Value) -> Option<McpOrigin> {
     claude::mcp_origin(Payload(meta)).or_else(|| codex::mcp_origin(Payload(meta)))
 }
+
+/// Arguments that clients add to our tools for their own ends: Cursor's, and Gemini CLI's.
+pub const CLIENT_ARGUMENTS: [&str; 2] = ["random_string", "wait_for_previous"];
 
 /// The runtime behind an MCP client's name, such as `gemini-cli-mcp-client`.
 pub fn of_mcp_client(name: &str) -> Option<Runtime> {

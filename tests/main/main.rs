@@ -2,6 +2,7 @@
 
 mod afterwards;
 mod bad_input;
+mod clients;
 mod control_room;
 mod cursor_samples;
 mod demo;
@@ -21,11 +22,13 @@ mod lanes;
 mod lanes_landing;
 mod lanes_room;
 mod layers;
+mod mcp;
 mod messages;
 mod notes;
 mod orientation;
 mod recovery;
 mod runs;
+mod runtimes;
 mod session_states;
 mod setup;
 mod setup_git;

@@ -211,10 +211,9 @@ fn each_ticket_has_a_child_run_that_its_parent_waits_for() {
 fn the_mcp_tool_follows_a_run_and_cannot_approve_it() {
     let world = with_workflow("own", "'approval'");
     let mut mcp = world.mcp("other");
-    let start =
-        |approve| json!({"action": "start", "workflow": "own", "title": "x", "approve": approve});
-    assert_has(&mcp.call("run", start(true)).unwrap_err(), &["operator only"]);
-    mcp.call("run", start(false)).unwrap();
+    let start = |approve: Option<bool>| json!({"action": "start", "workflow": "own", "title": "x", "approve": approve});
+    assert_has(&mcp.call("run", start(Some(true))).unwrap_err(), &["no argument `approve`"]);
+    mcp.call("run", start(None)).unwrap();
     assert_has(
         &mcp.call("run", json!({"action": "advance", "id": 1})).unwrap_err(),
         &["request 1"],
