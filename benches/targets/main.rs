@@ -2,16 +2,21 @@
 //!
 //! `cargo bench` runs every group, and `cargo bench -- NAME...` only those named.
 
+#[allow(dead_code, reason = "shared with the tests, which use all of it")]
+#[path = "../../tests/main/team/cluster.rs"]
+mod cluster;
 mod gate;
 mod hook;
 mod lanes;
 mod measure;
+mod notes;
 mod peers;
 mod room;
 mod scale;
 #[allow(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
 #[path = "../../tests/main/support/mod.rs"]
 mod support;
+mod team;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::calls),
@@ -19,6 +24,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("compare", hook::comparisons),
     ("gate", gate::run),
     ("lanes", lanes::run),
+    ("notes", notes::run),
+    ("team", team::run),
     ("room", room::empty),
     ("scale", scale::run),
 ];

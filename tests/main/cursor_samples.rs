@@ -37,7 +37,14 @@ fn each_sample_is_let_through_and_registers_its_session_if_it_comes_first() {
     let world = world();
     for name in names() {
         world.sh("rm -rf .git/signalbox");
-        assert_eq!(replay(&world, &name), json!({}), "{name}");
+        let reply = replay(&world, &name);
+        let is_orientation = reply["additional_context"]
+            .as_str()
+            .is_some_and(|text| text.starts_with("[Signalbox] You are cursor-"));
+        assert!(
+            reply == json!({}) || name.contains("-postToolUse-") && is_orientation,
+            "{name}: {reply}"
+        );
         if no_chat_here.iter().all(|part| !name.contains(part)) {
             assert_eq!(world.listed("sessions", "runtime"), ["cursor"], "{name}");
         }

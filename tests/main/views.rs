@@ -47,6 +47,8 @@ fn each_view() {
     b.edit("src/auth.py", "check()", "logged(check())").refused(&[]);
     b.signalbox("send cursor 'Tell me when login is free'").ok();
     a.signalbox("handoff --to claude --summary 'Locking works' --next 'Test it'").ok();
+    a.signalbox("note add 'Five failures lock an account' --path src/auth.py").ok();
+    world.signalbox("run start bugfix 'Logins are slow'").ok();
     let mut screen = world.control_room(80, 24);
     for view in [
         "overview",
@@ -59,6 +61,9 @@ fn each_view() {
         "doctor",
         "snapshots",
         "intents",
+        "notes",
+        "runs",
+        "team",
     ] {
         check(&mut screen, view);
     }
