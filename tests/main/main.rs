@@ -37,5 +37,6 @@ mod stress;
 mod support;
 mod team;
 mod trouble;
+mod upgrades;
 mod views;
 mod zones;
