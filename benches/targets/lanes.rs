@@ -26,10 +26,7 @@ pub fn run() {
         write(2 * pair);
         timed(|| {
             write(2 * pair + 1);
-            let path = format!("lib/0/{pair}.txt");
-            screen.wait_until(&path, |text| {
-                text.lines().any(|line| line.contains(&path) && line.contains("conflict"))
-            });
+            screen.wait_for(&format!("lib/0/{pair}.txt (both changed the same lines)"));
         })
     });
     report(
