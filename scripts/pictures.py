@@ -27,6 +27,9 @@ TOUR: list[tuple[str, list[str], str, str | None]] = [
     ("lost work", ["r"], "Restored", None),
     ("handoff 3", [], "What goes with it", "handoff"),
     ("handoff 3", ["a"], "Approved", None),
+    ("stage 4", ["a"], "Approved", None),
+    ("Approved", [":", "runs", "Enter"], "implement", "runs"),
+    ("take lanes", ["1"], "Needs you", None),
     ("conflicts with", ["3"], "Conflicts and impacts", "lanes"),
     ("That is the tour", ["1"], "Needs you", None),
 ]
@@ -56,10 +59,9 @@ def main() -> None:
             time.sleep(FRAME_SECONDS / 2)
             frames += [terminal.picture()] * 2
             if name:
-                frames[-1].quantize(64).save(folder / f"{name}.png", optimize=True)
+                frames[-1].save(folder / f"{name}.png", optimize=True)
         terminal.press("q")
-    palette = frames[len(frames) // 2].quantize(48)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first, *rest = frames
     first.save(folder / "demo.gif", save_all=True, append_images=rest, duration=1000, loop=0)
 
 

@@ -12,6 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 FONT_SIZE = 16
 CELL = (10, 20)
 MARGIN = 12
+SHADES = 8
 PATIENCE_SECONDS = 120
 NAMES = ["red", "green", "brown", "blue", "magenta", "cyan"]
 
@@ -107,4 +108,19 @@ def draw(capture: str, columns: int, rows: int, theme: Theme) -> Image.Image:
             )
             font = lines if "─" <= cell.data <= "╿" else fonts[cell.bold]
             pen.text((left, top), cell.data, font=font, fill=shade)
-    return image
+    return image.quantize(palette=shades(theme), dither=Image.Dither.NONE)
+
+
+def shades(theme: Theme) -> Image.Image:
+    """Each colour fading into the paper. A palette chosen by frequency loses the rare colours."""
+    paper = ImageColor.getrgb(theme.paper)
+    holder = Image.new("P", (1, 1))
+    holder.putpalette(
+        [
+            start + (end - start) * step // SHADES
+            for colour in [theme.ink, *theme.colours]
+            for step in range(SHADES + 1)
+            for start, end in zip(paper, ImageColor.getrgb(colour), strict=True)
+        ]
+    )
+    return holder

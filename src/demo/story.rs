@@ -56,6 +56,7 @@ pub fn tell(stage: &Stage, audience: &Audience<'_>) -> Result<()> {
     story.git()?;
     story.script()?;
     story.handoff()?;
+    story.workflow()?;
     story.lanes(stage)?;
     (audience.caption)(
         "That is the tour. Look round with 1 to 9, Tab and ?. q quits, and removes the repository.",
@@ -154,6 +155,17 @@ impl Story<'_> {
         self.fixer.finish_turn()
     }
 
+    fn workflow(&self) -> Result<()> {
+        self.say("Notes outlive the chat that wrote them, and a workflow moves only through its gates. This plan needs your approval: press a. :runs shows the board.")?;
+        self.porter.run("signalbox note add 'Amounts are integer cents' --path shop/billing")?;
+        self.porter.run("signalbox run start feature 'Print VAT'")?;
+        let folder = ".signalbox/runs/1-print-vat";
+        self.porter.run(&format!("mkdir -p {folder} && echo 'Add a line' > {folder}/plan.md"))?;
+        self.porter.run("signalbox run advance")?;
+        self.await_operator(RequestKind::Stage)?;
+        Ok(self.audience.wait(READING_TIME)?)
+    }
+
     fn say(&self, caption: &str) -> Result<()> {
         (self.audience.caption)(caption);
         Ok(self.audience.wait(READING_TIME)?)
@@ -165,7 +177,10 @@ impl Story<'_> {
         self.wait_until(|| Ok(open()?.is_none()))?;
         if let Some(request) = open()? {
             requests::approve(&self.project, &Actor::operator(&self.project)?, request.id)?;
-            (self.audience.transcript)(&format!("The operator approves request {}", request.id));
+            (self.audience.transcript)(&format!(
+                "The operator approves {kind} request {}",
+                request.id
+            ));
         }
         Ok(())
     }

@@ -12,7 +12,9 @@ fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
             "ZONE BLOCKED",
             "SENTINEL COLLISION (sweep)",
             "ASSERTION-CONFLICT",
-            "The operator approves request",
+            "The operator approves collision request",
+            "The operator approves handoff request",
+            "The operator approves stage request",
             "That is the tour",
         ],
     );
