@@ -62,14 +62,13 @@ pub fn chain(site: Site<'_>) -> Result<Chain> {
         }
     }
     let folder = paths::resolve(hook.parent().unwrap_or(&hook));
-    let is_run_by_git = !folder.ends_with(HUSKY);
     Ok(if !folder.starts_with(&site.repo.main) && !folder.starts_with(&site.repo.common_dir) {
         by_hand("is outside this repository, and other repositories may share it")
     } else if text.as_deref().is_some_and(|text| !is_shell_script(text))
         || text.is_none() && hook.exists()
     {
         by_hand("is not a shell script")
-    } else if is_run_by_git && fs::metadata(&hook).is_ok_and(|hook| hook.mode() & 0o100 == 0) {
+    } else if text.is_some() && !can_run(&hook) {
         by_hand("is not executable, so git skips it")
     } else {
         Chain { piece: Some(script(hook, site.binary)), advice: None }
@@ -77,8 +76,16 @@ pub fn chain(site: Site<'_>) -> Result<Chain> {
 }
 
 pub fn is_chained(site: Site<'_>) -> Result<bool> {
-    let by_hand = read_config(&hook_path(site)?).is_some_and(|text| text.contains(GATE));
-    Ok(by_hand || chain(site)?.piece.as_ref().is_some_and(is_installed))
+    let hook = hook_path(site)?;
+    let by_hand = read_config(&hook).is_some_and(|text| text.contains(GATE));
+    // A runner's config does nothing until the runner has installed its hook.
+    Ok(can_run(&hook) && (by_hand || chain(site)?.piece.as_ref().is_some_and(is_installed)))
+}
+
+/// Git skips a hook that is not executable. Husky hands its scripts to a shell.
+fn can_run(hook: &Path) -> bool {
+    let is_huskys = hook.parent().is_some_and(|folder| paths::resolve(folder).ends_with(HUSKY));
+    fs::metadata(hook).is_ok_and(|hook| is_huskys || hook.mode() & 0o100 != 0)
 }
 
 /// Every place that [`chain`] may have chosen.

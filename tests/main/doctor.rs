@@ -332,6 +332,21 @@ fn always_on_rules_are_costed_file_by_file() {
 }
 
 #[test]
+fn a_gate_that_git_would_not_run_is_not_counted() {
+    let world = wired("cursor");
+    doctor(&world).has("ok git.gate", "runs");
+    world.sh("chmod -x .git/hooks/pre-commit");
+    doctor(&world).has("warn git.gate", "does not run");
+
+    world.write(".pre-commit-config.yaml", "repos: []\n");
+    let advice = world.sh("rm .git/hooks/pre-commit && signalbox init --yes --only git");
+    assert!(advice.contains("run `pre-commit install`"), "{advice}");
+    doctor(&world).has("warn git.gate", "does not run");
+    world.sh("cd .git/hooks && echo '# pre-commit.com' >pre-commit && chmod +x pre-commit");
+    doctor(&world).has("ok git.gate", "runs");
+}
+
+#[test]
 fn hook_runners_that_stash_are_named() {
     let world = wired("cursor");
     world.write(".husky/pre-commit", "# git stash\nnpx lint-staged --no-stash\n");
