@@ -195,7 +195,10 @@ pub fn locate(text: &str, error: &toml::de::Error) -> String {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     let line = before.matches('\n').count();
     let key = text.lines().nth(line).and_then(|line| line.split('=').next()).unwrap_or_default();
-    format!("{}: `{}`: {}", line + 1, key.trim(), error.message())
+    match key.trim() {
+        "" => format!("{}: {}", line + 1, error.message()),
+        key => format!("{}: `{key}`: {}", line + 1, error.message()),
+    }
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

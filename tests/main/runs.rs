@@ -133,6 +133,8 @@ fn a_command_runs_only_once_trusted_and_a_missing_program_is_no_failing_test() {
 fn a_malformed_workflow_names_its_line_and_harms_no_run() {
     let world = world();
     let file = ".signalbox/workflows/Own.toml";
+    world.write(file, "");
+    world.signalbox("run start own x").failed(&["Own.toml:1: missing field `stages`"]);
     world.write(".signalbox/playbooks/deploy.md", "Drain first.");
     world.write(file, "\u{feff}[[stages]] # one\r\nname = 'a'\r\nplaybooks = ['Deploy']\r\ngates = [{ file = 'a.md' }]\r\n");
     assert_has(&world.signalbox("run start own x").ok(), &["Playbook deploy:\nDrain first."]);
