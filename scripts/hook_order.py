@@ -1,6 +1,6 @@
 """Writes .cargo/hook-order.ld, which has the linker put the functions of a hook call side by side.
 
-Scattered through the binary, they cost each call some 45 more page faults. A list that is out of
+Scattered through the binary, they cost each call some 40 more page faults. A list that is out of
 date only gives back part of that gain.
 
 Usage: python3 scripts/hook_order.py. It needs valgrind, and builds the binary with its symbols.

@@ -104,7 +104,8 @@ fn flood(world: &World, screen: &Screen) {
         &format!("behind, after {rate:.0} events a second"),
         milliseconds(lag),
         " ms",
-        Some(100.0),
+        // On a busy machine the hooks cannot reach the rate, and then the target is untested.
+        (rate >= 0.95 * f64::from(FLOOD_RATE)).then_some(100.0),
     );
 }
 
