@@ -192,7 +192,7 @@ fn deliver(project: &Project, handoff: Handoff, recipient: &Session) -> Result<(
         to: recipient.name.clone(),
         ..handoff
     })?;
-    requests::close_moot(project)
+    requests::close_moot_against(project, sender)
 }
 
 fn move_zones(project: &Project, handoff: &Handoff, recipient: &Session) -> Result<()> {

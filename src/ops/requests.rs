@@ -5,7 +5,7 @@ use color_eyre::eyre::{bail, eyre};
 
 use super::{Actor, Project, gate, handoffs, lanes, mail, sessions, team, zones};
 use crate::model::event::EventKind;
-use crate::model::ids::RequestId;
+use crate::model::ids::{RequestId, SessionId};
 use crate::model::request::{APPROVAL_LASTS, Collision, Request, RequestKind, RequestState, Rule};
 use crate::model::session::State;
 use crate::model::text::{headline, quoted};
@@ -140,9 +140,19 @@ fn let_through(project: &Project, request: &Request) -> Result<()> {
 
 /// Closes the refusals whose session has ended or whose cause has gone. Handoffs outlive both.
 pub(super) fn close_moot(project: &Project) -> Result<()> {
+    close_moot_among(project, &project.store.open_requests()?)
+}
+
+/// For a transaction in which `holder` has let go of claims: looking at every open request
+/// there would keep all hooks waiting.
+pub(super) fn close_moot_against(project: &Project, holder: SessionId) -> Result<()> {
+    close_moot_among(project, &project.store.requests_against(holder)?)
+}
+
+fn close_moot_among(project: &Project, requests: &[Request]) -> Result<()> {
     let is_refusal =
         |request: &&Request| matches!(request.kind, RequestKind::Collision | RequestKind::Refusal);
-    for request in project.store.open_requests()?.iter().filter(is_refusal) {
+    for request in requests.iter().filter(is_refusal) {
         let collisions = project.store.collisions_behind(request.id)?;
         let standing =
             collisions.iter().map(|it| still_stands(project, it)).collect::<Result<Vec<_>>>()?;

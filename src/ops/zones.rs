@@ -1,5 +1,6 @@
 //! Claims made on purpose: taking, renewing and letting go of them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -148,7 +149,8 @@ pub fn take_away(project: &Project, actor: &Actor, zones: &[Zone]) -> Result<()>
             project.store.drop_zone(zone.id)?;
             project.record(actor, EventKind::Release, &zone.pattern.to_string())?;
         }
-        requests::close_moot(project)
+        let owners = BTreeSet::from_iter(zones.iter().map(|zone| zone.owner));
+        owners.into_iter().try_for_each(|owner| requests::close_moot_against(project, owner))
     })
 }
 
@@ -171,6 +173,7 @@ pub fn release_session(project: &Project, actor: &Actor, id: SessionId) -> Resul
             .try_for_each(|lane| project.store.free_lane(lane))?;
         let zones = project.store.zones_of(id)?;
         take_away(project, actor, &zones)?;
+        requests::close_moot_against(project, id)?;
         Ok(zones.into_iter().map(|zone| zone.pattern).collect())
     })
 }

@@ -38,9 +38,20 @@ pub fn keep_waiting(attempts: i32) -> bool {
     let waited = SINCE.get().elapsed();
     let waits = IS_PATIENT.get() && (waited < WHILE_STUCK || waited < WHILE_MOVING && is_moving());
     if waits {
-        std::thread::sleep(Duration::from_micros(if attempts < 10 { 200 } else { 2000 }));
+        std::thread::sleep(pause(waited));
     }
     waits
+}
+
+/// The lock goes to whoever asks first once it is free, so those who have waited longest ask most often.
+fn pause(waited: Duration) -> Duration {
+    Duration::from_micros(match waited.as_millis() {
+        0..3 => 200,
+        3..100 => 2_000,
+        100..2_000 => 10_000,
+        2_000..8_000 => 2_000,
+        _ => 200,
+    })
 }
 
 fn is_moving() -> bool {

@@ -31,6 +31,12 @@ impl Store {
         self.all(&format!("{REQUESTS} WHERE state = 'open' ORDER BY r.id"), [])
     }
 
+    /// The open requests for something that `holder` has claimed.
+    pub fn requests_against(&self, holder: SessionId) -> Result<Vec<Request>> {
+        let against = format!("SELECT request FROM ({COLLISIONS}) WHERE holder = ?");
+        self.all(&format!("{REQUESTS} WHERE state = 'open' AND r.id IN ({against})"), [holder])
+    }
+
     /// The latest request that a session has made about this rule and file.
     pub fn last_request(
         &self,

@@ -1,6 +1,6 @@
 //! 64 agents edit, claim, write to each other and hand off, while their processes are killed at random.
 //!
-//! `STRESS_STEPS=400 STRESS_SEED=2 cargo test --test main stress` is a long run.
+//! `STRESS_STEPS=100 STRESS_SEED=2 cargo test --test main stress` is a long run.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
