@@ -8,7 +8,7 @@ use crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
-use crossterm::{cursor, execute};
+use crossterm::{SynchronizedUpdate, cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use rustix::termios;
 
@@ -59,7 +59,10 @@ impl Terminal {
 
     pub fn draw(&mut self, app: &mut App) -> io::Result<()> {
         let mut hits = views::Hits::default();
-        self.0.draw(|frame| hits = views::draw(frame, app.screen()))?;
+        // So that the terminal never shows half of a frame.
+        io::stdout().sync_update(|_| {
+            self.0.draw(|frame| hits = views::draw(frame, app.screen())).map(drop)
+        })??;
         (app.hits, app.needs_drawing) = (hits, false);
         Ok(())
     }
@@ -76,6 +79,7 @@ fn restore() {
     terminal::disable_raw_mode().ok();
     execute!(
         io::stdout(),
+        terminal::EndSynchronizedUpdate,
         DisableBracketedPaste,
         DisableMouseCapture,
         LeaveAlternateScreen,

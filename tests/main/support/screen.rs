@@ -39,11 +39,13 @@ impl World {
             Arc::new(Mutex::new((vt100::Parser::new(size(rows), size(columns), 0), Vec::new())));
         let (mut reader, shared) = (pty.master.try_clone_reader().unwrap(), seen.clone());
         std::thread::spawn(move || {
-            let mut buffer = [0; 65536];
+            let (mut buffer, mut shown) = ([0; 65536], 0);
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
-                let mut seen = shared.lock().unwrap();
-                seen.0.process(&buffer[..length]);
-                seen.1.extend(&buffer[..length]);
+                let (parser, output) = &mut *shared.lock().unwrap();
+                output.extend(&buffer[..length]);
+                let ready = whole_frames(&output[shown..]);
+                parser.process(ready);
+                shown += ready.len();
             }
         });
         Screen { child, keyboard: pty.master.take_writer().unwrap(), master: pty.master, seen }
@@ -118,4 +120,14 @@ impl Drop for Screen {
 
 fn size(cells: u16) -> NonZeroU16 {
     NonZeroU16::new(cells).unwrap()
+}
+
+/// Holds back a synchronised update until it has ended, as a terminal does.
+fn whole_frames(output: &[u8]) -> &[u8] {
+    let (begin, end) = (b"\x1b[?2026h", b"\x1b[?2026l");
+    let last = |mark: &[u8]| output.windows(mark.len()).rposition(|it| it == mark);
+    // A read can stop in the middle of the mark.
+    let cut = (1..begin.len()).find(|&length| output.ends_with(&begin[..length]));
+    let open = last(begin).filter(|&at| Some(at) > last(end));
+    &output[..open.unwrap_or(output.len() - cut.unwrap_or(0))]
 }
