@@ -137,21 +137,23 @@ pub fn release(
 /// Releases zones, which have to be the actor's own unless it is the operator.
 pub fn take_away(project: &Project, actor: &Actor, zones: &[Zone]) -> Result<()> {
     project.write(|| {
-        for zone in zones {
-            if zone.owner != actor.id() {
-                actor.require_operator("release --session")?;
-                team::require_local(project, zone.owner)?;
-                project.store.notify(
-                    zone.owner,
-                    &format!("NOTICE: the operator has released your zone {}.", zone.pattern),
-                )?;
-            }
-            project.store.drop_zone(zone.id)?;
-            project.record(actor, EventKind::Release, &zone.pattern.to_string())?;
-        }
+        zones.iter().try_for_each(|zone| let_go(project, actor, zone))?;
         let owners = BTreeSet::from_iter(zones.iter().map(|zone| zone.owner));
         owners.into_iter().try_for_each(|owner| requests::close_moot_against(project, owner))
     })
+}
+
+fn let_go(project: &Project, actor: &Actor, zone: &Zone) -> Result<()> {
+    if zone.owner != actor.id() {
+        actor.require_operator("release --session")?;
+        team::require_local(project, zone.owner)?;
+        project.store.notify(
+            zone.owner,
+            &format!("NOTICE: the operator has released your zone {}.", zone.pattern),
+        )?;
+    }
+    project.store.drop_zone(zone.id)?;
+    project.record(actor, EventKind::Release, &zone.pattern.to_string()).map(drop)
 }
 
 /// Takes everything from a session: its zones, its holds and its lanes. Its changes stay on record.
@@ -172,7 +174,7 @@ pub fn release_session(project: &Project, actor: &Actor, id: SessionId) -> Resul
             .iter()
             .try_for_each(|lane| project.store.free_lane(lane))?;
         let zones = project.store.zones_of(id)?;
-        take_away(project, actor, &zones)?;
+        zones.iter().try_for_each(|zone| let_go(project, actor, zone))?;
         requests::close_moot_against(project, id)?;
         Ok(zones.into_iter().map(|zone| zone.pattern).collect())
     })
