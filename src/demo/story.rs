@@ -156,7 +156,7 @@ impl Story<'_> {
     }
 
     fn workflow(&self) -> Result<()> {
-        self.say("Notes outlive the chat that wrote them, and a workflow moves only through its gates. This plan needs your approval: press a. :runs shows the board.")?;
+        self.say("Notes outlive their chat, and only gates move a workflow. This plan needs your approval: press a. :runs shows the board.")?;
         self.porter.run("signalbox note add 'Amounts are integer cents' --path shop/billing")?;
         self.porter.run("signalbox run start feature 'Print VAT'")?;
         let folder = ".signalbox/runs/1-print-vat";
