@@ -43,7 +43,8 @@ pub fn keep_waiting(attempts: i32) -> bool {
     waits
 }
 
-/// The lock goes to whoever asks first once it is free, so those who have waited longest ask most often.
+/// The lock goes to whoever asks first once it is free. Most waits are over at once; past that a
+/// waiter backs off, and then asks more often as it ages, so that a crowd starves nobody.
 fn pause(waited: Duration) -> Duration {
     Duration::from_micros(match waited.as_millis() {
         0..3 => 200,
