@@ -1,8 +1,9 @@
 //! Whether an assertion still claims as much as it did.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashSet};
 
 use super::names::Names;
 use super::strictness::{
@@ -12,7 +13,7 @@ use super::strictness::{
 use super::tables::Table;
 use super::words;
 use crate::model::gate::{ChangedFile, Check};
-use crate::syntax::suite::{Claim, Strength, Terms, Unit, is_name};
+use crate::syntax::suite::{Claim, Strength, Term, Terms, Unit, is_name};
 
 /// What happened to the code under test.
 pub struct Evidence<'a> {
@@ -29,7 +30,7 @@ impl<'a> Evidence<'a> {
 
     fn shows_rename(&self, from: &str, to: &str) -> bool {
         let uses = self.uses.get_or_init(|| {
-            let mut uses: HashMap<String, [usize; 2]> = HashMap::new();
+            let mut uses: HashMap<String, [usize; 2]> = HashMap::default();
             for texts in self.code.iter().filter_map(|file| file.texts()) {
                 for (side, text) in texts.iter().enumerate() {
                     words(text)
@@ -172,7 +173,7 @@ impl<'a> Versions<'a> {
     /// Whether the subject is only reached through a variable that the test has gained.
     fn is_rerouted(&self, old: &Claim, new: &Claim) -> bool {
         let [old_names, new_names] = self.names();
-        let is_fresh = |name: &String| !old_names.uses(name) && new_names.binds(name);
+        let is_fresh = |name: &Term| !old_names.uses(name) && new_names.binds(name);
         let replaces_holder =
             old.subject.first().zip(new.subject.first()).is_some_and(|(from, to)| {
                 !new_names.uses(from) && old_names.binds(from) && is_fresh(to)
@@ -187,8 +188,8 @@ impl<'a> Versions<'a> {
             || replaces_holder && is_subsequence(literals(&new.subject), literals(&old.subject))
     }
 
-    fn same(&self, old: &[String], new: &[String], is_rename: impl Fn(&str, &str) -> bool) -> bool {
-        let is_typed = |terms: &[String]| terms.windows(2).any(|it| it[0] == "::" && it[1] == "<");
+    fn same(&self, old: &[Term], new: &[Term], is_rename: impl Fn(&str, &str) -> bool) -> bool {
+        let is_typed = |terms: &[Term]| terms.windows(2).any(|it| it[0] == "::" && it[1] == "<");
         let keeps_types = is_typed(old) && is_typed(new);
         let (old, new) = (unqualified(old, keeps_types), unqualified(new, keeps_types));
         old.len() == new.len()
@@ -212,10 +213,10 @@ impl<'a> Versions<'a> {
 }
 
 /// Without the borrowing, conversions and type hints that change with a signature and never with a value.
-fn unqualified(mut terms: &[String], keeps_types: bool) -> Vec<&str> {
+fn unqualified(mut terms: &[Term], keeps_types: bool) -> Vec<&str> {
     let mut found = Vec::new();
     while let [first, rest @ ..] = terms {
-        let skipped = match (first.as_str(), rest.first().map_or("", String::as_str)) {
+        let skipped = match (first.as_str(), rest.first().map_or("", Term::as_str)) {
             ("&" | "*", _) if found.is_empty() => 1,
             (".", "unwrap" | "clone" | "to_owned" | "into" | "as_str" | "as_ref") => 2,
             ("super" | "crate" | "self", "::") => 2,

@@ -1,7 +1,8 @@
 //! What one test claimed and no longer does.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::claims::Versions;
 use super::matching::Matching;
@@ -9,13 +10,13 @@ use super::strictness::likeness;
 use super::{rewrites, words};
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
-use crate::syntax::suite::{Assertion, Claim, Reach, Role, Strength, Unit, is_name};
+use crate::syntax::suite::{Assertion, Claim, Reach, Role, Strength, Term, Unit, is_name};
 
 /// From this many on, the losses of one restructuring are one finding.
 const BULK: usize = 3;
 
 /// What two assertions share when they claim the same.
-type Key<'a> = (&'a str, &'a [String], &'a [String], &'a Option<String>, bool);
+type Key<'a> = (&'a str, &'a [Term], &'a [Term], &'a Option<String>, bool);
 
 fn key(assertion: &Assertion) -> Key<'_> {
     let Claim { matcher, subject, expected, tolerance, strength, .. } = &assertion.claim;
@@ -25,7 +26,7 @@ fn key(assertion: &Assertion) -> Key<'_> {
 /// What the whole change has added, which is where a lost assertion may have gone.
 pub struct Gains<'a> {
     /// For each claim, where its subjects come from.
-    origins: HashMap<Key<'a>, HashSet<&'a [String]>>,
+    origins: HashMap<Key<'a>, HashSet<&'a [Term]>>,
     helpers: HashMap<&'a str, &'a Unit>,
 }
 
@@ -34,7 +35,7 @@ impl<'a> Gains<'a> {
         assertions: impl Iterator<Item = &'a Assertion>,
         helpers: impl Iterator<Item = &'a Unit>,
     ) -> Self {
-        let mut origins: HashMap<_, HashSet<_>> = HashMap::new();
+        let mut origins: HashMap<_, HashSet<_>> = HashMap::default();
         for assertion in assertions.filter(|it| it.reach < Reach::Unawaited) {
             origins.entry(key(assertion)).or_default().insert(&assertion.claim.origin[..]);
         }
@@ -98,7 +99,7 @@ pub fn find<'a>(
         |loss: Loss| Loss { rule: Check::RewrittenTest, bulk: Some(Bulk::Rewritten), ..loss };
 
     // One statement may make several claims, and its removal is reported once.
-    let (mut losses, mut reported) = (Vec::new(), HashSet::new());
+    let (mut losses, mut reported) = (Vec::new(), HashSet::default());
     let mut rows = pairs.iter().filter(|(old, _)| old.claim.is_row());
     let is_reshaped = rows.all(|(old, new)| new.claim.expected.len() > old.claim.expected.len());
     for (old, new) in pairs {

@@ -1,7 +1,9 @@
 //! Pairs old things with new ones, the surest pairs first.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 /// About this many pairs are scored at most, so that even a rewrite is judged quickly.
 const SCORE_LIMIT: usize = 20_000;
@@ -23,7 +25,7 @@ impl<T: Copy> Matching<T> {
         if self.old.is_empty() || self.new.is_empty() {
             return;
         }
-        let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
+        let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::default();
         for (index, &new) in self.new.iter().enumerate() {
             waiting.entry(key(new)).or_default().push_back(index);
         }

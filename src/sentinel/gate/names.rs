@@ -1,8 +1,8 @@
 //! The names that a test uses, and those that it declares.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
-use crate::syntax::suite::{Unit, is_name};
+use crate::syntax::suite::{Term, Unit, is_name};
 
 pub struct Names<'a> {
     used: HashSet<&'a str>,
@@ -11,8 +11,8 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn of(unit: &'a Unit) -> Self {
-        let (mut used, mut bound) = (HashSet::new(), HashSet::new());
-        let term = |index: usize| unit.terms.get(index).map_or("", String::as_str);
+        let (mut used, mut bound) = (HashSet::default(), HashSet::default());
+        let term = |index: usize| unit.terms.get(index).map_or("", Term::as_str);
         let mut end = 0;
         // Terms have no commas or parentheses, so parameters and patterns are runs of names.
         for run in unit.terms.chunk_by(|a, b| is_name(a) && is_name(b)) {

@@ -1,13 +1,13 @@
 //! Changes that keep a test's values but reach them another way, which only running it could judge.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::claims::Versions;
 use super::strictness::{is_subsequence, literals};
 use super::words;
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
-use crate::syntax::suite::{Claim, Reach, Unit};
+use crate::syntax::suite::{Claim, Reach, Term, Unit};
 
 const CONSTRUCTORS: [&str; 6] = ["of", "from", "valueOf", "parse", "create", "asList"];
 /// From this many on, the rewritten tests of one file are one finding.
@@ -25,7 +25,7 @@ pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> b
 
 /// Whether the claims differ only in how they build the same values, as `V.parse("1.2")` and `V.of(1, 2)` do.
 pub fn builds_the_same(old: &Claim, new: &Claim) -> bool {
-    let is_rebuilt = |old: &[String], new: &[String]| {
+    let is_rebuilt = |old: &[Term], new: &[Term]| {
         // Terms leave `new` out, so `Path::new("a")` ends its path with a literal.
         let constructs = new.windows(2).any(|it| {
             matches!(&*it[0], "." | "::") && CONSTRUCTORS.contains(&&*it[1])
@@ -74,7 +74,7 @@ fn is_respelled(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
     let Some((from, to)) = from.strip_prefix('"').zip(to.strip_prefix('"')) else { return false };
     let uses = |unit: &Unit, text: &str| {
         let in_claims = unit.assertions.iter().flat_map(|it| &it.claim.expected);
-        let has = |term: &&String| term.contains(text);
+        let has = |term: &&Term| term.contains(text);
         unit.terms.iter().filter(has).count().saturating_sub(in_claims.filter(has).count())
     };
     uses(versions.old, from) > 0

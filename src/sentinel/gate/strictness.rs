@@ -1,10 +1,10 @@
 //! Which of two claims accepts more, and how alike they are, whatever test they are in.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
-use crate::syntax::suite::{Claim, Strength, is_literal, is_name};
+use crate::syntax::suite::{Claim, Strength, Term, is_literal, is_name};
 
-pub fn literals(terms: &[String]) -> impl Iterator<Item = &String> {
+pub fn literals(terms: &[Term]) -> impl Iterator<Item = &Term> {
     terms.iter().filter(|term| is_literal(term))
 }
 
@@ -26,7 +26,7 @@ pub fn asks_the_same(old: &Claim, new: &Claim) -> bool {
 
 /// Whether `new` insists on one of the alternatives that `old` accepted.
 pub fn is_one_of(new: &Claim, old: &Claim) -> bool {
-    let is_in_old = |terms: &[String]| is_subsequence(terms.iter(), old.subject.iter());
+    let is_in_old = |terms: &[Term]| is_subsequence(terms.iter(), old.subject.iter());
     old.matcher == "either"
         && new.matcher == "=="
         && is_in_old(&new.subject)
@@ -42,7 +42,7 @@ pub fn is_mirrored(old: &Claim, new: &Claim) -> bool {
 }
 
 /// The `list` of `assert!(list.is_empty())`.
-pub fn said_to_be_empty(claim: &Claim) -> Option<&[String]> {
+pub fn said_to_be_empty(claim: &Claim) -> Option<&[Term]> {
     let [holder @ .., _, question] = &claim.subject[..] else { return None };
     let answer = (claim.matcher.as_str(), question.as_str(), claim.expected.concat());
     matches!(
@@ -52,7 +52,7 @@ pub fn said_to_be_empty(claim: &Claim) -> Option<&[String]> {
     .then_some(holder)
 }
 
-pub fn is_empty(value: &[String]) -> bool {
+pub fn is_empty(value: &[Term]) -> bool {
     matches!(value.concat().as_str(), "0" | "\"" | "[]" | "vec![]" | "Vec::")
 }
 
@@ -102,7 +102,7 @@ pub fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
         && new.expected.strip_prefix(&old.expected[..]).is_some_and(|more| {
             more.first().is_some_and(|it| is_name(it))
                 && literals(more).next().is_none()
-                && !more.contains(&"=".to_owned())
+                && more.iter().all(|it| it != "=")
         });
     let gains_a_way_out = new.matcher == "either" && old.matcher != "either";
     let tolerates_more = match old.tolerance.as_ref().zip(new.tolerance.as_ref()) {
@@ -159,7 +159,7 @@ pub fn tightens(old: &Claim, new: &Claim) -> bool {
         Strength::Vague if old.matcher == "!=" => !new.expected.starts_with(&old.expected),
         Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
         Strength::Partial if old.matcher.starts_with(['<', '>']) => {
-            let exact = Claim { matcher: format!("{}=", &old.matcher[..1]), ..new.clone() };
+            let exact = Claim { matcher: format!("{}=", &old.matcher[..1]).into(), ..new.clone() };
             slack_gained(old, &exact).is_some_and(|slack| slack <= 0.0)
         }
         Strength::Partial => old.matcher.starts_with("not ") || keeps_the_values(),
@@ -186,7 +186,7 @@ pub fn likeness(old: &Claim, new: &Claim) -> f64 {
 }
 
 /// The share of their names and values that two runs of terms have in common.
-pub fn resemblance(old: &[String], new: &[String]) -> f64 {
+pub fn resemblance(old: &[Term], new: &[Term]) -> f64 {
     let [old, new] = [old, new].map(|terms| {
         terms.iter().filter(|term| is_name(term) || is_literal(term)).collect::<HashSet<_>>()
     });

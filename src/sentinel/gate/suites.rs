@@ -1,7 +1,8 @@
 //! Follows each committed test to its new version, wherever it went, and compares the two.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::claims::{Evidence, Versions};
 use super::losses::{self, Gains};
@@ -11,7 +12,7 @@ use super::tables::Table;
 use super::{parallel, rewrites};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
-use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Unit, is_literal};
+use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Term, Unit, is_literal};
 
 /// This many pairs of tests are worth a thread.
 const TEST_SHARE: usize = 64;
@@ -56,12 +57,12 @@ pub fn compare(
     let changed = || suites.iter().flat_map(|(_, revision)| &revision.new);
     let called = LazyCell::new(|| {
         let terms = changed().flat_map(|unit| unit.terms.iter().filter(|term| **term != unit.name));
-        terms.collect::<HashSet<_>>()
+        terms.map(Term::as_str).collect::<HashSet<_>>()
     });
     let runs = |at: &&Located<'_>| {
         let is_off =
             |marker: &Marker| matches!(marker.kind, MarkerKind::Skip | MarkerKind::MayFail);
-        (at.unit.role != Role::Helper || called.contains(&at.unit.name))
+        (at.unit.role != Role::Helper || called.contains(at.unit.name.as_str()))
             && !at.unit.markers.iter().any(is_off)
     };
     let added: Vec<_> = units.new.iter().filter(runs).copied().collect();
@@ -123,7 +124,7 @@ pub fn compare(
 
 /// The tests that are `gone`, each beside the `added` one that took its place if there is one.
 fn departed<'a>(gone: Vec<Located<'a>>, added: Vec<Located<'a>>) -> Vec<Finding> {
-    let mut arrivals: HashMap<&str, usize> = HashMap::new();
+    let mut arrivals: HashMap<&str, usize> = HashMap::default();
     for at in added.iter().filter(|at| at.unit.role == Role::Test) {
         *arrivals.entry(&at.file.path).or_default() += 1;
     }
@@ -218,7 +219,7 @@ fn constants<'a>(suites: &'a [(&ChangedFile, Revision)]) -> HashSet<(&'a str, &'
         let declarations = terms.flat_map(|terms| terms.windows(3)).filter(|terms| terms[1] == "=");
         declarations.map(|terms| (terms[0].as_str(), terms[2].as_str())).collect()
     };
-    let mut constants = HashSet::new();
+    let mut constants = HashSet::default();
     for (_, revision) in suites {
         let (old, new) = (declared(&revision.old), declared(&revision.new));
         let gone =
@@ -233,12 +234,12 @@ fn constants<'a>(suites: &'a [(&ChangedFile, Revision)]) -> HashSet<(&'a str, &'
 }
 
 /// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.
-fn name_parts(name: &str) -> Vec<String> {
+fn name_parts(name: &str) -> Vec<Term> {
     let spaced: String = name
         .chars()
         .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain(c.to_lowercase()))
         .collect();
-    spaced.split([' ', '_']).map(str::to_owned).collect()
+    spaced.split([' ', '_']).map(Term::new).collect()
 }
 
 /// A test that went, and a new one that is too unlike it to be compared claim by claim.

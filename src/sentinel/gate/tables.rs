@@ -1,6 +1,6 @@
 //! Recognises a test whose values have moved into a parameter table.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::words;
 use crate::syntax::suite::{Claim, Unit, is_literal};

@@ -1,6 +1,6 @@
 //! Recognises each framework's way of asserting.
 
-use super::claim::{Claim, Terms, is_name, names_expectation, terms, widest};
+use super::claim::{Claim, Term, Terms, is_name, names_expectation, terms, widest};
 use super::matchers::{matched, positional};
 use super::tokens::{Stream, Token, Tokens, at, before, group, split, top_level};
 use super::{Assertion, Reach};
@@ -65,7 +65,7 @@ fn resolve(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<As
     let start = tokens.first()?.bytes.start;
     let earlier =
         &stream.bindings[..stream.bindings.partition_point(|(_, value)| value.start < start)];
-    let value_at = |written: &[String], index: usize| {
+    let value_at = |written: &[Term], index: usize| {
         let is_field = index > 0 && written[index - 1] == "."
             || written.get(index + 1).is_some_and(|next| next == "=");
         let mut recent = earlier.iter().rev().take(BINDING_LIMIT);
@@ -73,7 +73,7 @@ fn resolve(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<As
         (range.end <= start).then(|| stream.within(range))
     };
     let mut given = Vec::new();
-    let mut constant_at = |written: &[String], index: usize| {
+    let mut constant_at = |written: &[Term], index: usize| {
         let (name, value) = (&written[index], value_at(written, index)?);
         let is_constant = names_expectation(name) || is_written_out(value);
         is_constant.then(|| given.push(format!("{name} = {}", stream.quote(value))))?;
@@ -82,7 +82,9 @@ fn resolve(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<As
     let claim = Claim {
         expected: substituted(&claim.expected, &mut constant_at),
         origin: substituted(&claim.subject, value_at),
-        tolerance: claim.tolerance.map(|bound| substituted(&[bound], &mut constant_at).concat()),
+        tolerance: claim
+            .tolerance
+            .map(|bound| substituted(&[bound.into()], &mut constant_at).concat()),
         ..claim
     };
     Some(Assertion { given, ..Assertion::new(stream, tokens, claim)? })
@@ -101,8 +103,8 @@ pub(super) fn is_written_out(value: &[Token<'_>]) -> bool {
 }
 
 fn substituted<'t, 'a: 't>(
-    written: &[String],
-    mut value_at: impl FnMut(&[String], usize) -> Option<Tokens<'t, 'a>>,
+    written: &[Term],
+    mut value_at: impl FnMut(&[Term], usize) -> Option<Tokens<'t, 'a>>,
 ) -> Terms {
     let mut found = Vec::with_capacity(written.len());
     for (index, term) in written.iter().enumerate() {

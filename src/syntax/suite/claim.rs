@@ -1,14 +1,18 @@
 //! An assertion reduced to its subject, its matcher and what it expects. Messages are left out.
 
+use compact_str::{CompactString, format_compact};
+
 use super::tokens::{Token, at, group, split, top_level};
 
+/// The text of a token. Nearly all are short enough to need no allocation.
+pub type Term = CompactString;
 /// Tokens without the parentheses, commas and keywords that formatters and linters add and remove.
-pub type Terms = Vec<String>;
+pub type Terms = Vec<Term>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Claim {
     /// An operator such as `==`, whatever the framework calls it, or else the matcher's own name.
-    pub matcher: String,
+    pub matcher: Term,
     pub strength: Strength,
     pub subject: Terms,
     pub expected: Terms,
@@ -76,7 +80,7 @@ impl Claim {
         let is_loose = expected.iter().any(|term| WILDCARDS.contains(&term.as_str()));
         let strength = if is_loose { strength.min(Strength::Partial) } else { strength };
         Self {
-            matcher: matcher.to_owned(),
+            matcher: matcher.into(),
             strength,
             subject,
             expected,
@@ -103,7 +107,7 @@ impl Claim {
     }
 
     pub(super) fn constant(name: &str, value: &[Token<'_>]) -> Self {
-        Self { subject: vec![name.to_owned()], ..Self::new(CONSTANT, Strength::Exact, &[], value) }
+        Self { subject: vec![name.into()], ..Self::new(CONSTANT, Strength::Exact, &[], value) }
     }
 
     /// Whether it is an expected value that is declared apart from its assertion.
@@ -123,7 +127,7 @@ impl Claim {
     /// The subject compared with `true`, `false` or `null`.
     pub(super) fn is(value: &str, holds: bool, strength: Strength, subject: &[Token<'_>]) -> Self {
         let claim =
-            Self { expected: vec![value.to_owned()], ..Self::new("==", strength, subject, &[]) };
+            Self { expected: vec![value.into()], ..Self::new("==", strength, subject, &[]) };
         if holds { claim } else { claim.negated() }
     }
 
@@ -159,13 +163,13 @@ impl Claim {
 
     pub(super) fn negated(self) -> Self {
         let (matcher, strength) = match self.matcher.as_str() {
-            "==" => ("!=".to_owned(), Strength::Vague),
-            "!=" => ("==".to_owned(), Strength::Exact),
-            "<" => (">=".to_owned(), self.strength),
-            "<=" => (">".to_owned(), self.strength),
-            ">" => ("<=".to_owned(), self.strength),
-            ">=" => ("<".to_owned(), self.strength),
-            other => (format!("not {other}"), self.strength.min(Strength::Partial)),
+            "==" => ("!=".into(), Strength::Vague),
+            "!=" => ("==".into(), Strength::Exact),
+            "<" => (">=".into(), self.strength),
+            "<=" => (">".into(), self.strength),
+            ">" => ("<=".into(), self.strength),
+            ">=" => ("<".into(), self.strength),
+            other => (format_compact!("not {other}"), self.strength.min(Strength::Partial)),
         };
         Self { matcher, strength, ..self }
     }
@@ -222,7 +226,14 @@ impl Claim {
             }
             None => match Self::of_predicate(condition) {
                 Some(claim) => claim,
-                None => return Self::is(&truth.to_string(), true, Strength::Vague, condition),
+                None => {
+                    return Self::is(
+                        if truth { "true" } else { "false" },
+                        true,
+                        Strength::Vague,
+                        condition,
+                    );
+                }
             },
         };
         if truth { claim } else { claim.negated() }
@@ -312,7 +323,7 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
         match (std::mem::replace(&mut previous, &token.text), &*token.text) {
             // Lending an argument changes with a signature, and never with a value.
             (_, "(" | ")" | "," | "new" | "await") | ("(" | ",", "&") => {}
-            (_, text) => found.push(text.to_owned()),
+            (_, text) => found.push(text.into()),
         }
     }
     found
@@ -331,8 +342,7 @@ fn value_terms(tokens: &[Token<'_>]) -> Terms {
             Some((fields, end)) => {
                 let mut fields: Vec<_> = fields.into_iter().map(value_terms).collect();
                 fields.sort();
-                found
-                    .extend([vec!["{".to_owned()], fields.concat(), vec!["}".to_owned()]].concat());
+                found.extend([vec!["{".into()], fields.concat(), vec!["}".into()]].concat());
                 index = end;
             }
             None => {

@@ -14,11 +14,12 @@ mod reach;
 mod tables;
 mod tokens;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use tree_sitter::{Node, Tree};
 
-pub use self::claim::{Claim, Strength, Terms, is_literal, is_name};
+pub use self::claim::{Claim, Strength, Term, Terms, is_literal, is_name};
 pub use self::markers::{Marker, MarkerKind};
 use self::outline::Site;
 pub use self::reach::Reach;

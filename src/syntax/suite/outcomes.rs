@@ -42,7 +42,7 @@ pub fn printed(text: &str, line: usize) -> Option<Assertion> {
     let start = text.rfind("// Output:").or_else(|| text.rfind("// Unordered output:"))?;
     let comment = text[start..].trim_end_matches('}').trim_end();
     let words = comment.split_once(':')?.1.split_whitespace().filter(|word| *word != "//");
-    let expected = vec![format!("\"{}", words.collect::<Vec<_>>().join(" "))];
+    let expected = vec![format!("\"{}", words.collect::<Vec<_>>().join(" ")).into()];
     Some(Assertion {
         line: line + text[..start].matches('\n').count(),
         text: comment.to_owned(),

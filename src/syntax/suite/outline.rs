@@ -1,8 +1,9 @@
 //! Finds a file's tests, groups and helpers without looking inside the tests.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
+use foldhash::quality::FixedState;
 use tree_sitter::{Node, Tree};
 
 use super::markers::{self, Marker};
@@ -64,7 +65,7 @@ impl<'a> Site<'a> {
             assertions.extend(outcomes::printed(self.text(), self.line));
         }
         let terms = claim::terms(&stream.tokens);
-        let mut shape = DefaultHasher::new();
+        let mut shape = FixedState::default().build_hasher();
         let untitled = terms.iter().filter(|term| term.trim_start_matches('"') != self.name);
         untitled.for_each(|term| term.hash(&mut shape));
         Unit {

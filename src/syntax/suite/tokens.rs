@@ -10,6 +10,8 @@ use crate::syntax::language::{Language, named_children};
 
 /// Anything nested deeper is one token, so that no file can overflow the stack.
 pub const DEPTH_LIMIT: usize = 200;
+/// Room for the tokens of a short test.
+const USUAL_LENGTH: usize = 128;
 
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
@@ -39,7 +41,8 @@ pub struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn of(language: Language, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
-        let (tokens, conditions, bindings, iterated, functions) = Default::default();
+        let (conditions, bindings, iterated, functions) = Default::default();
+        let tokens = Vec::with_capacity(USUAL_LENGTH);
         let mut stream =
             Self { language, source, tokens, conditions, bindings, iterated, functions };
         let mut holes = holes.to_vec();
@@ -75,6 +78,10 @@ impl<'a> Stream<'a> {
         depth: usize,
     ) {
         let node = cursor.node();
+        // Half of all nodes are keywords and punctuation, whose kind is not worth looking up.
+        if !node.is_named() && node.child_count() == 0 {
+            return self.push(node, plain(self.text(node)), reach);
+        }
         let kind = node.kind();
         if kind.ends_with("comment")
             || kind == "line_continuation"
