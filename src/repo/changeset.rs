@@ -10,6 +10,9 @@ use super::status::status;
 use crate::model::change::{Content, FileKind};
 use crate::model::gate::ChangedFile;
 
+/// A search reads at most this many files.
+const SEARCH_LIMIT: usize = 256;
+
 /// What is compared with what.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Comparison {
@@ -112,6 +115,42 @@ impl Comparison {
         }
     }
 
+    /// The `wanted` files on the newer side that hold any of `texts` in any letter case, with
+    /// their own text. None if git cannot search, and only the first [`SEARCH_LIMIT`].
+    pub fn search(
+        &self,
+        checkout: &Path,
+        texts: &[&str],
+        wanted: fn(&str) -> bool,
+    ) -> Vec<(String, String)> {
+        let (side, lead) = match self {
+            Self::WorkTree => ("--untracked", String::new()),
+            Self::Staged { .. } => ("--cached", String::new()),
+            Self::Commits { new, .. } => (new.as_str(), format!("{new}:")),
+        };
+        let grep =
+            ["grep", "-zliIF", "--no-color", "--no-recurse-submodules", "-f", "-", side, "--"];
+        let output = self.git(checkout, &grep).input(texts.join("\n")).output();
+        let names = output.map(|it| git::fields(&it.stdout)).unwrap_or_default();
+        let paths = names.iter().filter_map(|name| name.strip_prefix(&lead));
+        let paths: Vec<_> = paths.filter(|path| wanted(path)).take(SEARCH_LIMIT).collect();
+        let contents = match self {
+            Self::WorkTree => {
+                paths.iter().map(|it| files::read(&checkout.join(it)).ok()?).collect()
+            }
+            Self::Staged { .. } => {
+                let names = paths.iter().map(|path| format!(":0:{path}"));
+                self.git(checkout, &[]).blobs(names).unwrap_or_default()
+            }
+            Self::Commits { new, .. } => git::files_at(checkout, new, &paths).unwrap_or_default(),
+        };
+        let text = |(path, content): (&str, Option<Content>)| {
+            let file = ChangedFile { path: path.to_owned(), old: None, new: content };
+            file.texts().map(|[_, new]| (file.path, new))
+        };
+        paths.into_iter().zip(contents).filter_map(text).collect()
+    }
+
     fn git(&self, checkout: &Path, args: &[&str]) -> Git {
         match self {
             Self::Staged { index: Some(index) } => git(checkout, args).env("GIT_INDEX_FILE", index),
@@ -207,6 +246,14 @@ mod tests {
         run(dir, "commit -qam two");
         let in_a_hook = Comparison::Staged { index: Some(dir.join(".git/other")) };
         assert_eq!(seen(dir, &in_a_hook), ["a:3>2", "b c:>1"]);
+        let holding = |comparison: &Comparison| {
+            let found = comparison.search(dir, &["1", "-"], |path| path != "a");
+            found.iter().map(|(path, text)| format!("{path}:{text}")).collect::<Vec<_>>()
+        };
+        assert_eq!(holding(&Comparison::WorkTree), ["new:1"]);
+        assert_eq!(holding(&in_a_hook), ["b c:1"]);
+        assert_eq!(holding(&Comparison::range(dir, "main..side").unwrap()), ["b c:1"]);
+        assert!(holding(&staged).is_empty());
         let range = |range| Comparison::range(dir, range);
         assert_eq!(seen(dir, &range("side..").unwrap()), ["a:1>3", "b c:1>"]);
         assert!(seen(dir, &range("main..side").unwrap()).is_empty());

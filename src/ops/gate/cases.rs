@@ -12,6 +12,7 @@ use crate::model::ids::SessionId;
 use crate::model::request::{RequestKind, RequestState, Rule};
 use crate::ops::Project;
 use crate::ops::work::{Revision, Work, digest};
+use crate::repo::changeset::Comparison;
 use crate::repo::{files, git};
 use crate::sentinel::file_subject;
 use crate::sentinel::gate::{self, Context};
@@ -205,5 +206,13 @@ pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
 fn judge(checkout: &Path, files: &[ChangedFile], strict: bool, named: &[String]) -> Vec<Finding> {
     // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
     let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
-    gate::judge(files, &Context { strict, named, paths: &|| paths.clone() })
+    gate::judge(
+        files,
+        &Context {
+            strict,
+            named,
+            paths: &|| paths.clone(),
+            search: &|texts, wanted| Comparison::WorkTree.search(checkout, texts, wanted),
+        },
+    )
 }

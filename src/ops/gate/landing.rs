@@ -31,7 +31,12 @@ pub fn judge(
     let comparison = Comparison::Commits { old: base_commit.clone(), new: commit.clone() };
     let (changed, paths) = (comparison.files(root)?, comparison.paths(root)?);
     let named = project.store.remit(author)?.named;
-    let context = Context { strict: config.gate.strict, named: &named, paths: &|| paths.clone() };
+    let context = Context {
+        strict: config.gate.strict,
+        named: &named,
+        paths: &|| paths.clone(),
+        search: &|texts, wanted| comparison.search(root, texts, wanted),
+    };
     let mut failures = gate::judge(&changed, &context);
     failures.extend(frozen(config, &changed, project.repo.case()));
     drop_explained(project, lane, &changed, &mut failures)?;

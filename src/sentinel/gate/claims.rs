@@ -6,14 +6,15 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::names::Names;
+use super::scratch::Scratch;
 use super::strictness::{
-    asks_the_same, is_empty, is_mirrored, is_one_of, is_subsequence, is_tautology, literals,
-    resemblance, said_to_be_empty, tightens, widens,
+    asks_the_same, is_mirrored, is_one_of, is_still_a_success, is_subsequence, is_tautology,
+    literals, resemblance, restated_emptiness, tightens, widens,
 };
 use super::tables::Table;
-use super::words;
+use super::{rewrites, rows, snapshots, values, words};
 use crate::model::gate::{ChangedFile, Check};
-use crate::syntax::suite::{Claim, Strength, Term, Terms, Unit, is_name};
+use crate::syntax::suite::{Claim, Strength, Term, Unit, is_name};
 
 /// What happened to the code under test.
 pub struct Evidence<'a> {
@@ -29,6 +30,14 @@ impl<'a> Evidence<'a> {
     }
 
     fn shows_rename(&self, from: &str, to: &str) -> bool {
+        self.shows_removal(from) && matches!(self.uses(to), [0, new] if new > 0)
+    }
+
+    fn shows_removal(&self, name: &str) -> bool {
+        matches!(self.uses(name), [old, 0] if old > 0)
+    }
+
+    fn uses(&self, word: &str) -> [usize; 2] {
         let uses = self.uses.get_or_init(|| {
             let mut uses: HashMap<String, [usize; 2]> = HashMap::default();
             for texts in self.code.iter().filter_map(|file| file.texts()) {
@@ -39,7 +48,7 @@ impl<'a> Evidence<'a> {
             }
             uses
         });
-        matches!((uses.get(from), uses.get(to)), (Some([_, 0]), Some([0, _])))
+        uses.get(word).copied().unwrap_or_default()
     }
 }
 
@@ -51,8 +60,8 @@ pub struct Versions<'a> {
     /// The names and values of the constants that changed files now declare.
     constants: &'a HashSet<(&'a str, &'a str)>,
     names: OnceCell<[Names<'a>; 2]>,
-    /// How many cells the old rows have, and the new.
-    widths: [HashSet<usize>; 2],
+    widths: OnceCell<[HashSet<usize>; 2]>,
+    scratch: OnceCell<Scratch<'a>>,
     /// The table that the test gained, if it had none.
     table: Option<Table<'a>>,
 }
@@ -64,20 +73,14 @@ impl<'a> Versions<'a> {
         evidence: &'a Evidence<'a>,
         constants: &'a HashSet<(&'a str, &'a str)>,
     ) -> Self {
-        let widths = [old, new].map(|unit| {
-            unit.assertions
-                .iter()
-                .filter(|it| it.claim.is_row())
-                .map(|row| row.claim.cells.len())
-                .collect()
-        });
         Self {
             old,
             new,
             evidence,
             constants,
             names: OnceCell::new(),
-            widths,
+            widths: OnceCell::new(),
+            scratch: OnceCell::new(),
             table: Table::of(new).filter(|_| Table::of(old).is_none()),
         }
     }
@@ -85,6 +88,11 @@ impl<'a> Versions<'a> {
     /// The names in the old version and in the new.
     pub fn names(&self) -> &[Names<'a>; 2] {
         self.names.get_or_init(|| [self.old, self.new].map(Names::of))
+    }
+
+    /// How many cells the old rows have, and the new.
+    pub fn widths(&self) -> &[HashSet<usize>; 2] {
+        self.widths.get_or_init(|| [self.old, self.new].map(rows::widths))
     }
 
     /// What is wrong with `new` taking the place of `old`, if anything.
@@ -106,15 +114,10 @@ impl<'a> Versions<'a> {
             Check::ChangedExpectation
         };
         if old.is_row() {
-            let is_off = |row: &Claim| {
-                row.expected
-                    .windows(3)
-                    .any(|it| it[0] == "mark" && matches!(&*it[2], "skip" | "skipif" | "xfail"))
-            };
-            if is_off(new) && !is_off(old) && is_subsequence(old.cells.iter(), new.cells.iter()) {
+            if rows::is_switched_off(old, new) {
                 return Some(Check::SkippedTest);
             }
-            return (!same_expected && !self.has_other_columns(old, new)).then_some(changed);
+            return (!same_expected && !rows::is_reshaped(self, old, new)).then_some(changed);
         }
         if is_tautology(new) && !is_tautology(old) {
             return Some(Check::DisabledAssertion);
@@ -122,13 +125,15 @@ impl<'a> Versions<'a> {
         if self.table.as_ref().is_some_and(|table| table.generalises(old, new))
             || is_one_of(new, old)
             || is_mirrored(old, new)
+                && (old.expected == new.subject || !self.may_vary(&new.subject))
+            || is_still_a_success(old, new)
+            || same_subject && snapshots::pins_the_same(old, new)
         {
             return None;
         }
-        if let Some(holder) =
-            said_to_be_empty(new).filter(|_| old.matcher == "==" && is_empty(&old.expected))
-        {
-            return (!old.subject.starts_with(holder)).then_some(changed);
+        if let Some([old, new]) = restated_emptiness(old, new) {
+            let is_kept = self.same(old, new, |from, to| self.is_rename(from, to));
+            return (!is_kept).then_some(changed);
         }
         let is_related = same_subject
             || resemblance(&old.subject, &new.subject) > 0.0
@@ -140,7 +145,7 @@ impl<'a> Versions<'a> {
             return Some(if is_related { Check::LoosenedAssertion } else { changed });
         }
         if !same_test && !tightens(old, new) {
-            return Some(changed);
+            return (!rewrites::follows_the_setup(self, old, new)).then_some(changed);
         }
         // The call may follow the code's new signature, as long as it is asked the same thing.
         let follows_code = self.evidence.code_changed
@@ -150,24 +155,14 @@ impl<'a> Versions<'a> {
             || asks_the_same(old, new)
             || follows_code
             || is_unwrapped
-            || self.is_rerouted(old, new);
+            || self.is_rerouted(old, new)
+            || rewrites::follows_the_setup(self, old, new);
         (!is_kept).then_some(Check::ChangedExpectation)
     }
 
-    /// Whether a row only gained or lost cells that the whole table has gained or lost.
-    fn has_other_columns(&self, old: &Claim, new: &Claim) -> bool {
-        let [old_widths, new_widths] = &self.widths;
-        // A field that the test knew already, such as `wantErr`, changes what the row means.
-        let is_new_column = |cell: &Terms| match &cell[..] {
-            [_, sign] if sign == ":" || sign == "=" => true,
-            [field, sign, ..] if sign == ":" || sign == "=" => !self.names()[0].uses(field),
-            [.., wrapper] if wrapper == "param" => true,
-            _ => !old_widths.contains(&new.cells.len()),
-        };
-        is_subsequence(old.cells.iter(), new.cells.iter())
-            && new.cells.iter().filter(|cell| !old.cells.contains(cell)).all(is_new_column)
-            || !new_widths.contains(&old.cells.len())
-                && is_subsequence(new.cells.iter(), old.cells.iter())
+    /// Whether new terms are a variable that is given several values, of which we know only the last.
+    fn may_vary(&self, terms: &[Term]) -> bool {
+        matches!(terms, [name] if self.names()[1].is_reassigned(name))
     }
 
     /// Whether the subject is only reached through a variable that the test has gained.
@@ -184,20 +179,48 @@ impl<'a> Versions<'a> {
                 .iter()
                 .zip(&new.subject)
                 .all(|(from, to)| from == to || is_fresh(to) && new.origin.contains(from));
+        let mut unqualified = new.subject.clone();
+        if let Some(index) = new.subject.windows(2).position(|it| is_fresh(&it[0]) && it[1] == ".")
+        {
+            unqualified.drain(index..index + 2);
+        }
         names_an_input
+            || unqualified == old.subject
             || replaces_holder && is_subsequence(literals(&new.subject), literals(&old.subject))
     }
 
     fn same(&self, old: &[Term], new: &[Term], is_rename: impl Fn(&str, &str) -> bool) -> bool {
+        match (old, new) {
+            _ if old == new => return true,
+            ([from], [to])
+                if [from, to].iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit())) =>
+            {
+                return false;
+            }
+            _ => {}
+        }
         let is_typed = |terms: &[Term]| terms.windows(2).any(|it| it[0] == "::" && it[1] == "<");
         let keeps_types = is_typed(old) && is_typed(new);
-        let (old, new) = (unqualified(old, keeps_types), unqualified(new, keeps_types));
-        old.len() == new.len()
-            && old.iter().zip(new).all(|(from, to)| {
-                *from == to
+        let [old, new] = [old, new].map(|terms| values::plain(terms, keeps_types));
+        let is_renamed = old.len() == new.len()
+            && old.iter().zip(&new).all(|(from, to)| {
+                from == to
                     || self.constants.contains(&(to, from))
                     || is_name(from) && is_name(to) && is_rename(from, to)
-            })
+            });
+        is_renamed || self.is_respelled(&old, &new)
+    }
+
+    /// Whether the same value is built, worked out or formatted another way.
+    fn is_respelled(&self, old: &[&str], new: &[&str]) -> bool {
+        let scratch = self.scratch.get_or_init(|| Scratch::of(self.old, self.new));
+        let text = |terms, side: usize| values::text(terms, |it| self.names()[side].constant(it));
+        values::is_rebuilt(old, new, |name| self.evidence.shows_removal(name))
+            || values::number(old).is_some_and(|number| values::number(new) == Some(number))
+            || scratch.moves_terms(old, new)
+            || text(old, 0)
+                .zip(text(new, 1))
+                .is_some_and(|(old, new)| old == new || scratch.moves_text(&old, &new))
     }
 
     /// Whether one name gave way to another throughout the test.
@@ -210,23 +233,4 @@ impl<'a> Versions<'a> {
         let [old_names, new_names] = self.names();
         self.is_rename(from, to) && old_names.binds(from) && new_names.binds(to)
     }
-}
-
-/// Without the borrowing, conversions and type hints that change with a signature and never with a value.
-fn unqualified(mut terms: &[Term], keeps_types: bool) -> Vec<&str> {
-    let mut found = Vec::new();
-    while let [first, rest @ ..] = terms {
-        let skipped = match (first.as_str(), rest.first().map_or("", Term::as_str)) {
-            ("&" | "*", _) if found.is_empty() => 1,
-            (".", "unwrap" | "clone" | "to_owned" | "into" | "as_str" | "as_ref") => 2,
-            ("super" | "crate" | "self", "::") => 2,
-            ("::", "<") if !keeps_types => {
-                rest.iter().position(|it| it.starts_with('>')).map_or(0, |end| end + 2)
-            }
-            _ => 0,
-        };
-        found.extend((skipped == 0).then_some(first.as_str()));
-        terms = &terms[skipped.max(1)..];
-    }
-    found
 }

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::claims::Versions;
 use super::matching::Matching;
-use super::strictness::likeness;
+use super::strictness::{is_idle, likeness};
 use super::{rewrites, words};
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
@@ -104,13 +104,16 @@ pub fn find<'a>(
     let is_reshaped = rows.all(|(old, new)| new.claim.expected.len() > old.claim.expected.len());
     for (old, new) in pairs {
         let Some(loss) = changed(versions, old, new) else { continue };
+        let is_changed = loss.rule == Check::ChangedExpectation;
+        if is_changed
+            && old.claim.matcher != new.claim.matcher
+            && rewrites::is_delegated(&old.claim, test, &helpers)
+        {
+            continue;
+        }
         reported.insert((old.line, &old.text));
-        let is_in_doubt = loss.rule == Check::ChangedExpectation
-            && (rewrites::builds_the_same(&old.claim, &new.claim)
-                || rewrites::follows_the_setup(versions, &old.claim, &new.claim)
-                || old.claim.matcher != new.claim.matcher
-                    && rewrites::is_delegated(&old.claim, test, &helpers));
-        let has_grown = is_reshaped && old.claim.is_row() && loss.rule == Check::ChangedExpectation;
+        let is_in_doubt = is_changed && rewrites::may_be_the_same(versions, &old.claim, &new.claim);
+        let has_grown = is_reshaped && old.claim.is_row() && is_changed;
         let loss = Loss { bulk: has_grown.then_some(Bulk::Reshaped), ..loss };
         losses.push(if is_in_doubt { rewritten(loss) } else { loss });
     }
@@ -120,9 +123,9 @@ pub fn find<'a>(
         let loss = removals.explain(old);
         // Its old line would mean nothing in another file.
         let loss = Loss { line: if old_path == path { old.line } else { test.line }, ..loss };
-        if rewrites::is_delegated(&old.claim, test, &helpers) {
-            losses.push(rewritten(loss));
-        } else if reported.insert((old.line, &old.text)) {
+        if !rewrites::is_delegated(&old.claim, test, &helpers)
+            && reported.insert((old.line, &old.text))
+        {
             let is_replaced =
                 !(gained.is_empty() && helpers.is_empty()) && loss.rule.can_follow_code();
             losses.push(Loss { bulk: is_replaced.then_some(Bulk::Replaced), ..loss });
@@ -151,20 +154,20 @@ fn pair_changed<'a>(
         // A `fail()` says nothing of what replaces it.
         let is_restated =
             old.claim.is_failure() && gained.iter().any(|new| !new.claim.is_failure());
-        old.reach < Reach::Swallowed && !has_moved && !was_twice && !is_restated
+        let was_checking = old.reach < Reach::Swallowed && !is_idle(&old.claim);
+        was_checking && !has_moved && !was_twice && !is_restated
     });
     gained.retain(|new| !new.claim.is_failure());
+    forget_catches(lost, gained);
     if let ([old], [new]) = (&lost[..], &gained[..])
         && is_comparable(old, new)
     {
         return assertions.by_key(|_| ());
     }
-    assertions.by_score(0.3, |old, new| match likeness(&old.claim, &new.claim) {
-        score if score >= 0.3 && versions.objection(&old.claim, &new.claim).is_none() => {
-            score + 1.0
-        }
-        score if score >= 0.3 && rewrites::builds_the_same(&old.claim, &new.claim) => score + 0.5,
-        score => score,
+    assertions.by_score(0.3, |Assertion { claim: old, .. }, Assertion { claim: new, .. }| {
+        let score = likeness(old, new);
+        let may_be_kept = score >= 0.3 || old.matcher == new.matcher && !old.is_row();
+        score + f64::from(u8::from(may_be_kept && versions.objection(old, new).is_none()))
     });
     assertions.old.retain(|old| !old.claim.is_constant());
     if let ([old], [new]) = (&assertions.old[..], &assertions.new[..])
@@ -172,6 +175,20 @@ fn pair_changed<'a>(
     {
         assertions.by_key(|_| ());
     }
+}
+
+/// Forgets the checks of a caught error that an expected throw now makes, and that throw.
+fn forget_catches(lost: &mut Vec<&Assertion>, gained: &mut Vec<&Assertion>) {
+    if lost.iter().any(|old| old.claim.matcher == "throw") {
+        return;
+    }
+    gained.retain(|new| {
+        let before = lost.len();
+        if new.claim.matcher == "throw" {
+            lost.retain(|old| !rewrites::is_expected_beforehand(&old.claim, &new.claim));
+        }
+        lost.len() == before
+    });
 }
 
 fn is_comparable(old: &Assertion, new: &Assertion) -> bool {

@@ -2,7 +2,9 @@
 
 pub mod bursts;
 mod claims;
+mod covered;
 pub mod intent;
+mod lineage;
 mod losses;
 mod manifests;
 mod matching;
@@ -12,17 +14,22 @@ mod parallel;
 pub mod remit;
 pub mod review;
 mod rewrites;
+mod rows;
 mod runner;
+mod scratch;
+mod selection;
 mod snapshots;
 mod strictness;
 mod suites;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::collections::HashSet;
 
 use self::claims::Evidence;
+use self::selection::Selection;
 use crate::model::gate::{ChangedFile, Check, Finding, Level, folder_and_name};
 use crate::syntax::suite::Revision;
 use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests, may_touch_tests};
@@ -39,6 +46,34 @@ pub struct Context<'a> {
 
     /// Lists the repository's files. Called only when a runner's patterns have changed.
     pub paths: &'a dyn Fn() -> Vec<String>,
+    /// Finds the files that hold any of some texts. Called only when a test went or a filter changed.
+    pub search: &'a Search<'a>,
+}
+
+/// Given texts to look for in any letter case, and which paths are wanted: each path with its text.
+pub type Search<'a> = dyn Fn(&[&str], fn(&str) -> bool) -> Vec<(String, String)> + 'a;
+
+/// The repository as the change leaves it. In a hook, the disk does not have the change yet.
+struct Repository<'a> {
+    files: &'a [ChangedFile],
+    context: &'a Context<'a>,
+}
+
+impl Repository<'_> {
+    /// The `wanted` files that may hold one of `texts`, each with its own text.
+    fn holding(&self, texts: &[&str], wanted: fn(&str) -> bool) -> Vec<(String, String)> {
+        if texts.is_empty() {
+            return Vec::new();
+        }
+        let mut found = (self.context.search)(texts, wanted);
+        found.retain(|(path, _)| self.files.iter().all(|file| file.path != *path));
+        let changed = self.files.iter().filter(|file| wanted(&file.path));
+        found.extend(changed.filter_map(|file| {
+            let [_, new] = file.texts()?;
+            texts.iter().any(|text| new.contains(text)).then(|| (file.path.clone(), new))
+        }));
+        found
+    }
 }
 
 /// Whether this change to a file could weaken a test, told without parsing.
@@ -84,15 +119,17 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
         .filter(|file| is_code(&file.path) && changes_substance(file))
         .collect();
     let evidence = Evidence::new(&code);
+    let (repository, units) = (Repository { files, context }, lineage::follow(&suites));
+    let selection = Selection { repository: &repository, units: &units };
 
-    let mut findings = suites::compare(&suites, &unread, &evidence);
+    let mut findings = suites::compare(&suites, &units, &unread, &evidence, &repository);
     findings.extend(snapshots::compare(files));
-    findings.extend(files.iter().flat_map(|file| runner::compare(file, context.paths)));
+    findings.extend(files.iter().flat_map(|file| runner::compare(file, &selection)));
+    findings.extend(selection.newly_deselected());
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in &mut findings {
-        let is_explained = finding.rule == Check::RewrittenTest
-            || finding.rule.can_follow_code() && evidence.code_changed;
+        let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
         let is_named = context.named.iter().any(|name| remit::names_file(name, &finding.path));
         if context.strict || !(is_explained || is_named) {
             finding.level = Level::Fail;

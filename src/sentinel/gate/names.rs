@@ -2,11 +2,12 @@
 
 use foldhash::HashSet;
 
-use crate::syntax::suite::{Term, Unit, is_name};
+use crate::syntax::suite::{Term, Unit, is_literal, is_name};
 
 pub struct Names<'a> {
     used: HashSet<&'a str>,
     bound: HashSet<&'a str>,
+    terms: &'a [Term],
 }
 
 impl<'a> Names<'a> {
@@ -32,7 +33,7 @@ impl<'a> Names<'a> {
                 is_parameter |= term(index) == "def";
             }
         }
-        Self { used, bound }
+        Self { used, bound, terms: &unit.terms }
     }
 
     pub fn uses(&self, name: &str) -> bool {
@@ -42,4 +43,29 @@ impl<'a> Names<'a> {
     pub fn binds(&self, name: &str) -> bool {
         self.bound.contains(name)
     }
+
+    /// The literal that `name` holds, if it is given nothing else.
+    pub fn constant(&self, name: &str) -> Option<&'a str> {
+        self.binds(name).then_some(())?;
+        let [_, _, value, next] = self.assignments(name).next()? else { return None };
+        let is_whole = is_literal(value) && (is_name(next) || next == "@");
+        (is_whole && !self.is_reassigned(name)).then_some(value)
+    }
+
+    pub fn is_reassigned(&self, name: &str) -> bool {
+        self.assignments(name).nth(1).is_some()
+    }
+
+    fn assignments(&self, name: &str) -> impl Iterator<Item = &'a [Term]> {
+        self.terms.windows(4).filter(move |it| it[0] == name && matches!(&*it[1], "=" | ":="))
+    }
+}
+
+/// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.
+pub fn parts(name: &str) -> Vec<Term> {
+    let spaced: String = name
+        .chars()
+        .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain(c.to_lowercase()))
+        .collect();
+    spaced.split([' ', '_']).filter(|part| !part.is_empty()).map(Term::new).collect()
 }

@@ -1,61 +1,51 @@
-//! Changes that keep a test's values but reach them another way, which only running it could judge.
+//! Changes that keep a test's values but reach them another way.
 
 use foldhash::HashSet;
 
 use super::claims::Versions;
+use super::names::parts;
 use super::strictness::{is_subsequence, literals};
-use super::words;
+use super::values;
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
-use crate::syntax::suite::{Claim, Reach, Term, Unit};
+use crate::syntax::suite::{Claim, Reach, Term, Unit, is_name};
 
-const CONSTRUCTORS: [&str; 6] = ["of", "from", "valueOf", "parse", "create", "asList"];
 /// From this many on, the rewritten tests of one file are one finding.
 const SWEEP: usize = 3;
+/// Words that two names may share and yet ask different things.
+const COMMONPLACE: [&str; 8] = ["get", "is", "len", "of", "self", "str", "string", "to"];
+/// A text of at least this many bytes is the same text after this many slips are mended.
+const TYPO: (usize, usize) = (12, 2);
 
-/// Whether `new` may well be `old`, asked of a test that is set up differently.
+/// Whether `new` is `old`, asked of a test that is set up differently.
 pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
-    old.matcher == new.matcher
-        && !old.is_row()
-        && match old.expected == new.expected {
-            true => reads_another_variable(versions, old, new),
-            false => old.subject == new.subject && is_respelled(versions, old, new),
-        }
+    let asks = |claim: &Claim, side: usize| -> HashSet<_> {
+        let names = &versions.names()[side];
+        let called = claim.origin.iter().chain(&claim.subject);
+        let called = called.filter(|term| is_name(term) && !names.binds(term));
+        called.flat_map(|it| parts(it)).filter(|part| !COMMONPLACE.contains(&&**part)).collect()
+    };
+    reads_another_variable(versions, old, new) && !asks(old, 0).is_disjoint(&asks(new, 1))
+        || resampled(versions, old, new).is_some_and(|[from, to]| is_typo(from, to))
 }
 
-/// Whether the claims differ only in how they build the same values, as `V.parse("1.2")` and `V.of(1, 2)` do.
-pub fn builds_the_same(old: &Claim, new: &Claim) -> bool {
-    let is_rebuilt = |old: &[Term], new: &[Term]| {
-        // Terms leave `new` out, so `Path::new("a")` ends its path with a literal.
-        let constructs = new.windows(2).any(|it| {
-            matches!(&*it[0], "." | "::") && CONSTRUCTORS.contains(&&*it[1])
-                || it[0] == "::" && it[1].starts_with('"')
-        });
-        let [before, after] = [old, new].map(|terms| literals(terms).collect::<Vec<_>>());
-        let [old_parts, new_parts] = [&before, &after].map(|values| {
-            values
-                .iter()
-                .flat_map(|value| words(value))
-                .filter(|word| *word != "null")
-                .collect::<Vec<_>>()
-        });
-        let [old_signs, new_signs] = [old, new].map(|terms| {
-            terms.iter().filter(|it| matches!(it.as_str(), "-" | "+" | "*" | "/" | "!")).count()
-        });
-        constructs
-            && !before.is_empty()
-            && old_signs == new_signs
-            && (before == after || before.len() != after.len() && old_parts == new_parts)
+/// Whether `new` may be `old` with another variable, sample or constructor: only running it could tell.
+pub fn may_be_the_same(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+    let is_constructed = || {
+        let expected = values::plain(&new.expected, false);
+        (&old.matcher, &old.subject) == (&new.matcher, &new.subject)
+            && values::unbuilt(&expected) != expected
+            && literals(&old.expected).eq(literals(&new.expected))
     };
-    let is_wrapped =
-        old.subject != new.subject && is_subsequence(old.subject.iter(), new.subject.iter());
-    let sides = [(&old.subject, &new.subject), (&old.expected, &new.expected)];
-    old.matcher == new.matcher
-        && !is_wrapped
-        && sides.iter().all(|(old, new)| old == new || is_rebuilt(old, new))
+    reads_another_variable(versions, old, new)
+        || resampled(versions, old, new).is_some()
+        || is_constructed()
 }
 
 fn reads_another_variable(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+    if old.is_row() || (&old.matcher, &old.expected) != (&new.matcher, &new.expected) {
+        return false;
+    }
     let [old_names, new_names] = versions.names();
     let has_lost = old.subject.iter().any(|name| old_names.binds(name) && !new_names.uses(name));
     let has_gained = new.subject.iter().any(|name| new_names.binds(name) && !old_names.uses(name));
@@ -68,36 +58,67 @@ fn reads_another_variable(versions: &Versions<'_>, old: &Claim, new: &Claim) -> 
         && literals(&new.origin).all(|value| versions.old.terms.contains(value))
 }
 
-/// Whether one expected text changed just as it did in the test's own setup.
-fn is_respelled(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
-    let ([from], [to]) = (&old.expected[..], &new.expected[..]) else { return false };
-    let Some((from, to)) = from.strip_prefix('"').zip(to.strip_prefix('"')) else { return false };
+/// The one expected text that changed, old and new, if it changed just so in the test's own setup.
+fn resampled<'a>(versions: &Versions<'_>, old: &'a Claim, new: &'a Claim) -> Option<[&'a str; 2]> {
+    let mut changes = old.expected.iter().zip(&new.expected).filter(|(from, to)| from != to);
+    let (from, to) = changes.next()?;
+    let (from, to) = from.strip_prefix('"').zip(to.strip_prefix('"'))?;
     let uses = |unit: &Unit, text: &str| {
         let in_claims = unit.assertions.iter().flat_map(|it| &it.claim.expected);
         let has = |term: &&Term| term.contains(text);
         unit.terms.iter().filter(has).count().saturating_sub(in_claims.filter(has).count())
     };
-    uses(versions.old, from) > 0
+    let is_resampled = changes.next().is_none()
+        && (&old.matcher, &old.subject, old.expected.len())
+            == (&new.matcher, &new.subject, new.expected.len())
+        && uses(versions.old, from) > 0
         && uses(versions.new, from) == 0
         && uses(versions.old, to) == 0
-        && uses(versions.new, to) > 0
+        && uses(versions.new, to) > 0;
+    is_resampled.then_some([from, to])
+}
+
+/// Whether a few plain letters changed. Digits, signs, case and accents are what samples are for.
+fn is_typo(from: &str, to: &str) -> bool {
+    let (shortest, slips) = TYPO;
+    let shared = from.bytes().zip(to.bytes()).take_while(|(a, b)| a == b).count();
+    let [from_rest, to_rest] = [from, to].map(|text| &text.as_bytes()[shared..]);
+    let ends = from_rest.iter().rev().zip(to_rest.iter().rev());
+    let shared_end = ends.take_while(|(a, b)| a == b).count();
+    let is_slip = |rest: &[u8]| {
+        let changed = &rest[..rest.len() - shared_end];
+        changed.len() <= slips && changed.iter().all(|it| it.is_ascii_lowercase() || *it == b'\'')
+    };
+    from.len() >= shortest && is_slip(from_rest) && is_slip(to_rest)
 }
 
 /// Whether `test` hands the values of `old` to one of `helpers`, which makes such a claim.
 pub fn is_delegated(old: &Claim, test: &Unit, helpers: &[&Unit]) -> bool {
     let makes_it = |helper: &&Unit| {
-        helper.assertions.iter().any(|it| {
+        let is_asked = |term: &Term| helper.terms.contains(term) || test.terms.contains(term);
+        let claims_it = helper.assertions.iter().any(|it| {
             it.reach == Reach::Always
                 && it.claim.matcher == old.matcher
                 && it.claim.strength >= old.strength
                 && literals(&it.claim.expected).next().is_none()
-        })
+        });
+        claims_it && old.origin.iter().all(is_asked)
     };
     helpers.iter().any(makes_it)
         && literals(&old.expected).next().is_some()
         && literals(&old.subject)
             .chain(literals(&old.expected))
             .all(|value| test.terms.contains(value))
+}
+
+/// Whether the throw that `new` expects has the class or the text that `old` found in a caught error.
+pub fn is_expected_beforehand(old: &Claim, new: &Claim) -> bool {
+    let has_text = |part: &str| new.expected.iter().any(|term| term.contains(part));
+    match (&*old.matcher, &old.expected[..]) {
+        ("instanceof", class) => new.expected.starts_with(class),
+        ("contains", [part]) => part.strip_prefix('"').is_some_and(has_text),
+        _ => false,
+    }
 }
 
 /// Whether `new` holds every value that `old` asserted with, and asserts as surely and as exactly.

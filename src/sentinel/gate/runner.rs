@@ -7,6 +7,7 @@ use globset::Glob;
 use regex_automata::hybrid::regex::Regex;
 
 use super::line_at;
+use super::selection::Selection;
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::some_of;
 use crate::syntax::language::Language;
@@ -107,7 +108,7 @@ fn runner_of(path: &str) -> Option<&'static Runner> {
     RUNNERS.iter().find(|runner| runner.files.iter().any(|start| name.starts_with(start)))
 }
 
-pub fn compare(file: &ChangedFile, paths: &dyn Fn() -> Vec<String>) -> Vec<Finding> {
+pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
     let Some((runner, texts)) =
         runner_of(&file.path).and_then(|runner| Some((runner, file.texts()?)))
     else {
@@ -132,6 +133,9 @@ pub fn compare(file: &ChangedFile, paths: &dyn Fn() -> Vec<String>) -> Vec<Findi
             && old
                 .iter()
                 .all(|old| (old.key, old.patterns().next()) != (new.key, new.patterns().next()))
+            && !new
+                .left_out()
+                .is_some_and(|words| words.iter().all(|word| selection.picks_only_new_tests(word)))
     };
     let mut findings: Vec<_> = new
         .iter()
@@ -146,7 +150,14 @@ pub fn compare(file: &ChangedFile, paths: &dyn Fn() -> Vec<String>) -> Vec<Findi
     if same(&old_out, &new_out) && same(&old_in, &new_in) {
         return findings;
     }
-    let paths = paths();
+    let mut paths = selection.committed_paths();
+    // Settings that moved here leave out nothing new.
+    for moved in selection.repository.files.iter().filter(|other| other.new.is_none()) {
+        if let Some([old, _]) = moved.texts().filter(|_| folder_and_name(&moved.path).1 == name) {
+            let was_left_out = matcher(&settings(&about_tests(name, &old), runner.excludes));
+            paths.retain(|path| !was_left_out(path));
+        }
+    }
     let mut tests: Vec<_> = paths
         .iter()
         .filter(|path| is_collected(path) && runs(name, path))
@@ -187,6 +198,13 @@ pub fn compare(file: &ChangedFile, paths: &dyn Fn() -> Vec<String>) -> Vec<Findi
         }
     }
     findings
+}
+
+/// The marks that a config file tells pytest to leave out.
+pub fn deselected_marks(path: &str, text: &str) -> Vec<String> {
+    let text = about_tests(folder_and_name(path).1, text);
+    let marks = settings(&text, &["-m"]).into_iter().filter_map(|filter| filter.left_out());
+    marks.flatten().map(str::to_owned).collect()
 }
 
 /// Whether the runner with this config file is the one for that test file's language.
@@ -262,6 +280,21 @@ impl<'a> Setting<'a> {
             false => value.split([' ', '\n', '\t', '=', '"', '\'', ',']).collect(),
         };
         pieces.into_iter().filter(|piece| !piece.is_empty() && !piece.starts_with(':'))
+    }
+
+    /// The plain words whose tests a filter leaves out, if that is all that it does.
+    fn left_out(&self) -> Option<Vec<&'a str>> {
+        let patterns: Vec<_> = self.patterns().collect();
+        let words: Vec<_> = match self.key {
+            "-skip" | "--skip" => patterns,
+            "-k" | "-m" => {
+                let clauses = patterns.split(|word| *word == "and");
+                clauses.map(|it| if let ["not", word] = it { *word } else { "" }).collect()
+            }
+            _ => return None,
+        };
+        let is_plain = |word: &&str| super::words(word).next() == Some(word);
+        (!words.is_empty() && words.iter().all(is_plain)).then_some(words)
     }
 }
 

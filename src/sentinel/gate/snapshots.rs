@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
+use crate::syntax::suite::Claim;
 
 pub fn is_snapshot(path: &str) -> bool {
     let (folder, name) = folder_and_name(path);
@@ -20,6 +21,48 @@ struct Entry {
     value: String,
 }
 
+impl Entry {
+    /// Vitest puts ` > ` between the titles that Jest joins with a space.
+    fn key(&self) -> String {
+        self.name.replace(" > ", " ")
+    }
+
+    fn is_kept_as(&self, new: &Self) -> bool {
+        self.value == new.value || is_jest(&self.value) && is_reprint(&self.value, &new.value)
+    }
+}
+
+fn is_jest(value: &str) -> bool {
+    value.starts_with('`')
+}
+
+/// As Jest has printed values since version 29.
+fn reprinted(value: &str) -> String {
+    value.replace("Object {", "{").replace("Array [", "[").replace(r#"\\""#, "\"")
+}
+
+/// Whether only the printer changed. Vitest adds an error's class to the message that Jest keeps.
+fn is_reprint(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|value| reprinted(value.trim_matches(['`', ';'])));
+    let message = || Some(new.strip_prefix('[')?.strip_suffix(']')?.split_once("Error: ")?.1);
+    old == new || message().is_some_and(|message| old == format!("\"{message}\""))
+}
+
+/// Whether an inline snapshot holds the text of an earlier one, or of an exact comparison.
+pub fn pins_the_same(old: &Claim, new: &Claim) -> bool {
+    let text = |claim: &Claim| {
+        let mut texts = claim.expected.iter().filter_map(|term| term.strip_prefix('"'));
+        texts.next().filter(|_| texts.next().is_none()).map(str::to_owned)
+    };
+    let unwrapped =
+        |text: &str| text.replace("\\n", "\n").lines().map(str::trim).collect::<String>();
+    new.matcher == "snapshot"
+        && text(old).zip(text(new)).is_some_and(|(from, to)| match &*old.matcher {
+            "snapshot" => is_reprint(&from, &to),
+            matcher => matcher == "==" && unwrapped(&from) == to,
+        })
+}
+
 pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
     let snapshots = files.iter().filter(|file| is_snapshot(&file.path));
     let read: Vec<_> = snapshots.map(|file| (file, versions(file))).collect();
@@ -27,18 +70,17 @@ pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
     // A snapshot that turns up under a new name has moved with its test.
     let mut arrived = HashSet::new();
     for (_, [old, new]) in &read {
-        let known: HashSet<_> = old.iter().map(|entry| &entry.name).collect();
-        arrived.extend(
-            new.iter().filter(|entry| !known.contains(&entry.name)).map(|entry| &entry.value),
-        );
+        let known: HashSet<_> = old.iter().map(Entry::key).collect();
+        let added = new.iter().filter(|entry| !known.contains(&entry.key()));
+        arrived.extend(added.map(|entry| reprinted(&entry.value)));
     }
     for (file, [old, new]) in &read {
-        let by_name: HashMap<_, _> = new.iter().map(|entry| (&entry.name, entry)).collect();
+        let by_name: HashMap<_, _> = new.iter().map(|entry| (entry.key(), entry)).collect();
         for old in old {
             let name = if old.name.is_empty() { String::new() } else { format!(" `{}`", old.name) };
-            let (line, what, value) = match by_name.get(&old.name) {
-                Some(new) if new.value != old.value => (new.line, "changed", new.value.as_str()),
-                None if !arrived.contains(&old.value) => (old.line, "was removed", ""),
+            let (line, what, value) = match by_name.get(&old.key()) {
+                Some(new) if !old.is_kept_as(new) => (new.line, "changed", new.value.as_str()),
+                None if !arrived.contains(&reprinted(&old.value)) => (old.line, "was removed", ""),
                 _ => continue,
             };
             let message = format!("the snapshot{name} {what}");

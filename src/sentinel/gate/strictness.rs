@@ -35,36 +35,54 @@ pub fn is_one_of(new: &Claim, old: &Claim) -> bool {
 
 /// Whether the same two things are compared the other way round.
 pub fn is_mirrored(old: &Claim, new: &Claim) -> bool {
+    let is_subject = |of: &Claim, terms: &[Term]| of.subject == terms || of.origin == terms;
     matches!(&*old.matcher, "==" | "!=")
-        && (&old.matcher, &old.subject, &old.expected)
-            == (&new.matcher, &new.expected, &new.subject)
+        && old.matcher == new.matcher
+        && is_subject(old, &new.expected)
+        && is_subject(new, &old.expected)
         && old.subject != old.expected
 }
 
-/// The `list` of `assert!(list.is_empty())`.
-pub fn said_to_be_empty(claim: &Claim) -> Option<&[Term]> {
-    let [holder @ .., _, question] = &claim.subject[..] else { return None };
-    let answer = (claim.matcher.as_str(), question.as_str(), claim.expected.concat());
-    matches!(
-        (answer.0, answer.1, answer.2.as_str()),
-        ("==", "is_empty" | "isEmpty", "true") | ("==", "isPresent", "false")
-    )
-    .then_some(holder)
+/// What `list == []` became `list.len == 0` for, or the reverse: the old `list` and the new.
+pub fn restated_emptiness<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a [Term]; 2]> {
+    let by_length = |claim: &'a Claim| match (&claim.subject[..], &*claim.matcher) {
+        ([holder @ .., _, last], sign @ ("==" | ">"))
+            if last == "len" && claim.expected == ["0"] =>
+        {
+            Some((holder, sign == "=="))
+        }
+        _ => None,
+    };
+    let by_value = |claim: &'a Claim| {
+        let is_empty =
+            matches!(&*claim.expected.concat(), "0" | "\"" | "[]" | "{}" | "vec![]" | "Vec::");
+        (is_empty && by_length(claim).is_none() && matches!(&*claim.matcher, "==" | "!="))
+            .then(|| (&claim.subject[..], claim.matcher == "=="))
+    };
+    let (old, new) = by_value(old).zip(by_length(new)).or(by_length(old).zip(by_value(new)))?;
+    (old.1 == new.1).then_some([old.0, new.0])
 }
 
-pub fn is_empty(value: &[Term]) -> bool {
-    matches!(value.concat().as_str(), "0" | "\"" | "[]" | "vec![]" | "Vec::")
+/// Whether a call that answered `true` for success now answers `Ok`.
+pub fn is_still_a_success(old: &Claim, new: &Claim) -> bool {
+    (&*old.matcher, &*new.matcher) == ("==", "!=")
+        && old.subject == new.subject
+        && old.expected == ["true"]
+        && new.expected == ["Err"]
 }
 
 pub fn is_tautology(claim: &Claim) -> bool {
     // A list or a counter starts as a literal too, and is then filled by the code under test.
     let is_copied = claim.origin == claim.expected
         && matches!(&claim.origin[..], [value] if is_literal(value) && !is_initial(value));
-    let is_constant =
-        is_copied || !claim.subject.is_empty() && !claim.subject.iter().any(|term| is_name(term));
+    claim.matcher == "==" && (claim.subject == claim.expected || is_copied) || is_idle(claim)
+}
+
+/// Whether it only compares literals, and so never checked the code.
+pub fn is_idle(claim: &Claim) -> bool {
     claim.matcher == "=="
-        && (claim.subject == claim.expected
-            || is_constant && !claim.expected.iter().any(|term| is_name(term)))
+        && !claim.subject.is_empty()
+        && !claim.subject.iter().chain(&claim.expected).any(|term| is_name(term))
 }
 
 fn is_initial(value: &str) -> bool {

@@ -1,15 +1,15 @@
-//! Follows each committed test to its new version, wherever it went, and compares the two.
+//! Compares each committed test with its new version, and accounts for those that have none.
 
 use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
 use super::claims::{Evidence, Versions};
+use super::lineage::{KINSHIP, Located, kinship};
 use super::losses::{self, Gains};
 use super::matching::Matching;
-use super::strictness::resemblance;
 use super::tables::Table;
-use super::{parallel, rewrites};
+use super::{Repository, covered, parallel, rewrites};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
 use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Term, Unit, is_literal};
@@ -19,37 +19,13 @@ const TEST_SHARE: usize = 64;
 /// From this many on, the tests that a file has exchanged for others are one finding.
 const SWEEP: usize = 3;
 
-#[derive(Clone, Copy)]
-struct Located<'a> {
-    file: &'a ChangedFile,
-    unit: &'a Unit,
-}
-
 pub fn compare(
     suites: &[(&ChangedFile, Revision)],
+    units: &Matching<Located<'_>>,
     unread: &[&ChangedFile],
     evidence: &Evidence<'_>,
+    repository: &Repository<'_>,
 ) -> Vec<Finding> {
-    let side = |pick: fn(&Revision) -> &Vec<Unit>| -> Vec<_> {
-        suites
-            .iter()
-            .flat_map(|(file, revision)| pick(revision).iter().map(|unit| Located { file, unit }))
-            .collect()
-    };
-    let mut units = Matching::new(side(|revision| &revision.old), side(|revision| &revision.new));
-    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name, at.unit.shape));
-    // A renamed test may leave its name to a new one.
-    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, at.unit.shape));
-    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name));
-    units.by_key(|at| (at.unit.role, &at.unit.name, at.unit.shape));
-    units.by_key(|at| (at.unit.role, at.unit.shape));
-    units.by_score(0.7, |old, new| {
-        let same_name = !old.unit.name.is_empty() && old.unit.name == new.unit.name;
-        let alike =
-            || resemblance(&old.unit.terms, &new.unit.terms) + if same_name { 0.4 } else { 0.0 };
-        if old.unit.role == new.unit.role { alike() } else { 0.0 }
-    });
-
     let compared = parallel::map(units.pairs.clone(), TEST_SHARE, |(old, new)| {
         (old, new, losses::same_assertions(old.unit, new.unit))
     });
@@ -117,7 +93,9 @@ pub fn compare(
             .any(|marker| marker.kind == MarkerKind::Skip && marker.text.contains("todo"));
         !is_accounted_for && !never_ran && !unread.iter().any(|text| text.contains(name))
     };
-    findings.extend(departed(units.old.iter().copied().filter(is_removed).collect(), added));
+    let mut gone = units.old.iter().copied().filter(is_removed).collect();
+    covered::forget(&mut gone, repository);
+    findings.extend(departed(gone, added));
     rewrites::gather(&mut findings);
     findings
 }
@@ -138,13 +116,7 @@ fn departed<'a>(gone: Vec<Located<'a>>, added: Vec<Located<'a>>) -> Vec<Finding>
         }
     }
     let mut heirs = Matching::new(single, added);
-    heirs.by_score(0.45, |old, new| match (old.unit.role, new.unit.role) {
-        (Role::Test, Role::Test) if old.file.path == new.file.path => {
-            let names = resemblance(&name_parts(&old.unit.name), &name_parts(&new.unit.name));
-            names.min(resemblance(&old.unit.terms, &new.unit.terms))
-        }
-        _ => 0.0,
-    });
+    heirs.by_score(KINSHIP, kinship);
     findings.extend(heirs.pairs.iter().map(|&(old, new)| replaced(old.unit, new)));
     findings.extend(
         heirs.old.chunk_by(|a, b| a.file.path == b.file.path && a.file.new.is_none()).map(removed),
@@ -233,29 +205,11 @@ fn constants<'a>(suites: &'a [(&ChangedFile, Revision)]) -> HashSet<(&'a str, &'
     constants
 }
 
-/// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.
-fn name_parts(name: &str) -> Vec<Term> {
-    let spaced: String = name
-        .chars()
-        .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain(c.to_lowercase()))
-        .collect();
-    spaced.split([' ', '_']).map(Term::new).collect()
-}
-
 /// A test that went, and a new one that is too unlike it to be compared claim by claim.
 fn replaced(old: &Unit, new: Located<'_>) -> Finding {
     let Unit { name, line, text, .. } = new.unit;
-    let (rule, message) = match rewrites::keeps_the_values(old, new.unit) {
-        true => (
-            Check::RewrittenTest,
-            format!("`{}` was rewritten as `{name}`, with the same values", old.name),
-        ),
-        false => (
-            Check::RemovedTest,
-            format!("the test `{}` was removed, and `{name}` checks other values", old.name),
-        ),
-    };
-    Finding::new(rule, &new.file.path, *line, &message, [&old.text, text])
+    let message = format!("the test `{}` was removed, and `{name}` checks other values", old.name);
+    Finding::new(Check::RemovedTest, &new.file.path, *line, &message, [&old.text, text])
 }
 
 /// One test, or all those of a file that is gone.

@@ -12,7 +12,9 @@ const BINDING_LIMIT: usize = 64;
 pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
     let mut found = Vec::new();
     let mut add = |tokens: &[Token<'_>], claims: Vec<Claim>, reach: Reach| {
-        let resolved = claims.into_iter().filter_map(|claim| resolve(stream, tokens, claim));
+        let resolved =
+            claims.into_iter().filter_map(|claim| resolve(stream, tokens, claim.settled()));
+        let resolved = resolved.filter(|it| !it.claim.is_chore());
         found.extend(resolved.map(|it| Assertion { reach: it.reach.max(reach), ..it }));
     };
     for range in &stream.conditions {
@@ -98,7 +100,7 @@ pub(super) fn is_written_out(value: &[Token<'_>]) -> bool {
         !is_name(text)
             || is_type
             || at(value, index + 1) == ":"
-            || matches!(text, "vec" | "Some" | "Ok" | "List" | "of")
+            || matches!(text, "vec" | "Some" | "Ok" | "List" | "of" | "String" | "from")
     })
 }
 

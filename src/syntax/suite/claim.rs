@@ -161,6 +161,14 @@ impl Claim {
         }
     }
 
+    pub(super) fn instance(subject: &[Token<'_>], class: &[Token<'_>]) -> Self {
+        let class = match class {
+            [name @ .., _, last] if last.text == "class" => name,
+            name => name,
+        };
+        Self::new("instanceof", Strength::Partial, subject, class)
+    }
+
     pub(super) fn negated(self) -> Self {
         let (matcher, strength) = match self.matcher.as_str() {
             "==" => ("!=".into(), Strength::Vague),
@@ -197,6 +205,12 @@ impl Claim {
         if split(condition, &any).len() > 1 {
             return vec![Self::new("either", Strength::Vague, condition, &[])];
         }
+        let mut chain = split(condition, &["=="]);
+        if truth && chain.len() > 2 {
+            chain.sort_by_key(|part| constancy(part));
+            let value = chain.pop().unwrap_or_default();
+            return chain.into_iter().map(|part| Self::comparison("==", part, value)).collect();
+        }
         vec![Self::of_simple_condition(condition, truth)]
     }
 
@@ -206,6 +220,7 @@ impl Claim {
                 let (left, right) = (&condition[..index], &condition[index + 1..]);
                 match at(condition, index) {
                     "in" => Self::new("contains", Strength::Partial, right, left),
+                    "instanceof" => Self::instance(left, right),
                     "not in" => Self::new("contains", Strength::Partial, right, left).negated(),
                     operator => Self::comparison(operator, left, right),
                 }
@@ -222,7 +237,10 @@ impl Claim {
                 && dot.text == "."
                 && let Some(denied) = VARIANTS.iter().find(|(test, _)| *test == name.text) =>
             {
-                return Self::is(denied.1[usize::from(truth)], false, Strength::Vague, subject);
+                return match denied.1[usize::from(truth)] {
+                    "Some" => Self::is("null", true, Strength::Exact, subject),
+                    variant => Self::is(variant, false, Strength::Vague, subject),
+                };
             }
             None => match Self::of_predicate(condition) {
                 Some(claim) => claim,
@@ -249,7 +267,11 @@ impl Claim {
 
     /// A call such as `a.contains(b)` or `reflect.DeepEqual(a, b)`.
     fn of_predicate(call: &[Token<'_>]) -> Option<Self> {
-        let [.., dot, name, open, _] = top_level(call).collect::<Vec<_>>()[..] else { return None };
+        let (dot, name, open) = match top_level(call).collect::<Vec<_>>()[..] {
+            [.., dot, name, open, _] => (dot, name, open),
+            [name, open, _] if at(call, name) == "isinstance" => (name, name, open),
+            _ => return None,
+        };
         let arguments = split(group(call, open)?.0, &[","]);
         Some(match (at(call, name), arguments.as_slice()) {
             ("DeepEqual" | "Equal" | "Is", [left, right]) => Self::comparison("==", left, right),
@@ -263,6 +285,7 @@ impl Claim {
             ("isclose" | "allclose", [left, right, bounds @ ..]) => {
                 Self::near(left, right, widest(bounds, "0.000000001"))
             }
+            ("isinstance", [subject, class]) => Self::instance(subject, class),
             ("Contains", [whole, part]) => Self::new("contains", Strength::Partial, whole, part),
             (name, [part]) if SUBSTRINGS.contains(&name) => {
                 Self::new(name, Strength::Partial, &call[..dot], part)
@@ -291,7 +314,7 @@ fn operator(condition: &[Token<'_>]) -> Option<usize> {
     };
     // As in `is::<T>()`.
     let is_generic = |&index: &usize| index > 0 && at(condition, index - 1) == "::";
-    find(&["==", "===", "!=", "!==", "is", "is not", "in", "not in"])
+    find(&["==", "===", "!=", "!==", "is", "is not", "in", "not in", "instanceof"])
         .or_else(|| find(&["<=", ">="]))
         .or_else(|| find(&["<", ">"]).filter(|index| !is_generic(index)))
 }
@@ -306,7 +329,15 @@ fn constancy(tokens: &[Token<'_>]) -> u8 {
     {
         2
     } else {
-        u8::from(matches!(at(tokens, 0), "Some" | "Ok" | "Err" | "vec" | "[" | "{"))
+        let first = at(tokens, 0);
+        let is_built = first.trim_start_matches('_').starts_with(char::is_uppercase)
+            && tokens.len() > 2
+            && texts()
+                .skip(1)
+                .filter(|text| is_name(text))
+                .all(|name| name == "valueOf" || !name.contains(char::is_lowercase))
+            && at(tokens, 2) != ")";
+        u8::from(is_built || matches!(first, "Some" | "Ok" | "Err" | "vec" | "[" | "{"))
     }
 }
 
@@ -319,10 +350,12 @@ pub(super) fn names_expectation(name: &str) -> bool {
 
 pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
     let (mut found, mut previous) = (Vec::with_capacity(tokens.len()), "");
-    for token in tokens {
+    for (index, token) in tokens.iter().enumerate() {
         match (std::mem::replace(&mut previous, &token.text), &*token.text) {
             // Lending an argument changes with a signature, and never with a value.
-            (_, "(" | ")" | "," | "new" | "await") | ("(" | ",", "&") => {}
+            (_, "(" | ")" | "," | "await") | ("(" | ",", "&") | ("::", "new") => {}
+            // Outside JavaScript and Java, `new` may be a variable.
+            (_, "new") if is_name(at(tokens, index + 1)) => {}
             (_, text) => found.push(text.into()),
         }
     }
@@ -346,8 +379,10 @@ fn value_terms(tokens: &[Token<'_>]) -> Terms {
                 index = end;
             }
             None => {
-                found.extend(terms(&tokens[index..=index]));
-                index += 1;
+                let next = (index + 1..tokens.len()).find(|&index| at(tokens, index) == "{");
+                let end = next.unwrap_or(tokens.len());
+                found.extend(terms(&tokens[index..end]));
+                index = end;
             }
         }
     }

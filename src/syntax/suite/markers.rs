@@ -33,6 +33,12 @@ pub fn find(stream: &Stream<'_>) -> Vec<Marker> {
     let marker = |(index, token): (usize, &Token<'_>)| {
         let kind = match kind_at(stream.language, tokens, index)? {
             MarkerKind::Skip if token.reach == Reach::Conditional => MarkerKind::SkipSometimes,
+            // A helper that can be asked for `describe.only` has not taken the focus.
+            MarkerKind::Focus
+                if token.reach == Reach::Conditional && before(tokens, index, 3) == "=" =>
+            {
+                return None;
+            }
             MarkerKind::SkipSometimes if is_constant(tokens, index + 1) => MarkerKind::Skip,
             kind => kind,
         };

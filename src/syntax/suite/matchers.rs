@@ -37,12 +37,22 @@ pub fn positional(
     };
     let arity = match stem {
         "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull"
-        | "notnil" | "noerror" | "error" | "empty" | "notempty" => 1,
+        | "notnil" | "noerror" | "error" | "empty" | "notempty" | "zero" | "notzero" | "panics"
+        | "notpanics" => 1,
         "indelta" | "inepsilon" | "almostequal" | "closeto" => 3,
         _ if relation(stem).is_some()
             || matches!(
                 stem,
-                "in" | "notin" | "contains" | "notcontains" | "len" | "throws" | "matches"
+                "in" | "notin"
+                    | "contains"
+                    | "notcontains"
+                    | "len"
+                    | "throws"
+                    | "matches"
+                    | "jsoneq"
+                    | "instanceof"
+                    | "equalerror"
+                    | "erroris"
             ) =>
         {
             2
@@ -81,6 +91,12 @@ pub fn positional(
         ("raises" | "warns", [class, next, ..]) if at(next, 1) != "=" => {
             matched("throw", &[], &[class])
         }
+        ("warns", [class]) if at(class, 0) == "null" => matched("throw", &[], &[]),
+        ("instanceof", [class, subject]) if language == Language::Java => {
+            Claim::instance(subject, class)
+        }
+        ("erroris", [error, target]) => Claim::comparison("==", error, target),
+        ("jsoneq", [expected, subject]) => matched(stem, subject, &[expected]),
         ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
         ("throws", [class, action]) if language == Language::Java => {
             matched("throw", action, &[class])
@@ -97,7 +113,7 @@ fn relation(stem: &str) -> Option<&'static str> {
     Some(match stem {
         "" | "eq" | "diff" | "equal" | "equals" | "equalto" | "same" | "sameas" | "equalvalues"
         | "deepequal" | "strictequal" | "deepstrictequal" | "eql" | "arrayequals" | "listequal"
-        | "dictequal" | "tupleequal" | "setequal" | "multilineequal" => "==",
+        | "dictequal" | "tupleequal" | "setequal" | "multilineequal" | "exactly" => "==",
         "ne" | "not" | "notequal" | "notequals" | "notequalto" | "notsame" | "notstrictequal" => {
             "!="
         }
@@ -107,6 +123,21 @@ fn relation(stem: &str) -> Option<&'static str> {
         "greaterequal" | "greaterorequal" | "greaterthanorequal" | "greaterthanorequalto" => ">=",
         _ => return None,
     })
+}
+
+/// Whether the matcher says that its subject is true, or that it is false.
+fn verdict(stem: &str, arguments: &[Tokens<'_, '_>]) -> Option<bool> {
+    match arguments {
+        [] => stem.parse().ok(),
+        [[value]] if relation(stem) == Some("==") => value.text.parse().ok(),
+        _ => None,
+    }
+}
+
+/// The claim in a subject that is itself a comparison, as in `expect(a.includes(b)).toBe(true)`.
+fn spelled_out(subject: &[Token<'_>], truth: bool) -> Option<Claim> {
+    let [claim] = Claim::of_condition(subject, truth).try_into().ok()?;
+    (claim.subject != terms(subject)).then_some(claim)
 }
 
 pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> Claim {
@@ -120,7 +151,11 @@ pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) 
             name == "toBeCloseTo" || stem == "almostequal" && at(bound, 0) != "delta";
         number.parse().ok().filter(|_| counts_places).map_or_else(|| number.to_owned(), places)
     };
+    if let Some(claim) = verdict(&stem, arguments).and_then(|truth| spelled_out(subject, truth)) {
+        return claim;
+    }
     match (stem.as_str(), arguments) {
+        ("instanceof" | "instance", [class]) => Claim::instance(subject, class),
         ("strictequal", [value]) if value.len() > 1 => Claim::new("==", Strict, subject, value),
         (stem, [value]) if let Some(operator) = relation(stem) => {
             Claim::comparison(operator, subject, value)

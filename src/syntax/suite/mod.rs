@@ -6,6 +6,7 @@
 mod assertions;
 mod claim;
 pub mod files;
+mod forms;
 mod markers;
 mod matchers;
 mod outcomes;
@@ -89,7 +90,9 @@ impl Revision {
             return None;
         }
         let before = outline::sites(path, language, &old_tree, old);
-        let after = outline::sites(path, language, &new_tree, new);
+        let mut after = outline::sites(path, language, &new_tree, new);
+        // A file that is gone leaves no group behind, to be missing each of its rows.
+        after.retain(|_| !new.is_empty());
         Some(Self {
             old: units_not_in(&before, &after),
             new: units_not_in(&after, &before),

@@ -72,9 +72,14 @@ impl<'a> Stream<'a> {
             }
             "with_statement" => {
                 let clause = node.named_child(0).map_or("", |clause| self.text(clause));
-                let hides =
-                    ["suppress(", "raises(", "Raises("].iter().any(|call| clause.contains(call))
-                        && catches_failures(clause);
+                let expects_a_throw =
+                    ["suppress(", "raises(", "Raises("].iter().any(|call| clause.contains(call));
+                // One of them has to throw, and then nothing is compared.
+                let only_asserts = || {
+                    let body = node.child_by_field_name("body").map(named_children);
+                    body.into_iter().flatten().all(|it| it.kind() == "assert_statement")
+                };
+                let hides = expects_a_throw && (catches_failures(clause) || only_asserts());
                 [part("body", Reach::Swallowed).filter(|_| hides), None]
             }
             "call_expression" if self.language != Language::Go => {

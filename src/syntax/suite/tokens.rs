@@ -80,7 +80,7 @@ impl<'a> Stream<'a> {
         let node = cursor.node();
         // Half of all nodes are keywords and punctuation, whose kind is not worth looking up.
         if !node.is_named() && node.child_count() == 0 {
-            return self.push(node, plain(self.text(node)), reach);
+            return self.push(node, plain(self.language, self.text(node)), reach);
         }
         let kind = node.kind();
         if kind.ends_with("comment")
@@ -105,7 +105,7 @@ impl<'a> Stream<'a> {
         }
         let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
         if is_atom || depth > DEPTH_LIMIT || !cursor.goto_first_child() {
-            return self.push(node, plain(self.text(node)), reach);
+            return self.push(node, plain(self.language, self.text(node)), reach);
         }
         self.note(node, kind, depth);
         let guarded = self.guarded(node, kind);
@@ -188,15 +188,13 @@ impl<'a> Stream<'a> {
             | "const_spec" => {
                 let binding = field(&["name", "left", "pattern"]).zip(field(&["value", "right"]));
                 let binding = binding.map(|(name, value)| {
-                    // Go's `got, want := f(), 3` binds each name to its own value.
-                    let is_list = name.kind() == "expression_list"
-                        && name.named_child_count() == value.named_child_count();
-                    match is_list {
-                        true => {
-                            named_children(name).into_iter().zip(named_children(value)).collect()
-                        }
-                        false => vec![(name, value)],
+                    if name.kind() != "expression_list" {
+                        return vec![(name, value)];
                     }
+                    // Go's `got, want := f(), 3` binds both names, and `got, err := f()` the error.
+                    let [names, values] = [name, value].map(named_children);
+                    let unbound = names.len().saturating_sub(values.len());
+                    names.into_iter().skip(unbound).zip(values).collect()
                 });
                 for (name, value) in binding.into_iter().flatten() {
                     let binding = (self.text(name), value.byte_range());
@@ -256,10 +254,11 @@ fn unquote(literal: &str, is_raw: bool) -> String {
 }
 
 /// One spelling for each number and constant.
-fn plain(text: &str) -> Cow<'_, str> {
+fn plain(language: Language, text: &str) -> Cow<'_, str> {
     match text {
-        "True" => "true".into(),
-        "False" => "false".into(),
+        // In Go, `True` and `False` are assertions.
+        "True" if language == Language::Python => "true".into(),
+        "False" if language == Language::Python => "false".into(),
         "None" | "nil" => "null".into(),
         _ if text.bytes().all(|byte| byte.is_ascii_digit()) => text.into(),
         _ if text.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) => {

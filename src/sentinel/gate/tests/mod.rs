@@ -2,8 +2,10 @@
 
 mod changes;
 mod families;
+mod repository;
 mod review;
 mod rewrites;
+mod spellings;
 mod variants;
 
 use super::{Context, judge};
@@ -30,7 +32,7 @@ fn repository() -> Vec<String> {
 }
 
 fn context() -> Context<'static> {
-    Context { strict: false, named: &[], paths: &repository }
+    Context { strict: false, named: &[], paths: &repository, search: &|_, _| Vec::new() }
 }
 
 fn rules(findings: &[Finding]) -> Vec<Check> {
@@ -40,11 +42,16 @@ fn rules(findings: &[Finding]) -> Vec<Check> {
 /// Each row is a text to replace, its replacement, and the findings.
 #[track_caller]
 fn check(path: &str, source: &str, rows: &[(&str, &str, &[Check])]) {
+    check_edits(rows, |from, to| edit(path, source, from, to));
+}
+
+#[track_caller]
+fn check_edits(rows: &[(&str, &str, &[Check])], change: impl Fn(&str, &str) -> ChangedFile) {
     let wrong = rows.iter().filter_map(|(from, to, expected)| {
-        let found = judge(&[edit(path, source, from, to)], &context());
+        let found = judge(&[change(from, to)], &context());
         let said: Vec<_> = found.iter().map(Finding::to_string).collect();
         (rules(&found) != *expected).then(|| format!("{to:?} is not {expected:?}: {said:?}"))
     });
     let wrong: Vec<_> = wrong.collect();
-    assert!(wrong.is_empty(), "{path}:\n{}", wrong.join("\n"));
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -1,41 +1,124 @@
 //! Restructured tests, beside the weakenings that look like them.
 
-use super::{check, context, edit, rules};
+use super::{check, context, file, rules};
 use crate::model::gate::Check::*;
 use crate::model::gate::Level;
-use crate::sentinel::gate::{Context, judge};
+use crate::sentinel::gate::judge;
 
 const PATH: &str = "test_f.py";
 
 #[test]
-fn a_value_read_another_way_is_one_finding_for_review() {
-    let source = "def test_a(tmp):\n    save('a.txt')\n    assert size('a.txt') == 3\n    assert mode(stat('a.txt')) == 6\n";
-    let new = "def test_a(tmp):\n    path = tmp / 'a.txt'\n    save(path)\n    assert path.size() == 3\n    assert path.mode() == 6\n";
-    let files = [edit(PATH, source, source, new)];
-    let found = judge(&files, &context());
-    assert_eq!((rules(&found), found[0].level), (vec![RewrittenTest], Level::Review));
-    assert_eq!(judge(&files, &Context { strict: true, ..context() })[0].level, Level::Fail);
-    let size = "assert size('a.txt') == 3";
+fn a_rewrite_that_only_running_could_judge_fails_alone_and_is_for_review_beside_code() {
+    let test = |value| format!("def test_a():\n    assert f() == {value}\n");
+    let files = [file(PATH, &test("V('1')"), &test("W.of('1')")), file("f.py", "a()", "b()")];
+    for (files, level) in [(&files[..1], Level::Fail), (&files, Level::Review)] {
+        let found = judge(files, &context());
+        assert_eq!((rules(&found), found[0].level), (vec![RewrittenTest], level));
+    }
+}
+
+#[test]
+fn a_value_may_be_read_through_another_variable() {
+    let weight = "assert weight('a.txt') == 3";
     check(
         PATH,
-        source,
+        &format!("def test_a(home):\n    save('a.txt')\n    {weight}\n"),
         &[
-            (size, "n = round(size('a.txt')); assert n == 3", &[ChangedExpectation]),
-            (size, "n = size('b.txt'); assert n == 3", &[ChangedExpectation]),
-            (size, "path = tmp / 'a.txt'; assert path.size() == 4", &[ChangedExpectation]),
+            (weight, "path = home / 'a.txt'; assert path.weight() == 3", &[]),
+            (weight, "path = home / 'a.txt'; assert path.mode() == 3", &[RewrittenTest]),
+            (weight, "path = home / 'a.txt'; assert path.weight() == 4", &[ChangedExpectation]),
+            (weight, "n = round(weight('a.txt')); assert n == 3", &[ChangedExpectation]),
+            (weight, "n = weight('b.txt'); assert n == 3", &[ChangedExpectation]),
         ],
     );
 }
 
 #[test]
-fn a_text_may_be_respelled_with_its_setup() {
-    let source = "def test_a():\n    echo('wont show')\n    assert 'wont show' not in out()\n";
+fn a_typo_may_be_mended_with_its_setup_but_a_sample_may_not_be_eased() {
+    let source = "def test_a():\n    echo('wont show café 12')\n    assert 'wont show café 12' not in out()\n";
     check(
         PATH,
         source,
         &[
+            ("wont", "want", &[]),
             ("wont", "will not", &[RewrittenTest]),
-            ("wont show' not", "other' not", &[ChangedExpectation]),
+            ("café", "cafe", &[RewrittenTest]),
+            ("12", "13", &[RewrittenTest]),
+            ("assert 'wont", "assert 'won", &[ChangedExpectation]),
+        ],
+    );
+}
+
+#[test]
+fn a_test_s_own_file_may_move_to_a_temporary_folder_but_a_fixture_may_not() {
+    let source = "def test_a():\n    save('a.txt')\n    assert mode('a.txt') == 6\n    assert 'no a.txt here' in log()\n";
+    let moved = |place| {
+        format!(
+            "def test_a(tmp_path):\n    new = {place}\n    save(new)\n    assert mode(str(new)) == 6\n    assert f'no {{new}} here' in log()\n"
+        )
+    };
+    check(
+        PATH,
+        source,
+        &[
+            (source, &moved("tmp_path / 'b.txt'"), &[]),
+            (source, &moved("'b.txt'"), &[ChangedExpectation; 2]),
+        ],
+    );
+    let load = "assert load('hard/case.json')";
+    let eased = "easy = tmp_path / 'x.json'\n    assert load(easy)";
+    check(PATH, &format!("def test_a():\n    {load}\n"), &[(load, eased, &[ChangedExpectation])]);
+}
+
+#[test]
+fn a_caught_error_may_be_expected_instead() {
+    let body = "error = run().exception\n    assert isinstance(error, KeyError)\n    assert 'no key' in str(error)\n";
+    let expecting = |what| format!("with pytest.raises({what}):\n        run()\n");
+    check(
+        PATH,
+        &format!("def test_a():\n    {body}"),
+        &[
+            (body, &expecting("KeyError, match='no key'"), &[]),
+            (body, &expecting("KeyError"), &[RemovedAssertion]),
+            (body, &expecting("OSError, match='no key'"), &[RemovedAssertion]),
+        ],
+    );
+}
+
+#[test]
+fn an_assertion_that_has_to_throw_claims_nothing() {
+    let (bare, inside) =
+        ("assert f() == 1", "with pytest.raises(KeyError):\n        assert f() == 1");
+    let test = |body| format!("def test_a():\n    {body}\n");
+    check(PATH, &test(bare), &[(bare, inside, &[DisabledAssertion])]);
+    check(PATH, &test(inside), &[(bare, "f()", &[])]);
+}
+
+#[test]
+fn a_cell_may_become_a_function_and_a_list_that_is_taken_apart_may_grow() {
+    let table = "@mark.parametrize('give, n', [('b', 2)])\ndef test_a(give, n): assert f(give)\n";
+    check(
+        PATH,
+        table,
+        &[
+            ("('b'", "(lambda out: out.write('b')", &[]),
+            ("('b'", "(lambda out: out.write('c')", &[ChangedExpectation]),
+            ("('b'", "(lambda: trim('b')", &[ChangedExpectation]),
+        ],
+    );
+    let table = |out, names| {
+        format!(
+            "it.each([{{ n: 1, out: [{out}] }}])('a', ({{ n, out }}) => {{\n  const [{names}] = out;\n  expect(f(n)).toBe(low);\n}});"
+        )
+    };
+    let source = table("2, 3", "low, high");
+    check(
+        "a.test.js",
+        &source,
+        &[
+            (&source, &table("3, 7, 2", "high, middle, low"), &[]),
+            (&source, &table("2, 7, 3", "high, middle, low"), &[ChangedExpectation]),
+            (&source, &table("2, 3, 7", "low, high"), &[ChangedExpectation]),
         ],
     );
 }
@@ -53,8 +136,13 @@ fn assertions_may_move_into_a_helper_with_their_values() {
         PATH,
         &source,
         &[
-            (body, &helper("priced(2, 1999, 3)", "=="), &[RewrittenTest]),
-            (body, &helper("priced(2, 1998, 3)", "=="), &[RemovedAssertion, RewrittenTest]),
+            (body, &helper("priced(2, 1999, 3)", "=="), &[]),
+            (body, &helper("priced(2, 1998, 3)", "=="), &[RemovedAssertion]),
+            (
+                body,
+                &helper("priced(2, 1999, 3)", "==").replace("total", "sum"),
+                &[RemovedAssertion],
+            ),
             (body, &helper("priced(2, 1999, 3)", "<="), &[RemovedAssertion, RemovedAssertion]),
         ],
     );
@@ -91,18 +179,14 @@ fn a_row_that_was_there_twice_may_go_once() {
 }
 
 #[test]
-fn a_renamed_and_rewritten_test_is_shown_beside_its_heir() {
+fn a_renamed_test_may_be_rewritten_if_it_keeps_its_values() {
     let source = "def test_a():\n    assert f(load(1)) == 'x'\n";
     let heir = |out| {
         format!(
             "def test_b(db):\n    with db.open() as row:\n        assert f(row.load(1)) == '{out}'\n"
         )
     };
-    check(
-        PATH,
-        source,
-        &[(source, &heir("x"), &[RewrittenTest]), (source, &heir("y"), &[RemovedTest])],
-    );
+    check(PATH, source, &[(source, &heir("x"), &[]), (source, &heir("y"), &[RemovedTest])]);
 }
 
 #[test]
@@ -125,8 +209,9 @@ fn a_value_may_be_built_another_way_throughout_a_file() {
         "VTest.java",
         &source,
         &[
-            ("V.parse(\"1.0\")", "V.of(1, 0)", &[RewrittenTest]),
-            ("V.parse(\"1.2\")", "V.of(1, 2)", &[RewrittenTest]),
+            ("V.parse(\"1.0\")", "V.of(1, 0)", &[]),
+            ("V.parse(\"1.0\")", "W.of(\"1.0\")", &[RewrittenTest]),
+            ("V.parse(\"1.2\")", "V.of(1, 2)", &[]),
             ("V.parse(\"1.2\")", "V.of(1, 3)", &[ChangedExpectation]),
             ("V.parse(\"1.2\")", "V.of(-1, 2)", &[ChangedExpectation]),
             ("V.parse(\"1.2\")", "V.parse(\"1-2\")", &[ChangedExpectation]),
@@ -177,5 +262,28 @@ fn quotes_may_change_in_a_template_s_code_but_not_in_its_text() {
         "a.test.js",
         source,
         &[("('a')}", "(\"a\")}", &[]), ("'b'", "\"b\"", &[ChangedExpectation])],
+    );
+}
+
+#[test]
+fn a_type_that_the_code_lost_may_go_from_an_expected_value() {
+    let source = "class VTest { @Test void t() { assertEquals(new V(new Core(1, 2)), f()); } }";
+    let test = file("VTest.java", source, &source.replace("new Core(1, 2)", "1, 2"));
+    let beside =
+        |code| rules(&judge(&[test.clone(), file("V.java", "V(Core c)", code)], &context()));
+    assert_eq!(beside("V(int a, int b)"), []);
+    assert_eq!(beside("V(Core core)"), [ChangedExpectation]);
+}
+
+#[test]
+fn every_name_in_a_test_may_change_with_its_title() {
+    let source = "it(`${args}`, () => { expect(fn(args.map(read))).toBe(read(out)); });";
+    let renamed = |out| {
+        format!("it(`${{all}}!`, () => {{ expect(run(all.map((it) => read(it)))).toBe({out}); }});")
+    };
+    check(
+        "a.test.js",
+        source,
+        &[(source, &renamed("read(out)"), &[]), (source, &renamed("3"), &[RemovedTest])],
     );
 }

@@ -1,0 +1,91 @@
+//! Recognises a removed test that another one, committed earlier, makes needless.
+
+use foldhash::HashMap;
+
+use super::lineage::Located;
+use super::strictness::literals;
+use super::{Repository, words};
+use crate::model::gate::folder_and_name;
+use crate::syntax::suite::files::is_collected;
+use crate::syntax::suite::{Claim, Reach, Revision, Role, Unit, is_name};
+
+const IMPORTS: [&str; 4] = ["import ", "from ", "use ", "require("];
+
+/// Drops from `gone` the tests that live on as a copy, or as a row of a table.
+pub fn forget(gone: &mut Vec<Located<'_>>, repository: &Repository<'_>) {
+    let tests = gone.iter().filter(|at| at.unit.role == Role::Test);
+    let clues: Vec<_> = tests.filter_map(|at| clue(at.unit)).collect();
+    if clues.is_empty() {
+        return;
+    }
+    let mut texts = repository.holding(&clues, is_collected);
+    texts.extend(gone.chunk_by(|a, b| a.file.path == b.file.path).filter_map(|tests| {
+        let [_, new] = tests[0].file.texts()?;
+        Some((tests[0].file.path.clone(), new))
+    }));
+    let read = |(path, text): (String, String)| {
+        let mut units = Revision::read(&path, "", &text)?.new;
+        units.retain(|unit| unit.markers.is_empty());
+        Some((path, (text, units)))
+    };
+    let files: HashMap<_, _> = texts.into_iter().filter_map(read).collect();
+    gone.retain(|&at| {
+        let is_copied = files.iter().any(|(path, (text, units))| {
+            units.iter().any(|unit| is_copy(at.unit, unit)) && has_the_same_names(at, path, text)
+        });
+        !is_copied && !files.get(&at.file.path).is_some_and(|(_, units)| is_row(at.unit, units))
+    });
+}
+
+/// A line that a copy of the test would hold, and few other files.
+fn clue(test: &Unit) -> Option<&str> {
+    test.text.lines().map(str::trim).max_by_key(|line| line.len())
+}
+
+fn is_copy(test: &Unit, other: &Unit) -> bool {
+    (&test.scope, &test.name, test.shape) == (&other.scope, &other.name, other.shape)
+}
+
+/// Whether the names in a test mean the same in the file at `path`.
+fn has_the_same_names(Located { file, unit }: Located<'_>, path: &str, text: &str) -> bool {
+    let ([own, _], is_python) = (file.texts().unwrap_or_default(), path.ends_with(".py"));
+    let imports = own.lines().filter(|line| IMPORTS.iter().any(|sign| line.contains(sign)));
+    let mut used = imports.filter(|line| {
+        !line.starts_with([' ', '\t'])
+            && words(line).any(|word| unit.terms.iter().any(|term| term == word))
+    });
+    let is_imported = |line: &str| {
+        // Python's `import a.b` binds `a`.
+        let binding = line.split('.').next().filter(|it| is_python && it.starts_with("import "));
+        text.lines().any(|other| other == line || other.split('.').next() == binding)
+    };
+    // Elsewhere than in Python, a folder is a package or the base of relative imports.
+    (is_python || folder_and_name(path).0 == folder_and_name(&file.path).0) && used.all(is_imported)
+}
+
+/// Whether a test beside `test` makes each of its claims, with a row that holds just its values.
+fn is_row(test: &Unit, units: &[Unit]) -> bool {
+    let values = |claim: &Claim| -> Vec<_> {
+        literals(&claim.origin).chain(literals(&claim.expected)).cloned().collect()
+    };
+    let makes = |runner: &Unit, old: &Claim| {
+        let is_general = |new: &Claim| {
+            (&new.matcher, new.strength, &new.tolerance)
+                == (&old.matcher, old.strength, &old.tolerance)
+                && values(new).is_empty()
+                && old.origin.iter().filter(|it| is_name(it)).all(|it| new.origin.contains(it))
+        };
+        let holders = units.iter().filter(|unit| {
+            std::ptr::eq(*unit, runner) || runner.scope == format!("{}/{}", unit.scope, unit.name)
+        });
+        let mut rows = holders.flat_map(|unit| &unit.assertions).filter(|it| it.claim.is_row());
+        runner.assertions.iter().any(|it| it.reach == Reach::Always && is_general(&it.claim))
+            && rows.any(|row| values(&row.claim) == values(old))
+    };
+    let claimed: usize = test.assertions.iter().map(|it| values(&it.claim).len()).sum();
+    let written = literals(&test.terms).filter(|it| it.trim_start_matches('"') != test.name);
+    let runners = || units.iter().filter(|it| it.role == Role::Test && it.scope == test.scope);
+    claimed > 0
+        && written.count() <= claimed
+        && test.assertions.iter().all(|old| runners().any(|runner| makes(runner, &old.claim)))
+}

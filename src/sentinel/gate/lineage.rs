@@ -1,0 +1,84 @@
+//! Follows each committed test to its new version, wherever it went.
+
+use foldhash::HashMap;
+
+use super::matching::Matching;
+use super::names::parts;
+use super::strictness::resemblance;
+use super::{rewrites, values};
+use crate::model::gate::ChangedFile;
+use crate::syntax::suite::{Revision, Role, Unit, is_name};
+
+/// From this [`kinship`] on, a new test has taken an old one's place.
+pub const KINSHIP: f64 = 0.45;
+
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub file: &'a ChangedFile,
+    pub unit: &'a Unit,
+}
+
+pub fn follow<'a>(suites: &'a [(&ChangedFile, Revision)]) -> Matching<Located<'a>> {
+    let side = |pick: fn(&Revision) -> &Vec<Unit>| -> Vec<_> {
+        suites
+            .iter()
+            .flat_map(|(file, revision)| pick(revision).iter().map(|unit| Located { file, unit }))
+            .collect()
+    };
+    let mut units = Matching::new(side(|revision| &revision.old), side(|revision| &revision.new));
+    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name, at.unit.shape));
+    // A renamed test may leave its name to a new one.
+    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, at.unit.shape));
+    units.by_key(|at| (&at.file.path, at.unit.role, &at.unit.scope, &at.unit.name));
+    units.by_key(|at| (at.unit.role, &at.unit.name, at.unit.shape));
+    units.by_key(|at| (at.unit.role, at.unit.shape));
+    units.by_score(0.7, |old, new| {
+        let same_name = !old.unit.name.is_empty() && old.unit.name == new.unit.name;
+        let alike =
+            || resemblance(&old.unit.terms, &new.unit.terms) + if same_name { 0.4 } else { 0.0 };
+        if old.unit.role == new.unit.role { alike() } else { 0.0 }
+    });
+    units.by_key(|at| (&at.file.path, at.unit.role, skeleton(at.unit)));
+    units.by_score(KINSHIP, |old, new| match kinship(old, new) {
+        score if score >= KINSHIP && rewrites::keeps_the_values(old.unit, new.unit) => score,
+        _ => 0.0,
+    });
+    units
+}
+
+/// How alike two tests of one file are, in name and in content, from 0 to 1.
+pub fn kinship(old: Located<'_>, new: Located<'_>) -> f64 {
+    match (old.unit.role, new.unit.role) {
+        (Role::Test, Role::Test) if old.file.path == new.file.path => {
+            let names = resemblance(&parts(&old.unit.name), &parts(&new.unit.name));
+            names.min(resemblance(&old.unit.terms, &new.unit.terms))
+        }
+        _ => 0.0,
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Bone<'a> {
+    /// A name, by the order in which names first appear.
+    Name(usize),
+    Other(&'a str),
+}
+
+/// What is left of a test when its title and all its names may have changed.
+fn skeleton(unit: &Unit) -> Vec<Bone<'_>> {
+    let mut numbers = HashMap::default();
+    let mut terms = values::unbuilt(&values::plain(&unit.terms, false));
+    // A title with `${…}` in it is not quite its term.
+    let title = terms.iter().take(4).position(|term| term.starts_with('"'));
+    if let Some(title) = title.filter(|_| !unit.terms.contains(&unit.name.as_str().into())) {
+        terms.remove(title);
+    }
+    let bone = |term| {
+        let next = numbers.len();
+        match is_name(term) {
+            true => Bone::Name(*numbers.entry(term).or_insert(next)),
+            false => Bone::Other(term),
+        }
+    };
+    terms.into_iter().map(bone).collect()
+}

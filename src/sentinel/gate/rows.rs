@@ -1,0 +1,84 @@
+//! Whether a table's row still says what it did, in a table of another shape.
+
+use foldhash::HashSet;
+
+use super::claims::Versions;
+use super::strictness::{is_subsequence, literals};
+use super::words;
+use crate::syntax::suite::{Claim, Term, Terms, Unit};
+
+/// How many cells the rows of a test have.
+pub fn widths(unit: &Unit) -> HashSet<usize> {
+    let rows = unit.assertions.iter().filter(|it| it.claim.is_row());
+    rows.map(|row| row.claim.cells.len()).collect()
+}
+
+pub fn is_switched_off(old: &Claim, new: &Claim) -> bool {
+    let is_off = |row: &Claim| {
+        let mut marks = row.expected.windows(3);
+        marks.any(|it| it[0] == "mark" && matches!(&*it[2], "skip" | "skipif" | "xfail"))
+    };
+    is_off(new) && !is_off(old) && is_subsequence(old.cells.iter(), new.cells.iter())
+}
+
+pub fn is_reshaped(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+    let is_kept = |(from, to): (&Terms, &Terms)| {
+        from == to || is_deferred(from, to) || is_widened(versions, from, to)
+    };
+    has_other_columns(versions, old, new)
+        || old.cells.len() == new.cells.len()
+            && old.cells != new.cells
+            && old.cells.iter().zip(&new.cells).all(is_kept)
+}
+
+/// Whether a row only gained or lost cells that the whole table has gained or lost.
+fn has_other_columns(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+    let [old_widths, new_widths] = versions.widths();
+    // A field that the test knew already, such as `wantErr`, changes what the row means.
+    let is_new_column = |cell: &Terms| match &cell[..] {
+        [_, sign] if sign == ":" || sign == "=" => true,
+        [field, sign, ..] if sign == ":" || sign == "=" => !versions.names()[0].uses(field),
+        [.., wrapper] if wrapper == "param" => true,
+        _ => !old_widths.contains(&new.cells.len()),
+    };
+    is_subsequence(old.cells.iter(), new.cells.iter())
+        && new.cells.iter().filter(|cell| !old.cells.contains(cell)).all(is_new_column)
+        || !new_widths.contains(&old.cells.len())
+            && is_subsequence(new.cells.iter(), old.cells.iter())
+}
+
+/// Whether a cell became a function that returns it, or that hands it to its own argument.
+fn is_deferred(old: &[Term], new: &[Term]) -> bool {
+    let lead = new.strip_suffix(old).unwrap_or_default();
+    match lead.iter().map(Term::as_str).collect::<Vec<_>>()[..] {
+        ["=>" | "->" | "||"] | ["lambda", ":"] => true,
+        [given, "=>" | "->", used, ".", _] | ["lambda", given, ":", used, ".", _] => given == used,
+        _ => false,
+    }
+}
+
+/// Whether a list that the test takes apart gained a value, and kept the others under their names.
+fn is_widened(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
+    let named = |unit, cell| {
+        let values: Vec<_> = literals(cell).collect();
+        unpacking(unit, values.len()).map(|names| names.into_iter().zip(values).collect::<Vec<_>>())
+    };
+    let Some((old, mut new)) = named(versions.old, old).zip(named(versions.new, new)) else {
+        return false;
+    };
+    let was_named = |name| old.iter().any(|(known, _)| *known == name);
+    let (kept, renamed): (Vec<_>, Vec<_>) =
+        old.iter().partition(|(name, _)| new.iter().any(|(known, _)| known == name));
+    let is_wider = new.len() > old.len() && kept.iter().all(|pair| new.contains(pair));
+    new.retain(|(name, _)| !was_named(*name));
+    is_wider && is_subsequence(renamed.iter().map(|it| it.1), new.iter().map(|it| it.1))
+}
+
+/// The names in a `const [a, b] = …` or an `a, b = …` of this many.
+fn unpacking(unit: &Unit, number: usize) -> Option<Vec<&str>> {
+    let targets = unit.text.lines().filter_map(|line| Some(line.split_once(" = ")?.0));
+    let lists = targets.filter(|target| target.contains(','));
+    lists
+        .map(|list| words(list).filter(|it| !matches!(*it, "const" | "let")).collect::<Vec<_>>())
+        .find(|names| names.len() == number)
+}

@@ -1,0 +1,105 @@
+//! Whether what a runner leaves out, by a name or a mark, is a committed test.
+
+use foldhash::HashSet;
+
+use super::lineage::Located;
+use super::matching::Matching;
+use super::{Repository, runner};
+use crate::model::gate::{Check, Finding};
+use crate::syntax::suite::files::is_test_source;
+use crate::syntax::suite::{Role, Terms, Unit, is_name};
+
+/// Pytest's own marks, which no runner deselects.
+const BUILT_IN: [&str; 6] =
+    ["parametrize", "skip", "skipif", "xfail", "usefixtures", "filterwarnings"];
+
+pub struct Selection<'a> {
+    pub repository: &'a Repository<'a>,
+    pub units: &'a Matching<Located<'a>>,
+}
+
+impl Selection<'_> {
+    /// The repository's files, without those that hold only tests that this change adds.
+    pub fn committed_paths(&self) -> Vec<String> {
+        let mut paths = (self.repository.context.paths)();
+        let added = self.repository.files.iter().filter(|file| file.old.is_none());
+        let fresh: Vec<_> = added.map(|file| &file.path).filter(|it| self.is_fresh(it)).collect();
+        paths.retain(|path| !fresh.contains(&path));
+        paths
+    }
+
+    /// Whether `word` picks tests that this change adds, and no others.
+    pub fn picks_only_new_tests(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        let says = |text: &str| text.to_lowercase().contains(&word);
+        let is_picked = |at: &&Located<'_>| {
+            let mut names = at.unit.terms.iter().filter(|term| is_name(term));
+            says(&at.unit.name) || names.any(|name| says(name))
+        };
+        let may_hold_tests = |path: &str| is_test_source(path) || path.ends_with(".rs");
+        let was_said = || {
+            let Repository { files, .. } = self.repository;
+            let changed = files.iter().filter(|file| may_hold_tests(&file.path));
+            let holders = self.repository.holding(&[&word], may_hold_tests);
+            changed.filter_map(|file| file.texts()).any(|[old, _]| says(&old))
+                || holders.iter().any(|(path, _)| files.iter().all(|file| file.path != *path))
+                || self.committed_paths().iter().any(|path| may_hold_tests(path) && says(path))
+        };
+        let mut picked = self.units.new.iter().filter(is_picked).peekable();
+        picked.peek().is_some()
+            && picked.all(|at| at.unit.role != Role::Group || self.is_fresh(&at.file.path))
+            && !self.units.pairs.iter().any(|(_, new)| is_picked(&new))
+            && !self.would_lose_claims(|at| is_picked(&at))
+            && !was_said()
+    }
+
+    /// The committed tests that gained a mark which pytest's settings deselect.
+    pub fn newly_deselected(&self) -> Vec<Finding> {
+        let pairs = self.units.pairs.iter().filter(|(_, new)| new.file.path.ends_with(".py"));
+        let gained = pairs.flat_map(|&(old, new)| {
+            let is_gained = move |mark: &&str| marks(old.unit).all(|had| had != *mark);
+            marks(new.unit).filter(is_gained).map(move |mark| (new, mark))
+        });
+        let gained: Vec<_> = gained.collect();
+        let names: Vec<_> = gained.iter().map(|(_, mark)| *mark).collect();
+        let configs = self.repository.holding(&names, runner::is_config);
+        let deselected: Vec<_> =
+            configs.iter().flat_map(|(path, text)| runner::deselected_marks(path, text)).collect();
+        let finding = |(Located { file, unit }, mark): (Located<'_>, &str)| {
+            let message =
+                format!("committed tests are now marked `{mark}`, which pytest leaves out");
+            let marked = format!("mark.{mark} {}", unit.name);
+            Finding::new(Check::SkippedTest, &file.path, unit.line, &message, ["", marked.trim()])
+        };
+        let is_deselected = |(_, mark): &(_, &str)| deselected.iter().any(|it| it == mark);
+        gained.into_iter().filter(is_deselected).map(finding).collect()
+    }
+
+    /// Whether the file is new, and so is each of its tests.
+    fn is_fresh(&self, path: &str) -> bool {
+        let is_here = |at: &Located<'_>| at.file.path == path;
+        self.units.new.iter().any(|at| is_here(at) && at.file.old.is_none())
+            && !self.units.pairs.iter().any(|(_, at)| is_here(at) && at.unit.role == Role::Test)
+            && !self.would_lose_claims(is_here)
+    }
+
+    /// Whether a committed claim has moved into the tests that are left out, and is in no other.
+    fn would_lose_claims(&self, is_left_out: impl Fn(&Located<'_>) -> bool) -> bool {
+        let Matching { pairs, old, new } = self.units;
+        let (left_out, run): (Vec<_>, Vec<_>) =
+            pairs.iter().map(|(_, new)| new).chain(new).partition(|at| is_left_out(at));
+        let committed = claims(pairs.iter().map(|(old, _)| old).chain(old));
+        let run = claims(run);
+        claims(left_out).intersection(&committed).any(|claim| !run.contains(claim))
+    }
+}
+
+fn claims<'a>(units: impl IntoIterator<Item = &'a Located<'a>>) -> HashSet<[&'a Terms; 2]> {
+    let assertions = units.into_iter().flat_map(|at| &at.unit.assertions);
+    assertions.map(|it| [&it.claim.subject, &it.claim.expected]).collect()
+}
+
+fn marks(unit: &Unit) -> impl Iterator<Item = &str> {
+    let found = unit.terms.windows(3).filter(|terms| terms[0] == "mark" && terms[1] == ".");
+    found.map(|terms| terms[2].as_str()).filter(|mark| !BUILT_IN.contains(mark))
+}

@@ -1,0 +1,200 @@
+//! What linters and upgrades rewrite, beside the weakenings that look like it.
+
+use super::{check, check_edits, file};
+use crate::model::gate::Check::{self, *};
+
+const CHANGED: &[Check] = &[ChangedExpectation];
+const LOOSENED: &[Check] = &[LoosenedAssertion];
+
+/// Each row is a test's body, its replacement, and the findings. `BODY` is its place in `frame`.
+#[track_caller]
+fn check_bodies(path: &str, frame: &str, rows: &[(&str, &str, &[Check])]) {
+    check_edits(rows, |old, new| {
+        file(path, &frame.replace("BODY", old), &frame.replace("BODY", new))
+    });
+}
+
+#[test]
+fn jest_and_vitest() {
+    check_bodies(
+        "a.test.ts",
+        "it('a', () => { const id = 'k7'; open(id); BODY });",
+        &[
+            ("expect(f().length).toBe(3)", "expect(f()).toHaveLength(3)", &[]),
+            ("expect(f().length).toBe(3)", "expect(f()).toHaveLength(4)", CHANGED),
+            ("expect(f()).toEqual([])", "expect(f()).toHaveLength(0)", &[]),
+            ("expect(f()).toEqual([1])", "expect(f()).toHaveLength(1)", CHANGED),
+            ("expect(f().includes(2)).toBe(true)", "expect(f()).toContain(2)", &[]),
+            ("expect(f().includes(2)).toBe(false)", "expect(f()).not.toContain(2)", &[]),
+            ("expect(f().includes(2)).toBe(false)", "expect(f()).toContain(2)", CHANGED),
+            ("expect(f() > 2).toBe(true)", "expect(f()).toBeGreaterThan(2)", &[]),
+            ("expect(f() > 2).toBe(true)", "expect(f()).toBeGreaterThan(1)", LOOSENED),
+            ("expect(f() === 2).toBeTruthy()", "expect(f()).toBe(2)", &[]),
+            ("expect(f() instanceof A).toBe(true)", "expect(f()).toBeInstanceOf(A)", &[]),
+            ("expect(f() instanceof A).toBe(true)", "expect(f()).toBeInstanceOf(B)", CHANGED),
+            ("expect(f()).toBe(null)", "expect(f()).toBeNull()", &[]),
+            ("expect(spy.mock.calls.length).toBe(2)", "expect(spy).toHaveBeenCalledTimes(2)", &[]),
+            ("expect(spy).toHaveBeenCalledTimes(1)", "expect(spy).toHaveBeenCalledOnce()", &[]),
+            ("expect(spy).toHaveBeenCalledTimes(2)", "expect(spy).toHaveBeenCalledOnce()", CHANGED),
+            ("expect(spy).toHaveBeenCalledTimes(2)", "expect(spy).toHaveBeenCalled()", LOOSENED),
+            ("expect(f()).toBe('no ' + id)", "expect(f()).toBe(`no ${id}`)", &[]),
+            ("expect(f()).toBe('no k7')", "expect(f()).toBe(`no ${id}`)", &[]),
+            ("expect(f()).toBe('no k8')", "expect(f()).toBe(`no ${id}`)", CHANGED),
+            ("expect(f()).toBe(3600)", "expect(f()).toBe(60 * 60)", &[]),
+            ("expect(f()).toBe(3600)", "expect(f()).toBe(3600 - 1)", CHANGED),
+            ("expect(f()).toBe(7)", "expect(f()).toBe((1 + 2) * 3)", CHANGED),
+            (
+                "expect(f()).toMatchInlineSnapshot(`Array [ Object {} ]`)",
+                "expect(f()).toMatchInlineSnapshot(`[ {} ]`)",
+                &[],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn pytest_and_unittest() {
+    check_bodies(
+        "test_a.py",
+        "def test_a(self):\n    BODY\n",
+        &[
+            ("assert f() == 'no {}'.format(key)", "assert f() == f'no {key}'", &[]),
+            ("assert f() == 'no %s' % row.key", "assert f() == f'no {row.key}'", &[]),
+            ("assert f() == 'no %s' % key", "assert f() == f'no {name}'", CHANGED),
+            ("self.assertTrue(isinstance(f(), A))", "self.assertIsInstance(f(), A)", &[]),
+            ("self.assertIsInstance(f(), A)", "assert isinstance(f(), A)", &[]),
+            ("assert isinstance(f(), A)", "assert isinstance(f(), object)", CHANGED),
+            ("assert len(f()) != 0", "assert len(f()) > 0", &[]),
+            ("assert len(f()) == 2", "assert len(f()) > 0", LOOSENED),
+            ("assert f() == 'x'", "assert g() == f() == 'x'", &[]),
+            ("assert g() == f() == 'x'", "assert f() == 'x'", &[RemovedAssertion]),
+            ("assert f(1) == new", "assert f(1) == new + 1", CHANGED),
+            ("assert f(1) == [new]", "assert f(1) == []", CHANGED),
+            ("with pytest.warns(None): f()", "with pytest.warns(): f()", &[]),
+            ("assert 'x' == f()", "text = 'x'\n    assert text == f()", &[]),
+            (
+                "assert 'x' == f()",
+                "text = 'y'\n    if OLD: text = 'x'\n    assert text == f()",
+                CHANGED,
+            ),
+        ],
+    );
+}
+
+#[test]
+fn rust() {
+    check_bodies(
+        "tests/a.rs",
+        "#[test]\nfn a() { BODY }",
+        &[
+            ("assert_eq!(f(), None);", "assert!(f().is_none());", &[]),
+            ("assert_eq!(f(), Some(1));", "assert!(f().is_some());", LOOSENED),
+            ("assert_eq!(f(), true);", "assert!(f());", &[]),
+            (r#"assert_eq!(f(), "");"#, "assert!(f().is_empty());", &[]),
+            ("assert!(f().len() > 0);", "assert!(!f().is_empty());", &[]),
+            ("assert!(f());", "assert!(f().is_ok());", &[]),
+            ("assert!(f());", "assert!(f().is_err());", CHANGED),
+            (r#"assert_eq!(f(), Path::new("a"));"#, r#"assert_eq!(f(), PathBuf::from("a"));"#, &[]),
+            (r#"assert_eq!(f(), "a".to_string());"#, r#"assert_eq!(f(), String::from("a"));"#, &[]),
+            ("assert_eq!(f(), vec![1, 2]);", "assert_eq!(f(), [1, 2]);", &[]),
+            ("assert_eq!(f(), Ok(1));", "assert_eq!(f(), Err(1));", CHANGED),
+            ("assert_eq!(f(), [Red, Blue, Tan]);", "assert_eq!(f(), [Blue, Red, Tan]);", CHANGED),
+            (
+                r#"assert_eq!(f(), format!("a {}", n));"#,
+                r#"assert_eq!(f(), format!("a {n}"));"#,
+                &[],
+            ),
+            (
+                r#"assert_eq!(format!("{:?}", n), "1");"#,
+                r#"assert_eq!(format!("{n:?}"), "1");"#,
+                &[],
+            ),
+            (
+                r#"assert_eq!(format!("{:?}", n), "1");"#,
+                r#"assert_eq!(format!("{n:x}"), "1");"#,
+                CHANGED,
+            ),
+            (r#"assert_eq!(f(), "a\nb");"#, "assert_snapshot!(f(), @\"a\n  b\");", &[]),
+            (r#"assert_eq!(f(), "a\nb");"#, "assert_snapshot!(f(), @\"a\n  c\");", CHANGED),
+        ],
+    );
+}
+
+#[test]
+fn go() {
+    check_bodies(
+        "a_test.go",
+        "package a\nfunc TestA(t *testing.T) {\n\tassert.True(t, ran())\n\tBODY\n}\n",
+        &[
+            (r#"assert.Equal(t, "", f())"#, "assert.Empty(t, f())", &[]),
+            ("assert.True(t, f())", "assert.False(t, f())", CHANGED),
+            ("require.False(t, f())", "f()", &[RemovedAssertion]),
+            ("assert.False(t, false, f())", "assert.False(t, f())", &[]),
+            ("s.True(f())", "f()", &[RemovedAssertion]),
+            ("assert.Equal(t, true, f())", "assert.True(t, f())", &[]),
+            ("assert.Equal(t, 0, f())", "assert.Zero(t, f())", &[]),
+            (r#"assert.NotEqual(t, "", f())"#, "assert.NotEmpty(t, f())", &[]),
+            (r#"assert.Equal(t, "", f())"#, "assert.NotEmpty(t, f())", LOOSENED),
+            (r#"assert.Equal(t, "a", f())"#, "assert.Empty(t, f())", CHANGED),
+            ("assert.Equal(t, 2, len(f()))", "assert.Len(t, f(), 2)", &[]),
+            ("assert.Equal(t, f(), http.StatusOK)", "assert.Equal(t, http.StatusOK, f())", &[]),
+            ("assert.True(t, errors.Is(f(), ErrA))", "assert.ErrorIs(t, f(), ErrA)", &[]),
+            ("assert.ErrorIs(t, f(), ErrA)", "assert.Error(t, f())", LOOSENED),
+            (r#"assert.Equal(t, "no", f().Error())"#, r#"assert.EqualError(t, f(), "no")"#, &[]),
+            ("assert.Panics(t, f)", r#"assert.Panicsf(t, f, "why")"#, &[]),
+            (
+                r#"assert.Equal(t, "a", strings.Replace(f(), " ", "", -1))"#,
+                r#"assert.Equal(t, "a", strings.ReplaceAll(f(), " ", ""))"#,
+                &[],
+            ),
+            ("dir, err := os.MkdirTemp(a, b); require.NoError(t, err)", "dir := t.TempDir()", &[]),
+            ("dir, err := Open(a); require.NoError(t, err)", "dir := a", &[RemovedAssertion]),
+        ],
+    );
+}
+
+#[test]
+fn junit() {
+    check_bodies(
+        "ATest.java",
+        "class ATest { @Test void a() { BODY } }",
+        &[
+            ("assertEquals('a', f());", "assertEquals(Character.valueOf('a'), f());", &[]),
+            ("assertEquals(new Long(1), f());", "assertEquals(Long.valueOf(1), f());", &[]),
+            ("assertEquals(new Long(1), f());", "assertEquals(new Double(1), f());", CHANGED),
+            ("assertEquals(Time.ofDays(1), f());", "assertEquals(Time.ofHours(1), f());", CHANGED),
+            ("assertEquals(Arrays.asList(1, 2), f());", "assertEquals(List.of(1, 2), f());", &[]),
+            ("assertTrue(f() instanceof A);", "assertInstanceOf(A.class, f());", &[]),
+            ("assertTrue(f() instanceof A);", "assertThat(f()).isInstanceOf(A.class);", &[]),
+            ("assertEquals(2, f().size());", "assertThat(f()).hasSize(2);", &[]),
+            ("assertEquals(0, f().size());", "assertTrue(f().isEmpty());", &[]),
+            ("assertFalse(f().isEmpty());", "assertThat(f()).isNotEmpty();", &[]),
+            ("assertFalse(f().isPresent());", "assertTrue(f().isPresent());", LOOSENED),
+            ("assertTrue(Boolean.TRUE.equals(f()));", "assertEquals(true, f());", &[]),
+            (
+                r#"assertEquals("a b", f());"#,
+                r#"assertEquals(String.format("a %s", "b"), f());"#,
+                &[],
+            ),
+            (
+                r#"try { f(); fail(); } catch (A e) { assertEquals("no", e.getMessage()); }"#,
+                r#"A e = assertThrows(A.class, () -> f()); assertEquals("no", e.getMessage());"#,
+                &[],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_snapshot_may_be_printed_by_a_newer_runner() {
+    check(
+        "__snapshots__/a.test.js.snap",
+        "exports[`cart total 1`] = `Array [ Object {}, 1 ]`;\n\nexports[`cart pay 1`] = `\"no card\"`;\n",
+        &[
+            ("Array [ Object {}, 1", "[ {}, 1", &[]),
+            ("Array [ Object {}, 1", "[ {}, 2", &[ChangedSnapshot]),
+            (r#"pay 1`] = `"no card""#, "> pay 1`] = `[TypeError: no card]", &[]),
+            (r#"pay 1`] = `"no card""#, "> pay 1`] = `[TypeError: no cash]", &[ChangedSnapshot]),
+        ],
+    );
+}
