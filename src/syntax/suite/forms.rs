@@ -17,9 +17,12 @@ const CHORES: [&str; 10] = [
 ];
 
 impl Claim {
-    /// With every length as `x.len`, every count of calls as `x.call_count`, and `x.len == 0` or
-    /// `x.len > 0` for whether there is any.
+    /// With every length as `x.len`, every count of calls as `x.call_count`, `x.len == 0` or
+    /// `x.len > 0` for whether there is any, and `assert False` as a failure.
     pub(super) fn settled(mut self) -> Self {
+        if self.matcher == "==" && self.subject == ["false"] && self.expected == ["true"] {
+            return Self::failure();
+        }
         if let Some(is_empty) = self.take_emptiness() {
             if !respell_length(&mut self.subject) {
                 self.subject.extend([".".into(), "len".into()]);

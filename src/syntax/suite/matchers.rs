@@ -31,9 +31,14 @@ pub fn positional(
             .iter()
             .map(|token| token.text.to_ascii_lowercase())
             .find(|it| !matches!(&**it, "string" | "."));
-        start.is_some_and(|it| {
-            it.starts_with('"') || matches!(&*it, "format" | "msg") || it.ends_with("message")
-        })
+        // As in `"a".equals(b)`.
+        let is_question = at(argument, 1) == "."
+            && at(argument, 0).starts_with('"')
+            && !matches!(at(argument, 2), "formatted" | "concat");
+        !is_question
+            && start.is_some_and(|it| {
+                it.starts_with('"') || matches!(&*it, "format" | "msg") || it.ends_with("message")
+            })
     };
     let arity = match stem {
         "" | "ok" | "true" | "false" | "none" | "null" | "nil" | "notnone" | "notnull"
