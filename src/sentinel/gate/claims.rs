@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
+use super::aliases::Aliases;
 use super::names::Names;
 use super::scratch::Scratch;
 use super::strictness::{
@@ -57,13 +58,11 @@ pub struct Versions<'a> {
     pub old: &'a Unit,
     pub new: &'a Unit,
     evidence: &'a Evidence<'a>,
-    /// The names and values of the constants that changed files now declare.
-    constants: &'a HashSet<(&'a str, &'a str)>,
+    aliases: &'a Aliases<'a>,
     names: OnceCell<[Names<'a>; 2]>,
     widths: OnceCell<[HashSet<usize>; 2]>,
     scratch: OnceCell<Scratch<'a>>,
-    /// The table that the test gained, if it had none.
-    table: Option<Table<'a>>,
+    tables: [Option<Table<'a>>; 2],
 }
 
 impl<'a> Versions<'a> {
@@ -71,17 +70,17 @@ impl<'a> Versions<'a> {
         old: &'a Unit,
         new: &'a Unit,
         evidence: &'a Evidence<'a>,
-        constants: &'a HashSet<(&'a str, &'a str)>,
+        aliases: &'a Aliases<'a>,
     ) -> Self {
         Self {
             old,
             new,
             evidence,
-            constants,
+            aliases,
             names: OnceCell::new(),
             widths: OnceCell::new(),
             scratch: OnceCell::new(),
-            table: Table::of(new).filter(|_| Table::of(old).is_none()),
+            tables: [old, new].map(Table::of),
         }
     }
 
@@ -122,7 +121,8 @@ impl<'a> Versions<'a> {
         if is_tautology(new) && !is_tautology(old) {
             return Some(Check::DisabledAssertion);
         }
-        if self.table.as_ref().is_some_and(|table| table.generalises(old, new))
+        if matches!(&self.tables, [None, Some(table)] if table.generalises(old, new))
+            || matches!(&self.tables, [Some(table), _] if table.specialises(old, new))
             || is_one_of(new, old)
             || is_mirrored(old, new)
                 && (old.expected == new.subject || !self.may_vary(&new.subject))
@@ -138,7 +138,7 @@ impl<'a> Versions<'a> {
         let is_related = same_subject
             || resemblance(&old.subject, &new.subject) > 0.0
             || old.subject == new.expected;
-        let same_test = same_expected && old.matcher == new.matcher;
+        let same_test = same_expected && self.aliases.is_same_matcher(&old.matcher, &new.matcher);
         if new.strength < old.strength && (!same_test || old.strength == Strength::Strict)
             || widens(old, new, same_expected)
         {
@@ -205,7 +205,7 @@ impl<'a> Versions<'a> {
         let is_renamed = old.len() == new.len()
             && old.iter().zip(&new).all(|(from, to)| {
                 from == to
-                    || self.constants.contains(&(to, from))
+                    || self.aliases.stands_for(to, from)
                     || is_name(from) && is_name(to) && is_rename(from, to)
             });
         is_renamed || self.is_respelled(&old, &new)
@@ -217,6 +217,7 @@ impl<'a> Versions<'a> {
         let text = |terms, side: usize| values::text(terms, |it| self.names()[side].constant(it));
         values::is_rebuilt(old, new, |name| self.evidence.shows_removal(name))
             || values::number(old).is_some_and(|number| values::number(new) == Some(number))
+            || values::is_keyed(old, new)
             || scratch.moves_terms(old, new)
             || text(old, 0)
                 .zip(text(new, 1))

@@ -1,5 +1,6 @@
 //! The test gate, and the checks that only ask for a second look.
 
+mod aliases;
 pub mod bursts;
 mod claims;
 mod covered;

@@ -14,6 +14,9 @@ impl<'a> Names<'a> {
     pub fn of(unit: &'a Unit) -> Self {
         let (mut used, mut bound) = (HashSet::default(), HashSet::default());
         let term = |index: usize| unit.terms.get(index).map_or("", Term::as_str);
+        let is_python = unit.terms.iter().any(|term| term == "def");
+        let is_annotation =
+            |name| matches!(name, "str" | "int" | "bool" | "float" | "bytes" | "list" | "dict");
         let mut end = 0;
         // Terms have no commas or parentheses, so parameters and patterns are runs of names.
         for run in unit.terms.chunk_by(|a, b| is_name(a) && is_name(b)) {
@@ -22,9 +25,10 @@ impl<'a> Names<'a> {
             let is_pattern = matches!(term(end), "]" | "}") && term(end + 1) == "=";
             let mut is_parameter = false;
             for index in (start..end).filter(|&index| is_name(term(index))) {
-                let is_declared =
-                    index > start && matches!(term(index - 1), "let" | "const" | "mut" | "as");
-                let is_assigned = matches!(term(index + 1), "=" | ":=" | "of" | "in");
+                let is_declared = index > start
+                    && matches!(term(index - 1), "let" | "const" | "var" | "mut" | "as");
+                let is_assigned = matches!(term(index + 1), "=" | ":=" | "of" | "in")
+                    || is_python && term(index + 1) == ":" && is_annotation(term(index + 2));
                 used.insert(term(index));
                 bound.extend(
                     (is_pattern || is_parameter || is_declared || is_assigned)

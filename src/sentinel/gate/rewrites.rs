@@ -14,6 +14,8 @@ use crate::syntax::suite::{Claim, Reach, Term, Unit, is_name};
 const SWEEP: usize = 3;
 /// Words that two names may share and yet ask different things.
 const COMMONPLACE: [&str; 8] = ["get", "is", "len", "of", "self", "str", "string", "to"];
+/// Words in the name of a flag that a `catch` sets.
+const CAUGHT: [&str; 5] = ["caught", "exception", "raised", "threw", "thrown"];
 /// A text of at least this many bytes is the same text after this many slips are mended.
 const TYPO: (usize, usize) = (12, 2);
 
@@ -111,12 +113,15 @@ pub fn is_delegated(old: &Claim, test: &Unit, helpers: &[&Unit]) -> bool {
             .all(|value| test.terms.contains(value))
 }
 
-/// Whether the throw that `new` expects has the class or the text that `old` found in a caught error.
+/// Whether the throw that `new` expects is what `old` found out by catching an error.
 pub fn is_expected_beforehand(old: &Claim, new: &Claim) -> bool {
     let has_text = |part: &str| new.expected.iter().any(|term| term.contains(part));
     match (&*old.matcher, &old.expected[..]) {
         ("instanceof", class) => new.expected.starts_with(class),
         ("contains", [part]) => part.strip_prefix('"').is_some_and(has_text),
+        ("==", [value]) if value == "true" => {
+            matches!(&old.subject[..], [flag] if parts(flag).iter().any(|it| CAUGHT.contains(&&**it)))
+        }
         _ => false,
     }
 }

@@ -36,7 +36,7 @@ pub fn is_one_of(new: &Claim, old: &Claim) -> bool {
 /// Whether the same two things are compared the other way round.
 pub fn is_mirrored(old: &Claim, new: &Claim) -> bool {
     let is_subject = |of: &Claim, terms: &[Term]| of.subject == terms || of.origin == terms;
-    matches!(&*old.matcher, "==" | "!=")
+    matches!(&*old.matcher, "==" | "!=" | "type")
         && old.matcher == new.matcher
         && is_subject(old, &new.expected)
         && is_subject(new, &old.expected)
@@ -151,6 +151,15 @@ pub fn tightens(old: &Claim, new: &Claim) -> bool {
             && new.expected.starts_with(&old.expected) =>
         {
             true
+        }
+        // A shorter text is absent less often.
+        Strength::Partial
+            if old.matcher == "not contains"
+                && new.matcher == old.matcher
+                && let ([whole], [part]) = (&old.expected[..], &new.expected[..]) =>
+        {
+            part.strip_prefix('"')
+                .is_some_and(|part| whole.starts_with('"') && whole.contains(part))
         }
         // A longer part of the same text.
         Strength::Partial

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
+use super::aliases::Aliases;
 use super::claims::{Evidence, Versions};
 use super::lineage::{KINSHIP, Located, kinship};
 use super::losses::{self, Gains};
@@ -12,7 +13,7 @@ use super::tables::Table;
 use super::{Repository, covered, parallel, rewrites};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
-use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Term, Unit, is_literal};
+use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Term, Unit};
 
 /// This many pairs of tests are worth a thread.
 const TEST_SHARE: usize = 64;
@@ -48,11 +49,11 @@ pub fn compare(
         changed().filter(|unit| unit.role == Role::Helper),
     );
 
-    let constants = constants(suites);
+    let aliases = Aliases::of(suites, units);
 
     let judged = parallel::map(compared, TEST_SHARE, |(old, new, assertions)| {
         let mut findings = new_markers(Some(old.unit), new);
-        let versions = Versions::new(old.unit, new.unit, evidence, &constants);
+        let versions = Versions::new(old.unit, new.unit, evidence, &aliases);
         findings.extend(losses::find(
             &versions,
             [&old.file.path, &new.file.path],
@@ -182,27 +183,6 @@ fn new_markers(old: Option<&Unit>, new: Located<'_>) -> Vec<Finding> {
         Some(Finding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]))
     };
     new.unit.markers.iter().filter(is_new).filter_map(finding).collect()
-}
-
-/// Each constant that the changed files now declare, with its value and with any name that it had.
-fn constants<'a>(suites: &'a [(&ChangedFile, Revision)]) -> HashSet<(&'a str, &'a str)> {
-    let declared = |units: &'a [Unit]| -> HashMap<&'a str, &'a str> {
-        let terms = units.iter().filter(|unit| unit.role == Role::Group).map(|unit| &unit.terms);
-        let declarations = terms.flat_map(|terms| terms.windows(3)).filter(|terms| terms[1] == "=");
-        declarations.map(|terms| (terms[0].as_str(), terms[2].as_str())).collect()
-    };
-    let mut constants = HashSet::default();
-    for (_, revision) in suites {
-        let (old, new) = (declared(&revision.old), declared(&revision.new));
-        let gone =
-            old.into_iter().filter(|(name, value)| is_literal(value) && !new.contains_key(name));
-        let former: HashMap<_, _> = gone.map(|(name, value)| (value, name)).collect();
-        for (name, value) in new {
-            constants.insert((name, value));
-            constants.extend(former.get(value).map(|former| (name, *former)));
-        }
-    }
-    constants
 }
 
 /// A test that went, and a new one that is too unlike it to be compared claim by claim.

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::words;
-use crate::syntax::suite::{Claim, Unit, is_literal};
+use crate::syntax::suite::{Claim, Unit, is_literal, is_name};
 
 /// A test with rows.
 pub struct Table<'a> {
@@ -27,6 +27,15 @@ impl<'a> Table<'a> {
             && gained.peek().is_some()
             && gained.all(|word| !is_literal(word))
             && before.difference(&after).all(|word| self.cells.contains(word))
+    }
+
+    /// Whether `new` is `old` with a value that every row held in place of its variable.
+    pub fn specialises(&self, old: &Claim, new: &Claim) -> bool {
+        let mut rows = claims(self.unit).filter(|claim| claim.is_row());
+        old.subject == new.subject
+            && (&old.matcher, old.strength) == (&new.matcher, new.strength)
+            && matches!(&old.expected[..], [name] if is_name(name))
+            && rows.all(|row| row.cells.contains(&new.expected))
     }
 
     /// Whether all that `test` claimed is now claimed here.

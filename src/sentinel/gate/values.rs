@@ -48,6 +48,7 @@ pub fn plain(terms: &[Term], keeps_types: bool) -> Vec<&str> {
             ["Arrays", ".", "asList", after @ ..] | ["List", ".", "of", after @ ..] => {
                 (Some("List"), after)
             }
+            [_, ".", name, after @ ..] if let Some(code) = http_status(name) => (Some(code), after),
             ["ReplaceAll", ..] => (Some("Replace"), others),
             [text, "-", "1", after @ ..] if text.starts_with('"') && found.contains(&"Replace") => {
                 (Some(*text), after)
@@ -60,6 +61,45 @@ pub fn plain(terms: &[Term], keeps_types: bool) -> Vec<&str> {
         rest = after;
     }
     found
+}
+
+/// The number in Go's `StatusOK`, the servlets' `SC_OK` or `HttpURLConnection`'s `HTTP_OK`.
+fn http_status(constant: &str) -> Option<&'static str> {
+    let name = ["Status", "SC_", "HTTP_"].iter().find_map(|lead| constant.strip_prefix(lead))?;
+    Some(match &*name.to_ascii_lowercase().replace('_', "") {
+        "ok" => "200",
+        "created" => "201",
+        "accepted" => "202",
+        "nocontent" => "204",
+        "movedpermanently" => "301",
+        "found" => "302",
+        "notmodified" => "304",
+        "badrequest" => "400",
+        "unauthorized" => "401",
+        "forbidden" => "403",
+        "notfound" => "404",
+        "methodnotallowed" => "405",
+        "conflict" => "409",
+        "toomanyrequests" => "429",
+        "internalservererror" => "500",
+        "serviceunavailable" => "503",
+        _ => return None,
+    })
+}
+
+/// Whether values that were given in order are now given by name, or the reverse.
+pub fn is_keyed(old: &[&str], new: &[&str]) -> bool {
+    let [old_bare, new_bare] = [old, new].map(|terms| {
+        let is_sign = |index: usize| matches!(terms.get(index), Some(&(":" | "=")));
+        let bare = (0..terms.len()).filter(|&index| !is_sign(index) && !is_sign(index + 1));
+        let mut bare: Vec<_> = bare.map(|index| terms[index]).collect();
+        // The fields of a Go struct are read in the order of their names.
+        if terms.windows(2).any(|it| is_name(it[0]) && it[1] == "{") {
+            bare.sort_unstable();
+        }
+        bare
+    });
+    old_bare == new_bare && (old_bare.len() == old.len()) != (new_bare.len() == new.len())
 }
 
 /// Without the general constructors, so that `V.of(1)`, `V.parse(1)` and `new V(1)` are alike.

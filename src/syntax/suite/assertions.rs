@@ -132,7 +132,7 @@ fn call_at(
     let previous = before(tokens, index, 1);
     let receiver = if previous == "." { before(tokens, index, 2) } else { "" };
     // These are read as the assertions inside them, and as outcomes.
-    if matches!(name, "assertAll" | "fail") {
+    if matches!(name, "assertAll" | "fail" | "AssertionError") {
         return None;
     }
     let is_library = matches!(receiver, "assert" | "require")
@@ -153,7 +153,8 @@ fn call_at(
     let is_own = ["assert", "Assert", "check", "verify", "prop_assert", "debug_assert"]
         .iter()
         .any(|start| name.starts_with(start));
-    let is_definition = matches!(previous, "def" | "fn" | "func" | "function" | "void");
+    let is_definition = matches!(previous, "def" | "fn" | "func" | "function")
+        || language == Language::Java && (previous == "void" || is_java_method(tokens, open));
     let is_foreign =
         previous == "." && !name.starts_with("assert") && !matches!(receiver, "self" | "this");
     let is_plain = is_own && !is_keyword && !is_definition && !is_foreign;
@@ -185,6 +186,11 @@ fn call_at(
         return Some((start, end, vec![matched(name, &tokens[start..=start], &arguments)]));
     }
     (name != "expect").then(|| (start, end, positional(language, name, arguments)))
+}
+
+/// Whether the parameters at `open` are followed by a body.
+fn is_java_method(tokens: &[Token<'_>], open: usize) -> bool {
+    group(tokens, open).is_some_and(|(_, end)| matches!(at(tokens, end), "{" | "throws"))
 }
 
 /// Whether the method at `index` is go-cmp's, or testify's on a suite or an `assert.New(t)`.

@@ -353,7 +353,7 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
     for (index, token) in tokens.iter().enumerate() {
         match (std::mem::replace(&mut previous, &token.text), &*token.text) {
             // Lending an argument changes with a signature, and never with a value.
-            (_, "(" | ")" | "," | "await") | ("(" | ",", "&") | ("::", "new") => {}
+            (_, "(" | ")" | "," | "await") | ("(" | "," | "=", "&") | ("::", "new") => {}
             // Outside JavaScript and Java, `new` may be a variable.
             (_, "new") if is_name(at(tokens, index + 1)) => {}
             (_, text) => found.push(text.into()),

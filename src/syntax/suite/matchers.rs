@@ -5,7 +5,7 @@ use super::tokens::{Token, Tokens, at};
 use crate::syntax::language::Language;
 
 /// A matcher's name without its framework's prefix: `toBeNull` and `assertIsNone` are near kin.
-fn stem(name: &str) -> String {
+pub fn stem(name: &str) -> String {
     let lower = name.to_ascii_lowercase().replace('_', "");
     let prefixes = ["debug", "prop", "assert", "tohavebeen", "tobe", "to", "is"];
     prefixes
@@ -58,6 +58,7 @@ pub fn positional(
                     | "instanceof"
                     | "equalerror"
                     | "erroris"
+                    | "type"
             ) =>
         {
             2

@@ -25,6 +25,9 @@ pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
             (_, "panic") if stream.language == Language::Rust && at(tokens, index + 1) == "!" => {
                 (Claim::failure(), group(tokens, index + 2)?.1)
             }
+            ("raise" | "new", "AssertionError") => {
+                (Claim::failure(), group(tokens, index + 1).map_or(index + 1, |(_, end)| end))
+            }
             (_, "fail") if at(tokens, index + 1) == "(" => {
                 let owners = ["pytest", "self", "Assert", "Assertions", "assert", "expect"];
                 (previous != "." || owners.contains(&before(tokens, index, 2))).then_some(())?;

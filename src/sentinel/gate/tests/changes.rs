@@ -174,6 +174,7 @@ fn a_value_may_become_a_constant_and_a_fixture_s_list_is_no_table() {
         &[
             ("== 7\n", "== SEVEN\nSEVEN = 7\n", &[]),
             ("== 7\n", "== SEVEN\nSEVEN = 8\n", &[ChangedExpectation]),
+            ("== 7\n", "== SEVEN\nSEVEN = 7 + 1\n", &[ChangedExpectation]),
             ("[1, 2]", "[3]", &[]),
         ],
     );

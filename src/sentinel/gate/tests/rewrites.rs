@@ -287,3 +287,39 @@ fn every_name_in_a_test_may_change_with_its_title() {
         &[(source, &renamed("read(out)"), &[]), (source, &renamed("3"), &[RemovedTest])],
     );
 }
+
+#[test]
+fn a_helper_may_be_renamed_but_not_swapped_for_another() {
+    let source = "class ATest {
+  @Test void t() { assertPaid(f()); }
+  void assertPaid(Order it) { assertEquals(3, it.state()); }
+  boolean checkOpen(Order it) { return it.state() < 3; }
+}";
+    check(
+        "ATest.java",
+        source,
+        &[
+            ("assertPaid", "assertSettled", &[]),
+            ("checkOpen(Order it) { return it", "checkOpen(Bill bill) { return bill", &[]),
+            ("assertPaid(f", "assertMade(f", &[ChangedExpectation]),
+        ],
+    );
+}
+
+#[test]
+fn a_column_may_be_renamed_or_give_way_to_its_only_value() {
+    let source = "@mark.parametrize('n, out, unit', [(1, 2, 'm'), (3, 4, 'm')])
+def test_a(n: int, out: int, unit: str) -> None:
+    assert f(n) == out
+    assert g(n) == unit
+";
+    check(
+        PATH,
+        source,
+        &[
+            ("out", "size", &[]),
+            ("== unit", "== 'm'", &[]),
+            ("== out", "== 2", &[ChangedExpectation]),
+        ],
+    );
+}

@@ -1,0 +1,61 @@
+//! The new names that tests' own constants, helpers and classes go by.
+
+use foldhash::{HashMap, HashSet};
+
+use super::lineage::Located;
+use super::matching::Matching;
+use crate::model::gate::ChangedFile;
+use crate::syntax::suite::{Revision, Role, Term, Unit, is_literal, stem};
+
+#[derive(Default)]
+pub struct Aliases<'a> {
+    /// Each name with a value or a former name that it stands for.
+    names: HashSet<(&'a str, &'a str)>,
+    /// The renamed helpers as matchers, old and new.
+    matchers: Vec<[String; 2]>,
+}
+
+impl<'a> Aliases<'a> {
+    pub fn of(suites: &'a [(&ChangedFile, Revision)], units: &Matching<Located<'a>>) -> Self {
+        let mut aliases = Self::default();
+        for (_, revision) in suites {
+            let (old, new) = (constants(&revision.old), constants(&revision.new));
+            let gone = old
+                .into_iter()
+                .filter(|(name, value)| is_literal(value) && !new.contains_key(name));
+            let former: HashMap<_, _> = gone.map(|(name, value)| (value, name)).collect();
+            for (name, value) in new {
+                aliases.names.insert((name, value));
+                aliases.names.extend(former.get(value).map(|former| (name, *former)));
+            }
+        }
+        // What a renamed helper or class claims is compared where it is declared.
+        for (Located { unit: old, .. }, Located { unit: new, .. }) in &units.pairs {
+            if old.role != Role::Test && old.name != new.name {
+                aliases.names.insert((&new.name, &old.name));
+                aliases.matchers.push([stem(&old.name), stem(&new.name)]);
+            }
+        }
+        aliases
+    }
+
+    pub fn stands_for(&self, name: &str, former: &str) -> bool {
+        self.names.contains(&(name, former))
+    }
+
+    pub fn is_same_matcher(&self, old: &str, new: &str) -> bool {
+        old == new || self.matchers.iter().any(|renamed| *renamed == [old, new])
+    }
+}
+
+/// The constants that groups declare, with their values of one term.
+fn constants(units: &[Unit]) -> HashMap<&str, &str> {
+    let groups = units.iter().filter(|unit| unit.role == Role::Group);
+    let declarations = groups.flat_map(|Unit { terms, .. }| {
+        let goes_on = |next: &Term| matches!(&**next, "+" | "-" | "*" | "/" | "%" | ".");
+        let whole =
+            terms.windows(3).zip(3..).filter(move |(_, end)| !terms.get(*end).is_some_and(goes_on));
+        whole.map(|(terms, _)| terms).filter(|terms| terms[1] == "=")
+    });
+    declarations.map(|terms| (terms[0].as_str(), terms[2].as_str())).collect()
+}
