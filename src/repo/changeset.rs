@@ -115,14 +115,9 @@ impl Comparison {
         }
     }
 
-    /// The `wanted` files on the newer side that hold any of `texts` in any letter case, with
-    /// their own text. None if git cannot search, and only the first [`SEARCH_LIMIT`].
-    pub fn search(
-        &self,
-        checkout: &Path,
-        texts: &[&str],
-        wanted: fn(&str) -> bool,
-    ) -> Vec<(String, String)> {
+    /// The files on the newer side that match one of `globs` and hold one of `texts`, in any letter
+    /// case, with their own text. None if git cannot search, and only the first [`SEARCH_LIMIT`].
+    pub fn search(&self, checkout: &Path, globs: &[&str], texts: &[&str]) -> Vec<(String, String)> {
         let (side, lead) = match self {
             Self::WorkTree => ("--untracked", String::new()),
             Self::Staged { .. } => ("--cached", String::new()),
@@ -130,10 +125,14 @@ impl Comparison {
         };
         let grep =
             ["grep", "-zliIF", "--no-color", "--no-recurse-submodules", "-f", "-", side, "--"];
-        let output = self.git(checkout, &grep).input(texts.join("\n")).output();
+        let output = self
+            .git(checkout, &grep)
+            .args(globs.iter().map(|glob| format!(":(icase){glob}")))
+            .input(texts.join("\n"))
+            .output();
         let names = output.map(|it| git::fields(&it.stdout)).unwrap_or_default();
         let paths = names.iter().filter_map(|name| name.strip_prefix(&lead));
-        let paths: Vec<_> = paths.filter(|path| wanted(path)).take(SEARCH_LIMIT).collect();
+        let paths: Vec<_> = paths.take(SEARCH_LIMIT).collect();
         let contents = match self {
             Self::WorkTree => {
                 paths.iter().map(|it| files::read(&checkout.join(it)).ok()?).collect()
@@ -247,7 +246,7 @@ mod tests {
         let in_a_hook = Comparison::Staged { index: Some(dir.join(".git/other")) };
         assert_eq!(seen(dir, &in_a_hook), ["a:3>2", "b c:>1"]);
         let holding = |comparison: &Comparison| {
-            let found = comparison.search(dir, &["1", "-"], |path| path != "a");
+            let found = comparison.search(dir, &["B*", "n*"], &["1", "-"]);
             found.iter().map(|(path, text)| format!("{path}:{text}")).collect::<Vec<_>>()
         };
         assert_eq!(holding(&Comparison::WorkTree), ["new:1"]);

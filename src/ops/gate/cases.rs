@@ -212,7 +212,7 @@ fn judge(checkout: &Path, files: &[ChangedFile], strict: bool, named: &[String])
             strict,
             named,
             paths: &|| paths.clone(),
-            search: &|texts, wanted| Comparison::WorkTree.search(checkout, texts, wanted),
+            search: &|globs, texts| Comparison::WorkTree.search(checkout, globs, texts),
         },
     )
 }

@@ -35,7 +35,7 @@ pub fn judge(
         strict: config.gate.strict,
         named: &named,
         paths: &|| paths.clone(),
-        search: &|texts, wanted| comparison.search(root, texts, wanted),
+        search: &|globs, texts| comparison.search(root, globs, texts),
     };
     let mut failures = gate::judge(&changed, &context);
     failures.extend(frozen(config, &changed, project.repo.case()));

@@ -96,7 +96,7 @@ pub fn run(repo: Repo, options: &Options<'_>) -> Result<Report> {
         strict: options.strict || config.gate.strict,
         named: &named.unwrap_or_default().named,
         paths: &paths,
-        search: &|texts, wanted| comparison.search(&checkout, texts, wanted),
+        search: &|globs, texts| comparison.search(&checkout, globs, texts),
     };
     let findings = &mut report.findings;
     *findings = gate::judge(&files, &context);

@@ -94,11 +94,15 @@ impl<'a> Versions<'a> {
         self.widths.get_or_init(|| [self.old, self.new].map(rows::widths))
     }
 
+    pub fn expects_the_same(&self, old: &Claim, new: &Claim) -> bool {
+        self.same(&old.expected, &new.expected, |from, to| {
+            self.evidence.shows_rename(from, to) || self.is_local_rename(from, to)
+        })
+    }
+
     /// What is wrong with `new` taking the place of `old`, if anything.
     pub fn objection(&self, old: &Claim, new: &Claim) -> Option<Check> {
-        let same_expected = self.same(&old.expected, &new.expected, |from, to| {
-            self.evidence.shows_rename(from, to) || self.is_local_rename(from, to)
-        });
+        let same_expected = self.expects_the_same(old, new);
         let is_inlined = old.origin == new.subject || old.subject == new.origin;
         // An attribute or a `with` block does not say what throws.
         let is_implied =

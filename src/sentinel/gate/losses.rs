@@ -14,6 +14,8 @@ use crate::syntax::suite::{Assertion, Claim, Reach, Role, Strength, Term, Unit, 
 
 /// From this many on, the losses of one restructuring are one finding.
 const BULK: usize = 3;
+/// From this likeness on, one claim may be a changed version of another.
+const ALIKE: f64 = 0.3;
 
 /// What two assertions share when they claim the same.
 type Key<'a> = (&'a str, &'a [Term], &'a [Term], &'a Option<String>, bool);
@@ -164,17 +166,24 @@ fn pair_changed<'a>(
     {
         return assertions.by_key(|_| ());
     }
-    assertions.by_score(0.3, |Assertion { claim: old, .. }, Assertion { claim: new, .. }| {
-        let score = likeness(old, new);
-        let may_be_kept = score >= 0.3 || old.matcher == new.matcher && !old.is_row();
-        score + f64::from(u8::from(may_be_kept && versions.objection(old, new).is_none()))
-    });
+    assertions.by_score(ALIKE, |old, new| affinity(versions, &old.claim, &new.claim));
     assertions.old.retain(|old| !old.claim.is_constant());
     if let ([old], [new]) = (&assertions.old[..], &assertions.new[..])
         && is_comparable(old, new)
     {
         assertions.by_key(|_| ());
     }
+}
+
+/// How surely `new` took the place of `old`: by asking the same, then by claiming as much.
+fn affinity(versions: &Versions<'_>, old: &Claim, new: &Claim) -> f64 {
+    let score = likeness(old, new);
+    // Otherwise a new assertion that expects the old value would hide the one that changed.
+    let asks_the_same = !old.origin.is_empty() && old.origin == new.origin;
+    let is_kept = (score >= ALIKE
+        || old.matcher == new.matcher && versions.expects_the_same(old, new))
+        && versions.objection(old, new).is_none();
+    score + if asks_the_same { 2.0 } else { 0.0 } + if is_kept { 1.0 } else { 0.0 }
 }
 
 /// Forgets the checks of a caught error that an expected throw now makes, and that throw.

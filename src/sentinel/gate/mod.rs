@@ -37,6 +37,8 @@ use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests, may_touch_te
 
 /// This many files are worth a thread.
 const FILE_SHARE: usize = 2;
+/// Where tests and pytest's settings can be.
+const SEARCHED: [&str; 6] = ["*test*", "*spec*", "*.rs", "*.toml", "*.ini", "*.cfg"];
 const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
 
 pub struct Context<'a> {
@@ -51,8 +53,8 @@ pub struct Context<'a> {
     pub search: &'a Search<'a>,
 }
 
-/// Given texts to look for in any letter case, and which paths are wanted: each path with its text.
-pub type Search<'a> = dyn Fn(&[&str], fn(&str) -> bool) -> Vec<(String, String)> + 'a;
+/// Given patterns of paths, and texts to look for in any letter case: each path with its own text.
+pub type Search<'a> = dyn Fn(&[&str], &[&str]) -> Vec<(String, String)> + 'a;
 
 /// The repository as the change leaves it. In a hook, the disk does not have the change yet.
 struct Repository<'a> {
@@ -66,8 +68,8 @@ impl Repository<'_> {
         if texts.is_empty() {
             return Vec::new();
         }
-        let mut found = (self.context.search)(texts, wanted);
-        found.retain(|(path, _)| self.files.iter().all(|file| file.path != *path));
+        let mut found = (self.context.search)(&SEARCHED, texts);
+        found.retain(|(path, _)| wanted(path) && self.files.iter().all(|file| file.path != *path));
         let changed = self.files.iter().filter(|file| wanted(&file.path));
         found.extend(changed.filter_map(|file| {
             let [_, new] = file.texts()?;

@@ -16,8 +16,9 @@ const SWEEP: usize = 3;
 const COMMONPLACE: [&str; 8] = ["get", "is", "len", "of", "self", "str", "string", "to"];
 /// Words in the name of a flag that a `catch` sets.
 const CAUGHT: [&str; 5] = ["caught", "exception", "raised", "threw", "thrown"];
-/// A text of at least this many bytes is the same text after this many slips are mended.
-const TYPO: (usize, usize) = (12, 2);
+/// A typo is this many letters at most, in a text of at least that many bytes.
+const TYPO_REACH: usize = 2;
+const TYPO_FLOOR: usize = 12;
 
 /// Whether `new` is `old`, asked of a test that is set up differently.
 pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
@@ -28,7 +29,8 @@ pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> b
         called.flat_map(|it| parts(it)).filter(|part| !COMMONPLACE.contains(&&**part)).collect()
     };
     reads_another_variable(versions, old, new) && !asks(old, 0).is_disjoint(&asks(new, 1))
-        || resampled(versions, old, new).is_some_and(|[from, to]| is_typo(from, to))
+        || changed_text(old, new)
+            .is_some_and(|texts| is_typo(texts) && is_resampled(versions, texts))
 }
 
 /// Whether `new` may be `old` with another variable, sample or constructor: only running it could tell.
@@ -40,7 +42,7 @@ pub fn may_be_the_same(versions: &Versions<'_>, old: &Claim, new: &Claim) -> boo
             && literals(&old.expected).eq(literals(&new.expected))
     };
     reads_another_variable(versions, old, new)
-        || resampled(versions, old, new).is_some()
+        || changed_text(old, new).is_some_and(|texts| is_resampled(versions, texts))
         || is_constructed()
 }
 
@@ -60,38 +62,39 @@ fn reads_another_variable(versions: &Versions<'_>, old: &Claim, new: &Claim) -> 
         && literals(&new.origin).all(|value| versions.old.terms.contains(value))
 }
 
-/// The one expected text that changed, old and new, if it changed just so in the test's own setup.
-fn resampled<'a>(versions: &Versions<'_>, old: &'a Claim, new: &'a Claim) -> Option<[&'a str; 2]> {
+/// The expected text, old and new, if nothing else changed.
+fn changed_text<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a str; 2]> {
     let mut changes = old.expected.iter().zip(&new.expected).filter(|(from, to)| from != to);
     let (from, to) = changes.next()?;
-    let (from, to) = from.strip_prefix('"').zip(to.strip_prefix('"'))?;
+    let is_alone = changes.next().is_none()
+        && (&old.matcher, &old.subject, old.expected.len())
+            == (&new.matcher, &new.subject, new.expected.len());
+    is_alone.then_some([from.strip_prefix('"')?, to.strip_prefix('"')?])
+}
+
+/// Whether a text changed just so in the test's own setup.
+fn is_resampled(versions: &Versions<'_>, [from, to]: [&str; 2]) -> bool {
     let uses = |unit: &Unit, text: &str| {
         let in_claims = unit.assertions.iter().flat_map(|it| &it.claim.expected);
         let has = |term: &&Term| term.contains(text);
-        unit.terms.iter().filter(has).count().saturating_sub(in_claims.filter(has).count())
+        unit.terms.iter().filter(has).count() > in_claims.filter(has).count()
     };
-    let is_resampled = changes.next().is_none()
-        && (&old.matcher, &old.subject, old.expected.len())
-            == (&new.matcher, &new.subject, new.expected.len())
-        && uses(versions.old, from) > 0
-        && uses(versions.new, from) == 0
-        && uses(versions.old, to) == 0
-        && uses(versions.new, to) > 0;
-    is_resampled.then_some([from, to])
+    let Versions { old, new, .. } = versions;
+    uses(old, from) && !uses(new, from) && !uses(old, to) && uses(new, to)
 }
 
 /// Whether a few plain letters changed. Digits, signs, case and accents are what samples are for.
-fn is_typo(from: &str, to: &str) -> bool {
-    let (shortest, slips) = TYPO;
+fn is_typo([from, to]: [&str; 2]) -> bool {
     let shared = from.bytes().zip(to.bytes()).take_while(|(a, b)| a == b).count();
     let [from_rest, to_rest] = [from, to].map(|text| &text.as_bytes()[shared..]);
     let ends = from_rest.iter().rev().zip(to_rest.iter().rev());
     let shared_end = ends.take_while(|(a, b)| a == b).count();
     let is_slip = |rest: &[u8]| {
         let changed = &rest[..rest.len() - shared_end];
-        changed.len() <= slips && changed.iter().all(|it| it.is_ascii_lowercase() || *it == b'\'')
+        changed.len() <= TYPO_REACH
+            && changed.iter().all(|it| it.is_ascii_lowercase() || *it == b'\'')
     };
-    from.len() >= shortest && is_slip(from_rest) && is_slip(to_rest)
+    from.len() >= TYPO_FLOOR && is_slip(from_rest) && is_slip(to_rest)
 }
 
 /// Whether `test` hands the values of `old` to one of `helpers`, which makes such a claim.

@@ -59,6 +59,9 @@ fn is_deferred(old: &[Term], new: &[Term]) -> bool {
 
 /// Whether a list that the test takes apart gained a value, and kept the others under their names.
 fn is_widened(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
+    if !(2..literals(new).count()).contains(&literals(old).count()) {
+        return false;
+    }
     let named = |unit, cell| {
         let values: Vec<_> = literals(cell).collect();
         unpacking(unit, values.len()).map(|names| names.into_iter().zip(values).collect::<Vec<_>>())
@@ -69,9 +72,9 @@ fn is_widened(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
     let was_named = |name| old.iter().any(|(known, _)| *known == name);
     let (kept, renamed): (Vec<_>, Vec<_>) =
         old.iter().partition(|(name, _)| new.iter().any(|(known, _)| known == name));
-    let is_wider = new.len() > old.len() && kept.iter().all(|pair| new.contains(pair));
+    let keeps_names = kept.iter().all(|pair| new.contains(pair));
     new.retain(|(name, _)| !was_named(*name));
-    is_wider && is_subsequence(renamed.iter().map(|it| it.1), new.iter().map(|it| it.1))
+    keeps_names && is_subsequence(renamed.iter().map(|it| it.1), new.iter().map(|it| it.1))
 }
 
 /// The names in a `const [a, b] = …` or an `a, b = …` of this many.

@@ -14,9 +14,9 @@ fn found(change: &[ChangedFile], others: &[(&str, &str)]) -> Vec<Check> {
         let changed = change.iter().filter(|file| file.new.is_some()).map(|it| it.path.clone());
         changed.chain(others.iter().map(|(path, _)| (*path).to_owned())).collect()
     };
-    let search = |texts: &[&str], wanted: fn(&str) -> bool| {
+    let search = |_: &[&str], texts: &[&str]| {
         let holds = |text: &str| texts.iter().any(|it| text.contains(it));
-        let holders = others.iter().filter(|(path, text)| wanted(path) && holds(text));
+        let holders = others.iter().filter(|(_, text)| holds(text));
         holders.map(|&(path, text)| (path.to_owned(), text.to_owned())).collect()
     };
     rules(&judge(change, &Context { paths: &paths, search: &search, ..context() }))

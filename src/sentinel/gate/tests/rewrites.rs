@@ -323,3 +323,12 @@ def test_a(n: int, out: int, unit: str) -> None:
         ],
     );
 }
+
+#[test]
+fn a_new_assertion_of_the_old_value_does_not_hide_a_changed_one() {
+    let source = "def test_a():\n    assert total(cart) == 1999\n";
+    let new = source.replace("1999", "1998\n    assert price(item) == 1999");
+    let found = judge(&[file(PATH, source, &new), file("f.py", "a()", "b()")], &context());
+    assert_eq!(rules(&found), [ChangedExpectation]);
+    assert_eq!(found[0].new, "assert total(cart) == 1998");
+}
