@@ -232,3 +232,27 @@ fn a_command_answers_for_what_it_commits_and_not_for_what_it_brings_in() {
     agent.shell(&both).noticed(&["TEST REVIEW", "toBe(1997)"]);
     assert_eq!(world.listed("requests", "kind"), ["review"]);
 }
+
+#[test]
+fn one_of_two_copies_of_a_test_may_go_but_not_both() {
+    let (kept, test) = ("def test_b():\n    assert g()\n", "def test_a():\n    assert f() == 1\n");
+    let world = World::with(&[("test_a.py", &format!("{test}{kept}")), ("Tests/test_b.py", test)]);
+    chain_git_hook(&world);
+    let agent = world.claude("a");
+    agent.edit("test_a.py", test, "").silent();
+    agent.edit("Tests/test_b.py", "test_a", "a").refused(&["`test_a` was removed"]);
+    agent.shell("git commit -qam 'Drop a copied test'").allowed().ran.unwrap().ok();
+    assert_has(&world.signalbox("gate --range HEAD~..HEAD").ok(), &["No findings"]);
+}
+
+#[test]
+fn a_mark_that_the_runner_deselects_is_refused_even_beside_code() {
+    let world = World::with(&[
+        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = [\"-m\", \"not slow\"]\n"),
+        ("test_a.py", "def test_a():\n    assert f() == 1\n"),
+    ]);
+    let agent = world.claude("a");
+    agent.write("a.py", "x = 1\n").allowed();
+    agent.edit("test_a.py", "def ", "@pytest.mark.slow\ndef ").refused(&["marked `slow`"]);
+    agent.edit("test_a.py", "def ", "@pytest.mark.smoke\ndef ").silent();
+}
