@@ -4,15 +4,16 @@ use foldhash::{HashMap, HashSet};
 
 use super::lineage::Located;
 use super::matching::Matching;
+use super::words;
 use crate::model::gate::ChangedFile;
-use crate::syntax::suite::{Revision, Role, Term, Unit, is_literal, stem};
+use crate::syntax::suite::{Assertion, Revision, Role, Term, Unit, is_literal};
 
 #[derive(Default)]
 pub struct Aliases<'a> {
     /// Each name with a value or a former name that it stands for.
     names: HashSet<(&'a str, &'a str)>,
-    /// The renamed helpers as matchers, old and new.
-    matchers: Vec<[String; 2]>,
+    /// The new name of each helper and class that has one.
+    renamed: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Aliases<'a> {
@@ -33,7 +34,7 @@ impl<'a> Aliases<'a> {
         for (Located { unit: old, .. }, Located { unit: new, .. }) in &units.pairs {
             if old.role != Role::Test && old.name != new.name {
                 aliases.names.insert((&new.name, &old.name));
-                aliases.matchers.push([stem(&old.name), stem(&new.name)]);
+                aliases.renamed.insert(&old.name, &new.name);
             }
         }
         aliases
@@ -43,8 +44,20 @@ impl<'a> Aliases<'a> {
         self.names.contains(&(name, former))
     }
 
-    pub fn is_same_matcher(&self, old: &str, new: &str) -> bool {
-        old == new || self.matchers.iter().any(|renamed| *renamed == [old, new])
+    pub fn has_renames(&self) -> bool {
+        !self.renamed.is_empty()
+    }
+
+    /// Whether `new` is `old`, calling a helper by its new name.
+    pub fn is_same_call(&self, old: &Assertion, new: &Assertion) -> bool {
+        let [(from, old_rest), (to, new_rest)] =
+            [old, new].map(|it| it.text.split_once('(').unwrap_or_default());
+        let [old_rest, new_rest] =
+            [old_rest, new_rest].map(|it| it.split_whitespace().flat_map(str::chars));
+        let [from, to] = [from, to].map(|callee| words(callee).last().unwrap_or_default());
+        self.renamed.get(from) == Some(&to)
+            && (old.reach, &old.given) == (new.reach, &new.given)
+            && old_rest.eq(new_rest)
     }
 }
 

@@ -58,7 +58,7 @@ pub struct Versions<'a> {
     pub old: &'a Unit,
     pub new: &'a Unit,
     evidence: &'a Evidence<'a>,
-    aliases: &'a Aliases<'a>,
+    pub aliases: &'a Aliases<'a>,
     names: OnceCell<[Names<'a>; 2]>,
     widths: OnceCell<[HashSet<usize>; 2]>,
     scratch: OnceCell<Scratch<'a>>,
@@ -142,7 +142,7 @@ impl<'a> Versions<'a> {
         let is_related = same_subject
             || resemblance(&old.subject, &new.subject) > 0.0
             || old.subject == new.expected;
-        let same_test = same_expected && self.aliases.is_same_matcher(&old.matcher, &new.matcher);
+        let same_test = same_expected && old.matcher == new.matcher;
         if new.strength < old.strength && (!same_test || old.strength == Strength::Strict)
             || widens(old, new, same_expected)
         {
@@ -222,6 +222,8 @@ impl<'a> Versions<'a> {
         values::is_rebuilt(old, new, |name| self.evidence.shows_removal(name))
             || values::number(old).is_some_and(|number| values::number(new) == Some(number))
             || values::is_keyed(old, new)
+            || values::is_qualified(old, new)
+            || values::is_qualified(new, old)
             || scratch.moves_terms(old, new)
             || text(old, 0)
                 .zip(text(new, 1))
@@ -229,7 +231,7 @@ impl<'a> Versions<'a> {
     }
 
     /// Whether one name gave way to another throughout the test.
-    fn is_rename(&self, from: &str, to: &str) -> bool {
+    pub fn is_rename(&self, from: &str, to: &str) -> bool {
         let [old_names, new_names] = self.names();
         !new_names.uses(from) && !old_names.uses(to) || self.evidence.shows_rename(from, to)
     }

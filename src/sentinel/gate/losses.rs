@@ -148,6 +148,12 @@ fn pair_changed<'a>(
     gains: &Gains<'a>,
 ) {
     let Matching { pairs, old: lost, new: gained } = assertions;
+    if versions.aliases.has_renames() {
+        lost.retain(|old| {
+            let call = gained.iter().position(|new| versions.aliases.is_same_call(old, new));
+            call.map(|index| gained.remove(index)).is_none()
+        });
+    }
     let own = LazyCell::new(|| gained.iter().map(|new| key(new)).collect::<HashSet<_>>());
     let rows = LazyCell::new(|| pairs.iter().map(|(old, _)| &old.text).collect::<HashSet<_>>());
     lost.retain(|old| {

@@ -23,7 +23,11 @@ pub fn is_switched_off(old: &Claim, new: &Claim) -> bool {
 
 pub fn is_reshaped(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
     let is_kept = |(from, to): (&Terms, &Terms)| {
-        from == to || is_deferred(from, to) || is_widened(versions, from, to)
+        // In a row of one cell, such as `"input": "output"`, the key is no field.
+        from == to
+            || old.cells.len() > 1 && is_relabelled(versions, from, to)
+            || is_deferred(from, to)
+            || is_widened(versions, from, to)
     };
     has_other_columns(versions, old, new)
         || old.cells.len() == new.cells.len()
@@ -45,6 +49,12 @@ fn has_other_columns(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool 
         && new.cells.iter().filter(|cell| !old.cells.contains(cell)).all(is_new_column)
         || !new_widths.contains(&old.cells.len())
             && is_subsequence(new.cells.iter(), old.cells.iter())
+}
+
+/// Whether a cell's field has another name throughout the test.
+fn is_relabelled(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
+    matches!((old, new), ([from, sign, ..], [to, ..])
+        if (sign == ":" || sign == "=") && old[1..] == new[1..] && versions.is_rename(from, to))
 }
 
 /// Whether a cell became a function that returns it, or that hands it to its own argument.

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::strictness::literals;
 use super::words;
 use crate::syntax::suite::{Claim, Unit, is_literal, is_name};
 
@@ -24,7 +25,8 @@ impl<'a> Table<'a> {
         let [before, after] = [old, new].map(|claim| words_in(claim).collect::<HashSet<_>>());
         let mut gained = after.difference(&before).peekable();
         (&old.matcher, old.strength, &old.tolerance) == (&new.matcher, new.strength, &new.tolerance)
-            && gained.peek().is_some()
+            && (gained.peek().is_some()
+                || literals(&new.expected).next().is_none() && old.expected != new.expected)
             && gained.all(|word| !is_literal(word))
             && before.difference(&after).all(|word| self.cells.contains(word))
     }
@@ -52,5 +54,7 @@ fn claims(unit: &Unit) -> impl Iterator<Item = &Claim> {
 }
 
 fn words_in(claim: &Claim) -> impl Iterator<Item = &str> {
-    claim.subject.iter().chain(&claim.expected).flat_map(|term| words(term))
+    // An empty text has no words, and so stands for itself.
+    let terms = claim.subject.iter().chain(&claim.expected);
+    terms.flat_map(|term| words(term).chain((term == "\"").then_some(term.as_str())))
 }

@@ -87,6 +87,21 @@ fn http_status(constant: &str) -> Option<&'static str> {
     })
 }
 
+/// Whether `long` is `short` with the modules that its names come from.
+pub fn is_qualified(mut short: &[&str], mut long: &[&str]) -> bool {
+    loop {
+        (short, long) = match (short, long) {
+            ([], []) => return true,
+            ([a, short @ ..], [b, long @ ..]) if a == b => (short, long),
+            (_, [_, "::", long @ ..]) => (short, long),
+            ([name, ..], [module, ".", long @ ..]) if is_type(name) && !is_type(module) => {
+                (short, long)
+            }
+            _ => return false,
+        };
+    }
+}
+
 /// Whether values that were given in order are now given by name, or the reverse.
 pub fn is_keyed(old: &[&str], new: &[&str]) -> bool {
     let [old_bare, new_bare] = [old, new].map(|terms| {

@@ -100,7 +100,7 @@ pub(super) fn is_written_out(value: &[Token<'_>]) -> bool {
         !is_name(text)
             || is_type
             || at(value, index + 1) == ":"
-            || matches!(text, "vec" | "Some" | "Ok" | "List" | "of" | "String" | "from")
+            || matches!(text, "vec" | "Some" | "Ok" | "List" | "of")
     })
 }
 

@@ -2,7 +2,7 @@
 
 use compact_str::{CompactString, format_compact};
 
-use super::tokens::{Token, at, group, split, top_level};
+use super::tokens::{Token, Tokens, at, group, split, top_level};
 
 /// The text of a token. Nearly all are short enough to need no allocation.
 pub type Term = CompactString;
@@ -220,6 +220,9 @@ impl Claim {
                 let (left, right) = (&condition[..index], &condition[index + 1..]);
                 match at(condition, index) {
                     "in" => Self::new("contains", Strength::Partial, right, left),
+                    sign @ ("==" | "!=") if let Some([a, b]) = ordered(left, right) => {
+                        Self::comparison(sign, a, b)
+                    }
                     "instanceof" => Self::instance(left, right),
                     "not in" => Self::new("contains", Strength::Partial, right, left).negated(),
                     operator => Self::comparison(operator, left, right),
@@ -306,6 +309,12 @@ pub(super) fn widest(bounds: &[&[Token<'_>]], default: &str) -> String {
         .filter(|it| !matches!(it.as_str(), "true" | "false") && !it.starts_with('"'));
     let size = |value: &String| value.parse().unwrap_or(f64::INFINITY);
     values.max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or_else(|| default.to_owned())
+}
+
+/// The `a` and `b` of Go's `bytes.Compare(a, b)`, where that is compared with zero.
+fn ordered<'t, 'a>(call: Tokens<'t, 'a>, zero: &[Token<'_>]) -> Option<[Tokens<'t, 'a>; 2]> {
+    let is_ordering = at(call, 2) == "Compare" && matches!(zero, [value] if value.text == "0");
+    split(group(call, 3).filter(|_| is_ordering)?.0, &[","]).try_into().ok()
 }
 
 fn operator(condition: &[Token<'_>]) -> Option<usize> {

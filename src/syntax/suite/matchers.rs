@@ -5,7 +5,7 @@ use super::tokens::{Token, Tokens, at};
 use crate::syntax::language::Language;
 
 /// A matcher's name without its framework's prefix: `toBeNull` and `assertIsNone` are near kin.
-pub fn stem(name: &str) -> String {
+fn stem(name: &str) -> String {
     let lower = name.to_ascii_lowercase().replace('_', "");
     let prefixes = ["debug", "prop", "assert", "tohavebeen", "tobe", "to", "is"];
     prefixes

@@ -22,7 +22,6 @@ use tree_sitter::{Node, Tree};
 
 pub use self::claim::{Claim, Strength, Term, Terms, is_literal, is_name};
 pub use self::markers::{Marker, MarkerKind};
-pub use self::matchers::stem;
 use self::outline::Site;
 pub use self::reach::Reach;
 use super::language::Language;

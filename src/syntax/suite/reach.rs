@@ -42,14 +42,25 @@ impl<'a> Stream<'a> {
 
     /// Whether this `if` fails the test, which is how Go asserts.
     pub(super) fn is_go_check(&self, node: Node<'_>) -> bool {
-        let fails = |statement: Node<'_>| {
-            let callee = self.text(statement).split('(').next().unwrap_or_default();
-            let (receiver, method) = callee.split_once('.').unwrap_or_default();
-            statement.kind() == "expression_statement"
-                && receiver != "http"
-                && ["Error", "Fatal", "Fail"].iter().any(|start| method.starts_with(start))
-        };
-        self.language == Language::Go && consequence(node).into_iter().any(fails)
+        self.language == Language::Go
+            && consequence(node).into_iter().any(|it| self.fails(it) || self.fails_either_way(it))
+            && !self.fails_either_way(node)
+    }
+
+    fn fails(&self, statement: Node<'_>) -> bool {
+        let callee = self.text(statement).split('(').next().unwrap_or_default();
+        let (receiver, method) = callee.split_once('.').unwrap_or_default();
+        statement.kind() == "expression_statement"
+            && receiver != "http"
+            && ["Error", "Fatal", "Fail"].iter().any(|start| method.starts_with(start))
+    }
+
+    /// Whether an `if` only chooses the words for a failure.
+    fn fails_either_way(&self, node: Node<'_>) -> bool {
+        node.kind() == "if_statement"
+            && ["consequence", "alternative"]
+                .iter()
+                .all(|field| branch(node, field).into_iter().any(|it| self.fails(it)))
     }
 
     /// The children of `node` that may not run, or whose failure it hides.
@@ -192,7 +203,11 @@ fn catches_failures(python: &str) -> bool {
 
 /// The statements that an `if` runs.
 fn consequence(node: Node<'_>) -> Vec<Node<'_>> {
-    let mut statements: Vec<_> = node.child_by_field_name("consequence").into_iter().collect();
+    branch(node, "consequence")
+}
+
+fn branch<'a>(node: Node<'a>, field: &str) -> Vec<Node<'a>> {
+    let mut statements: Vec<_> = node.child_by_field_name(field).into_iter().collect();
     for wrapper in ["block", "statement_list"] {
         let open = |node: Node<'_>| node.kind().ends_with(wrapper);
         statements = statements

@@ -249,8 +249,26 @@ fn unquote(literal: &str, is_raw: bool) -> String {
     if is_raw {
         return format!("\"{}", content.replace('\\', r"\\"));
     }
-    let pieces = content.split(r"\\").map(|piece| piece.replace("\\'", "'").replace("\\\"", "\""));
+    let pieces =
+        content.split(r"\\").map(|piece| lowered(piece).replace("\\'", "'").replace("\\\"", "\""));
     format!("\"{}", pieces.collect::<Vec<_>>().join(r"\\"))
+}
+
+/// With the digits of `\x1B` and `\u00E9` in lower case, where formatters change them.
+fn lowered(text: &str) -> Cow<'_, str> {
+    let mut lowered = Cow::from(text);
+    for (start, _) in text.match_indices('\\') {
+        let digits = match text.as_bytes().get(start + 1) {
+            Some(b'x') => 2,
+            Some(b'u') => 4,
+            Some(b'U') => 8,
+            _ => continue,
+        };
+        if let Some(digits) = lowered.to_mut().get_mut(start + 2..start + 2 + digits) {
+            digits.make_ascii_lowercase();
+        }
+    }
+    lowered
 }
 
 /// One spelling for each number and constant.

@@ -304,6 +304,9 @@ fn a_helper_may_be_renamed_but_not_swapped_for_another() {
             ("assertPaid(f", "assertMade(f", &[ChangedExpectation]),
         ],
     );
+    let shadowing =
+        source.replace("assertPaid(f()", "assertSame(f(), g()").replace("assertPaid", "assertSame");
+    check("ATest.java", &shadowing, &[("assertSame", "assertTwins", &[])]);
 }
 
 #[test]
@@ -331,4 +334,15 @@ fn a_new_assertion_of_the_old_value_does_not_hide_a_changed_one() {
     let found = judge(&[file(PATH, source, &new), file("f.py", "a()", "b()")], &context());
     assert_eq!(rules(&found), [ChangedExpectation]);
     assert_eq!(found[0].new, "assert total(cart) == 1998");
+}
+
+#[test]
+fn a_new_column_may_be_named_after_what_it_checks() {
+    let source = "def test_a():\n    assert f('a').query == ''\n";
+    let table = |query| {
+        format!(
+            "@mark.parametrize('url, query', [('a', '{query}')])\ndef test_a(url, query):\n    assert f('a').query == query\n"
+        )
+    };
+    check(PATH, source, &[(source, &table(""), &[]), (source, &table("q"), &[ChangedExpectation])]);
 }

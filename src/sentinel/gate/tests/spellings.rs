@@ -32,6 +32,7 @@ fn jest_and_vitest() {
             ("expect(f() === 2).toBeTruthy()", "expect(f()).toBe(2)", &[]),
             ("expect(f() instanceof A).toBe(true)", "expect(f()).toBeInstanceOf(A)", &[]),
             ("expect(f() instanceof A).toBe(true)", "expect(f()).toBeInstanceOf(B)", CHANGED),
+            ("const cases = { a: 'x' }", "const cases = { b: 'x' }", CHANGED),
             ("expect(f()).toBe(null)", "expect(f()).toBeNull()", &[]),
             ("expect(spy.mock.calls.length).toBe(2)", "expect(spy).toHaveBeenCalledTimes(2)", &[]),
             ("expect(spy).toHaveBeenCalledTimes(1)", "expect(spy).toHaveBeenCalledOnce()", &[]),
@@ -77,6 +78,10 @@ fn pytest_and_unittest() {
             ("assert f() == P(1, 2)", "assert f() == P(x=2, y=1)", CHANGED),
             ("if f(): raise AssertionError('why')", "assert not f()", &[]),
             ("if f(): raise AssertionError('why')", "f()", &[DisabledAssertion]),
+            (r"assert f() == '\x1BA'", r"assert f() == '\x1bA'", &[]),
+            (r"assert f() == '\x1BA'", r"assert f() == '\x1ba'", CHANGED),
+            ("assert f() == Mode.ON", "assert f() == shop.Mode.ON", &[]),
+            ("assert f() == size", "assert f() == other.size", CHANGED),
             ("with pytest.warns(None): f()", "with pytest.warns(): f()", &[]),
             ("assert 'x' == f()", "text = 'x'\n    assert text == f()", &[]),
             (
@@ -109,6 +114,8 @@ fn rust() {
                 r#"assert_eq!(f(), format!("{a}", a = b));"#,
                 &[],
             ),
+            ("assert_eq!(f(), Token::A);", "assert_eq!(f(), lex::inner::Token::A);", &[]),
+            ("assert_eq!(f(), i32::MAX);", "assert_eq!(f(), i64::MAX);", CHANGED),
             ("assert_eq!(f(), Ok(1));", "assert_eq!(f(), Err(1));", CHANGED),
             ("assert_eq!(f(), [Red, Blue, Tan]);", "assert_eq!(f(), [Blue, Red, Tan]);", CHANGED),
             (
@@ -159,6 +166,24 @@ fn go() {
             ("assert.Equal(t, P{1, 2}, f())", "assert.Equal(t, P{y: 1, x: 2}, f())", &[]),
             ("assert.Equal(t, P{x: 1, y: 2}, f())", "assert.Equal(t, P{y: 1, x: 2}, f())", CHANGED),
             ("var e E; assert.ErrorAs(t, f(), &e)", "var it E; assert.ErrorAs(t, f(), &it)", &[]),
+            (
+                "if bytes.Compare(f(), b) != 0 { t.Fail() }",
+                "if !bytes.Equal(f(), b) { t.Fail() }",
+                &[],
+            ),
+            (
+                "if f() != 1 { if long { t.Error(a) } else { t.Error(b) } }",
+                "if f() != 1 { t.Error(a) }",
+                &[],
+            ),
+            (
+                "if f() != 1 { if long { t.Error(a) } else { t.Error(b) } }",
+                "if f() != 2 { t.Error(a) }",
+                CHANGED,
+            ),
+            ("tests := []T{{in: 1, z_out: 2}}", "tests := []T{{in: 1, answer: 2}}", &[]),
+            ("tests := []T{{in: 1, z_out: 2}}", "tests := []T{{in: 1, answer: 3}}", CHANGED),
+            ("tests := []T{{in: 1, out: 2}}", "tests := []T{{out: 1, in: 2}}", CHANGED),
             ("assert.Panics(t, f)", r#"assert.Panicsf(t, f, "why")"#, &[]),
             (
                 r#"assert.Equal(t, "a", strings.Replace(f(), " ", "", -1))"#,
