@@ -338,16 +338,20 @@ fn constancy(tokens: &[Token<'_>]) -> u8 {
     {
         2
     } else {
-        let first = at(tokens, 0);
-        let is_built = first.trim_start_matches('_').starts_with(char::is_uppercase)
-            && tokens.len() > 2
-            && texts()
-                .skip(1)
-                .filter(|text| is_name(text))
-                .all(|name| name == "valueOf" || !name.contains(char::is_lowercase))
-            && at(tokens, 2) != ")";
-        u8::from(is_built || matches!(first, "Some" | "Ok" | "Err" | "vec" | "[" | "{"))
+        let is_listed = matches!(at(tokens, 0), "Some" | "Ok" | "Err" | "vec" | "[" | "{");
+        u8::from(is_listed || is_built(tokens))
     }
+}
+
+/// Whether an expression is a type's constant, or a type made of literals and constants.
+fn is_built(mut tokens: &[Token<'_>]) -> bool {
+    while at(tokens, 1) == "::" && at(tokens, 0).starts_with(char::is_lowercase) {
+        tokens = &tokens[2..];
+    }
+    let is_fixed = |name: &str| name == "valueOf" || !name.contains(char::is_lowercase);
+    at(tokens, 0).trim_start_matches('_').starts_with(char::is_uppercase)
+        && !matches!(at(tokens, 2), "" | ")")
+        && tokens[1..].iter().all(|token| !is_name(&token.text) || is_fixed(&token.text))
 }
 
 pub(super) fn names_expectation(name: &str) -> bool {

@@ -116,6 +116,7 @@ fn rust() {
             ),
             ("assert_eq!(f(), Token::A);", "assert_eq!(f(), lex::inner::Token::A);", &[]),
             ("assert_eq!(f(), i32::MAX);", "assert_eq!(f(), i64::MAX);", CHANGED),
+            ("assert_eq!(Token::A, f());", "assert_eq!(lex::Token::A, f());", &[]),
             ("assert_eq!(f(), Ok(1));", "assert_eq!(f(), Err(1));", CHANGED),
             ("assert_eq!(f(), [Red, Blue, Tan]);", "assert_eq!(f(), [Blue, Red, Tan]);", CHANGED),
             (
