@@ -4,7 +4,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::lineage::Located;
 use super::matching::Matching;
-use super::words;
 use crate::model::gate::ChangedFile;
 use crate::syntax::suite::{Assertion, Revision, Role, Term, Unit, is_literal};
 
@@ -44,20 +43,19 @@ impl<'a> Aliases<'a> {
         self.names.contains(&(name, former))
     }
 
-    pub fn has_renames(&self) -> bool {
-        !self.renamed.is_empty()
-    }
-
-    /// Whether `new` is `old`, calling a helper by its new name.
-    pub fn is_same_call(&self, old: &Assertion, new: &Assertion) -> bool {
-        let [(from, old_rest), (to, new_rest)] =
-            [old, new].map(|it| it.text.split_once('(').unwrap_or_default());
-        let [old_rest, new_rest] =
-            [old_rest, new_rest].map(|it| it.split_whitespace().flat_map(str::chars));
-        let [from, to] = [from, to].map(|callee| words(callee).last().unwrap_or_default());
-        self.renamed.get(from) == Some(&to)
-            && (old.reach, &old.given) == (new.reach, &new.given)
-            && old_rest.eq(new_rest)
+    /// Forgets the unpaired assertions that only call a helper by its new name.
+    pub fn forget_renamed_calls<'b>(&'b self, assertions: &mut Matching<&'b Assertion>) {
+        if self.renamed.is_empty() {
+            return;
+        }
+        let compared = assertions.pairs.len();
+        assertions.by_key(|Assertion { text, given, reach, .. }| {
+            let (callee, arguments) = text.split_once('(').unwrap_or(("", text));
+            let callee: Vec<_> =
+                callee.split('.').map(|it| self.renamed.get(it).map_or(it, |new| new)).collect();
+            (callee, arguments, given, reach)
+        });
+        assertions.pairs.truncate(compared);
     }
 }
 

@@ -85,8 +85,10 @@ fn is_row(test: &Unit, units: &[Unit]) -> bool {
     };
     let claimed: usize = test.assertions.iter().map(|it| values(&it.claim).len()).sum();
     let written = literals(&test.terms).filter(|it| it.trim_start_matches('"') != test.name);
+    let has_rows = units.iter().flat_map(|unit| &unit.assertions).any(|it| it.claim.is_row());
     let runners = || units.iter().filter(|it| it.role == Role::Test && it.scope == test.scope);
-    claimed > 0
+    has_rows
+        && claimed > 0
         && written.count() <= claimed
         && test.assertions.iter().all(|old| runners().any(|runner| makes(runner, &old.claim)))
 }

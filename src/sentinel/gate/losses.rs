@@ -88,13 +88,14 @@ enum Bulk {
 
 /// `assertions` are those of the two versions, with the equal ones paired.
 pub fn find<'a>(
-    versions: &Versions<'_>,
+    versions: &Versions<'a>,
     [old_path, path]: [&str; 2],
     mut assertions: Matching<&'a Assertion>,
     gains: &Gains<'a>,
 ) -> Vec<Finding> {
     let test = versions.new;
     let helpers = LazyCell::new(|| gains.helpers_of(test));
+    versions.aliases.forget_renamed_calls(&mut assertions);
     pair_changed(versions, &mut assertions, gains);
     let Matching { pairs, old: lost, new: gained } = assertions;
     let rewritten =
@@ -148,12 +149,6 @@ fn pair_changed<'a>(
     gains: &Gains<'a>,
 ) {
     let Matching { pairs, old: lost, new: gained } = assertions;
-    if versions.aliases.has_renames() {
-        lost.retain(|old| {
-            let call = gained.iter().position(|new| versions.aliases.is_same_call(old, new));
-            call.map(|index| gained.remove(index)).is_none()
-        });
-    }
     let own = LazyCell::new(|| gained.iter().map(|new| key(new)).collect::<HashSet<_>>());
     let rows = LazyCell::new(|| pairs.iter().map(|(old, _)| &old.text).collect::<HashSet<_>>());
     lost.retain(|old| {

@@ -1,13 +1,17 @@
 //! The names that a test uses, and those that it declares.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
+use super::words;
 use crate::syntax::suite::{Term, Unit, is_literal, is_name};
 
 pub struct Names<'a> {
     used: HashSet<&'a str>,
     bound: HashSet<&'a str>,
-    terms: &'a [Term],
+    /// What each variable is given: a literal, or something else.
+    values: HashMap<&'a str, Vec<Option<&'a str>>>,
+    /// The names in each `const [a, b] = …` or `a, b = …`, by their number.
+    unpacked: HashMap<usize, Vec<&'a str>>,
 }
 
 impl<'a> Names<'a> {
@@ -37,7 +41,7 @@ impl<'a> Names<'a> {
                 is_parameter |= term(index) == "def";
             }
         }
-        Self { used, bound, terms: &unit.terms }
+        Self { used, bound, values: values(&unit.terms), unpacked: unpacked(&unit.text) }
     }
 
     pub fn uses(&self, name: &str) -> bool {
@@ -50,19 +54,36 @@ impl<'a> Names<'a> {
 
     /// The literal that `name` holds, if it is given nothing else.
     pub fn constant(&self, name: &str) -> Option<&'a str> {
-        self.binds(name).then_some(())?;
-        let [_, _, value, next] = self.assignments(name).next()? else { return None };
-        let is_whole = is_literal(value) && (is_name(next) || next == "@");
-        (is_whole && !self.is_reassigned(name)).then_some(value)
+        self.values.get(name).filter(|values| values.len() == 1)?[0]
     }
 
     pub fn is_reassigned(&self, name: &str) -> bool {
-        self.assignments(name).nth(1).is_some()
+        self.values.get(name).is_some_and(|values| values.len() > 1)
     }
 
-    fn assignments(&self, name: &str) -> impl Iterator<Item = &'a [Term]> {
-        self.terms.windows(4).filter(move |it| it[0] == name && matches!(&*it[1], "=" | ":="))
+    /// The names that a list of this many values is taken apart into.
+    pub fn unpacked(&self, number: usize) -> Option<&[&'a str]> {
+        self.unpacked.get(&number).map(Vec::as_slice)
     }
+}
+
+fn values(terms: &[Term]) -> HashMap<&str, Vec<Option<&str>>> {
+    let mut values: HashMap<_, Vec<_>> = HashMap::default();
+    for [name, sign, value, next] in terms.array_windows() {
+        if sign == "=" || sign == ":=" {
+            let is_whole = is_literal(value) && (is_name(next) || next == "@");
+            values.entry(name.as_str()).or_default().push(is_whole.then_some(value.as_str()));
+        }
+    }
+    values
+}
+
+fn unpacked(text: &str) -> HashMap<usize, Vec<&str>> {
+    let targets = text.lines().filter_map(|line| Some(line.split_once(" = ")?.0));
+    let lists = targets.filter(|target| target.contains(',')).map(|list| {
+        words(list).filter(|word| !matches!(*word, "const" | "let")).collect::<Vec<_>>()
+    });
+    lists.map(|names| (names.len(), names)).collect()
 }
 
 /// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.

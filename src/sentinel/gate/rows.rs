@@ -4,7 +4,6 @@ use foldhash::HashSet;
 
 use super::claims::Versions;
 use super::strictness::{is_subsequence, literals};
-use super::words;
 use crate::syntax::suite::{Claim, Term, Terms, Unit};
 
 /// How many cells the rows of a test have.
@@ -69,14 +68,12 @@ fn is_deferred(old: &[Term], new: &[Term]) -> bool {
 
 /// Whether a list that the test takes apart gained a value, and kept the others under their names.
 fn is_widened(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
-    if !(2..literals(new).count()).contains(&literals(old).count()) {
-        return false;
-    }
-    let named = |unit, cell| {
-        let values: Vec<_> = literals(cell).collect();
-        unpacking(unit, values.len()).map(|names| names.into_iter().zip(values).collect::<Vec<_>>())
+    let named = |side: usize, cell| -> Option<Vec<_>> {
+        let names = versions.names()[side].unpacked(literals(cell).count())?;
+        Some(names.iter().copied().zip(literals(cell)).collect())
     };
-    let Some((old, mut new)) = named(versions.old, old).zip(named(versions.new, new)) else {
+    let both = named(0, old).zip(named(1, new));
+    let Some((old, mut new)) = both.filter(|(old, new)| new.len() > old.len()) else {
         return false;
     };
     let was_named = |name| old.iter().any(|(known, _)| *known == name);
@@ -85,13 +82,4 @@ fn is_widened(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
     let keeps_names = kept.iter().all(|pair| new.contains(pair));
     new.retain(|(name, _)| !was_named(*name));
     keeps_names && is_subsequence(renamed.iter().map(|it| it.1), new.iter().map(|it| it.1))
-}
-
-/// The names in a `const [a, b] = …` or an `a, b = …` of this many.
-fn unpacking(unit: &Unit, number: usize) -> Option<Vec<&str>> {
-    let targets = unit.text.lines().filter_map(|line| Some(line.split_once(" = ")?.0));
-    let lists = targets.filter(|target| target.contains(','));
-    lists
-        .map(|list| words(list).filter(|it| !matches!(*it, "const" | "let")).collect::<Vec<_>>())
-        .find(|names| names.len() == number)
 }
