@@ -10,7 +10,7 @@ use super::names::Names;
 use super::scratch::Scratch;
 use super::strictness::{
     asks_the_same, is_mirrored, is_one_of, is_still_a_success, is_subsequence, is_tautology,
-    literals, resemblance, restated_emptiness, tightens, widens,
+    literals, names_the_same_header, resemblance, restated_emptiness, tightens, widens,
 };
 use super::tables::Table;
 use super::{rewrites, rows, snapshots, values, words};
@@ -125,12 +125,16 @@ impl<'a> Versions<'a> {
         if is_tautology(new) && !is_tautology(old) {
             return Some(Check::DisabledAssertion);
         }
+        if old.subject == old.expected && new.subject == new.expected {
+            return None;
+        }
         if matches!(&self.tables, [None, Some(table)] if table.generalises(old, new))
             || matches!(&self.tables, [Some(table), _] if table.specialises(old, new))
             || is_one_of(new, old)
             || is_mirrored(old, new)
                 && (old.expected == new.subject || !self.may_vary(&new.subject))
             || is_still_a_success(old, new)
+            || names_the_same_header(old, new)
             || same_subject && snapshots::pins_the_same(old, new)
         {
             return None;

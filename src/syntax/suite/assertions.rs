@@ -131,8 +131,8 @@ fn call_at(
     }
     let previous = before(tokens, index, 1);
     let receiver = if previous == "." { before(tokens, index, 2) } else { "" };
-    // These are read as the assertions inside them, and as outcomes.
-    if matches!(name, "assertAll" | "fail" | "AssertionError") {
+    // These are read as the assertions inside them, as outcomes, or as the ones that they make.
+    if matches!(name, "assertAll" | "fail" | "AssertionError" | "New") {
         return None;
     }
     let is_library = matches!(receiver, "assert" | "require")
@@ -165,7 +165,9 @@ fn call_at(
     let (inside, end) = group(tokens, open)?;
     let mut arguments = split(inside, &[","]);
     if language == Language::Go
-        && arguments.first().is_some_and(|first| first.len() == 1 && at(first, 0) == "t")
+        && arguments
+            .first()
+            .is_some_and(|first| matches!(first, [name] if is_testing_t(&name.text)))
     {
         arguments.remove(0);
     }
@@ -186,6 +188,11 @@ fn call_at(
         return Some((start, end, vec![matched(name, &tokens[start..=start], &arguments)]));
     }
     (name != "expect").then(|| (start, end, positional(language, name, arguments)))
+}
+
+/// Whether a Go variable is named as a `*testing.T` is.
+fn is_testing_t(name: &str) -> bool {
+    matches!(name, "t" | "tb" | "subT" | "subt")
 }
 
 /// Whether the parameters at `open` are followed by a body.

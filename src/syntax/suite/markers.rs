@@ -33,9 +33,11 @@ pub fn find(stream: &Stream<'_>) -> Vec<Marker> {
     let marker = |(index, token): (usize, &Token<'_>)| {
         let kind = match kind_at(stream.language, tokens, index)? {
             MarkerKind::Skip if token.reach == Reach::Conditional => MarkerKind::SkipSometimes,
-            // A helper that can be asked for `describe.only` has not taken the focus.
+            // A helper that wraps or can be asked for `describe.only` has not taken the focus.
             MarkerKind::Focus
-                if token.reach == Reach::Conditional && before(tokens, index, 3) == "=" =>
+                if token.reach == Reach::Conditional && before(tokens, index, 3) == "="
+                    || before(tokens, index, 3) == "("
+                        && matches!(at(tokens, index + 1), "," | ")") =>
             {
                 return None;
             }

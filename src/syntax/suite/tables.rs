@@ -11,7 +11,8 @@ use crate::syntax::language::Language;
 
 const TABLE_WORDS: [&str; 5] = ["cases", "tests", "table", "examples", "scenarios"];
 /// Fields that only describe their row.
-const LABELS: [&str; 8] = ["name", "desc", "description", "title", "id", "ids", "msg", "label"];
+const LABELS: [&str; 9] =
+    ["name", "desc", "description", "doc", "title", "id", "ids", "msg", "label"];
 
 /// What comes before the name of a table, and before that of an expected value.
 const TABLE_LEADS: [&str; 4] = [".each(", ".for(", " of ", "range "];

@@ -119,6 +119,7 @@ fn a_helper_may_offer_the_focus_without_taking_it() {
         "function run(only) { let group = describe; /**/ group('a', f); }",
         &[
             ("/**/", "if (only) group = describe.only;", &[]),
+            ("/**/", "group.only = wrap(describe.only);", &[]),
             ("/**/", "group = describe.only;", &[FocusedTest]),
         ],
     );

@@ -82,6 +82,12 @@ fn pytest_and_unittest() {
             (r"assert f() == '\x1BA'", r"assert f() == '\x1ba'", CHANGED),
             ("assert f() == Mode.ON", "assert f() == shop.Mode.ON", &[]),
             ("assert f() == size", "assert f() == other.size", CHANGED),
+            ("assert r.headers['etag'] == 'a'", "assert r.headers['ETag'] == 'a'", &[]),
+            ("assert r.headers['etag'] == 'a'", "assert r.headers['etag'] == 'A'", CHANGED),
+            ("assert r.body['etag'] == 'a'", "assert r.body['ETag'] == 'a'", CHANGED),
+            ("assert 'etag' not in r.headers", "assert 'ETag' not in r.headers", &[]),
+            ("assert 'gzip' in r.headers['a']", "assert 'GZIP' in r.headers['a']", CHANGED),
+            ("assert a.x == a.x", "assert b.y == b.y", &[]),
             ("with pytest.warns(None): f()", "with pytest.warns(): f()", &[]),
             ("assert 'x' == f()", "text = 'x'\n    assert text == f()", &[]),
             (
@@ -185,6 +191,10 @@ fn go() {
             ("tests := []T{{in: 1, z_out: 2}}", "tests := []T{{in: 1, answer: 2}}", &[]),
             ("tests := []T{{in: 1, z_out: 2}}", "tests := []T{{in: 1, answer: 3}}", CHANGED),
             ("tests := []T{{in: 1, out: 2}}", "tests := []T{{out: 1, in: 2}}", CHANGED),
+            ("assert := assert.New(t); assert.Equal(1, f())", "assert.Equal(t, 1, f())", &[]),
+            ("assert.Equal(subT, 1, f())", "assert.Equal(t, 1, f())", &[]),
+            ("assert.Equal(subT, 1, f())", "assert.Equal(subT, 2, f())", CHANGED),
+            (r#"tests := []T{{doc: "a b", in: 1}}"#, r#"tests := []T{{doc: "c d", in: 1}}"#, &[]),
             ("assert.Panics(t, f)", r#"assert.Panicsf(t, f, "why")"#, &[]),
             (
                 r#"assert.Equal(t, "a", strings.Replace(f(), " ", "", -1))"#,
