@@ -5,6 +5,7 @@
 pub mod api;
 pub mod imports;
 pub mod language;
+mod reparse;
 pub mod shell;
 pub mod suite;
 pub mod symbols;

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use tree_sitter::{InputEdit, Node, Point, Tree};
+use tree_sitter::{Node, Tree};
 
 use super::language::{Language, named_children, text_of};
+use super::reparse::edited;
 use crate::model::diff::Lines;
 use crate::model::symbol::{Symbol, Symbols};
 
@@ -43,29 +44,6 @@ impl Outline {
         }
         Self { symbols: Symbols(symbols), parsed: Some((language, tree)) }
     }
-}
-
-/// The tree of `source`, made ready for parsing `revision`.
-pub(super) fn edited(tree: &Tree, source: &[u8], revision: &[u8]) -> Tree {
-    let mut tree = tree.clone();
-    let same = |(a, b): &(&u8, &u8)| a == b;
-    let start = source.iter().zip(revision).take_while(same).count();
-    let ends = source[start..].iter().rev().zip(revision[start..].iter().rev());
-    let tail = ends.take_while(same).count();
-    tree.edit(&InputEdit {
-        start_byte: start,
-        old_end_byte: source.len() - tail,
-        new_end_byte: revision.len() - tail,
-        start_position: end_of(&source[..start]),
-        old_end_position: end_of(&source[..source.len() - tail]),
-        new_end_position: end_of(&revision[..revision.len() - tail]),
-    });
-    tree
-}
-
-fn end_of(text: &[u8]) -> Point {
-    let row = text.iter().filter(|&&byte| byte == b'\n').count();
-    Point { row, column: text.iter().rev().take_while(|&&byte| byte != b'\n').count() }
 }
 
 /// What a kind of node is to us. The grammars' names do not clash, so one table serves them all.

@@ -25,7 +25,7 @@ pub use self::markers::{Marker, MarkerKind};
 use self::outline::Site;
 pub use self::reach::Reach;
 use super::language::Language;
-use super::symbols::edited;
+use super::reparse::edited_throughout;
 
 /// A syntax error of more lines than this may have swallowed a test.
 const FLAW_LIMIT: usize = 4;
@@ -82,9 +82,8 @@ impl Revision {
     pub fn read(path: &str, old: &str, new: &str) -> Option<Self> {
         let language = Language::of(path)?;
         let old_tree = language.parse(old.as_bytes(), None)?;
-        let edited = is_local_change(old.as_bytes(), new.as_bytes())
-            .then(|| edited(&old_tree, old.as_bytes(), new.as_bytes()));
-        let new_tree = language.parse(new.as_bytes(), edited.as_ref())?;
+        let edited = edited_throughout(&old_tree, old.as_bytes(), new.as_bytes());
+        let new_tree = language.parse(new.as_bytes(), Some(&edited))?;
         // A small flaw that the change left alone is a gap in the grammar, and spoils nothing else.
         if flawed_lines(&old_tree, old)? != flawed_lines(&new_tree, new)? {
             return None;
@@ -99,12 +98,6 @@ impl Revision {
             changes_code: !outline::code(&before, old).eq(outline::code(&after, new)),
         })
     }
-}
-
-/// Whether a third of the file is as it was, at either end. If not, reusing its tree costs more than it saves.
-fn is_local_change(old: &[u8], new: &[u8]) -> bool {
-    let third = old.len() / 3;
-    new.starts_with(&old[..third]) || new.ends_with(&old[old.len() - third..])
 }
 
 fn units_not_in(sites: &[Site<'_>], others: &[Site<'_>]) -> Vec<Unit> {

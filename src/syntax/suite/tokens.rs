@@ -48,7 +48,7 @@ impl<'a> Stream<'a> {
         let mut holes = holes.to_vec();
         holes.sort_unstable();
         for &node in nodes {
-            stream.walk(&mut node.walk(), &holes, Reach::Always, 0);
+            stream.walk(node, &mut node.walk(), &holes, Reach::Always, 0);
         }
         stream
     }
@@ -70,14 +70,15 @@ impl<'a> Stream<'a> {
         self.source.get(node.byte_range()).unwrap_or_default()
     }
 
+    /// `cursor` is at `node`, and is there again afterwards.
     fn walk(
         &mut self,
+        node: Node<'a>,
         cursor: &mut TreeCursor<'a>,
         holes: &[usize],
         mut reach: Reach,
         depth: usize,
     ) {
-        let node = cursor.node();
         // Half of all nodes are keywords and punctuation, whose kind is not worth looking up.
         if !node.is_named() && node.child_count() == 0 {
             return self.push(node, plain(self.language, self.text(node)), reach);
@@ -118,7 +119,7 @@ impl<'a> Stream<'a> {
             let child = cursor.node();
             let own = guarded.iter().flatten().find(|(part, _)| *part == child);
             let own = own.map_or(configured, |(_, own)| *own);
-            self.walk(cursor, holes, reach.max(own), depth + 1);
+            self.walk(child, cursor, holes, reach.max(own), depth + 1);
             if is_block && child.is_named() {
                 reach = reach.max(self.reach_after(child));
                 let is_cfg = self.text(child).starts_with("#[cfg(");
