@@ -13,6 +13,7 @@ mod names;
 pub mod objections;
 mod parallel;
 pub mod remit;
+mod repository;
 pub mod review;
 mod rewrites;
 mod rows;
@@ -30,6 +31,7 @@ mod values;
 use std::collections::HashSet;
 
 use self::claims::Evidence;
+use self::repository::Repository;
 use self::selection::Selection;
 use crate::model::gate::{ChangedFile, Check, Finding, Level, folder_and_name};
 use crate::syntax::suite::Revision;
@@ -37,8 +39,6 @@ use crate::syntax::suite::files::{belongs_to_tests, may_hold_tests, may_touch_te
 
 /// This many files are worth a thread.
 const FILE_SHARE: usize = 2;
-/// Where tests and pytest's settings can be.
-const SEARCHED: [&str; 6] = ["*test*", "*spec*", "*.rs", "*.toml", "*.ini", "*.cfg"];
 const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
 
 pub struct Context<'a> {
@@ -49,35 +49,12 @@ pub struct Context<'a> {
 
     /// Lists the repository's files. Called only when a runner's patterns have changed.
     pub paths: &'a dyn Fn() -> Vec<String>,
-    /// Finds the files that hold any of some texts. Called only when a test went or a filter changed.
+    /// Called only when a test went or gained a mark, or when a runner gained a filter.
     pub search: &'a Search<'a>,
 }
 
 /// Given patterns of paths, and texts to look for in any letter case: each path with its own text.
 pub type Search<'a> = dyn Fn(&[&str], &[&str]) -> Vec<(String, String)> + 'a;
-
-/// The repository as the change leaves it. In a hook, the disk does not have the change yet.
-struct Repository<'a> {
-    files: &'a [ChangedFile],
-    context: &'a Context<'a>,
-}
-
-impl Repository<'_> {
-    /// The `wanted` files that may hold one of `texts`, each with its own text.
-    fn holding(&self, texts: &[&str], wanted: fn(&str) -> bool) -> Vec<(String, String)> {
-        if texts.is_empty() {
-            return Vec::new();
-        }
-        let mut found = (self.context.search)(&SEARCHED, texts);
-        found.retain(|(path, _)| wanted(path) && self.files.iter().all(|file| file.path != *path));
-        let changed = self.files.iter().filter(|file| wanted(&file.path));
-        found.extend(changed.filter_map(|file| {
-            let [_, new] = file.texts()?;
-            texts.iter().any(|text| new.contains(text)).then(|| (file.path.clone(), new))
-        }));
-        found
-    }
-}
 
 /// Whether this change to a file could weaken a test, told without parsing.
 pub fn concerns(path: &str, [old, new]: [&[u8]; 2]) -> bool {

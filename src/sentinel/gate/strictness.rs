@@ -73,27 +73,22 @@ pub fn is_still_a_success(old: &Claim, new: &Claim) -> bool {
 
 /// Whether only the letter case of an HTTP header's name changed.
 pub fn names_the_same_header(old: &Claim, new: &Claim) -> bool {
-    let is_recased = |old: &[Term], new: &[Term]| matches!((old, new), ([a], [b]) if a.starts_with('"') && a.eq_ignore_ascii_case(b));
-    let is_about_headers = |term: &Term| term.to_lowercase().contains("header");
-    let Some(key) =
-        old.subject.iter().position(is_about_headers).filter(|_| old.matcher == new.matcher)
-    else {
-        return false;
-    };
-    match old.subject.iter().zip(&new.subject).position(|(a, b)| a != b) {
-        Some(at) => {
-            at > key
-                && is_recased(&old.subject[at..=at], &new.subject[at..=at])
-                && (&old.subject[at + 1..], &old.expected)
-                    == (&new.subject[at + 1..], &new.expected)
-        }
+    let is_recased = |a: &Term, b: &Term| a.starts_with('"') && a.eq_ignore_ascii_case(b);
+    let headers = old.subject.iter().position(|term| term.to_lowercase().contains("header"));
+    let Some(headers) = headers.filter(|_| old.matcher == new.matcher) else { return false };
+    let (holder, key) = old.subject.split_at(headers + 1);
+    match (new.subject.strip_prefix(holder), &old.expected[..], &new.expected[..]) {
         // As in `"date" in response.headers`.
-        None => {
-            old.subject == new.subject
-                && key + 1 == old.subject.len()
-                && old.matcher.ends_with("contains")
-                && is_recased(&old.expected, &new.expected)
+        (Some([]), [a], [b]) if key.is_empty() && old.matcher.ends_with("contains") => {
+            is_recased(a, b)
         }
+        (Some(new_key), before, after) => {
+            before == after
+                && key != new_key
+                && key.len() == new_key.len()
+                && key.iter().zip(new_key).all(|(a, b)| a == b || is_recased(a, b))
+        }
+        (None, ..) => false,
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod assertions;
 mod claim;
+mod conditions;
 pub mod files;
 mod forms;
 mod markers;
