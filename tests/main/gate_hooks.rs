@@ -253,6 +253,8 @@ fn a_mark_that_the_runner_deselects_is_refused_even_beside_code() {
     ]);
     let agent = world.claude("a");
     agent.write("a.py", "x = 1\n").allowed();
-    agent.edit("test_a.py", "def ", "@pytest.mark.slow\ndef ").refused(&["marked `slow`"]);
+    agent
+        .edit("test_a.py", "def ", "@pytest.mark.slow\ndef ")
+        .refused(&["`test_a` is now marked `slow`"]);
     agent.edit("test_a.py", "def ", "@pytest.mark.smoke\ndef ").silent();
 }

@@ -66,10 +66,10 @@ impl Selection<'_> {
         let deselected: Vec<_> =
             configs.iter().flat_map(|(path, text)| runner::deselected_marks(path, text)).collect();
         let finding = |(Located { file, unit }, mark): (Located<'_>, &str)| {
-            let message =
-                format!("committed tests are now marked `{mark}`, which pytest leaves out");
-            let marked = format!("mark.{mark} {}", unit.name);
-            Finding::new(Check::SkippedTest, &file.path, unit.line, &message, ["", marked.trim()])
+            let name = if unit.name.is_empty() { &file.path } else { &unit.name };
+            let message = format!("`{name}` is now marked `{mark}`, which pytest leaves out");
+            let marker = format!("pytest.mark.{mark}");
+            Finding::new(Check::SkippedTest, &file.path, unit.line, &message, ["", &marker])
         };
         let is_deselected = |(_, mark): &(_, &str)| deselected.iter().any(|it| it == mark);
         gained.into_iter().filter(is_deselected).map(finding).collect()
