@@ -55,6 +55,12 @@ impl Content {
     pub fn is_text(&self) -> bool {
         matches!(self.kind, FileKind::Regular | FileKind::Executable) && is_text(&self.bytes)
     }
+
+    /// Without a byte order mark, and with plain line ends.
+    pub fn text(&self) -> Option<String> {
+        let text = self.is_text().then(|| String::from_utf8_lossy(&self.bytes))?;
+        Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    }
 }
 
 /// Git's own test for a binary file, plus our size limit.

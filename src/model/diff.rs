@@ -26,6 +26,14 @@ pub fn is_blank(line: &[u8]) -> bool {
     line.trim_ascii().is_empty()
 }
 
+/// How many items two runs share at their start, and how many more at their end.
+pub fn shared_ends<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
+    let same = |(a, b): &(&T, &T)| a == b;
+    let start = old.iter().zip(new).take_while(same).count();
+    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+    (start, ends.take_while(same).count())
+}
+
 /// Where two versions differ. Line ends do not count: git and editors convert them freely.
 pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
     fn bare<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
@@ -33,9 +41,7 @@ pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
         lines.iter().map(|line| strip(strip(line, b"\n"), b"\r")).collect()
     }
     let (old, new) = (bare(old), bare(new));
-    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let tail = ends.take_while(|(a, b)| a == b).count();
+    let (start, tail) = shared_ends(&old, &new);
     let mut hunks: Vec<Hunk> = Vec::new();
     let (mut old_at, mut new_at) = (start, start);
     // Anchored on lines that occur once, so that one function's braces are not paired with another's.

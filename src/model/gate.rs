@@ -28,10 +28,9 @@ impl ChangedFile {
 
     /// The old and the new text, unless either is not text.
     pub fn texts(&self) -> Option<[String; 2]> {
-        let text = |bytes| {
-            String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
-        };
-        self.old.iter().chain(&self.new).all(Content::is_text).then(|| self.bytes().map(text))
+        let text =
+            |side: &Option<Content>| side.as_ref().map_or(Some(String::new()), Content::text);
+        Some([text(&self.old)?, text(&self.new)?])
     }
 }
 

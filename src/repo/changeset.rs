@@ -143,10 +143,8 @@ impl Comparison {
             }
             Self::Commits { new, .. } => git::files_at(checkout, new, &paths).unwrap_or_default(),
         };
-        let text = |(path, content): (&str, Option<Content>)| {
-            let file = ChangedFile { path: path.to_owned(), old: None, new: content };
-            file.texts().map(|[_, new]| (file.path, new))
-        };
+        let text =
+            |(path, content): (&str, Option<Content>)| Some((path.to_owned(), content?.text()?));
         paths.into_iter().zip(contents).filter_map(text).collect()
     }
 

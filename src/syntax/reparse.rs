@@ -33,10 +33,7 @@ pub fn edited_throughout(tree: &Tree, source: &[u8], revision: &[u8]) -> Tree {
 
 /// The least edit from `before` to `after`, which begin at the byte `offset` that starts `row`.
 fn edit(offset: usize, row: usize, before: &[u8], after: &[u8]) -> InputEdit {
-    let same = |(a, b): &(&u8, &u8)| a == b;
-    let start = before.iter().zip(after).take_while(same).count();
-    let ends = before[start..].iter().rev().zip(after[start..].iter().rev());
-    let tail = ends.take_while(same).count();
+    let (start, tail) = diff::shared_ends(before, after);
     let end_of = |text: &[u8]| Point {
         row: row + text.iter().filter(|&&byte| byte == b'\n').count(),
         column: text.iter().rev().take_while(|&&byte| byte != b'\n').count(),

@@ -18,8 +18,8 @@ pub fn forget(gone: &mut Vec<Located<'_>>, repository: &Repository<'_>) {
     if clues.is_empty() {
         return;
     }
-    let mut texts = repository.holding(&clues, is_collected);
-    texts.retain(|(_, text)| gone.iter().any(|at| text.contains(&at.unit.name)));
+    let mut texts = HashMap::from_iter(repository.holding(&clues, is_collected));
+    texts.retain(|_, text| gone.iter().any(|at| text.contains(&at.unit.name)));
     texts.extend(gone.chunk_by(|a, b| a.file.path == b.file.path).filter_map(|tests| {
         let [_, new] = tests[0].file.texts()?;
         Some((tests[0].file.path.clone(), new))

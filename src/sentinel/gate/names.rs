@@ -94,3 +94,8 @@ pub fn parts(name: &str) -> Vec<Term> {
         .collect();
     spaced.split([' ', '_']).filter(|part| !part.is_empty()).map(Term::new).collect()
 }
+
+/// The `slow` of each `pytest.mark.slow`.
+pub fn marks(terms: &[Term]) -> impl Iterator<Item = &str> {
+    terms.windows(3).filter(|it| it[0] == "mark" && it[1] == ".").map(|it| it[2].as_str())
+}

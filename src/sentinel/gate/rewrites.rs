@@ -6,6 +6,7 @@ use super::claims::Versions;
 use super::names::parts;
 use super::strictness::{is_subsequence, literals};
 use super::values;
+use crate::model::diff::shared_ends;
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
 use crate::syntax::suite::{Claim, Reach, Term, Unit, is_name};
@@ -85,16 +86,13 @@ fn is_resampled(versions: &Versions<'_>, [from, to]: [&str; 2]) -> bool {
 
 /// Whether a few plain letters changed. Digits, signs, case and accents are what samples are for.
 fn is_typo([from, to]: [&str; 2]) -> bool {
-    let shared = from.bytes().zip(to.bytes()).take_while(|(a, b)| a == b).count();
-    let [from_rest, to_rest] = [from, to].map(|text| &text.as_bytes()[shared..]);
-    let ends = from_rest.iter().rev().zip(to_rest.iter().rev());
-    let shared_end = ends.take_while(|(a, b)| a == b).count();
-    let is_slip = |rest: &[u8]| {
-        let changed = &rest[..rest.len() - shared_end];
+    let (start, tail) = shared_ends(from.as_bytes(), to.as_bytes());
+    let is_slip = |text: &str| {
+        let changed = &text.as_bytes()[start..text.len() - tail];
         changed.len() <= TYPO_REACH
             && changed.iter().all(|it| it.is_ascii_lowercase() || *it == b'\'')
     };
-    from.len() >= TYPO_FLOOR && is_slip(from_rest) && is_slip(to_rest)
+    from.len() >= TYPO_FLOOR && is_slip(from) && is_slip(to)
 }
 
 /// Whether `test` hands the values of `old` to one of `helpers`, which makes such a claim.

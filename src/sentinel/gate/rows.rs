@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::claims::Versions;
+use super::names::marks;
 use super::strictness::{is_subsequence, literals};
 use crate::syntax::suite::{Claim, Term, Terms, Unit};
 
@@ -13,10 +14,8 @@ pub fn widths(unit: &Unit) -> HashSet<usize> {
 }
 
 pub fn is_switched_off(old: &Claim, new: &Claim) -> bool {
-    let is_off = |row: &Claim| {
-        let mut marks = row.expected.windows(3);
-        marks.any(|it| it[0] == "mark" && matches!(&*it[2], "skip" | "skipif" | "xfail"))
-    };
+    let is_off =
+        |row: &Claim| marks(&row.expected).any(|it| matches!(it, "skip" | "skipif" | "xfail"));
     is_off(new) && !is_off(old) && is_subsequence(old.cells.iter(), new.cells.iter())
 }
 

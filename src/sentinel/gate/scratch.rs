@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::words;
+use crate::model::diff::shared_ends;
 use crate::syntax::suite::{Unit, is_literal};
 
 /// Fixtures and functions that hand out a temporary place, in lower case and without `_`.
@@ -44,10 +45,8 @@ impl<'a> Scratch<'a> {
 
     /// Whether all that differs is a path, or a variable, that gave way to a temporary place.
     pub fn moves_terms(&self, old: &[&str], new: &[&str]) -> bool {
-        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let (old, new) = (&old[head..], &new[head..]);
-        let tail = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
-        let ([from], to) = (&old[..old.len() - tail], &new[..new.len() - tail]) else {
+        let (start, tail) = shared_ends(old, new);
+        let ([from], to) = (&old[start..old.len() - tail], &new[start..new.len() - tail]) else {
             return false;
         };
         let is_place = |term: &&str| {

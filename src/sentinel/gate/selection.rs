@@ -4,10 +4,11 @@ use foldhash::HashSet;
 
 use super::lineage::Located;
 use super::matching::Matching;
+use super::names::marks;
 use super::{Repository, runner};
 use crate::model::gate::{Check, Finding};
 use crate::syntax::suite::files::is_test_source;
-use crate::syntax::suite::{Role, Terms, Unit, is_name};
+use crate::syntax::suite::{Role, Terms, is_name};
 
 /// Pytest's own marks, which no runner deselects.
 const BUILT_IN: [&str; 6] =
@@ -57,8 +58,11 @@ impl Selection<'_> {
     pub fn newly_deselected(&self) -> Vec<Finding> {
         let pairs = self.units.pairs.iter().filter(|(_, new)| new.file.path.ends_with(".py"));
         let gained = pairs.flat_map(|&(old, new)| {
-            let is_gained = move |mark: &&str| marks(old.unit).all(|had| had != *mark);
-            marks(new.unit).filter(is_gained).map(move |mark| (new, mark))
+            let is_gained = move |mark: &&str| marks(&old.unit.terms).all(|had| had != *mark);
+            marks(&new.unit.terms)
+                .filter(|mark| !BUILT_IN.contains(mark))
+                .filter(is_gained)
+                .map(move |mark| (new, mark))
         });
         let gained: Vec<_> = gained.collect();
         let names: Vec<_> = gained.iter().map(|(_, mark)| *mark).collect();
@@ -97,9 +101,4 @@ impl Selection<'_> {
 fn claims<'a>(units: impl IntoIterator<Item = &'a Located<'a>>) -> HashSet<[&'a Terms; 2]> {
     let assertions = units.into_iter().flat_map(|at| &at.unit.assertions);
     assertions.map(|it| [&it.claim.subject, &it.claim.expected]).collect()
-}
-
-fn marks(unit: &Unit) -> impl Iterator<Item = &str> {
-    let found = unit.terms.windows(3).filter(|terms| terms[0] == "mark" && terms[1] == ".");
-    found.map(|terms| terms[2].as_str()).filter(|mark| !BUILT_IN.contains(mark))
 }

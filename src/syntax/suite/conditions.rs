@@ -91,12 +91,7 @@ impl Claim {
             None => match Self::of_predicate(condition) {
                 Some(claim) => claim,
                 None => {
-                    return Self::is(
-                        if truth { "true" } else { "false" },
-                        true,
-                        Strength::Vague,
-                        condition,
-                    );
+                    return Self::is(&truth.to_string(), true, Strength::Vague, condition);
                 }
             },
         };
