@@ -15,6 +15,8 @@ mod manual;
 mod mcp;
 mod model;
 mod ops;
+mod os;
+mod postgres;
 mod repo;
 mod report;
 mod runtimes;
@@ -22,7 +24,6 @@ mod sentinel;
 mod setup;
 mod store;
 mod syntax;
-mod team;
 mod views;
 
 use std::process::ExitCode;

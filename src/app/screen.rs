@@ -8,7 +8,7 @@ use super::pages::{PAGES, Resting};
 use super::state::App;
 use crate::model::health::Level;
 use crate::model::time::brief;
-use crate::repo::paths;
+use crate::os::paths;
 use crate::views::dialog::Dialog;
 use crate::views::{Screen, Split, Tab, ink};
 

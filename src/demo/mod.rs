@@ -15,7 +15,8 @@ use tempfile::TempDir;
 
 use crate::model::session::Runtime;
 use crate::ops::upkeep;
-use crate::repo::{Repo, paths};
+use crate::os::paths;
+use crate::repo::Repo;
 use crate::setup::{self, Options, Site};
 
 const GIT_CONFIG: &str =

@@ -9,7 +9,7 @@ use crate::model::health::{Finding, Repair};
 use crate::model::lane::Checkout;
 use crate::model::text::{shell_word, some_of};
 use crate::model::time::{Time, brief};
-use crate::repo::process;
+use crate::os::process;
 use crate::runtimes::{Profile, wiring};
 use crate::setup::{self, HookFile, Scope};
 use crate::store::Store;

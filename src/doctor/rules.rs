@@ -9,7 +9,7 @@ use super::Exam;
 use crate::model::health::Finding;
 use crate::model::session::Runtime;
 use crate::model::text::CHARACTERS_A_TOKEN;
-use crate::repo::paths;
+use crate::os::paths;
 use crate::runtimes::rules;
 use crate::setup::{self, Site};
 

@@ -8,7 +8,7 @@ use crate::config;
 use crate::model::health::{Finding, Repair};
 use crate::model::text::count;
 use crate::model::time::{Time, brief};
-use crate::repo::paths;
+use crate::os::paths;
 use crate::store::{self, Store, StoreError, faults};
 
 const CHECK: &str = "store";

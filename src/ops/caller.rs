@@ -8,7 +8,7 @@ use crate::model::event::EventKind;
 use crate::model::ids::{Digest, SessionId};
 use crate::model::session::{Conversation, Process, Runtime, Session, State};
 use crate::model::time::Time;
-use crate::repo::process::{self, Ancestor};
+use crate::os::process::{self, Ancestor};
 use crate::runtimes::{self, ClientProcess, McpOrigin, Profile};
 use crate::store::Setting;
 use crate::store::calls::OpenCall;

@@ -11,7 +11,7 @@ use super::{Actor, Project, team, upkeep};
 use crate::model::change::Place;
 use crate::model::edit::Edit;
 use crate::model::text::inline;
-use crate::repo::files;
+use crate::os::files;
 
 const POLL: Duration = Duration::from_millis(200);
 

@@ -14,7 +14,8 @@ use crate::model::ids::{CollisionId, SessionId};
 use crate::model::request::{Collision, Rule};
 use crate::model::text::shell_word;
 use crate::model::time::Time;
-use crate::repo::{files, git};
+use crate::os::files;
+use crate::repo::git;
 use crate::sentinel::footprint::{self, Source};
 use crate::syntax::symbols::Outline;
 

@@ -9,14 +9,15 @@ use super::{
     Actor, Project, gate, identity, mail, orientation, quirks, requests, runs, sessions, settle,
     upkeep,
 };
-use crate::model::effect::Reading;
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, Continuation, HookEvent, Moment, Outcome, Reply};
 use crate::model::ids::Seq;
 use crate::model::session::{Session, State};
+use crate::model::shell::Reading;
 use crate::model::text::headline;
 use crate::model::time::Time;
-use crate::repo::{Repo, paths};
+use crate::os::paths;
+use crate::repo::Repo;
 use crate::store::calls::{OpenCall, Purpose};
 use crate::store::faults;
 use crate::syntax::shell;

@@ -11,7 +11,7 @@ use crate::model::hook::{HookEvent, Lineage, Moment};
 use crate::model::ids::SessionId;
 use crate::model::session::{Conversation, Link, Process, Runtime, Session, State};
 use crate::model::time::{Time, minutes};
-use crate::repo::process;
+use crate::os::process;
 use crate::runtimes::{self, ClientProcess};
 
 const REMOUNT_WINDOW: Duration = minutes(5);

@@ -19,7 +19,7 @@ use crate::model::session::OPERATOR_NAME;
 use crate::model::text::{headline, inline, printable};
 use crate::model::topic::Topic;
 use crate::model::workflow::Name;
-use crate::repo::files;
+use crate::os::files;
 use crate::store::notes::Body;
 
 const MOST_LABELS: usize = 32;

@@ -17,7 +17,8 @@ use crate::model::text::{CHARACTERS_A_TOKEN, count, cut, inline, quoted, some_of
 use crate::model::time::Time;
 use crate::model::topic::Topic;
 use crate::model::zone::Zone;
-use crate::repo::{library, paths};
+use crate::os::paths;
+use crate::repo::library;
 
 const ENTRY_LIMIT: usize = 240;
 const MOST_NOTES: u32 = 5;

@@ -8,7 +8,8 @@ use std::io;
 use std::time::{Duration, SystemTime};
 
 use crate::model::time::minutes;
-use crate::repo::{Repo, files};
+use crate::os::files;
+use crate::repo::Repo;
 
 const FILE: &str = "presence";
 const ATTENTION_SPAN: Duration = minutes(2);

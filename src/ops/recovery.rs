@@ -15,7 +15,7 @@ use crate::model::event::EventKind;
 use crate::model::ids::Seq;
 use crate::model::request::Collision;
 use crate::model::time::Time;
-use crate::repo::files;
+use crate::os::files;
 use crate::sentinel::conduct;
 
 #[derive(Serialize)]

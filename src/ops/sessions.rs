@@ -11,7 +11,7 @@ use crate::model::ids::{Seq, SessionId};
 use crate::model::session::{Session, State};
 use crate::model::text::headline;
 use crate::model::time::Time;
-use crate::repo::process;
+use crate::os::process;
 
 /// Records a hook event and moves its session on. Call it inside a transaction.
 pub fn observe(

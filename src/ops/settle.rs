@@ -12,7 +12,7 @@ use crate::model::change::{
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, Call, HookEvent, Outcome};
 use crate::model::time::Time;
-use crate::repo::files;
+use crate::os::files;
 use crate::sentinel::crossing;
 use crate::store::calls::OpenCall;
 

@@ -9,7 +9,8 @@ use crate::model::change::{Certainty, Content, Place, bytes_of, describe_diff};
 use crate::model::diff;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::text::some_of;
-use crate::repo::{files, status};
+use crate::os::files;
+use crate::repo::status;
 use crate::sentinel::undo::{Entangled, revert};
 
 /// What undoing a session would do.

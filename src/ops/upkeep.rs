@@ -14,7 +14,8 @@ use super::{Actor, Project, holds, lanes, requests, sessions, settle, zones};
 use crate::model::ids::Seq;
 use crate::model::session::State;
 use crate::model::time::Time;
-use crate::repo::{Repo, files, process};
+use crate::os::{files, process};
+use crate::repo::Repo;
 use crate::store::{Setting, faults};
 
 pub const WORKER_COMMAND: &str = "upkeep";

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use color_eyre::Result;
 
 use super::Project;
-use crate::config;
 use crate::model::ids::Digest;
-use crate::repo::{self, files};
+use crate::os::files;
 use crate::store::faults;
+use crate::{config, repo};
 
 /// Changes whenever the holds could have: with the store, a held file, or a checkout's HEAD.
 pub fn basis_of_holds(project: &Project) -> Result<Digest> {

@@ -9,7 +9,8 @@ use crate::model::change::{
     Certainty, Change, Content, FileKind, HoldCandidate, Place, Version, bytes_of,
 };
 use crate::model::ids::{Digest, SessionId};
-use crate::repo::{files, git, status};
+use crate::os::files;
+use crate::repo::{git, status};
 use crate::sentinel::authorship::{self, Part, Step};
 
 /// Keeps a command line well under the system's limit.

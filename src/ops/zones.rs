@@ -18,7 +18,7 @@ use crate::model::session::State;
 use crate::model::text::{headline, inline, some_of};
 use crate::model::time::Time;
 use crate::model::zone::{Mode, Terms, Zone};
-use crate::repo::paths;
+use crate::os::paths;
 use crate::sentinel::edit;
 
 /// What a claim asks for, with its patterns as they were typed in the folder `from`.

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::eyre::{Context, Result, eyre};
 
-use super::files;
 use super::git::{self, Git, git};
 use super::status::status;
 use crate::model::change::{Content, FileKind};
 use crate::model::gate::ChangedFile;
+use crate::os::files;
 
 /// A search reads at most this many files.
 const SEARCH_LIMIT: usize = 256;

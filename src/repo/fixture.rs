@@ -7,8 +7,9 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::git::git;
-use super::{Repo, paths, worktree};
+use super::{Repo, worktree};
 use crate::model::lane::Checkout;
+use crate::os::paths;
 
 const PREFIX: &str = "signalbox-fixture-";
 

@@ -7,9 +7,6 @@ use std::process::{Command, Output, Stdio};
 
 use crate::model::change::Content;
 
-/// Set by git for its own hooks, where they would point every command at one checkout.
-pub const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
-
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
     #[error("cannot run git")]
@@ -33,7 +30,7 @@ pub fn git(dir: &Path, args: &[&str]) -> Git {
     super::fixture::seal(&mut command, dir);
     command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-C"]).arg(dir);
     command.args(args).env("LC_ALL", "C");
-    for name in INHERITED {
+    for name in crate::os::shell::GIT_HOOK_VARIABLES {
         command.env_remove(name);
     }
     let name = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('='));

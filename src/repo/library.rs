@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, bail, ensure, eyre};
 
-use super::paths;
 use crate::config::{self, Config};
 use crate::model::memory::{self, Memory};
 use crate::model::text::some_of;
 use crate::model::workflow::{Definition, Gate, Name, TEST_COMMAND, Workflow};
+use crate::os::paths;
 
 const SIZE_LIMIT: u64 = 256 << 10;
 /// An orientation reads them all.

@@ -1,16 +1,12 @@
 //! Git and the file system. Finding a repository spawns nothing; [`git`] is what does.
 
 pub mod changeset;
-pub mod files;
 #[cfg(test)]
 pub mod fixture;
 pub mod git;
 pub mod landing;
 pub mod library;
 pub mod merge;
-pub mod paths;
-pub mod process;
-pub mod shell;
 pub mod status;
 pub mod worktree;
 
@@ -23,6 +19,7 @@ use crate::model::change::Place;
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
 use crate::model::pattern::Case;
+use crate::os::{files, paths};
 
 #[derive(Clone, Debug)]
 pub struct Repo {

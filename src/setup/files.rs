@@ -14,7 +14,8 @@ use super::piece::{Content, Piece};
 use super::report::{FileReport, Outcome};
 use crate::model::diff;
 use crate::model::ids::Digest;
-use crate::repo::{Repo, files, paths};
+use crate::os::{files, paths};
+use crate::repo::Repo;
 use crate::runtimes::wiring::SERVER_NAME;
 
 const RECEIPTS: &str = "installed.json";

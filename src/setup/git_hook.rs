@@ -13,7 +13,8 @@ use super::entry::{Entry, Kind};
 use super::piece::{Content, Piece};
 use super::{Site, is_installed, read_config};
 use crate::model::text::shell_word;
-use crate::repo::{git, paths};
+use crate::os::paths;
+use crate::repo::git;
 use crate::runtimes::wiring::{SERVER_NAME, strings};
 
 const HOOK: &str = "pre-commit";

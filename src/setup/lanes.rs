@@ -10,7 +10,8 @@ use super::catalog::{self, Scope};
 use super::piece::{Content, Piece};
 use super::{Part, Site, is_installed, read_config};
 use crate::model::session::Runtime;
-use crate::repo::{Repo, paths};
+use crate::os::paths;
+use crate::repo::Repo;
 use crate::runtimes::wiring::{self, Hooks};
 use crate::runtimes::{self, Profile};
 

@@ -23,17 +23,19 @@ use std::path::{Path, PathBuf};
 use color_eyre::eyre::{OptionExt, Result, WrapErr, ensure};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-pub use self::catalog::{PROTOCOL, Scope};
-pub use self::document::Format;
 use self::files::{Direction, Plan};
-pub use self::git_hook::Runner;
-pub use self::hook_files::{HookFile, hook_file, installed};
 use self::piece::Piece;
-pub use self::report::{FileReport, Outcome, Report};
 use crate::model::session::Runtime;
-use crate::repo::{Repo, paths};
+use crate::os::paths;
+use crate::repo::Repo;
 use crate::runtimes::{self, wiring};
 use crate::store::Store;
+
+pub use self::catalog::{PROTOCOL, Scope};
+pub use self::document::Format;
+pub use self::git_hook::Runner;
+pub use self::hook_files::{HookFile, hook_file, installed};
+pub use self::report::{FileReport, Outcome, Report};
 
 /// Where Signalbox is being set up.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use crate::model::session::{Link, Session, State};
 use crate::model::text::{count, some_of};
 use crate::model::time::Time;
 use crate::ops::{Project, control, holds, undo, zones};
-use crate::repo::paths;
+use crate::os::paths;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit, spare};

@@ -9,7 +9,7 @@ use crate::model::ids::Seq;
 use crate::model::text::{count, some_of};
 use crate::ops::Project;
 use crate::ops::recovery::{self, Restoration, SavedKind, Side};
-use crate::repo::files;
+use crate::os::files;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit};

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::capture::Capture;
 use super::work::Work;
 use crate::model::forecast::FileConflict;
-use crate::repo::files;
+use crate::os::files;
 use crate::sentinel::impact::ApiChange;
 
 /// Another version may judge the same commits differently.

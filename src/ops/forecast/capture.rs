@@ -11,9 +11,9 @@ use super::cache::Cache;
 use super::{Stale, Touched};
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
-use crate::repo::git;
+use crate::os::files;
 use crate::repo::merge::{Snapshot, Workshop};
-use crate::repo::{self, files, status, worktree};
+use crate::repo::{self, git, status, worktree};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Capture {

@@ -18,9 +18,10 @@ use self::work::Work;
 use crate::model::forecast::{Conflict, FileConflict, Forecast, Impact, Party, Standing};
 use crate::model::lane::Checkout;
 use crate::model::text::{count, inline, some_of};
+use crate::os::files;
+use crate::repo::Repo;
 use crate::repo::merge::Workshop;
 use crate::repo::worktree::{self, WorktreeError};
-use crate::repo::{Repo, files};
 use crate::sentinel::impact::ApiChange;
 use crate::store::StoreError;
 

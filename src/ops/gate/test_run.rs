@@ -9,7 +9,7 @@ use color_eyre::eyre::Context;
 
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
 use crate::model::text::{headline, some_of};
-use crate::repo::{files, git};
+use crate::os::files;
 use crate::sentinel::gate::review::affected_tests;
 
 /// The affected test files are its arguments, `"$@"`. Its exit status alone is the verdict.
@@ -26,7 +26,7 @@ pub fn run(
     // With `./`, no file's name can pass for an option.
     command.args(["-c", line, "sh"]).args(tests.iter().map(|test| format!("./{test}")));
     // Inside a git hook these would turn a test's own git commands on this repository.
-    for name in git::INHERITED {
+    for name in crate::os::shell::GIT_HOOK_VARIABLES {
         command.env_remove(name);
     }
     command.current_dir(checkout).stdin(Stdio::null()).stdout(io::stderr());

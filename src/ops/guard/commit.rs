@@ -8,7 +8,7 @@ use super::Attempt;
 use super::plan::Plan;
 use super::tree::matcher;
 use crate::model::change::Place;
-use crate::model::effect::{Effect, TreeOp};
+use crate::model::shell::{ShellStep, TreeOp};
 use crate::ops::intents;
 use crate::repo::changeset::{self, Comparison};
 use crate::sentinel::gate::intent::describes_change;
@@ -22,11 +22,11 @@ impl Plan {
         base: Option<&Path>,
         checkout: &Path,
         op: &TreeOp,
-        earlier: &[Effect],
+        earlier: &[ShellStep],
     ) -> Result<()> {
         let TreeOp::Commit { scope, with_index, message } = op else { return Ok(()) };
         let Attempt { project, actor, .. } = attempt;
-        let states_intent = |effect: &Effect| matches!(effect, Effect::Signalbox(words) if words.len() > 1 && words[0] == "intent");
+        let states_intent = |effect: &ShellStep| matches!(effect, ShellStep::Signalbox(words) if words.len() > 1 && words[0] == "intent");
         if message.as_ref().is_some_and(|message| !describes_change(message))
             && !earlier.iter().any(states_intent)
             && intents::stated(project, actor.id())?.is_empty()
@@ -39,8 +39,8 @@ impl Plan {
         let steps: Vec<_> = earlier
             .iter()
             .filter_map(|effect| match effect {
-                Effect::Tree { op: TreeOp::Stage(scope), .. } => Some((within(scope), true)),
-                Effect::Tree { op: TreeOp::Unstage(scope) | TreeOp::Discard(scope), .. } => {
+                ShellStep::Tree { op: TreeOp::Stage(scope), .. } => Some((within(scope), true)),
+                ShellStep::Tree { op: TreeOp::Unstage(scope) | TreeOp::Discard(scope), .. } => {
                     Some((within(scope), false))
                 }
                 _ => None,

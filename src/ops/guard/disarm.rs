@@ -13,8 +13,9 @@ use crate::config;
 use crate::model::change::{Place, bytes_of};
 use crate::model::edit::{Edit, Prediction};
 use crate::ops::Project;
+use crate::os::{files, paths};
+use crate::repo::git;
 use crate::repo::status::DirtyFile;
-use crate::repo::{files, git, paths};
 use crate::runtimes::wiring;
 use crate::sentinel::{Finding, conduct};
 

@@ -14,7 +14,7 @@ use crate::model::session::ShellDir;
 use crate::ops::compare::Survey;
 use crate::ops::gate::checkpoints::Docket;
 use crate::ops::runs;
-use crate::repo::{files, paths};
+use crate::os::{files, paths};
 use crate::sentinel::{Finding, conduct};
 use crate::store::calls::Purpose;
 

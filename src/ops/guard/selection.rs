@@ -6,9 +6,10 @@ use color_eyre::Result;
 use globset::Glob;
 
 use crate::model::change::Place;
-use crate::model::effect::Target;
 use crate::model::pattern::{Case, Pattern};
-use crate::repo::{Repo, git, paths};
+use crate::model::shell::Target;
+use crate::os::paths;
+use crate::repo::{Repo, git};
 
 /// How many files are looked at in a place where git cannot list them.
 pub(super) const WALK_LIMIT: usize = 2000;

@@ -11,10 +11,11 @@ use super::write::{self, Intent, Rivals};
 use super::{Attempt, disarm};
 use crate::model::change::{Place, bytes_of};
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Target};
 use crate::model::session::ShellDir;
+use crate::model::shell::{ShellStep, Target};
 use crate::model::time::{Time, minutes};
-use crate::repo::{Repo, files, git, paths};
+use crate::os::{files, paths};
+use crate::repo::{Repo, git};
 use crate::sentinel::{Finding, conduct};
 use crate::syntax::shell::patched_files;
 
@@ -57,8 +58,8 @@ impl Plan {
         &mut self,
         attempt: Attempt<'_>,
         base: Option<&Path>,
-        effect: &Effect,
-        earlier: &[Effect],
+        effect: &ShellStep,
+        earlier: &[ShellStep],
     ) -> Result<()> {
         let project = attempt.project;
         let here = Place::new(&project.repo.here, "");
@@ -68,11 +69,11 @@ impl Plan {
         let literal =
             |path: &PathBuf| Selection::of(base, &Target::literal(path)).map(|it| it.start);
         match effect {
-            Effect::Read(target) => {
+            ShellStep::Read(target) => {
                 let named = Selection::of(base, target).filter(Selection::is_literal);
                 self.reads.extend(named.and_then(|it| project.repo.place(&it.start)));
             }
-            Effect::Write(target, edit) => {
+            ShellStep::Write(target, edit) => {
                 for path in
                     expand(target)?.iter().filter(|path| !path.is_dir() || path.is_symlink())
                 {
@@ -83,14 +84,14 @@ impl Plan {
                     }
                 }
             }
-            Effect::Copy { from, to } => {
+            ShellStep::Copy { from, to } => {
                 let sources = from.iter().map(expand).collect::<Result<Vec<_>>>()?.concat();
                 literal(&to.path).iter().try_for_each(|to| self.copy(attempt, &sources, to))?;
             }
-            Effect::RemoveTree(target) | Effect::MoveAway(target) => {
+            ShellStep::RemoveTree(target) | ShellStep::MoveAway(target) => {
                 for path in expand(target)? {
                     match path.is_dir() && !path.is_symlink() {
-                        true if matches!(effect, Effect::MoveAway(_)) => {
+                        true if matches!(effect, ShellStep::MoveAway(_)) => {
                             self.move_folder(attempt, &paths::resolve(&path))?
                         }
                         true => self.remove_folder(attempt, &paths::resolve(&path))?,
@@ -98,24 +99,24 @@ impl Plan {
                     }
                 }
             }
-            Effect::ChangeMode(target) => {
+            ShellStep::ChangeMode(target) => {
                 self.findings.extend(
                     Selection::of(base, target).and_then(|it| disarm::by_mode(project, &it.start)),
                 );
             }
-            Effect::ApplyPatch { dir, file } => {
+            ShellStep::ApplyPatch { dir, file } => {
                 let Some((dir, file)) = literal(dir).zip(literal(file)) else { return Ok(()) };
                 let patch = files::read(&paths::resolve(&file)).unwrap_or_default();
                 let patch = String::from_utf8_lossy(bytes_of(&patch));
                 patched_files(&patch)
                     .try_for_each(|path| self.write(attempt, &dir.join(path), &Edit::Unknown))?;
             }
-            Effect::Script(source) => self.script(attempt, source)?,
-            Effect::Tree { dir, op } => {
+            ShellStep::Script(source) => self.script(attempt, source)?,
+            ShellStep::Tree { dir, op } => {
                 self.tree(attempt, base, dir.as_ref().and_then(literal), op, earlier)?
             }
-            Effect::BypassHooks(how) => self.findings.push(conduct::bypassing_hooks(&here, how)),
-            Effect::Signalbox(arguments) => {
+            ShellStep::BypassHooks(how) => self.findings.push(conduct::bypassing_hooks(&here, how)),
+            ShellStep::Signalbox(arguments) => {
                 self.findings.extend(conduct::operator_command(&here, arguments));
                 self.purpose.announces.push(arguments.clone());
             }

@@ -12,8 +12,9 @@ use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
 use crate::model::time::Time;
 use crate::ops::settle;
 use crate::ops::work::{Work, digest};
+use crate::os::files;
+use crate::repo::git;
 use crate::repo::status::DirtyFile;
-use crate::repo::{files, git};
 use crate::sentinel::tree::{self, Stake};
 use crate::store::Setting;
 

@@ -11,9 +11,10 @@ use super::write::{self, Intent, Rivals};
 use super::{Attempt, disarm};
 use crate::model::change::Place;
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Scope, Target, TreeOp};
+use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
+use crate::os::paths;
 use crate::repo::status::DirtyFile;
-use crate::repo::{Repo, git, paths};
+use crate::repo::{Repo, git};
 use crate::sentinel::tree::{self, Sweep};
 
 /// Tells the dirty files that an operation takes in.
@@ -27,13 +28,13 @@ impl Plan {
         base: Option<&Path>,
         dir: Option<PathBuf>,
         op: &TreeOp,
-        earlier: &[Effect],
+        earlier: &[ShellStep],
     ) -> Result<()> {
         let Attempt { project, actor, .. } = attempt;
         let repo = &project.repo;
         // A folder that is not there yet is the new checkout, even if it lies inside this one.
         let makes_checkout =
-            |effect: &Effect| matches!(effect, Effect::Tree { op: TreeOp::NewCheckout, .. });
+            |effect: &ShellStep| matches!(effect, ShellStep::Tree { op: TreeOp::NewCheckout, .. });
         let is_new =
             earlier.iter().any(makes_checkout) && dir.as_ref().is_none_or(|dir| !dir.exists());
         if is_new || *op == TreeOp::NewCheckout {
@@ -49,11 +50,11 @@ impl Plan {
             TreeOp::Commit { scope, with_index, message } => {
                 self.purpose.commits = true;
                 let unstaged = earlier.iter().filter_map(|effect| match effect {
-                    Effect::Tree { op: TreeOp::Unstage(scope), .. } => Some(within(scope)),
+                    ShellStep::Tree { op: TreeOp::Unstage(scope), .. } => Some(within(scope)),
                     _ => None,
                 });
                 let staged = earlier.iter().filter_map(|effect| match effect {
-                    Effect::Tree { op: TreeOp::Stage(scope), .. } => Some(within(scope)),
+                    ShellStep::Tree { op: TreeOp::Stage(scope), .. } => Some(within(scope)),
                     _ => None,
                 });
                 let (named, staged, unstaged) =
@@ -94,7 +95,7 @@ impl Plan {
                 let has_written = !self.intents.is_empty();
                 let dirty = self.dirty(attempt, &checkout, |_| true)?;
                 let pushed = earlier.iter().rev().filter_map(|effect| match effect {
-                    Effect::Tree { op: TreeOp::Stash(scope), .. } => Some(scope),
+                    ShellStep::Tree { op: TreeOp::Stash(scope), .. } => Some(scope),
                     _ => None,
                 });
                 let pushed: Vec<_> =
@@ -163,7 +164,7 @@ impl Plan {
         &mut self,
         attempt: Attempt<'_>,
         base: Option<&Path>,
-        scope: &Scope,
+        scope: &Pathspec,
     ) -> Result<()> {
         let Attempt { project, actor, .. } = attempt;
         let named = scope.paths.iter().filter_map(|target| Selection::of(base, target));
@@ -223,7 +224,7 @@ pub(super) fn matcher<'a>(
     repo: &Repo,
     base: Option<&Path>,
     checkout: &Path,
-    scope: &'a Scope,
+    scope: &'a Pathspec,
 ) -> impl Fn(&DirtyFile) -> bool + use<'a> {
     let matchers = |targets: &[Target]| -> Vec<_> {
         let patterns =
@@ -266,7 +267,11 @@ fn is_on(repo: &Repo, checkout: &Path, branch: &str) -> bool {
 /// What `git checkout NAME` does in `dir`: git takes the name for a commit if it can.
 fn checkout_of(base: Option<&Path>, dir: &Path, target: &Target) -> Result<TreeOp> {
     let discard = || {
-        TreeOp::Discard(Scope { tracked: true, paths: vec![target.clone()], ..Scope::default() })
+        TreeOp::Discard(Pathspec {
+            tracked: true,
+            paths: vec![target.clone()],
+            ..Pathspec::default()
+        })
     };
     let Some(path) = Selection::of(base, target).filter(Selection::is_literal).map(|it| it.start)
     else {

@@ -17,8 +17,9 @@ use crate::model::request::{Request, RequestKind};
 use crate::model::text::{cut, headline, inline, quoted, some_of};
 use crate::model::time::Time;
 use crate::ops::{Actor, Project, Refusal, gate, trust};
+use crate::os::files;
+use crate::repo::git;
 use crate::repo::landing::{self, Candidate, LandingError, Turn};
-use crate::repo::{files, git};
 
 /// How much of a failed check's output goes to the holder.
 const LINES_REPORTED: usize = 20;

@@ -14,7 +14,8 @@ use crate::model::request::{Collision, RequestState, Rule};
 use crate::model::session::{Runtime, Session};
 use crate::model::text::{headline, inline, some_of};
 use crate::ops::{Actor, Project, requests, sessions, trust};
-use crate::repo::{Repo, shell, worktree};
+use crate::os::shell;
+use crate::repo::{Repo, worktree};
 
 /// Wires a new lane for hooks. That is a job for the layer above, so the door passes it in.
 pub type Wire = fn(&Repo, &Path) -> Result<()>;

@@ -18,7 +18,8 @@ use crate::model::landing::{Landing, LandingState};
 use crate::model::lane::Checkout;
 use crate::model::request::RequestKind;
 use crate::ops::{Project, Refusal, requests, sessions};
-use crate::repo::{Repo, files};
+use crate::os::files;
+use crate::repo::Repo;
 
 /// The hidden `lane` subcommand that runs a queued landing.
 pub const RUNNER: &str = "run-landing";

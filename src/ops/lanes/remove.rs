@@ -16,7 +16,8 @@ use crate::model::session::{Link, State};
 use crate::model::text::{inline, shell_word};
 use crate::model::time::Time;
 use crate::ops::{Actor, Project, Refusal, recovery, sessions, upkeep};
-use crate::repo::{files, worktree};
+use crate::os::files;
+use crate::repo::worktree;
 
 #[derive(Debug, Serialize)]
 pub struct Removed {

@@ -11,7 +11,7 @@ use crate::model::text::{count, cut, headline, quoted, some_of};
 use crate::model::workflow::{Gate, Name, PREFIX};
 use crate::ops::gate::report::{self, Compared, Options};
 use crate::ops::{Project, requests, trust};
-use crate::repo::shell::{self, ShellError};
+use crate::os::shell::{self, ShellError};
 use crate::repo::{Repo, git, library};
 
 pub const NO_TEST_COMMAND: &str = "no test command is known: the operator sets `[workflows] test`";

@@ -10,7 +10,8 @@ use crate::model::text::{cut, headline, inline};
 use crate::model::workflow::{Definition, Gate};
 use crate::ops::lanes::make::{self, Wire};
 use crate::ops::{Actor, Project, Refusal, mail, sessions, trust};
-use crate::repo::{git, library, shell};
+use crate::os::shell;
+use crate::repo::{git, library};
 
 const TITLE_LIMIT: usize = 200;
 const MOST_TICKETS: usize = 100;

@@ -6,13 +6,13 @@ use std::time::Duration;
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use super::kinds::BATCH;
+use super::kinds::{self, BATCH};
 use super::membership::{self, Membership};
 use super::work::Work;
-use super::{Team, kinds, slug};
+use super::{Team, slug};
 use crate::model::time::Time;
 use crate::ops::Project;
-use crate::team::{Arrival, News, Server, saved};
+use crate::postgres::{Arrival, News, Server, saved};
 
 /// How far the clocks may drift, in milliseconds, before times are worked out again.
 const DRIFT_LIMIT: i64 = 250;

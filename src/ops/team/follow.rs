@@ -12,7 +12,8 @@ use super::membership::{self, Membership};
 use super::survey::Surveyor;
 use super::work::Work;
 use crate::ops::{Actor, Project, upkeep};
-use crate::repo::{Repo, files};
+use crate::os::files;
+use crate::repo::Repo;
 use crate::store::faults;
 
 const LOCK: &str = "team.lock";

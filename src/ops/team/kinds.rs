@@ -16,8 +16,8 @@ use super::notes::Edition;
 use super::presence::Presence;
 use super::work::Work;
 use super::zones::Zones;
+use crate::postgres::{Arrival, Item};
 use crate::store::faults;
-use crate::team::{Arrival, Item};
 
 /// About how many items one transaction takes, so that nobody waits long for either database.
 pub(super) const BATCH: usize = 100;

@@ -14,10 +14,10 @@ use crate::model::ids::SessionId;
 use crate::model::text::inline;
 use crate::model::time::{Time, minutes};
 use crate::ops::{Actor, Project};
+use crate::postgres::{Address, Seat, Server, TeamError, saved};
 use crate::repo::Repo;
 use crate::repo::git::{self, git};
 use crate::store::Setting;
-use crate::team::{Address, Seat, Server, TeamError, saved};
 
 /// How long commands leave a silent server alone, so that only one of them waits for it.
 const REST: Duration = minutes(1);

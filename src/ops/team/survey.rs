@@ -11,7 +11,7 @@ use crate::model::diff;
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
 use crate::ops::Project;
-use crate::repo::files;
+use crate::os::files;
 use crate::repo::git::{self, git};
 use crate::sentinel::footprint::{self, Source};
 use crate::sentinel::impact::ApiChange;

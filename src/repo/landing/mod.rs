@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use super::git::{self, GitError, git};
 use super::merge::{MergeError, Workshop};
-use super::{Repo, files, worktree};
+use super::{Repo, worktree};
 use crate::model::lane::Checkout;
 use crate::model::text::{inline, some_of};
+use crate::os::files;
 
 /// Among the lanes, since some test runners skip whatever is under `.git`. No lane has this name.
 pub(super) const SCRATCH: &str = ".signalbox-landing";

@@ -107,7 +107,13 @@ pub fn create(repo: &Repo, name: &str, base: &str) -> Result<Checkout> {
         .args([start])
         .bytes()?;
     let (name, branch) = (name.to_owned(), Some(name.to_owned()));
-    Ok(Checkout { name, root: super::paths::resolve(&root), is_main: false, branch, gone: false })
+    Ok(Checkout {
+        name,
+        root: crate::os::paths::resolve(&root),
+        is_main: false,
+        branch,
+        gone: false,
+    })
 }
 
 /// `stem`, with a number after it if something has that name.

@@ -5,7 +5,7 @@ use super::table::{self, Formatter};
 use super::walk::{Shell, Stream};
 use super::words::Word;
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Scope, TreeOp};
+use crate::model::shell::{Pathspec, ShellStep, TreeOp};
 
 impl Shell {
     pub(super) fn find(&mut self, args: &[Word]) -> Stream {
@@ -59,13 +59,13 @@ impl Shell {
             false => self.target(word),
         };
         let from = arguments.operands.iter().filter_map(source).collect();
-        self.effects.extend(to.map(|to| Effect::Copy { from, to }));
+        self.effects.extend(to.map(|to| ShellStep::Copy { from, to }));
         arguments.operands
     }
 
     pub(super) fn move_files(&mut self, args: &[Word]) {
         let sources = self.copy("mv", args);
-        self.affect(&sources, Effect::MoveAway);
+        self.affect(&sources, ShellStep::MoveAway);
     }
 
     pub(super) fn apply_patch(&mut self, patch: Stream) {
@@ -75,8 +75,9 @@ impl Shell {
                 .write(&patched_files(&text).map(Word::plain).collect::<Vec<_>>(), &Edit::Unknown),
             Stream::File(file) => {
                 let effect = self.dir.clone().zip(self.target(&file));
-                self.effects
-                    .extend(effect.map(|(dir, file)| Effect::ApplyPatch { dir, file: file.path }));
+                self.effects.extend(
+                    effect.map(|(dir, file)| ShellStep::ApplyPatch { dir, file: file.path }),
+                );
             }
             Stream::Unknown | Stream::Words(_) => {}
         }
@@ -109,7 +110,7 @@ impl Shell {
         }
         let paths: Vec<_> = paths.iter().filter_map(|word| self.target(word)).collect();
         if !paths.is_empty() {
-            let scope = Scope { tracked: true, untracked: true, paths, except: Vec::new() };
+            let scope = Pathspec { tracked: true, untracked: true, paths, except: Vec::new() };
             let op = TreeOp::Format {
                 scope,
                 extensions: formatter.extensions,

@@ -5,12 +5,12 @@ use super::table::GIT_LOOKS;
 use super::walk::{Shell, Stream};
 use super::words::Word;
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Scope, Target, TreeOp};
+use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 
-const TRACKED: Scope =
-    Scope { tracked: true, untracked: false, paths: Vec::new(), except: Vec::new() };
-const NOTHING: Scope =
-    Scope { tracked: false, untracked: false, paths: Vec::new(), except: Vec::new() };
+const TRACKED: Pathspec =
+    Pathspec { tracked: true, untracked: false, paths: Vec::new(), except: Vec::new() };
+const NOTHING: Pathspec =
+    Pathspec { tracked: false, untracked: false, paths: Vec::new(), except: Vec::new() };
 
 /// The options of each subcommand that take a value.
 fn valued(verb: &str) -> &'static str {
@@ -47,21 +47,21 @@ impl Shell {
             return self.git_output(verb, &arguments);
         }
         self.may_write = true;
-        self.effects.extend(self.bypass.take().map(Effect::BypassHooks));
+        self.effects.extend(self.bypass.take().map(ShellStep::BypassHooks));
         let names_hooks_path = |word: &Word| word.text.to_lowercase().starts_with("core.hookspath");
         if global.values("-c").any(names_hooks_path)
             || verb == "config" && arguments.operands.iter().any(names_hooks_path)
         {
-            self.effects.push(Effect::BypassHooks("setting core.hooksPath"));
+            self.effects.push(ShellStep::BypassHooks("setting core.hooksPath"));
         }
         if arguments.has("--no-verify") || verb == "commit" && arguments.has("-n") {
-            self.effects.push(Effect::BypassHooks("--no-verify"));
+            self.effects.push(ShellStep::BypassHooks("--no-verify"));
         }
         match verb {
             "mv" => self.move_files(args),
             "rm" if !arguments.has("--cached -r") => self.write(&arguments.operands, &Edit::Delete),
             "rm" if !arguments.has("--cached") => {
-                self.affect(&arguments.operands, Effect::RemoveTree)
+                self.affect(&arguments.operands, ShellStep::RemoveTree)
             }
             "apply" | "am" if !arguments.has("--cached") => match arguments.operands.as_slice() {
                 [] => self.apply_patch(input),
@@ -112,7 +112,7 @@ impl Shell {
             "add" | "stage" if a.operands.is_empty() && !a.has("-A --all -u --update") => {
                 return Vec::new();
             }
-            "add" | "stage" => TreeOp::Stage(Scope {
+            "add" | "stage" => TreeOp::Stage(Pathspec {
                 untracked: !a.has("-u --update") && named().tracked,
                 ..named()
             }),
@@ -194,7 +194,7 @@ impl Shell {
                 scope.except.extend(
                     a.values("-e --exclude").filter_map(|word| self.target(&anywhere(word))),
                 );
-                TreeOp::Discard(Scope { tracked: false, untracked: scope.tracked, ..scope })
+                TreeOp::Discard(Pathspec { tracked: false, untracked: scope.tracked, ..scope })
             }
             "stash" => return self.stash_ops(a),
             "worktree" if a.verb() == "remove" => {
@@ -212,7 +212,7 @@ impl Shell {
         let take = entry.map(|entry| TreeOp::DropStash(Some(entry)));
         let push = |paths| {
             let scope = self.scope(paths);
-            vec![TreeOp::Stash(Scope {
+            vec![TreeOp::Stash(Pathspec {
                 untracked: scope.tracked && a.has("-u -a --include-untracked --all"),
                 ..scope
             })]
@@ -231,7 +231,7 @@ impl Shell {
     }
 
     /// The tracked files that these pathspecs take in: all for none, and none if none can be read.
-    fn scope(&self, pathspecs: &[Word]) -> Scope {
+    fn scope(&self, pathspecs: &[Word]) -> Pathspec {
         let mut scope = TRACKED;
         let mut unread = false;
         for word in pathspecs {

@@ -17,7 +17,7 @@ mod words;
 use std::path::PathBuf;
 
 pub use self::file_tools::patched_files;
-use crate::model::effect::Reading;
+use crate::model::shell::Reading;
 
 pub const LENGTH_LIMIT: usize = 1 << 20;
 

@@ -7,7 +7,7 @@ use super::table::{self, Program, Special};
 use super::walk::{Shell, Stream};
 use super::words::Word;
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, TreeOp};
+use crate::model::shell::{ShellStep, TreeOp};
 
 impl Shell {
     pub(super) fn run_program(&mut self, words: &[Word], input: Stream) -> Stream {
@@ -52,7 +52,7 @@ impl Shell {
             }
             Program::Shows { valued } => {
                 let files = Arguments::parse(args, valued).operands;
-                self.affect(&files, Effect::Read);
+                self.affect(&files, ShellStep::Read);
                 return files.into_iter().next().map_or(input, Stream::File);
             }
             Program::LooksWith(verbs) => {
@@ -103,7 +103,7 @@ impl Shell {
                 source.extend(if let Stream::Text(text) = input { Some(text) } else { None });
                 if !source.is_empty() {
                     source.extend(rest.iter().map(|word| format!("'{}'", word.text)));
-                    self.effects.push(Effect::Script(source.join("\n")));
+                    self.effects.push(ShellStep::Script(source.join("\n")));
                 }
             }
             Program::EditsInPlace { flags, script, valued } => {
@@ -123,7 +123,7 @@ impl Shell {
                 } else {
                     self.may_write |=
                         name.ends_with("awk") && arguments.verb().contains(['>', '|']);
-                    self.affect(files, Effect::Read);
+                    self.affect(files, ShellStep::Read);
                 }
             }
             Program::Overwrites { valued } => {
@@ -202,7 +202,7 @@ impl Shell {
             }
             Special::Remove if plain.has("-r -R --recursive") || listed("rimraf trash", name) => {
                 self.may_write = true;
-                self.affect(&plain.operands, Effect::RemoveTree);
+                self.affect(&plain.operands, ShellStep::RemoveTree);
             }
             Special::Remove => self.write(&plain.operands, &Edit::Delete),
             Special::Copy => drop(self.copy(name, args)),
@@ -217,7 +217,7 @@ impl Shell {
                     }
                 };
                 if args.iter().take(2).any(takes_away) {
-                    self.affect(&plain.operands, Effect::ChangeMode);
+                    self.affect(&plain.operands, ShellStep::ChangeMode);
                 }
             }
             Special::Dd => {
@@ -266,8 +266,9 @@ impl Shell {
                 {
                     self.act_on_checkout(TreeOp::NewCheckout);
                 }
-                self.effects
-                    .push(Effect::Signalbox(args.iter().map(|word| word.text.clone()).collect()));
+                self.effects.push(ShellStep::Signalbox(
+                    args.iter().map(|word| word.text.clone()).collect(),
+                ));
             }
         }
         Stream::Unknown

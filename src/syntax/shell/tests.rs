@@ -2,13 +2,13 @@ use proptest::prelude::*;
 
 use super::read;
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Scope, Target, TreeOp};
+use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 
 fn shown(target: &Target) -> String {
     format!("{}{}", if target.is_glob { "glob " } else { "" }, target.path.display())
 }
 
-fn scoped(verb: &str, scope: &Scope) -> String {
+fn scoped(verb: &str, scope: &Pathspec) -> String {
     let kinds = [(scope.tracked, "tracked"), (scope.untracked, "untracked")];
     let kinds = kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1.to_owned());
     let except = scope.except.iter().map(|target| format!("not {}", shown(target)));
@@ -21,20 +21,20 @@ fn scoped(verb: &str, scope: &Scope) -> String {
 }
 
 fn effects(command: &str) -> String {
-    let describe = |effect: &Effect| match effect {
-        Effect::Read(target) => format!("read {}", shown(target)),
-        Effect::Write(target, Edit::Write(text)) => format!("{text:?} to {}", shown(target)),
-        Effect::Write(target, edit) => format!("{edit:?} {}", shown(target)).to_lowercase(),
-        Effect::Copy { to, .. } => format!("copy to {}", shown(to)),
-        Effect::RemoveTree(target) => format!("remove tree {}", shown(target)),
-        Effect::MoveAway(target) => format!("move {}", shown(target)),
-        Effect::ChangeMode(target) => format!("chmod {}", shown(target)),
-        Effect::ApplyPatch { file, .. } => format!("patch from {}", file.display()),
-        Effect::Script(source) => format!("script {}", source.trim()),
-        Effect::BypassHooks(_) => "bypass".to_owned(),
-        Effect::Signalbox(args) => format!("signalbox {}", args.join(" ")),
-        Effect::Tree { dir: None, .. } => "somewhere".to_owned(),
-        Effect::Tree { op, .. } => match op {
+    let describe = |effect: &ShellStep| match effect {
+        ShellStep::Read(target) => format!("read {}", shown(target)),
+        ShellStep::Write(target, Edit::Write(text)) => format!("{text:?} to {}", shown(target)),
+        ShellStep::Write(target, edit) => format!("{edit:?} {}", shown(target)).to_lowercase(),
+        ShellStep::Copy { to, .. } => format!("copy to {}", shown(to)),
+        ShellStep::RemoveTree(target) => format!("remove tree {}", shown(target)),
+        ShellStep::MoveAway(target) => format!("move {}", shown(target)),
+        ShellStep::ChangeMode(target) => format!("chmod {}", shown(target)),
+        ShellStep::ApplyPatch { file, .. } => format!("patch from {}", file.display()),
+        ShellStep::Script(source) => format!("script {}", source.trim()),
+        ShellStep::BypassHooks(_) => "bypass".to_owned(),
+        ShellStep::Signalbox(args) => format!("signalbox {}", args.join(" ")),
+        ShellStep::Tree { dir: None, .. } => "somewhere".to_owned(),
+        ShellStep::Tree { op, .. } => match op {
             TreeOp::Discard(scope) => scoped("discard", scope),
             TreeOp::Stage(scope) => scoped("stage", scope),
             TreeOp::Unstage(scope) => scoped("unstage", scope),

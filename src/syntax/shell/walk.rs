@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::heredocs::{self, Heredoc, STAND_IN};
 use super::words::{self, Word};
 use crate::model::edit::Edit;
-use crate::model::effect::{Effect, Target, TreeOp};
+use crate::model::shell::{ShellStep, Target, TreeOp};
 use crate::syntax::language::{self, named_children, text_of};
 
 const DEPTH_LIMIT: usize = 200;
@@ -47,7 +47,7 @@ pub struct Shell {
     pub functions: HashMap<String, String>,
     /// How a variable has switched git's hooks off. It matters only if git then runs, or it is exported.
     pub bypass: Option<&'static str>,
-    pub effects: Vec<Effect>,
+    pub effects: Vec<ShellStep>,
     pub may_write: bool,
     heredocs: Vec<Heredoc>,
     depth: usize,
@@ -119,7 +119,7 @@ impl Shell {
     }
 
     pub fn act_on_checkout(&mut self, op: TreeOp) {
-        self.effects.push(Effect::Tree { dir: self.dir.clone(), op });
+        self.effects.push(ShellStep::Tree { dir: self.dir.clone(), op });
     }
 
     /// The file that a word names, if both the word and our directory are known.
@@ -138,7 +138,7 @@ impl Shell {
     pub fn affect<'a>(
         &mut self,
         words: impl IntoIterator<Item = &'a Word>,
-        effect: impl Fn(Target) -> Effect,
+        effect: impl Fn(Target) -> ShellStep,
     ) {
         let effects: Vec<_> =
             words.into_iter().filter_map(|word| self.target(word)).map(effect).collect();
@@ -150,7 +150,7 @@ impl Shell {
             words.into_iter().filter(|word| !word.text.starts_with("/dev/") && word.text != "-")
         {
             self.may_write = true;
-            self.affect([word], |target| Effect::Write(target, edit.clone()));
+            self.affect([word], |target| ShellStep::Write(target, edit.clone()));
         }
     }
 
@@ -229,7 +229,7 @@ impl Shell {
             }
             "declaration_command" => {
                 run_all(self);
-                self.effects.extend(self.bypass.take().map(Effect::BypassHooks));
+                self.effects.extend(self.bypass.take().map(ShellStep::BypassHooks));
             }
             "variable_assignment" => self.assign(node, source),
             "for_statement" => self.run_loop(node, source),
@@ -280,7 +280,7 @@ impl Shell {
             _ => false,
         };
         if let Some(text) = command.verbatim.filter(|_| copies_input)
-            && let [Effect::Write(_, edit @ Edit::Unknown)] = &mut self.effects[first_effect..]
+            && let [ShellStep::Write(_, edit @ Edit::Unknown)] = &mut self.effects[first_effect..]
         {
             *edit = Edit::Write(text);
         }

@@ -22,7 +22,7 @@ impl Target {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
-    pub effects: Vec<Effect>,
+    pub effects: Vec<ShellStep>,
     /// False only when every command in it is known to be read-only.
     pub may_write: bool,
     /// Where it leaves the shell; `None` after a `cd` that we cannot follow.
@@ -33,18 +33,18 @@ impl Reading {
     /// The paths that it writes at or acts in.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.effects.iter().filter_map(|effect| match effect {
-            Effect::Write(target, _)
-            | Effect::Copy { to: target, .. }
-            | Effect::RemoveTree(target)
-            | Effect::MoveAway(target) => Some(target.path.as_path()),
-            Effect::ApplyPatch { dir, .. } | Effect::Tree { dir: Some(dir), .. } => Some(dir),
+            ShellStep::Write(target, _)
+            | ShellStep::Copy { to: target, .. }
+            | ShellStep::RemoveTree(target)
+            | ShellStep::MoveAway(target) => Some(target.path.as_path()),
+            ShellStep::ApplyPatch { dir, .. } | ShellStep::Tree { dir: Some(dir), .. } => Some(dir),
             _ => None,
         })
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
+pub enum ShellStep {
     Read(Target),
     Write(Target, Edit),
     /// Writes at `to`, or inside it if it is a folder.
@@ -76,16 +76,16 @@ pub enum Effect {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TreeOp {
-    Discard(Scope),
-    Stage(Scope),
-    Unstage(Scope),
+    Discard(Pathspec),
+    Stage(Pathspec),
+    Unstage(Pathspec),
     /// Commits the index if `with_index`, along with `scope`.
     Commit {
-        scope: Scope,
+        scope: Pathspec,
         with_index: bool,
         message: Option<String>,
     },
-    Stash(Scope),
+    Stash(Pathspec),
     /// Moves the checkout to another commit or branch.
     Switch,
     /// Moves it to this branch, unless it is there already.
@@ -96,7 +96,7 @@ pub enum TreeOp {
     CheckoutName(Target),
     /// Rewrites files with these extensions (any, if empty); `per_file` does so for named ones.
     Format {
-        scope: Scope,
+        scope: Pathspec,
         extensions: &'static [&'static str],
         per_file: String,
     },
@@ -108,7 +108,7 @@ pub enum TreeOp {
 
 /// The dirty files that an operation takes in.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scope {
+pub struct Pathspec {
     pub tracked: bool,
     pub untracked: bool,
     /// Empty for the whole checkout.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Address, Result, TeamError};
 use crate::model::ids::Digest;
-use crate::repo::files;
+use crate::os::files;
 
 pub fn load(git_dir: &Path) -> Result<Address> {
     let file = file(git_dir)?;

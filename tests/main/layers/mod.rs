@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 /// Lowest first. A module may import from its own row and from those before it.
 const LAYERS: &[&[&str]] = &[
     &["model"],
-    &["config"],
-    &["sentinel", "store", "repo", "syntax", "runtimes", "team"],
+    &["config", "os"],
+    &["sentinel", "store", "repo", "syntax", "runtimes", "postgres"],
     &["ops"],
     &["setup", "report"],
     &["doctor", "demo"],
@@ -55,7 +55,7 @@ fn no_test_file_is_forgotten() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/main");
     for entry in std::fs::read_dir(folder).unwrap() {
         let name = entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
-        let is_declared = include_str!("main.rs").contains(&format!("mod {name};"));
+        let is_declared = include_str!("../main.rs").contains(&format!("mod {name};"));
         assert!(
             is_declared || ["main", "screens"].contains(&name.as_str()),
             "main.rs lacks `mod {name};`"

@@ -8,10 +8,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::git::INHERITED;
 use crate::model::text::printable;
 use crate::model::time::brief;
 
+/// Set by git for its own hooks, where they would point every command at one checkout.
+pub const GIT_HOOK_VARIABLES: [&str; 4] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 /// Runs a command beside a watcher that kills their process group when our end of stdin closes,
 /// which it does however we die.
 const TETHER: &str = r#"exec 3<&0 </dev/null
@@ -52,7 +54,7 @@ pub fn run(
         .args(arguments)
         .current_dir(dir)
         .process_group(0);
-    for name in INHERITED {
+    for name in GIT_HOOK_VARIABLES {
         shell.env_remove(name);
     }
     let mut child =
