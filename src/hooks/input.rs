@@ -6,6 +6,8 @@ use std::os::fd::AsFd;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::Value;
 
+use crate::model::json;
+
 const SIZE_LIMIT: usize = 64 << 20;
 /// As much as a pipe holds.
 const CHUNK: usize = 64 << 10;
@@ -26,7 +28,7 @@ pub enum InputError {
 
 pub fn read() -> Result<Value, InputError> {
     let bytes = first_object(BufReader::with_capacity(CHUNK, ImpatientStdin))?;
-    Ok(serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(&bytes)))?)
+    Ok(json::parse(&bytes)?)
 }
 
 /// The input up to the brace that closes it, or as much as shows that it is no object.
@@ -85,25 +87,6 @@ impl Nesting {
         }
         None
     }
-}
-
-/// JavaScript writes half of a surrogate pair when it cuts a string, and serde_json refuses that.
-/// One such character must not let a whole call go unchecked.
-fn without_lone_surrogates(text: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut whole, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some(at) = rest.find('\\') {
-        whole += &rest[..at];
-        rest = &rest[at..];
-        let (length, replacement) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
-            (Some(0xd800..0xe000), _) => (6, Some("\u{fffd}")),
-            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
-        };
-        whole += replacement.unwrap_or(&rest[..length]);
-        rest = &rest[length..];
-    }
-    whole + rest
 }
 
 struct ImpatientStdin;
