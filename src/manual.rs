@@ -6,7 +6,7 @@ use clap::{Arg, Command, CommandFactory};
 use expect_test::expect_file;
 
 use crate::app::NAVIGATION;
-use crate::app::actions::Target;
+use crate::app::actions::AppliesTo;
 use crate::app::pages::PAGES;
 use crate::cli::Cli;
 use crate::config;
@@ -89,10 +89,10 @@ fn keys() {
     );
     for page in PAGES {
         let rows = page.actions.iter().map(|action| {
-            let scope = match action.target {
-                Target::Anywhere(_) => "everywhere",
-                Target::View(_) => "in this view",
-                Target::Selection(_) => "on such a row, in any view",
+            let scope = match action.applies_to {
+                AppliesTo::Anywhere(_) => "everywhere",
+                AppliesTo::View(_) => "in this view",
+                AppliesTo::Row(_) => "on such a row, in any view",
             };
             [format!("`{}`", action.key), action.help.to_owned(), scope.to_owned()]
         });

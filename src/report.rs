@@ -2,50 +2,23 @@
 
 pub mod gate;
 pub mod lanes;
+mod layout;
 pub mod notes;
 pub mod runs;
 pub mod team;
 
-use unicode_width::UnicodeWidthStr;
-
+pub use self::layout::{ago, section, table};
 use crate::model::event::Event;
 use crate::model::mail::{Handoff, HandoffState};
 use crate::model::pattern::Pattern;
+use crate::model::quote;
 use crate::model::session::State;
-use crate::model::text::{count, cut, inline, some_of};
+use crate::model::text::{count, cut, some_of};
 use crate::model::time::{Time, brief};
 use crate::model::zone::Terms;
 use crate::ops::check::Checked;
 use crate::ops::mail::Letter;
 use crate::ops::status::{Claim, ClaimKind, SessionStatus, Status};
-
-/// Rows in aligned columns, each cell on one printable line.
-pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| inline(&cell))).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-    let widths: [usize; N] = std::array::from_fn(width);
-    let line = |row: &[String; N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// A table under a heading, or nothing if it has no rows.
-pub fn section<const N: usize>(
-    title: &str,
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> Option<String> {
-    let table = table(rows);
-    (!table.is_empty()).then(|| format!("{title}\n  {}", table.replace('\n', "\n  ")))
-}
-
-pub fn ago(at: Time) -> String {
-    brief(Time::now().since(at))
-}
 
 pub fn status(status: &Status) -> String {
     let present = status.sessions.iter().filter(|session| session.state != State::Ended);
@@ -59,12 +32,13 @@ pub fn status(status: &Status) -> String {
         [
             it.name.clone(),
             it.holder.clone().unwrap_or_else(|| "-".to_owned()),
-            it.path.display().to_string(),
+            quote::path(&it.path),
         ]
     });
     let unsettled = status.collisions.iter().filter(|it| it.resolution.is_none()).take(10);
-    let collisions = unsettled
-        .map(|it| [it.claim.clone(), it.parties.join(" met "), it.rule.to_string(), ago(it.at)]);
+    let collisions = unsettled.map(|it| {
+        [quote::path(&it.claim), it.parties.join(" met "), it.rule.to_string(), ago(it.at)]
+    });
     let sections = [
         status.off_until.map(|until| {
             format!(
@@ -97,7 +71,7 @@ fn claim(claim: &Claim) -> [String; 3] {
         ClaimKind::Hold { live: true, .. } => "hold, live".to_owned(),
         ClaimKind::Hold { .. } => "hold".to_owned(),
     };
-    [claim.pattern.clone(), claim.owner.clone(), terms]
+    [quote::path(&claim.pattern), claim.owner.clone(), terms]
 }
 
 pub fn event(event: &Event) -> String {
@@ -111,14 +85,14 @@ pub fn event(event: &Event) -> String {
 pub fn checked(checked: &Checked) -> String {
     let verdict = if checked.free { "free" } else { "blocked" };
     let reasons = checked.claims.iter().map(|claim| format!("\n  {}", claim.message));
-    format!("{}: {verdict}{}", inline(&checked.path), reasons.collect::<String>())
+    format!("{}: {verdict}{}", quote::path(&checked.path), reasons.collect::<String>())
 }
 
 pub fn claimed(owner: &str, zones: &[Terms]) -> String {
     let line = |it: &Terms| {
         format!(
             "Claimed {} for {owner} ({}, {})",
-            inline(&it.pattern.to_string()),
+            quote::path(it.pattern.to_string()),
             it.mode,
             brief(it.term)
         )
@@ -132,7 +106,7 @@ pub fn released(patterns: &[Pattern]) -> String {
         _ => format!(
             "Released {}: {}",
             count(patterns.len(), "zone"),
-            inline(&some_of(patterns, 10))
+            some_of(patterns.iter().map(|it| quote::path(it.to_string())), 10)
         ),
     }
 }
@@ -149,7 +123,8 @@ pub fn letters(letters: &[Letter]) -> String {
 }
 
 pub fn handoff(handoff: &Handoff) -> String {
-    let (to, request) = (&handoff.to, handoff.request.unwrap_or_default());
+    let to = &handoff.to;
+    let request = handoff.request.unwrap_or_default();
     match handoff.state {
         HandoffState::Delivered => format!("Handed off to {to}"),
         HandoffState::Approved => format!("Approved: the next {to} session takes it over."),

@@ -4,35 +4,36 @@ use std::sync::Arc;
 
 use color_eyre::Result;
 
-use super::pages::{PAGES, Page, Scene, Subject};
+use super::scene::Scene;
+use super::subject::Subject;
 use crate::model::health::Finding;
 use crate::ops::{Actor, Project};
 use crate::views::detail::Detail;
 
-pub struct Action {
+pub struct KeyBinding {
     pub key: char,
     /// A word or two, for the footer.
     pub label: &'static str,
     pub help: &'static str,
-    pub target: Target,
+    pub applies_to: AppliesTo,
 }
 
 /// How an action begins. These change nothing, since they are also asked what the footer should show.
-pub enum Target {
+pub enum AppliesTo {
     /// It works in every view.
-    Anywhere(fn(Scene<'_>) -> Result<Step>),
+    Anywhere(fn(Scene<'_>) -> Result<NextStep>),
     /// It works in its own view, whatever is selected.
-    View(fn(Scene<'_>) -> Result<Step>),
+    View(fn(Scene<'_>) -> Result<NextStep>),
     /// It works in any view, on the subjects for which it has a step.
-    Selection(fn(Scene<'_>, &Subject) -> Result<Option<Step>>),
+    Row(fn(Scene<'_>, &Subject) -> Result<Option<NextStep>>),
 }
 
 /// Runs on a thread of its own, as the operator, and says what comes next.
-pub type Job = Box<dyn FnOnce(&Project, &Actor) -> Result<Step> + Send>;
+pub type Job = Box<dyn FnOnce(&Project, &Actor) -> Result<NextStep> + Send>;
 /// As [`Job`], with the text of each of a form's fields. It can be tried again.
-pub type Submit = Arc<dyn Fn(&Project, &Actor, &[String]) -> Result<Step> + Send + Sync>;
+pub type Submit = Arc<dyn Fn(&Project, &Actor, &[String]) -> Result<NextStep> + Send + Sync>;
 
-pub enum Step {
+pub enum NextStep {
     /// It cannot be done now, for this reason.
     Unavailable(String),
     Run(Job),
@@ -65,7 +66,7 @@ impl Question {
     }
 }
 
-impl Step {
+impl NextStep {
     /// Does `work`, which returns the toast.
     pub fn run(work: impl FnOnce(&Project, &Actor) -> Result<String> + Send + 'static) -> Self {
         Self::Run(job(work))
@@ -91,29 +92,5 @@ impl Step {
 }
 
 fn job(work: impl FnOnce(&Project, &Actor) -> Result<String> + Send + 'static) -> Job {
-    Box::new(|project, operator| work(project, operator).map(Step::Said))
-}
-
-/// The actions that bear on this view and selection, each with its first step. The most particular come first.
-pub(super) fn offered(
-    scene: Scene<'_>,
-    page: &Page,
-    subject: Option<&Subject>,
-) -> Vec<(&'static Action, Step)> {
-    let mut offers = Vec::new();
-    for (owner, action) in
-        PAGES.iter().flat_map(|owner| owner.actions.iter().map(move |action| (owner, action)))
-    {
-        let (rank, step) = match (&action.target, subject) {
-            (Target::Selection(begin), Some(subject)) => (0, begin(scene, subject)),
-            (Target::View(begin), _) if owner.name == page.name => (1, begin(scene).map(Some)),
-            (Target::Anywhere(begin), _) => (2, begin(scene).map(Some)),
-            _ => continue,
-        };
-        let step = step.unwrap_or_else(|error| Some(Step::Unavailable(format!("{error:#}"))));
-        offers
-            .extend(step.map(|step| ((matches!(step, Step::Unavailable(_)), rank), action, step)));
-    }
-    offers.sort_by_key(|offer| offer.0);
-    offers.into_iter().map(|(_, action, step)| (action, step)).collect()
+    Box::new(|project, operator| work(project, operator).map(NextStep::Said))
 }

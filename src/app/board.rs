@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use color_eyre::Result;
 
-use super::surveyor::Survey;
+use super::slow_facts::SlowFacts;
 use crate::model::event::Event;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::mail::Mail;
@@ -20,7 +20,7 @@ const BAR_SPAN: Duration = Duration::from_secs(15);
 const BARS: usize = 8;
 
 #[derive(Default)]
-pub struct Board {
+pub struct Dashboard {
     pub now: Time,
     /// Oldest first.
     pub sessions: Vec<Session>,
@@ -35,12 +35,12 @@ pub struct Board {
     /// The latest events, oldest first.
     pub feed: VecDeque<Event>,
     /// The slow facts, as they last came in.
-    pub survey: Survey,
+    pub slow_facts: SlowFacts,
     /// For each session's name, how many events it had in each recent span of time.
     activity: HashMap<String, HashMap<i64, u32>>,
 }
 
-impl Board {
+impl Dashboard {
     pub fn refresh(&mut self, project: &Project) -> Result<()> {
         let store = &project.store;
         self.now = Time::now();
@@ -95,8 +95,8 @@ impl Board {
 
     /// A session's events in each recent span, oldest first.
     pub fn activity(&self, session: &Session) -> [u32; BARS] {
-        let (spans, first) =
-            (self.activity.get(&session.name), span_of(self.now) + 1 - BARS as i64);
+        let spans = self.activity.get(&session.name);
+        let first = span_of(self.now) + 1 - BARS as i64;
         std::array::from_fn(|at| {
             spans.and_then(|spans| spans.get(&(first + at as i64))).copied().unwrap_or(0)
         })

@@ -5,9 +5,10 @@ use crossterm::event::{
 };
 use ratatui::layout::Position;
 
-use super::actions::Step;
-use super::modal::{self, Command, Entry, Modal, Palette};
-use super::pages::{PAGES, Resting};
+use super::actions::NextStep;
+use super::modal::{self, Modal, Palette, PaletteCommand, PaletteEntry};
+use super::page::Follows;
+use super::pages::PAGES;
 use super::state::App;
 use super::terminal;
 use crate::model::text::inline;
@@ -83,7 +84,8 @@ impl App {
             }
             KeyCode::Char(':') => self.modal = Some(Modal::Palette(Box::new(self.palette()))),
             KeyCode::Char('?') => {
-                (self.modal, self.scroll.dialog) = (Some(Modal::Help(self.help())), 0)
+                self.modal = Some(Modal::Help(self.help()));
+                self.scroll.dialog = 0;
             }
             KeyCode::Char('y') => self.copy(),
             KeyCode::Char('q') if !self.can_go_back() => self.leave(),
@@ -111,7 +113,8 @@ impl App {
             }
             Modal::Help(_) | Modal::Confirm(..) => {}
             Modal::Form(form) if is_enter => {
-                let (submit, answers) = (form.submit.clone(), form.answers());
+                let submit = form.submit.clone();
+                let answers = form.answers();
                 self.start(
                     Box::new(move |project, operator| submit(project, operator, &answers)),
                     Some(form),
@@ -129,9 +132,9 @@ impl App {
             }
             Modal::Palette(palette) if is_enter => {
                 match palette.matches().get(palette.chosen)?.command {
-                    Command::Go(page) => self.go(page),
-                    Command::Press(key) => self.act(key),
-                    Command::Quit => self.leave(),
+                    PaletteCommand::Go(page) => self.go(page),
+                    PaletteCommand::Press(key) => self.act(key),
+                    PaletteCommand::Quit => self.leave(),
                 }
             }
             Modal::Palette(mut palette) => {
@@ -186,10 +189,10 @@ impl App {
         if self.is_zoomed {
             return self.scroll.detail = moved(self.scroll.detail, by);
         }
-        let resting = self.page().resting;
+        let follows = self.page().follows;
         let selection = &mut self.selections[self.page];
         selection.step(&self.panels, by);
-        if matches!((resting, by), (Resting::Last, isize::MAX) | (Resting::First, isize::MIN)) {
+        if matches!((follows, by), (Follows::Last, isize::MAX) | (Follows::First, isize::MIN)) {
             selection.follow();
         }
         self.load_detail();
@@ -201,16 +204,13 @@ impl App {
     }
 
     fn go(&mut self, page: usize) {
-        (self.page, self.is_zoomed) = (page, false);
+        self.page = page;
+        self.is_zoomed = false;
         self.scroll.tables.clear();
-        if self.page().resting != Resting::Put {
+        if self.page().follows != Follows::Nothing {
             self.selections[page].follow();
         }
         self.rebuild();
-    }
-
-    pub(super) fn can_go_back(&self) -> bool {
-        self.is_zoomed || !self.selections[self.page].filter.is_empty()
     }
 
     fn back(&mut self) {
@@ -225,7 +225,7 @@ impl App {
         // Leaving ends the process, and with it a landing or an undo that is halfway.
         match self.jobs_running {
             0 => self.is_leaving = true,
-            _ => self.take(Step::Unavailable(
+            _ => self.take(NextStep::Unavailable(
                 "something is still running. Ctrl-C quits anyway".to_owned(),
             )),
         }
@@ -246,25 +246,27 @@ impl App {
         let Some((_, detail)) = &self.detail else { return };
         let text = detail.lines.iter().map(|line| format!("{line}\n")).collect::<String>();
         if terminal::copy(&text).is_ok() {
-            self.take(Step::Said("Sent the detail to the terminal's clipboard".to_owned()));
+            self.take(NextStep::Said("Sent the detail to the terminal's clipboard".to_owned()));
         }
     }
 
     fn palette(&self) -> Palette {
-        let entry = |name: &str, help: &str, command| Entry {
+        let entry = |name: &str, help: &str, command| PaletteEntry {
             name: name.to_lowercase(),
             help: help.to_owned(),
             command,
         };
-        let views =
-            PAGES.iter().enumerate().map(|(at, page)| entry(page.name, page.help, Command::Go(at)));
+        let views = PAGES
+            .iter()
+            .enumerate()
+            .map(|(at, page)| entry(page.name, page.help, PaletteCommand::Go(at)));
         let actions = self
             .offers()
             .into_iter()
-            .map(|(action, _)| entry(action.label, action.help, Command::Press(action.key)));
+            .map(|(action, _)| entry(action.label, action.help, PaletteCommand::Press(action.key)));
         let entries = views
             .chain(actions)
-            .chain([entry("quit", "Leave the control room", Command::Quit)])
+            .chain([entry("quit", "Leave the control room", PaletteCommand::Quit)])
             .collect();
         Palette { input: modal::text_area(""), entries, chosen: 0 }
     }
@@ -273,7 +275,7 @@ impl App {
         let mut help = Detail::new(format!("Keys in {}", self.page().name));
         for (action, step) in self.offers() {
             help.line(match step {
-                Step::Unavailable(reason) => [
+                NextStep::Unavailable(reason) => [
                     ink::faint(format!("{:<9}", action.key)),
                     ink::faint(format!("{} (not now: {reason})", action.help)),
                 ],

@@ -1,17 +1,23 @@
 //! The control room: its state, its keys and its background tasks. [`crate::views`] draws it.
 //!
 //! The drawing thread only reads the store. Whatever writes, spawns git or parses runs on another
-//! thread and comes back as a [`Message`].
+//! thread and comes back as a [`RoomMessage`].
 
 pub mod actions;
 mod board;
+mod gatherer;
 mod input;
+mod message;
 mod modal;
+mod page;
 pub mod pages;
+mod panel;
+mod scene;
 mod screen;
 mod selection;
+mod slow_facts;
 mod state;
-mod surveyor;
+mod subject;
 mod terminal;
 
 use std::path::Path;
@@ -20,39 +26,21 @@ use std::time::Duration;
 use color_eyre::Result;
 use notify::{RecursiveMode, Watcher};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior};
 
-use self::actions::Step;
 #[cfg(test)]
 pub use self::input::NAVIGATION;
-use self::modal::Form;
-use self::pages::Subject;
+use self::message::{RoomMessage, RoomSender};
 use self::state::App;
-use self::surveyor::Survey;
 use crate::ops::{Project, team};
 use crate::setup::Site;
 use crate::store::{LOG_FILE, MAP_DIR};
-use crate::views::detail::Detail;
 
 /// Ages move on this often, and it stands in for notify where that stays silent.
 const TICK: Duration = Duration::from_secs(1);
 /// A flood of events is read in batches this far apart.
 const REFRESH_GAP: Duration = Duration::from_millis(30);
-
-enum Message {
-    Input(crossterm::event::Event),
-    /// The event log or the session map has changed.
-    Stirred,
-    Survey(Result<Box<Survey>>),
-    Detail(Subject, Detail),
-    /// A job has ended. If it came from a form, that comes back with it, so that no typing is lost.
-    Done(Result<Step>, Option<Box<Form>>),
-    Caption(String),
-    Quit,
-}
-
-type Post = UnboundedSender<Message>;
 
 /// Runs the control room until the operator leaves. `captions` narrate a demo.
 pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) -> Result<()> {
@@ -64,7 +52,7 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
     if let Some(captions) = captions {
         let post = post.clone();
         std::thread::spawn(move || {
-            captions.iter().try_for_each(|text| post.send(Message::Caption(text)).ok())
+            captions.iter().try_for_each(|text| post.send(RoomMessage::Caption(text)).ok())
         });
     }
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
@@ -74,9 +62,10 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
             SignalKind::interrupt(),
             SignalKind::quit(),
         ] {
-            let (mut signal, post) = (signal(kind)?, post.clone());
+            let mut signal = signal(kind)?;
+            let post = post.clone();
             tokio::spawn(async move {
-                signal.recv().await.and_then(|()| post.send(Message::Quit).ok())
+                signal.recv().await.and_then(|()| post.send(RoomMessage::Quit).ok())
             });
         }
         let mut terminal = terminal::Terminal::enter(post)?;
@@ -85,10 +74,11 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
         let mut refreshed = Instant::now();
         while !app.is_leaving {
             if app.needs_drawing && inbox.is_empty() {
-                terminal.draw(&mut app)?;
+                app.hits = terminal.draw(app.screen())?;
+                app.needs_drawing = false;
             }
             tokio::select! {
-                Some(message) = inbox.recv() => app.receive(message),
+                Some(message) = inbox.recv() => deliver(message, &mut app),
                 () = tokio::time::sleep_until(refreshed + REFRESH_GAP), if app.is_stale => {
                     app.refresh();
                     refreshed = Instant::now();
@@ -100,15 +90,27 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
     })
 }
 
+fn deliver(message: RoomMessage, app: &mut App) {
+    match message {
+        RoomMessage::Input(event) => app.handle(event),
+        RoomMessage::Stirred => app.is_stale = true,
+        RoomMessage::SlowFacts(facts) => app.show_slow_facts(facts),
+        RoomMessage::Detail(subject, detail) => app.show_detail(subject, detail),
+        RoomMessage::Done(outcome, form) => app.finish(outcome, form),
+        RoomMessage::Caption(text) => app.show_caption(text),
+        RoomMessage::Quit => app.is_leaving = true,
+    }
+}
+
 /// Watches the folder rather than the log, which rotation and deletion replace.
-fn watch(state_dir: &Path, post: Post) -> notify::Result<impl Watcher + use<>> {
+fn watch(state_dir: &Path, post: RoomSender) -> notify::Result<impl Watcher + use<>> {
     let is_news = |path: &std::path::PathBuf| {
         path.ends_with(LOG_FILE) || path.parent().is_some_and(|folder| folder.ends_with(MAP_DIR))
     };
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         // Opening a file is an event too, and would have us wake ourselves.
         if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_news)) {
-            post.send(Message::Stirred).ok();
+            post.send(RoomMessage::Stirred).ok();
         }
     })?;
     watcher.watch(state_dir, RecursiveMode::Recursive)?;

@@ -102,25 +102,25 @@ impl Form {
 /// Finds a view or an action by name.
 pub struct Palette {
     pub input: TextArea<'static>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<PaletteEntry>,
     pub chosen: usize,
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct PaletteEntry {
     pub name: String,
     pub help: String,
-    pub command: Command,
+    pub command: PaletteCommand,
 }
 
 #[derive(Clone, Copy)]
-pub enum Command {
+pub enum PaletteCommand {
     Go(usize),
     Press(char),
     Quit,
 }
 
-impl AsRef<str> for Entry {
+impl AsRef<str> for PaletteEntry {
     fn as_ref(&self) -> &str {
         &self.name
     }
@@ -128,7 +128,7 @@ impl AsRef<str> for Entry {
 
 impl Palette {
     /// The best first.
-    pub fn matches(&self) -> Vec<&Entry> {
+    pub fn matches(&self) -> Vec<&PaletteEntry> {
         let pattern = Pattern::parse(
             &self.input.lines().concat(),
             CaseMatching::Ignore,

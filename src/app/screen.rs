@@ -2,9 +2,10 @@
 
 use ratatui::text::{Line, Span};
 
-use super::actions::Step;
+use super::actions::{AppliesTo, KeyBinding, NextStep};
 use super::modal::Modal;
-use super::pages::{PAGES, Resting};
+use super::page::{Follows, Page};
+use super::pages::PAGES;
 use super::state::App;
 use crate::model::health::Level;
 use crate::model::time::brief;
@@ -14,19 +15,17 @@ use crate::views::{Screen, Split, Tab, ink};
 
 impl App {
     pub fn screen(&mut self) -> Screen<'_> {
-        let (keys, gauges, page) = (self.keys(), self.gauges(), self.page());
-        let tab = |(at, page): (usize, &&super::pages::Page)| Tab {
+        let keys = self.keys();
+        let gauges = self.gauges();
+        let page = self.page();
+        let tab = |(at, page): (usize, &&Page)| Tab {
             key: char::from_digit(at as u32 + 1, 10),
             name: page.name,
             badge: (page.badge)(&self.board),
         };
         let current = self.selections[self.page].current(&self.panels);
-        let trouble = self
-            .troubles
-            .iter()
-            .flatten()
-            .next()
-            .map(|trouble| ink::bad(format!("✗ {trouble}")).into());
+        let error = self.store_error.as_ref().or(self.gathering_error.as_ref());
+        let trouble = error.map(|error| ink::bad(format!("✗ {error}")).into());
         Screen {
             title: Line::from(vec![
                 ink::key("Signalbox "),
@@ -57,10 +56,16 @@ impl App {
         let active =
             board.sessions.iter().filter(|session| session.state(board.now).is_active()).count();
         let at_level = |level| {
-            board.survey.health.iter().flatten().filter(|finding| finding.level == level).count()
+            board
+                .slow_facts
+                .health
+                .iter()
+                .flatten()
+                .filter(|finding| finding.level == level)
+                .count()
         };
         let doctor = match (at_level(Level::Fail), at_level(Level::Warn)) {
-            _ if board.survey.health.is_none() => ink::faint("doctor …"),
+            _ if board.slow_facts.health.is_none() => ink::faint("doctor …"),
             (0, 0) => ink::good("doctor ok"),
             (0, warnings) => ink::warn(format!("doctor {warnings} warn")),
             (failures, _) => ink::bad(format!("doctor {failures} fail")),
@@ -72,7 +77,7 @@ impl App {
                 .map(|until| ink::bad(format!("GUARDS OFF {}", brief(until.since(board.now))))),
             (board.waiting() > 0).then(|| ink::warn(format!("{} waiting", board.waiting()))),
             Some(ink::plain(format!("{active} active"))),
-            board.survey.team.as_ref().map(|team| super::pages::team::gauge(&team.freshness)),
+            board.slow_facts.team.as_ref().map(|team| super::pages::team::gauge(&team.freshness)),
             Some(doctor),
         ];
         gauges
@@ -111,10 +116,10 @@ impl App {
         let mut keys = Vec::new();
         if self.modal.is_none() {
             let is_paused =
-                self.page().resting == Resting::Last && !self.selections[self.page].is_following();
+                self.page().follows == Follows::Last && !self.selections[self.page].is_following();
             keys.extend(is_paused.then(|| ("G".to_owned(), "follow".to_owned())));
             let offers =
-                self.offers().into_iter().filter(|(action, step)| action.is_in_footer(step));
+                self.offers().into_iter().filter(|(action, step)| is_in_footer(action, step));
             keys.extend(
                 offers.map(|(action, _)| (action.key.to_string(), action.label.to_owned())),
             );
@@ -124,12 +129,10 @@ impl App {
     }
 }
 
-impl super::actions::Action {
-    /// What works everywhere is left to help, so that the footer has room for the selection's keys.
-    fn is_in_footer(&self, step: &Step) -> bool {
-        !matches!(step, Step::Unavailable(_))
-            && !matches!(self.target, super::actions::Target::Anywhere(_))
-    }
+/// What works everywhere is left to help, so that the footer has room for the selection's keys.
+fn is_in_footer(action: &KeyBinding, step: &NextStep) -> bool {
+    !matches!(step, NextStep::Unavailable(_))
+        && !matches!(action.applies_to, AppliesTo::Anywhere(_))
 }
 
 fn dialog(modal: &Modal) -> Dialog<'_> {

@@ -2,10 +2,12 @@
 
 use ratatui::text::Line;
 
-use super::pages::{Panel, Resting, Subject};
+use super::page::Follows;
+use super::panel::Panel;
+use super::subject::Subject;
 
 #[derive(Default)]
-pub struct Selection {
+pub struct RowSelection {
     /// What the operator chose, or the view came to rest on. `None` while it follows the rows.
     pinned: Option<Subject>,
     /// Among the rows that can be selected, in all panels.
@@ -16,25 +18,25 @@ pub struct Selection {
 /// A panel and a row in it.
 pub type Spot = (usize, usize);
 
-impl Selection {
+impl RowSelection {
     /// Finds its subject among new rows. If that has gone, it takes whatever stands in its place.
-    pub fn settle(&mut self, panels: &[Panel], resting: Resting) {
+    pub fn settle(&mut self, panels: &[Panel], follows: Follows) {
         let subjects: Vec<_> = spots(panels).map(|(_, subject)| subject).collect();
         let last = subjects.len().saturating_sub(1);
         let found = self
             .pinned
             .as_ref()
             .and_then(|pinned| subjects.iter().position(|subject| *subject == pinned));
-        if found.is_none() && resting == Resting::First {
+        if found.is_none() && follows == Follows::First {
             self.pinned = None;
         }
-        self.position = match (found, &self.pinned, resting) {
+        self.position = match (found, &self.pinned, follows) {
             (Some(position), ..) => position,
-            (_, None, Resting::First) => 0,
-            (_, None, Resting::Last) => last,
+            (_, None, Follows::First) => 0,
+            (_, None, Follows::Last) => last,
             _ => self.position.min(last),
         };
-        if resting == Resting::Put || self.pinned.is_some() {
+        if follows == Follows::Nothing || self.pinned.is_some() {
             self.pinned = subjects.get(self.position).map(|subject| (*subject).clone());
         }
     }

@@ -6,17 +6,23 @@ use std::time::{Duration, Instant};
 use color_eyre::Result;
 use ratatui::text::Line;
 
-use super::actions::{self, Action, Job, Step};
-use super::board::Board;
+use super::actions::{Job, KeyBinding, NextStep};
+use super::board::Dashboard;
+use super::message::{RoomMessage, RoomSender};
 use super::modal::{Form, Modal};
-use super::pages::{self, PAGES, Page, Panel, Scene, Subject};
-use super::selection::Selection;
-use super::surveyor::{self, Whereabouts};
-use super::{Message, Post, terminal};
+use super::page::Page;
+use super::pages::{self, PAGES};
+use super::panel::Panel;
+use super::scene::Scene;
+use super::selection::RowSelection;
+use super::slow_facts::SlowFacts;
+use super::subject::Subject;
+use super::{gatherer, terminal};
 use crate::model::health::Finding;
 use crate::model::ids::Seq;
 use crate::ops::presence::Presence;
 use crate::ops::{Actor, Project};
+use crate::setup::OwnedSite;
 use crate::views::detail::Detail;
 use crate::views::{Hits, Scroll, ink};
 
@@ -30,12 +36,12 @@ const EXAMINATION_LASTS: Duration = Duration::from_secs(120);
 
 pub struct App {
     pub project: Project,
-    pub whereabouts: Whereabouts,
-    pub board: Board,
+    pub owned_site: OwnedSite,
+    pub board: Dashboard,
     pub page: usize,
     pub panels: Vec<Panel>,
     /// One for each view.
-    pub selections: Vec<Selection>,
+    pub selections: Vec<RowSelection>,
     pub detail: Option<(Subject, Detail)>,
     /// The detail has the whole screen, and the keys.
     pub is_zoomed: bool,
@@ -43,16 +49,18 @@ pub struct App {
     pub modal: Option<Modal>,
     pub toast: Option<(Line<'static>, Instant)>,
     pub caption: Option<String>,
-    /// Why the store could not be read, and why the last survey failed.
-    pub troubles: [Option<String>; 2],
+    /// Why the store could not be read.
+    pub store_error: Option<String>,
+    /// Why the slow facts could not be gathered.
+    pub gathering_error: Option<String>,
     pub jobs_running: usize,
     pub hits: Hits,
     pub presence: Presence,
     pub is_stale: bool,
     pub needs_drawing: bool,
     pub is_leaving: bool,
-    post: Post,
-    surveyor: SyncSender<()>,
+    post: RoomSender,
+    gatherer: SyncSender<()>,
     opened: Instant,
     /// The last time that a detail was asked for, and the last event then.
     detail_asked: (Instant, Seq),
@@ -61,25 +69,26 @@ pub struct App {
 }
 
 impl App {
-    pub(super) fn new(project: Project, whereabouts: Whereabouts, post: Post) -> Result<Self> {
-        let mut board = Board::default();
+    pub(super) fn new(project: Project, owned_site: OwnedSite, post: RoomSender) -> Result<Self> {
+        let mut board = Dashboard::default();
         board.refresh(&project)?;
         let mut app = Self {
             presence: Presence::enter(&project.repo)?,
-            surveyor: surveyor::start(whereabouts.clone(), post.clone()),
+            gatherer: gatherer::start(owned_site.clone(), post.clone()),
             project,
-            whereabouts,
+            owned_site,
             board,
             page: 0,
             panels: Vec::new(),
-            selections: PAGES.iter().map(|_| Selection::default()).collect(),
+            selections: PAGES.iter().map(|_| RowSelection::default()).collect(),
             detail: None,
             is_zoomed: false,
             scroll: Scroll::default(),
             modal: None,
             toast: None,
             caption: None,
-            troubles: [None, None],
+            store_error: None,
+            gathering_error: None,
             jobs_running: 0,
             hits: Hits::default(),
             is_stale: false,
@@ -100,40 +109,45 @@ impl App {
     }
 
     pub fn scene(&self) -> Scene<'_> {
-        Scene { project: &self.project, board: &self.board, whereabouts: &self.whereabouts }
+        Scene { project: &self.project, board: &self.board, owned_site: &self.owned_site }
     }
 
     pub fn subject(&self) -> Option<&Subject> {
         self.selections[self.page].current(&self.panels).map(|(_, subject)| subject)
     }
 
-    pub fn offers(&self) -> Vec<(&'static Action, Step)> {
-        actions::offered(self.scene(), self.page(), self.subject())
+    pub fn offers(&self) -> Vec<(&'static KeyBinding, NextStep)> {
+        pages::offered(self.scene(), self.page(), self.subject())
     }
 
-    pub(super) fn receive(&mut self, message: Message) {
-        match message {
-            Message::Stirred => return self.is_stale = true,
-            Message::Input(event) => return self.handle(event),
-            Message::Survey(survey) => {
-                self.troubles[1] = survey
-                    .map(|survey| self.board.survey = *survey)
-                    .err()
-                    .map(|error| format!("{error:#}"));
-                self.examination.take_if(|(_, at)| at.elapsed() > EXAMINATION_LASTS);
-                if let Some((findings, _)) = &self.examination {
-                    self.board.survey.health = Some(findings.clone());
-                }
-                self.is_stale = true;
-            }
-            Message::Detail(subject, detail) => {
-                (self.detail, self.is_loading_detail) = (Some((subject, detail)), false);
-                self.load_detail();
-            }
-            Message::Done(outcome, form) => self.finish(outcome, form),
-            Message::Caption(text) => self.caption = Some(text),
-            Message::Quit => self.is_leaving = true,
+    pub fn can_go_back(&self) -> bool {
+        self.is_zoomed || !self.selections[self.page].filter.is_empty()
+    }
+
+    pub fn show_slow_facts(&mut self, facts: Result<Box<SlowFacts>>) {
+        self.gathering_error = facts.as_ref().err().map(|error| format!("{error:#}"));
+        if let Ok(facts) = facts {
+            self.board.slow_facts = *facts;
         }
+        // What the operator asked the doctor for outranks the routine quick check, for a while.
+        self.examination.take_if(|(_, at)| at.elapsed() > EXAMINATION_LASTS);
+        if let Some((findings, _)) = &self.examination {
+            self.board.slow_facts.health = Some(findings.clone());
+        }
+        self.is_stale = true;
+        self.needs_drawing = true;
+    }
+
+    pub fn show_detail(&mut self, subject: Subject, detail: Detail) {
+        self.detail = Some((subject, detail));
+        self.is_loading_detail = false;
+        // The selection may have moved on meanwhile.
+        self.load_detail();
+        self.needs_drawing = true;
+    }
+
+    pub fn show_caption(&mut self, text: String) {
+        self.caption = Some(text);
         self.needs_drawing = true;
     }
 
@@ -142,22 +156,24 @@ impl App {
         if self.opened.elapsed() >= REOPEN_EVERY
             && let Ok(project) = Project::open(self.project.repo.clone())
         {
-            (self.project, self.opened) = (project, Instant::now());
+            self.project = project;
+            self.opened = Instant::now();
         }
         self.refresh();
     }
 
     /// Reads the store again.
     pub fn refresh(&mut self) {
-        let newest = |board: &Board| {
+        let newest = |board: &Dashboard| {
             (
                 board.requests.last().map(|it| it.id),
                 board.losses.last().map(|it| it.id),
                 board.letters.last().map(|it| it.id),
             )
         };
-        let (seq, before) = (self.board.seq(), newest(&self.board));
-        self.troubles[0] =
+        let seq = self.board.seq();
+        let before = newest(&self.board);
+        self.store_error =
             self.board.refresh(&self.project).err().map(|error| format!("{error:#}"));
         let after = newest(&self.board);
         if after.0 > before.0 || after.1 > before.1 || after.2 > before.2 {
@@ -169,7 +185,7 @@ impl App {
             .ok();
         }
         if self.board.seq() != seq {
-            self.surveyor.try_send(()).ok();
+            self.gatherer.try_send(()).ok();
         }
         self.is_stale = false;
         self.rebuild();
@@ -181,11 +197,11 @@ impl App {
         self.panels = panels.unwrap_or_else(|error| {
             vec![Panel::new(self.page().name, [], format!("This could not be read: {error:#}"))]
         });
-        let (resting, before) =
-            (self.page().resting, self.detail.as_ref().map(|(subject, _)| subject.clone()));
+        let follows = self.page().follows;
+        let before = self.detail.as_ref().map(|(subject, _)| subject.clone());
         let selection = &mut self.selections[self.page];
         self.panels.iter_mut().for_each(|panel| selection.sift(panel));
-        selection.settle(&self.panels, resting);
+        selection.settle(&self.panels, follows);
         // What was being read has gone, and the keys must not act on its neighbour unseen.
         self.is_zoomed &= self.subject().is_some()
             && (self.is_loading_detail || self.subject() == before.as_ref());
@@ -198,18 +214,20 @@ impl App {
         let Some(subject) = self.subject().filter(|_| !self.is_loading_detail).cloned() else {
             return;
         };
-        let (age, seq) = (self.detail_asked.0.elapsed(), self.detail_asked.1);
+        let (asked_at, seq) = self.detail_asked;
         match &self.detail {
             Some((shown, detail)) if *shown == subject => {
                 let has_news = seq != self.board.seq() || detail.is_live;
-                if age < if has_news { DETAIL_REST } else { DETAIL_LASTS } {
+                if asked_at.elapsed() < if has_news { DETAIL_REST } else { DETAIL_LASTS } {
                     return;
                 }
             }
             _ => self.scroll.detail = 0,
         }
-        (self.detail_asked, self.is_loading_detail) = ((Instant::now(), self.board.seq()), true);
-        let (repo, post) = (self.project.repo.clone(), self.post.clone());
+        self.detail_asked = (Instant::now(), self.board.seq());
+        self.is_loading_detail = true;
+        let repo = self.project.repo.clone();
+        let post = self.post.clone();
         std::thread::spawn(move || {
             let detail = Project::open(repo)
                 .and_then(|project| pages::detail(&project, &subject))
@@ -218,39 +236,42 @@ impl App {
                     detail.text(&format!("{error:#}"));
                     detail
                 });
-            post.send(Message::Detail(subject, detail)).ok();
+            post.send(RoomMessage::Detail(subject, detail)).ok();
         });
     }
 
-    pub fn take(&mut self, step: Step) {
+    pub fn take(&mut self, step: NextStep) {
         self.scroll.dialog = 0;
         match step {
-            Step::Unavailable(reason) => self.say(ink::warn(format!("Not now: {reason}")).into()),
-            Step::Said(text) => self.say(Line::from(vec![ink::good("✓ "), ink::plain(text)])),
-            Step::Run(job) => self.start(job, None),
-            Step::Confirm(question, job) => self.modal = Some(Modal::Confirm(question, job)),
-            Step::Ask { title, questions, submit } => {
+            NextStep::Unavailable(reason) => {
+                self.say(ink::warn(format!("Not now: {reason}")).into())
+            }
+            NextStep::Said(text) => self.say(Line::from(vec![ink::good("✓ "), ink::plain(text)])),
+            NextStep::Run(job) => self.start(job, None),
+            NextStep::Confirm(question, job) => self.modal = Some(Modal::Confirm(question, job)),
+            NextStep::Ask { title, questions, submit } => {
                 self.modal = Some(Modal::Form(Box::new(Form::new(title, questions, submit))))
             }
-            Step::Examined(findings, text) => {
+            NextStep::Examined(findings, text) => {
                 self.say(ink::plain(text).into());
-                self.board.survey.health = Some(findings.clone());
+                self.board.slow_facts.health = Some(findings.clone());
                 self.examination = Some((findings, Instant::now()));
             }
         }
     }
 
     pub fn start(&mut self, job: Job, form: Option<Box<Form>>) {
-        let (repo, post) = (self.project.repo.clone(), self.post.clone());
+        let repo = self.project.repo.clone();
+        let post = self.post.clone();
         self.jobs_running += 1;
         std::thread::spawn(move || {
             let outcome =
                 Project::open(repo).and_then(|project| job(&project, &Actor::operator(&project)?));
-            post.send(Message::Done(outcome, form)).ok();
+            post.send(RoomMessage::Done(outcome, form)).ok();
         });
     }
 
-    fn finish(&mut self, outcome: Result<Step>, form: Option<Box<Form>>) {
+    pub fn finish(&mut self, outcome: Result<NextStep>, form: Option<Box<Form>>) {
         self.jobs_running -= 1;
         match (outcome, form.filter(|_| self.modal.is_none())) {
             (Ok(step), _) => self.take(step),
@@ -261,7 +282,7 @@ impl App {
             (Err(error), None) => self.say(ink::bad(format!("✗ {error:#}")).into()),
         }
         self.detail_asked.1 = Seq(0);
-        self.surveyor.try_send(()).ok();
+        self.gatherer.try_send(()).ok();
         self.refresh();
     }
 

@@ -12,11 +12,10 @@ use crossterm::{SynchronizedUpdate, cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use rustix::termios;
 
-use super::state::App;
-use super::{Message, Post};
+use super::message::{RoomMessage, RoomSender};
 use crate::config::Alert;
 use crate::model::text::inline;
-use crate::views;
+use crate::views::{self, Hits, Screen};
 
 const PULSE: Duration = Duration::from_millis(500);
 
@@ -24,7 +23,7 @@ const PULSE: Duration = Duration::from_millis(500);
 pub struct Terminal(std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<Stdout>>>);
 
 impl Terminal {
-    pub fn enter(post: Post) -> io::Result<Self> {
+    pub fn enter(post: RoomSender) -> io::Result<Self> {
         let (report, _) = color_eyre::config::HookBuilder::default().into_hooks();
         // On any thread: a control room with a dead task would show a stale board as if it were live.
         std::panic::set_hook(Box::new(move |panic| {
@@ -45,26 +44,25 @@ impl Terminal {
         )?;
         let keys = post.clone();
         std::thread::spawn(move || {
-            while keys.send(event::read().map_or(Message::Quit, Message::Input)).is_ok() {}
+            while keys.send(event::read().map_or(RoomMessage::Quit, RoomMessage::Input)).is_ok() {}
         });
         // A dead terminal need send no signal, and crossterm spins on it rather than fail.
         std::thread::spawn(move || {
             while termios::tcgetattr(io::stdin()).is_ok() {
                 std::thread::sleep(PULSE);
             }
-            post.send(Message::Quit).ok();
+            post.send(RoomMessage::Quit).ok();
         });
         Ok(terminal)
     }
 
-    pub fn draw(&mut self, app: &mut App) -> io::Result<()> {
-        let mut hits = views::Hits::default();
+    /// Returns where things landed, for the mouse.
+    pub fn draw(&mut self, screen: Screen<'_>) -> io::Result<Hits> {
+        let mut hits = Hits::default();
         // So that the terminal never shows half of a frame.
-        io::stdout().sync_update(|_| {
-            self.0.draw(|frame| hits = views::draw(frame, app.screen())).map(drop)
-        })??;
-        (app.hits, app.needs_drawing) = (hits, false);
-        Ok(())
+        io::stdout()
+            .sync_update(|_| self.0.draw(|frame| hits = views::draw(frame, screen)).map(drop))??;
+        Ok(hits)
     }
 }
 

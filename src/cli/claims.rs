@@ -7,7 +7,9 @@ use clap::Args;
 use color_eyre::Result;
 use serde_json::json;
 
-use super::{Console, enter, here, verdict};
+use super::console::Console;
+use super::context::{enter, here};
+use super::exit::verdict;
 use crate::model::time::parse_duration;
 use crate::model::zone::Mode;
 use crate::ops::zones::Wish;
@@ -16,7 +18,7 @@ use crate::report;
 use crate::report::team::{Meanwhile, with_outage};
 
 #[derive(Args)]
-pub struct Claim {
+pub struct ClaimArgs {
     /// A path, a folder, a glob, or FILE#SYMBOL. A path that exists is literal
     #[arg(required = true, value_name = "PATTERN")]
     patterns: Vec<String>,
@@ -31,7 +33,7 @@ pub struct Claim {
     term: Duration,
 }
 
-impl Claim {
+impl ClaimArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let reason = &self.reason.unwrap_or_default();
@@ -43,10 +45,9 @@ impl Claim {
             term: self.term,
         };
         let zones = zones::claim(&project, &actor, &wish)?;
-        let (owner, patterns) =
-            (&actor.session.name, zones.iter().map(|zone| zone.pattern.to_string()));
-        let (claimed, local_only) =
-            (patterns.collect::<Vec<_>>(), team::outage(&project)?.is_some());
+        let owner = &actor.session.name;
+        let claimed: Vec<_> = zones.iter().map(|zone| zone.pattern.to_string()).collect();
+        let local_only = team::outage(&project)?.is_some();
         let words = with_outage(&project, report::claimed(owner, &zones), Meanwhile::LocalOnly)?;
         console
             .report(&json!({"owner": owner, "claimed": claimed, "local_only": local_only}), || {
@@ -56,7 +57,7 @@ impl Claim {
 }
 
 #[derive(Args)]
-pub struct Release {
+pub struct ReleaseArgs {
     /// The zones to release; all of your own if none is named
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
@@ -65,7 +66,7 @@ pub struct Release {
     session: Option<String>,
 }
 
-impl Release {
+impl ReleaseArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let released = match &self.session {
@@ -84,13 +85,13 @@ impl Release {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// Exit status 1 if writing all of any of them would be refused
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
-impl Check {
+impl CheckArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let files = self
@@ -106,7 +107,7 @@ impl Check {
 }
 
 #[derive(Args)]
-pub struct Wait {
+pub struct WaitArgs {
     /// The file to wait for
     path: PathBuf,
     /// Give up after this long, with exit status 1
@@ -114,7 +115,7 @@ pub struct Wait {
     timeout: Duration,
 }
 
-impl Wait {
+impl WaitArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let file = check::wait(&project, &actor, &project.place(&self.path)?, self.timeout)?;

@@ -1,14 +1,22 @@
 //! Printing and asking. Everything but JSON is made printable on its way out.
+//!
+//! A reader that leaves early, as `head` does, is no error: the command runs to its end, and exits
+//! as it would have. Any other failure to write is one.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use color_eyre::Result;
-use color_eyre::eyre::ensure;
+use color_eyre::eyre::{WrapErr, ensure};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::model::text::printable;
 use crate::ops::Refusal;
+
+/// Whether anything written to stdout has failed to arrive. A static, as stdout is one.
+static OUTPUT_LOST: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy)]
 pub struct Console {
@@ -30,11 +38,25 @@ impl Console {
 
     /// Says something on the way, where it does not mix with JSON.
     pub fn progress(self, text: &str) -> Result<()> {
-        if self.json {
-            complain(&printable(text));
-            return Ok(());
+        let line = printable(text) + "\n";
+        match self.json {
+            true => forgive_closed_pipe(io::stderr().write_all(line.as_bytes())),
+            false => write(line.as_bytes()),
         }
-        write(format!("{}\n", printable(text)).as_bytes())
+    }
+
+    /// Flushes stdout, and says whether all that was printed there has arrived.
+    pub fn arrived(self) -> bool {
+        io::stdout().flush().is_ok() && !OUTPUT_LOST.load(Ordering::Relaxed)
+    }
+
+    /// Whether stdout is still being read. It needs no write to tell, so a quiet follower can ask.
+    pub fn has_reader(self) -> bool {
+        let stdout = io::stdout();
+        let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
+        let is_closed = poll(&mut watched, Some(&Timespec::default())).is_ok()
+            && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP);
+        self.arrived() && !is_closed
     }
 
     /// Lets what is on the screen be read before it is replaced.
@@ -49,7 +71,9 @@ impl Console {
             return Ok(());
         }
         ensure!(io::stdin().is_terminal(), "there is no terminal to ask at; add --yes to go ahead");
-        write!(io::stderr(), "{} [y/N] ", printable(question))?;
+        // To wait for the answer to a question that nobody saw would look like a hang.
+        write!(io::stderr(), "{} [y/N] ", printable(question))
+            .wrap_err("the question cannot be shown; add --yes to go ahead")?;
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
         match answer.trim().to_lowercase().as_str() {
@@ -60,7 +84,21 @@ impl Console {
 }
 
 pub fn write(bytes: &[u8]) -> Result<()> {
-    Ok(io::stdout().write_all(bytes)?)
+    finish_writing(io::stdout().write_all(bytes))
+}
+
+/// Takes the outcome of a write to stdout, and flushes, so that no failure waits for the exit.
+pub fn finish_writing(written: io::Result<()>) -> Result<()> {
+    let flushed = written.and_then(|()| io::stdout().flush());
+    OUTPUT_LOST.fetch_or(flushed.is_err(), Ordering::Relaxed);
+    forgive_closed_pipe(flushed)
+}
+
+fn forgive_closed_pipe(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.wrap_err("cannot write the output"),
+    }
 }
 
 /// Unlike `eprintln!`, it does not panic when stderr has gone.

@@ -5,13 +5,14 @@ use std::time::Duration;
 use clap::Args;
 use color_eyre::Result;
 
-use super::{Console, enter};
+use super::console::Console;
+use super::context::enter;
 use crate::model::ids::RequestId;
 use crate::model::time::{brief, parse_duration};
 use crate::ops::{control, gate, requests, team, trust};
 
 #[derive(Args)]
-pub struct Approve {
+pub struct ApproveArgs {
     /// The request's number, from the refusal or from `status`
     id: RequestId,
     /// For a change to a test: approve whatever the session does to the tests in that file
@@ -19,7 +20,7 @@ pub struct Approve {
     file: bool,
 }
 
-impl Approve {
+impl ApproveArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let approve = if self.file { gate::requests::approve_file } else { requests::approve };
@@ -33,7 +34,7 @@ impl Approve {
 }
 
 #[derive(Args)]
-pub struct Reject {
+pub struct RejectArgs {
     /// The request's number, from the refusal or from `status`
     id: RequestId,
     /// Told to the agent
@@ -41,7 +42,7 @@ pub struct Reject {
     reason: Option<String>,
 }
 
-impl Reject {
+impl RejectArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let reason = self.reason.unwrap_or_default();
@@ -56,13 +57,13 @@ impl Reject {
 }
 
 #[derive(Args)]
-pub struct OneSession {
+pub struct SessionArgs {
     /// A session's name, or the start of it
     #[arg(value_name = "S")]
     session: String,
 }
 
-impl OneSession {
+impl SessionArgs {
     pub fn pause(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let session = project.session_called(&self.session)?;
@@ -79,13 +80,13 @@ impl OneSession {
 }
 
 #[derive(Args)]
-pub struct Off {
+pub struct OffArgs {
     /// How long until refusals begin again
     #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = parse_duration)]
     term: Duration,
 }
 
-impl Off {
+impl OffArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         control::turn_off(&project, &actor, self.term)?;
@@ -101,13 +102,13 @@ pub fn on(console: Console) -> Result<()> {
 }
 
 #[derive(Args)]
-pub struct Trust {
+pub struct TrustArgs {
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
 }
 
-impl Trust {
+impl TrustArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         actor.require_operator("trust")?;

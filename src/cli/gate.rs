@@ -4,15 +4,18 @@ use clap::Args;
 use color_eyre::Result;
 use serde_json::json;
 
-use super::{Console, arguments, enter, here, project, verdict};
+use super::console::Console;
+use super::context::{arguments, enter, here, project};
+use super::exit::verdict;
+use crate::model::quote;
 use crate::model::text::some_of;
 use crate::ops::gate::report::{self as gates, Compared, Options};
 use crate::ops::gate::scope;
-use crate::ops::{intents, repo_around, zones};
+use crate::ops::{Refusal, intents, repo_around, zones};
 use crate::report::gate as words;
 
 #[derive(Args)]
-pub struct Gate {
+pub struct GateArgs {
     /// Compare the index with HEAD, rather than the work tree
     #[arg(long, conflicts_with = "range")]
     staged: bool,
@@ -30,7 +33,7 @@ pub struct Gate {
     github: bool,
 }
 
-impl Gate {
+impl GateArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let compared = match &self.range {
             Some(range) => Compared::Range(range),
@@ -46,22 +49,22 @@ impl Gate {
         let report = gates::run(repo_around(&here()?)?, &options)?;
         let annotates =
             self.github || std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true");
+        let is_clean = report.findings.is_empty() && report.warnings.is_empty();
         // A clean commit hears nothing from its hook.
-        if console.json
-            || !report.is_commit
-            || !report.findings.is_empty()
-            || !report.warnings.is_empty()
-        {
-            console.report(&report, || {
-                if annotates { words::annotations(&report) } else { words::report(&report) }
-            })?;
+        if report.is_commit && is_clean && !console.json {
+            return verdict(!report.fails());
         }
-        verdict(!report.fails())
+        let describe = if annotates { words::annotations } else { words::report };
+        match console.report(&report, || describe(&report)) {
+            // The git hook lets a commit through on an error, so a refusal has to outrank one.
+            Err(error) if report.fails() => Err(Refusal(format!("error: {error:#}")).into()),
+            printed => printed.and(verdict(!report.fails())),
+        }
     }
 }
 
 #[derive(Args)]
-pub struct Intent {
+pub struct IntentArgs {
     /// What changes and why. Without it, the log is printed
     text: Vec<String>,
     /// How many entries of the log to print
@@ -69,7 +72,7 @@ pub struct Intent {
     last: usize,
 }
 
-impl Intent {
+impl IntentArgs {
     pub fn run(self, console: Console) -> Result<()> {
         if self.text.is_empty() {
             let entries = intents::entries(&project()?, self.last)?;
@@ -82,7 +85,7 @@ impl Intent {
 }
 
 #[derive(Args)]
-pub struct Scope {
+pub struct ScopeArgs {
     /// A session's name, or the start of it
     #[arg(value_name = "S")]
     session: String,
@@ -94,10 +97,11 @@ pub struct Scope {
     clear: bool,
 }
 
-impl Scope {
+impl ScopeArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let (session, from) = (project.session_called(&self.session)?, here()?);
+        let session = project.session_called(&self.session)?;
+        let from = here()?;
         if self.clear || !self.patterns.is_empty() {
             let patterns = self.patterns.iter().map(|text| zones::pattern(&project, &from, text));
             scope::set(&project, &actor, &session, patterns.collect::<Result<_>>()?)?;
@@ -105,7 +109,11 @@ impl Scope {
         let scope = scope::of(&project, session.id)?;
         console.report(&json!({"session": session.name, "scope": scope}), || match scope.len() {
             0 => format!("{} may write anywhere.", session.name),
-            all => format!("{} may write {}", session.name, some_of(&scope, all)),
+            all => format!(
+                "{} may write {}",
+                session.name,
+                some_of(scope.iter().map(quote::path), all)
+            ),
         })
     }
 }

@@ -5,10 +5,12 @@ use color_eyre::Result;
 use color_eyre::eyre::bail;
 use serde_json::json;
 
-use super::console::complain;
-use super::{Console, enter, project, verdict};
+use super::console::{Console, complain};
+use super::context::{enter, project};
+use super::exit::verdict;
 use crate::model::ids::LandingId;
 use crate::model::landing::{Landing, LandingState};
+use crate::model::quote;
 use crate::model::text::{printable, some_of};
 use crate::ops::lanes::make::{self, Opened};
 use crate::ops::lanes::{self, LaneStatus, land, outlook, queue, remove};
@@ -16,7 +18,7 @@ use crate::report::{self, section, table};
 use crate::setup::new_lane;
 
 #[derive(Subcommand)]
-pub enum Lane {
+pub enum LaneCommand {
     /// Make .worktrees/NAME on a branch of its own, hold it, and print its path
     New {
         /// Letters, digits, `-`, `_` and `.`
@@ -48,7 +50,7 @@ pub enum Lane {
     RunLanding { id: LandingId },
 }
 
-impl Lane {
+impl LaneCommand {
     pub fn run(self, console: Console) -> Result<()> {
         // On stderr, so that `cd "$(signalbox lane new NAME)"` works.
         let progress = &mut |line: &str| complain(&printable(line));
@@ -85,6 +87,7 @@ pub fn impacts(console: Console) -> Result<()> {
 
 fn opened(console: Console, lane: &Opened) -> Result<()> {
     let advice = lane.advice.iter().map(|advice| format!("\n{advice}")).collect::<String>();
+    // The path is for a shell to take, so it is not quoted.
     console.report(lane, || format!("{}{advice}", lane.path.display()))?;
     lane.problems.iter().for_each(|problem| complain(&printable(problem)));
     verdict(lane.problems.is_empty())
@@ -109,11 +112,17 @@ fn prune(console: Console) -> Result<()> {
 
 fn list(console: Console) -> Result<()> {
     let project = project()?;
-    let (lanes, landings) = (lanes::list(&project)?, queue::list(&project)?);
+    let lanes = lanes::list(&project)?;
+    let landings = queue::list(&project)?;
     console.report(&json!({ "lanes": lanes, "landings": landings }), || {
         let conflicts = lanes.iter().flat_map(|lane| {
             let conflicts = lane.conflicts.iter();
-            conflicts.map(|it| [format!("{} with {}", lane.name, it.with), some_of(&it.paths, 5)])
+            conflicts.map(|it| {
+                [
+                    format!("{} with {}", lane.name, it.with),
+                    some_of(it.paths.iter().map(quote::path), 5),
+                ]
+            })
         });
         let queued = landings.iter().filter(|landing| landing.state.is_under_way());
         let sections = [
@@ -129,5 +138,5 @@ fn list(console: Console) -> Result<()> {
 
 fn row(lane: &LaneStatus) -> [String; 4] {
     let holder = lane.holder.clone().unwrap_or_else(|| "-".to_owned());
-    [lane.name.clone(), holder, lane.progress(), lane.path.display().to_string()]
+    [lane.name.clone(), holder, lane.progress(), quote::path(&lane.path)]
 }

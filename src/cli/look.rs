@@ -5,7 +5,8 @@ use std::time::Duration;
 use clap::Args;
 use color_eyre::Result;
 
-use super::{Console, caller, enter, project};
+use super::console::Console;
+use super::context::{caller, enter, project};
 use crate::model::ids::RunId;
 use crate::ops::log::Reader;
 use crate::ops::status;
@@ -27,7 +28,7 @@ pub fn whoami(console: Console) -> Result<()> {
 }
 
 #[derive(Args)]
-pub struct Log {
+pub struct LogArgs {
     /// Keep printing events as they come
     #[arg(long, short)]
     follow: bool,
@@ -42,21 +43,22 @@ pub struct Log {
     last: Option<u32>,
 }
 
-impl Log {
+impl LogArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
         let mut reader = match self.run {
             Some(run) => Reader::of_run(&project, run, self.last)?,
             None => Reader::new(&project, self.session.as_deref(), self.last)?,
         };
-        loop {
+        while console.has_reader() {
             match reader.more()? {
                 Some(events) => events
                     .iter()
                     .try_for_each(|event| console.report(event, || report::event(event)))?,
                 None if self.follow => std::thread::sleep(POLL),
-                None => return Ok(()),
+                None => break,
             }
         }
+        Ok(())
     }
 }

@@ -4,14 +4,15 @@ use clap::Args;
 use color_eyre::Result;
 use serde_json::json;
 
-use super::{Console, enter};
+use super::console::Console;
+use super::context::enter;
 use crate::ops::handoffs::{self, Letter};
 use crate::ops::mail;
 use crate::report;
 use crate::report::team::{Meanwhile, with_outage};
 
 #[derive(Args)]
-pub struct Send {
+pub struct SendArgs {
     /// A session, a runtime, `operator` or `all`
     to: String,
     /// At most 16 KiB
@@ -19,7 +20,7 @@ pub struct Send {
     text: String,
 }
 
-impl Send {
+impl SendArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let recipients = mail::send(&project, &actor, &self.to, &self.text)?;
@@ -35,7 +36,7 @@ pub fn inbox(console: Console) -> Result<()> {
 }
 
 #[derive(Args)]
-pub struct Handoff {
+pub struct HandoffArgs {
     /// A session, or a runtime for its next session
     #[arg(long)]
     to: String,
@@ -47,7 +48,7 @@ pub struct Handoff {
     next: Option<String>,
 }
 
-impl Handoff {
+impl HandoffArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let letter =

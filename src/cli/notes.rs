@@ -4,14 +4,16 @@ use clap::{Args, Subcommand};
 use color_eyre::Result;
 use serde_json::json;
 
-use super::{Console, enter, here, project};
+use super::console::Console;
+use super::context::{enter, here, project};
 use crate::model::ids::NoteId;
+use crate::model::quote;
 use crate::ops::notes::{self, Draft};
 use crate::ops::orientation;
 use crate::report;
 
 #[derive(Args)]
-pub struct Brief {
+pub struct BriefArgs {
     /// Put the memories and notes on this first
     topic: Vec<String>,
     /// Do not cut it to `[context] budget`
@@ -19,7 +21,7 @@ pub struct Brief {
     all: bool,
 }
 
-impl Brief {
+impl BriefArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let room = if self.all { usize::MAX } else { orientation::room(&project) };
@@ -29,14 +31,14 @@ impl Brief {
 }
 
 #[derive(Subcommand)]
-pub enum Note {
+pub enum NoteCommand {
     /// Keep a short fact for later sessions
     Add {
         /// At most 16 KiB
         #[arg(allow_hyphen_values = true)]
         text: String,
         #[command(flatten)]
-        labels: Labels,
+        labels: LabelArgs,
     },
     /// Find notes by their text, tags and paths
     Search {
@@ -46,7 +48,7 @@ pub enum Note {
         /// More words
         more: Vec<String>,
         #[command(flatten)]
-        limit: Limit,
+        limit: LimitArgs,
     },
     /// List the newest notes
     List {
@@ -54,7 +56,7 @@ pub enum Note {
         #[arg(long, value_name = "PATH")]
         path: Option<std::path::PathBuf>,
         #[command(flatten)]
-        limit: Limit,
+        limit: LimitArgs,
     },
     /// Print one note whole
     Show {
@@ -68,7 +70,7 @@ pub enum Note {
         /// The new text
         text: Option<String>,
         #[command(flatten)]
-        labels: Labels,
+        labels: LabelArgs,
     },
     /// Delete a note
     Remove {
@@ -86,7 +88,7 @@ pub enum Note {
 }
 
 #[derive(Args)]
-pub struct Labels {
+pub struct LabelArgs {
     /// A tag; repeat it for more
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
@@ -96,19 +98,19 @@ pub struct Labels {
 }
 
 #[derive(Args)]
-pub struct Limit {
+pub struct LimitArgs {
     /// At most this many
     #[arg(long = "limit", short = 'n', value_name = "N", default_value_t = 10)]
     most: u32,
 }
 
-impl Note {
+impl NoteCommand {
     pub fn run(self, console: Console) -> Result<()> {
         let list = |found: Vec<_>| {
             console.report(&json!({ "notes": found }), || report::notes::list(&found))
         };
         match self {
-            Self::Add { text, labels: Labels { tags, paths } } => {
+            Self::Add { text, labels: LabelArgs { tags, paths } } => {
                 let (project, actor) = enter()?;
                 let note = notes::add(&project, &actor, &Draft { text, tags, paths }, &here()?)?;
                 console.report(&note, || report::notes::kept(&note))
@@ -137,14 +139,16 @@ impl Note {
             Self::Export { id, to } => {
                 let (project, actor) = enter()?;
                 let path = notes::export(&project, &actor, id, &to)?.path;
-                console.report(&json!({ "path": path }), || format!("Note {id} is in {path}"))
+                console.report(&json!({ "path": path }), || {
+                    format!("Note {id} is in {}", quote::path(&path))
+                })
             }
         }
     }
 }
 
 /// What is not given stays as it is.
-fn edit(console: Console, id: NoteId, text: Option<String>, labels: Labels) -> Result<()> {
+fn edit(console: Console, id: NoteId, text: Option<String>, labels: LabelArgs) -> Result<()> {
     let (project, actor) = enter()?;
     let old = notes::find(&project, id)?;
     let tags = if labels.tags.is_empty() { old.tags } else { labels.tags };

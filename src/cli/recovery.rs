@@ -6,9 +6,11 @@ use clap::Args;
 use color_eyre::Result;
 use serde_json::json;
 
-use super::{Console, enter, here, project};
+use super::console::Console;
+use super::context::{enter, here, project};
 use crate::model::change::Place;
 use crate::model::ids::Seq;
+use crate::model::quote;
 use crate::model::text::{count, some_of};
 use crate::ops::recovery::{self, Side};
 use crate::ops::undo;
@@ -17,12 +19,12 @@ use crate::report;
 const SAVED_LISTED: u32 = 200;
 
 #[derive(Args)]
-pub struct Blame {
+pub struct BlameArgs {
     /// A file or folder; the whole checkout by default
     path: Option<PathBuf>,
 }
 
-impl Blame {
+impl BlameArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
         let folder = self
@@ -33,7 +35,11 @@ impl Blame {
             file.hunks.iter().map(|hunk| {
                 let notes = [(hunk.removal, "removed lines"), (!hunk.certain, "uncertain")];
                 let notes = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note));
-                [format!("{}:{}", file.path, hunk.lines), hunk.author.clone(), some_of(notes, 2)]
+                [
+                    format!("{}:{}", quote::path(&file.path), hunk.lines),
+                    hunk.author.clone(),
+                    some_of(notes, 2),
+                ]
             })
         });
         console.report(&json!({ "files": files }), || {
@@ -47,7 +53,7 @@ impl Blame {
 }
 
 #[derive(Args)]
-pub struct Undo {
+pub struct UndoArgs {
     /// A session's name, or the start of it
     #[arg(value_name = "S")]
     session: String,
@@ -59,7 +65,7 @@ pub struct Undo {
     yes: bool,
 }
 
-impl Undo {
+impl UndoArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let session = project.session_called(&self.session)?;
@@ -68,15 +74,16 @@ impl Undo {
         let paths: Vec<_> =
             plan.reversals.iter().map(|reversal| project.show(&reversal.place)).collect();
         for (path, reversal) in paths.iter().zip(&plan.reversals) {
-            console.progress(&format!("--- {path}\n{}", reversal.undoing_diff()))?;
+            console.progress(&format!("--- {}\n{}", quote::path(path), reversal.undoing_diff()))?;
         }
         if !plan.uncertain.is_empty() {
             console.progress(&format!(
                 "Left alone, since their author is uncertain: changes to {}",
-                some_of(&plan.uncertain, 10)
+                some_of(plan.uncertain.iter().map(quote::path), 10)
             ))?;
         }
-        let (name, files) = (&session.name, count(paths.len(), "file"));
+        let name = &session.name;
+        let files = count(paths.len(), "file");
         let (snapshot, words) = if paths.is_empty() {
             (None, format!("{name} has no uncommitted changes."))
         } else if self.dry_run {
@@ -99,18 +106,18 @@ impl Undo {
 }
 
 #[derive(Args)]
-pub struct Snapshots {
+pub struct SnapshotsArgs {
     /// Only versions of this file, or of files in this folder
     path: Option<PathBuf>,
 }
 
-impl Snapshots {
+impl SnapshotsArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
         let path = self.path.map(|path| project.place(&path)).transpose()?.unwrap_or_default().path;
         let saved = recovery::saved(&project, &path, SAVED_LISTED)?;
         let rows = saved.iter().map(|it| {
-            let what = format!("{}: {}", it.reason, some_of(&it.paths, 3));
+            let what = format!("{}: {}", it.reason, some_of(it.paths.iter().map(quote::path), 3));
             [
                 it.id.to_string(),
                 format!("{} ago", report::ago(it.at)),
@@ -127,7 +134,7 @@ impl Snapshots {
 }
 
 #[derive(Args)]
-pub struct Restore {
+pub struct RestoreArgs {
     /// From `snapshots`
     id: Seq,
     /// Only these files or folders of a snapshot
@@ -141,7 +148,7 @@ pub struct Restore {
     yes: bool,
 }
 
-impl Restore {
+impl RestoreArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let only = self
@@ -160,7 +167,7 @@ impl Restore {
         console.report(&json!({"files": paths, "snapshot": snapshot}), || {
             format!(
                 "Restored {}. To take that back: signalbox restore {snapshot}",
-                some_of(&paths, 5)
+                some_of(paths.iter().map(quote::path), 5)
             )
         })
     }

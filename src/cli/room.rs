@@ -8,16 +8,19 @@ use clap::Args;
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use super::{Console, arguments, here, setup};
+use super::console::Console;
+use super::context::{arguments, here};
+use super::setup;
 use crate::app;
-use crate::demo::{Audience, Stage};
+use crate::demo::{self, Audience, Sandbox};
 use crate::ops::{repo_around, rights};
 use crate::setup::Machine;
 
 const BEAT: Duration = Duration::from_millis(500);
 
 pub fn open(console: Console) -> Result<()> {
-    let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+    let repo = repo_around(&here()?)?;
+    let machine = Machine::current()?;
     let next = if repo.is_managed() {
         "`signalbox status` prints the same as text"
     } else {
@@ -30,7 +33,7 @@ pub fn open(console: Console) -> Result<()> {
         console.progress(
             "Signalbox is not set up in this repository. `signalbox init` would write:",
         )?;
-        setup::Wiring::default().init(console)?;
+        setup::SetupArgs::default().init(console)?;
         console.pause("Press Enter to open the control room.")?;
     }
     app::run(machine.site(&repo), None)
@@ -41,39 +44,38 @@ fn has_terminal() -> bool {
 }
 
 #[derive(Args)]
-pub struct Demo {
+pub struct DemoArgs {
     /// How many times faster to play it
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     speed: u32,
 }
 
-impl Demo {
+impl DemoArgs {
     pub fn run(self, console: Console) -> Result<()> {
-        let stage = Stage::set(Machine::current()?.binary())?;
+        let sandbox = Sandbox::create(Machine::current()?.binary())?;
         let (stays, presence) = mpsc::channel();
         if !has_terminal() {
             let caption =
                 &|text: &str| console.progress(&format!("\n# {text}")).unwrap_or_default();
             let transcript = &|text: &str| console.progress(text).unwrap_or_default();
-            return stage.play_unwatched(&Audience {
-                caption,
-                transcript,
-                beat: Duration::ZERO,
-                presence,
-            });
+            return demo::play_unwatched(
+                &sandbox,
+                &Audience { caption, transcript, beat: Duration::ZERO, presence },
+            );
         }
         let (captions, shown) = mpsc::channel();
         std::thread::scope(|scope| {
-            let (stage, beat) = (&stage, BEAT / self.speed);
+            let sandbox = &sandbox;
+            let beat = BEAT / self.speed;
             scope.spawn(move || {
                 let caption = &|text: &str| captions.send(text.to_owned()).unwrap_or_default();
                 if let Err(error) =
-                    stage.play(&Audience { caption, transcript: &|_| {}, beat, presence })
+                    demo::play(sandbox, &Audience { caption, transcript: &|_| {}, beat, presence })
                 {
                     caption(&format!("The script has stopped: {error:#}"));
                 }
             });
-            let outcome = app::run(stage.site(), Some(shown));
+            let outcome = app::run(sandbox.site(), Some(shown));
             drop(stays);
             outcome
         })

@@ -4,7 +4,9 @@ use clap::{Args, Subcommand};
 use color_eyre::Result;
 use serde_json::json;
 
-use super::{Console, enter, project, verdict};
+use super::console::Console;
+use super::context::{enter, project};
+use super::exit::verdict;
 use crate::model::ids::RunId;
 use crate::ops::runs::advance::{self, Attempt};
 use crate::ops::runs::start::{self, Wish};
@@ -13,15 +15,15 @@ use crate::report;
 use crate::setup::new_lane;
 
 #[derive(Subcommand)]
-pub enum Run {
+pub enum RunCommand {
     /// Start a run, and say what it will need of the operator
-    Start(Start),
+    Start(StartArgs),
     /// Show a run's stage, instructions and gates
-    Show(Which),
+    Show(RunIdArgs),
     /// Try the stage's gates, and move on if all pass
     Advance {
         #[command(flatten)]
-        which: Which,
+        which: RunIdArgs,
         /// Waive them instead (operator only)
         #[arg(long)]
         force: bool,
@@ -29,13 +31,13 @@ pub enum Run {
     /// List runs
     List,
     /// End a run and its children, and leave their work as it is
-    Cancel(Which),
+    Cancel(RunIdArgs),
     /// Become the owner of a run that has none; as the operator, take it from its owner
-    Take(Which),
+    Take(RunIdArgs),
     /// Give a run's approvals in advance (operator only)
     Approve {
         #[command(flatten)]
-        which: Which,
+        which: RunIdArgs,
         /// Only this stage's
         #[arg(long)]
         stage: Option<String>,
@@ -45,13 +47,13 @@ pub enum Run {
 }
 
 #[derive(Args)]
-pub struct Which {
+pub struct RunIdArgs {
     /// The run's number; by default your own run, or the only one going
     id: Option<RunId>,
 }
 
 #[derive(Args)]
-pub struct Start {
+pub struct StartArgs {
     /// Such as feature, bugfix or e2e
     workflow: String,
     /// What it is for
@@ -68,11 +70,11 @@ pub struct Start {
     approve: bool,
 }
 
-impl Run {
+impl RunCommand {
     pub fn run(self, console: Console) -> Result<()> {
         match self {
             Self::Start(start) => start.run(console),
-            Self::Show(Which { id }) => {
+            Self::Show(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
                 let detail = view::detail(&project, &runs::meant(&project, &actor, id)?)?;
                 console.report(&detail, || report::runs::shown(&detail))
@@ -82,19 +84,19 @@ impl Run {
                 let runs = view::list(&project()?)?;
                 console.report(&json!({ "runs": runs }), || report::runs::list(&runs))
             }
-            Self::Cancel(Which { id }) => {
+            Self::Cancel(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
                 let run = runs::cancel(&project, &actor, runs::meant(&project, &actor, id)?.id)?;
                 console.report(&view::detail(&project, &run)?, || run.headline())
             }
-            Self::Take(Which { id }) => {
+            Self::Take(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
                 let id = runs::meant(&project, &actor, id)?.id;
                 let run = start::take(&project, &actor, id, new_lane::wire, &mut aside(console))?;
                 let detail = view::detail(&project, &run)?;
                 console.report(&detail, || report::runs::entered(&detail))
             }
-            Self::Approve { which: Which { id }, stage } => {
+            Self::Approve { which: RunIdArgs { id }, stage } => {
                 let (project, actor) = enter()?;
                 let id = runs::meant(&project, &actor, id)?.id;
                 let run = runs::approve(&project, &actor, id, stage.as_deref())?;
@@ -113,7 +115,7 @@ impl Run {
     }
 }
 
-impl Start {
+impl StartArgs {
     fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let Self { workflow, title, tickets, lane, approve } = self;
@@ -124,7 +126,7 @@ impl Start {
     }
 }
 
-fn advance(console: Console, Which { id }: Which, force: bool) -> Result<()> {
+fn advance(console: Console, RunIdArgs { id }: RunIdArgs, force: bool) -> Result<()> {
     let (project, actor) = enter()?;
     let attempt = if force { advance::waive } else { advance::advance };
     let Attempt { run, stage, passed } =

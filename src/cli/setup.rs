@@ -9,23 +9,27 @@ use color_eyre::eyre::ensure;
 use serde_json::json;
 use strum::VariantArray;
 
-use super::{Console, arguments, here, verdict};
+use super::console::Console;
+use super::context::{arguments, here};
+use super::exit::verdict;
 use crate::doctor::{self, Depth};
 use crate::model::health::{Finding, Level};
 use crate::model::session::Runtime;
 use crate::model::text::{count, inline};
 use crate::ops::{repo_around, rights};
 use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
-use crate::setup::{self, FileReport, Machine, Options, Outcome, Part, Report, Site};
+use crate::setup::{
+    self, FileReport, Machine, Outcome, SetupOptions, SetupPart, SetupReport, Site,
+};
 
 #[derive(Args, Default)]
-pub struct Wiring {
+pub struct SetupArgs {
     /// Only these runtimes
     #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Runtime>())]
     runtime: Vec<Runtime>,
     /// Only these parts
-    #[arg(long, value_name = "PARTS", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Part>())]
-    only: Vec<Part>,
+    #[arg(long, value_name = "PARTS", value_delimiter = ',', ignore_case = true, value_parser = one_of::<SetupPart>())]
+    only: Vec<SetupPart>,
     /// Also the machine-wide files in your home folder
     #[arg(long)]
     user: bool,
@@ -40,15 +44,17 @@ pub struct Wiring {
     yes: bool,
 }
 
-impl Wiring {
+impl SetupArgs {
     pub fn init(self, console: Console) -> Result<()> {
-        let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+        let repo = repo_around(&here()?)?;
+        let machine = Machine::current()?;
         let report = self.run(console, machine.site(&repo), setup::init)?;
         finish(console, machine.site(&repo), &report, "`signalbox doctor` checks the result.")
     }
 
     pub fn uninstall(self, console: Console) -> Result<()> {
-        let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+        let repo = repo_around(&here()?)?;
+        let machine = Machine::current()?;
         rights::require_operator(&repo, &arguments(), "uninstall")?;
         let report = self.run(console, machine.site(&repo), setup::uninstall)?;
         let closing =
@@ -61,12 +67,12 @@ impl Wiring {
         self,
         console: Console,
         site: Site<'_>,
-        job: fn(Site<'_>, &Options) -> Result<Report>,
-    ) -> Result<Report> {
+        job: fn(Site<'_>, &SetupOptions) -> Result<SetupReport>,
+    ) -> Result<SetupReport> {
         let Self { runtime: runtimes, only, user, workflows, dry_run, yes } = self;
-        let options = Options { runtimes, only, user, workflows, dry_run };
+        let options = SetupOptions { runtimes, only, user, workflows, dry_run };
         if options.runtimes.is_empty() && !yes && !dry_run && io::stdin().is_terminal() {
-            let plan = job(site, &Options { dry_run: true, ..options.clone() })?;
+            let plan = job(site, &SetupOptions { dry_run: true, ..options.clone() })?;
             let changing = plan.files.iter().filter(|file| file.diff.is_some());
             let names: Vec<_> =
                 changing.map(|file| format!("  {}", site.name_of(&file.path))).collect();
@@ -92,7 +98,7 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
-fn finish(console: Console, site: Site<'_>, report: &Report, closing: &str) -> Result<()> {
+fn finish(console: Console, site: Site<'_>, report: &SetupReport, closing: &str) -> Result<()> {
     console.report(report, || {
         let files = report.files.iter().map(|file| describe_file(site, file));
         let closing =
@@ -122,7 +128,7 @@ fn require_complete(site: Site<'_>, files: &[FileReport]) -> Result<()> {
 }
 
 #[derive(Args)]
-pub struct Doctor {
+pub struct DoctorArgs {
     /// Make the repairs that are safe, then check again
     #[arg(long)]
     fix: bool,
@@ -131,9 +137,10 @@ pub struct Doctor {
     cursor_approval: Option<String>,
 }
 
-impl Doctor {
+impl DoctorArgs {
     pub fn run(self, console: Console) -> Result<()> {
-        let (repo, machine) = (repo_around(&here()?)?, Machine::current()?);
+        let repo = repo_around(&here()?)?;
+        let machine = Machine::current()?;
         let site = machine.site(&repo);
         if let Some(mode) = self.cursor_approval {
             rights::require_operator(&repo, &arguments(), "doctor --cursor-approval")?;

@@ -3,14 +3,15 @@
 use clap::Subcommand;
 use color_eyre::Result;
 
-use super::{Console, caller, enter, project};
+use super::console::Console;
+use super::context::{caller, enter, project};
 use crate::ops::Project;
 use crate::ops::team::membership::{self, Application};
 use crate::ops::team::{self, follow, status};
 use crate::report;
 
 #[derive(Subcommand)]
-pub enum Team {
+pub enum TeamCommand {
     /// Join this clone to the team in a PostgreSQL database (operator only)
     Join {
         /// A connection string, like postgresql://USER@HOST/DATABASE. PG* variables fill its gaps
@@ -37,7 +38,7 @@ pub enum Team {
     },
 }
 
-impl Team {
+impl TeamCommand {
     pub fn run(self, console: Console) -> Result<()> {
         match self {
             Self::Join { url, member, machine, repository } => {

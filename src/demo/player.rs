@@ -9,7 +9,8 @@ use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
 use serde_json::Value;
 
-use super::{Audience, Stage};
+use super::audience::Audience;
+use super::sandbox::Sandbox;
 use crate::model::text::quoted;
 use crate::ops::Project;
 use crate::runtimes::mimic::{self, Chat, Cue, Use};
@@ -18,21 +19,21 @@ use crate::runtimes::profile;
 pub struct Player<'a> {
     pub name: String,
     chat: Chat,
-    stage: &'a Stage,
+    sandbox: &'a Sandbox,
     audience: &'a Audience<'a>,
     calls: Cell<u32>,
 }
 
 impl<'a> Player<'a> {
     pub fn enter(
-        stage: &'a Stage,
+        sandbox: &'a Sandbox,
         audience: &'a Audience<'a>,
         chat: Chat,
         prompt: &str,
     ) -> Result<Self> {
-        let mut player = Self { name: String::new(), chat, stage, audience, calls: Cell::new(0) };
+        let mut player = Self { name: String::new(), chat, sandbox, audience, calls: Cell::new(0) };
         player.cue(&Cue::Prompt(prompt))?;
-        let project = Project::open(stage.repo.clone())?;
+        let project = Project::open(sandbox.repo.clone())?;
         let conversation = project.store.conversation(Some(player.chat.runtime), player.chat.id)?;
         player.name =
             project.name_of(conversation.ok_or_eyre("the hook recorded no session")?.session)?;
@@ -41,16 +42,18 @@ impl<'a> Player<'a> {
     }
 
     pub fn read(&self, path: &str) -> Result<()> {
-        self.use_tool(&format!("reads {path}"), Use::Read(&self.stage.repo.main.join(path)), || {
-            Ok(())
-        })
+        self.use_tool(
+            &format!("reads {path}"),
+            Use::Read(&self.sandbox.repo.main.join(path)),
+            || Ok(()),
+        )
         .map(drop)
     }
 
     /// True if it was allowed.
     pub fn edit(&self, path: &str, old: &str, new: &str) -> Result<bool> {
         self.read(path)?;
-        let file = self.stage.repo.main.join(path);
+        let file = self.sandbox.repo.main.join(path);
         let content = fs::read_to_string(&file)?.replacen(old, new, 1);
         self.use_tool(&format!("edits {path}"), Use::Write(&file, &content), || {
             Ok(fs::write(&file, &content)?)
@@ -62,7 +65,7 @@ impl<'a> Player<'a> {
         self.use_tool(&format!("runs {line}"), Use::Shell(line), || {
             let identity =
                 profile(self.chat.runtime).id_variables.iter().map(|name| (name, self.chat.id));
-            Ok(self.stage.command("sh").args(["-c", line]).envs(identity).output().map(drop)?)
+            Ok(self.sandbox.command("sh").args(["-c", line]).envs(identity).output().map(drop)?)
         })
     }
 
@@ -98,13 +101,13 @@ impl<'a> Player<'a> {
     }
 
     fn cue(&self, cue: &Cue<'_>) -> Result<Value> {
-        let mut hook = self.stage.command(&self.stage.binary);
+        let mut hook = self.sandbox.command(&self.sandbox.binary);
         let mut hook = hook
             .args(["--hook", self.chat.runtime.into()])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        let payload = self.chat.payload(&self.stage.repo.main, cue).to_string();
+        let payload = self.chat.payload(&self.sandbox.repo.main, cue).to_string();
         hook.stdin.take().ok_or_eyre("the hook has no stdin")?.write_all(payload.as_bytes())?;
         // Some runtimes' neutral reply is no output at all.
         Ok(serde_json::from_slice(&hook.wait_with_output()?.stdout).unwrap_or_default())

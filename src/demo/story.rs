@@ -2,22 +2,14 @@
 
 use color_eyre::Result;
 
+use super::audience::Audience;
 use super::player::Player;
-use super::{Audience, Stage};
+use super::sandbox::Sandbox;
 use crate::model::request::{Request, RequestKind};
 use crate::model::session::Runtime;
 use crate::ops::collisions::{self, Resolution};
 use crate::ops::{Actor, Project, requests};
 use crate::runtimes::mimic::Chat;
-
-pub const FILES: [(&str, &str); 6] = [
-    (".signalbox/config.toml", "[sentinel]\nwait_for_operator = \"12s\"\n"),
-    ("shop/auth.py", include_str!("../../assets/demo/auth.txt")),
-    ("shop/cart.py", include_str!("../../assets/demo/cart.txt")),
-    ("shop/billing/invoice.py", include_str!("../../assets/demo/invoice.txt")),
-    ("tests/test_cart.py", include_str!("../../assets/demo/test_cart.txt")),
-    ("tidy.sh", "git show HEAD:shop/auth.py > shop/auth.py\n"),
-];
 
 /// How many beats the operator gets before the story goes on without them.
 const PATIENCE: u32 = 20;
@@ -31,16 +23,16 @@ struct Story<'a> {
     fixer: Player<'a>,
 }
 
-pub fn tell(stage: &Stage, audience: &Audience<'_>) -> Result<()> {
+pub fn tell(sandbox: &Sandbox, audience: &Audience<'_>) -> Result<()> {
     (audience.caption)(
         "Three agents start work in one checkout. None of them knows of the others.",
     );
     let enter = |runtime, id, model, prompt| {
-        Player::enter(stage, audience, Chat { runtime, id, model }, prompt)
+        Player::enter(sandbox, audience, Chat { runtime, id, model }, prompt)
     };
     let story = Story {
         audience,
-        project: Project::open(stage.repo.clone())?,
+        project: Project::open(sandbox.repo.clone())?,
         biller: enter(Runtime::Cursor, "billing", "composer", "Add VAT to invoices")?,
         porter: enter(
             Runtime::Claude,
@@ -57,7 +49,7 @@ pub fn tell(stage: &Stage, audience: &Audience<'_>) -> Result<()> {
     story.script()?;
     story.handoff()?;
     story.workflow()?;
-    story.lanes(stage)?;
+    story.lanes(sandbox)?;
     (audience.caption)(
         "That is the tour. Look round with 1 to 9, Tab and ?. q quits, and removes the repository.",
     );
@@ -131,14 +123,14 @@ impl Story<'_> {
         self.fixer.edit("shop/cart.py", "int(", "round(").map(drop)
     }
 
-    fn lanes(&self, stage: &Stage) -> Result<()> {
+    fn lanes(&self, sandbox: &Sandbox) -> Result<()> {
         self.say("Two more agents take lanes of their own, and change the same line. Nothing is committed, yet 3 already shows the conflict.")?;
         for (runtime, id, prompt, price) in [
             (Runtime::Claude, "free-shipping", "Ship light parcels free", "0"),
             (Runtime::Cursor, "carrier-rates", "Use the carrier's new rates", "549"),
         ] {
             let agent =
-                Player::enter(stage, self.audience, Chat { runtime, id, model: "auto" }, prompt)?;
+                Player::enter(sandbox, self.audience, Chat { runtime, id, model: "auto" }, prompt)?;
             agent.run(&format!("signalbox lane new {id}"))?;
             agent.edit(&format!(".worktrees/{id}/shop/cart.py"), "499", price)?;
         }

@@ -1,7 +1,8 @@
 //! The gates' findings and the intent log, in plain words.
 
-use super::ago;
+use super::layout::ago;
 use crate::model::gate::{Finding, Level};
+use crate::model::quote;
 use crate::model::text::{count, inline, some_of};
 use crate::ops::gate::report::Report;
 use crate::ops::intents::{Entry, Stated, Touched};
@@ -70,5 +71,5 @@ pub fn intents(entries: &[Entry]) -> String {
 }
 
 fn touched(files: &[Touched]) -> String {
-    inline(&some_of(files.iter().flat_map(Touched::patterns), 10))
+    some_of(files.iter().flat_map(Touched::patterns).map(quote::path), 10)
 }

@@ -1,7 +1,8 @@
 //! Notes, in words.
 
-use super::ago;
+use super::layout::ago;
 use crate::model::note::Note;
+use crate::model::quote;
 use crate::model::text::{cut, inline, quoted};
 
 /// Of each note in a list.
@@ -25,7 +26,7 @@ pub fn kept(note: &Note) -> String {
 /// Its tags and paths.
 pub fn labels(note: &Note) -> String {
     let tags = note.tags.iter().map(|tag| format!("#{tag}"));
-    inline(&Vec::from_iter(tags.chain(note.paths.clone())).join(" "))
+    inline(&Vec::from_iter(tags.chain(note.paths.iter().map(quote::path))).join(" "))
 }
 
 fn within(note: &Note, limit: usize) -> String {

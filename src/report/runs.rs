@@ -1,6 +1,6 @@
 //! Runs, in words.
 
-use super::{section, table};
+use super::layout::{section, table};
 use crate::model::run::RunState;
 use crate::model::text::cut;
 use crate::ops::runs::view::{GateView, RunDetail, RunView, StageView, Standing, WorkflowView};

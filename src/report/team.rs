@@ -2,7 +2,8 @@
 
 use color_eyre::Result;
 
-use super::{ago, section};
+use super::layout::{ago, section};
+use crate::model::quote;
 use crate::model::text::{count, inline, some_of};
 use crate::model::time::{Time, brief};
 use crate::ops::team::status::{Contact, Freshness, TeamStatus, Teammate};
@@ -60,7 +61,7 @@ pub fn status(status: &TeamStatus) -> String {
     let overlaps = overlaps.map(|it| [it.checkout.clone(), it.message.clone()]).chain(more);
     let rest = [
         alone,
-        section("Local-only zones", status.local_only.iter().map(|pattern| [pattern.clone()])),
+        section("Local-only zones", status.local_only.iter().map(|pattern| [quote::path(pattern)])),
         section("Work here that meets a teammate's", overlaps),
     ];
     let sections = [head].into_iter().chain(status.clones.iter().map(teammate));
@@ -80,12 +81,16 @@ fn teammate(it: &Teammate) -> String {
     });
     let zones = it.zones.iter().map(|zone| {
         let left = brief(zone.expires.since(Time::now()));
-        let terms = format!("{}, {left} left  {}", zone.pattern, zone.reason);
+        let terms = format!("{}, {left} left  {}", quote::path(&zone.pattern), zone.reason);
         [zone.owner.clone(), format!("{} zone", zone.mode), terms]
     });
     let checkouts = it.checkouts.iter().map(|checkout| {
         let place = checkout.branch.as_ref().unwrap_or(&checkout.name);
-        [place.clone(), "changing".to_owned(), some_of(&checkout.changing, CHANGES_LISTED)]
+        [
+            place.clone(),
+            "changing".to_owned(),
+            some_of(checkout.changing.iter().map(quote::path), CHANGES_LISTED),
+        ]
     });
     section(&title, sessions.chain(zones).chain(checkouts)).unwrap_or(title)
 }

@@ -47,8 +47,10 @@ impl Style {
 
     /// The bytes of our block, markers included.
     pub fn find(self, text: &str) -> Result<Option<Range<usize>>> {
-        let (begin, end) = (self.marker(BEGIN), self.marker(END));
-        let (mut opened, mut at) = (None, 0);
+        let begin = self.marker(BEGIN);
+        let end = self.marker(END);
+        let mut opened = None;
+        let mut at = 0;
         for (index, line) in text.split_inclusive('\n').enumerate() {
             match opened {
                 None if line.trim() == begin => opened = Some((index, at)),

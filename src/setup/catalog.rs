@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::block::Style;
-use super::entry::{Entry, Kind};
-use super::piece::{Content, Piece};
-use super::{Options, Part, Site, read_config};
+use super::entry::{ConfigEntry, EntryKind};
+use super::files::read_config;
+use super::options::{SetupOptions, SetupPart};
+use super::piece::{Piece, PieceContent};
+use super::site::Site;
 use crate::config;
 use crate::model::session::Runtime;
 use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
@@ -44,33 +46,33 @@ impl Scope {
 }
 
 pub fn policy(site: Site<'_>) -> Piece {
-    Piece { path: site.repo.main.join(config::PATH), content: Content::Seed(config::TEMPLATE) }
+    Piece { path: site.repo.main.join(config::PATH), content: PieceContent::Seed(config::TEMPLATE) }
 }
 
-pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<Piece> {
+pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
         for &scope in
             Scope::VARIANTS.iter().filter(|&&scope| options.user || scope == Scope::Project)
         {
-            if options.includes(Part::Hooks) {
+            if options.includes(SetupPart::Hooks) {
                 pieces.extend(hooks(profile, scope, scope.root(site), site.binary));
             }
-            if options.includes(Part::Mcp) {
+            if options.includes(SetupPart::Mcp) {
                 pieces.extend(mcp(profile, scope, scope.root(site), site.binary));
             }
         }
-        if options.includes(Part::Hooks) && profile.runtime == Runtime::Cursor {
+        if options.includes(SetupPart::Hooks) && profile.runtime == Runtime::Cursor {
             pieces.push(cursor_permissions(&site.repo.main));
         }
-        if options.includes(Part::Rules) {
+        if options.includes(SetupPart::Rules) {
             pieces.extend(rules(profile, &site.repo.main));
         }
     }
     pieces
 }
 
-pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<String> {
+pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> Vec<String> {
     let advise = |&runtime: &Runtime| {
         let profile = runtimes::profile(runtime);
         let Profile { title, wiring, .. } = profile;
@@ -86,28 +88,29 @@ pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &Options) -> Vec<St
             false => format!("{title}: {}", wiring.advice),
         }
     };
-    let wires_clients = options.includes(Part::Hooks) || options.includes(Part::Mcp);
+    let wires_clients = options.includes(SetupPart::Hooks) || options.includes(SetupPart::Mcp);
     runtimes.iter().filter(|_| wires_clients).map(advise).collect()
 }
 
 pub fn hooks(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Vec<Piece> {
     match profile.wiring.hooks {
         Hooks::Listed { file, versioned, events, entry } => {
-            let version = Entry { keys: vec!["version"], value: json!(1), kind: Kind::Required };
-            let hook = |&event: &&'static str| Entry {
+            let version =
+                ConfigEntry { keys: vec!["version"], value: json!(1), kind: EntryKind::Required };
+            let hook = |&event: &&'static str| ConfigEntry {
                 keys: vec!["hooks", event],
                 value: entry(binary, event),
-                kind: Kind::Item(wiring::is_our_entry),
+                kind: EntryKind::Item(wiring::is_our_entry),
             };
             let entries = versioned.then_some(version).into_iter().chain(events.iter().map(hook));
-            let content = Content::Entries(entries.collect());
+            let content = PieceContent::Entries(entries.collect());
             Vec::from_iter(scope.pick(file).map(|file| Piece { path: root.join(file), content }))
         }
         Hooks::Plugin { folder, files } => {
             let quoted = json!(binary.to_string_lossy()).to_string();
             let piece = |(name, text): &(&str, &str)| Piece {
                 path: root.join(folder).join(name),
-                content: Content::Whole(text.replace(r#""{binary}""#, &quoted)),
+                content: PieceContent::Whole(text.replace(r#""{binary}""#, &quoted)),
             };
             files.iter().filter(|_| scope == Scope::Project).map(piece).collect()
         }
@@ -120,24 +123,28 @@ pub fn mcp(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Optio
     if let Ok(Value::Object(mut extra)) = serde_json::from_str(extra) {
         value.as_object_mut()?.append(&mut extra);
     }
-    let entry =
-        Entry { keys: [table, &[SERVER_NAME][..]].concat(), value, kind: Kind::Table("command") };
-    Some(Piece { path: root.join(scope.pick(*file)?), content: Content::Entries(vec![entry]) })
+    let entry = ConfigEntry {
+        keys: [table, &[SERVER_NAME][..]].concat(),
+        value,
+        kind: EntryKind::Table("command"),
+    };
+    Some(Piece { path: root.join(scope.pick(*file)?), content: PieceContent::Entries(vec![entry]) })
 }
 
 fn cursor_permissions(root: &Path) -> Piece {
-    let entry = |list, value, kind| Entry { keys: vec!["permissions", list], value, kind };
-    let lists = ["allow", "deny"].map(|list| entry(list, json!([]), Kind::Required));
-    let ours =
-        cursor::PERMISSIONS.map(|allowed| entry("allow", json!(allowed), Kind::Item(|_| false)));
-    let content = Content::Entries(lists.into_iter().chain(ours).collect());
+    let entry = |list, value, kind| ConfigEntry { keys: vec!["permissions", list], value, kind };
+    let lists = ["allow", "deny"].map(|list| entry(list, json!([]), EntryKind::Required));
+    let ours = cursor::PERMISSIONS
+        .map(|allowed| entry("allow", json!(allowed), EntryKind::Item(|_| false)));
+    let content = PieceContent::Entries(lists.into_iter().chain(ours).collect());
     Piece { path: root.join(cursor::PERMISSIONS_FILE), content }
 }
 
 pub fn cursor_approval(home: &Path, mode: &str) -> Piece {
     let key = pitfalls::cursor::APPROVAL_KEY;
-    let entry = Entry { keys: Vec::new(), value: json!({key: mode}), kind: Kind::Table(key) };
-    Piece { path: pitfalls::cursor::cli_config(home), content: Content::Entries(vec![entry]) }
+    let entry =
+        ConfigEntry { keys: Vec::new(), value: json!({key: mode}), kind: EntryKind::Table(key) };
+    Piece { path: pitfalls::cursor::cli_config(home), content: PieceContent::Entries(vec![entry]) }
 }
 
 fn rules(profile: &Profile, root: &Path) -> Vec<Piece> {
@@ -147,7 +154,7 @@ fn rules(profile: &Profile, root: &Path) -> Vec<Piece> {
         .filter(|file| profile.runtime == Runtime::Cursor && root.join(file).is_file());
     let piece = |file| Piece {
         path: root.join(file),
-        content: Content::Block(Style::Markdown, PROTOCOL.to_owned()),
+        content: PieceContent::Block(Style::Markdown, PROTOCOL.to_owned()),
     };
     [imported.unwrap_or(own)].into_iter().chain(legacy).map(piece).collect()
 }

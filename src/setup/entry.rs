@@ -3,15 +3,15 @@
 use color_eyre::eyre::{Result, eyre};
 use serde_json::{Value, json};
 
-pub struct Entry {
+pub struct ConfigEntry {
     /// The keys that lead to it.
     pub keys: Vec<&'static str>,
     pub value: Value,
-    pub kind: Kind,
+    pub kind: EntryKind,
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum EntryKind {
     /// One item of a list, and how to tell an earlier version of it.
     Item(fn(&Value) -> bool),
     /// A table under our own name. Of one that exists, only this key is kept up to date.
@@ -20,7 +20,7 @@ pub enum Kind {
     Required,
 }
 
-impl Entry {
+impl ConfigEntry {
     pub fn add_to(&self, settings: &mut Value) -> Result<()> {
         let misshapen = |shape| eyre!("`{}` is not {shape}", self.keys.join("."));
         let mut slot = settings;
@@ -32,15 +32,15 @@ impl Entry {
             slot = table.entry(key).or_insert(Value::Null);
         }
         match (self.kind, slot) {
-            (Kind::Item(_), slot @ Value::Null) => *slot = json!([self.value]),
-            (Kind::Item(is_ours), Value::Array(items)) => put(items, &self.value, is_ours),
-            (Kind::Item(_), _) => return Err(misshapen("a list")),
+            (EntryKind::Item(_), slot @ Value::Null) => *slot = json!([self.value]),
+            (EntryKind::Item(is_ours), Value::Array(items)) => put(items, &self.value, is_ours),
+            (EntryKind::Item(_), _) => return Err(misshapen("a list")),
             (_, slot @ Value::Null) => *slot = self.value.clone(),
-            (Kind::Table(key), Value::Object(table)) => {
+            (EntryKind::Table(key), Value::Object(table)) => {
                 table.insert(key.to_owned(), self.value[key].clone());
             }
-            (Kind::Table(_), _) => return Err(misshapen("a table")),
-            (Kind::Required, _) => {}
+            (EntryKind::Table(_), _) => return Err(misshapen("a table")),
+            (EntryKind::Required, _) => {}
         }
         Ok(())
     }
@@ -58,11 +58,11 @@ impl Entry {
                     && table.shift_remove(*key).is_some()
                     && table.is_empty()
             }
-            ([], Value::Array(items), Kind::Item(is_ours)) if !items.is_empty() => {
+            ([], Value::Array(items), EntryKind::Item(is_ours)) if !items.is_empty() => {
                 take(items, &|item| is_ours(item) || *item == self.value);
                 items.is_empty()
             }
-            ([], _, Kind::Table(_)) => true,
+            ([], _, EntryKind::Table(_)) => true,
             _ => false,
         }
     }

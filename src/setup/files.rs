@@ -10,7 +10,7 @@ use color_eyre::eyre::{Result, WrapErr, ensure, eyre};
 use serde::{Deserialize, Serialize};
 
 use super::block::Style;
-use super::piece::{Content, Piece};
+use super::piece::{Piece, PieceContent};
 use super::report::{FileReport, Outcome};
 use crate::model::diff;
 use crate::model::ids::Digest;
@@ -27,20 +27,20 @@ pub enum Direction {
     Remove,
 }
 
-pub struct Plan<'a> {
+pub struct FilePlan<'a> {
     repo: &'a Repo,
     direction: Direction,
-    files: Vec<File>,
+    files: Vec<PlannedFile>,
 }
 
-struct File {
+struct PlannedFile {
     /// Past any links, so that a link stays one and two names for a file are edited once.
     target: PathBuf,
     pieces: Vec<Piece>,
 }
 
 /// A file's text now and as it should be. `None` is no file.
-struct Edit {
+struct FileEdit {
     before: Option<String>,
     after: Option<String>,
 }
@@ -59,14 +59,14 @@ struct Receipt {
     written: String,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> FilePlan<'a> {
     pub fn new(repo: &'a Repo, direction: Direction, pieces: Vec<Piece>) -> Self {
-        let mut files: Vec<File> = Vec::new();
+        let mut files: Vec<PlannedFile> = Vec::new();
         for piece in pieces {
             let target = paths::resolve(&piece.path);
             match files.iter_mut().find(|file| file.target == target) {
                 Some(file) => file.pieces.push(piece),
-                None => files.push(File { target, pieces: vec![piece] }),
+                None => files.push(PlannedFile { target, pieces: vec![piece] }),
             }
         }
         Self { repo, direction, files }
@@ -74,8 +74,9 @@ impl<'a> Plan<'a> {
 
     pub fn changing(&self) -> Vec<PathBuf> {
         let receipts = self.receipts();
-        let changes =
-            |file: &&File| self.edit(file, &receipts).is_ok_and(|edit| edit.before != edit.after);
+        let changes = |file: &&PlannedFile| {
+            self.edit(file, &receipts).is_ok_and(|edit| edit.before != edit.after)
+        };
         self.files.iter().filter(changes).map(|file| file.pieces[0].path.clone()).collect()
     }
 
@@ -101,7 +102,7 @@ impl<'a> Plan<'a> {
         Ok(reports)
     }
 
-    fn run_one(&self, file: &File, receipts: &mut Receipts, dry_run: bool) -> FileReport {
+    fn run_one(&self, file: &PlannedFile, receipts: &mut Receipts, dry_run: bool) -> FileReport {
         let done = self.edit(file, receipts).and_then(|edit| {
             if edit.before != edit.after && !dry_run {
                 file.save(&edit, receipts)?;
@@ -125,7 +126,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn edit(&self, file: &File, receipts: &Receipts) -> Result<Edit> {
+    fn edit(&self, file: &PlannedFile, receipts: &Receipts) -> Result<FileEdit> {
         let before = read(&file.target)?;
         let after = match self.direction {
             Direction::Add => file.with_ours(before.clone())?,
@@ -134,7 +135,7 @@ impl<'a> Plan<'a> {
         let is_read_only =
             fs::metadata(&file.target).is_ok_and(|file| file.permissions().readonly());
         ensure!(before == after || !is_read_only, "it is read-only");
-        Ok(Edit { before, after })
+        Ok(FileEdit { before, after })
     }
 
     /// Without receipts our pieces are still found and removed, so unreadable ones are no error.
@@ -148,7 +149,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl File {
+impl PlannedFile {
     fn with_ours(&self, text: Option<String>) -> Result<Option<String>> {
         self.pieces.iter().try_fold(text, |text, piece| piece.added(text.as_deref()).map(Some))
     }
@@ -161,7 +162,8 @@ impl File {
             })
         };
         let stripped = strip(text)?;
-        let is_seed = self.pieces.iter().any(|piece| matches!(piece.content, Content::Seed(_)));
+        let is_seed =
+            self.pieces.iter().any(|piece| matches!(piece.content, PieceContent::Seed(_)));
         // Parts of ours that were not asked for must stay, and the original has none of them.
         let mentions = |text: Option<&str>| text.unwrap_or_default().matches(SERVER_NAME).count();
         match self.receipt(text, receipts).map(|receipt| strip(receipt.original.as_deref())) {
@@ -179,7 +181,7 @@ impl File {
         receipts.files.get(&name(&self.target)).filter(|receipt| receipt.written == written)
     }
 
-    fn save(&self, Edit { before, after }: &Edit, receipts: &mut Receipts) -> Result<()> {
+    fn save(&self, FileEdit { before, after }: &FileEdit, receipts: &mut Receipts) -> Result<()> {
         let receipt = self.receipt(before.as_deref(), receipts);
         let original = receipt.map_or(before, |receipt| &receipt.original).clone();
         let missing = self.target.ancestors().skip(1).take_while(|folder| !folder.exists());
@@ -203,12 +205,12 @@ impl File {
     }
 
     fn mode(&self) -> u32 {
-        let is_script = matches!(self.pieces[0].content, Content::Block(Style::Script, _));
+        let is_script = matches!(self.pieces[0].content, PieceContent::Block(Style::Script, _));
         fs::metadata(&self.target).map_or(if is_script { 0o755 } else { 0o644 }, |file| file.mode())
     }
 }
 
-impl Edit {
+impl FileEdit {
     fn outcome(&self) -> Outcome {
         match (&self.before, &self.after) {
             (before, after) if before == after => Outcome::Unchanged,
@@ -236,6 +238,15 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     ensure!(metadata.len() <= SIZE_LIMIT, "it is larger than {} MiB", SIZE_LIMIT >> 20);
     let bytes = fs::read(path).wrap_err("it cannot be read")?;
     String::from_utf8(bytes).map(Some).map_err(|_| eyre!("it is not saved as UTF-8"))
+}
+
+/// The text of a config file, if it is a regular file of a sensible size.
+pub fn read_config(path: &Path) -> Option<String> {
+    read(path).ok().flatten()
+}
+
+pub fn is_installed(piece: &Piece) -> bool {
+    matches!(read(&piece.path), Ok(Some(text)) if piece.is_in(&text))
 }
 
 fn name(path: &Path) -> String {

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use strum::{Display, VariantArray};
 
 use super::block::Style;
-use super::entry::{Entry, Kind};
-use super::piece::{Content, Piece};
-use super::{Site, is_installed, read_config};
+use super::entry::{ConfigEntry, EntryKind};
+use super::files::{is_installed, read_config};
+use super::piece::{Piece, PieceContent};
+use super::site::Site;
+use crate::model::quote;
 use crate::model::text::shell_word;
 use crate::os::paths;
 use crate::repo::git;
@@ -46,7 +48,7 @@ pub fn chain(site: Site<'_>) -> Result<Chain> {
     let hook = hook_path(site)?;
     let text = read_config(&hook);
     let by_hand =
-        |why: &str| Chain { piece: None, advice: Some(format!("{} {why}.", hook.display())) };
+        |why: &str| Chain { piece: None, advice: Some(format!("{} {why}.", quote::path(&hook))) };
     for runner in Runner::VARIANTS {
         let is_in_charge = text.as_ref().is_none_or(|text| text.contains(runner.signature()));
         if let Some(piece) = runner.piece(site).filter(|_| is_in_charge) {
@@ -76,7 +78,8 @@ pub fn chain(site: Site<'_>) -> Result<Chain> {
     })
 }
 
-pub fn is_chained(site: Site<'_>) -> Result<bool> {
+/// Whether a commit runs `signalbox gate`, as far as the hook files show.
+pub fn is_gate_chained(site: Site<'_>) -> Result<bool> {
     let hook = hook_path(site)?;
     let by_hand = read_config(&hook).is_some_and(|text| text.contains(GATE));
     // A runner's config does nothing until the runner has installed its hook.
@@ -112,7 +115,7 @@ fn hook_path(site: Site<'_>) -> Result<PathBuf> {
 }
 
 fn script(path: PathBuf, binary: &Path) -> Piece {
-    Piece { path, content: Content::Block(Style::Script, line(binary)) }
+    Piece { path, content: PieceContent::Block(Style::Script, line(binary)) }
 }
 
 fn is_shell_script(text: &str) -> bool {
@@ -147,12 +150,12 @@ impl Runner {
 
     fn piece(self, site: Site<'_>) -> Option<Piece> {
         let entry = match self {
-            Self::Lefthook => Entry {
+            Self::Lefthook => ConfigEntry {
                 keys: vec![HOOK, "commands", SERVER_NAME],
                 value: json!({"run": line(site.binary)}),
-                kind: Kind::Table("run"),
+                kind: EntryKind::Table("run"),
             },
-            Self::PreCommit => Entry {
+            Self::PreCommit => ConfigEntry {
                 keys: vec!["repos"],
                 value: json!({"repo": "local", "hooks": [{
                     "id": SERVER_NAME,
@@ -162,10 +165,13 @@ impl Runner {
                     "pass_filenames": false,
                     "always_run": true,
                 }]}),
-                kind: Kind::Item(runs_gate),
+                kind: EntryKind::Item(runs_gate),
             },
         };
-        Some(Piece { path: self.config(&site.repo.main)?, content: Content::Entries(vec![entry]) })
+        Some(Piece {
+            path: self.config(&site.repo.main)?,
+            content: PieceContent::Entries(vec![entry]),
+        })
     }
 }
 

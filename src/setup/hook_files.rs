@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use strum::VariantArray;
 
-use super::{Format, Scope, Site, files};
+use super::catalog::Scope;
+use super::document::Format;
+use super::files;
+use super::site::Site;
 use crate::runtimes::Profile;
 use crate::runtimes::pitfalls::{self, Wired};
 use crate::runtimes::wiring::{self, Hooks};
@@ -25,14 +28,16 @@ impl HookFile {
     }
 
     pub fn wired(&self) -> Option<Wired<'_>> {
-        let (settings, is_project) = (self.settings.as_ref().ok()?, self.scope == Scope::Project);
+        let settings = self.settings.as_ref().ok()?;
+        let is_project = self.scope == Scope::Project;
         Some(Wired { path: &self.path, text: &self.text, settings, is_project })
     }
 
     /// A sentence for each reason why the runtime would load nothing from it.
     pub fn dropped(&self, site: Site<'_>, profile: &Profile) -> Vec<String> {
         let reasons = self.wired().map(|wired| pitfalls::dropped_because(profile.runtime, &wired));
-        let (title, name) = (profile.title, site.name_of(&self.path));
+        let title = profile.title;
+        let name = site.name_of(&self.path);
         reasons
             .iter()
             .flatten()

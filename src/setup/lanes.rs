@@ -7,8 +7,10 @@ use std::path::Path;
 
 use super::block::Style;
 use super::catalog::{self, Scope};
-use super::piece::{Content, Piece};
-use super::{Part, Site, is_installed, read_config};
+use super::files::{is_installed, read_config};
+use super::options::SetupPart;
+use super::piece::{Piece, PieceContent};
+use super::site::Site;
 use crate::model::session::Runtime;
 use crate::os::paths;
 use crate::repo::Repo;
@@ -18,7 +20,7 @@ use crate::runtimes::{self, Profile};
 const IGNORE_FILE: &str = ".gitignore";
 
 /// A lane gets the MCP server if the main checkout has it, or is among the `parts` being wired.
-pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime], parts: &[Part]) -> Vec<Piece> {
+pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime], parts: &[SetupPart]) -> Vec<Piece> {
     let mut all = Vec::new();
     for lane in
         site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone)
@@ -42,7 +44,7 @@ pub fn pieces(
     lane: &Path,
     profile: &Profile,
     binary: &Path,
-    parts: &[Part],
+    parts: &[SetupPart],
 ) -> Vec<Piece> {
     let Hooks::Listed { file, .. } = profile.wiring.hooks else { return Vec::new() };
     let Some(file) = file.project.filter(|file| wiring::is_per_checkout(file)) else {
@@ -61,7 +63,7 @@ pub fn pieces(
     };
     let mcp = |root| catalog::mcp(profile, Scope::Project, root, binary);
     let mut pieces = catalog::hooks(profile, Scope::Project, lane, binary);
-    let is_wired = |main: Piece| is_installed(&main) || parts.contains(&Part::Mcp);
+    let is_wired = |main: Piece| is_installed(&main) || parts.contains(&SetupPart::Mcp);
     pieces.extend(mcp(lane).filter(|_| mcp(&repo.main).is_some_and(is_wired)));
     pieces.retain(is_ours);
     if !pieces.is_empty() {
@@ -70,7 +72,7 @@ pub fn pieces(
         let body = format!("/{IGNORE_FILE}\n{}", patterns.join("\n"));
         pieces.insert(
             0,
-            Piece { path: ignore_file, content: Content::Block(Style::IgnoreList, body) },
+            Piece { path: ignore_file, content: PieceContent::Block(Style::IgnoreList, body) },
         );
     }
     pieces

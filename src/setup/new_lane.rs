@@ -4,13 +4,32 @@ use std::path::Path;
 
 use color_eyre::eyre::{Result, bail};
 
-use super::{Outcome, wire_lane};
+use super::catalog::Scope;
+use super::files::{Direction, FilePlan};
+use super::hook_files::{HookFile, hook_file};
+use super::lanes;
+use super::report::{FileReport, Outcome};
+use crate::model::quote;
 use crate::repo::Repo;
+use crate::runtimes::{self, wiring};
 
 /// Fails if a hook file had to be left alone, since that runtime would go unguarded there.
 pub fn wire(repo: &Repo, lane: &Path) -> Result<()> {
     match wire_lane(repo, lane)?.into_iter().find(|file| file.outcome == Outcome::LeftAlone) {
-        Some(file) => bail!("{}: {}", file.path.display(), file.reason.unwrap_or_default()),
+        Some(file) => bail!("{}: {}", quote::path(&file.path), file.reason.unwrap_or_default()),
         None => Ok(()),
     }
+}
+
+/// Gives a worktree the hook files that the main checkout has and it lacks, hidden from git.
+pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
+    let mut pieces = Vec::new();
+    for profile in runtimes::all() {
+        let main = hook_file(profile, Scope::Project, &repo.main);
+        if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in)
+        {
+            pieces.extend(lanes::pieces(repo, lane_root, profile, &binary, &[]));
+        }
+    }
+    FilePlan::new(repo, Direction::Add, pieces).run(false)
 }

@@ -7,16 +7,16 @@ use serde_json::json;
 
 use super::block::{SHEBANG, Style};
 use super::document::Format;
-use super::entry::{Entry, Kind};
+use super::entry::{ConfigEntry, EntryKind};
 use crate::model::diff;
 
 pub struct Piece {
     pub path: PathBuf,
-    pub content: Content,
+    pub content: PieceContent,
 }
 
-pub enum Content {
-    Entries(Vec<Entry>),
+pub enum PieceContent {
+    Entries(Vec<ConfigEntry>),
     Block(Style, String),
     /// A file that is all ours.
     Whole(String),
@@ -28,15 +28,15 @@ impl Piece {
     /// The text with this piece in it. `None` is a file that does not exist.
     pub fn added(&self, text: Option<&str>) -> Result<String> {
         keeping_encoding(text.unwrap_or_default(), |plain| match &self.content {
-            Content::Entries(entries) => {
+            PieceContent::Entries(entries) => {
                 let format = Format::of(&self.path);
                 let mut settings = format.read(plain)?;
                 entries.iter().try_for_each(|entry| entry.add_to(&mut settings))?;
                 format.rewrite(plain, &settings)
             }
-            Content::Block(style, body) => style.put(plain, body),
-            Content::Whole(whole) => Ok(whole.clone()),
-            Content::Seed(seed) => Ok(if text.is_some() { plain } else { seed }.to_owned()),
+            PieceContent::Block(style, body) => style.put(plain, body),
+            PieceContent::Whole(whole) => Ok(whole.clone()),
+            PieceContent::Seed(seed) => Ok(if text.is_some() { plain } else { seed }.to_owned()),
         })
     }
 
@@ -44,27 +44,30 @@ impl Piece {
     pub fn removed(&self, text: &str) -> Result<Option<String>> {
         let mut bare = String::new();
         let rest = keeping_encoding(text, |plain| match &self.content {
-            Content::Entries(entries) => {
+            PieceContent::Entries(entries) => {
                 let format = Format::of(&self.path);
                 let present = format.read(plain)?;
-                let (mut settings, mut least) = (present.clone(), json!({}));
+                let mut settings = present.clone();
+                let mut least = json!({});
                 entries.iter().for_each(|entry| entry.remove_from(&mut settings));
                 if settings == present {
                     return Ok(plain.to_owned());
                 }
-                for entry in entries.iter().filter(|entry| matches!(entry.kind, Kind::Required)) {
+                for entry in
+                    entries.iter().filter(|entry| matches!(entry.kind, EntryKind::Required))
+                {
                     entry.add_to(&mut settings)?;
                     entry.add_to(&mut least)?;
                 }
                 bare = least.to_string();
                 format.rewrite(plain, &settings)
             }
-            Content::Block(style, _) => {
+            PieceContent::Block(style, _) => {
                 bare = SHEBANG.to_owned();
                 style.remove(plain)
             }
-            Content::Whole(_) => Ok(String::new()),
-            Content::Seed(_) => Ok(plain.to_owned()),
+            PieceContent::Whole(_) => Ok(String::new()),
+            PieceContent::Seed(_) => Ok(plain.to_owned()),
         })?;
         // Letters are compared, not values, so that a comment keeps its file alive.
         let letters = |text: &str| {

@@ -8,7 +8,7 @@ use strum::Display;
 use crate::model::session::Runtime;
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct SetupReport {
     pub runtimes: Vec<Runtime>,
     pub dry_run: bool,
     pub files: Vec<FileReport>,

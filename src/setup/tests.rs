@@ -6,8 +6,9 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::block::Style;
-use super::piece::{Content, Piece};
-use super::{Format, Scope, catalog};
+use super::catalog::{self, Scope};
+use super::document::Format;
+use super::piece::{Piece, PieceContent};
 use crate::model::session::Runtime;
 use crate::runtimes::{self, wiring};
 
@@ -24,7 +25,7 @@ fn mcp(runtime: Runtime) -> Piece {
 }
 
 fn block(style: Style) -> Piece {
-    Piece { path: "file".into(), content: Content::Block(style, "signalbox".to_owned()) }
+    Piece { path: "file".into(), content: PieceContent::Block(style, "signalbox".to_owned()) }
 }
 
 #[track_caller]

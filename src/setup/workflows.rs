@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::piece::{Content, Piece};
+use super::piece::{Piece, PieceContent};
 use crate::model::session::Runtime;
 use crate::model::text::inline;
 use crate::model::workflow::PREFIX;
@@ -23,7 +23,7 @@ pub fn sources(root: &Path) -> Vec<Piece> {
     let seeds = |shelf: &'static Shelf| {
         let seed = move |&(name, text)| Piece {
             path: root.join(shelf.path(name)),
-            content: Content::Seed(text),
+            content: PieceContent::Seed(text),
         };
         shelf.shipped.iter().map(seed)
     };
@@ -45,8 +45,10 @@ pub fn generated(root: &Path, runtimes: &[Runtime]) -> Vec<Piece> {
         files.extend(personas.iter().filter_map(|persona| prompts::persona(runtime, persona)));
         files.extend(commands.iter().map(|command| prompts::command(runtime, command)));
     }
-    let piece =
-        |(path, text)| Piece { path: root.join::<String>(path), content: Content::Whole(text) };
+    let piece = |(path, text)| Piece {
+        path: root.join::<String>(path),
+        content: PieceContent::Whole(text),
+    };
     files.into_iter().map(piece).collect()
 }
 

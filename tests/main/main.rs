@@ -26,6 +26,7 @@ mod mcp;
 mod messages;
 mod notes;
 mod orientation;
+mod pipes;
 mod recovery;
 mod runs;
 mod runtimes;

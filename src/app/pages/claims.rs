@@ -6,10 +6,14 @@ use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use ratatui::text::{Line, Span};
 
-use super::{Page, Panel, Scene, Subject, gone};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
 use crate::model::change::{Hold, Place, describe_diff};
 use crate::model::ids::ZoneId;
+use crate::model::quote;
 use crate::model::text::some_of;
 use crate::model::time::{brief, parse_duration};
 use crate::model::zone::{Mode, Zone};
@@ -29,48 +33,53 @@ pub static PAGE: Page = Page {
     name: "Claims",
     help: "Zones and holds as a tree, with blame",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Zone(id) => Some(zone_detail(project, *id)),
+        Subject::HeldFile(place) => Some(file_detail(project, place)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'e',
             label: "extend",
             help: "Extend the zone",
-            target: Target::Selection(extend),
+            applies_to: AppliesTo::Row(extend),
         },
-        Action {
+        KeyBinding {
             key: 'd',
             label: "release",
             help: "Release the zone",
-            target: Target::Selection(release),
+            applies_to: AppliesTo::Row(release),
         },
-        Action {
+        KeyBinding {
             key: 'n',
             label: "new zone",
             help: "Claim a zone as the operator",
-            target: Target::View(claim),
+            applies_to: AppliesTo::View(claim),
         },
-        Action {
+        KeyBinding {
             key: 'c',
             label: "claim",
             help: "Claim a zone as the operator",
-            target: Target::Anywhere(claim),
+            applies_to: AppliesTo::Anywhere(claim),
         },
     ],
     ..Page::PLAIN
 };
 
 #[derive(Default)]
-struct Node<'a> {
+struct PathNode<'a> {
     children: BTreeMap<String, Self>,
-    claims: Vec<Claim<'a>>,
+    claims: Vec<ZoneOrHold<'a>>,
 }
 
-enum Claim<'a> {
+enum ZoneOrHold<'a> {
     Zone(&'a Zone),
     Hold(&'a Hold),
 }
 
-impl<'a> Node<'a> {
-    fn add(&mut self, path: &str, claim: Claim<'a>) {
+impl<'a> PathNode<'a> {
+    fn add(&mut self, path: &str, claim: ZoneOrHold<'a>) {
         path.split('/')
             .fold(self, |node, name| node.children.entry(name.to_owned()).or_default())
             .claims
@@ -79,12 +88,13 @@ impl<'a> Node<'a> {
 }
 
 fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
-    let (zones, mut root) = (zones::in_force(scene.project)?, Node::default());
+    let zones = zones::in_force(scene.project)?;
+    let mut root = PathNode::default();
     for zone in &zones {
-        root.add(&zone.pattern.to_string(), Claim::Zone(zone));
+        root.add(&zone.pattern.to_string(), ZoneOrHold::Zone(zone));
     }
-    for hold in scene.board.survey.holds.iter().filter(|hold| !hold.owner.is_operator()) {
-        root.add(scene.project.show(&hold.place).trim_start_matches('/'), Claim::Hold(hold));
+    for hold in scene.board.slow_facts.holds.iter().filter(|hold| !hold.owner.is_operator()) {
+        root.add(scene.project.show(&hold.place).trim_start_matches('/'), ZoneOrHold::Hold(hold));
     }
     let columns = [fit("Path"), fit("Owner"), fit("Claim"), fill("About")];
     let mut panel = Panel::new(
@@ -97,7 +107,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
 }
 
 /// `stem` is the drawing of the branches to the left; `None` at the top.
-fn list(scene: Scene<'_>, folder: &Node<'_>, stem: Option<&str>, panel: &mut Panel) {
+fn list(scene: Scene<'_>, folder: &PathNode<'_>, stem: Option<&str>, panel: &mut Panel) {
     for (at, (name, mut node)) in folder.children.iter().enumerate() {
         let mut name = name.clone();
         // A run of folders with nothing else in them takes one row.
@@ -116,14 +126,17 @@ fn list(scene: Scene<'_>, folder: &Node<'_>, stem: Option<&str>, panel: &mut Pan
         if node.claims.is_empty() {
             panel.push(
                 None,
-                [Line::from(vec![ink::faint(&branch), ink::plain(format!("{name}/"))])],
+                [Line::from(vec![
+                    ink::faint(&branch),
+                    ink::plain(quote::path(format!("{name}/"))),
+                ])],
             );
         }
         for (nth, claim) in node.claims.iter().enumerate() {
             let (subject, owner, kind, about) = describe(scene, claim);
             let path = Line::from(vec![
                 ink::faint(if nth == 0 { &branch } else { &below }),
-                ink::owned(&name, owner),
+                ink::owned(quote::path(&name), owner),
             ]);
             // A file's detail covers all of its holds, and the selection needs each subject only once.
             let is_repeat = panel
@@ -141,14 +154,17 @@ fn list(scene: Scene<'_>, folder: &Node<'_>, stem: Option<&str>, panel: &mut Pan
     }
 }
 
-fn describe<'a>(scene: Scene<'a>, claim: &Claim<'_>) -> (Subject, &'a str, Span<'static>, String) {
+fn describe<'a>(
+    scene: Scene<'a>,
+    claim: &ZoneOrHold<'_>,
+) -> (Subject, &'a str, Span<'static>, String) {
     let board = scene.board;
     match claim {
-        Claim::Zone(zone) => {
+        ZoneOrHold::Zone(zone) => {
             let kind = format!("{} zone, {}", zone.mode, brief(zone.expires.since(board.now)));
             (Subject::Zone(zone.id), board.name(zone.owner), ink::plain(kind), zone.reason.clone())
         }
-        Claim::Hold(hold) => {
+        ZoneOrHold::Hold(hold) => {
             let kind = match board
                 .session(hold.owner)
                 .is_some_and(|owner| owner.is_live(hold.seq, board.now))
@@ -169,9 +185,9 @@ fn describe<'a>(scene: Scene<'a>, claim: &Claim<'_>) -> (Subject, &'a str, Span<
     }
 }
 
-pub fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
+fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
     let zone = find(project, id)?;
-    let mut detail = Detail::new(format!("Zone {}", zone.pattern));
+    let mut detail = Detail::new(format!("Zone {}", pattern_of(&zone)));
     detail.field("Owner", [ink::owner(&project.name_of(zone.owner)?)]);
     detail.field(
         "Mode",
@@ -191,16 +207,19 @@ pub fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
     let covers = zone.pattern.matcher(project.repo.case());
     let files = git::list_files(&project.repo.main, &zone.pattern.base)?;
     detail.heading("Files in it");
-    detail.text(&match some_of(files.iter().filter(|file| covers(file)), FILES_SHOWN) {
+    detail.text(&match some_of(
+        files.iter().filter(|file| covers(file)).map(quote::path),
+        FILES_SHOWN,
+    ) {
         none if none.is_empty() => "None yet.".to_owned(),
         some => some,
     });
     Ok(detail)
 }
 
-pub fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
+fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
     let work = Work::of(project, place, files::read(&place.on_disk())?)?;
-    let mut detail = Detail::new(format!("Who changed {}", project.show(place)));
+    let mut detail = Detail::new(format!("Who changed {}", quote::path(project.show(place))));
     for hunk in recovery::blame_of(project, &work)?.hunks {
         let notes = [(hunk.removal, "  removed lines"), (!hunk.certain, "  uncertain")]
             .into_iter()
@@ -215,30 +234,43 @@ pub fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
     Ok(detail)
 }
 
+fn pattern_of(zone: &Zone) -> String {
+    quote::path(zone.pattern.to_string())
+}
+
 fn find(project: &Project, id: ZoneId) -> Result<Zone> {
     project.store.zone(id)?.ok_or_else(|| gone("zone"))
 }
 
-fn claim(_: Scene<'_>) -> Result<Step> {
+fn claim(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
         Question::line("A path, folder, glob or file#symbol", ""),
         Question::line("Reason", ""),
         Question::line("Mode: block or warn", "block"),
         Question::line("For how long?", "1h"),
     ];
-    Ok(Step::ask("Claim a zone", questions, |project, operator, [pattern, reason, mode, term]| {
-        let mode = mode.parse().map_err(|_| eyre!("the mode is `block` or `warn`"))?;
-        let term = parse_duration(&term).map_err(|error| eyre!(error))?;
-        let wish =
-            Wish { patterns: &[pattern], from: &project.repo.main, mode, reason: &reason, term };
-        Ok(report::claimed("you", &zones::claim(project, operator, &wish)?))
-    }))
+    Ok(NextStep::ask(
+        "Claim a zone",
+        questions,
+        |project, operator, [pattern, reason, mode, term]| {
+            let mode = mode.parse().map_err(|_| eyre!("the mode is `block` or `warn`"))?;
+            let term = parse_duration(&term).map_err(|error| eyre!(error))?;
+            let wish = Wish {
+                patterns: &[pattern],
+                from: &project.repo.main,
+                mode,
+                reason: &reason,
+                term,
+            };
+            Ok(report::claimed("you", &zones::claim(project, operator, &wish)?))
+        },
+    ))
 }
 
-fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Zone(id) = *subject else { return Ok(None) };
-    let title = format!("Extend {}", find(scene.project, id)?.pattern);
-    Ok(Some(Step::ask(
+    let title = format!("Extend {}", pattern_of(&find(scene.project, id)?));
+    Ok(Some(NextStep::ask(
         title,
         [Question::line("By how long?", "1h")],
         move |project, operator, [term]| {
@@ -249,16 +281,16 @@ fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
     )))
 }
 
-fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Zone(id) = *subject else { return Ok(None) };
     let zone = find(scene.project, id)?;
-    let mut question = Detail::new(format!("Release {}?", zone.pattern));
+    let mut question = Detail::new(format!("Release {}?", pattern_of(&zone)));
     question.text(&format!(
         "It is {}'s zone. Anybody may then write there.",
         scene.board.name(zone.owner)
     ));
-    Ok(Some(Step::confirm(question, move |project, operator| {
+    Ok(Some(NextStep::confirm(question, move |project, operator| {
         zones::take_away(project, operator, std::slice::from_ref(&zone))
-            .map(|()| format!("Released {}", zone.pattern))
+            .map(|()| format!("Released {}", pattern_of(&zone)))
     })))
 }

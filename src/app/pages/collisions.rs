@@ -3,10 +3,14 @@
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use super::{Page, Panel, Scene, Subject, gone};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
 use crate::model::change::describe_diff;
 use crate::model::ids::{CollisionId, SessionId};
+use crate::model::quote;
 use crate::model::request::{Collision, RequestKind};
 use crate::ops::collisions::{self, Resolution};
 use crate::ops::{Project, undo};
@@ -20,38 +24,42 @@ pub static PAGE: Page = Page {
     name: "Collisions",
     help: "Where two parties met, with both changes",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Collision(id) => Some(detail(project, *id)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'a',
             label: "let through",
             help: "Let the refused action through, for 10 minutes",
-            target: Target::Selection(|scene, it| settle(scene, it, Resolution::LetThrough)),
+            applies_to: AppliesTo::Row(|scene, it| settle(scene, it, Resolution::LetThrough)),
         },
-        Action {
+        KeyBinding {
             key: 'r',
             label: "restore",
             help: "Put back the work that was lost",
-            target: Target::Selection(|scene, it| settle(scene, it, Resolution::Restore)),
+            applies_to: AppliesTo::Row(|scene, it| settle(scene, it, Resolution::Restore)),
         },
-        Action {
+        KeyBinding {
             key: 'x',
             label: "keep",
             help: "Keep things as they are, and say why",
-            target: Target::Selection(|scene, it| {
+            applies_to: AppliesTo::Row(|scene, it| {
                 settle(scene, it, Resolution::Keep(String::new()))
             }),
         },
-        Action {
+        KeyBinding {
             key: 'v',
             label: "give",
             help: "Give the claim to the newcomer",
-            target: Target::Selection(|scene, it| settle(scene, it, Resolution::Give)),
+            applies_to: AppliesTo::Row(|scene, it| settle(scene, it, Resolution::Give)),
         },
-        Action {
+        KeyBinding {
             key: 's',
             label: "share",
             help: "Let both write there from now on",
-            target: Target::Selection(|scene, it| settle(scene, it, Resolution::Share)),
+            applies_to: AppliesTo::Row(|scene, it| settle(scene, it, Resolution::Share)),
         },
     ],
     badge: |board| {
@@ -78,7 +86,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
             scene.party(it.newcomer),
             scene.party(it.holder),
             ink::faint(it.rule.to_string()).into(),
-            ink::plain(&it.claim).into(),
+            ink::plain(quote::path(&it.claim)).into(),
         ];
         panel.push(Subject::Collision(it.id), cells);
     }
@@ -95,9 +103,9 @@ fn outcome(collision: &Collision) -> Span<'static> {
     }
 }
 
-pub fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
+fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
     let it = project.store.collision(id)?.ok_or_else(|| gone("collision"))?;
-    let mut detail = Detail::new(format!("Collision at {}", it.claim));
+    let mut detail = Detail::new(format!("Collision at {}", quote::path(&it.claim)));
     detail.field(
         "Outcome",
         [outcome(&it), ink::faint(format!("  {} rule, at {}", it.rule, it.at.clock()))],
@@ -119,7 +127,7 @@ pub fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
     super::notes::add_those_on(project, &it.place.path, &mut detail)?;
     if it.after.is_some() || it.is_loss() {
         let fate = if it.refused { "The refused change" } else { "The change that was made" };
-        detail.heading(format!("{fate} to {}", it.place.path));
+        detail.heading(format!("{fate} to {}", quote::path(&it.place.path)));
         detail.diff(&describe_diff(
             &project.store.content(it.before)?,
             &project.store.content(it.after)?,
@@ -129,7 +137,7 @@ pub fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
         for held in
             undo::plan(project, it.holder)?.reversals.iter().filter(|held| held.place == it.place)
         {
-            detail.heading(format!("The held change to {}", it.place.path));
+            detail.heading(format!("The held change to {}", quote::path(&it.place.path)));
             detail.diff(&held.own_diff());
         }
     }
@@ -148,22 +156,23 @@ fn party(project: &Project, side: &str, id: SessionId, detail: &mut Detail) -> R
     Ok(())
 }
 
-fn settle(scene: Scene<'_>, subject: &Subject, resolution: Resolution) -> Result<Option<Step>> {
+fn settle(scene: Scene<'_>, subject: &Subject, resolution: Resolution) -> Result<Option<NextStep>> {
     let Subject::Collision(id) = *subject else { return Ok(None) };
     let it = scene.project.store.collision(id)?.ok_or_else(|| gone("collision"))?;
     if let Some(obstacle) = resolution.obstacle(&it) {
-        return Ok(Some(Step::Unavailable(obstacle.to_owned())));
+        return Ok(Some(NextStep::Unavailable(obstacle.to_owned())));
     }
-    let (newcomer, claim) = (scene.board.name(it.newcomer), &it.claim);
+    let newcomer = scene.board.name(it.newcomer);
+    let claim = quote::path(&it.claim);
     let done = match resolution {
         Resolution::LetThrough => format!("Let {newcomer} through. Both are told."),
         Resolution::Give => format!("Gave {claim} to {newcomer}. Both are told."),
         Resolution::Share => format!("They share {claim} now. Both are told."),
         Resolution::Restore => {
-            format!("Restored {}, after a snapshot. Both are told.", it.place.path)
+            format!("Restored {}, after a snapshot. Both are told.", quote::path(&it.place.path))
         }
         Resolution::Keep(_) => {
-            return Ok(Some(Step::ask(
+            return Ok(Some(NextStep::ask(
                 format!("Keep {claim} as it is"),
                 [Question::text("Why? The agent is told.", "")],
                 move |project, operator, [reason]| {
@@ -173,7 +182,7 @@ fn settle(scene: Scene<'_>, subject: &Subject, resolution: Resolution) -> Result
             )));
         }
     };
-    Ok(Some(Step::run(move |project, operator| {
+    Ok(Some(NextStep::run(move |project, operator| {
         collisions::resolve(project, operator, id, &resolution).map(|()| done)
     })))
 }

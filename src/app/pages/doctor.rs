@@ -5,8 +5,11 @@ use std::cmp::Reverse;
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use super::{Page, Panel, Scene, Subject};
-use crate::app::actions::{Action, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
 use crate::doctor::{self, Depth};
 use crate::model::health::{Finding, Level};
 use crate::views::detail::Detail;
@@ -17,18 +20,22 @@ pub static PAGE: Page = Page {
     name: "Doctor",
     help: "Whether Signalbox is really guarding",
     panels,
+    detail: |_, subject| match subject {
+        Subject::Finding(finding) => Some(Ok(detail(finding))),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'f',
             label: "fix",
             help: "Make the finding's repair",
-            target: Target::Selection(fix),
+            applies_to: AppliesTo::Row(fix),
         },
-        Action {
+        KeyBinding {
             key: 'r',
             label: "full check",
             help: "Check again, also running the hooks and servers",
-            target: Target::View(examine),
+            applies_to: AppliesTo::View(examine),
         },
     ],
     split: Split::ShortDetail,
@@ -36,7 +43,7 @@ pub static PAGE: Page = Page {
 };
 
 fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
-    let mut findings: Vec<_> = scene.board.survey.health.iter().flatten().collect();
+    let mut findings: Vec<_> = scene.board.slow_facts.health.iter().flatten().collect();
     findings.sort_by_key(|finding| Reverse(finding.level));
     let mut panel =
         Panel::new("Doctor", [fit("Level"), fit("Check"), fill("Finding")], "Checking…");
@@ -58,7 +65,7 @@ fn level(level: Level) -> Span<'static> {
     }
 }
 
-pub fn detail(finding: &Finding) -> Detail {
+fn detail(finding: &Finding) -> Detail {
     let mut detail = Detail::new(&finding.check);
     detail.line([level(finding.level), ink::plain(format!("  {}", finding.message))]);
     if let Some(fix) = &finding.fix {
@@ -68,25 +75,25 @@ pub fn detail(finding: &Finding) -> Detail {
     detail
 }
 
-fn fix(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn fix(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Finding(finding) = subject.clone() else { return Ok(None) };
     if finding.repair.is_none() {
-        return Ok(Some(Step::Unavailable(
+        return Ok(Some(NextStep::Unavailable(
             "it has no repair that is safe to make for you".to_owned(),
         )));
     }
-    let whereabouts = scene.whereabouts.clone();
-    Ok(Some(Step::Run(Box::new(move |_, _| {
-        let said = doctor::fix(whereabouts.site(), &[finding]).join(" ");
-        Ok(Step::Examined(doctor::examine(whereabouts.site(), Depth::Quick), said))
+    let owned_site = scene.owned_site.clone();
+    Ok(Some(NextStep::Run(Box::new(move |_, _| {
+        let said = doctor::fix(owned_site.site(), &[finding]).join(" ");
+        Ok(NextStep::Examined(doctor::examine(owned_site.site(), Depth::Quick), said))
     }))))
 }
 
-fn examine(scene: Scene<'_>) -> Result<Step> {
-    let whereabouts = scene.whereabouts.clone();
-    Ok(Step::Run(Box::new(move |_, _| {
-        Ok(Step::Examined(
-            doctor::examine(whereabouts.site(), Depth::Thorough),
+fn examine(scene: Scene<'_>) -> Result<NextStep> {
+    let owned_site = scene.owned_site.clone();
+    Ok(NextStep::Run(Box::new(move |_, _| {
+        Ok(NextStep::Examined(
+            doctor::examine(owned_site.site(), Depth::Thorough),
             "Checked everything".to_owned(),
         ))
     })))

@@ -3,10 +3,14 @@
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use super::{Page, Panel, Scene, Subject, gone};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
 use crate::model::gate::Finding;
 use crate::model::ids::{Seq, SessionId};
+use crate::model::quote;
 use crate::model::request::Request;
 use crate::model::text::{count, headline, shell_word};
 use crate::model::time::Time;
@@ -20,18 +24,22 @@ pub static PAGE: Page = Page {
     name: "Intents",
     help: "Why each burst of changes was made",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Intent(seq) => Some(detail(project, *seq)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'A',
             label: "approve file",
             help: "Approve whatever this session does to the tests in this file",
-            target: Target::Selection(approve_file),
+            applies_to: AppliesTo::Row(approve_file),
         },
-        Action {
+        KeyBinding {
             key: 'S',
             label: "scope",
             help: "Set the files that the session may write",
-            target: Target::Selection(set_scope),
+            applies_to: AppliesTo::Row(set_scope),
         },
     ],
     ..Page::PLAIN
@@ -58,7 +66,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
     Ok(vec![panel])
 }
 
-pub fn detail(project: &Project, seq: Seq) -> Result<Detail> {
+fn detail(project: &Project, seq: Seq) -> Result<Detail> {
     let burst = intents::log(project)?
         .into_iter()
         .find(|it| it.seq == seq)
@@ -75,7 +83,7 @@ pub fn detail(project: &Project, seq: Seq) -> Result<Detail> {
     detail.heading(if burst.stated { "In its own words" } else { "Its prompt" });
     detail.text(&burst.text);
     for file in intents::touched(project, &burst)? {
-        detail.heading(&file.path);
+        detail.heading(quote::path(&file.path));
         detail.text(&file.symbols.join(", "));
     }
     Ok(detail)
@@ -107,7 +115,7 @@ pub fn hearing(project: &Project, request: &Request, detail: &mut Detail) -> Res
         None => {}
         Some([]) => detail.heading("It has no uncommitted change to the code"),
         Some(code) => code.iter().for_each(|(path, diff)| {
-            detail.heading(format!("Its change to {path}"));
+            detail.heading(format!("Its change to {}", quote::path(path)));
             detail.diff(diff);
         }),
     }
@@ -125,7 +133,7 @@ pub fn second_look(project: &Project, session: SessionId, detail: &mut Detail) -
     let scope = scope::of(project, session)?;
     if !scope.is_empty() {
         detail.heading("Scope");
-        detail.text(&scope.join("\n"));
+        detail.text(&Vec::from_iter(scope.iter().map(quote::path)).join("\n"));
     }
     let findings = report::of_session(project, session)?;
     if !findings.is_empty() {
@@ -135,18 +143,21 @@ pub fn second_look(project: &Project, session: SessionId, detail: &mut Detail) -
     Ok(())
 }
 
-fn approve_file(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn approve_file(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Request(id) = *subject else { return Ok(None) };
     let is_open = scene.board.requests.iter().any(|request| request.id == id);
     Ok(scene.project.store.test_change(id)?.filter(|_| is_open).map(|_| {
-        Step::run(move |project, operator| {
+        NextStep::run(move |project, operator| {
             let request = requests::approve_file(project, operator, id)?;
-            Ok(format!("Approved the tests in {} for that session", request.place.path))
+            Ok(format!(
+                "Approved the tests in {} for that session",
+                quote::path(request.place.path)
+            ))
         })
     }))
 }
 
-fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Session(id) = *subject else { return Ok(None) };
     let Some(session) = scene.board.session(id).filter(|_| !id.is_operator()).cloned() else {
         return Ok(None);
@@ -154,7 +165,7 @@ fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
     let present: Vec<_> = scope::of(scene.project, id)?.iter().map(|it| shell_word(it)).collect();
     let question =
         Question::line("Paths, folders or globs. Leave it empty for no scope.", present.join(" "));
-    Ok(Some(Step::ask(
+    Ok(Some(NextStep::ask(
         format!("Scope of {}", session.name),
         [question],
         move |project, operator, [answer]| {

@@ -3,7 +3,9 @@
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use super::{Page, Panel, Resting, Subject, gone};
+use crate::app::page::{Follows, Page};
+use crate::app::panel::Panel;
+use crate::app::subject::{Subject, gone};
 use crate::model::change::describe_diff;
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::Seq;
@@ -16,7 +18,11 @@ pub static PAGE: Page = Page {
     name: "Log",
     help: "The latest events. Moving stops following them, and G starts again",
     panels: |scene| Ok(vec![panel("Log", scene.board.feed.iter())]),
-    resting: Resting::Last,
+    detail: |project, subject| match subject {
+        Subject::Event(seq) => Some(detail(project, *seq)),
+        _ => None,
+    },
+    follows: Follows::Last,
     split: Split::TablesFirst,
     ..Page::PLAIN
 };
@@ -70,7 +76,7 @@ fn kind(kind: EventKind) -> Span<'static> {
     ink(format!("{:<9}", kind.to_string().replace('_', " ")))
 }
 
-pub fn detail(project: &Project, seq: Seq) -> Result<Detail> {
+fn detail(project: &Project, seq: Seq) -> Result<Detail> {
     let event = project
         .store
         .events_after(Seq(seq.0 - 1), 1)?

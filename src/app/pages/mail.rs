@@ -3,8 +3,11 @@
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use super::{Page, Panel, Scene, Subject, gone};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
 use crate::model::ids::HandoffId;
 use crate::model::mail::{Handoff, HandoffState, Mail};
 use crate::model::request::RequestKind;
@@ -22,30 +25,35 @@ pub static PAGE: Page = Page {
     name: "Handoffs",
     help: "Handoffs, drafts and messages",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Handoff(id) => Some(handoff_detail(project, *id)),
+        Subject::Message(id) => Some(message_detail(project, *id)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'e',
             label: "edit",
             help: "Edit the handoff, or send a draft on",
-            target: Target::Selection(edit),
+            applies_to: AppliesTo::Row(edit),
         },
-        Action {
+        KeyBinding {
             key: 'm',
             label: "reply",
             help: "Reply to the message",
-            target: Target::Selection(reply),
+            applies_to: AppliesTo::Row(reply),
         },
-        Action {
+        KeyBinding {
             key: 'd',
             label: "dismiss",
             help: "Mark the message as read",
-            target: Target::Selection(dismiss),
+            applies_to: AppliesTo::Row(dismiss),
         },
-        Action {
+        KeyBinding {
             key: 'n',
             label: "new message",
             help: "Write to a session, a runtime or all",
-            target: Target::View(compose),
+            applies_to: AppliesTo::View(compose),
         },
     ],
     badge: |board| {
@@ -104,7 +112,7 @@ fn state(handoff: &Handoff) -> Span<'static> {
     }
 }
 
-pub fn handoff_detail(project: &Project, id: HandoffId) -> Result<Detail> {
+fn handoff_detail(project: &Project, id: HandoffId) -> Result<Detail> {
     let handoff = project.store.handoff(id)?.ok_or_else(|| gone("handoff"))?;
     let to = if handoff.to.is_empty() {
         ink::faint("nobody yet: e sends it on")
@@ -132,7 +140,7 @@ pub fn handoff_detail(project: &Project, id: HandoffId) -> Result<Detail> {
     Ok(detail)
 }
 
-pub fn message_detail(project: &Project, id: i64) -> Result<Detail> {
+fn message_detail(project: &Project, id: i64) -> Result<Detail> {
     let message = project.store.message(id)?.ok_or_else(|| gone("message"))?;
     let mut detail = Detail::new(format!("Message at {}", message.at.clock()));
     let [from, to] =
@@ -143,7 +151,7 @@ pub fn message_detail(project: &Project, id: i64) -> Result<Detail> {
     Ok(detail)
 }
 
-fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Handoff(id) = *subject else { return Ok(None) };
     let Handoff { state, to, summary, next, .. } =
         scene.project.store.handoff(id)?.ok_or_else(|| gone("handoff"))?;
@@ -151,7 +159,7 @@ fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
         HandoffState::Draft => "Send this work on",
         HandoffState::Offered | HandoffState::Approved => "Edit the handoff",
         HandoffState::Delivered | HandoffState::Rejected => {
-            return Ok(Some(Step::Unavailable(format!("it is already {state}"))));
+            return Ok(Some(NextStep::Unavailable(format!("it is already {state}"))));
         }
     };
     let questions = [
@@ -159,7 +167,7 @@ fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
         Question::text("Summary", summary),
         Question::text("Next", next),
     ];
-    Ok(Some(Step::ask(title, questions, move |project, operator, [to, summary, next]| {
+    Ok(Some(NextStep::ask(title, questions, move |project, operator, [to, summary, next]| {
         let handoff = handoffs::edit(project, operator, id, Letter { to, summary, next })?;
         Ok(if handoff.state == HandoffState::Offered {
             "Saved. a approves it.".to_owned()
@@ -170,8 +178,8 @@ fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
 }
 
 /// Asks for a message to `to`. Sending it marks the one that it `answers` as read.
-pub fn write_to(to: String, answers: Option<Mail>) -> Step {
-    Step::ask(
+pub fn write_to(to: String, answers: Option<Mail>) -> NextStep {
+    NextStep::ask(
         format!("Message to {to}"),
         [Question::text("It arrives with the agent's next tool call.", "")],
         move |project, operator, [text]| {
@@ -182,7 +190,7 @@ pub fn write_to(to: String, answers: Option<Mail>) -> Step {
     )
 }
 
-fn reply(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn reply(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Message(id) = *subject else { return Ok(None) };
     let message = scene.project.store.message(id)?.ok_or_else(|| gone("message"))?;
     let other = message.sender.filter(|sender| !sender.is_operator()).unwrap_or(message.recipient);
@@ -192,20 +200,20 @@ fn reply(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
     )))
 }
 
-fn dismiss(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn dismiss(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let unread =
         scene.board.letters.iter().find(|letter| *subject == Subject::Message(letter.id)).cloned();
     Ok(unread.map(|letter| {
-        Step::run(move |project, operator| {
+        NextStep::run(move |project, operator| {
             mail::mark_read(project, operator, &letter).map(|()| "Marked as read".to_owned())
         })
     }))
 }
 
-fn compose(_: Scene<'_>) -> Result<Step> {
+fn compose(_: Scene<'_>) -> Result<NextStep> {
     let questions =
         [Question::line("To: a session, a runtime or all", "all"), Question::text("Message", "")];
-    Ok(Step::ask("New message", questions, |project, operator, [to, text]| {
+    Ok(NextStep::ask("New message", questions, |project, operator, [to, text]| {
         Ok(report::sent(&mail::send(project, operator, &to, &text)?))
     }))
 }

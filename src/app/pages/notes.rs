@@ -5,10 +5,14 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use super::{Page, Panel, Scene, Subject};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
 use crate::model::ids::NoteId;
 use crate::model::note::Note;
+use crate::model::quote;
 use crate::model::text::{headline, shell_word};
 use crate::ops::notes::{self, Draft};
 use crate::ops::{Actor, Project};
@@ -24,26 +28,40 @@ pub static PAGE: Page = Page {
     name: "Notes",
     help: "Facts that sessions have left for each other",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Note(id) => Some(detail(project, *id)),
+        _ => None,
+    },
     actions: &[
-        Action { key: 'e', label: "edit", help: "Edit the note", target: Target::Selection(edit) },
-        Action {
+        KeyBinding {
+            key: 'e',
+            label: "edit",
+            help: "Edit the note",
+            applies_to: AppliesTo::Row(edit),
+        },
+        KeyBinding {
             key: 'm',
             label: "to memory",
             help: "Add the note to a committed memory",
-            target: Target::Selection(export),
+            applies_to: AppliesTo::Row(export),
         },
-        Action {
+        KeyBinding {
             key: 'd',
             label: "delete",
             help: "Delete the note",
-            target: Target::Selection(remove),
+            applies_to: AppliesTo::Row(remove),
         },
-        Action { key: 'n', label: "new note", help: "Write a note", target: Target::View(add) },
-        Action {
+        KeyBinding {
+            key: 'n',
+            label: "new note",
+            help: "Write a note",
+            applies_to: AppliesTo::View(add),
+        },
+        KeyBinding {
             key: 's',
             label: "search",
             help: "Search every note, the unlisted old ones too",
-            target: Target::View(search),
+            applies_to: AppliesTo::View(search),
         },
     ],
     ..Page::PLAIN
@@ -68,11 +86,12 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
     Ok(vec![panel])
 }
 
-pub fn detail(project: &Project, id: NoteId) -> Result<Detail> {
+fn detail(project: &Project, id: NoteId) -> Result<Detail> {
     let note = notes::find(project, id)?;
     let mut detail = Detail::new(format!("Note {id}"));
     detail.field("By", [ink::owner(&note.author)]);
-    for (label, list) in [("Tags", &note.tags), ("Paths", &note.paths)] {
+    let paths = note.paths.iter().map(quote::path).collect();
+    for (label, list) in [("Tags", &note.tags), ("Paths", &paths)] {
         if !list.is_empty() {
             detail.field(label, [ink::plain(list.join(", "))]);
         }
@@ -96,7 +115,7 @@ fn cite(note: &Note, detail: &mut Detail) {
 }
 
 /// The form for a new note, or for changing `old`.
-fn form(old: Option<Note>) -> Step {
+fn form(old: Option<Note>) -> NextStep {
     let id = old.as_ref().map(|note| note.id);
     let (text, tags, paths) = old.map(|it| (it.text, it.tags, it.paths)).unwrap_or_default();
     let paths: Vec<_> = paths.iter().map(|path| shell_word(path)).collect();
@@ -106,10 +125,11 @@ fn form(old: Option<Note>) -> Step {
         Question::line("Paths whose next editor is told", paths.join(" ")),
     ];
     let title = id.map_or_else(|| "New note".to_owned(), |id| format!("Edit note {id}"));
-    Step::ask(title, questions, move |project, operator, [text, tags, paths]| {
+    NextStep::ask(title, questions, move |project, operator, [text, tags, paths]| {
         let paths =
             shlex::split(&paths).ok_or_else(|| eyre!("a quote in the paths is not closed"))?;
-        let (draft, root) = (Draft { text, tags: vec![tags], paths }, &project.repo.main);
+        let draft = Draft { text, tags: vec![tags], paths };
+        let root = &project.repo.main;
         Ok(report::notes::kept(&match id {
             Some(id) => notes::edit(project, operator, id, &draft, root)?,
             None => notes::add(project, operator, &draft, root)?,
@@ -117,19 +137,19 @@ fn form(old: Option<Note>) -> Step {
     })
 }
 
-fn add(_: Scene<'_>) -> Result<Step> {
+fn add(_: Scene<'_>) -> Result<NextStep> {
     Ok(form(None))
 }
 
-fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
     Ok(Some(form(Some(notes::find(scene.project, id)?))))
 }
 
-fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
     let question = Question::line("The memory's name, under .signalbox/memories", "notes");
-    Ok(Some(Step::ask(
+    Ok(Some(NextStep::ask(
         format!("Export note {id}"),
         [question],
         move |project, operator, [name]| {
@@ -141,22 +161,22 @@ fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
     )))
 }
 
-fn remove(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn remove(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
     let question = Detail { title: format!("Delete note {id}?"), ..detail(scene.project, id)? };
-    Ok(Some(Step::confirm(question, move |project, operator| {
+    Ok(Some(NextStep::confirm(question, move |project, operator| {
         notes::remove(project, operator, id).map(|_| format!("Deleted note {id}"))
     })))
 }
 
-fn search(_: Scene<'_>) -> Result<Step> {
+fn search(_: Scene<'_>) -> Result<NextStep> {
     let submit = |project: &Project, _: &Actor, answers: &[String]| {
         let found = notes::search(project, &answers.concat(), FOUND)?;
         let best = found.first().cloned().ok_or_else(|| eyre!("no note has any of those words"))?;
         let mut matches = Detail::new(format!("Edit the best match, note {}?", best.id));
         found.iter().for_each(|note| cite(note, &mut matches));
-        Ok(Step::Confirm(matches, Box::new(|_, _| Ok(form(Some(best))))))
+        Ok(NextStep::Confirm(matches, Box::new(|_, _| Ok(form(Some(best))))))
     };
     let questions = vec![Question::line("Words", "")];
-    Ok(Step::Ask { title: "Search the notes".to_owned(), questions, submit: Arc::new(submit) })
+    Ok(NextStep::Ask { title: "Search the notes".to_owned(), questions, submit: Arc::new(submit) })
 }

@@ -3,9 +3,14 @@
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use super::{Page, Panel, Resting, Scene, Subject, gone, lanes, log, sessions};
-use crate::app::actions::{Action, Question, Step, Target};
+use super::{lanes, log, sessions};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::{Follows, Page};
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
 use crate::model::ids::RequestId;
+use crate::model::quote;
 use crate::model::request::{Request, RequestKind, RequestState};
 use crate::model::session::State;
 use crate::model::text::headline;
@@ -21,33 +26,37 @@ pub static PAGE: Page = Page {
     name: "Overview",
     help: "What needs you, and who is doing what",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Request(id) => Some(detail(project, *id)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'a',
             label: "approve",
             help: "Approve the request",
-            target: Target::Selection(approve),
+            applies_to: AppliesTo::Row(approve),
         },
-        Action {
+        KeyBinding {
             key: 'x',
             label: "reject",
             help: "Reject the request, and say why",
-            target: Target::Selection(reject),
+            applies_to: AppliesTo::Row(reject),
         },
-        Action {
+        KeyBinding {
             key: 'O',
             label: "guards",
             help: "Turn all refusals off for a while, or on again",
-            target: Target::Anywhere(switch_guards),
+            applies_to: AppliesTo::Anywhere(switch_guards),
         },
-        Action {
+        KeyBinding {
             key: 'T',
             label: "trust",
             help: "Read and allow the commands that this repository names",
-            target: Target::Anywhere(trust),
+            applies_to: AppliesTo::Anywhere(trust),
         },
     ],
-    resting: Resting::First,
+    follows: Follows::First,
     split: Split::TablesFirst,
     ..Page::PLAIN
 };
@@ -82,7 +91,7 @@ fn queue(scene: Scene<'_>) -> Result<Panel> {
             Subject::Collision(loss.id),
             "lost work".to_owned(),
             loss.holder,
-            format!("{}: {}", loss.claim, loss.action),
+            format!("{}: {}", quote::path(&loss.claim), loss.action),
         ));
     }
     for letter in &board.letters {
@@ -112,7 +121,7 @@ fn queue(scene: Scene<'_>) -> Result<Panel> {
             ],
         );
     }
-    if !board.survey.untrusted.is_empty() {
+    if !board.slow_facts.untrusted.is_empty() {
         let hint =
             ink::faint("This repository names commands that will not run yet. T shows them.");
         panel.push(None, ["".into(), ink::plain("trust").into(), "".into(), hint.into()]);
@@ -131,7 +140,12 @@ fn subject_of(project: &Project, request: &Request) -> Result<(Subject, String)>
         RequestKind::Collision => match project.store.collisions_behind(request.id)?.first() {
             Some(it) => Some((
                 Subject::Collision(it.id),
-                format!("wants {} from {}: {}", it.claim, project.name_of(it.holder)?, it.action),
+                format!(
+                    "wants {} from {}: {}",
+                    quote::path(&it.claim),
+                    project.name_of(it.holder)?,
+                    it.action
+                ),
             )),
             None => None,
         },
@@ -140,7 +154,7 @@ fn subject_of(project: &Project, request: &Request) -> Result<(Subject, String)>
     Ok(behind.unwrap_or_else(|| plain(Subject::Request(request.id))))
 }
 
-pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
+fn detail(project: &Project, id: RequestId) -> Result<Detail> {
     let request = project.store.request(id)?.ok_or_else(|| gone("request"))?;
     let session = project.store.session(request.session)?;
     let mut detail = Detail::new(format!("Request {id}"));
@@ -167,18 +181,18 @@ fn open_request(scene: Scene<'_>, subject: &Subject) -> Result<Option<RequestId>
     }))
 }
 
-fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let approve = |id| {
-        Step::run(move |project, operator| {
+        NextStep::run(move |project, operator| {
             requests::approve(project, operator, id).map(|_| format!("Approved request {id}"))
         })
     };
     Ok(open_request(scene, subject)?.map(approve))
 }
 
-fn reject(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn reject(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(open_request(scene, subject)?.map(|id| {
-        Step::ask(
+        NextStep::ask(
             format!("Reject request {id}"),
             [Question::text("Why? The agent is told.", "")],
             move |project, operator, [reason]| {
@@ -189,13 +203,13 @@ fn reject(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
     }))
 }
 
-fn switch_guards(scene: Scene<'_>) -> Result<Step> {
+fn switch_guards(scene: Scene<'_>) -> Result<NextStep> {
     if scene.board.off_until.is_some() {
-        return Ok(Step::run(|project, operator| {
+        return Ok(NextStep::run(|project, operator| {
             control::turn_on(project, operator).map(|()| "Guards are on".to_owned())
         }));
     }
-    Ok(Step::ask(
+    Ok(NextStep::ask(
         "Refuse nothing, and keep recording",
         [Question::line("For how long?", "1h")],
         |project, operator, [term]| {
@@ -206,17 +220,17 @@ fn switch_guards(scene: Scene<'_>) -> Result<Step> {
     ))
 }
 
-fn trust(scene: Scene<'_>) -> Result<Step> {
-    let commands = scene.board.survey.untrusted.clone();
+fn trust(scene: Scene<'_>) -> Result<NextStep> {
+    let commands = scene.board.slow_facts.untrusted.clone();
     if commands.is_empty() {
-        return Ok(Step::Unavailable("no command is waiting to be trusted".to_owned()));
+        return Ok(NextStep::Unavailable("no command is waiting to be trusted".to_owned()));
     }
     let mut question = Detail::new("Let Signalbox run these commands, with your rights?");
     for command in &commands {
         question.heading(&command.source);
         question.text(&command.line);
     }
-    Ok(Step::confirm(question, move |project, operator| {
+    Ok(NextStep::confirm(question, move |project, operator| {
         trust::grant(project, operator, &commands)
             .map(|()| "Trusted, until their text changes".to_owned())
     }))

@@ -3,9 +3,13 @@
 use color_eyre::Result;
 use ratatui::text::{Line, Span};
 
-use super::{Page, Panel, Scene, Subject};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
 use crate::model::ids::RunId;
+use crate::model::quote;
 use crate::model::request::RequestKind;
 use crate::model::run::{Run, RunState};
 use crate::ops::runs::start::{self, Wish};
@@ -24,36 +28,40 @@ pub static PAGE: Page = Page {
     name: "Runs",
     help: "Workflow runs, with each gate's evidence",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Run(id) => Some(detail(project, *id)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'a',
             label: "approve",
             help: "Approve the stage that waits, or else all stages in advance",
-            target: Target::Selection(approve),
+            applies_to: AppliesTo::Row(approve),
         },
-        Action {
+        KeyBinding {
             key: 'v',
             label: "advance",
             help: "Try the stage's gates",
-            target: Target::Selection(try_gates),
+            applies_to: AppliesTo::Row(try_gates),
         },
-        Action {
+        KeyBinding {
             key: 'W',
             label: "waive",
             help: "Move the run on without its gates",
-            target: Target::Selection(waive),
+            applies_to: AppliesTo::Row(waive),
         },
-        Action {
+        KeyBinding {
             key: 'd',
             label: "cancel",
             help: "Cancel the run",
-            target: Target::Selection(cancel),
+            applies_to: AppliesTo::Row(cancel),
         },
-        Action {
+        KeyBinding {
             key: 'n',
             label: "new run",
             help: "Start a run for an agent to take",
-            target: Target::View(begin),
+            applies_to: AppliesTo::View(begin),
         },
     ],
     badge: |board| board.requests.iter().filter(|it| it.kind == RequestKind::Stage).count(),
@@ -105,13 +113,13 @@ fn owner(run: &RunView) -> Span<'static> {
     run.owner.as_deref().map_or_else(|| ink::faint("nobody"), ink::owner)
 }
 
-pub fn detail(project: &Project, id: RunId) -> Result<Detail> {
+fn detail(project: &Project, id: RunId) -> Result<Detail> {
     let view::RunDetail { run, needs, .. } = view::detail(project, &runs::find(project, id)?)?;
     let mut detail = Detail::new(format!("Run {id}: {}", run.title));
     detail.is_live = true;
     detail.field("Owner", [owner(&run)]);
     if let Some(lane) = &run.lane {
-        detail.field("Lane", [ink::plain(lane.to_string_lossy())]);
+        detail.field("Lane", [ink::plain(quote::path(lane))]);
     }
     needs.iter().for_each(|need| detail.field("Needs", [ink::warn(need)]));
     for stage in &run.stages {
@@ -143,13 +151,13 @@ fn evidence(gate: &GateView, detail: &mut Detail) {
 fn while_active(
     scene: Scene<'_>,
     subject: &Subject,
-    step: impl FnOnce(Run) -> Step,
-) -> Result<Option<Step>> {
+    step: impl FnOnce(Run) -> NextStep,
+) -> Result<Option<NextStep>> {
     let Subject::Run(id) = *subject else { return Ok(None) };
     let run = runs::find(scene.project, id)?;
     Ok(Some(match run.state {
         RunState::Active => step(run),
-        state => Step::Unavailable(format!("it is already {state}")),
+        state => NextStep::Unavailable(format!("it is already {state}")),
     }))
 }
 
@@ -159,14 +167,14 @@ fn question(run: &Run, title: String, consequence: &str) -> Detail {
     question
 }
 
-fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
         let mut open = scene.board.requests.iter().map(|request| request.id);
         match open.find(|id| run.progress.request == Some(*id)) {
-            Some(id) => Step::run(move |project, operator| {
+            Some(id) => NextStep::run(move |project, operator| {
                 requests::approve(project, operator, id).map(|_| format!("Approved request {id}"))
             }),
-            None => Step::confirm(
+            None => NextStep::confirm(
                 question(
                     &run,
                     "Approve every stage in advance?".to_owned(),
@@ -181,42 +189,42 @@ fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
     })
 }
 
-fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |Run { id, .. }| {
-        Step::run(move |project, operator| {
+        NextStep::run(move |project, operator| {
             let attempt = advance::advance(project, operator, id)?;
             Ok(if attempt.passed { attempt.run.headline() } else { format!("Run {id} is held") })
         })
     })
 }
 
-fn waive(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn waive(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
         let title = format!("Waive the gates of {}?", run.stage().name.0);
-        Step::confirm(
+        NextStep::confirm(
             question(&run, title, "They stay on record as waived."),
             move |project, operator| Ok(advance::waive(project, operator, run.id)?.run.headline()),
         )
     })
 }
 
-fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
         let title = format!("Cancel run {}?", run.id);
         let consequence = "Its child runs end with it. Their work stays as it is.";
-        Step::confirm(question(&run, title, consequence), move |project, operator| {
+        NextStep::confirm(question(&run, title, consequence), move |project, operator| {
             Ok(runs::cancel(project, operator, run.id)?.headline())
         })
     })
 }
 
-fn begin(_: Scene<'_>) -> Result<Step> {
+fn begin(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
         Question::line("Workflow", "feature"),
         Question::line("Title", ""),
         Question::text("Tickets, one a line, if it has child runs", ""),
     ];
-    Ok(Step::ask("Start a run", questions, |project, operator, [workflow, title, tickets]| {
+    Ok(NextStep::ask("Start a run", questions, |project, operator, [workflow, title, tickets]| {
         let tickets = tickets.lines().map(str::to_owned).collect();
         let wish = Wish { workflow, title, tickets, ..Wish::default() };
         let id = start::start(project, operator, &wish, new_lane::wire, &mut |_| {})?.id;

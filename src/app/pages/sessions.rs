@@ -3,9 +3,14 @@
 use color_eyre::Result;
 use ratatui::text::Line;
 
-use super::{Page, Panel, Scene, Subject, log, mail};
-use crate::app::actions::{Action, Step, Target};
+use super::{log, mail};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
 use crate::model::ids::SessionId;
+use crate::model::quote;
 use crate::model::session::{Link, Session, State};
 use crate::model::text::{count, some_of};
 use crate::model::time::Time;
@@ -22,36 +27,40 @@ pub static PAGE: Page = Page {
     name: "Sessions",
     help: "Each agent's subagents, claims, diff and timeline",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Session(id) => Some(detail(project, *id)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'm',
             label: "message",
             help: "Send the session a message",
-            target: Target::Selection(message),
+            applies_to: AppliesTo::Row(message),
         },
-        Action {
+        KeyBinding {
             key: 'p',
             label: "pause",
             help: "Pause the session, so that it can only read",
-            target: Target::Selection(pause),
+            applies_to: AppliesTo::Row(pause),
         },
-        Action {
+        KeyBinding {
             key: 'p',
             label: "resume",
             help: "Resume the paused session",
-            target: Target::Selection(resume),
+            applies_to: AppliesTo::Row(resume),
         },
-        Action {
+        KeyBinding {
             key: 'u',
             label: "undo",
             help: "Take back the session's uncommitted changes, after a preview",
-            target: Target::Selection(take_back),
+            applies_to: AppliesTo::Row(take_back),
         },
-        Action {
+        KeyBinding {
             key: 'd',
             label: "release",
             help: "Release all of the session's claims",
-            target: Target::Selection(release),
+            applies_to: AppliesTo::Row(release),
         },
     ],
     ..Page::PLAIN
@@ -86,7 +95,7 @@ pub fn panel<'a>(scene: Scene<'_>, sessions: impl Iterator<Item = &'a Session>) 
             .filter(|mark| mark.0);
         let held = scene
             .board
-            .survey
+            .slow_facts
             .lanes
             .iter()
             .find(|lane| lane.holder.as_ref() == Some(&session.name))
@@ -116,7 +125,7 @@ pub fn panel<'a>(scene: Scene<'_>, sessions: impl Iterator<Item = &'a Session>) 
     Ok(panel)
 }
 
-pub fn detail(project: &Project, id: SessionId) -> Result<Detail> {
+fn detail(project: &Project, id: SessionId) -> Result<Detail> {
     let session = project.store.session(id)?;
     let known = |value: Option<String>| value.map_or(ink::faint(UNKNOWN), ink::plain);
     let mut detail = Detail::new(&session.name);
@@ -177,13 +186,13 @@ pub fn detail(project: &Project, id: SessionId) -> Result<Detail> {
 
 fn claims(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
     for lane in project.store.lanes_held_by(id)? {
-        detail.field("Lane", [ink::plain(lane.display().to_string())]);
+        detail.field("Lane", [ink::plain(quote::path(lane))]);
     }
     for zone in project.store.zones_of(id)? {
         detail.field(
             "Zone",
             [
-                ink::plain(zone.pattern.to_string()),
+                ink::plain(quote::path(zone.pattern.to_string())),
                 ink::faint(format!("  {} {}", zone.mode, zone.reason)),
             ],
         );
@@ -192,7 +201,7 @@ fn claims(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
         for hold in holds::parsed(project, &work)?.iter().filter(|hold| hold.owner == id) {
             detail.field(
                 "Holds",
-                [ink::plain(some_of(hold.footprint.patterns(&hold.place.path), 6))],
+                [ink::plain(some_of(hold.footprint.patterns(&quote::path(&hold.place.path)), 6))],
             );
         }
     }
@@ -202,7 +211,7 @@ fn claims(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
 fn own_diff(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
     let plan = undo::plan(project, id)?;
     for reversal in &plan.reversals {
-        detail.heading(format!("Its changes to {}", project.show(&reversal.place)));
+        detail.heading(format!("Its changes to {}", quote::path(project.show(&reversal.place))));
         detail.diff(&reversal.own_diff());
     }
     for (what, places) in [
@@ -211,7 +220,7 @@ fn own_diff(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()>
     ] {
         if !places.is_empty() {
             detail.heading(what);
-            detail.text(&places.join("\n"));
+            detail.text(&Vec::from_iter(places.iter().map(quote::path)).join("\n"));
         }
     }
     Ok(())
@@ -222,49 +231,49 @@ fn selected<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a Session> {
     scene.board.session(*id)
 }
 
-fn message(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn message(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).map(|session| mail::write_to(session.name.clone(), None)))
 }
 
-fn pause(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn pause(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).filter(|session| !session.paused).cloned().map(
         |Session { id, name, .. }| {
-            Step::run(move |project, operator| {
+            NextStep::run(move |project, operator| {
                 control::pause(project, operator, id).map(|()| format!("Paused {name}"))
             })
         },
     ))
 }
 
-fn resume(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn resume(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).filter(|session| session.paused).cloned().map(
         |Session { id, name, .. }| {
-            Step::run(move |project, operator| {
+            NextStep::run(move |project, operator| {
                 control::resume(project, operator, id).map(|()| format!("Resumed {name}"))
             })
         },
     ))
 }
 
-fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).cloned().map(|Session { id, name, .. }| {
         let mut question = Detail::new(format!("Release all claims of {name}?"));
         question.text("Its zones, holds and lanes go, and others may then write there. Its changes stay as they are.");
-        Step::confirm(question, move |project, operator| zones::release_session(project, operator, id).map(|_| format!("{name} holds nothing now")))
+        NextStep::confirm(question, move |project, operator| zones::release_session(project, operator, id).map(|_| format!("{name} holds nothing now")))
     }))
 }
 
-fn take_back(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn take_back(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject)
         .cloned()
-        .map(|session| Step::Run(Box::new(move |project, _| preview_undo(project, &session)))))
+        .map(|session| NextStep::Run(Box::new(move |project, _| preview_undo(project, &session)))))
 }
 
-fn preview_undo(project: &Project, session: &Session) -> Result<Step> {
+fn preview_undo(project: &Project, session: &Session) -> Result<NextStep> {
     let plan = undo::plan(project, session.id)?;
     plan.check()?;
     if plan.reversals.is_empty() {
-        return Ok(Step::Unavailable(format!("{} has no uncommitted changes", session.name)));
+        return Ok(NextStep::Unavailable(format!("{} has no uncommitted changes", session.name)));
     }
     let mut question = Detail::new(format!(
         "Undo {}'s changes to {}?",
@@ -272,10 +281,10 @@ fn preview_undo(project: &Project, session: &Session) -> Result<Step> {
         count(plan.reversals.len(), "file")
     ));
     for reversal in &plan.reversals {
-        question.heading(project.show(&reversal.place));
+        question.heading(quote::path(project.show(&reversal.place)));
         question.diff(&reversal.undoing_diff());
     }
-    Ok(Step::confirm(question, move |project, operator| {
+    Ok(NextStep::confirm(question, move |project, operator| {
         undo::apply(project, operator, &plan)
             .map(|snapshot| format!("Undone. Snapshot {snapshot} takes that back."))
     }))

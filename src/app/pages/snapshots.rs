@@ -2,10 +2,14 @@
 
 use color_eyre::Result;
 
-use super::{Page, Panel, Scene, Subject};
-use crate::app::actions::{Action, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
 use crate::model::change::describe_diff;
 use crate::model::ids::Seq;
+use crate::model::quote;
 use crate::model::text::{count, some_of};
 use crate::ops::Project;
 use crate::ops::recovery::{self, Restoration, SavedKind, Side};
@@ -21,18 +25,22 @@ pub static PAGE: Page = Page {
     name: "Snapshots",
     help: "Earlier versions of files, to restore",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Saved(seq) => Some(detail(project, *seq)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'r',
             label: "restore",
             help: "Put back the snapshot, or the file as it was before the change",
-            target: Target::Selection(|_, it| Ok(restore(it, Side::Before))),
+            applies_to: AppliesTo::Row(|_, it| Ok(restore(it, Side::Before))),
         },
-        Action {
+        KeyBinding {
             key: 'R',
             label: "as it left it",
             help: "Put back the file as the change left it",
-            target: Target::Selection(redo),
+            applies_to: AppliesTo::Row(redo),
         },
     ],
     ..Page::PLAIN
@@ -49,7 +57,8 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         let kind = if it.kind == SavedKind::Snapshot { ink::accent } else { ink::faint }(
             it.kind.to_string(),
         );
-        let what = ink::plain(format!("{}: {}", it.reason, some_of(&it.paths, 3)));
+        let what =
+            ink::plain(format!("{}: {}", it.reason, some_of(it.paths.iter().map(quote::path), 3)));
         panel.push(
             Subject::Saved(it.id),
             [
@@ -64,7 +73,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
     Ok(vec![panel])
 }
 
-pub fn detail(project: &Project, id: Seq) -> Result<Detail> {
+fn detail(project: &Project, id: Seq) -> Result<Detail> {
     preview(
         project,
         format!("What restoring {id} would change"),
@@ -76,7 +85,7 @@ fn preview(project: &Project, title: String, restorations: &[Restoration]) -> Re
     let mut detail = Detail::new(title);
     for (place, content) in restorations.iter().take(FILES_SHOWN) {
         let present = files::read(&place.on_disk())?;
-        detail.heading(project.show(place));
+        detail.heading(quote::path(project.show(place)));
         match present == *content {
             true => detail.line([ink::faint("It is like that now.")]),
             false => detail.diff(&describe_diff(&present, content)),
@@ -88,18 +97,18 @@ fn preview(project: &Project, title: String, restorations: &[Restoration]) -> Re
     Ok(detail)
 }
 
-fn redo(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn redo(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Saved(id) = *subject else { return Ok(None) };
     Ok(scene.project.store.change(id)?.and_then(|_| restore(subject, Side::After)))
 }
 
-fn restore(subject: &Subject, side: Side) -> Option<Step> {
+fn restore(subject: &Subject, side: Side) -> Option<NextStep> {
     let Subject::Saved(id) = *subject else { return None };
-    Some(Step::Run(Box::new(move |project, _| {
+    Some(NextStep::Run(Box::new(move |project, _| {
         let files = recovery::contents(project, id, side, &[])?;
         let question =
             preview(project, format!("Restore {}?", count(files.len(), "file")), &files)?;
-        Ok(Step::confirm(question, move |project, operator| {
+        Ok(NextStep::confirm(question, move |project, operator| {
             recovery::restore(project, operator, id, &files)
                 .map(|snapshot| format!("Restored. Snapshot {snapshot} takes that back."))
         }))

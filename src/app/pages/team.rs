@@ -3,8 +3,12 @@
 use color_eyre::Result;
 use ratatui::text::{Line, Span};
 
-use super::{Page, Panel, Scene, Subject, gone};
-use crate::app::actions::{Action, Question, Step, Target};
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
+use crate::model::quote;
 use crate::model::session::OPERATOR_NAME;
 use crate::model::text::{count, some_of};
 use crate::model::time::brief;
@@ -21,21 +25,25 @@ pub static PAGE: Page = Page {
     name: "Team",
     help: "Sessions, zones and changes on other machines",
     panels,
+    detail: |project, subject| match subject {
+        Subject::Remote(name) => Some(detail(project, name)),
+        _ => None,
+    },
     actions: &[
-        Action {
+        KeyBinding {
             key: 'm',
             label: "message",
             help: "Write to the session, or to the machine's operator",
-            target: Target::Selection(write),
+            applies_to: AppliesTo::Row(write),
         },
-        Action {
+        KeyBinding {
             key: 's',
             label: "sync",
             help: "Sync with the team now",
-            target: Target::View(sync),
+            applies_to: AppliesTo::View(sync),
         },
     ],
-    badge: |board| board.survey.team.as_ref().map_or(0, |team| team.overlaps.len()),
+    badge: |board| board.slow_facts.team.as_ref().map_or(0, |team| team.overlaps.len()),
     ..Page::PLAIN
 };
 
@@ -50,7 +58,7 @@ pub fn gauge(freshness: &Freshness) -> Span<'static> {
 }
 
 fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
-    let Some(status) = &scene.board.survey.team else {
+    let Some(status) = &scene.board.slow_facts.team else {
         let hint = "This clone is in no team. `signalbox team join URL` joins one.";
         return Ok(vec![Panel::new("Team", [fill("")], hint)]);
     };
@@ -74,7 +82,8 @@ fn sessions(scene: Scene<'_>, status: &TeamStatus) -> Panel {
     for clone in &status.clones {
         let operator = format!("{OPERATOR_NAME}@{}", clone.clone);
         let state = if clone.away { ink::faint("away") } else { ink::good("here") };
-        let changing = some_of(clone.checkouts.iter().flat_map(|it| &it.changing), 5);
+        let changing =
+            some_of(clone.checkouts.iter().flat_map(|it| &it.changing).map(quote::path), 5);
         let cells = [
             short(&operator),
             state.into(),
@@ -103,14 +112,20 @@ fn zones(scene: Scene<'_>, status: &TeamStatus) -> Panel {
     for clone in &status.clones {
         for zone in &clone.zones {
             let terms = format!("{}, {}", zone.mode, brief(zone.expires.since(scene.board.now)));
-            let cells = [&zone.pattern, &terms, &zone.reason].map(|text| ink::plain(text).into());
+            let cells = [&quote::path(&zone.pattern), &terms, &zone.reason]
+                .map(|text| ink::plain(text).into());
             let cells = whose(clone).into_iter().chain([short(&zone.owner)]).chain(cells);
             panel.push(Subject::Zone(zone.id), cells);
         }
     }
     for pattern in &status.local_only {
-        let cells =
-            [ink::faint("you"), "".into(), "".into(), ink::plain(pattern), ink::warn("local-only")];
+        let cells = [
+            ink::faint("you"),
+            "".into(),
+            "".into(),
+            ink::plain(quote::path(pattern)),
+            ink::warn("local-only"),
+        ];
         panel.push(None, cells.map(Into::into));
     }
     panel
@@ -130,7 +145,7 @@ fn overlaps(status: &TeamStatus) -> Panel {
 }
 
 /// The clone that the session called `name` is on.
-pub fn detail(project: &Project, name: &str) -> Result<Detail> {
+fn detail(project: &Project, name: &str) -> Result<Detail> {
     let is_home = |clone: &Teammate| name.ends_with(&format!("@{}", clone.clone));
     let clone =
         status::status(project)?.clones.into_iter().find(is_home).ok_or_else(|| gone("clone"))?;
@@ -149,7 +164,7 @@ pub fn detail(project: &Project, name: &str) -> Result<Detail> {
     for checkout in &clone.checkouts {
         detail
             .heading(format!("Changing in {}", checkout.branch.as_ref().unwrap_or(&checkout.name)));
-        detail.text(&some_of(&checkout.changing, CHANGES_SHOWN));
+        detail.text(&some_of(checkout.changing.iter().map(quote::path), CHANGES_SHOWN));
         if checkout.unlisted > 0 {
             detail.line([ink::faint(format!(
                 "{} not listed",
@@ -160,17 +175,18 @@ pub fn detail(project: &Project, name: &str) -> Result<Detail> {
     Ok(detail)
 }
 
-fn write(_: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn write(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Remote(name) = subject.clone() else { return Ok(None) };
-    let (title, questions) = (format!("Write to {name}"), [Question::text("Message", "")]);
-    Ok(Some(Step::ask(title, questions, move |project, operator, [text]| {
+    let title = format!("Write to {name}");
+    let questions = [Question::text("Message", "")];
+    Ok(Some(NextStep::ask(title, questions, move |project, operator, [text]| {
         let words = report::sent(&mail::send(project, operator, &name, &text)?);
         report::team::with_outage(project, words, report::team::Meanwhile::Queued)
     })))
 }
 
-fn sync(_: Scene<'_>) -> Result<Step> {
-    Ok(Step::run(|project, operator| {
+fn sync(_: Scene<'_>) -> Result<NextStep> {
+    Ok(NextStep::run(|project, operator| {
         team::sync(project, Some(operator)).map(|()| "Synced".to_owned())
     }))
 }

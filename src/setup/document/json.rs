@@ -5,6 +5,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
+use super::lists::align;
+
 pub fn read(text: &str) -> Result<Value> {
     Ok(parse(text)?.to_serde_value().unwrap_or_default())
 }
@@ -53,7 +55,7 @@ fn edit_array(array: &CstArray, wanted: &[Value]) {
     let nodes = array.elements();
     let present: Vec<_> =
         nodes.iter().map(|node| node.to_serde_value().unwrap_or_default()).collect();
-    let (fates, added) = super::align(&present, wanted);
+    let (fates, added) = align(&present, wanted);
     for (node, fate) in nodes.into_iter().zip(fates) {
         match fate {
             Some(value) if edit(&node, value) => continue,

@@ -4,6 +4,7 @@
 //! touches only the parts that differ, and the result is read back before anyone may save it.
 
 mod json;
+mod lists;
 mod toml;
 mod yaml;
 
@@ -58,15 +59,4 @@ impl Format {
         ensure!(is_faithful, "its layout (an anchor or a repeated key?) cannot be edited safely");
         Ok(edited)
     }
-}
-
-/// For each present item of a list, the wanted item that it becomes, if any; then those to append.
-fn align<'a>(present: &[Value], wanted: &'a [Value]) -> (Vec<Option<&'a Value>>, &'a [Value]) {
-    let mut rest = wanted;
-    let mut fates = Vec::new();
-    for (at, item) in present.iter().enumerate() {
-        let goes = present.len() - at > rest.len() && rest.first() != Some(item);
-        fates.push(if goes { None } else { rest.split_off_first() });
-    }
-    (fates, rest)
 }

@@ -3,6 +3,8 @@
 use color_eyre::eyre::{Result, bail, ensure, eyre};
 use serde_json::Value;
 
+use super::lists::align;
+
 const STEP: usize = 2;
 
 pub fn read(text: &str) -> Result<Value> {
@@ -37,7 +39,7 @@ fn edit(block: &[&str], present: &Value, wanted: &Value) -> Result<Vec<String>> 
                 .collect(),
         ),
         (Value::Array(old), Value::Array(new)) => {
-            let (fates, added) = super::align(old, new);
+            let (fates, added) = align(old, new);
             (
                 old.iter().zip(fates).map(|(value, fate)| (None, value, fate)).collect(),
                 added.iter().flat_map(|value| render(None, value, depth)).collect(),
@@ -60,7 +62,8 @@ fn edit(block: &[&str], present: &Value, wanted: &Value) -> Result<Vec<String>> 
 }
 
 fn edit_member(lines: &[&str], key: Option<&str>, old: &Value, new: &Value) -> Result<Vec<String>> {
-    let (head, depth) = (lines[0], indent(lines[0]));
+    let head = lines[0];
+    let depth = indent(lines[0]);
     let (code, comment) = head.split_at(head.find(" #").unwrap_or(head.len()));
     if !has_members(old) || !has_members(new) {
         let mut fresh = render(key, new, depth);

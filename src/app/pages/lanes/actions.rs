@@ -3,8 +3,10 @@
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use crate::app::actions::{Action, Question, Step, Target};
-use crate::app::pages::{Scene, Subject, gone};
+use super::labels;
+use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
 use crate::ops::lanes::make::{self, Opened};
 use crate::ops::lanes::{LaneStatus, land, remove};
 use crate::ops::{Actor, Project};
@@ -12,35 +14,35 @@ use crate::setup::new_lane;
 use crate::views::detail::Detail;
 use crate::views::ink;
 
-pub const ALL: &[Action] = &[
-    Action { key: 'n', label: "new", help: "Make a lane", target: Target::View(new) },
-    Action {
+pub const ALL: &[KeyBinding] = &[
+    KeyBinding { key: 'n', label: "new", help: "Make a lane", applies_to: AppliesTo::View(new) },
+    KeyBinding {
         key: 'l',
         label: "land",
         help: "Check the lane's merged result, and advance the base branch",
-        target: Target::Selection(|scene, it| Ok(lane(scene, it).map(|it| land(scene, it)))),
+        applies_to: AppliesTo::Row(|scene, it| Ok(lane(scene, it).map(|it| land(scene, it)))),
     },
-    Action {
+    KeyBinding {
         key: 'd',
         label: "remove",
         help: "Remove the lane, after a snapshot of what is uncommitted",
-        target: Target::Selection(|scene, it| Ok(lane(scene, it).map(remove))),
+        applies_to: AppliesTo::Row(|scene, it| Ok(lane(scene, it).map(remove))),
     },
-    Action {
+    KeyBinding {
         key: 'l',
         label: "lane",
         help: "Give the newcomer a lane of its own",
-        target: Target::Selection(part),
+        applies_to: AppliesTo::Row(part),
     },
 ];
 
 fn lane<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a LaneStatus> {
     let Subject::Lane(root) = subject else { return None };
-    scene.board.survey.lanes.iter().find(|lane| lane.path == *root)
+    scene.board.slow_facts.lanes.iter().find(|lane| lane.path == *root)
 }
 
-fn new(_: Scene<'_>) -> Result<Step> {
-    Ok(Step::ask("Make a lane", [Question::line("Name", "")], |project, operator, [name]| {
+fn new(_: Scene<'_>) -> Result<NextStep> {
+    Ok(NextStep::ask("Make a lane", [Question::line("Name", "")], |project, operator, [name]| {
         let lane = make::new(project, operator, &name, new_lane::wire, &mut |_| {})?;
         made(&lane, format!("Made the lane {name}."))
     }))
@@ -51,26 +53,28 @@ fn made(lane: &Opened, toast: String) -> Result<String> {
     Ok(toast)
 }
 
-fn land(scene: Scene<'_>, lane: &LaneStatus) -> Step {
+fn land(scene: Scene<'_>, lane: &LaneStatus) -> NextStep {
     if lane.gone {
-        return Step::Unavailable("its folder is gone".to_owned());
+        return NextStep::Unavailable("its folder is gone".to_owned());
     }
-    let (name, base) = (lane.name.clone(), &scene.board.survey.forecast.base);
+    let name = lane.name.clone();
+    let base = &scene.board.slow_facts.forecast.base;
     let mut question = Detail::new(format!("Land {name} on {base}?"));
     question.field("Work", [ink::plain(lane.progress())]);
-    question.field("Forecast", [super::outlook(scene, lane)]);
+    question.field("Forecast", [labels::outlook(scene, lane)]);
     question.field("Check", [ink::plain(scene.project.config.lanes.check().unwrap_or("none"))]);
-    Step::confirm(question, move |project, operator| {
+    NextStep::confirm(question, move |project, operator| {
         land::start(project, operator, &name).map(|()| format!("Queued {name} to land."))
     })
 }
 
 /// Asks once it knows what is at stake, which takes git.
-fn remove(lane: &LaneStatus) -> Step {
+fn remove(lane: &LaneStatus) -> NextStep {
     let name = lane.name.clone();
-    Step::Run(Box::new(move |project: &Project, _: &Actor| {
+    NextStep::Run(Box::new(move |project: &Project, _: &Actor| {
         let obstacles = remove::obstacles(project, &name)?;
-        let (force, mut question) = (!obstacles.is_empty(), Detail::default());
+        let force = !obstacles.is_empty();
+        let mut question = Detail::default();
         if force {
             question.title = format!("Remove {name} by force?");
             obstacles.iter().for_each(|obstacle| question.line([ink::warn(obstacle)]));
@@ -81,19 +85,19 @@ fn remove(lane: &LaneStatus) -> Step {
             question.text("All of its work is on the base branch.");
         }
         let remove = if force { remove::force_remove } else { remove::remove };
-        Ok(Step::confirm(question, move |project, operator| {
+        Ok(NextStep::confirm(question, move |project, operator| {
             Ok(remove(project, operator, &name)?.to_string())
         }))
     }))
 }
 
-fn part(scene: Scene<'_>, subject: &Subject) -> Result<Option<Step>> {
+fn part(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Collision(id) = *subject else { return Ok(None) };
     let collision = scene.project.store.collision(id)?.ok_or_else(|| gone("collision"))?;
     if let Some(obstacle) = make::obstacle_to_parting(&collision) {
-        return Ok(Some(Step::Unavailable(obstacle.to_owned())));
+        return Ok(Some(NextStep::Unavailable(obstacle.to_owned())));
     }
-    Ok(Some(Step::run(move |project, operator| {
+    Ok(Some(NextStep::run(move |project, operator| {
         let lane = make::part(project, operator, id, new_lane::wire, &mut |_| {})?;
         made(&lane, format!("Gave the newcomer the lane {}. Both are told.", lane.name))
     })))

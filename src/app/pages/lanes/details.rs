@@ -4,9 +4,11 @@ use std::path::Path;
 
 use color_eyre::Result;
 
-use crate::app::pages::{gone, lanes as page};
+use super::labels;
+use crate::app::subject::gone;
 use crate::model::forecast::{Conflict, Impact};
 use crate::model::ids::LandingId;
+use crate::model::quote;
 use crate::model::text::some_of;
 use crate::ops::Project;
 use crate::ops::lanes::{self, queue, watch};
@@ -18,17 +20,18 @@ const CONFLICTS_SHOWN: usize = 20;
 const LIVE_LINES: usize = 12;
 const FINAL_LINES: usize = 500;
 
-pub fn detail(project: &Project, root: &Path) -> Result<Detail> {
+pub fn lane(project: &Project, root: &Path) -> Result<Detail> {
     let lane = lanes::statuses(project)?.into_iter().find(|lane| lane.path == root);
-    let (lane, (forecast, _)) = (lane.ok_or_else(|| gone("lane"))?, watch::latest(project)?);
+    let lane = lane.ok_or_else(|| gone("lane"))?;
+    let (forecast, _) = watch::latest(project)?;
     let mut detail = Detail { is_live: true, ..Detail::new(format!("Lane {}", lane.name)) };
-    detail.field("Path", [ink::plain(root.to_string_lossy())]);
+    detail.field("Path", [ink::plain(quote::path(root))]);
     detail.field("Branch", [ink::plain(lane.branch.as_deref().unwrap_or("detached"))]);
-    detail.field("Holder", [page::holder(&lane)]);
+    detail.field("Holder", [labels::holder(&lane)]);
     detail.field("Work", [ink::plain(lane.progress())]);
     let own = forecast.checkouts.iter().find(|own| own.root == root);
     if let Some(own) = own.filter(|own| !own.dirty.is_empty()) {
-        detail.field("Dirty", [ink::plain(some_of(&own.dirty, 10))]);
+        detail.field("Dirty", [ink::plain(some_of(own.dirty.iter().map(quote::path), 10))]);
     }
     let is_ours = |it: &&Conflict| it.parties.iter().any(|party| party.is_at(root));
     for conflict in forecast.conflicts.iter().filter(is_ours).take(CONFLICTS_SHOWN) {
@@ -46,11 +49,11 @@ pub fn detail(project: &Project, root: &Path) -> Result<Detail> {
     Ok(detail)
 }
 
-pub fn trouble_detail(project: &Project, key: &str) -> Result<Detail> {
+pub fn trouble(project: &Project, key: &str) -> Result<Detail> {
     let (forecast, _) = watch::latest(project)?;
     let mut detail = Detail { is_live: true, ..Detail::default() };
     if let Some(conflict) = forecast.conflicts.iter().find(|it| it.key() == key) {
-        detail.title = format!("Conflict in {}", conflict.file.path);
+        detail.title = format!("Conflict in {}", quote::path(&conflict.file.path));
         detail.line([ink::plain(conflict.to_string())]);
         hunks(&mut detail, conflict);
     } else {
@@ -80,12 +83,12 @@ fn sites(detail: &mut Detail, Impact { changer, caller, call }: &Impact) {
     detail.field("Called", [ink::plain(format!("in {caller}: {}", call.called))]);
 }
 
-pub fn landing_detail(project: &Project, id: LandingId) -> Result<Detail> {
+pub fn landing(project: &Project, id: LandingId) -> Result<Detail> {
     let landing = queue::list(project)?.into_iter().find(|it| it.id == id);
     let landing = landing.ok_or_else(|| gone("landing"))?;
     let is_live = landing.state.is_under_way();
     let mut detail = Detail { is_live, ..Detail::new(format!("Landing of {}", landing.lane)) };
-    detail.field("State", [page::state(landing.state)]);
+    detail.field("State", [labels::state(landing.state)]);
     detail.field("Asked by", [ink::owner(&project.name_of(landing.asker)?)]);
     detail.text(&landing.outcome);
     detail.heading("Output");

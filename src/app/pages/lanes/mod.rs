@@ -2,18 +2,21 @@
 
 mod actions;
 mod details;
+mod labels;
 
 use std::path::Path;
 
 use color_eyre::Result;
 use ratatui::text::{Line, Span};
 
-pub use self::details::{detail, landing_detail, trouble_detail};
-use super::{Page, Panel, Scene, Subject};
+use self::labels::{holder, outlook, state};
+use crate::app::page::Page;
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
 use crate::model::forecast::{Forecast, Party};
-use crate::model::landing::LandingState;
-use crate::model::text::{count, cut, some_of};
-use crate::ops::lanes::{LaneStatus, queue};
+use crate::model::text::{cut, some_of};
+use crate::ops::lanes::queue;
 use crate::views::ink;
 use crate::views::table::{fill, fit, spare};
 
@@ -26,8 +29,16 @@ pub static PAGE: Page = Page {
     name: "Lanes",
     help: "Every worktree, what would conflict, and the landing queue",
     panels: |scene| Ok(vec![matrix(scene), troubles(scene), landings(scene)?]),
+    detail: |project, subject| match subject {
+        Subject::Lane(root) => Some(details::lane(project, root)),
+        Subject::Trouble(key) => Some(details::trouble(project, key)),
+        Subject::Landing(id) => Some(details::landing(project, *id)),
+        _ => None,
+    },
     actions: actions::ALL,
-    badge: |board| board.survey.forecast.conflicts.len() + board.survey.forecast.impacts.len(),
+    badge: |board| {
+        board.slow_facts.forecast.conflicts.len() + board.slow_facts.forecast.impacts.len()
+    },
     ..Page::PLAIN
 };
 
@@ -35,7 +46,7 @@ pub static PAGE: Page = Page {
 pub fn summary(scene: Scene<'_>) -> Panel {
     let empty = "None. Everybody works in the main checkout.";
     let mut panel = Panel::new("Lanes", [fit(""), fit(""), spare(""), fill("")], empty);
-    for lane in &scene.board.survey.lanes {
+    for lane in &scene.board.slow_facts.lanes {
         let work = ink::faint(lane.progress());
         let cells = [ink::strong(&lane.name), holder(lane), work, outlook(scene, lane)];
         panel.push(Subject::Lane(lane.path.clone()), cells.map(Into::into));
@@ -43,25 +54,9 @@ pub fn summary(scene: Scene<'_>) -> Panel {
     panel
 }
 
-fn holder(lane: &LaneStatus) -> Span<'static> {
-    lane.holder.as_deref().map_or(ink::faint("free"), ink::owner)
-}
-
-fn outlook(scene: Scene<'_>, lane: &LaneStatus) -> Span<'static> {
-    let survey = &scene.board.survey;
-    match survey.forecast.impacts_of(&lane.path).count() {
-        _ if survey.forecast_failure.is_some() || lane.gone => ink::warn("no forecast"),
-        _ if !lane.conflicts.is_empty() => {
-            let others = some_of(lane.conflicts.iter().map(|it| &it.with), 3);
-            ink::bad(format!("✗ conflicts with {others}"))
-        }
-        impacts @ 1.. => ink::warn(format!("! {}", count(impacts, "impact"))),
-        0 => lane.caveat.as_ref().map_or(ink::good("merges cleanly"), ink::warn),
-    }
-}
-
 fn matrix(scene: Scene<'_>) -> Panel {
-    let (lanes, forecast) = (&scene.board.survey.lanes, &scene.board.survey.forecast);
+    let lanes = &scene.board.slow_facts.lanes;
+    let forecast = &scene.board.slow_facts.forecast;
     let is_numbered = lanes.len() > NAMED_COLUMNS;
     let mut others = vec![("base".to_owned(), None)];
     let main = &scene.project.repo.main;
@@ -107,19 +102,19 @@ fn mark(forecast: &Forecast, lane: &Path, other: Option<&Path>) -> Span<'static>
 }
 
 fn troubles(scene: Scene<'_>) -> Panel {
-    let survey = &scene.board.survey;
-    let empty = match &survey.forecast_failure {
+    let slow_facts = &scene.board.slow_facts;
+    let empty = match &slow_facts.forecast_failure {
         Some(failure) => format!("There is no forecast: {failure}"),
         None => "None. The checkouts would merge cleanly as they are now.".to_owned(),
     };
     let mut panel = Panel::new("Conflicts and impacts", [fit(""), fit(""), fill("")], empty);
     let pair = |a: &Party, b: &Party| ink::strong(format!("{} and {}", a.name, b.name));
-    for it in survey.forecast.conflicts.iter().take(TROUBLES_LISTED) {
+    for it in slow_facts.forecast.conflicts.iter().take(TROUBLES_LISTED) {
         let [a, b] = &it.parties;
         let cells = [ink::bad("✗"), pair(a, b), ink::plain(it.file.to_string())];
         panel.push(Subject::Trouble(it.key()), cells.map(Into::into));
     }
-    for it in survey.forecast.impacts.iter().take(TROUBLES_LISTED) {
+    for it in slow_facts.forecast.impacts.iter().take(TROUBLES_LISTED) {
         let callee = ink::plain(it.call.callee.to_string());
         let cells = [ink::warn("!"), pair(&it.changer, &it.caller), callee];
         panel.push(Subject::Trouble(it.key()), cells.map(Into::into));
@@ -130,7 +125,7 @@ fn troubles(scene: Scene<'_>) -> Panel {
 
 /// Those under way in their order, then those that have ended, newest first.
 fn landings(scene: Scene<'_>) -> Result<Panel> {
-    let title = match scene.board.survey.forecast.landing_order.as_slice() {
+    let title = match scene.board.slow_facts.forecast.landing_order.as_slice() {
         [] => "Landings".to_owned(),
         order => format!("Landings   suggested order: {}", some_of(order, 6)),
     };
@@ -144,14 +139,4 @@ fn landings(scene: Scene<'_>) -> Result<Panel> {
         panel.push(Subject::Landing(it.id), cells);
     }
     Ok(panel)
-}
-
-fn state(state: LandingState) -> Span<'static> {
-    let ink = match state {
-        LandingState::Requested | LandingState::Queued => ink::plain,
-        LandingState::Checking => ink::accent,
-        LandingState::Landed => ink::good,
-        LandingState::Refused | LandingState::Stopped => ink::bad,
-    };
-    ink(state.to_string())
 }

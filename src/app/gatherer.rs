@@ -1,22 +1,17 @@
 //! The thread that gathers what is too slow for the drawing thread, and does the upkeep.
 
 use std::fs::File;
-use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use color_eyre::Result;
 
-use super::{Message, Post};
+use super::message::{RoomMessage, RoomSender};
+use super::slow_facts::SlowFacts;
 use crate::doctor::{self, Depth};
-use crate::model::change::Hold;
-use crate::model::forecast::Forecast;
-use crate::model::health::Finding;
 use crate::model::ids::Digest;
-use crate::ops::lanes::{self, LaneStatus};
-use crate::ops::{Actor, Project, holds, team, trust, upkeep, watch};
-use crate::repo::Repo;
-use crate::setup::Site;
+use crate::ops::{Actor, Project, holds, lanes, team, trust, upkeep, watch};
+use crate::setup::OwnedSite;
 
 /// With no event to wake it, it still looks this often, for edits that no hook saw.
 const IDLE_ROUND: Duration = Duration::from_secs(3);
@@ -24,41 +19,9 @@ const IDLE_ROUND: Duration = Duration::from_secs(3);
 const REST: Duration = Duration::from_millis(200);
 const CHECKUP_EVERY: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Default)]
-pub struct Survey {
-    pub holds: Vec<Hold>,
-    pub lanes: Vec<LaneStatus>,
-    pub forecast: Forecast,
-    pub forecast_failure: Option<String>,
-    pub team: Option<team::status::TeamStatus>,
-    pub untrusted: Vec<trust::Command>,
-    /// `None` until the first examination is in.
-    pub health: Option<Vec<Finding>>,
-}
-
-/// A [`Site`] that a thread can keep.
-#[derive(Clone)]
-pub struct Whereabouts {
-    pub repo: Repo,
-    home: PathBuf,
-    binary: PathBuf,
-}
-
-impl From<Site<'_>> for Whereabouts {
-    fn from(site: Site<'_>) -> Self {
-        Self { repo: site.repo.clone(), home: site.home.to_owned(), binary: site.binary.to_owned() }
-    }
-}
-
-impl Whereabouts {
-    pub fn site(&self) -> Site<'_> {
-        Site { repo: &self.repo, home: &self.home, binary: &self.binary }
-    }
-}
-
-struct Surveyor {
-    whereabouts: Whereabouts,
-    survey: Survey,
+struct Gatherer {
+    owned_site: OwnedSite,
+    slow_facts: SlowFacts,
     duty: Option<File>,
     patrol: lanes::watch::Patrol,
     /// What the holds were worked out from.
@@ -67,11 +30,11 @@ struct Surveyor {
 }
 
 /// Returns the way to wake it. It ends when that is dropped.
-pub(super) fn start(whereabouts: Whereabouts, post: Post) -> SyncSender<()> {
+pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
     let (wake, woken) = mpsc::sync_channel(1);
-    let mut surveyor = Surveyor {
-        whereabouts,
-        survey: Survey::default(),
+    let mut gatherer = Gatherer {
+        owned_site,
+        slow_facts: SlowFacts::default(),
         duty: None,
         patrol: Default::default(),
         basis: None,
@@ -79,8 +42,8 @@ pub(super) fn start(whereabouts: Whereabouts, post: Post) -> SyncSender<()> {
     };
     std::thread::spawn(move || {
         loop {
-            let survey = surveyor.round().map(|()| Box::new(surveyor.survey.clone()));
-            post.send(Message::Survey(survey)).ok();
+            let slow_facts = gatherer.round().map(|()| Box::new(gatherer.slow_facts.clone()));
+            post.send(RoomMessage::SlowFacts(slow_facts)).ok();
             std::thread::sleep(REST);
             if woken.recv_timeout(IDLE_ROUND) == Err(RecvTimeoutError::Disconnected) {
                 return;
@@ -90,12 +53,12 @@ pub(super) fn start(whereabouts: Whereabouts, post: Post) -> SyncSender<()> {
     wake
 }
 
-impl Surveyor {
+impl Gatherer {
     fn round(&mut self) -> Result<()> {
-        let project = Project::open(self.whereabouts.repo.clone())?;
+        let project = Project::open(self.owned_site.repo.clone())?;
         let basis = watch::basis_of_holds(&project)?;
         if self.basis != Some(basis) {
-            self.survey.holds = holds::current(&project)?;
+            self.slow_facts.holds = holds::current(&project)?;
             self.basis = Some(basis);
         }
         upkeep::tidy(&project, Some(&Actor::operator(&project)?))?;
@@ -107,15 +70,16 @@ impl Surveyor {
             self.patrol.step(&project)?;
             upkeep::round(&project)?;
         }
-        self.survey.lanes = lanes::statuses(&project)?;
-        (self.survey.forecast, self.survey.forecast_failure) = lanes::watch::latest(&project)?;
+        self.slow_facts.lanes = lanes::statuses(&project)?;
+        (self.slow_facts.forecast, self.slow_facts.forecast_failure) =
+            lanes::watch::latest(&project)?;
         let joined = team::status::freshness(&project)?;
-        self.survey.team = joined.map(|_| team::status::status(&project)).transpose()?;
-        self.survey.untrusted = trust::untrusted(&project)?;
+        self.slow_facts.team = joined.map(|_| team::status::status(&project)).transpose()?;
+        self.slow_facts.untrusted = trust::untrusted(&project)?;
         let signs = watch::signs_of_health(&project)?;
         if self.last_checkup.is_none_or(|(at, seen)| at.elapsed() >= CHECKUP_EVERY || seen != signs)
         {
-            self.survey.health = Some(doctor::examine(self.whereabouts.site(), Depth::Quick));
+            self.slow_facts.health = Some(doctor::examine(self.owned_site.site(), Depth::Quick));
             self.last_checkup = Some((Instant::now(), signs));
         }
         Ok(())

@@ -1,0 +1,51 @@
+//! What a view is made of: its rows, the detail of their subjects, and its keys.
+
+use color_eyre::Result;
+
+use super::actions::KeyBinding;
+use super::board::Dashboard;
+use super::panel::Panel;
+use super::scene::Scene;
+use super::subject::Subject;
+use crate::ops::Project;
+use crate::views::Split;
+use crate::views::detail::Detail;
+
+pub struct Page {
+    pub name: &'static str,
+    pub help: &'static str,
+    /// Runs on the drawing thread at every refresh, so it only reads the store and the board.
+    pub panels: fn(Scene<'_>) -> Result<Vec<Panel>>,
+    /// Describes the kinds of subject that this view brings in, wherever they are shown; `None` for
+    /// the others. It runs on another thread, and so may ask git.
+    pub detail: fn(&Project, &Subject) -> Option<Result<Detail>>,
+    pub actions: &'static [KeyBinding],
+    /// How many things in it want attention.
+    pub badge: fn(&Dashboard) -> usize,
+    pub follows: Follows,
+    pub split: Split,
+}
+
+impl Page {
+    /// What most views are like.
+    pub const PLAIN: Self = Self {
+        name: "",
+        help: "",
+        panels: |_| Ok(Vec::new()),
+        detail: |_, _| None,
+        actions: &[],
+        badge: |_| 0,
+        follows: Follows::Nothing,
+        split: Split::Both,
+    };
+}
+
+/// Which row the selection keeps to, until the operator moves it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Follows {
+    /// It stays on the row that it first found.
+    Nothing,
+    /// Whichever row is first, so that a new request can be settled with one key.
+    First,
+    Last,
+}

@@ -1,0 +1,90 @@
+//! The throwaway repository that the demo plays in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use color_eyre::Result;
+use color_eyre::eyre::{OptionExt, ensure};
+use tempfile::TempDir;
+
+use crate::model::session::Runtime;
+use crate::os::paths;
+use crate::repo::Repo;
+use crate::setup::{self, SetupOptions, Site};
+
+const FILES: [(&str, &str); 6] = [
+    (".signalbox/config.toml", "[sentinel]\nwait_for_operator = \"12s\"\n"),
+    ("shop/auth.py", include_str!("../../assets/demo/auth.txt")),
+    ("shop/cart.py", include_str!("../../assets/demo/cart.txt")),
+    ("shop/billing/invoice.py", include_str!("../../assets/demo/invoice.txt")),
+    ("tests/test_cart.py", include_str!("../../assets/demo/test_cart.txt")),
+    ("tidy.sh", "git show HEAD:shop/auth.py > shop/auth.py\n"),
+];
+
+const GIT_CONFIG: &str =
+    "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n";
+
+/// The repository, with a home folder of its own so that nothing of the user's is read or written.
+pub struct Sandbox {
+    pub(super) repo: Repo,
+    home: PathBuf,
+    pub(super) binary: PathBuf,
+    _folder: TempDir,
+}
+
+impl Sandbox {
+    pub fn create(binary: &Path) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("signalbox-demo-").tempdir()?;
+        let base = paths::resolve(folder.path());
+        let root = base.join("shop");
+        let home = base.join("home");
+        for (path, content) in FILES {
+            let path = root.join(path);
+            fs::create_dir_all(path.parent().ok_or_eyre("a file needs a folder")?)?;
+            fs::write(path, content)?;
+        }
+        fs::create_dir_all(home.join("bin"))?;
+        fs::write(home.join(".gitconfig"), GIT_CONFIG)?;
+        std::os::unix::fs::symlink(binary, home.join("bin/signalbox"))?;
+        let repo = Repo { common_dir: root.join(".git"), main: root.clone(), here: root };
+        let sandbox = Self { repo, home, binary: binary.to_owned(), _folder: folder };
+        sandbox.run("git init -q")?;
+        setup::init(
+            sandbox.site(),
+            &SetupOptions {
+                runtimes: vec![Runtime::Cursor, Runtime::Claude],
+                ..SetupOptions::default()
+            },
+        )?;
+        sandbox.run("git add -A && git commit -qm 'Open the shop'")?;
+        Ok(sandbox)
+    }
+
+    pub fn site(&self) -> Site<'_> {
+        Site { repo: &self.repo, home: &self.home, binary: &self.binary }
+    }
+
+    pub(super) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut path = self.home.join("bin:").into_os_string();
+        path.push(std::env::var_os("PATH").unwrap_or_default());
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", &self.home)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.current_dir(&self.repo.main).stdin(Stdio::null());
+        command
+    }
+
+    pub(super) fn run(&self, line: &str) -> Result<()> {
+        let output = self.command("sh").args(["-c", line]).output()?;
+        ensure!(
+            output.status.success(),
+            "`{line}` failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        Ok(())
+    }
+}

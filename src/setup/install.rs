@@ -1,0 +1,136 @@
+//! `init` and `uninstall`: which pieces each takes, and what the user must then be told.
+
+use color_eyre::eyre::{Result, WrapErr, ensure};
+use strum::VariantArray;
+
+use super::catalog::{self, Scope};
+use super::files::{Direction, FilePlan};
+use super::hook_files::installed;
+use super::options::{SetupOptions, SetupPart};
+use super::report::{FileReport, SetupReport};
+use super::site::Site;
+use super::{git_hook, lanes, workflows};
+use crate::model::quote;
+use crate::model::session::Runtime;
+use crate::os::paths;
+use crate::runtimes;
+use crate::store::Store;
+
+/// The runtimes that this project or this machine shows signs of.
+fn detect(site: Site<'_>) -> Vec<Runtime> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_marked =
+        |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
+    let is_on_path = |runtime: Runtime| {
+        std::env::split_paths(&path).any(|folder| folder.join(runtime.to_string()).is_file())
+    };
+    let in_use = runtimes::all().filter(|profile| {
+        profile.wiring.markers.iter().any(is_marked) || is_on_path(profile.runtime)
+    });
+    in_use.map(|profile| profile.runtime).collect()
+}
+
+pub fn init(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> {
+    ensure!(
+        site.binary.to_str().is_some(),
+        "{} is not UTF-8, so no config can name it",
+        quote::path(site.binary)
+    );
+    let mut runtimes =
+        if options.runtimes.is_empty() { detect(site) } else { options.runtimes.clone() };
+    let mut advice = Vec::new();
+    if runtimes.is_empty() {
+        runtimes.push(Runtime::Cursor);
+        advice.push(
+            "No runtime was found, so Cursor is assumed. `--runtime` names others.".to_owned(),
+        );
+    }
+    advice.extend(catalog::advice(site, &runtimes, options));
+    if options.includes(SetupPart::Rules) {
+        advice.push(
+            "Commit the protocol text, and .mcp.json if there is one, so that worktrees have them."
+                .to_owned(),
+        );
+    }
+    let mut pieces = vec![catalog::policy(site)];
+    pieces.extend(catalog::pieces(site, &runtimes, options));
+    if options.includes(SetupPart::Hooks) {
+        pieces.extend(lanes::pieces_for_all(site, &runtimes, options.parts()));
+    }
+    if options.workflows {
+        pieces.extend(workflows::sources(&site.repo.main));
+        pieces.extend(workflows::generated(&site.repo.main, &runtimes));
+    }
+    let gate = options.includes(SetupPart::Git).then(|| git_hook::chain(site)).transpose()?;
+    let gate_file = gate.as_ref().and_then(|gate| Some(gate.piece.as_ref()?.path.clone()));
+    if let Some(gate) = gate {
+        advice.extend(gate.advice);
+        pieces.extend(gate.piece);
+    }
+    if let Some(volume) = paths::unsafe_volume(&site.repo.common_dir) {
+        advice.push(format!("This repository is on {volume}, where the store can be corrupted. Move it to a local disk."));
+    }
+    if !options.dry_run {
+        Store::open(&site.repo.state_dir()).wrap_err("cannot create the store")?;
+    }
+    let files = FilePlan::new(site.repo, Direction::Add, pieces).run(options.dry_run)?;
+    let is_chained =
+        |file: &FileReport| Some(&file.path) == gate_file.as_ref() && file.reason.is_none();
+    if options.includes(SetupPart::Git) && !files.iter().any(is_chained) {
+        advice.push(format!(
+            "Add this line to your pre-commit hook: {}",
+            git_hook::line(site.binary)
+        ));
+    }
+    for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
+        advice.extend(installed(site, profile).iter().flat_map(|file| file.dropped(site, profile)));
+    }
+    Ok(SetupReport { runtimes, dry_run: options.dry_run, files, advice })
+}
+
+/// Takes out what [`init`] put in. The store stays.
+pub fn uninstall(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> {
+    let is_partial = !options.runtimes.is_empty();
+    let runtimes = if is_partial { options.runtimes.clone() } else { Runtime::VARIANTS.to_vec() };
+    let mut pieces = catalog::pieces(site, &runtimes, options);
+    if options.includes(SetupPart::Hooks) {
+        pieces.extend(lanes::pieces_for_all(site, &runtimes, SetupPart::VARIANTS));
+    }
+    let staying: Vec<_> =
+        wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();
+    let mut shared = catalog::pieces(site, &staying, options);
+    if options.only.is_empty() || options.workflows {
+        pieces.extend(workflows::generated(&site.repo.main, &runtimes));
+        shared.extend(workflows::generated(&site.repo.main, &staying));
+    }
+    pieces.retain(|piece| shared.iter().all(|other| other.path != piece.path));
+    if options.includes(SetupPart::Git) && (!is_partial || !options.only.is_empty()) {
+        pieces.extend(git_hook::candidates(site)?);
+    }
+    if !is_partial && options.only.is_empty() {
+        pieces.push(catalog::policy(site));
+        pieces.extend(workflows::sources(&site.repo.main));
+    }
+    let files = FilePlan::new(site.repo, Direction::Remove, pieces).run(options.dry_run)?;
+    let mut advice = vec![format!("The store is kept, in {}.", quote::path(site.repo.state_dir()))];
+    let is_machine_wide = |&runtime: &Runtime| {
+        installed(site, runtimes::profile(runtime)).iter().any(|file| file.scope == Scope::User)
+    };
+    if !options.user && runtimes.iter().any(is_machine_wide) {
+        advice.push(
+            "Machine-wide hooks remain. `signalbox uninstall --user` removes them.".to_owned(),
+        );
+    }
+    Ok(SetupReport { runtimes, dry_run: options.dry_run, files, advice })
+}
+
+/// Sets the approval mode of Cursor's CLI. It is the user's choice, so `uninstall` leaves it.
+pub fn set_cursor_approval(site: Site<'_>, mode: &str) -> Result<Vec<FileReport>> {
+    FilePlan::new(site.repo, Direction::Add, vec![catalog::cursor_approval(site.home, mode)])
+        .run(false)
+}
+
+fn wired_runtimes(site: Site<'_>) -> impl Iterator<Item = Runtime> {
+    let wired = runtimes::all().filter(move |profile| !installed(site, profile).is_empty());
+    wired.map(|profile| profile.runtime)
+}

@@ -1,0 +1,71 @@
+//! The repository, home folder and binary that wiring is about.
+
+use std::path::{Path, PathBuf};
+
+use color_eyre::eyre::{OptionExt, Result, WrapErr};
+
+use crate::model::quote;
+use crate::os::paths;
+use crate::repo::Repo;
+
+/// Where Signalbox is being set up.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub repo: &'a Repo,
+    pub home: &'a Path,
+    /// The absolute path that hooks will run.
+    pub binary: &'a Path,
+}
+
+/// What a [`Site`] borrows besides its repository.
+pub struct Machine {
+    home: PathBuf,
+    binary: PathBuf,
+}
+
+impl Machine {
+    pub fn current() -> Result<Self> {
+        let home = std::env::home_dir().ok_or_eyre("there is no home folder; set HOME")?;
+        let binary = std::env::current_exe().wrap_err("cannot tell where this program is")?;
+        // Linux says this of a program that has been upgraded while it runs.
+        let upgraded = binary.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
+        Ok(Self { home, binary: paths::resolve(upgraded.map_or(&binary, Path::new)) })
+    }
+
+    pub fn binary(&self) -> &Path {
+        &self.binary
+    }
+
+    pub fn site<'a>(&'a self, repo: &'a Repo) -> Site<'a> {
+        Site { repo, home: &self.home, binary: &self.binary }
+    }
+}
+
+impl Site<'_> {
+    /// A path as people write it: from the project's root, or else from `~`.
+    pub fn name_of(self, path: &Path) -> String {
+        let in_home = || Some(Path::new("~").join(path.strip_prefix(self.home).ok()?));
+        let short = path.strip_prefix(&self.repo.main).ok().map(Path::to_owned).or_else(in_home);
+        quote::path(short.as_deref().unwrap_or(path))
+    }
+}
+
+/// A [`Site`] that a thread can keep.
+#[derive(Clone)]
+pub struct OwnedSite {
+    pub repo: Repo,
+    home: PathBuf,
+    binary: PathBuf,
+}
+
+impl From<Site<'_>> for OwnedSite {
+    fn from(site: Site<'_>) -> Self {
+        Self { repo: site.repo.clone(), home: site.home.to_owned(), binary: site.binary.to_owned() }
+    }
+}
+
+impl OwnedSite {
+    pub fn site(&self) -> Site<'_> {
+        Site { repo: &self.repo, home: &self.home, binary: &self.binary }
+    }
+}
