@@ -10,7 +10,8 @@ use crate::app::actions::AppliesTo;
 use crate::app::pages::PAGES;
 use crate::cli::Cli;
 use crate::config;
-use crate::mcp::tools::{Kind, Parameter, TOOLS};
+use crate::mcp::tool::{McpTool, ParameterKind, ToolParameter};
+use crate::mcp::tools::TOOLS;
 
 fn page(title: &str, opening: &str, body: &str) -> String {
     format!("<!-- Made from the code by src/manual.rs. -->\n# {title}\n\n{opening}\n{body}")
@@ -139,15 +140,15 @@ fn configuration() {
 
 #[test]
 fn mcp_tools() {
-    let row = |Parameter(name, kind, meaning): &Parameter, need: &str| {
+    let row = |ToolParameter(name, kind, meaning): &ToolParameter, need: &str| {
         let kind = match kind {
-            Kind::Text => "text".to_owned(),
-            Kind::Texts => "list of text".to_owned(),
-            Kind::OneOf(values) => format!("`{}`", values.join("`, `")),
+            ParameterKind::Text => "text".to_owned(),
+            ParameterKind::Texts => "list of text".to_owned(),
+            ParameterKind::OneOf(values) => format!("`{}`", values.join("`, `")),
         };
         [format!("`{name}`{need}"), kind, (*meaning).to_owned()]
     };
-    let describe = |tool: &crate::mcp::tools::Tool| {
+    let describe = |tool: &McpTool| {
         let rows = tool
             .required
             .iter()
@@ -162,7 +163,10 @@ fn mcp_tools() {
     };
     let opening = "`signalbox mcp` serves these on stdio, and `signalbox init` registers it. Each call acts as the session that made\n\
                    it, and its answer carries any notices and messages that were waiting. A client with MCP and no hooks becomes a\n\
-                   session of its own: its zones bind others, and it keeps to theirs voluntarily. A refusal is a tool error.";
+                   session of its own: its zones bind others, and it keeps to theirs voluntarily. A refusal is a tool error.\n\n\
+                   An answer of more than 24,000 bytes is cut, and names the command that prints the rest. Mail that does not fit\n\
+                   stays unread. A line that is not a whole request, or is over 4 MiB, gets a JSON-RPC error. Four calls run at\n\
+                   once, and the others wait their turn.";
     expect_file!["../docs/mcp.md"].assert_eq(&page(
         "MCP tools",
         opening,

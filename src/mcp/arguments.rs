@@ -1,14 +1,18 @@
 //! Holds a call to its tool's schema, so that a slip is named rather than taken for a default.
 
+use std::path::Path;
+
 use color_eyre::Result;
-use color_eyre::eyre::{bail, ensure};
+use color_eyre::eyre::{WrapErr, bail, ensure};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::tools::Tool;
+use super::tool::McpTool;
 use crate::model::text::{headline, some_of};
+use crate::ops::{Actor, Project};
 use crate::runtimes::CLIENT_ARGUMENTS;
 
-pub fn checked(tool: &Tool, mut arguments: Value) -> Result<Value> {
+pub fn checked(tool: &McpTool, mut arguments: Value) -> Result<Value> {
     let schema = Value::Object(tool.schema());
     let given = arguments.as_object_mut().into_iter().flatten();
     for (name, value) in given.filter(|(_, value)| !value.is_null()) {
@@ -30,4 +34,18 @@ pub fn checked(tool: &Tool, mut arguments: Value) -> Result<Value> {
         Some(missing) => bail!("{} needs `{}`", tool.name, missing.0),
         None => Ok(arguments),
     }
+}
+
+/// Models send `null` for what they mean to leave out.
+pub fn read<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
+    arguments
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    serde_json::from_value(arguments).wrap_err("the arguments do not fit this tool")
+}
+
+/// Where the caller's relative paths start.
+pub fn folder<'a>(project: &'a Project, actor: &'a Actor) -> &'a Path {
+    actor.session.root.as_deref().unwrap_or(&project.repo.here)
 }

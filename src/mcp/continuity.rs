@@ -5,7 +5,8 @@ use color_eyre::eyre::bail;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::tools::{Kind, Parameter, Tool, folder, read};
+use super::arguments::{folder, read};
+use super::tool::{McpTool, ParameterKind, ToolParameter};
 use crate::model::ids::RunId;
 use crate::ops::notes::{self, Draft};
 use crate::ops::runs::advance::{self, Attempt};
@@ -17,32 +18,38 @@ use crate::setup::new_lane;
 
 const MOST_NOTES: u32 = 10;
 
-pub const NOTE: Tool = Tool {
+pub const NOTE: McpTool = McpTool {
     name: "note",
     description: "Keep a fact for later sessions, search those facts, or get a brief on a topic.",
-    required: &[Parameter("action", Kind::OneOf(&["add", "search", "brief"]), "What to do")],
-    optional: &[
-        Parameter("text", Kind::Text, "The fact, query or topic"),
-        Parameter("tags", Kind::Texts, "For add"),
-        Parameter("paths", Kind::Texts, "Whoever edits these is told"),
-    ],
-    run: note,
-};
-
-pub const RUN: Tool = Tool {
-    name: "run",
-    description: "Follow a workflow. advance tries the stage's gates.",
-    required: &[Parameter(
+    required: &[ToolParameter(
         "action",
-        Kind::OneOf(&["start", "show", "advance", "list", "take", "cancel"]),
+        ParameterKind::OneOf(&["add", "search", "brief"]),
         "What to do",
     )],
     optional: &[
-        Parameter("id", Kind::Text, "Default yours"),
-        Parameter("workflow", Kind::Text, "For start"),
-        Parameter("title", Kind::Text, "For start"),
-        Parameter("tickets", Kind::Texts, "Child runs"),
+        ToolParameter("text", ParameterKind::Text, "The fact, query or topic"),
+        ToolParameter("tags", ParameterKind::Texts, "For add"),
+        ToolParameter("paths", ParameterKind::Texts, "Whoever edits these is told"),
     ],
+    rest: Some("`signalbox note show ID` prints a note, and `signalbox brief --all` a brief."),
+    run: note,
+};
+
+pub const RUN: McpTool = McpTool {
+    name: "run",
+    description: "Follow a workflow. advance tries the stage's gates.",
+    required: &[ToolParameter(
+        "action",
+        ParameterKind::OneOf(&["start", "show", "advance", "list", "take", "cancel"]),
+        "What to do",
+    )],
+    optional: &[
+        ToolParameter("id", ParameterKind::Text, "Default yours"),
+        ToolParameter("workflow", ParameterKind::Text, "For start"),
+        ToolParameter("title", ParameterKind::Text, "For start"),
+        ToolParameter("tickets", ParameterKind::Texts, "Child runs"),
+    ],
+    rest: Some("`signalbox run list` prints every run, and `signalbox run show ID` all of one."),
     run,
 };
 

@@ -2,23 +2,25 @@
 
 use serde::Deserialize;
 
-use super::tools::{Kind, Parameter, Tool, read};
+use super::arguments::read;
+use super::tool::{McpTool, ParameterKind, ToolParameter};
 use crate::ops::intents;
 use crate::report;
 
-pub const INTENT: Tool = Tool {
+pub const INTENT: McpTool = McpTool {
     name: "intent",
     description: "Record why you are making your changes. Shown to the operator, also as your reason for changing a test.",
-    required: &[Parameter("text", Kind::Text, "What changes and why")],
+    required: &[ToolParameter("text", ParameterKind::Text, "What changes and why")],
     optional: &[],
+    rest: Some("`signalbox intent` prints the log."),
     run: |project, actor, arguments| {
-        let Intent { text } = read(arguments)?;
+        let IntentCall { text } = read(arguments)?;
         Ok(report::gate::stated(&intents::state(project, actor, &text)?))
     },
 };
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Intent {
+struct IntentCall {
     text: String,
 }

@@ -1,10 +1,14 @@
 //! The MCP server: its limits, whose call is whose, and the client that has no hooks.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use crate::support::{Agent, McpClient, World, assert_has};
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
 
 fn world() -> World {
     World::with(&[("src/a.rs", "fn a() {}\n"), ("docs/guide.md", "x\n")])
@@ -214,6 +218,7 @@ fn the_server_outlives_an_unknown_tool_and_a_broken_line() {
     let reply = client.request("tools/call", json!({"name": "approve", "arguments": {"id": 1}}));
     assert_eq!(reply["error"]["message"], "there is no tool `approve`");
     client.say(&"{\"jsonrpc\": ");
+    assert_eq!(client.reply()["error"]["code"], PARSE_ERROR);
     assert_has(&name_of(&mut client), &["agent-"]);
     assert_eq!(world.signalbox("mcp").ok(), "", "a client that leaves at once is no error");
 }
@@ -226,4 +231,100 @@ fn where_init_has_not_run_it_says_so_and_leaves_no_store() {
     assert_has(&client.call("status", json!({})).unwrap_err(), &["signalbox init"]);
     drop(client);
     assert!(!world.path(".git/signalbox").exists());
+}
+
+#[test]
+fn every_bad_line_gets_an_error_with_its_id_where_that_is_sure() {
+    let world = world();
+    let mut client = world.mcp("any");
+    let too_long = json!({"jsonrpc": "2.0", "id": 9, "method": "x".repeat(5 << 20)}).to_string();
+    for (line, code, id) in [
+        (r#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"na"#, PARSE_ERROR, json!(7)),
+        (r#"{"jsonrpc":"2.0","params":{"id":3},"id":12"#, PARSE_ERROR, Value::Null),
+        ("hello", PARSE_ERROR, Value::Null),
+        (&"[".repeat(100_000), PARSE_ERROR, Value::Null),
+        ("[]", INVALID_REQUEST, Value::Null),
+        (r#"{"id":"a","method":"ping"}"#, INVALID_REQUEST, json!("a")),
+        (r#"{"jsonrpc":"2.0","id":{},"method":"ping"}"#, INVALID_REQUEST, Value::Null),
+        (&too_long, INVALID_REQUEST, json!(9)),
+    ] {
+        client.say(&line);
+        let reply = client.reply();
+        assert_eq!((&reply["error"]["code"], &reply["id"]), (&json!(code), &id), "{line:.80}");
+    }
+    // These want no reply, so the next one is the call's.
+    for line in ["", r#"{"method":"$/progress"}"#, r#"{"jsonrpc":"2.0","id":4,"result":{}}"#] {
+        client.say(&line);
+    }
+    assert_has(&name_of(&mut client), &["agent-"]);
+}
+
+#[test]
+fn half_of_a_surrogate_pair_is_read_as_the_hook_reads_it() {
+    let world = world();
+    let mut client = world.mcp("any");
+    let params = r#"{"name":"send","arguments":{"to":"operator","text":"cut \ud83d"}}"#;
+    client.say(&format!(r#"{{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{params}}}"#));
+    assert_eq!(client.reply()["result"]["content"][0]["text"], "Sent to operator");
+    assert_has(&world.signalbox("inbox").ok(), &["cut \u{fffd}"]);
+}
+
+#[test]
+fn a_flood_of_calls_is_answered_from_a_few_threads_even_after_the_input_ends() {
+    const CALLS: usize = 2000;
+    let world = world();
+    let mut client = world.mcp("any");
+    for id in 0..CALLS {
+        let params = json!({"name": "inbox", "arguments": {}});
+        client.say(&json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}));
+    }
+    client.hang_up();
+    let mut answered = HashSet::new();
+    for _ in 0..CALLS {
+        let reply = client.reply();
+        assert_eq!(reply["result"]["content"][0]["text"], "No unread mail.", "{reply}");
+        assert!(client.threads().is_none_or(|threads| threads <= 10));
+        answered.insert(reply["id"].as_u64());
+    }
+    assert_eq!(answered.len(), CALLS);
+}
+
+#[test]
+fn a_long_answer_is_cut_and_says_where_the_rest_is() {
+    let world = world();
+    world.signalbox("run start feature 'One of very many runs'").ok();
+    let copy =
+        "WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < 3000)
+        INSERT INTO runs (state, title, progress, definition)
+        SELECT state, title, progress, definition FROM runs, copies";
+    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    store.execute(copy, []).unwrap();
+
+    let mut client = world.mcp("any");
+    let list = client.call("run", json!({"action": "list"})).unwrap();
+    assert!(list.len() < 25_000, "{} bytes", list.len());
+    assert_has(&list, &["One of very many runs\n… and ", "`signalbox run list`"]);
+    assert_eq!(world.signalbox("run list").ok().lines().count(), 3000);
+
+    let long = "é".repeat(100_000);
+    for reply in [
+        client.request(&long, json!({})),
+        client.request("tools/call", json!({"name": long})),
+        client.request("tools/call", json!({"name": "run", "arguments": {"action": long}})),
+    ] {
+        assert!(reply.to_string().len() < 25_000, "{:.200}", reply.to_string());
+    }
+}
+
+#[test]
+fn mail_that_one_answer_cannot_hold_comes_with_the_next() {
+    let world = world();
+    let mut client = world.mcp("any");
+    let name = name_of(&mut client);
+    for number in 0..10 {
+        world.signalbox(&format!("send {name} '{} end {number}'", "x".repeat(8000))).ok();
+    }
+    let answers: Vec<_> = (0..10).map(|_| client.call("inbox", json!({})).unwrap()).collect();
+    assert!(answers.iter().all(|answer| answer.len() < 25_000));
+    (0..10).for_each(|number| assert_has(&answers.concat(), &[&format!("end {number}")]));
 }

@@ -46,7 +46,21 @@ impl McpClient {
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.say(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        self.reply()
+    }
+
+    pub fn reply(&mut self) -> Value {
         serde_json::from_str(&self.replies.next().expect("the server has gone").unwrap()).unwrap()
+    }
+
+    /// Closes the server's stdin. Its replies can still be read.
+    pub fn hang_up(&mut self) {
+        self.server.stdin.take();
+    }
+
+    /// How many threads the server has, where the system shows that.
+    pub fn threads(&self) -> Option<usize> {
+        Some(std::fs::read_dir(format!("/proc/{}/task", self.server.id())).ok()?.count())
     }
 
     /// The tool's text, as an error if it says that it is one.
