@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use tokio_postgres::Config;
 
-use super::{Result, TeamError};
+use super::error::{Result, TeamError};
 
 const LENGTH_LIMIT: usize = 8192;
 /// `PGPASSWORD` is not among them: it is read at each connection, and never saved.

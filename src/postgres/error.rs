@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use tokio_postgres::error::SqlState;
 
+pub(super) type Result<T> = std::result::Result<T, TeamError>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum TeamError {
     #[error("the connection string cannot be used: {0}")]

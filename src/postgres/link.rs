@@ -11,7 +11,9 @@ use tokio::time::timeout;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{AsyncMessage, Client, Row};
 
-use super::{Address, Result, TeamError, password, tls};
+use super::address::Address;
+use super::error::{Result, TeamError};
+use super::{password, tls};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(3);
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);

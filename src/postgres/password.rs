@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::Address;
+use super::address::Address;
 
 pub(super) fn find(address: &Address) -> Option<String> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());

@@ -4,7 +4,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Address, Result, TeamError};
+use super::address::Address;
+use super::error::{Result, TeamError};
 use crate::model::ids::Digest;
 use crate::os::files;
 

@@ -6,8 +6,10 @@ use serde_json::Value;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
+use super::address::Address;
+use super::error::{Result, TeamError};
+use super::items::{Arrival, Item, News, Seat};
 use super::link::Link;
-use super::{Address, Arrival, Item, News, Result, Seat, TeamError};
 
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001_items.sql")];
 const FORMAT: i32 = MIGRATIONS.len() as i32;

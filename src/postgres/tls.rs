@@ -14,8 +14,8 @@ use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::address::invalid;
-use super::{Address, Result, TeamError};
+use super::address::{Address, invalid};
+use super::error::{Result, TeamError};
 
 pub(super) fn connector(address: &Address) -> Result<(SslMode, MakeRustlsConnect)> {
     let usual = std::env::home_dir().map(|home| home.join(".postgresql/root.crt"));

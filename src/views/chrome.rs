@@ -6,7 +6,9 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Paragraph, Wrap};
 
-use super::{Screen, Tab, ink, pane};
+use super::ink;
+use super::pane::pane;
+use super::screen::{Screen, Tab};
 
 pub fn header(frame: &mut Frame<'_>, area: Rect, screen: &Screen<'_>) {
     let area = area.inner(Margin::new(1, 0));

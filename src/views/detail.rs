@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
-use super::{ink, pane};
+use super::ink;
+use super::pane::pane;
 use crate::model::text::cut;
 
 const LABEL_WIDTH: usize = 10;

@@ -7,7 +7,8 @@ use ratatui::widgets::{Clear, Paragraph, Wrap};
 use tui_textarea::TextArea;
 
 use super::detail::{self, Detail};
-use super::{ink, pane};
+use super::ink;
+use super::pane::pane;
 
 const WIDTH: u16 = 96;
 const TALL_FIELD: u16 = 4;

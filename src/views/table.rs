@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
-use super::{Screen, ink, pane};
+use super::ink;
+use super::pane::pane;
 
 const GAP: usize = 2;
 const WIDEST_FIT: usize = 36;
@@ -106,22 +107,16 @@ impl Table {
 pub(super) fn draw_all(
     frame: &mut Frame<'_>,
     area: Rect,
-    screen: &mut Screen<'_>,
+    tables: &[&Table],
+    selected: Option<(usize, usize)>,
+    scrolls: &mut Vec<usize>,
 ) -> Vec<(Rect, (usize, usize))> {
-    screen.scroll.tables.resize(screen.tables.len(), 0);
-    let (mut hits, mut top) = (Vec::new(), area.y);
-    for (at, (table, height)) in
-        screen.tables.iter().zip(heights(&screen.tables, area.height)).enumerate()
-    {
-        let selected =
-            screen.selected.filter(|selected| selected.0 == at).map(|selected| selected.1);
-        let rows = draw(
-            frame,
-            Rect { y: top, height, ..area },
-            table,
-            selected,
-            &mut screen.scroll.tables[at],
-        );
+    scrolls.resize(tables.len(), 0);
+    let mut hits = Vec::new();
+    let mut top = area.y;
+    for (at, (table, height)) in tables.iter().zip(heights(tables, area.height)).enumerate() {
+        let selected = selected.filter(|selected| selected.0 == at).map(|selected| selected.1);
+        let rows = draw(frame, Rect { y: top, height, ..area }, table, selected, &mut scrolls[at]);
         hits.extend(rows.into_iter().map(|(rect, row)| (rect, (at, row))));
         top += height;
     }

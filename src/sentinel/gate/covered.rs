@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::lineage::Located;
+use super::repository::Repository;
 use super::strictness::literals;
-use super::{Repository, words};
+use super::text::words;
 use crate::model::gate::folder_and_name;
 use crate::syntax::suite::files::is_collected;
 use crate::syntax::suite::{Claim, Reach, Revision, Role, Unit, is_name};

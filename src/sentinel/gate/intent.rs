@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{is_code, words};
+use super::files::is_code;
+use super::text::words;
 use crate::model::diff;
 use crate::model::gate::{ChangedFile, Check, Finding};
 use crate::syntax::symbols::Outline;

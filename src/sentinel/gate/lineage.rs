@@ -1,13 +1,13 @@
 //! Follows each committed test to its new version, wherever it went.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::matching::Matching;
 use super::names::parts;
-use super::strictness::resemblance;
-use super::{rewrites, values};
+use super::strictness::{literals, resemblance};
+use super::values;
 use crate::model::gate::ChangedFile;
-use crate::syntax::suite::{Revision, Role, Unit, is_name};
+use crate::syntax::suite::{Reach, Revision, Role, Unit, is_name};
 
 /// From this [`kinship`] on, a new test has taken an old one's place.
 pub const KINSHIP: f64 = 0.45;
@@ -40,7 +40,7 @@ pub fn follow<'a>(suites: &'a [(&ChangedFile, Revision)]) -> Matching<Located<'a
     });
     units.by_key(|at| (&at.file.path, at.unit.role, skeleton(at.unit)));
     units.by_score(KINSHIP, |old, new| match kinship(old, new) {
-        score if score >= KINSHIP && rewrites::keeps_the_values(old.unit, new.unit) => score,
+        score if score >= KINSHIP && keeps_the_values(old.unit, new.unit) => score,
         _ => 0.0,
     });
     units
@@ -55,6 +55,20 @@ pub fn kinship(old: Located<'_>, new: Located<'_>) -> f64 {
         }
         _ => 0.0,
     }
+}
+
+/// Whether `new` holds every value that `old` asserted with, and asserts as surely and as exactly.
+fn keeps_the_values(old: &Unit, new: &Unit) -> bool {
+    let terms: HashSet<_> = new.terms.iter().collect();
+    let sure = new.assertions.iter().filter(|it| it.reach == Reach::Always);
+    let kinds: HashSet<_> = sure.map(|it| (&it.claim.matcher, &it.claim.tolerance)).collect();
+    let claims = || old.assertions.iter().map(|it| &it.claim);
+    let mut values =
+        claims().flat_map(|it| literals(&it.origin).chain(literals(&it.expected))).peekable();
+    values.peek().is_some()
+        && values.all(|value| terms.contains(value))
+        && new.assertions.len() >= old.assertions.len()
+        && claims().all(|it| kinds.contains(&(&it.matcher, &it.tolerance)))
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -4,10 +4,11 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::claims::Versions;
 use super::matching::Matching;
 use super::strictness::{is_idle, likeness};
-use super::{rewrites, words};
+use super::text::words;
+use super::versions::Versions;
+use super::{claims, rewrites};
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
 use crate::syntax::suite::{Assertion, Claim, Reach, Role, Strength, Term, Unit, is_name};
@@ -183,7 +184,7 @@ fn affinity(versions: &Versions<'_>, old: &Claim, new: &Claim) -> f64 {
     let asks_the_same = !old.origin.is_empty() && old.origin == new.origin;
     let is_kept = (score >= ALIKE
         || old.matcher == new.matcher && versions.expects_the_same(old, new))
-        && versions.objection(old, new).is_none();
+        && claims::objection(versions, old, new).is_none();
     score + if asks_the_same { 2.0 } else { 0.0 } + if is_kept { 1.0 } else { 0.0 }
 }
 
@@ -206,8 +207,11 @@ fn is_comparable(old: &Assertion, new: &Assertion) -> bool {
 }
 
 fn changed(versions: &Versions<'_>, old: &Assertion, new: &Assertion) -> Option<Loss> {
-    let objection =
-        if old.claim == new.claim { None } else { versions.objection(&old.claim, &new.claim) };
+    let objection = if old.claim == new.claim {
+        None
+    } else {
+        claims::objection(versions, &old.claim, &new.claim)
+    };
     let fell_to = (new.reach > old.reach && old.reach < Reach::Swallowed).then_some(new.reach);
     let disabled = |what| (Check::DisabledAssertion, what);
     let (rule, what) = match (fell_to, objection) {

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::words;
+use super::text::words;
 use crate::syntax::suite::{Term, Unit, is_literal, is_name};
 
 pub struct Names<'a> {

@@ -1,6 +1,6 @@
 //! Searches the files around a change.
 
-use super::Context;
+use super::context::Context;
 use crate::model::gate::ChangedFile;
 
 /// Where tests and pytest's settings can be.

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{is_code, line_at, manifests, parallel};
+use super::files::is_code;
+use super::text::{line_at, words};
+use super::{manifests, parallel};
 use crate::model::diff::{self, Hunk};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::count;
@@ -161,7 +163,7 @@ pub fn affected_tests(
                     a == Language::Java || line.contains("import ") || line.contains("use ")
                 });
                 subject(test) == subject(source)
-                    || naming.any(|line| super::words(line).any(|word| word == subject(source)))
+                    || naming.any(|line| words(line).any(|word| word == subject(source)))
             }
             (Some(Language::Go | Language::Python | Language::Java | Language::Rust), _)
             | (_, Some(Language::Go | Language::Python | Language::Java | Language::Rust)) => false,

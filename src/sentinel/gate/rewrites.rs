@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::claims::Versions;
 use super::names::parts;
 use super::strictness::{is_subsequence, literals};
 use super::values;
+use super::versions::Versions;
 use crate::model::diff::shared_ends;
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
@@ -125,20 +125,6 @@ pub fn is_expected_beforehand(old: &Claim, new: &Claim) -> bool {
         }
         _ => false,
     }
-}
-
-/// Whether `new` holds every value that `old` asserted with, and asserts as surely and as exactly.
-pub fn keeps_the_values(old: &Unit, new: &Unit) -> bool {
-    let terms: HashSet<_> = new.terms.iter().collect();
-    let sure = new.assertions.iter().filter(|it| it.reach == Reach::Always);
-    let kinds: HashSet<_> = sure.map(|it| (&it.claim.matcher, &it.claim.tolerance)).collect();
-    let claims = || old.assertions.iter().map(|it| &it.claim);
-    let mut values =
-        claims().flat_map(|it| literals(&it.origin).chain(literals(&it.expected))).peekable();
-    values.peek().is_some()
-        && values.all(|value| terms.contains(value))
-        && new.assertions.len() >= old.assertions.len()
-        && claims().all(|it| kinds.contains(&(&it.matcher, &it.tolerance)))
 }
 
 /// Tells a rewrite that sweeps through a file once.

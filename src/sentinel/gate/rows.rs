@@ -1,17 +1,9 @@
 //! Whether a table's row still says what it did, in a table of another shape.
 
-use foldhash::HashSet;
-
-use super::claims::Versions;
 use super::names::marks;
 use super::strictness::{is_subsequence, literals};
-use crate::syntax::suite::{Claim, Term, Terms, Unit};
-
-/// How many cells the rows of a test have.
-pub fn widths(unit: &Unit) -> HashSet<usize> {
-    let rows = unit.assertions.iter().filter(|it| it.claim.is_row());
-    rows.map(|row| row.claim.cells.len()).collect()
-}
+use super::versions::Versions;
+use crate::syntax::suite::{Claim, Term, Terms};
 
 pub fn is_switched_off(old: &Claim, new: &Claim) -> bool {
     let is_off =

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::words;
+use super::text::words;
 use crate::model::diff::shared_ends;
 use crate::syntax::suite::{Unit, is_literal};
 

@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use super::lineage::Located;
 use super::matching::Matching;
 use super::names::marks;
-use super::{Repository, runner};
+use super::repository::Repository;
+use super::settings;
 use crate::model::gate::{Check, Finding};
 use crate::syntax::suite::files::is_test_source;
 use crate::syntax::suite::{Role, Terms, is_name};
@@ -66,9 +67,11 @@ impl Selection<'_> {
         });
         let gained: Vec<_> = gained.collect();
         let names: Vec<_> = gained.iter().map(|(_, mark)| *mark).collect();
-        let configs = self.repository.holding(&names, runner::is_config);
-        let deselected: Vec<_> =
-            configs.iter().flat_map(|(path, text)| runner::deselected_marks(path, text)).collect();
+        let configs = self.repository.holding(&names, settings::is_config);
+        let deselected: Vec<_> = configs
+            .iter()
+            .flat_map(|(path, text)| settings::deselected_marks(path, text))
+            .collect();
         let finding = |(Located { file, unit }, mark): (Located<'_>, &str)| {
             let name = if unit.name.is_empty() { &file.path } else { &unit.name };
             let message = format!("`{name}` is now marked `{mark}`, which pytest leaves out");

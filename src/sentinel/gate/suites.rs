@@ -5,12 +5,14 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 
 use super::aliases::Aliases;
-use super::claims::{Evidence, Versions};
+use super::evidence::Evidence;
 use super::lineage::{KINSHIP, Located, kinship};
 use super::losses::{self, Gains};
 use super::matching::Matching;
+use super::repository::Repository;
 use super::tables::Table;
-use super::{Repository, covered, parallel, rewrites};
+use super::versions::Versions;
+use super::{covered, parallel, rewrites};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
 use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Term, Unit};

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::strictness::literals;
-use super::words;
+use super::text::words;
 use crate::syntax::suite::{Claim, Unit, is_literal, is_name};
 
 /// A test with rows.

@@ -1,6 +1,6 @@
 //! Whether two runs of terms stand for one value, however each writes it.
 
-use super::words;
+use super::text::words;
 use crate::syntax::suite::{Term, is_literal, is_name};
 
 const CONSTRUCTORS: [&str; 6] = ["of", "from", "valueOf", "parse", "create", "asList"];

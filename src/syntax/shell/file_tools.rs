@@ -1,14 +1,27 @@
 //! The programs that choose for themselves which files to change: find, cp, patch and formatters.
 
 use super::arguments::{Arguments, listed};
+use super::state::Shell;
 use super::table::{self, Formatter};
-use super::walk::{Shell, Stream};
-use super::words::Word;
+use super::words::{Stream, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, TreeOp};
 
-impl Shell {
-    pub(super) fn find(&mut self, args: &[Word]) -> Stream {
+/// What a `find` command finds, and what it does with that.
+pub struct Find<'a> {
+    pub found: Vec<Word>,
+    pub action: FindAction<'a>,
+}
+
+pub enum FindAction<'a> {
+    Print,
+    Delete,
+    /// A command with `{}` for each file.
+    Run(&'a [Word]),
+}
+
+impl<'a> Find<'a> {
+    pub fn parse(args: &'a [Word]) -> Self {
         let (starts, rest) = args.split_at(
             args.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count(),
         );
@@ -26,19 +39,20 @@ impl Shell {
             },
             None => Word::unknown(),
         };
-        let found: Vec<_> =
-            if starts.is_empty() { &here } else { starts }.iter().map(glob).collect();
-        match action.split_first() {
-            Some((action, _)) if action.text == "-delete" => self.write(&found, &Edit::Delete),
+        let found = if starts.is_empty() { &here } else { starts }.iter().map(glob).collect();
+        let action = match action.split_first() {
+            Some((action, _)) if action.text == "-delete" => FindAction::Delete,
             Some((_, command)) => {
                 let length = command.iter().take_while(|word| !listed("; +", &word.text)).count();
-                self.run_for_each(&command[..length], "{}", &found);
+                FindAction::Run(&command[..length])
             }
-            None => return Stream::Words(found),
-        }
-        Stream::Unknown
+            None => FindAction::Print,
+        };
+        Self { found, action }
     }
+}
 
+impl Shell {
     /// Returns the sources.
     pub(super) fn copy(&mut self, name: &str, args: &[Word]) -> Vec<Word> {
         self.may_write = true;

@@ -1,9 +1,9 @@
 //! What each git command does to uncommitted work.
 
 use super::arguments::{Arguments, listed};
+use super::state::Shell;
 use super::table::GIT_LOOKS;
-use super::walk::{Shell, Stream};
-use super::words::Word;
+use super::words::{Stream, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 

@@ -1,13 +1,16 @@
 //! Reads a shell command for what it would do. Whatever cannot be read is simply not known.
 //!
-//! [`walk`] follows the grammar down to simple commands, [`words`] expands their arguments, and
-//! [`programs`] and [`git`] know what each one does.
+//! [`walk`] follows the grammar down to simple commands, [`expansion`] makes their arguments, and
+//! [`programs`] and [`git`] know what each one does. Commands hold commands, so the lower files are
+//! handed a function that runs those.
 
 mod arguments;
+mod expansion;
 mod file_tools;
 mod git;
 mod heredocs;
 mod programs;
+mod state;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -19,13 +22,11 @@ use std::path::PathBuf;
 pub use self::file_tools::patched_files;
 use crate::model::shell::Reading;
 
-pub const LENGTH_LIMIT: usize = 1 << 20;
-
 /// Each can cost a run of git. What comes after this many is found by comparing the checkout.
 const EFFECT_LIMIT: usize = 500;
 
 pub fn read(command: &str) -> Reading {
-    let mut shell = walk::Shell::new(PathBuf::new());
+    let mut shell = state::Shell::new(PathBuf::new());
     shell.run_source(command);
     let mut effects = Vec::new();
     for effect in shell.effects {

@@ -3,17 +3,26 @@
 use std::path::PathBuf;
 
 use super::arguments::{Arguments, listed};
+use super::file_tools::{Find, FindAction};
+use super::state::Shell;
 use super::table::{self, Program, Special};
-use super::walk::{Shell, Stream};
-use super::words::Word;
+use super::words::{Stream, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, TreeOp};
 
+/// Runs text as shell commands, for `sh -c`, `eval` and functions.
+type Interpret = fn(&mut Shell, &str);
+
 impl Shell {
-    pub(super) fn run_program(&mut self, words: &[Word], input: Stream) -> Stream {
+    pub(super) fn run_program(
+        &mut self,
+        words: &[Word],
+        input: Stream,
+        interpret: Interpret,
+    ) -> Stream {
         let Some((name, args)) = words.split_first() else { return Stream::Unknown };
         if let Some(body) = self.functions.get(&name.text).cloned() {
-            self.descend(|shell| shell.run_source(&body));
+            self.descend(|shell| interpret(shell, &body));
             return Stream::Unknown;
         }
         // `./node_modules/.bin/prettier`, `prettier@3`
@@ -38,10 +47,17 @@ impl Shell {
             self.may_write = true;
             return Stream::Unknown;
         };
-        self.descend(|shell| shell.run_known(name, program, args, input))
+        self.descend(|shell| shell.run_known(name, program, args, input, interpret))
     }
 
-    fn run_known(&mut self, name: &str, program: Program, args: &[Word], input: Stream) -> Stream {
+    fn run_known(
+        &mut self,
+        name: &str,
+        program: Program,
+        args: &[Word],
+        input: Stream,
+        interpret: Interpret,
+    ) -> Stream {
         match program {
             Program::Looks { output } => {
                 self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
@@ -61,7 +77,11 @@ impl Shell {
             Program::Wraps { valued, operands } => {
                 let (options, rest) = Arguments::leading(args, valued);
                 if !(name == "command" && options.has("-v -V")) {
-                    return self.run_program(rest.get(operands..).unwrap_or_default(), input);
+                    return self.run_program(
+                        rest.get(operands..).unwrap_or_default(),
+                        input,
+                        interpret,
+                    );
                 }
             }
             Program::Launches(verbs) => {
@@ -72,17 +92,17 @@ impl Shell {
                 {
                     let (_, rest) =
                         Arguments::leading(&args[usize::from(is_launch)..], "--with --python");
-                    return self.run_program(rest, input);
+                    return self.run_program(rest, input, interpret);
                 }
             }
             Program::Shell => {
                 let (options, rest) = Arguments::leading(args, "-o");
                 match (rest.first(), input) {
                     (Some(script), _) if options.has("-c") => {
-                        self.in_subshell(|shell| shell.run_source(&script.text))
+                        self.in_subshell(|shell| interpret(shell, &script.text))
                     }
                     (None, Stream::Text(script)) => {
-                        self.in_subshell(|shell| shell.run_source(&script))
+                        self.in_subshell(|shell| interpret(shell, &script))
                     }
                     _ => self.may_write = true,
                 }
@@ -95,8 +115,11 @@ impl Shell {
                         .iter()
                         .position(|word| word == module)
                         .map_or(rest, |at| &args[at + 1..]);
-                    return self
-                        .run_program(&[std::slice::from_ref(module), after].concat(), input);
+                    return self.run_program(
+                        &[std::slice::from_ref(module), after].concat(),
+                        input,
+                        interpret,
+                    );
                 }
                 let mut source: Vec<_> =
                     options.values(inline).map(|word| word.text.clone()).collect();
@@ -119,6 +142,7 @@ impl Shell {
                         Program::Interprets { inline: script, valued },
                         args,
                         input,
+                        interpret,
                     );
                 } else {
                     self.may_write |=
@@ -130,7 +154,9 @@ impl Shell {
                 self.write(&Arguments::parse(args, valued).operands, &Edit::Unknown);
             }
             Program::Formats(formatter) => self.format(formatter, args),
-            Program::Own(special) => return self.run_special(name, special, args, input),
+            Program::Own(special) => {
+                return self.run_special(name, special, args, input, interpret);
+            }
         }
         Stream::Unknown
     }
@@ -141,6 +167,7 @@ impl Shell {
         special: Special,
         args: &[Word],
         input: Stream,
+        interpret: Interpret,
     ) -> Stream {
         let plain = Arguments::parse(args, "");
         match special {
@@ -177,22 +204,35 @@ impl Shell {
                 return Stream::Words(plain.operands);
             }
             Special::List => {}
-            Special::Env => return self.in_subshell(|shell| shell.env(args, input)),
-            Special::Eval => self.run_source(
+            Special::Env => return self.in_subshell(|shell| shell.env(args, input, interpret)),
+            Special::Eval => interpret(
+                self,
                 &args.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
             ),
             Special::Xargs => {
                 let (options, command) = Arguments::leading(args, "-I -n -P -d -L -s -a -E");
                 match options.values("-I").next() {
-                    Some(marker) => self.run_for_each(command, &marker.text, &input.words()),
+                    Some(marker) => {
+                        self.run_for_each(command, &marker.text, &input.words(), interpret)
+                    }
                     None if command.is_empty() => return input,
                     None => {
-                        return self
-                            .run_program(&[command, &input.words()].concat(), Stream::Unknown);
+                        return self.run_program(
+                            &[command, &input.words()].concat(),
+                            Stream::Unknown,
+                            interpret,
+                        );
                     }
                 }
             }
-            Special::Find => return self.find(args),
+            Special::Find => {
+                let Find { found, action } = Find::parse(args);
+                match action {
+                    FindAction::Print => return Stream::Words(found),
+                    FindAction::Delete => self.write(&found, &Edit::Delete),
+                    FindAction::Run(command) => self.run_for_each(command, "{}", &found, interpret),
+                }
+            }
             Special::Tee => {
                 self.write(
                     &plain.operands,
@@ -274,7 +314,7 @@ impl Shell {
         Stream::Unknown
     }
 
-    fn env(&mut self, args: &[Word], input: Stream) -> Stream {
+    fn env(&mut self, args: &[Word], input: Stream, interpret: Interpret) -> Stream {
         let (options, mut rest) = Arguments::leading(args, "-u -C --unset --chdir");
         if let Some(dir) = options.values("-C --chdir").last() {
             self.dir = self.target(dir).map(|dir| dir.path);
@@ -286,27 +326,28 @@ impl Shell {
             self.note_assignment(name, value);
             rest = &rest[1..];
         }
-        self.run_program(rest, input)
-    }
-
-    pub(super) fn note_assignment(&mut self, name: &str, value: &str) {
-        if name.starts_with("GIT_CONFIG") && value.to_lowercase().contains("core.hookspath") {
-            self.bypass = Some("setting core.hooksPath");
-        }
-        if table::HOOK_SWITCHES.iter().any(|&(switch, off)| switch == name && value.contains(off)) {
-            self.bypass = Some("this variable");
-        }
+        self.run_program(rest, input, interpret)
     }
 
     /// Runs `command` for each item, with the item in place of `marker`.
-    pub(super) fn run_for_each(&mut self, command: &[Word], marker: &str, items: &[Word]) {
+    fn run_for_each(
+        &mut self,
+        command: &[Word],
+        marker: &str,
+        items: &[Word],
+        interpret: Interpret,
+    ) {
         for item in items {
             let fill = |word: &Word| match word.text.contains(marker) && !marker.is_empty() {
                 true => item.with_text(word.text.replacen(marker, &item.text, 8)),
                 false => word.clone(),
             };
             self.descend(|shell| {
-                shell.run_program(&command.iter().map(fill).collect::<Vec<_>>(), Stream::Unknown)
+                shell.run_program(
+                    &command.iter().map(fill).collect::<Vec<_>>(),
+                    Stream::Unknown,
+                    interpret,
+                )
             });
         }
     }

@@ -1,78 +1,19 @@
 //! Follows a command's syntax tree the way a shell would run it.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-
 use tree_sitter::Node;
 
+use super::expansion::LENGTH_LIMIT;
 use super::heredocs::{self, Heredoc, STAND_IN};
-use super::words::{self, Word};
+use super::state::Shell;
+use super::words::{Stream, Word};
 use crate::model::edit::Edit;
-use crate::model::shell::{ShellStep, Target, TreeOp};
+use crate::model::shell::ShellStep;
 use crate::syntax::language::{self, named_children, text_of};
 
-const DEPTH_LIMIT: usize = 200;
-/// Loops and substitutions multiply the work; past this many steps the rest is not known.
-const STEP_LIMIT: usize = 20_000;
-/// Parsing or copying this much text counts as a step.
-const BYTES_A_STEP: usize = 512;
-/// Starts a word that is a path from where the whole command started, whatever `cd`s come later.
-const FROM_START: char = '\u{e000}';
-
-/// What flows into a command or out of it, where the text tells.
-#[derive(Clone, Debug, Default)]
-pub enum Stream {
-    #[default]
-    Unknown,
-    Text(String),
-    Words(Vec<Word>),
-    File(Word),
-}
-
-impl Stream {
-    pub fn words(self) -> Vec<Word> {
-        match self {
-            Self::Text(text) => text.split_whitespace().map(Word::plain).collect(),
-            Self::Words(words) => words,
-            Self::Unknown | Self::File(_) => vec![Word::unknown()],
-        }
-    }
-}
-
-pub struct Shell {
-    /// Relative to where the command starts; `None` once we have lost track.
-    pub dir: Option<PathBuf>,
-    pub previous_dirs: Vec<Option<PathBuf>>,
-    pub variables: HashMap<String, Vec<Word>>,
-    pub functions: HashMap<String, String>,
-    /// How a variable has switched git's hooks off. It matters only if git then runs, or it is exported.
-    pub bypass: Option<&'static str>,
-    pub effects: Vec<ShellStep>,
-    pub may_write: bool,
-    heredocs: Vec<Heredoc>,
-    depth: usize,
-    steps: usize,
-}
-
 impl Shell {
-    pub fn new(dir: PathBuf) -> Self {
-        Self {
-            dir: Some(dir),
-            previous_dirs: Vec::new(),
-            variables: HashMap::new(),
-            functions: HashMap::new(),
-            bypass: None,
-            effects: Vec::new(),
-            may_write: false,
-            heredocs: Vec::new(),
-            depth: 0,
-            steps: 0,
-        }
-    }
-
     pub fn run_source(&mut self, source: &str) {
         self.spend(source.len());
-        if source.len() > super::LENGTH_LIMIT {
+        if source.len() > LENGTH_LIMIT {
             self.may_write = true;
             return;
         }
@@ -86,75 +27,11 @@ impl Shell {
         }
     }
 
-    /// Runs `work` as a child process, whose `cd` and variables end with it.
-    pub fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.spend(self.variables.values().map(|value| words::size(value)).sum());
-        let saved = (self.dir.clone(), self.variables.clone());
-        let result = work(self);
-        (self.dir, self.variables) = saved;
-        result
+    fn words_of(&mut self, node: Node<'_>, source: &[u8]) -> Vec<Word> {
+        self.expand(node, source, |shell, node, source| shell.run(node, source, Stream::Unknown))
     }
 
-    /// Runs `work` one level down, unless the command is too deep or too long to follow.
-    pub fn descend<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.steps += 1;
-        if self.depth >= DEPTH_LIMIT || self.steps > STEP_LIMIT {
-            self.may_write = true;
-            return T::default();
-        }
-        self.depth += 1;
-        let result = work(self);
-        self.depth -= 1;
-        result
-    }
-
-    pub fn spend(&mut self, bytes: usize) {
-        self.steps += bytes / BYTES_A_STEP;
-    }
-
-    /// What `pwd` prints.
-    pub fn here(&self) -> Word {
-        let word = |dir: &PathBuf| Word::plain(&format!("{FROM_START}{}", dir.join(".").display()));
-        self.dir.as_ref().map_or_else(Word::unknown, word)
-    }
-
-    pub fn act_on_checkout(&mut self, op: TreeOp) {
-        self.effects.push(ShellStep::Tree { dir: self.dir.clone(), op });
-    }
-
-    /// The file that a word names, if both the word and our directory are known.
-    pub fn target(&self, word: &Word) -> Option<Target> {
-        if !word.known || word.text.is_empty() {
-            return None;
-        }
-        let path = match word.text.strip_prefix(FROM_START) {
-            Some(path) => path.into(),
-            None if word.text.starts_with(['/', '~']) => word.text.as_str().into(),
-            None => self.dir.as_ref()?.join(&word.text),
-        };
-        Some(Target { path, is_glob: word.is_glob })
-    }
-
-    pub fn affect<'a>(
-        &mut self,
-        words: impl IntoIterator<Item = &'a Word>,
-        effect: impl Fn(Target) -> ShellStep,
-    ) {
-        let effects: Vec<_> =
-            words.into_iter().filter_map(|word| self.target(word)).map(effect).collect();
-        self.effects.extend(effects);
-    }
-
-    pub fn write<'a>(&mut self, words: impl IntoIterator<Item = &'a Word>, edit: &Edit) {
-        for word in
-            words.into_iter().filter(|word| !word.text.starts_with("/dev/") && word.text != "-")
-        {
-            self.may_write = true;
-            self.affect([word], |target| ShellStep::Write(target, edit.clone()));
-        }
-    }
-
-    pub(super) fn run(&mut self, node: Node<'_>, source: &[u8], input: Stream) -> Stream {
+    fn run(&mut self, node: Node<'_>, source: &[u8], input: Stream) -> Stream {
         self.run_redirected(node, &[], source, input)
     }
 
@@ -239,7 +116,7 @@ impl Shell {
     }
 
     fn assign(&mut self, node: Node<'_>, source: &[u8]) {
-        let value = node.child_by_field_name("value").map(|value| self.expand(value, source));
+        let value = node.child_by_field_name("value").map(|value| self.words_of(value, source));
         if let Some(name) = node.child_by_field_name("name") {
             let (name, value) = (text_of(name, source), value.unwrap_or_default());
             self.note_assignment(name, value.first().map_or("", |word| &word.text));
@@ -255,7 +132,7 @@ impl Shell {
         };
         let listed: Vec<_> = node.children_by_field_name("value", &mut node.walk()).collect();
         let mut values: Vec<_> =
-            listed.into_iter().flat_map(|value| self.expand(value, source)).collect();
+            listed.into_iter().flat_map(|value| self.words_of(value, source)).collect();
         if values.is_empty() {
             values.push(Word::unknown());
         }
@@ -272,7 +149,7 @@ impl Shell {
         for part in parts {
             self.take_part(*part, source, &mut command);
         }
-        let output = self.run_program(&command.words, command.input);
+        let output = self.run_program(&command.words, command.input, Self::run_source);
         self.bypass = self.bypass.filter(|_| command.words.is_empty());
         let copies_input = match command.words.as_slice() {
             [name] => name.text == "cat",
@@ -293,11 +170,11 @@ impl Shell {
             "file_redirect" => self.redirect(part, source, command),
             "herestring_redirect" => {
                 let words =
-                    named_children(part).into_iter().flat_map(|word| self.expand(word, source));
+                    named_children(part).into_iter().flat_map(|word| self.words_of(word, source));
                 command.input = Stream::Text(words.map(|word| word.text).collect());
             }
             "comment" => {}
-            _ => command.words.extend(self.expand(part, source)),
+            _ => command.words.extend(self.words_of(part, source)),
         }
     }
 
@@ -323,7 +200,7 @@ impl Shell {
         let destinations: Vec<_> =
             node.children_by_field_name("destination", &mut node.walk()).collect();
         let Some((destination, later_words)) = destinations.split_first() else { return };
-        let files = self.expand(*destination, source);
+        let files = self.words_of(*destination, source);
         let is_descriptor =
             files.iter().all(|word| word.text.bytes().all(|byte| byte.is_ascii_digit()));
         match operator.map_or("", |operator| operator.kind()) {
@@ -335,7 +212,7 @@ impl Shell {
             _ => {}
         }
         for word in later_words {
-            command.words.extend(self.expand(*word, source));
+            command.words.extend(self.words_of(*word, source));
         }
     }
 }

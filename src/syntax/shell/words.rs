@@ -1,14 +1,4 @@
-//! Quote removal and the expansions that can be done from the text alone.
-
-use tree_sitter::Node;
-
-use super::walk::{Shell, Stream};
-use crate::syntax::language::{named_children, text_of};
-
-/// Bounds what `$a$a$a…` can grow to.
-const WORD_LIMIT: usize = 256;
-const TEXT_LIMIT: usize = super::LENGTH_LIMIT;
-const BRACED_LIMIT: usize = 1024;
+//! A command's arguments, and what flows between commands.
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Word {
@@ -44,148 +34,27 @@ impl Word {
     }
 }
 
-impl Shell {
-    /// The words that a node becomes. Commands substituted into it are run.
-    pub(super) fn expand(&mut self, node: Node<'_>, source: &[u8]) -> Vec<Word> {
-        let text = text_of(node, source);
-        self.descend(|shell| match node.kind() {
-            "word" | "number" => vec![unquoted(text)],
-            "raw_string" => vec![Word::plain(text.trim_matches('\''))],
-            "ansi_c_string" => vec![Word::plain(
-                &text.trim_start_matches('$').trim_matches('\'').replace("\\n", "\n"),
-            )],
-            "string" if text.starts_with("\"${") && text.ends_with("[@]}\"") => {
-                node.named_child(0).map_or_else(Vec::new, |array| shell.variable(array, source))
-            }
-            "string" => vec![shell.expand_quoted(node, source)],
-            "command_name" | "array" => named_children(node)
-                .into_iter()
-                .flat_map(|child| shell.expand(child, source))
-                .collect(),
-            "concatenation" => {
-                let parts = named_children(node).into_iter().map(|part| shell.expand(part, source));
-                let words = parts.fold(vec![Word::plain("")], |heads, tails| join(&heads, &tails));
-                let has_braces =
-                    node.children(&mut node.walk()).any(|part| text_of(part, source) == "{");
-                words
-                    .into_iter()
-                    .flat_map(|word| if has_braces { unbrace(word) } else { vec![word] })
-                    .collect()
-            }
-            "simple_expansion" | "expansion" => {
-                let values = shell.variable(node, source);
-                let fields = values.iter().flat_map(|value| {
-                    let is_glob = value.is_glob || value.text.contains('*');
-                    value
-                        .text
-                        .split_whitespace()
-                        .map(move |field| Word { is_glob, ..value.with_text(field) })
-                });
-                fields.take(WORD_LIMIT).collect()
-            }
-            "command_substitution" => shell.run(node, source, Stream::Unknown).words(),
-            _ => {
-                shell.run(node, source, Stream::Unknown);
-                vec![Word::unknown()]
-            }
-        })
-    }
-
-    fn variable(&mut self, node: Node<'_>, source: &[u8]) -> Vec<Word> {
-        let name = text_of(node, source).trim_start_matches('$').trim_matches(['{', '}']);
-        match (name, self.variables.get(name.trim_end_matches("[@]")).cloned()) {
-            (_, Some(value)) => {
-                self.spend(size(&value));
-                value
-            }
-            ("HOME", None) => vec![Word::plain("~")],
-            ("PWD", None) => vec![self.here()],
-            _ => {
-                self.run(node, source, Stream::Unknown);
-                vec![Word::unknown()]
-            }
-        }
-    }
-
-    fn expand_quoted(&mut self, node: Node<'_>, source: &[u8]) -> Word {
-        let literal = |from: usize, to: usize| {
-            let text = String::from_utf8_lossy(source.get(from..to).unwrap_or_default());
-            unescape(&text, |c| "\"\\$`".contains(c))
-        };
-        let (mut word, mut at) = (Word::plain(""), node.start_byte() + 1);
-        for part in named_children(node).into_iter().filter(|part| part.kind() != "string_content")
-        {
-            let value = match part.kind() {
-                "command_substitution" => match self.run(part, source, Stream::Unknown) {
-                    Stream::Text(text) => vec![Word::plain(text.trim_end())],
-                    other => other.words(),
-                },
-                "simple_expansion" | "expansion" => self.variable(part, source),
-                _ => self.expand(part, source),
-            };
-            word.text += &literal(at, part.start_byte());
-            match value.as_slice() {
-                [one] if word.text.len() + one.text.len() <= TEXT_LIMIT => {
-                    word.text += &one.text;
-                    word.known &= one.known;
-                    word.is_glob |= one.is_glob;
-                }
-                _ => word.known = false,
-            }
-            at = part.end_byte();
-        }
-        word.text += &literal(at, node.end_byte().saturating_sub(1));
-        word
-    }
-}
-
-fn unquoted(text: &str) -> Word {
-    let is_glob = text.contains(['*', '?', '[']) && !text.contains('\\');
-    Word { text: unescape(text, |_| true), known: true, is_glob }
-}
-
-fn unescape(text: &str, is_escapable: impl Fn(char) -> bool) -> String {
-    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
-    while let Some(c) = chars.next() {
-        match chars.next_if(|&next| c == '\\' && (next == '\n' || is_escapable(next))) {
-            Some('\n') => {}
-            Some(escaped) => plain.push(escaped),
-            None => plain.push(c),
-        }
-    }
-    plain
-}
-
 /// The bytes that it takes to copy them.
 pub fn size(words: &[Word]) -> usize {
     words.iter().map(|word| size_of::<Word>() + word.text.len()).sum()
 }
 
-fn join(heads: &[Word], tails: &[Word]) -> Vec<Word> {
-    // An empty variable leaves the rest of its word as it is.
-    if tails.is_empty() {
-        return heads.to_vec();
-    }
-    if heads.len() * tails.len() > WORD_LIMIT
-        || size(heads) * tails.len() + size(tails) * heads.len() > TEXT_LIMIT
-    {
-        return vec![Word::unknown()];
-    }
-    heads.iter().flat_map(|head| tails.iter().map(|tail| head.followed_by(tail))).collect()
+/// What flows into a command or out of it, where the text tells.
+#[derive(Clone, Debug, Default)]
+pub enum Stream {
+    #[default]
+    Unknown,
+    Text(String),
+    Words(Vec<Word>),
+    File(Word),
 }
 
-/// `src/{a,b}.rs` becomes two words.
-fn unbrace(word: Word) -> Vec<Word> {
-    let parts =
-        word.text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
-    match parts {
-        Some((head, (choices, tail)))
-            if choices.contains(',') && word.text.len() <= BRACED_LIMIT =>
-        {
-            let heads: Vec<_> =
-                choices.split(',').map(|choice| word.with_text([head, choice].concat())).collect();
-            join(&heads, &unbrace(word.with_text(tail)))
+impl Stream {
+    pub fn words(self) -> Vec<Word> {
+        match self {
+            Self::Text(text) => text.split_whitespace().map(Word::plain).collect(),
+            Self::Words(words) => words,
+            Self::Unknown | Self::File(_) => vec![Word::unknown()],
         }
-        _ => vec![word],
     }
 }

@@ -2,8 +2,9 @@
 
 use super::claim::{Claim, Term, Terms, is_name, names_expectation, terms, widest};
 use super::matchers::{matched, positional};
+use super::reach::Reach;
 use super::tokens::{Stream, Token, Tokens, at, before, group, split, top_level};
-use super::{Assertion, Reach};
+use super::unit::Assertion;
 use crate::syntax::language::Language;
 
 /// Only this many variables are searched for a value, so that no test takes quadratic time.
@@ -52,13 +53,6 @@ fn promised(previous: &str, call: &[Token<'_>]) -> Reach {
         Reach::Always
     } else {
         Reach::Unawaited
-    }
-}
-
-impl Assertion {
-    pub(super) fn new(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<Self> {
-        let &Token { line, reach, .. } = tokens.first()?;
-        Some(Self { line, reach, claim, text: stream.quote(tokens), given: Vec::new() })
     }
 }
 

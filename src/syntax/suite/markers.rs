@@ -1,7 +1,8 @@
 //! Marks that keep a test from running, or all the others.
 
+use super::files;
+use super::reach::Reach;
 use super::tokens::{Stream, Token, at, before, group};
-use super::{Reach, files};
 use crate::syntax::language::Language;
 
 pub const MISNAMED: &str = "is not a name that the runner collects";

@@ -2,8 +2,9 @@
 
 use super::claim::Claim;
 use super::matchers::matched;
+use super::reach::Reach;
 use super::tokens::{Stream, at, before, group, split};
-use super::{Assertion, Reach};
+use super::unit::Assertion;
 use crate::syntax::language::Language;
 
 pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {

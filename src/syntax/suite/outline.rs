@@ -8,7 +8,8 @@ use tree_sitter::{Node, Tree};
 
 use super::markers::{self, Marker};
 use super::tokens::{DEPTH_LIMIT, Stream};
-use super::{Role, Unit, assertions, claim, files, outcomes, tables};
+use super::unit::{Role, Unit};
+use super::{assertions, claim, files, outcomes, tables};
 use crate::syntax::language::{Language, named_children, text_of};
 
 /// Where a unit is.

@@ -1,10 +1,7 @@
 //! Which parts of a test run, and whether a failure there is noticed.
 
-use std::collections::HashMap;
-
 use tree_sitter::Node;
 
-use super::tokens::Stream;
 use crate::syntax::language::{Language, named_children};
 
 /// How a loop takes only some of a table's rows.
@@ -21,27 +18,20 @@ pub enum Reach {
     Never,
 }
 
-impl<'a> Stream<'a> {
-    /// Marks the insides of the functions that a test defines and never mentions again.
-    pub(super) fn mark_uncalled(&mut self) {
-        let mut mentions: HashMap<_, _> =
-            self.functions.iter().map(|(name, _)| (*name, 0)).collect();
-        if mentions.is_empty() {
-            return;
-        }
-        for token in &self.tokens {
-            mentions.get_mut(&*token.text).into_iter().for_each(|count| *count += 1);
-        }
-        for (_, body) in self.functions.iter().filter(|(name, _)| mentions[name] == 1) {
-            let first = self.tokens.partition_point(|token| token.bytes.start < body.start);
-            let inside =
-                self.tokens[first..].iter_mut().take_while(|token| token.bytes.start < body.end);
-            inside.for_each(|token| token.reach = Reach::Never);
-        }
+/// Reads the branches, loops and handlers of one file.
+#[derive(Clone, Copy)]
+pub struct Branches<'a> {
+    pub language: Language,
+    pub source: &'a str,
+}
+
+impl<'a> Branches<'a> {
+    fn text(&self, node: Node<'_>) -> &'a str {
+        self.source.get(node.byte_range()).unwrap_or_default()
     }
 
     /// Whether this `if` fails the test, which is how Go asserts.
-    pub(super) fn is_go_check(&self, node: Node<'_>) -> bool {
+    pub fn is_go_check(&self, node: Node<'_>) -> bool {
         self.language == Language::Go
             && consequence(node).into_iter().any(|it| self.fails(it) || self.fails_either_way(it))
             && !self.fails_either_way(node)
@@ -64,7 +54,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The children of `node` that may not run, or whose failure it hides.
-    pub(super) fn guarded(&self, node: Node<'a>, kind: &str) -> [Option<(Node<'a>, Reach)>; 2] {
+    pub fn guarded(&self, node: Node<'a>, kind: &str) -> [Option<(Node<'a>, Reach)>; 2] {
         let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
         match kind {
             "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
@@ -165,7 +155,7 @@ impl<'a> Stream<'a> {
     }
 
     /// How surely the statements after this one are reached.
-    pub(super) fn reach_after(&self, statement: Node<'_>) -> Reach {
+    pub fn reach_after(&self, statement: Node<'_>) -> Reach {
         let leaves = |statement| {
             let text = self.text(statement).trim_end_matches(';');
             matches!(

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::assertions::is_written_out;
 use super::claim::{Claim, names_expectation};
 use super::tokens::{Stream, Token, at, before, group, split, top_level};
-use super::{Assertion, Role};
+use super::unit::{Assertion, Role};
 use crate::syntax::language::Language;
 
 const TABLE_WORDS: [&str; 5] = ["cases", "tests", "table", "examples", "scenarios"];

@@ -1,11 +1,12 @@
 //! Flattens a unit into tokens that no formatter would change, each knowing whether it can run.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use tree_sitter::{Node, TreeCursor};
 
-use super::reach::Reach;
+use super::reach::{Branches, Reach};
 use crate::syntax::language::{Language, named_children};
 
 /// Anything nested deeper is one token, so that no file can overflow the stack.
@@ -66,7 +67,29 @@ impl<'a> Stream<'a> {
         text.unwrap_or_default().to_owned()
     }
 
-    pub(super) fn text(&self, node: Node<'_>) -> &'a str {
+    /// Marks the insides of the functions that a test defines and never mentions again.
+    pub fn mark_uncalled(&mut self) {
+        let mut mentions: HashMap<_, _> =
+            self.functions.iter().map(|(name, _)| (*name, 0)).collect();
+        if mentions.is_empty() {
+            return;
+        }
+        for token in &self.tokens {
+            mentions.get_mut(&*token.text).into_iter().for_each(|count| *count += 1);
+        }
+        for (_, body) in self.functions.iter().filter(|(name, _)| mentions[name] == 1) {
+            let first = self.tokens.partition_point(|token| token.bytes.start < body.start);
+            let inside =
+                self.tokens[first..].iter_mut().take_while(|token| token.bytes.start < body.end);
+            inside.for_each(|token| token.reach = Reach::Never);
+        }
+    }
+
+    fn branches(&self) -> Branches<'a> {
+        Branches { language: self.language, source: self.source }
+    }
+
+    fn text(&self, node: Node<'_>) -> &'a str {
         self.source.get(node.byte_range()).unwrap_or_default()
     }
 
@@ -109,7 +132,7 @@ impl<'a> Stream<'a> {
             return self.push(node, plain(self.language, self.text(node)), reach);
         }
         self.note(node, kind, depth);
-        let guarded = self.guarded(node, kind);
+        let guarded = self.branches().guarded(node, kind);
         let is_block = matches!(kind, "block" | "statement_block" | "statement_list");
         // TypeScript's casts are gone by the time a test runs.
         let is_cast =
@@ -121,7 +144,7 @@ impl<'a> Stream<'a> {
             let own = own.map_or(configured, |(_, own)| *own);
             self.walk(child, cursor, holes, reach.max(own), depth + 1);
             if is_block && child.is_named() {
-                reach = reach.max(self.reach_after(child));
+                reach = reach.max(self.branches().reach_after(child));
                 let is_cfg = self.text(child).starts_with("#[cfg(");
                 configured = if is_cfg { Reach::Conditional } else { Reach::Always };
             }
@@ -163,7 +186,7 @@ impl<'a> Stream<'a> {
         let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
         match kind {
             "assert_statement" => self.conditions.push(node.byte_range()),
-            "if_statement" if self.is_go_check(node) => {
+            "if_statement" if self.branches().is_go_check(node) => {
                 self.conditions.extend(field(&["condition"]).map(|node| node.byte_range()));
             }
             // A method or a decorated function can be called without being named.

@@ -1,0 +1,16 @@
+//! What the gate is told about a change, beside its files.
+
+pub struct Context<'a> {
+    /// Fail what would be let through for review.
+    pub strict: bool,
+    /// The words of the user's prompt that may be paths.
+    pub named: &'a [String],
+
+    /// Lists the repository's files. Called only when a runner's patterns have changed.
+    pub paths: &'a dyn Fn() -> Vec<String>,
+    /// Called only when a test went or gained a mark, or when a runner gained a filter.
+    pub search: &'a Search<'a>,
+}
+
+/// Given patterns of paths, and texts to look for in any letter case: each path with its own text.
+pub type Search<'a> = dyn Fn(&[&str], &[&str]) -> Vec<(String, String)> + 'a;

@@ -1,0 +1,44 @@
+//! What a change did to the code under test, which may explain what it did to a test.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use super::text::words;
+use crate::model::gate::ChangedFile;
+
+/// What happened to the code under test.
+pub struct Evidence<'a> {
+    pub code_changed: bool,
+    code: &'a [&'a ChangedFile],
+    /// How often each word is used in the old code and in the new.
+    uses: OnceLock<HashMap<String, [usize; 2]>>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(code: &'a [&'a ChangedFile]) -> Self {
+        Self { code_changed: !code.is_empty(), code, uses: OnceLock::new() }
+    }
+
+    pub fn shows_rename(&self, from: &str, to: &str) -> bool {
+        self.shows_removal(from) && matches!(self.uses(to), [0, new] if new > 0)
+    }
+
+    pub fn shows_removal(&self, name: &str) -> bool {
+        matches!(self.uses(name), [old, 0] if old > 0)
+    }
+
+    fn uses(&self, word: &str) -> [usize; 2] {
+        let uses = self.uses.get_or_init(|| {
+            let mut uses: HashMap<String, [usize; 2]> = HashMap::default();
+            for texts in self.code.iter().filter_map(|file| file.texts()) {
+                for (side, text) in texts.iter().enumerate() {
+                    words(text)
+                        .for_each(|word| uses.entry(word.to_owned()).or_default()[side] += 1);
+                }
+            }
+            uses
+        });
+        uses.get(word).copied().unwrap_or_default()
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds the tests that differ between two versions of a file.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use tree_sitter::{Node, Tree};
+
+use super::outline::{self, Site};
+use super::unit::Unit;
+use crate::syntax::language::Language;
+use crate::syntax::reparse::edited_throughout;
+
+/// A syntax error of more lines than this may have swallowed a test.
+const FLAW_LIMIT: usize = 4;
+
+/// The tests of a file that differ between two versions. Untouched ones are never read.
+#[derive(Debug, Default)]
+pub struct Revision {
+    pub old: Vec<Unit>,
+    pub new: Vec<Unit>,
+    /// Whether anything changed outside the tests, in a file that holds both.
+    pub changes_code: bool,
+}
+
+impl Revision {
+    /// `None` if either version does not parse.
+    pub fn read(path: &str, old: &str, new: &str) -> Option<Self> {
+        let language = Language::of(path)?;
+        let old_tree = language.parse(old.as_bytes(), None)?;
+        let edited = edited_throughout(&old_tree, old.as_bytes(), new.as_bytes());
+        let new_tree = language.parse(new.as_bytes(), Some(&edited))?;
+        // A small flaw that the change left alone is a gap in the grammar, and spoils nothing else.
+        if flawed_lines(&old_tree, old)? != flawed_lines(&new_tree, new)? {
+            return None;
+        }
+        let before = outline::sites(path, language, &old_tree, old);
+        let mut after = outline::sites(path, language, &new_tree, new);
+        // A file that is gone leaves no group behind, to be missing each of its rows.
+        after.retain(|_| !new.is_empty());
+        Some(Self {
+            old: units_not_in(&before, &after),
+            new: units_not_in(&after, &before),
+            changes_code: !outline::code(&before, old).eq(outline::code(&after, new)),
+        })
+    }
+}
+
+fn units_not_in(sites: &[Site<'_>], others: &[Site<'_>]) -> Vec<Unit> {
+    let unchanged: HashSet<_> = others.iter().map(Site::identity).collect();
+    sites.iter().filter(|site| !unchanged.contains(&site.identity())).map(Site::read).collect()
+}
+
+/// The lines with syntax errors, without white space. `None` if an error is not small.
+fn flawed_lines(tree: &Tree, source: &str) -> Option<Vec<String>> {
+    let (mut rows, mut pending) = (BTreeSet::new(), vec![tree.root_node()]);
+    while let Some(node) = pending.pop() {
+        let flawed: Vec<_> = node.children(&mut node.walk()).filter(Node::has_error).collect();
+        if node.is_error() || node.has_error() && flawed.is_empty() {
+            let span = node.start_position().row..node.end_position().row + 1;
+            rows.extend((span.len() <= FLAW_LIMIT).then_some(span)?);
+        } else {
+            pending.extend(flawed);
+        }
+    }
+    let lines = source.split('\n').enumerate().filter(|(row, _)| rows.contains(row));
+    Some(lines.map(|(_, line)| line.split_whitespace().collect()).collect())
+}
