@@ -72,6 +72,8 @@ pub enum ShellStep {
     BypassHooks(&'static str),
     /// Runs Signalbox with these arguments.
     Signalbox(Vec<String>),
+    /// The rest of the command was past a limit and was not read.
+    Unread,
 }
 
 #[derive(Clone, Debug, PartialEq)]

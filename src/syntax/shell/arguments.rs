@@ -73,12 +73,12 @@ impl Arguments {
                 self.options.push((text.to_owned(), value));
             } else {
                 // Option letters are ASCII; a long run of anything else is not options at all.
-                for (at, letter) in text
-                    .char_indices()
-                    .skip(1)
-                    .take_while(|(_, c)| c.is_ascii_alphanumeric())
-                    .take(32)
-                {
+                let letters = text.char_indices().skip(1);
+                for (at, letter) in letters.take_while(|(_, c)| c.is_ascii_alphanumeric()) {
+                    let is_repeated = text[..at].rfind(letter).is_some();
+                    if is_repeated {
+                        continue;
+                    }
                     let name = format!("-{letter}");
                     if !listed(valued, &name) {
                         self.options.push((name, None));

@@ -2,14 +2,13 @@
 
 use tree_sitter::Node;
 
+use super::budget::LENGTH_LIMIT;
 use super::state::Shell;
 use super::words::{Stream, Word, size};
 use crate::syntax::language::{named_children, text_of};
 
-/// Bounds what `$a$a$a…` can grow to.
-const WORD_LIMIT: usize = 256;
-pub const LENGTH_LIMIT: usize = 1 << 20;
-const BRACED_LIMIT: usize = 1024;
+/// Bounds what `{a,b}{a,b}…` can grow to.
+const WORD_LIMIT: usize = 4096;
 
 /// Runs the commands that are substituted into a word, and returns what they print.
 type Substitute = fn(&mut Shell, Node<'_>, &[u8]) -> Stream;
@@ -32,17 +31,10 @@ impl Shell {
                 .into_iter()
                 .flat_map(|child| shell.expand(child, source, run))
                 .collect(),
-            "concatenation" => {
-                let parts =
-                    named_children(node).into_iter().map(|part| shell.expand(part, source, run));
-                let words = parts.fold(vec![Word::plain("")], |heads, tails| join(&heads, &tails));
-                let has_braces =
-                    node.children(&mut node.walk()).any(|part| text_of(part, source) == "{");
-                words
-                    .into_iter()
-                    .flat_map(|word| if has_braces { unbrace(word) } else { vec![word] })
-                    .collect()
-            }
+            "concatenation" => shell.expand_joined(node, source, run).unwrap_or_else(|| {
+                shell.budget.give_up();
+                vec![Word::unknown()]
+            }),
             "simple_expansion" | "expansion" => {
                 let values = shell.variable(node, source, run);
                 let fields = values.iter().flat_map(|value| {
@@ -52,7 +44,9 @@ impl Shell {
                         .split_whitespace()
                         .map(move |field| Word { is_glob, ..value.with_text(field) })
                 });
-                fields.take(WORD_LIMIT).collect()
+                let fields: Vec<_> = fields.collect();
+                shell.budget.spend(size(&fields));
+                fields
             }
             "command_substitution" => run(shell, node, source).words(),
             _ => {
@@ -62,11 +56,35 @@ impl Shell {
         })
     }
 
+    /// The words that parts with no space between them become. `None` if they are too many.
+    fn expand_joined(
+        &mut self,
+        node: Node<'_>,
+        source: &[u8],
+        run: Substitute,
+    ) -> Option<Vec<Word>> {
+        let mut words = vec![Word::plain("")];
+        for part in named_children(node) {
+            words = join(words, &self.expand(part, source, run))?;
+            self.budget.spend(size(&words));
+        }
+        if !node.children(&mut node.walk()).any(|part| text_of(part, source) == "{") {
+            return Some(words);
+        }
+        let mut unbraced = Vec::new();
+        for word in &words {
+            let choices = unbrace(word).filter(|it| unbraced.len() + it.len() <= WORD_LIMIT)?;
+            self.budget.spend(size(&choices));
+            unbraced.extend(choices);
+        }
+        Some(unbraced)
+    }
+
     fn variable(&mut self, node: Node<'_>, source: &[u8], run: Substitute) -> Vec<Word> {
         let name = text_of(node, source).trim_start_matches('$').trim_matches(['{', '}']);
         match (name, self.variables.get(name.trim_end_matches("[@]")).cloned()) {
             (_, Some(value)) => {
-                self.spend(size(&value));
+                self.budget.spend(size(&value));
                 value
             }
             ("HOME", None) => vec![Word::plain("~")],
@@ -101,6 +119,10 @@ impl Shell {
                     word.known &= one.known;
                     word.is_glob |= one.is_glob;
                 }
+                [_] => {
+                    self.budget.give_up();
+                    word.known = false;
+                }
                 _ => word.known = false,
             }
             at = part.end_byte();
@@ -127,31 +149,29 @@ fn unescape(text: &str, is_escapable: impl Fn(char) -> bool) -> String {
     plain
 }
 
-fn join(heads: &[Word], tails: &[Word]) -> Vec<Word> {
+/// Each head followed by each tail. `None` if that would be too much.
+fn join(heads: Vec<Word>, tails: &[Word]) -> Option<Vec<Word>> {
     // An empty variable leaves the rest of its word as it is.
     if tails.is_empty() {
-        return heads.to_vec();
+        return Some(heads);
     }
-    if heads.len() * tails.len() > WORD_LIMIT
-        || size(heads) * tails.len() + size(tails) * heads.len() > LENGTH_LIMIT
-    {
-        return vec![Word::unknown()];
-    }
-    heads.iter().flat_map(|head| tails.iter().map(|tail| head.followed_by(tail))).collect()
+    let is_small = heads.len() * tails.len() <= WORD_LIMIT
+        && size(&heads) * tails.len() + size(tails) * heads.len() <= LENGTH_LIMIT;
+    let joined = heads.iter().flat_map(|head| tails.iter().map(|tail| head.followed_by(tail)));
+    is_small.then(|| joined.collect())
 }
 
-/// `src/{a,b}.rs` becomes two words.
-fn unbrace(word: Word) -> Vec<Word> {
-    let parts =
-        word.text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
-    match parts {
-        Some((head, (choices, tail)))
-            if choices.contains(',') && word.text.len() <= BRACED_LIMIT =>
-        {
-            let heads: Vec<_> =
-                choices.split(',').map(|choice| word.with_text([head, choice].concat())).collect();
-            join(&heads, &unbrace(word.with_text(tail)))
-        }
-        _ => vec![word],
+/// `src/{a,b}.rs` becomes two words. `None` if it would be too many.
+fn unbrace(word: &Word) -> Option<Vec<Word>> {
+    let mut words = vec![word.with_text("")];
+    let mut rest = word.text.as_str();
+    while let Some((head, braced)) = rest.split_once('{')
+        && let Some((choices, tail)) = braced.split_once('}')
+        && choices.contains(',')
+    {
+        let choices: Vec<_> = choices.split(',').map(Word::plain).collect();
+        words = join(join(words, &[Word::plain(head)])?, &choices)?;
+        rest = tail;
     }
+    join(words, &[Word::plain(rest)])
 }

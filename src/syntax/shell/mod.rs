@@ -5,34 +5,34 @@
 //! handed a function that runs those.
 
 mod arguments;
+mod budget;
+mod chain;
 mod expansion;
 mod file_tools;
 mod git;
 mod heredocs;
 mod programs;
 mod state;
+mod steps;
 mod table;
 #[cfg(test)]
 mod tests;
 mod walk;
 mod words;
 
-use std::path::PathBuf;
-
+use self::budget::Budget;
 pub use self::file_tools::patched_files;
-use crate::model::shell::Reading;
+use self::state::Shell;
+use crate::model::shell::{Reading, ShellStep};
 
-/// Each can cost a run of git. What comes after this many is found by comparing the checkout.
-const EFFECT_LIMIT: usize = 500;
-
+/// If a limit kept any of the command from being read, its last step is [`ShellStep::Unread`].
 pub fn read(command: &str) -> Reading {
-    let mut shell = state::Shell::new(PathBuf::new());
+    let mut shell = Shell::new(Budget::for_command(command));
     shell.run_source(command);
-    let mut effects = Vec::new();
-    for effect in shell.effects {
-        if effects.len() < EFFECT_LIMIT && !effects.contains(&effect) {
-            effects.push(effect);
-        }
+    let is_whole = steps::trim(&mut shell.effects) && !shell.budget.has_given_up();
+    if !is_whole {
+        shell.may_write = true;
+        shell.effects.push(ShellStep::Unread);
     }
-    Reading { effects, may_write: shell.may_write, ends_in: shell.dir }
+    Reading { effects: shell.effects, may_write: shell.may_write, ends_in: shell.dir }
 }

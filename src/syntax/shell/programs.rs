@@ -6,7 +6,7 @@ use super::arguments::{Arguments, listed};
 use super::file_tools::{Find, FindAction};
 use super::state::Shell;
 use super::table::{self, Program, Special};
-use super::words::{Stream, Word};
+use super::words::{self, Stream, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, TreeOp};
 
@@ -21,6 +21,7 @@ impl Shell {
         interpret: Interpret,
     ) -> Stream {
         let Some((name, args)) = words.split_first() else { return Stream::Unknown };
+        self.budget.spend(words::size(words));
         if let Some(body) = self.functions.get(&name.text).cloned() {
             self.descend(|shell| interpret(shell, &body));
             return Stream::Unknown;
@@ -337,9 +338,12 @@ impl Shell {
         items: &[Word],
         interpret: Interpret,
     ) {
+        let markers: usize = command.iter().map(|word| word.text.matches(marker).count()).sum();
         for item in items {
+            // Paid for first, so that a command too large to follow is never built.
+            self.budget.spend(markers * item.text.len());
             let fill = |word: &Word| match word.text.contains(marker) && !marker.is_empty() {
-                true => item.with_text(word.text.replacen(marker, &item.text, 8)),
+                true => item.with_text(word.text.replace(marker, &item.text)),
                 false => word.clone(),
             };
             self.descend(|shell| {

@@ -3,17 +3,13 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use super::budget::Budget;
 use super::heredocs::Heredoc;
 use super::table;
 use super::words::{self, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, Target, TreeOp};
 
-const DEPTH_LIMIT: usize = 200;
-/// Loops and substitutions multiply the work; past this many steps the rest is not known.
-const STEP_LIMIT: usize = 20_000;
-/// Parsing or copying this much text counts as a step.
-const BYTES_A_STEP: usize = 512;
 /// Starts a word that is a path from where the whole command started, whatever `cd`s come later.
 const FROM_START: char = '\u{e000}';
 
@@ -28,14 +24,13 @@ pub struct Shell {
     pub effects: Vec<ShellStep>,
     pub may_write: bool,
     pub heredocs: Vec<Heredoc>,
-    depth: usize,
-    steps: usize,
+    pub budget: Budget,
 }
 
 impl Shell {
-    pub fn new(dir: PathBuf) -> Self {
+    pub fn new(budget: Budget) -> Self {
         Self {
-            dir: Some(dir),
+            dir: Some(PathBuf::new()),
             previous_dirs: Vec::new(),
             variables: HashMap::new(),
             functions: HashMap::new(),
@@ -43,14 +38,17 @@ impl Shell {
             effects: Vec::new(),
             may_write: false,
             heredocs: Vec::new(),
-            depth: 0,
-            steps: 0,
+            budget,
         }
     }
 
     /// Runs `work` as a child process, whose `cd` and variables end with it.
     pub fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.spend(self.variables.values().map(|value| words::size(value)).sum());
+        let sizes = self
+            .variables
+            .iter()
+            .map(|(name, value)| size_of::<String>() + name.len() + words::size(value));
+        self.budget.spend(sizes.sum());
         let saved = (self.dir.clone(), self.variables.clone());
         let result = work(self);
         (self.dir, self.variables) = saved;
@@ -59,19 +57,12 @@ impl Shell {
 
     /// Runs `work` one level down, unless the command is too deep or too long to follow.
     pub fn descend<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.steps += 1;
-        if self.depth >= DEPTH_LIMIT || self.steps > STEP_LIMIT {
-            self.may_write = true;
+        if !self.budget.enter() {
             return T::default();
         }
-        self.depth += 1;
         let result = work(self);
-        self.depth -= 1;
+        self.budget.leave();
         result
-    }
-
-    pub fn spend(&mut self, bytes: usize) {
-        self.steps += bytes / BYTES_A_STEP;
     }
 
     /// What `pwd` prints.

@@ -33,6 +33,7 @@ fn effects(command: &str) -> String {
         ShellStep::Script(source) => format!("script {}", source.trim()),
         ShellStep::BypassHooks(_) => "bypass".to_owned(),
         ShellStep::Signalbox(args) => format!("signalbox {}", args.join(" ")),
+        ShellStep::Unread => "unread".to_owned(),
         ShellStep::Tree { dir: None, .. } => "somewhere".to_owned(),
         ShellStep::Tree { op, .. } => match op {
             TreeOp::Discard(scope) => scoped("discard", scope),
@@ -182,8 +183,56 @@ fn deep_or_explosive_commands_are_given_up_on() {
         "f() { f; f; }; f".to_owned(),
         "a=xx; ".to_owned() + &"a=$a$a; ".repeat(16) + &"(b=$a); ".repeat(500),
     ] {
-        assert!(read(&command).may_write);
+        let reading = read(&command);
+        assert!(reading.may_write);
+        assert_eq!(reading.effects.last(), Some(&ShellStep::Unread), "{command:.40}");
     }
+}
+
+/// `pattern` for each number below `count`, with the number in place of `#`.
+fn numbered(pattern: &str, count: usize) -> String {
+    (0..count).map(|number| pattern.replace('#', &number.to_string())).collect()
+}
+
+#[test]
+fn a_long_command_is_read_to_its_end() {
+    for start in [
+        numbered("echo x > f#; ", 500),
+        numbered("echo x > f# && ", 500),
+        numbered("ls 2>&1 | cat > f# && ", 500),
+        "echo x".to_owned() + &numbered(" > f#", 500) + "; ",
+        numbered("cat f#\n", 5000),
+        numbered("echo # && ", 5000),
+        format!("cat > a <<'E'\n{}E\n", "some text\n".repeat(200_000)),
+    ] {
+        let steps = effects(&format!("{start}git reset --hard"));
+        assert!(steps.ends_with("discard tracked"), "{start:.40}");
+    }
+}
+
+#[test]
+fn a_long_list_of_words_is_read_to_its_end() {
+    for command in [
+        format!("files='{}last'; rm $files", numbered("f# ", 600)),
+        format!("rm {{{}last}}", numbered("f#,", 600)),
+        format!("echo last | xargs -I% rm {}%", "%/".repeat(20)),
+        format!("sed -{}i s/a/b/ last", "n".repeat(100)),
+    ] {
+        assert!(effects(&command).ends_with("last"), "{command:.40}");
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_said_to_be_unread() {
+    for start in [
+        numbered("echo x > f#; ", 1001),
+        format!("rm {}; ", "{a,b}".repeat(20)),
+        "( ".repeat(300) + "ls" + &" )".repeat(300) + "; ",
+    ] {
+        let steps = effects(&format!("{start}git reset --hard"));
+        assert!(steps.ends_with("discard tracked; unread"), "{start:.40}");
+    }
+    assert_eq!(effects(&format!("echo {}; rm a", "x".repeat(1 << 20))), "unread");
 }
 
 proptest! {

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::expansion::LENGTH_LIMIT;
+use super::chain::{self, ChainLink};
 use super::heredocs::{self, Heredoc, STAND_IN};
 use super::state::Shell;
 use super::words::{Stream, Word};
@@ -12,19 +12,15 @@ use crate::syntax::language::{self, named_children, text_of};
 
 impl Shell {
     pub fn run_source(&mut self, source: &str) {
-        self.spend(source.len());
-        if source.len() > LENGTH_LIMIT {
-            self.may_write = true;
-            return;
-        }
+        self.budget.spend(source.len());
+        // Here-documents are not parsed, so they do not count towards the length.
         let source = heredocs::lift(source, &mut self.heredocs);
-        match language::parse(&tree_sitter_bash::LANGUAGE.into(), source.as_bytes(), None) {
-            Some(tree) => {
-                self.may_write |= tree.root_node().has_error();
-                self.run(tree.root_node(), source.as_bytes(), Stream::Unknown);
-            }
-            None => self.may_write = true,
-        }
+        let parse = || language::parse(&tree_sitter_bash::LANGUAGE.into(), source.as_bytes(), None);
+        let Some(tree) = self.budget.may_parse(&source).then(parse).flatten() else {
+            return self.budget.give_up();
+        };
+        self.may_write |= tree.root_node().has_error();
+        self.run(tree.root_node(), source.as_bytes(), Stream::Unknown);
     }
 
     fn words_of(&mut self, node: Node<'_>, source: &[u8]) -> Vec<Word> {
@@ -32,52 +28,34 @@ impl Shell {
     }
 
     fn run(&mut self, node: Node<'_>, source: &[u8], input: Stream) -> Stream {
-        self.run_redirected(node, &[], source, input)
+        self.descend(|shell| {
+            let mut flowing = input;
+            for link in chain::links(node) {
+                let input = if link.takes_input { flowing } else { Stream::Unknown };
+                let run = |shell: &mut Self| shell.run_link(&link, source, input);
+                flowing = match link.is_forked {
+                    true => shell.descend(|shell| shell.in_subshell(run)),
+                    false => run(shell),
+                };
+            }
+            flowing
+        })
     }
 
-    /// The grammar hangs a trailing redirect on a whole list or pipeline, but it belongs to the
-    /// last command alone, so `redirects` travel down to that.
-    fn run_redirected(
-        &mut self,
-        node: Node<'_>,
-        redirects: &[Node<'_>],
-        source: &[u8],
-        input: Stream,
-    ) -> Stream {
-        self.descend(|shell| {
-            let children = named_children(node);
-            match node.kind() {
-                "redirected_statement" => {
-                    let body = node.child_by_field_name("body");
-                    let own = children.iter().filter(|child| Some(**child) != body);
-                    let all: Vec<_> = own.chain(redirects).copied().collect();
-                    match body {
-                        Some(body) => shell.run_redirected(body, &all, source, input),
-                        None => shell.run_simple(&all, source, input),
-                    }
-                }
-                "command" => shell.run_simple(&[&children, redirects].concat(), source, input),
-                "list" | "pipeline" | "negated_command" => {
-                    let (is_pipeline, members) = (node.kind() == "pipeline", members_of(node));
-                    members.iter().enumerate().fold(input, |flowing, (at, member)| {
-                        let own = if at + 1 == members.len() { redirects } else { &[] };
-                        let input = if is_pipeline || at == 0 { flowing } else { Stream::Unknown };
-                        let run =
-                            |shell: &mut Self| shell.run_redirected(*member, own, source, input);
-                        // `a | b && c` can be parsed with the list inside the pipeline.
-                        if is_pipeline && member.kind() == "command" {
-                            shell.in_subshell(run)
-                        } else {
-                            run(shell)
-                        }
-                    })
-                }
-                _ => {
-                    shell.run_simple(redirects, source, Stream::Unknown);
-                    shell.run_compound(node, &children, source, input)
-                }
+    fn run_link(&mut self, link: &ChainLink<'_>, source: &[u8], input: Stream) -> Stream {
+        let ChainLink { node, redirects, .. } = link;
+        let children = named_children(*node);
+        self.budget.spend(size_of_val(&children[..]));
+        match node.kind() {
+            // The second is redirects with no command, as in `> a`.
+            "command" | "redirected_statement" => {
+                self.run_simple(&[&children[..], redirects].concat(), source, input)
             }
-        })
+            _ => {
+                self.run_simple(redirects, source, Stream::Unknown);
+                self.run_compound(*node, &children, source, input)
+            }
+        }
     }
 
     /// The first of its commands gets `input`, as the `read` of `… | while read` does.
@@ -185,7 +163,7 @@ impl Shell {
             command.input = Stream::File(file);
             return;
         };
-        self.spend(body.len());
+        self.budget.spend(body.len());
         if expands {
             // It is expanded much as a string in double quotes is.
             let quoted = body.replace("\\\"", "").replace('"', "");
@@ -222,16 +200,4 @@ struct Simple {
     input: Stream,
     /// Its here-document, if the shell passes that on exactly as it is written.
     verbatim: Option<String>,
-}
-
-/// The commands of a list or a pipeline. Lists nest to the left, deeper than we would descend.
-fn members_of(node: Node<'_>) -> Vec<Node<'_>> {
-    let (mut members, mut unopened) = (Vec::new(), vec![node]);
-    while let Some(next) = unopened.pop() {
-        match next.kind() == node.kind() {
-            true => unopened.extend(named_children(next).into_iter().rev()),
-            false => members.extend((next.kind() != "comment").then_some(next)),
-        }
-    }
-    members
 }
