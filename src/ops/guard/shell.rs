@@ -112,6 +112,7 @@ impl Plan {
                     .try_for_each(|path| self.write(attempt, &dir.join(path), &Edit::Unknown))?;
             }
             ShellStep::Script(source) => self.script(attempt, source)?,
+            ShellStep::Unread => self.in_the_dark(attempt)?,
             ShellStep::Tree { dir, op } => {
                 self.tree(attempt, base, dir.as_ref().and_then(literal), op, earlier)?
             }

@@ -193,7 +193,7 @@ impl Plan {
         Ok(())
     }
 
-    fn in_the_dark(&mut self, attempt: Attempt<'_>) -> Result<()> {
+    pub(super) fn in_the_dark(&mut self, attempt: Attempt<'_>) -> Result<()> {
         let repo = &attempt.project.repo;
         for checkout in repo.checkouts().into_iter().filter(|checkout| !checkout.gone) {
             let files = self.dirty(attempt, &checkout.root, |_| true)?;
