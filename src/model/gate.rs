@@ -11,6 +11,8 @@ use super::pattern::Pattern;
 use super::text::{cut, inline};
 
 const SHOWN_LIMIT: usize = 240;
+/// A search of the repository for the gate stops at this many files.
+pub const SEARCH_LIMIT: usize = 256;
 
 /// Two versions of one path. A renamed file is one that went and one that came.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,6 +130,12 @@ impl Finding {
             new: texts[1].to_owned(),
             fingerprint: Digest::of_parts(parts.map(str::as_bytes)).hex(),
         }
+    }
+
+    /// Says that `what` in a file could not be checked, and why.
+    pub fn not_checked(path: &str, what: &str, reason: impl fmt::Display) -> Self {
+        let message = format!("{what} were not checked: {reason}");
+        Self::new(Check::NotChecked, path, 1, &message, ["", ""])
     }
 
     /// `<file>:<line>` and the message. Safe for a terminal.

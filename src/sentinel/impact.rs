@@ -36,14 +36,12 @@ pub struct ApiChange {
 impl ApiChange {
     /// The change from one version of a file to another.
     pub fn between(old: Api, new: Api) -> Self {
-        let has = |api: &Api, function: &Function| {
-            let mut namesakes = api.functions.iter().filter(|other| other.is_namesake(function));
-            namesakes.any(|other| {
-                other.parameters == function.parameters && other.takes_self == function.takes_self
-            })
-        };
-        let lost: Vec<_> = old.functions.iter().filter(|f| !has(&new, f)).cloned().collect();
-        let (mut kept, gained): (Vec<_>, _) = new.functions.into_iter().partition(|f| has(&old, f));
+        let before: HashSet<_> = old.functions.iter().map(calling_form).collect();
+        let after: HashSet<_> = new.functions.iter().map(calling_form).collect();
+        let lost: Vec<_> =
+            old.functions.iter().filter(|it| !after.contains(&calling_form(it))).cloned().collect();
+        let (mut kept, gained): (Vec<_>, _) =
+            new.functions.iter().cloned().partition(|it| before.contains(&calling_form(it)));
         kept.retain(|function| lost.iter().any(|lost| lost.is_namesake(function)));
         let mut old_calls = HashMap::new();
         for call in &old.calls {
@@ -166,6 +164,12 @@ impl FromIterator<Self> for ApiChange {
         }
         all
     }
+}
+
+/// All that a caller depends on.
+fn calling_form(function: &Function) -> (Family, Option<&str>, &str, bool, &[Parameter]) {
+    let Function { family, owner, name, takes_self, parameters, .. } = function;
+    (*family, owner.as_deref(), name, *takes_self, parameters)
 }
 
 /// The name that other files import the function's module by, in words.

@@ -224,15 +224,18 @@ impl<'a> Reader<'a> {
         };
         let listed = named_children(parts.arguments).into_iter();
         let keywords = listed.filter(|node| node.kind() == "keyword_argument");
+        let arguments = count_arguments(parts.arguments);
+        // With the count, a long call is new if it gains or loses an argument past the glance.
+        let count = format!("{arguments:?}");
         Some(Call {
             family: self.family,
             path: self.path.to_owned(),
             line: parts.name.start_position().row + 1,
             name: name.to_owned(),
             is_defined_here: defined.contains(name),
-            arguments: count_arguments(parts.arguments),
+            arguments,
             keywords: keywords.filter_map(|node| name_of(node, self.source)).collect(),
-            text: digest(&[name.as_bytes(), glance(parts.arguments)].concat()),
+            text: digest(&[name.as_bytes(), glance(parts.arguments), count.as_bytes()].concat()),
             via,
             origin,
         })

@@ -22,6 +22,7 @@ mod lanes;
 mod lanes_landing;
 mod lanes_room;
 mod layers;
+mod limits;
 mod mcp;
 mod messages;
 mod notes;

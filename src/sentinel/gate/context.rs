@@ -5,7 +5,6 @@ pub struct Context<'a> {
     pub strict: bool,
     /// The words of the user's prompt that may be paths.
     pub named: &'a [String],
-
     /// Lists the repository's files. Called only when a runner's patterns have changed.
     pub paths: &'a dyn Fn() -> Vec<String>,
     /// Called only when a test went or gained a mark, or when a runner gained a filter.
@@ -13,4 +12,6 @@ pub struct Context<'a> {
 }
 
 /// Given patterns of paths, and texts to look for in any letter case: each path with its own text.
+///
+/// It may stop at [`SEARCH_LIMIT`](crate::model::gate::SEARCH_LIMIT) files.
 pub type Search<'a> = dyn Fn(&[&str], &[&str]) -> Vec<(String, String)> + 'a;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::lineage::Located;
-use super::repository::Repository;
+use super::repository::{Repository, TEST_FILES};
 use super::strictness::literals;
 use super::text::words;
 use crate::model::gate::folder_and_name;
@@ -19,14 +19,15 @@ pub fn forget(gone: &mut Vec<Located<'_>>, repository: &Repository<'_>) {
     if clues.is_empty() {
         return;
     }
-    let mut texts = HashMap::from_iter(repository.holding(&clues, is_collected));
+    // A copy that the search does not get to leaves the test reported as removed.
+    let mut texts = HashMap::from_iter(repository.holding(&clues, TEST_FILES, is_collected).files);
     texts.retain(|_, text| gone.iter().any(|at| text.contains(&at.unit.name)));
     texts.extend(gone.chunk_by(|a, b| a.file.path == b.file.path).filter_map(|tests| {
         let [_, new] = tests[0].file.texts()?;
         Some((tests[0].file.path.clone(), new))
     }));
     let read = |(path, text): (String, String)| {
-        let mut units = Revision::read(&path, "", &text)?.new;
+        let mut units = Revision::read(&path, "", &text).ok()?.new;
         units.retain(|unit| unit.markers.is_empty());
         Some((path, (text, units)))
     };

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 /// About this many pairs are scored at most, so that even a rewrite is judged quickly.
+/// What this leaves without a partner is reported as removed, so nothing passes unseen.
 const SCORE_LIMIT: usize = 20_000;
 
 pub struct Matching<T> {

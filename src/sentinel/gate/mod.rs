@@ -43,8 +43,8 @@ pub use self::files::{concerns, is_code};
 use self::repository::Repository;
 use self::selection::Selection;
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
-use crate::syntax::suite::Revision;
 use crate::syntax::suite::files::may_hold_tests;
+use crate::syntax::suite::{ReadingGap, Revision};
 
 /// This many files are worth a thread.
 const FILE_SHARE: usize = 2;
@@ -56,14 +56,15 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     let holds_tests =
         |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
     let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(holds_tests);
-    let (mut suites, mut unread) = (Vec::new(), Vec::new());
-    let revisions = parallel::map(test_files, FILE_SHARE, |file| {
-        (file, file.texts().and_then(|[old, new]| Revision::read(&file.path, &old, &new)))
-    });
-    for (file, revision) in revisions {
+    let mut suites = Vec::new();
+    let mut unread = Vec::new();
+    let mut unchecked = Vec::new();
+    for (file, revision) in parallel::map(test_files, FILE_SHARE, |file| (file, read_tests(file))) {
+        let gap = revision.as_ref().map_or_else(|gap| Some(*gap), Revision::gap);
+        unchecked.extend(gap.map(|gap| Finding::not_checked(&file.path, "its tests", gap)));
         match revision {
-            Some(revision) => suites.push((file, revision)),
-            None => unread.push(file),
+            Ok(revision) => suites.push((file, revision)),
+            Err(_) => unread.push(file),
         }
     }
 
@@ -76,31 +77,29 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
         .filter(|file| is_code(&file.path) && changes_substance(file))
         .collect();
     let evidence = Evidence::new(&code);
-    let (repository, units) = (Repository { files, context }, lineage::follow(&suites));
+    let repository = Repository { files, context };
+    let units = lineage::follow(&suites);
     let selection = Selection { repository: &repository, units: &units };
 
     let mut findings = suites::compare(&suites, &units, &unread, &evidence, &repository);
     findings.extend(snapshots::compare(files));
     findings.extend(files.iter().flat_map(|file| runner::compare(file, &selection)));
     findings.extend(selection.newly_deselected());
+    findings.extend(unchecked);
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
-    for finding in &mut findings {
+    for finding in findings.iter_mut().filter(|it| it.rule != Check::NotChecked) {
         let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
         let is_named = context.named.iter().any(|name| remit::names_file(name, &finding.path));
         if context.strict || !(is_explained || is_named) {
             finding.level = Level::Fail;
         }
     }
-    findings.extend(unread.iter().map(|file| {
-        Finding::new(
-            Check::NotChecked,
-            &file.path,
-            1,
-            "its tests were not checked: it does not parse",
-            ["", ""],
-        )
-    }));
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     findings
+}
+
+fn read_tests(file: &ChangedFile) -> Result<Revision, ReadingGap> {
+    let [old, new] = file.texts().ok_or_else(|| ReadingGap::of_bytes(file.bytes()))?;
+    Revision::read(&file.path, &old, &new)
 }

@@ -1,18 +1,24 @@
 //! Changes to a test runner's settings that leave committed tests out.
 
 use super::selection::Selection;
-use super::settings::{Setting, about_tests, matcher, runner_of, settings};
+use super::settings::{Setting, about_tests, limit_met, matcher, runner_of, settings};
 use super::text::line_at;
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::some_of;
 use crate::syntax::language::Language;
+use crate::syntax::suite::ReadingGap;
 use crate::syntax::suite::files::is_collected;
 
+const SETTINGS: &str = "its test settings";
+
 pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
-    let Some((runner, texts)) =
-        runner_of(&file.path).and_then(|runner| Some((runner, file.texts()?)))
-    else {
-        return Vec::new();
+    let Some(runner) = runner_of(&file.path) else { return Vec::new() };
+    let Some(texts) = file.texts() else {
+        return match ReadingGap::of_bytes(file.bytes()) {
+            gap @ ReadingGap::TooLarge => vec![Finding::not_checked(&file.path, SETTINGS, gap)],
+            // Such as a link, whose target answers for itself.
+            _ => Vec::new(),
+        };
     };
     let (folder, name) = folder_and_name(&file.path);
     let texts = texts.map(|text| about_tests(name, &text));
@@ -43,7 +49,14 @@ pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
         .map(|new| finding(new, "", "the runner now leaves tests out"))
         .collect();
 
-    let ([old_out, new_out], [old_in, new_in]) = (read(runner.excludes), read(runner.includes));
+    if texts[0] != texts[1]
+        && let Some(limit) = texts.iter().find_map(|text| limit_met(text, runner))
+    {
+        findings.push(Finding::not_checked(&file.path, SETTINGS, limit));
+    }
+
+    let [old_out, new_out] = read(runner.excludes);
+    let [old_in, new_in] = read(runner.includes);
     let same = |old: &[Setting<'_>], new: &[Setting<'_>]| {
         old.iter().map(|s| s.text).eq(new.iter().map(|s| s.text))
     };

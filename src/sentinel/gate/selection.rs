@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::lineage::Located;
 use super::matching::Matching;
 use super::names::marks;
-use super::repository::Repository;
+use super::repository::{Repository, SETTINGS_FILES, TEST_FILES};
 use super::settings;
-use crate::model::gate::{Check, Finding};
+use crate::model::gate::{Check, Finding, SEARCH_LIMIT};
 use crate::syntax::suite::files::is_test_source;
 use crate::syntax::suite::{Role, Terms, is_name};
 
@@ -42,9 +42,10 @@ impl Selection<'_> {
         let was_said = || {
             let Repository { files, .. } = self.repository;
             let changed = files.iter().filter(|file| may_hold_tests(&file.path));
-            let holders = self.repository.holding(&[&word], may_hold_tests);
+            let holders = self.repository.holding(&[&word], TEST_FILES, may_hold_tests);
             changed.filter_map(|file| file.texts()).any(|[old, _]| says(&old))
-                || holders.iter().any(|(path, _)| files.iter().all(|file| file.path != *path))
+                || holders.is_cut_short
+                || holders.files.iter().any(|(path, _)| files.iter().all(|file| file.path != *path))
                 || self.committed_paths().iter().any(|path| may_hold_tests(path) && says(path))
         };
         let mut picked = self.units.new.iter().filter(is_picked).peekable();
@@ -67,19 +68,27 @@ impl Selection<'_> {
         });
         let gained: Vec<_> = gained.collect();
         let names: Vec<_> = gained.iter().map(|(_, mark)| *mark).collect();
-        let configs = self.repository.holding(&names, settings::is_config);
+        let configs = self.repository.holding(&names, SETTINGS_FILES, settings::is_config);
         let deselected: Vec<_> = configs
+            .files
             .iter()
             .flat_map(|(path, text)| settings::deselected_marks(path, text))
             .collect();
         let finding = |(Located { file, unit }, mark): (Located<'_>, &str)| {
+            if deselected.iter().all(|it| it != mark) {
+                return configs.is_cut_short.then(|| {
+                    let reason = format!(
+                        "the search for pytest's settings met its limit of {SEARCH_LIMIT} files"
+                    );
+                    Finding::not_checked(&file.path, "its new marks", reason)
+                });
+            }
             let name = if unit.name.is_empty() { &file.path } else { &unit.name };
             let message = format!("`{name}` is now marked `{mark}`, which pytest leaves out");
             let marker = format!("pytest.mark.{mark}");
-            Finding::new(Check::SkippedTest, &file.path, unit.line, &message, ["", &marker])
+            Some(Finding::new(Check::SkippedTest, &file.path, unit.line, &message, ["", &marker]))
         };
-        let is_deselected = |(_, mark): &(_, &str)| deselected.iter().any(|it| it == mark);
-        gained.into_iter().filter(is_deselected).map(finding).collect()
+        gained.into_iter().filter_map(finding).collect()
     }
 
     /// Whether the file is new, and so is each of its tests.

@@ -162,6 +162,7 @@ pub struct Setting<'a> {
     pub offset: usize,
     /// The key and its value.
     pub text: &'a str,
+    is_cut_short: bool,
 }
 
 impl<'a> Setting<'a> {
@@ -191,23 +192,51 @@ impl<'a> Setting<'a> {
 }
 
 pub fn settings<'a>(text: &'a str, keys: &'static [&'static str]) -> Vec<Setting<'a>> {
+    all_settings(text, keys).take(SETTING_LIMIT).collect()
+}
+
+/// The limit that keeps some of the runner's settings in `text` from being read, in words.
+pub fn limit_met(text: &str, runner: &Runner) -> Option<String> {
+    let kinds = [runner.filters, runner.excludes, runner.includes];
+    let mut numbered = kinds.into_iter().flat_map(|keys| all_settings(text, keys).enumerate());
+    numbered.find_map(|(index, setting)| {
+        if index == SETTING_LIMIT {
+            return Some(format!("there are more than the limit of {SETTING_LIMIT}"));
+        }
+        setting
+            .is_cut_short
+            .then(|| format!("one is longer than the limit of {} KiB", VALUE_LIMIT >> 10))
+    })
+}
+
+fn all_settings<'a>(
+    text: &'a str,
+    keys: &'static [&'static str],
+) -> impl Iterator<Item = Setting<'a>> {
     let is_word = |c: char| c.is_alphanumeric() || "_-/".contains(c);
-    let found =
-        keys.iter().flat_map(|&key| text.match_indices(key).map(move |(offset, _)| (key, offset)));
-    let whole_words = found.filter(|(key, offset)| {
+    let found = keys
+        .iter()
+        .flat_map(move |&key| text.match_indices(key).map(move |(offset, _)| (key, offset)));
+    let whole_words = found.filter(move |(key, offset)| {
         !text[..*offset].ends_with(is_word) && !text[offset + key.len()..].starts_with(is_word)
     });
-    let setting = |(key, offset): (&'static str, usize)| {
+    let setting = move |(key, offset): (&'static str, usize)| {
         let rest = &text[offset + key.len()..];
-        let length = value_length(key, &rest[..rest.floor_char_boundary(VALUE_LIMIT)]);
-        Setting { key, offset, text: text[offset..offset + key.len() + length].trim_end() }
+        let within_limit = &rest[..rest.floor_char_boundary(VALUE_LIMIT)];
+        let length = value_length(key, within_limit);
+        Setting {
+            key,
+            offset,
+            text: text[offset..offset + key.len() + length].trim_end(),
+            is_cut_short: length == within_limit.len() && length < rest.len(),
+        }
     };
-    whole_words.take(SETTING_LIMIT).map(setting).collect()
+    whole_words.map(setting)
 }
 
 fn value_length(key: &str, rest: &str) -> usize {
     if key.starts_with('<') {
-        return rest.find('<').unwrap_or(0);
+        return rest.find('<').unwrap_or(rest.len());
     }
     if key.starts_with('-') {
         let value = rest.trim_start_matches([' ', '=', '"', '\'', ',', '\n']);

@@ -1,5 +1,9 @@
 //! Recognises each framework's way of asserting.
 
+use std::ops::Range;
+
+use foldhash::HashMap;
+
 use super::claim::{Claim, Term, Terms, is_name, names_expectation, terms, widest};
 use super::matchers::{matched, positional};
 use super::reach::Reach;
@@ -7,14 +11,19 @@ use super::tokens::{Stream, Token, Tokens, at, before, group, split, top_level};
 use super::unit::Assertion;
 use crate::syntax::language::Language;
 
-/// Only this many variables are searched for a value, so that no test takes quadratic time.
-const BINDING_LIMIT: usize = 64;
+/// Where each variable's values are written, in order.
+type ValuesByName<'a> = HashMap<&'a str, Vec<&'a Range<usize>>>;
 
 pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
+    let mut values = ValuesByName::default();
+    for (name, value) in &stream.bindings {
+        values.entry(name).or_default().push(value);
+    }
     let mut found = Vec::new();
     let mut add = |tokens: &[Token<'_>], claims: Vec<Claim>, reach: Reach| {
-        let resolved =
-            claims.into_iter().filter_map(|claim| resolve(stream, tokens, claim.settled()));
+        let resolved = claims
+            .into_iter()
+            .filter_map(|claim| resolve(stream, &values, tokens, claim.settled()));
         let resolved = resolved.filter(|it| !it.claim.is_chore());
         found.extend(resolved.map(|it| Assertion { reach: it.reach.max(reach), ..it }));
     };
@@ -57,15 +66,18 @@ fn promised(previous: &str, call: &[Token<'_>]) -> Reach {
 }
 
 /// Puts in the values of variables, so that `want := 3` is as good as a `3` in the assertion.
-fn resolve(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<Assertion> {
+fn resolve(
+    stream: &Stream<'_>,
+    values: &ValuesByName<'_>,
+    tokens: &[Token<'_>],
+    claim: Claim,
+) -> Option<Assertion> {
     let start = tokens.first()?.bytes.start;
-    let earlier =
-        &stream.bindings[..stream.bindings.partition_point(|(_, value)| value.start < start)];
     let value_at = |written: &[Term], index: usize| {
         let is_field = index > 0 && written[index - 1] == "."
             || written.get(index + 1).is_some_and(|next| next == "=");
-        let mut recent = earlier.iter().rev().take(BINDING_LIMIT);
-        let (_, range) = recent.find(|(name, _)| *name == written[index] && !is_field)?;
+        let ranges = values.get(written[index].as_str()).filter(|_| !is_field)?;
+        let range = ranges[..ranges.partition_point(|range| range.start < start)].last()?;
         (range.end <= start).then(|| stream.within(range))
     };
     let mut given = Vec::new();

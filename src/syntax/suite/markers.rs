@@ -7,8 +7,8 @@ use crate::syntax::language::Language;
 
 pub const MISNAMED: &str = "is not a name that the runner collects";
 const QUOTE_RADIUS: usize = 200;
-/// A test's options and parameters are among this many of its first tokens.
-const OPTIONS_REACH: usize = 24;
+/// The parameters of a test that is no arrow function are among this many of its first tokens.
+const PARAMETER_REACH: usize = 24;
 /// An attribute on one of these Rust items switches no test off.
 const SUPPORTING_ITEMS: [&str; 9] =
     ["use", "extern", "const", "static", "struct", "enum", "impl", "type", "macro_rules"];
@@ -172,25 +172,30 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
                     "it" | "test" | "describe" | "suite" | "concurrent" | "sequential"
                 );
             // As in `it("…", { skip: true }, …)`.
-            let is_option = next == ":"
-                && at(tokens, index + 2) != "false"
-                && index < OPTIONS_REACH
-                && (2..index).take(5).any(|open| {
-                    before(tokens, open, 2).starts_with('"')
-                        && before(tokens, open, 1) == ","
-                        && before(tokens, open, 4) != "each"
-                        && at(tokens, open) == "{"
-                        && group(tokens, open).is_some_and(|(_, end)| end > index)
-                });
+            let is_option = || {
+                next == ":"
+                    && at(tokens, index + 2) != "false"
+                    && (2..index).take(5).any(|open| {
+                        before(tokens, open, 2).starts_with('"')
+                            && before(tokens, open, 1) == ","
+                            && before(tokens, open, 4) != "each"
+                            && at(tokens, open) == "{"
+                            && group(tokens, open).is_some_and(|(_, end)| end > index)
+                    })
+            };
             // Vitest hands a test its own `skip`.
-            let is_handed =
-                || tokens.iter().take(OPTIONS_REACH.min(index)).any(|it| it.text == "skip");
+            let is_handed = || {
+                let is_test = matches!(at(tokens, 0), "it" | "test");
+                let arrow = tokens.iter().position(|it| it.text == "=>").filter(|_| is_test);
+                let reach = arrow.unwrap_or(0).max(PARAMETER_REACH);
+                tokens.iter().take(reach.min(index)).any(|it| it.text == "skip")
+            };
             match word {
                 "xit" | "xtest" | "xdescribe" if index == 0 => Skip,
                 "fit" | "fdescribe" if index == 0 => Focus,
-                "only" if is_runner || is_option => Focus,
-                "skip" | "todo" | "fixme" if is_runner || is_option => Skip,
-                "fails" | "failing" if is_runner || is_option => MayFail,
+                "only" if is_runner || is_option() => Focus,
+                "skip" | "todo" | "fixme" if is_runner || is_option() => Skip,
+                "fails" | "failing" if is_runner || is_option() => MayFail,
                 "skip" if next == "(" && previous != "." && is_handed() => Skip,
                 "skip" if next == "(" && matches!(receiver, "this" | "ctx" | "context" | "t") => {
                     Skip

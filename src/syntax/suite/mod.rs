@@ -8,6 +8,7 @@ mod claim;
 mod conditions;
 pub mod files;
 mod forms;
+mod gap;
 mod markers;
 mod matchers;
 mod outcomes;
@@ -19,6 +20,7 @@ mod tokens;
 mod unit;
 
 pub use self::claim::{Claim, Strength, Term, Terms, is_literal, is_name};
+pub use self::gap::ReadingGap;
 pub use self::markers::{Marker, MarkerKind};
 pub use self::reach::Reach;
 pub use self::revision::Revision;

@@ -6,8 +6,9 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use tree_sitter::{Node, Tree};
 
+use super::gap::{GROUP_LIMIT, ReadingGap};
 use super::markers::{self, Marker};
-use super::tokens::{DEPTH_LIMIT, Stream};
+use super::tokens::Stream;
 use super::unit::{Role, Unit};
 use super::{assertions, claim, files, outcomes, tables};
 use crate::syntax::language::{Language, named_children, text_of};
@@ -79,12 +80,18 @@ impl<'a> Site<'a> {
             shape: shape.finish(),
             markers: self.markers(&stream),
             assertions,
+            too_deep: stream.too_deep.iter().map(|&text| text.to_owned()).collect(),
         }
     }
 }
 
 /// Every unit in the file, outer ones before those inside them.
-pub fn sites<'a>(path: &str, language: Language, tree: &'a Tree, source: &'a str) -> Vec<Site<'a>> {
+pub fn sites<'a>(
+    path: &str,
+    language: Language,
+    tree: &'a Tree,
+    source: &'a str,
+) -> Result<Vec<Site<'a>>, ReadingGap> {
     let mut finder = Finder { language, source, sites: Vec::new() };
     let root = tree.root_node();
     let file = files::is_test_source(path).then(|| {
@@ -92,7 +99,7 @@ pub fn sites<'a>(path: &str, language: Language, tree: &'a Tree, source: &'a str
         finder.sites[file].inherited.extend(markers::of_file(path, source));
         file
     });
-    finder.search(root, file, 0);
+    finder.search(root, file)?;
     let mut sites = finder.sites;
     if language == Language::Python {
         mark_shadowed(&mut sites);
@@ -105,7 +112,7 @@ pub fn sites<'a>(path: &str, language: Language, tree: &'a Tree, source: &'a str
             false => site.markers(&site.stream()),
         });
     }
-    sites
+    Ok(sites)
 }
 
 /// Of two Python tests with one name, only the later one runs.
@@ -129,6 +136,33 @@ pub fn code<'a>(sites: &'a [Site<'a>], source: &'a str) -> impl Iterator<Item = 
     gaps.flat_map(str::lines).map(str::trim).filter(is_code)
 }
 
+/// A node that may be a unit, or hold one.
+struct PendingNode<'a> {
+    node: Node<'a>,
+    attributes: Vec<Node<'a>>,
+    parent: Option<usize>,
+    /// How many groups are around it.
+    groups: usize,
+}
+
+impl<'a> PendingNode<'a> {
+    /// The children of a node, last first.
+    fn all_in(within: Node<'a>, parent: Option<usize>, groups: usize) -> Vec<Self> {
+        let mut children = Vec::new();
+        let mut above = Vec::new();
+        for node in named_children(within).into_iter().filter(|node| !node.is_extra()) {
+            if node.kind() == "attribute_item" {
+                above.push(node);
+            } else {
+                let attributes = std::mem::take(&mut above);
+                children.push(Self { node, attributes, parent, groups });
+            }
+        }
+        children.reverse();
+        children
+    }
+}
+
 struct Finder<'a> {
     language: Language,
     source: &'a str,
@@ -136,25 +170,21 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    fn search(&mut self, within: Node<'a>, parent: Option<usize>, depth: usize) {
-        if depth > DEPTH_LIMIT {
-            return;
-        }
-        let mut attributes = Vec::new();
-        for node in named_children(within).into_iter().filter(|node| !node.is_extra()) {
-            if node.kind() == "attribute_item" {
-                attributes.push(node);
-                continue;
-            }
-            let mut nodes = std::mem::take(&mut attributes);
-            let Some((role, name)) = self.classify(node, &nodes, parent.is_some()) else {
+    /// Goes through the tree in order. It keeps its own stack, so no depth is too great.
+    fn search(&mut self, root: Node<'a>, file: Option<usize>) -> Result<(), ReadingGap> {
+        let mut pending = PendingNode::all_in(root, file, 0);
+        while let Some(PendingNode { node, mut attributes, parent, groups }) = pending.pop() {
+            let Some((role, name)) = self.classify(node, &attributes, parent.is_some()) else {
                 if parent.is_some() || matches!(node.kind(), "mod_item" | "declaration_list") {
-                    self.search(node, parent, depth + 1);
+                    pending.extend(PendingNode::all_in(node, parent, groups));
                 }
                 continue;
             };
-            nodes.push(node);
-            let site = self.add(role, name, nodes, parent);
+            if groups > GROUP_LIMIT {
+                return Err(ReadingGap::TooManyGroups);
+            }
+            attributes.push(node);
+            let site = self.add(role, name, attributes, parent);
             let definition = definition(node);
             if let Some(why) = self.why_uncollected(definition, role) {
                 let Site { line, name, inherited, .. } = &mut self.sites[site];
@@ -165,9 +195,10 @@ impl<'a> Finder<'a> {
             {
                 // The callee of `describe.each(…)(…)` is a call too, but no group of its own.
                 let inside = definition.child_by_field_name("arguments").unwrap_or(definition);
-                self.search(inside, Some(site), depth + 1);
+                pending.extend(PendingNode::all_in(inside, Some(site), groups + 1));
             }
         }
+        Ok(())
     }
 
     fn add(
@@ -184,7 +215,6 @@ impl<'a> Finder<'a> {
         });
         let line = nodes.last().map_or(0, |&node| definition(node).start_position().row) + 1;
         let Self { language, source, .. } = *self;
-        let (holes, inherited) = Default::default();
         self.sites.push(Site {
             role,
             name,
@@ -192,9 +222,9 @@ impl<'a> Finder<'a> {
             language,
             source,
             nodes,
-            holes,
+            holes: Vec::new(),
             parent,
-            inherited,
+            inherited: Vec::new(),
             line,
         });
         self.sites.len() - 1

@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 use tree_sitter::{Node, Tree};
 
+use super::gap::ReadingGap;
 use super::outline::{self, Site};
 use super::unit::Unit;
+use crate::model::change::is_text;
 use crate::syntax::language::Language;
 use crate::syntax::reparse::edited_throughout;
 
@@ -23,25 +25,36 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// `None` if either version does not parse.
-    pub fn read(path: &str, old: &str, new: &str) -> Option<Self> {
-        let language = Language::of(path)?;
-        let old_tree = language.parse(old.as_bytes(), None)?;
-        let edited = edited_throughout(&old_tree, old.as_bytes(), new.as_bytes());
-        let new_tree = language.parse(new.as_bytes(), Some(&edited))?;
-        // A small flaw that the change left alone is a gap in the grammar, and spoils nothing else.
-        if flawed_lines(&old_tree, old)? != flawed_lines(&new_tree, new)? {
-            return None;
+    pub fn read(path: &str, old: &str, new: &str) -> Result<Self, ReadingGap> {
+        let language = Language::of(path).ok_or(ReadingGap::Unparsable)?;
+        let versions = [old.as_bytes(), new.as_bytes()];
+        if !versions.into_iter().all(is_text) {
+            return Err(ReadingGap::of_bytes(versions));
         }
-        let before = outline::sites(path, language, &old_tree, old);
-        let mut after = outline::sites(path, language, &new_tree, new);
+        let old_tree = language.parse(old.as_bytes(), None).ok_or(ReadingGap::TooSlow)?;
+        let edited = edited_throughout(&old_tree, old.as_bytes(), new.as_bytes());
+        let new_tree = language.parse(new.as_bytes(), Some(&edited)).ok_or(ReadingGap::TooSlow)?;
+        // A small flaw that the change left alone is a gap in the grammar, and spoils nothing else.
+        let flaws = flawed_lines(&old_tree, old);
+        if flaws.is_none() || flaws != flawed_lines(&new_tree, new) {
+            return Err(ReadingGap::Unparsable);
+        }
+        let before = outline::sites(path, language, &old_tree, old)?;
+        let mut after = outline::sites(path, language, &new_tree, new)?;
         // A file that is gone leaves no group behind, to be missing each of its rows.
         after.retain(|_| !new.is_empty());
-        Some(Self {
+        Ok(Self {
             old: units_not_in(&before, &after),
             new: units_not_in(&after, &before),
             changes_code: !outline::code(&before, old).eq(outline::code(&after, new)),
         })
+    }
+
+    /// Says so if something changed where it was not read.
+    pub fn gap(&self) -> Option<ReadingGap> {
+        let [old, new] =
+            [&self.old, &self.new].map(|units| units.iter().flat_map(|it| &it.too_deep));
+        old.ne(new).then_some(ReadingGap::TooDeep)
     }
 }
 
@@ -52,7 +65,8 @@ fn units_not_in(sites: &[Site<'_>], others: &[Site<'_>]) -> Vec<Unit> {
 
 /// The lines with syntax errors, without white space. `None` if an error is not small.
 fn flawed_lines(tree: &Tree, source: &str) -> Option<Vec<String>> {
-    let (mut rows, mut pending) = (BTreeSet::new(), vec![tree.root_node()]);
+    let mut rows = BTreeSet::new();
+    let mut pending = vec![tree.root_node()];
     while let Some(node) = pending.pop() {
         let flawed: Vec<_> = node.children(&mut node.walk()).filter(Node::has_error).collect();
         if node.is_error() || node.has_error() && flawed.is_empty() {

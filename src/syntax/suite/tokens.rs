@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use tree_sitter::{Node, TreeCursor};
 
+use super::gap::DEPTH_LIMIT;
 use super::reach::{Branches, Reach};
 use crate::syntax::language::{Language, named_children};
 
-/// Anything nested deeper is one token, so that no file can overflow the stack.
-pub const DEPTH_LIMIT: usize = 200;
 /// Room for the tokens of a short test.
 const USUAL_LENGTH: usize = 128;
 
@@ -38,14 +37,22 @@ pub struct Stream<'a> {
     pub iterated: Vec<Range<usize>>,
     /// The named functions that are defined inside it.
     pub functions: Vec<(&'a str, Range<usize>)>,
+    /// The texts that were not looked into, for being past [`DEPTH_LIMIT`].
+    pub too_deep: Vec<&'a str>,
 }
 
 impl<'a> Stream<'a> {
     pub fn of(language: Language, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
-        let (conditions, bindings, iterated, functions) = Default::default();
-        let tokens = Vec::with_capacity(USUAL_LENGTH);
-        let mut stream =
-            Self { language, source, tokens, conditions, bindings, iterated, functions };
+        let mut stream = Self {
+            language,
+            source,
+            tokens: Vec::with_capacity(USUAL_LENGTH),
+            conditions: Vec::new(),
+            bindings: Vec::new(),
+            iterated: Vec::new(),
+            functions: Vec::new(),
+            too_deep: Vec::new(),
+        };
         let mut holes = holes.to_vec();
         holes.sort_unstable();
         for &node in nodes {
@@ -128,7 +135,11 @@ impl<'a> Stream<'a> {
             return self.push(node, unquote(&text, is_raw).into(), reach);
         }
         let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
-        if is_atom || depth > DEPTH_LIMIT || !cursor.goto_first_child() {
+        let is_too_deep = depth > DEPTH_LIMIT && node.child_count() > 0;
+        if is_too_deep {
+            self.too_deep.push(self.text(node));
+        }
+        if is_atom || is_too_deep || !cursor.goto_first_child() {
             return self.push(node, plain(self.language, self.text(node)), reach);
         }
         self.note(node, kind, depth);

@@ -20,6 +20,8 @@ pub struct Unit {
     pub assertions: Vec<Assertion>,
     /// Its own and those of the groups around it.
     pub markers: Vec<Marker>,
+    /// Its parts that are nested too deep to be read.
+    pub too_deep: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 
 mod changes;
 mod families;
+mod limits;
 mod repository;
 mod review;
 mod rewrites;
