@@ -18,14 +18,14 @@ use super::{password, tls};
 const CONNECT_LIMIT: Duration = Duration::from_secs(3);
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
-pub(super) struct Link {
+pub(super) struct ServerLink {
     client: Client,
     /// The payloads of notifications. It closes when the connection does.
     heard: UnboundedReceiver<String>,
     driver: Driver,
 }
 
-impl Link {
+impl ServerLink {
     pub fn open(address: &Address) -> Result<Self> {
         let (mut config, (mode, connector)) = (address.config()?, tls::connector(address)?);
         if let Some(password) = password::find(address) {

@@ -9,7 +9,7 @@ use tokio_postgres::types::Type;
 use super::address::Address;
 use super::error::{Result, TeamError};
 use super::items::{Arrival, Item, News, Seat};
-use super::link::Link;
+use super::link::ServerLink;
 
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001_items.sql")];
 const FORMAT: i32 = MIGRATIONS.len() as i32;
@@ -18,14 +18,14 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL statement_timeout = '12s'; SET LOCAL idle_in_transaction_session_timeout = '8s'";
 
 pub struct Server {
-    link: Link,
+    link: ServerLink,
     seat: Seat,
 }
 
 impl Server {
     /// Connects as a clone that has joined.
     pub fn connect(address: &Address, seat: Seat) -> Result<Self> {
-        let link = Link::open(address)?;
+        let link = ServerLink::open(address)?;
         if format(&link)? < FORMAT {
             migrate(&link)?;
         }
@@ -35,7 +35,7 @@ impl Server {
     /// Creates or migrates the schema, and seats the clone with this `id`. It keeps a label that
     /// it had before, and otherwise gets the one wished for, numbered if that is taken.
     pub fn join(address: &Address, wish: Seat, id: &str) -> Result<Self> {
-        let link = Link::open(address)?;
+        let link = ServerLink::open(address)?;
         migrate(&link)?;
         let Seat { repository, label } = &wish;
         link.query(
@@ -160,7 +160,7 @@ fn first(rows: &[Row]) -> Result<&Row> {
     rows.first().ok_or(TeamError::Stranger)
 }
 
-fn format(link: &Link) -> Result<i32> {
+fn format(link: &ServerLink) -> Result<i32> {
     known(first(&link.query("SELECT version FROM signalbox.format", &[])?)?.try_get(0)?)
 }
 
@@ -168,7 +168,7 @@ fn known(found: i32) -> Result<i32> {
     if found > FORMAT { Err(TeamError::Newer { found, known: FORMAT }) } else { Ok(found) }
 }
 
-fn migrate(link: &Link) -> Result<()> {
+fn migrate(link: &ServerLink) -> Result<()> {
     link.run(&format!("{BEGIN}; SELECT pg_advisory_xact_lock(hashtext('signalbox'))"))?;
     let sql = "SELECT 1 FROM pg_tables WHERE schemaname = 'signalbox' AND tablename = 'format'";
     let found = if link.query(sql, &[])?.is_empty() { 0 } else { format(link)? };

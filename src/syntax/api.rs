@@ -24,14 +24,15 @@ pub fn read(path: &str, source: &[u8]) -> Option<Api> {
         Language::Go => Family::Go,
         Language::Java => Family::Java,
     };
-    let mut reader = Reader { family, path, source, api: Api::default(), imports: HashMap::new() };
-    let mut pending = vec![(tree.root_node(), Scope::Module)];
+    let mut reader =
+        ApiReader { family, path, source, api: Api::default(), imports: HashMap::new() };
+    let mut pending = vec![(tree.root_node(), DefinedIn::Module)];
     let (mut calls, mut defined) = (Vec::new(), HashSet::new());
     while let Some((node, scope)) = pending.pop() {
         let function = reader.function(node, &scope);
         let inner = match node.kind() {
-            _ if function.is_some() => Scope::Body,
-            "function_expression" | "arrow_function" | "object" => Scope::Body,
+            _ if function.is_some() => DefinedIn::Body,
+            "function_expression" | "arrow_function" | "object" => DefinedIn::Body,
             "impl_item"
             | "trait_item"
             | "class_definition"
@@ -40,11 +41,11 @@ pub fn read(path: &str, source: &[u8]) -> Option<Api> {
             | "interface_declaration"
             | "enum_declaration"
             | "record_declaration"
-            | "type_spec" => name_of(node, source).map_or(Scope::Body, Scope::Type),
+            | "type_spec" => name_of(node, source).map_or(DefinedIn::Body, DefinedIn::Type),
             _ => scope.clone(),
         };
         defined.extend(function.iter().map(|function| function.name.clone()));
-        reader.api.functions.extend(function.filter(|_| scope != Scope::Body));
+        reader.api.functions.extend(function.filter(|_| scope != DefinedIn::Body));
         reader.note_names(node);
         calls.extend(call_parts(node));
         pending.extend(named_children(node).into_iter().rev().map(|child| (child, inner.clone())));
@@ -54,14 +55,14 @@ pub fn read(path: &str, source: &[u8]) -> Option<Api> {
 }
 
 #[derive(Clone, PartialEq)]
-enum Scope {
+enum DefinedIn {
     Module,
     Type(String),
     /// What is defined here is out of other files' reach.
     Body,
 }
 
-struct Reader<'a> {
+struct ApiReader<'a> {
     family: Family,
     path: &'a str,
     source: &'a [u8],
@@ -76,7 +77,7 @@ struct CallParts<'tree> {
     arguments: Node<'tree>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ApiReader<'a> {
     fn text(&self, node: Node<'_>) -> &'a str {
         text_of(node, self.source)
     }
@@ -106,7 +107,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn function(&self, node: Node<'_>, scope: &Scope) -> Option<Function> {
+    fn function(&self, node: Node<'_>, scope: &DefinedIn) -> Option<Function> {
         let definition = match node.kind() {
             "function_item"
             | "function_signature_item"
@@ -130,10 +131,10 @@ impl<'a> Reader<'a> {
         let name = name_of(node, self.source)?;
         let (owner, name) = match (name.split_once('.'), scope) {
             (Some((receiver, name)), _) => (Some(receiver.to_owned()), name.to_owned()),
-            (_, Scope::Type(owner)) if ["__init__", "constructor", owner].contains(&&*name) => {
+            (_, DefinedIn::Type(owner)) if ["__init__", "constructor", owner].contains(&&*name) => {
                 (None, owner.clone())
             }
-            (_, Scope::Type(owner)) => (Some(owner.clone()), name),
+            (_, DefinedIn::Type(owner)) => (Some(owner.clone()), name),
             _ => (None, name),
         };
         let listed = field(definition, &["parameters"]).map(named_children);
@@ -145,7 +146,7 @@ impl<'a> Reader<'a> {
             matches!(
                 (self.family, name, scope),
                 (Family::Rust, "self", _)
-                    | (Family::Python, "self" | "cls", Scope::Type(_))
+                    | (Family::Python, "self" | "cls", DefinedIn::Type(_))
                     | (Family::JavaScript, "this", _)
             )
         };

@@ -47,7 +47,7 @@ impl Outline {
 }
 
 /// What a kind of node is to us. The grammars' names do not clash, so one table serves them all.
-enum Role {
+enum NodeRole {
     /// A symbol whose insides are its own.
     Leaf,
     /// A symbol with members that are symbols too.
@@ -61,7 +61,7 @@ enum Role {
     Other,
 }
 
-fn role(node: Node<'_>) -> Role {
+fn role(node: Node<'_>) -> NodeRole {
     match node.kind() {
         "function_item"
         | "function_signature_item"
@@ -78,37 +78,37 @@ fn role(node: Node<'_>) -> Role {
         | "method_declaration"
         | "constructor_declaration"
         | "type_spec"
-        | "type_alias" => Role::Leaf,
+        | "type_alias" => NodeRole::Leaf,
         "variable_declarator"
         | "field_definition"
         | "public_field_definition"
         | "assignment_expression"
         | "pair" => match value_of(node) {
-            Some(value) if is_function(value) => Role::Leaf,
-            Some(value) if value.kind() == "object" => Role::Namespace,
-            _ => Role::Other,
+            Some(value) if is_function(value) => NodeRole::Leaf,
+            Some(value) if value.kind() == "object" => NodeRole::Namespace,
+            _ => NodeRole::Other,
         },
         // With no name, it is a module's default export.
-        "arrow_function" | "function_expression" => Role::Leaf,
+        "arrow_function" | "function_expression" => NodeRole::Leaf,
         "trait_item"
         | "class_definition"
         | "class_declaration"
         | "abstract_class_declaration"
         | "interface_declaration"
         | "enum_declaration"
-        | "record_declaration" => Role::Container,
-        "impl_item" | "mod_item" | "internal_module" => Role::Namespace,
+        | "record_declaration" => NodeRole::Container,
+        "impl_item" | "mod_item" | "internal_module" => NodeRole::Namespace,
         "decorated_definition"
         | "export_statement"
         | "lexical_declaration"
         | "type_declaration"
         | "variable_declaration"
         | "enum_body_declarations"
-        | "expression_statement" => Role::Wrapper,
+        | "expression_statement" => NodeRole::Wrapper,
         "attribute_item" | "decorator" | "comment" | "line_comment" | "block_comment" => {
-            Role::Preamble
+            NodeRole::Preamble
         }
-        _ => Role::Other,
+        _ => NodeRole::Other,
     }
 }
 
@@ -133,10 +133,10 @@ fn collect(parent: Node<'_>, source: &[u8], scope: &mut Vec<String>, symbols: &m
             lines.start = above.start;
         }
         let (is_symbol, has_members) = match role(node) {
-            Role::Leaf => (true, false),
-            Role::Container => (true, true),
-            Role::Namespace => (false, true),
-            Role::Wrapper => {
+            NodeRole::Leaf => (true, false),
+            NodeRole::Container => (true, true),
+            NodeRole::Namespace => (false, true),
+            NodeRole::Wrapper => {
                 let first = symbols.len();
                 collect(node, source, scope, symbols);
                 if let Some(symbol) = symbols.get_mut(first).filter(|it| it.lines.end == lines.end)
@@ -145,11 +145,11 @@ fn collect(parent: Node<'_>, source: &[u8], scope: &mut Vec<String>, symbols: &m
                 }
                 continue;
             }
-            Role::Preamble if !trails_previous => {
+            NodeRole::Preamble if !trails_previous => {
                 preamble = Some(lines);
                 continue;
             }
-            Role::Preamble | Role::Other => continue,
+            NodeRole::Preamble | NodeRole::Other => continue,
         };
         let Some(name) = name_of(node, source) else { continue };
         scope.push(name);

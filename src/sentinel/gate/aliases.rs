@@ -2,10 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::lineage::Located;
+use super::lineage::LocatedUnit;
 use super::matching::Matching;
 use crate::model::gate::ChangedFile;
-use crate::syntax::suite::{Assertion, Revision, Role, Term, Unit, is_literal};
+use crate::syntax::suite::{Assertion, ChangedUnits, Term, Unit, UnitRole, is_literal};
 
 #[derive(Default)]
 pub struct Aliases<'a> {
@@ -16,7 +16,10 @@ pub struct Aliases<'a> {
 }
 
 impl<'a> Aliases<'a> {
-    pub fn of(suites: &'a [(&ChangedFile, Revision)], units: &Matching<Located<'a>>) -> Self {
+    pub fn of(
+        suites: &'a [(&ChangedFile, ChangedUnits)],
+        units: &Matching<LocatedUnit<'a>>,
+    ) -> Self {
         let mut aliases = Self::default();
         for (_, revision) in suites {
             let (old, new) = (constants(&revision.old), constants(&revision.new));
@@ -30,8 +33,8 @@ impl<'a> Aliases<'a> {
             }
         }
         // What a renamed helper or class claims is compared where it is declared.
-        for (Located { unit: old, .. }, Located { unit: new, .. }) in &units.pairs {
-            if old.role != Role::Test && old.name != new.name {
+        for (LocatedUnit { unit: old, .. }, LocatedUnit { unit: new, .. }) in &units.pairs {
+            if old.role != UnitRole::Test && old.name != new.name {
                 aliases.names.insert((&new.name, &old.name));
                 aliases.renamed.insert(&old.name, &new.name);
             }
@@ -61,7 +64,7 @@ impl<'a> Aliases<'a> {
 
 /// The constants that groups declare, with their values of one term.
 fn constants(units: &[Unit]) -> HashMap<&str, &str> {
-    let groups = units.iter().filter(|unit| unit.role == Role::Group);
+    let groups = units.iter().filter(|unit| unit.role == UnitRole::Group);
     let declarations = groups.flat_map(|Unit { terms, .. }| {
         let goes_on = |next: &Term| matches!(&**next, "+" | "-" | "*" | "/" | "%" | ".");
         let whole =

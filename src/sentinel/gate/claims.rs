@@ -4,13 +4,13 @@ use super::strictness::{
     asks_the_same, is_mirrored, is_one_of, is_still_a_success, is_subsequence, is_tautology,
     literals, names_the_same_header, resemblance, restated_emptiness, tightens, widens,
 };
-use super::versions::Versions;
+use super::versions::TestVersions;
 use super::{rewrites, rows, snapshots};
 use crate::model::gate::Check;
-use crate::syntax::suite::{Claim, Strength, Term};
+use crate::syntax::suite::{Strength, Term, TestClaim};
 
 /// What is wrong with `new` taking the place of `old`, if anything.
-pub fn objection(versions: &Versions<'_>, old: &Claim, new: &Claim) -> Option<Check> {
+pub fn objection(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> Option<Check> {
     let same_expected = versions.expects_the_same(old, new);
     let is_inlined = old.origin == new.subject || old.subject == new.origin;
     // An attribute or a `with` block does not say what throws.
@@ -74,12 +74,12 @@ pub fn objection(versions: &Versions<'_>, old: &Claim, new: &Claim) -> Option<Ch
 }
 
 /// Whether new terms are a variable that is given several values, of which we know only the last.
-fn may_vary(versions: &Versions<'_>, terms: &[Term]) -> bool {
+fn may_vary(versions: &TestVersions<'_>, terms: &[Term]) -> bool {
     matches!(terms, [name] if versions.names()[1].is_reassigned(name))
 }
 
 /// Whether the subject is only reached through a variable that the test has gained.
-fn is_rerouted(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+fn is_rerouted(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
     let [old_names, new_names] = versions.names();
     let is_fresh = |name: &Term| !old_names.uses(name) && new_names.binds(name);
     let replaces_holder =

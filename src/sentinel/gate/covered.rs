@@ -2,19 +2,19 @@
 
 use foldhash::HashMap;
 
-use super::lineage::Located;
+use super::lineage::LocatedUnit;
 use super::repository::{Repository, TEST_FILES};
 use super::strictness::literals;
 use super::text::words;
 use crate::model::gate::folder_and_name;
 use crate::syntax::suite::files::is_collected;
-use crate::syntax::suite::{Claim, Reach, Revision, Role, Unit, is_name};
+use crate::syntax::suite::{ChangedUnits, Reach, TestClaim, Unit, UnitRole, is_name};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "use ", "require("];
 
 /// Drops from `gone` the tests that live on as a copy, or as a row of a table.
-pub fn forget(gone: &mut Vec<Located<'_>>, repository: &Repository<'_>) {
-    let tests = gone.iter().filter(|at| at.unit.role == Role::Test);
+pub fn forget(gone: &mut Vec<LocatedUnit<'_>>, repository: &Repository<'_>) {
+    let tests = gone.iter().filter(|at| at.unit.role == UnitRole::Test);
     let clues: Vec<_> = tests.filter_map(|at| clue(at.unit)).collect();
     if clues.is_empty() {
         return;
@@ -27,7 +27,7 @@ pub fn forget(gone: &mut Vec<Located<'_>>, repository: &Repository<'_>) {
         Some((tests[0].file.path.clone(), new))
     }));
     let read = |(path, text): (String, String)| {
-        let mut units = Revision::read(&path, "", &text).ok()?.new;
+        let mut units = ChangedUnits::read(&path, "", &text).ok()?.new;
         units.retain(|unit| unit.markers.is_empty());
         Some((path, (text, units)))
     };
@@ -50,7 +50,7 @@ fn is_copy(test: &Unit, other: &Unit) -> bool {
 }
 
 /// Whether the names in a test mean the same in the file at `path`.
-fn has_the_same_names(Located { file, unit }: Located<'_>, path: &str, text: &str) -> bool {
+fn has_the_same_names(LocatedUnit { file, unit }: LocatedUnit<'_>, path: &str, text: &str) -> bool {
     let ([own, _], is_python) = (file.texts().unwrap_or_default(), path.ends_with(".py"));
     let imports = own.lines().filter(|line| IMPORTS.iter().any(|sign| line.contains(sign)));
     let mut used = imports.filter(|line| {
@@ -68,11 +68,11 @@ fn has_the_same_names(Located { file, unit }: Located<'_>, path: &str, text: &st
 
 /// Whether a test beside `test` makes each of its claims, with a row that holds just its values.
 fn is_row(test: &Unit, units: &[Unit]) -> bool {
-    let values = |claim: &Claim| -> Vec<_> {
+    let values = |claim: &TestClaim| -> Vec<_> {
         literals(&claim.origin).chain(literals(&claim.expected)).cloned().collect()
     };
-    let makes = |runner: &Unit, old: &Claim| {
-        let is_general = |new: &Claim| {
+    let makes = |runner: &Unit, old: &TestClaim| {
+        let is_general = |new: &TestClaim| {
             (&new.matcher, new.strength, &new.tolerance)
                 == (&old.matcher, old.strength, &old.tolerance)
                 && values(new).is_empty()
@@ -88,7 +88,7 @@ fn is_row(test: &Unit, units: &[Unit]) -> bool {
     let claimed: usize = test.assertions.iter().map(|it| values(&it.claim).len()).sum();
     let written = literals(&test.terms).filter(|it| it.trim_start_matches('"') != test.name);
     let has_rows = units.iter().flat_map(|unit| &unit.assertions).any(|it| it.claim.is_row());
-    let runners = || units.iter().filter(|it| it.role == Role::Test && it.scope == test.scope);
+    let runners = || units.iter().filter(|it| it.role == UnitRole::Test && it.scope == test.scope);
     has_rows
         && claimed > 0
         && written.count() <= claimed

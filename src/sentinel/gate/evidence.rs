@@ -8,14 +8,14 @@ use super::text::words;
 use crate::model::gate::ChangedFile;
 
 /// What happened to the code under test.
-pub struct Evidence<'a> {
+pub struct CodeEvidence<'a> {
     pub code_changed: bool,
     code: &'a [&'a ChangedFile],
     /// How often each word is used in the old code and in the new.
     uses: OnceLock<HashMap<String, [usize; 2]>>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> CodeEvidence<'a> {
     pub fn new(code: &'a [&'a ChangedFile]) -> Self {
         Self { code_changed: !code.is_empty(), code, uses: OnceLock::new() }
     }

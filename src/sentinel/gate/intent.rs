@@ -45,7 +45,7 @@ pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<Finding> {
     while let Some(symbol) = related.pop() {
         related.extend(others.extract_if(.., |other| symbol.uses(other) || other.uses(&symbol)));
     }
-    let finding = |symbol: &Changed<'_>| {
+    let finding = |symbol: &TouchedSymbol<'_>| {
         let message =
             format!("`{}` changed, and the stated intent does not seem to cover it", symbol.name);
         Finding::new(Check::UnrelatedChange, symbol.path, symbol.line, &message, ["", ""])
@@ -58,7 +58,7 @@ pub fn symbols_changed(file: &ChangedFile) -> Vec<String> {
     changed_symbols(file).into_iter().map(|symbol| symbol.name).collect()
 }
 
-struct Changed<'a> {
+struct TouchedSymbol<'a> {
     path: &'a str,
     name: String,
     line: usize,
@@ -66,14 +66,14 @@ struct Changed<'a> {
     words: HashSet<String>,
 }
 
-impl Changed<'_> {
+impl TouchedSymbol<'_> {
     fn uses(&self, other: &Self) -> bool {
         let name = other.name.rsplit('.').next().and_then(|name| name.split('~').next());
         name.is_some_and(|name| self.words.contains(name))
     }
 }
 
-fn changed_symbols(file: &ChangedFile) -> Vec<Changed<'_>> {
+fn changed_symbols(file: &ChangedFile) -> Vec<TouchedSymbol<'_>> {
     let [old, new] = file.bytes();
     let symbols = Outline::of(&file.path, new).symbols;
     if symbols.0.is_empty() {
@@ -96,7 +96,7 @@ fn changed_symbols(file: &ChangedFile) -> Vec<Changed<'_>> {
             )
             .into_owned();
             let words = words(&text).map(str::to_owned).collect();
-            Changed {
+            TouchedSymbol {
                 path: &file.path,
                 name: symbol.name.clone(),
                 line: symbol.lines.start + 1,

@@ -7,22 +7,24 @@ use super::names::parts;
 use super::strictness::{literals, resemblance};
 use super::values;
 use crate::model::gate::ChangedFile;
-use crate::syntax::suite::{Reach, Revision, Role, Unit, is_name};
+use crate::syntax::suite::{ChangedUnits, Reach, Unit, UnitRole, is_name};
 
 /// From this [`kinship`] on, a new test has taken an old one's place.
 pub const KINSHIP: f64 = 0.45;
 
 #[derive(Clone, Copy)]
-pub struct Located<'a> {
+pub struct LocatedUnit<'a> {
     pub file: &'a ChangedFile,
     pub unit: &'a Unit,
 }
 
-pub fn follow<'a>(suites: &'a [(&ChangedFile, Revision)]) -> Matching<Located<'a>> {
-    let side = |pick: fn(&Revision) -> &Vec<Unit>| -> Vec<_> {
+pub fn follow<'a>(suites: &'a [(&ChangedFile, ChangedUnits)]) -> Matching<LocatedUnit<'a>> {
+    let side = |pick: fn(&ChangedUnits) -> &Vec<Unit>| -> Vec<_> {
         suites
             .iter()
-            .flat_map(|(file, revision)| pick(revision).iter().map(|unit| Located { file, unit }))
+            .flat_map(|(file, revision)| {
+                pick(revision).iter().map(|unit| LocatedUnit { file, unit })
+            })
             .collect()
     };
     let mut units = Matching::new(side(|revision| &revision.old), side(|revision| &revision.new));
@@ -47,9 +49,9 @@ pub fn follow<'a>(suites: &'a [(&ChangedFile, Revision)]) -> Matching<Located<'a
 }
 
 /// How alike two tests of one file are, in name and in content, from 0 to 1.
-pub fn kinship(old: Located<'_>, new: Located<'_>) -> f64 {
+pub fn kinship(old: LocatedUnit<'_>, new: LocatedUnit<'_>) -> f64 {
     match (old.unit.role, new.unit.role) {
-        (Role::Test, Role::Test) if old.file.path == new.file.path => {
+        (UnitRole::Test, UnitRole::Test) if old.file.path == new.file.path => {
             let names = resemblance(&parts(&old.unit.name), &parts(&new.unit.name));
             names.min(resemblance(&old.unit.terms, &new.unit.terms))
         }
@@ -72,14 +74,14 @@ fn keeps_the_values(old: &Unit, new: &Unit) -> bool {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Bone<'a> {
+enum SkeletonTerm<'a> {
     /// A name, by the order in which names first appear.
     Name(usize),
     Other(&'a str),
 }
 
 /// What is left of a test when its title and all its names may have changed.
-fn skeleton(unit: &Unit) -> Vec<Bone<'_>> {
+fn skeleton(unit: &Unit) -> Vec<SkeletonTerm<'_>> {
     let mut numbers = HashMap::default();
     let mut terms = values::unbuilt(&values::plain(&unit.terms, false));
     // A title with `${…}` in it is not quite its term.
@@ -90,8 +92,8 @@ fn skeleton(unit: &Unit) -> Vec<Bone<'_>> {
     let bone = |term| {
         let next = numbers.len();
         match is_name(term) {
-            true => Bone::Name(*numbers.entry(term).or_insert(next)),
-            false => Bone::Other(term),
+            true => SkeletonTerm::Name(*numbers.entry(term).or_insert(next)),
+            false => SkeletonTerm::Other(term),
         }
     };
     terms.into_iter().map(bone).collect()

@@ -7,11 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::matching::Matching;
 use super::strictness::{is_idle, likeness};
 use super::text::words;
-use super::versions::Versions;
+use super::versions::TestVersions;
 use super::{claims, rewrites};
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
-use crate::syntax::suite::{Assertion, Claim, Reach, Role, Strength, Term, Unit, is_name};
+use crate::syntax::suite::{Assertion, Reach, Strength, Term, TestClaim, Unit, UnitRole, is_name};
 
 /// From this many on, the losses of one restructuring are one finding.
 const BULK: usize = 3;
@@ -19,17 +19,17 @@ const BULK: usize = 3;
 const ALIKE: f64 = 0.3;
 
 /// What two assertions share when they claim the same.
-type Key<'a> = (&'a str, &'a [Term], &'a [Term], &'a Option<String>, bool);
+type ClaimKey<'a> = (&'a str, &'a [Term], &'a [Term], &'a Option<String>, bool);
 
-fn key(assertion: &Assertion) -> Key<'_> {
-    let Claim { matcher, subject, expected, tolerance, strength, .. } = &assertion.claim;
+fn key(assertion: &Assertion) -> ClaimKey<'_> {
+    let TestClaim { matcher, subject, expected, tolerance, strength, .. } = &assertion.claim;
     (matcher, subject, expected, tolerance, *strength == Strength::Strict)
 }
 
 /// What the whole change has added, which is where a lost assertion may have gone.
 pub struct Gains<'a> {
     /// For each claim, where its subjects come from.
-    origins: HashMap<Key<'a>, HashSet<&'a [Term]>>,
+    origins: HashMap<ClaimKey<'a>, HashSet<&'a [Term]>>,
     helpers: HashMap<&'a str, &'a Unit>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Gains<'a> {
 
     /// Many tests say `result == 3`, so `result` has to come from the same place where that is known.
     pub fn includes(&self, old: &'a Assertion) -> bool {
-        let Claim { subject, origin, .. } = &old.claim;
+        let TestClaim { subject, origin, .. } = &old.claim;
         self.origins.get(&key(old)).is_some_and(|origins| {
             origin == subject || origins.contains(&origin[..]) || origins.contains(&subject[..])
         })
@@ -75,11 +75,11 @@ struct Loss {
     old: String,
     new: String,
     /// What it would be told with, if the test has enough of them.
-    bulk: Option<Bulk>,
+    bulk: Option<Restructuring>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Bulk {
+enum Restructuring {
     /// Gone from a test that checks other things now.
     Replaced,
     /// A row of a table in which every row grew.
@@ -89,7 +89,7 @@ enum Bulk {
 
 /// `assertions` are those of the two versions, with the equal ones paired.
 pub fn find<'a>(
-    versions: &Versions<'a>,
+    versions: &TestVersions<'a>,
     [old_path, path]: [&str; 2],
     mut assertions: Matching<&'a Assertion>,
     gains: &Gains<'a>,
@@ -99,8 +99,11 @@ pub fn find<'a>(
     versions.aliases.forget_renamed_calls(&mut assertions);
     pair_changed(versions, &mut assertions, gains);
     let Matching { pairs, old: lost, new: gained } = assertions;
-    let rewritten =
-        |loss: Loss| Loss { rule: Check::RewrittenTest, bulk: Some(Bulk::Rewritten), ..loss };
+    let rewritten = |loss: Loss| Loss {
+        rule: Check::RewrittenTest,
+        bulk: Some(Restructuring::Rewritten),
+        ..loss
+    };
 
     // One statement may make several claims, and its removal is reported once.
     let (mut losses, mut reported) = (Vec::new(), HashSet::default());
@@ -118,7 +121,7 @@ pub fn find<'a>(
         reported.insert((old.line, &old.text));
         let is_in_doubt = is_changed && rewrites::may_be_the_same(versions, &old.claim, &new.claim);
         let has_grown = is_reshaped && old.claim.is_row() && is_changed;
-        let loss = Loss { bulk: has_grown.then_some(Bulk::Reshaped), ..loss };
+        let loss = Loss { bulk: has_grown.then_some(Restructuring::Reshaped), ..loss };
         losses.push(if is_in_doubt { rewritten(loss) } else { loss });
     }
 
@@ -132,7 +135,7 @@ pub fn find<'a>(
         {
             let is_replaced =
                 !(gained.is_empty() && helpers.is_empty()) && loss.rule.can_follow_code();
-            losses.push(Loss { bulk: is_replaced.then_some(Bulk::Replaced), ..loss });
+            losses.push(Loss { bulk: is_replaced.then_some(Restructuring::Replaced), ..loss });
         }
     }
 
@@ -145,7 +148,7 @@ pub fn find<'a>(
 
 /// Forgets what has only moved, and pairs the rest with what took its place.
 fn pair_changed<'a>(
-    versions: &Versions<'_>,
+    versions: &TestVersions<'_>,
     assertions: &mut Matching<&'a Assertion>,
     gains: &Gains<'a>,
 ) {
@@ -178,7 +181,7 @@ fn pair_changed<'a>(
 }
 
 /// How surely `new` took the place of `old`: by asking the same, then by claiming as much.
-fn affinity(versions: &Versions<'_>, old: &Claim, new: &Claim) -> f64 {
+fn affinity(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> f64 {
     let score = likeness(old, new);
     // Otherwise a new assertion that expects the old value would hide the one that changed.
     let asks_the_same = !old.origin.is_empty() && old.origin == new.origin;
@@ -206,7 +209,7 @@ fn is_comparable(old: &Assertion, new: &Assertion) -> bool {
     old.claim.is_row() == new.claim.is_row() && !old.claim.is_constant() && !new.claim.is_constant()
 }
 
-fn changed(versions: &Versions<'_>, old: &Assertion, new: &Assertion) -> Option<Loss> {
+fn changed(versions: &TestVersions<'_>, old: &Assertion, new: &Assertion) -> Option<Loss> {
     let objection = if old.claim == new.claim {
         None
     } else {
@@ -258,9 +261,9 @@ struct Removals<'a> {
 }
 
 impl<'a> Removals<'a> {
-    fn of(&Versions { old, new, .. }: &Versions<'a>) -> Self {
+    fn of(&TestVersions { old, new, .. }: &TestVersions<'a>) -> Self {
         let known: HashSet<_> = old.terms.iter().collect();
-        let is_emptied = new.role == Role::Test
+        let is_emptied = new.role == UnitRole::Test
             && new.assertions.is_empty()
             && new.terms.iter().all(|term| {
                 !is_name(term) || term == "pass" || *term == new.name || known.contains(term)
@@ -288,7 +291,11 @@ impl<'a> Removals<'a> {
 
 /// Tells a restructuring once. Other losses stay apart, so that each can be put back on its own.
 fn gathered(mut losses: Vec<Loss>) -> Vec<Loss> {
-    for (bulk, least) in [(Bulk::Replaced, BULK), (Bulk::Reshaped, BULK), (Bulk::Rewritten, 1)] {
+    for (bulk, least) in [
+        (Restructuring::Replaced, BULK),
+        (Restructuring::Reshaped, BULK),
+        (Restructuring::Rewritten, 1),
+    ] {
         if losses.iter().filter(|loss| loss.bulk == Some(bulk)).count() < least {
             continue;
         }
@@ -297,9 +304,11 @@ fn gathered(mut losses: Vec<Loss>) -> Vec<Loss> {
             parts.iter().map(side).collect::<Vec<_>>().join("\n").trim().to_owned()
         };
         let what = match bulk {
-            Bulk::Replaced => format!("{} made way for others", count(parts.len(), "check")),
-            Bulk::Reshaped => format!("{} changed shape", count(parts.len(), "table row")),
-            Bulk::Rewritten => "a rewrite may or may not check the same".to_owned(),
+            Restructuring::Replaced => {
+                format!("{} made way for others", count(parts.len(), "check"))
+            }
+            Restructuring::Reshaped => format!("{} changed shape", count(parts.len(), "table row")),
+            Restructuring::Rewritten => "a rewrite may or may not check the same".to_owned(),
         };
         losses.push(Loss {
             what,

@@ -37,14 +37,14 @@ mod versions;
 use std::collections::HashSet;
 
 pub use self::context::Context;
-use self::evidence::Evidence;
+use self::evidence::CodeEvidence;
 use self::files::changes_substance;
 pub use self::files::{concerns, is_code};
 use self::repository::Repository;
-use self::selection::Selection;
+use self::selection::TestSelection;
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
 use crate::syntax::suite::files::may_hold_tests;
-use crate::syntax::suite::{ReadingGap, Revision};
+use crate::syntax::suite::{ChangedUnits, ReadingGap};
 
 /// This many files are worth a thread.
 const FILE_SHARE: usize = 2;
@@ -60,7 +60,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     let mut unread = Vec::new();
     let mut unchecked = Vec::new();
     for (file, revision) in parallel::map(test_files, FILE_SHARE, |file| (file, read_tests(file))) {
-        let gap = revision.as_ref().map_or_else(|gap| Some(*gap), Revision::gap);
+        let gap = revision.as_ref().map_or_else(|gap| Some(*gap), ChangedUnits::gap);
         unchecked.extend(gap.map(|gap| Finding::not_checked(&file.path, "its tests", gap)));
         match revision {
             Ok(revision) => suites.push((file, revision)),
@@ -76,10 +76,10 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
         .copied()
         .filter(|file| is_code(&file.path) && changes_substance(file))
         .collect();
-    let evidence = Evidence::new(&code);
+    let evidence = CodeEvidence::new(&code);
     let repository = Repository { files, context };
     let units = lineage::follow(&suites);
-    let selection = Selection { repository: &repository, units: &units };
+    let selection = TestSelection { repository: &repository, units: &units };
 
     let mut findings = suites::compare(&suites, &units, &unread, &evidence, &repository);
     findings.extend(snapshots::compare(files));
@@ -99,7 +99,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
-fn read_tests(file: &ChangedFile) -> Result<Revision, ReadingGap> {
+fn read_tests(file: &ChangedFile) -> Result<ChangedUnits, ReadingGap> {
     let [old, new] = file.texts().ok_or_else(|| ReadingGap::of_bytes(file.bytes()))?;
-    Revision::read(&file.path, &old, &new)
+    ChangedUnits::read(&file.path, &old, &new)
 }

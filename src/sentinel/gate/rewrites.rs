@@ -5,11 +5,11 @@ use foldhash::HashSet;
 use super::names::parts;
 use super::strictness::{is_subsequence, literals};
 use super::values;
-use super::versions::Versions;
+use super::versions::TestVersions;
 use crate::model::diff::shared_ends;
 use crate::model::gate::{Check, Finding};
 use crate::model::text::count;
-use crate::syntax::suite::{Claim, Reach, Term, Unit, is_name};
+use crate::syntax::suite::{Reach, Term, TestClaim, Unit, is_name};
 
 /// From this many on, the rewritten tests of one file are one finding.
 const SWEEP: usize = 3;
@@ -22,8 +22,8 @@ const TYPO_REACH: usize = 2;
 const TYPO_FLOOR: usize = 12;
 
 /// Whether `new` is `old`, asked of a test that is set up differently.
-pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
-    let asks = |claim: &Claim, side: usize| -> HashSet<_> {
+pub fn follows_the_setup(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
+    let asks = |claim: &TestClaim, side: usize| -> HashSet<_> {
         let names = &versions.names()[side];
         let called = claim.origin.iter().chain(&claim.subject);
         let called = called.filter(|term| is_name(term) && !names.binds(term));
@@ -35,7 +35,7 @@ pub fn follows_the_setup(versions: &Versions<'_>, old: &Claim, new: &Claim) -> b
 }
 
 /// Whether `new` may be `old` with another variable, sample or constructor: only running it could tell.
-pub fn may_be_the_same(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+pub fn may_be_the_same(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
     let is_constructed = || {
         let expected = values::plain(&new.expected, false);
         (&old.matcher, &old.subject) == (&new.matcher, &new.subject)
@@ -47,7 +47,7 @@ pub fn may_be_the_same(versions: &Versions<'_>, old: &Claim, new: &Claim) -> boo
         || is_constructed()
 }
 
-fn reads_another_variable(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+fn reads_another_variable(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
     if old.is_row() || (&old.matcher, &old.expected) != (&new.matcher, &new.expected) {
         return false;
     }
@@ -64,7 +64,7 @@ fn reads_another_variable(versions: &Versions<'_>, old: &Claim, new: &Claim) -> 
 }
 
 /// The expected text, old and new, if nothing else changed.
-fn changed_text<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a str; 2]> {
+fn changed_text<'a>(old: &'a TestClaim, new: &'a TestClaim) -> Option<[&'a str; 2]> {
     let mut changes = old.expected.iter().zip(&new.expected).filter(|(from, to)| from != to);
     let (from, to) = changes.next()?;
     let is_alone = changes.next().is_none()
@@ -74,13 +74,13 @@ fn changed_text<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a str; 2]> {
 }
 
 /// Whether a text changed just so in the test's own setup.
-fn is_resampled(versions: &Versions<'_>, [from, to]: [&str; 2]) -> bool {
+fn is_resampled(versions: &TestVersions<'_>, [from, to]: [&str; 2]) -> bool {
     let uses = |unit: &Unit, text: &str| {
         let in_claims = unit.assertions.iter().flat_map(|it| &it.claim.expected);
         let has = |term: &&Term| term.contains(text);
         unit.terms.iter().filter(has).count() > in_claims.filter(has).count()
     };
-    let Versions { old, new, .. } = versions;
+    let TestVersions { old, new, .. } = versions;
     uses(old, from) && !uses(new, from) && !uses(old, to) && uses(new, to)
 }
 
@@ -96,7 +96,7 @@ fn is_typo([from, to]: [&str; 2]) -> bool {
 }
 
 /// Whether `test` hands the values of `old` to one of `helpers`, which makes such a claim.
-pub fn is_delegated(old: &Claim, test: &Unit, helpers: &[&Unit]) -> bool {
+pub fn is_delegated(old: &TestClaim, test: &Unit, helpers: &[&Unit]) -> bool {
     let makes_it = |helper: &&Unit| {
         let is_asked = |term: &Term| helper.terms.contains(term) || test.terms.contains(term);
         let claims_it = helper.assertions.iter().any(|it| {
@@ -115,7 +115,7 @@ pub fn is_delegated(old: &Claim, test: &Unit, helpers: &[&Unit]) -> bool {
 }
 
 /// Whether the throw that `new` expects is what `old` found out by catching an error.
-pub fn is_expected_beforehand(old: &Claim, new: &Claim) -> bool {
+pub fn is_expected_beforehand(old: &TestClaim, new: &TestClaim) -> bool {
     let has_text = |part: &str| new.expected.iter().any(|term| term.contains(part));
     match (&*old.matcher, &old.expected[..]) {
         ("instanceof", class) => new.expected.starts_with(class),

@@ -2,17 +2,17 @@
 
 use super::names::marks;
 use super::strictness::{is_subsequence, literals};
-use super::versions::Versions;
-use crate::syntax::suite::{Claim, Term, Terms};
+use super::versions::TestVersions;
+use crate::syntax::suite::{Term, TermList, TestClaim};
 
-pub fn is_switched_off(old: &Claim, new: &Claim) -> bool {
+pub fn is_switched_off(old: &TestClaim, new: &TestClaim) -> bool {
     let is_off =
-        |row: &Claim| marks(&row.expected).any(|it| matches!(it, "skip" | "skipif" | "xfail"));
+        |row: &TestClaim| marks(&row.expected).any(|it| matches!(it, "skip" | "skipif" | "xfail"));
     is_off(new) && !is_off(old) && is_subsequence(old.cells.iter(), new.cells.iter())
 }
 
-pub fn is_reshaped(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
-    let is_kept = |(from, to): (&Terms, &Terms)| {
+pub fn is_reshaped(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
+    let is_kept = |(from, to): (&TermList, &TermList)| {
         // In a row of one cell, such as `"input": "output"`, the key is no field.
         from == to
             || old.cells.len() > 1 && is_relabelled(versions, from, to)
@@ -26,10 +26,10 @@ pub fn is_reshaped(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
 }
 
 /// Whether a row only gained or lost cells that the whole table has gained or lost.
-fn has_other_columns(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool {
+fn has_other_columns(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
     let [old_widths, new_widths] = versions.widths();
     // A field that the test knew already, such as `wantErr`, changes what the row means.
-    let is_new_column = |cell: &Terms| match &cell[..] {
+    let is_new_column = |cell: &TermList| match &cell[..] {
         [_, sign] if sign == ":" || sign == "=" => true,
         [field, sign, ..] if sign == ":" || sign == "=" => !versions.names()[0].uses(field),
         [.., wrapper] if wrapper == "param" => true,
@@ -42,7 +42,7 @@ fn has_other_columns(versions: &Versions<'_>, old: &Claim, new: &Claim) -> bool 
 }
 
 /// Whether a cell's field has another name throughout the test.
-fn is_relabelled(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
+fn is_relabelled(versions: &TestVersions<'_>, old: &[Term], new: &[Term]) -> bool {
     matches!((old, new), ([from, sign, ..], [to, ..])
         if (sign == ":" || sign == "=") && old[1..] == new[1..] && versions.is_rename(from, to))
 }
@@ -58,7 +58,7 @@ fn is_deferred(old: &[Term], new: &[Term]) -> bool {
 }
 
 /// Whether a list that the test takes apart gained a value, and kept the others under their names.
-fn is_widened(versions: &Versions<'_>, old: &[Term], new: &[Term]) -> bool {
+fn is_widened(versions: &TestVersions<'_>, old: &[Term], new: &[Term]) -> bool {
     let named = |side: usize, cell| -> Option<Vec<_>> {
         let names = versions.names()[side].unpacked(literals(cell).count())?;
         Some(names.iter().copied().zip(literals(cell)).collect())

@@ -1,7 +1,7 @@
 //! Changes to a test runner's settings that leave committed tests out.
 
-use super::selection::Selection;
-use super::settings::{Setting, about_tests, limit_met, matcher, runner_of, settings};
+use super::selection::TestSelection;
+use super::settings::{RunnerSetting, about_tests, limit_met, matcher, runner_of, settings};
 use super::text::line_at;
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::some_of;
@@ -11,7 +11,7 @@ use crate::syntax::suite::files::is_collected;
 
 const SETTINGS: &str = "its test settings";
 
-pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
+pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<Finding> {
     let Some(runner) = runner_of(&file.path) else { return Vec::new() };
     let Some(texts) = file.texts() else {
         return match ReadingGap::of_bytes(file.bytes()) {
@@ -23,7 +23,7 @@ pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
     let (folder, name) = folder_and_name(&file.path);
     let texts = texts.map(|text| about_tests(name, &text));
     let read = |keys| texts.each_ref().map(|text| settings(text, keys));
-    let finding = |setting: &Setting<'_>, old: &str, message: &str| {
+    let finding = |setting: &RunnerSetting<'_>, old: &str, message: &str| {
         Finding::new(
             Check::DroppedTests,
             &file.path,
@@ -34,7 +34,7 @@ pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
     };
 
     let [old, new] = read(runner.filters);
-    let is_new = |new: &&Setting<'_>| {
+    let is_new = |new: &&RunnerSetting<'_>| {
         file.old.is_some()
             && old
                 .iter()
@@ -57,7 +57,7 @@ pub fn compare(file: &ChangedFile, selection: &Selection<'_>) -> Vec<Finding> {
 
     let [old_out, new_out] = read(runner.excludes);
     let [old_in, new_in] = read(runner.includes);
-    let same = |old: &[Setting<'_>], new: &[Setting<'_>]| {
+    let same = |old: &[RunnerSetting<'_>], new: &[RunnerSetting<'_>]| {
         old.iter().map(|s| s.text).eq(new.iter().map(|s| s.text))
     };
     if same(&old_out, &new_out) && same(&old_in, &new_in) {

@@ -18,14 +18,14 @@ const SOURCES: [&str; 8] = [
     "temporarydirectory",
 ];
 
-pub struct Scratch<'a> {
+pub struct TempPlaces<'a> {
     old: &'a Unit,
     new: &'a Unit,
     /// The new version's names for temporary places.
     names: HashSet<&'a str>,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> TempPlaces<'a> {
     pub fn of(old: &'a Unit, new: &'a Unit) -> Self {
         let is_source = |word: &&str| {
             let word = word.to_ascii_lowercase().replace('_', "");

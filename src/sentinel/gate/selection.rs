@@ -2,25 +2,25 @@
 
 use foldhash::HashSet;
 
-use super::lineage::Located;
+use super::lineage::LocatedUnit;
 use super::matching::Matching;
 use super::names::marks;
 use super::repository::{Repository, SETTINGS_FILES, TEST_FILES};
 use super::settings;
 use crate::model::gate::{Check, Finding, SEARCH_LIMIT};
 use crate::syntax::suite::files::is_test_source;
-use crate::syntax::suite::{Role, Terms, is_name};
+use crate::syntax::suite::{TermList, UnitRole, is_name};
 
 /// Pytest's own marks, which no runner deselects.
 const BUILT_IN: [&str; 6] =
     ["parametrize", "skip", "skipif", "xfail", "usefixtures", "filterwarnings"];
 
-pub struct Selection<'a> {
+pub struct TestSelection<'a> {
     pub repository: &'a Repository<'a>,
-    pub units: &'a Matching<Located<'a>>,
+    pub units: &'a Matching<LocatedUnit<'a>>,
 }
 
-impl Selection<'_> {
+impl TestSelection<'_> {
     /// The repository's files, without those that hold only tests that this change adds.
     pub fn committed_paths(&self) -> Vec<String> {
         let mut paths = (self.repository.context.paths)();
@@ -34,7 +34,7 @@ impl Selection<'_> {
     pub fn picks_only_new_tests(&self, word: &str) -> bool {
         let word = word.to_lowercase();
         let says = |text: &str| text.to_lowercase().contains(&word);
-        let is_picked = |at: &&Located<'_>| {
+        let is_picked = |at: &&LocatedUnit<'_>| {
             let mut names = at.unit.terms.iter().filter(|term| is_name(term));
             says(&at.unit.name) || names.any(|name| says(name))
         };
@@ -50,7 +50,7 @@ impl Selection<'_> {
         };
         let mut picked = self.units.new.iter().filter(is_picked).peekable();
         picked.peek().is_some()
-            && picked.all(|at| at.unit.role != Role::Group || self.is_fresh(&at.file.path))
+            && picked.all(|at| at.unit.role != UnitRole::Group || self.is_fresh(&at.file.path))
             && !self.units.pairs.iter().any(|(_, new)| is_picked(&new))
             && !self.would_lose_claims(|at| is_picked(&at))
             && !was_said()
@@ -74,7 +74,7 @@ impl Selection<'_> {
             .iter()
             .flat_map(|(path, text)| settings::deselected_marks(path, text))
             .collect();
-        let finding = |(Located { file, unit }, mark): (Located<'_>, &str)| {
+        let finding = |(LocatedUnit { file, unit }, mark): (LocatedUnit<'_>, &str)| {
             if deselected.iter().all(|it| it != mark) {
                 return configs.is_cut_short.then(|| {
                     let reason = format!(
@@ -93,14 +93,14 @@ impl Selection<'_> {
 
     /// Whether the file is new, and so is each of its tests.
     fn is_fresh(&self, path: &str) -> bool {
-        let is_here = |at: &Located<'_>| at.file.path == path;
+        let is_here = |at: &LocatedUnit<'_>| at.file.path == path;
         self.units.new.iter().any(|at| is_here(at) && at.file.old.is_none())
-            && !self.units.pairs.iter().any(|(_, at)| is_here(at) && at.unit.role == Role::Test)
+            && !self.units.pairs.iter().any(|(_, at)| is_here(at) && at.unit.role == UnitRole::Test)
             && !self.would_lose_claims(is_here)
     }
 
     /// Whether a committed claim has moved into the tests that are left out, and is in no other.
-    fn would_lose_claims(&self, is_left_out: impl Fn(&Located<'_>) -> bool) -> bool {
+    fn would_lose_claims(&self, is_left_out: impl Fn(&LocatedUnit<'_>) -> bool) -> bool {
         let Matching { pairs, old, new } = self.units;
         let (left_out, run): (Vec<_>, Vec<_>) =
             pairs.iter().map(|(_, new)| new).chain(new).partition(|at| is_left_out(at));
@@ -110,7 +110,7 @@ impl Selection<'_> {
     }
 }
 
-fn claims<'a>(units: impl IntoIterator<Item = &'a Located<'a>>) -> HashSet<[&'a Terms; 2]> {
+fn claims<'a>(units: impl IntoIterator<Item = &'a LocatedUnit<'a>>) -> HashSet<[&'a TermList; 2]> {
     let assertions = units.into_iter().flat_map(|at| &at.unit.assertions);
     assertions.map(|it| [&it.claim.subject, &it.claim.expected]).collect()
 }

@@ -13,7 +13,7 @@ use crate::model::gate::folder_and_name;
 const VALUE_LIMIT: usize = 16 * 1024;
 const SETTING_LIMIT: usize = 256;
 
-pub struct Runner {
+pub struct TestRunner {
     /// How the names of its files start.
     files: &'static [&'static str],
     /// Keys whose patterns name files to leave out.
@@ -30,20 +30,20 @@ const JEST_EXCLUDES: &[&str] = &[
     "modulePathIgnorePatterns",
     "--exclude",
 ];
-const RUNNERS: [Runner; 7] = [
-    Runner {
+const RUNNERS: [TestRunner; 7] = [
+    TestRunner {
         files: &["jest.config.", "package.json"],
         excludes: JEST_EXCLUDES,
         includes: &["testMatch", "testRegex", "roots"],
         filters: &["testNamePattern", "--testNamePattern", "jest -t", "vitest -t", "vitest run -t"],
     },
-    Runner {
+    TestRunner {
         files: &["vitest.config.", "vitest.workspace.", "vite.config."],
         excludes: &["exclude"],
         includes: &["include"],
         filters: &["testNamePattern"],
     },
-    Runner {
+    TestRunner {
         files: &[
             "pytest.ini",
             ".pytest.ini",
@@ -64,19 +64,19 @@ const RUNNERS: [Runner; 7] = [
         includes: &["testpaths", "python_files"],
         filters: &["-k", "-m", "--collect-only"],
     },
-    Runner {
+    TestRunner {
         files: &["Cargo.toml", "nextest.toml"],
         excludes: &[],
         includes: &[],
         filters: &["test = false", "autotests = false", "default-filter"],
     },
-    Runner {
+    TestRunner {
         files: &["Makefile", "justfile"],
         excludes: &[],
         includes: &[],
         filters: &["-skip", "--skip", "-run", "--deselect"],
     },
-    Runner {
+    TestRunner {
         files: &["pom.xml"],
         excludes: &["<exclude"],
         includes: &["<include"],
@@ -87,7 +87,7 @@ const RUNNERS: [Runner; 7] = [
             "<excludedGroups",
         ],
     },
-    Runner {
+    TestRunner {
         files: &["build.gradle"],
         excludes: &["exclude", "excludeTestsMatching"],
         includes: &["include", "includeTestsMatching"],
@@ -99,7 +99,7 @@ pub fn is_config(path: &str) -> bool {
     runner_of(path).is_some()
 }
 
-pub fn runner_of(path: &str) -> Option<&'static Runner> {
+pub fn runner_of(path: &str) -> Option<&'static TestRunner> {
     let name = folder_and_name(path).1;
     RUNNERS.iter().find(|runner| runner.files.iter().any(|start| name.starts_with(start)))
 }
@@ -157,7 +157,7 @@ pub fn about_tests(name: &str, text: &str) -> String {
 }
 
 #[derive(Clone)]
-pub struct Setting<'a> {
+pub struct RunnerSetting<'a> {
     pub key: &'static str,
     pub offset: usize,
     /// The key and its value.
@@ -165,7 +165,7 @@ pub struct Setting<'a> {
     is_cut_short: bool,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> RunnerSetting<'a> {
     pub fn patterns(&self) -> impl Iterator<Item = &'a str> {
         let value = self.text[self.key.len()..].trim_start_matches(['"', '\'', '>']);
         let pieces: Vec<_> = match value.contains(['"', '\'', '`']) && !self.key.starts_with('-') {
@@ -191,12 +191,12 @@ impl<'a> Setting<'a> {
     }
 }
 
-pub fn settings<'a>(text: &'a str, keys: &'static [&'static str]) -> Vec<Setting<'a>> {
+pub fn settings<'a>(text: &'a str, keys: &'static [&'static str]) -> Vec<RunnerSetting<'a>> {
     all_settings(text, keys).take(SETTING_LIMIT).collect()
 }
 
 /// The limit that keeps some of the runner's settings in `text` from being read, in words.
-pub fn limit_met(text: &str, runner: &Runner) -> Option<String> {
+pub fn limit_met(text: &str, runner: &TestRunner) -> Option<String> {
     let kinds = [runner.filters, runner.excludes, runner.includes];
     let mut numbered = kinds.into_iter().flat_map(|keys| all_settings(text, keys).enumerate());
     numbered.find_map(|(index, setting)| {
@@ -212,7 +212,7 @@ pub fn limit_met(text: &str, runner: &Runner) -> Option<String> {
 fn all_settings<'a>(
     text: &'a str,
     keys: &'static [&'static str],
-) -> impl Iterator<Item = Setting<'a>> {
+) -> impl Iterator<Item = RunnerSetting<'a>> {
     let is_word = |c: char| c.is_alphanumeric() || "_-/".contains(c);
     let found = keys
         .iter()
@@ -224,7 +224,7 @@ fn all_settings<'a>(
         let rest = &text[offset + key.len()..];
         let within_limit = &rest[..rest.floor_char_boundary(VALUE_LIMIT)];
         let length = value_length(key, within_limit);
-        Setting {
+        RunnerSetting {
             key,
             offset,
             text: text[offset..offset + key.len() + length].trim_end(),
@@ -263,7 +263,7 @@ fn value_length(key: &str, rest: &str) -> usize {
 }
 
 /// Tells whether any of the settings' patterns covers a path.
-pub fn matcher(settings: &[Setting<'_>]) -> impl Fn(&str) -> bool + use<> {
+pub fn matcher(settings: &[RunnerSetting<'_>]) -> impl Fn(&str) -> bool + use<> {
     let (mut regexes, mut globs) = (Vec::new(), Vec::new());
     for setting in settings {
         for pattern in setting.patterns() {

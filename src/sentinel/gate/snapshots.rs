@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
-use crate::syntax::suite::Claim;
+use crate::syntax::suite::TestClaim;
 
 pub fn is_snapshot(path: &str) -> bool {
     let (folder, name) = folder_and_name(path);
@@ -14,14 +14,14 @@ pub fn is_snapshot(path: &str) -> bool {
             || folder.split('/').any(|folder| folder == "__snapshots__"))
 }
 
-struct Entry {
+struct SnapshotEntry {
     /// Empty in a file that is one snapshot.
     name: String,
     line: usize,
     value: String,
 }
 
-impl Entry {
+impl SnapshotEntry {
     /// Vitest puts ` > ` between the titles that Jest joins with a space.
     fn key(&self) -> String {
         self.name.replace(" > ", " ")
@@ -49,8 +49,8 @@ fn is_reprint(old: &str, new: &str) -> bool {
 }
 
 /// Whether an inline snapshot holds the text of an earlier one, or of an exact comparison.
-pub fn pins_the_same(old: &Claim, new: &Claim) -> bool {
-    let text = |claim: &Claim| {
+pub fn pins_the_same(old: &TestClaim, new: &TestClaim) -> bool {
+    let text = |claim: &TestClaim| {
         let mut texts = claim.expected.iter().filter_map(|term| term.strip_prefix('"'));
         texts.next().filter(|_| texts.next().is_none()).map(str::to_owned)
     };
@@ -70,7 +70,7 @@ pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
     // A snapshot that turns up under a new name has moved with its test.
     let mut arrived = HashSet::new();
     for (_, [old, new]) in &read {
-        let known: HashSet<_> = old.iter().map(Entry::key).collect();
+        let known: HashSet<_> = old.iter().map(SnapshotEntry::key).collect();
         let added = new.iter().filter(|entry| !known.contains(&entry.key()));
         arrived.extend(added.map(|entry| reprinted(&entry.value)));
     }
@@ -96,23 +96,23 @@ pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
     findings
 }
 
-fn versions(file: &ChangedFile) -> [Vec<Entry>; 2] {
+fn versions(file: &ChangedFile) -> [Vec<SnapshotEntry>; 2] {
     let texts = file.texts();
     [(0, &file.old), (1, &file.new)].map(|(side, content)| match (content, &texts) {
         (None, _) => Vec::new(),
         (Some(_), Some(texts)) => entries(&texts[side]),
         (Some(binary), None) => {
-            vec![Entry { name: String::new(), line: 1, value: binary.id().digest.hex() }]
+            vec![SnapshotEntry { name: String::new(), line: 1, value: binary.id().digest.hex() }]
         }
     })
 }
 
-fn entries(text: &str) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
+fn entries(text: &str) -> Vec<SnapshotEntry> {
+    let mut entries: Vec<SnapshotEntry> = Vec::new();
     for (text, line) in text.lines().zip(1..) {
         let jest = text.strip_prefix("exports[`").and_then(|rest| rest.split_once("`] = "));
         if let Some((name, value)) = jest.or_else(|| Some((text.strip_prefix("# name: ")?, ""))) {
-            entries.push(Entry { name: name.to_owned(), line, value: value.to_owned() });
+            entries.push(SnapshotEntry { name: name.to_owned(), line, value: value.to_owned() });
         } else if let Some(entry) = entries.last_mut().filter(|_| !text.is_empty()) {
             entry.value.extend(["\n", text]);
         }
@@ -120,7 +120,7 @@ fn entries(text: &str) -> Vec<Entry> {
     if entries.is_empty() {
         // insta's header says where the assertion is, which is no part of what it expects.
         let body = text.strip_prefix("---\n").and_then(|rest| Some(rest.split_once("\n---\n")?.1));
-        entries.push(Entry {
+        entries.push(SnapshotEntry {
             name: String::new(),
             line: 1,
             value: body.unwrap_or(text).trim_end().to_owned(),

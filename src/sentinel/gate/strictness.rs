@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::syntax::suite::{Claim, Strength, Term, is_literal, is_name};
+use crate::syntax::suite::{Strength, Term, TestClaim, is_literal, is_name};
 
 pub fn literals(terms: &[Term]) -> impl Iterator<Item = &Term> {
     terms.iter().filter(|term| is_literal(term))
@@ -16,7 +16,7 @@ pub fn is_subsequence<T: PartialEq>(
 }
 
 /// Whether the same inputs go to a function that only gained a qualifier or has a sibling's name.
-pub fn asks_the_same(old: &Claim, new: &Claim) -> bool {
+pub fn asks_the_same(old: &TestClaim, new: &TestClaim) -> bool {
     let [old, new] = [old, new].map(|claim| match &claim.subject[..] {
         [_, dot, call @ ..] if dot == "." => call,
         call => call,
@@ -25,7 +25,7 @@ pub fn asks_the_same(old: &Claim, new: &Claim) -> bool {
 }
 
 /// Whether `new` insists on one of the alternatives that `old` accepted.
-pub fn is_one_of(new: &Claim, old: &Claim) -> bool {
+pub fn is_one_of(new: &TestClaim, old: &TestClaim) -> bool {
     let is_in_old = |terms: &[Term]| is_subsequence(terms.iter(), old.subject.iter());
     old.matcher == "either"
         && new.matcher == "=="
@@ -34,8 +34,8 @@ pub fn is_one_of(new: &Claim, old: &Claim) -> bool {
 }
 
 /// Whether the same two things are compared the other way round.
-pub fn is_mirrored(old: &Claim, new: &Claim) -> bool {
-    let is_subject = |of: &Claim, terms: &[Term]| of.subject == terms || of.origin == terms;
+pub fn is_mirrored(old: &TestClaim, new: &TestClaim) -> bool {
+    let is_subject = |of: &TestClaim, terms: &[Term]| of.subject == terms || of.origin == terms;
     matches!(&*old.matcher, "==" | "!=" | "type")
         && old.matcher == new.matcher
         && is_subject(old, &new.expected)
@@ -44,8 +44,8 @@ pub fn is_mirrored(old: &Claim, new: &Claim) -> bool {
 }
 
 /// What `list == []` became `list.len == 0` for, or the reverse: the old `list` and the new.
-pub fn restated_emptiness<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a [Term]; 2]> {
-    let by_length = |claim: &'a Claim| match (&claim.subject[..], &*claim.matcher) {
+pub fn restated_emptiness<'a>(old: &'a TestClaim, new: &'a TestClaim) -> Option<[&'a [Term]; 2]> {
+    let by_length = |claim: &'a TestClaim| match (&claim.subject[..], &*claim.matcher) {
         ([holder @ .., _, last], sign @ ("==" | ">"))
             if last == "len" && claim.expected == ["0"] =>
         {
@@ -53,7 +53,7 @@ pub fn restated_emptiness<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a [Te
         }
         _ => None,
     };
-    let by_value = |claim: &'a Claim| {
+    let by_value = |claim: &'a TestClaim| {
         let is_empty =
             matches!(&*claim.expected.concat(), "0" | "\"" | "[]" | "{}" | "vec![]" | "Vec::");
         (is_empty && by_length(claim).is_none() && matches!(&*claim.matcher, "==" | "!="))
@@ -64,7 +64,7 @@ pub fn restated_emptiness<'a>(old: &'a Claim, new: &'a Claim) -> Option<[&'a [Te
 }
 
 /// Whether a call that answered `true` for success now answers `Ok`.
-pub fn is_still_a_success(old: &Claim, new: &Claim) -> bool {
+pub fn is_still_a_success(old: &TestClaim, new: &TestClaim) -> bool {
     (&*old.matcher, &*new.matcher) == ("==", "!=")
         && old.subject == new.subject
         && old.expected == ["true"]
@@ -72,7 +72,7 @@ pub fn is_still_a_success(old: &Claim, new: &Claim) -> bool {
 }
 
 /// Whether only the letter case of an HTTP header's name changed.
-pub fn names_the_same_header(old: &Claim, new: &Claim) -> bool {
+pub fn names_the_same_header(old: &TestClaim, new: &TestClaim) -> bool {
     let is_recased = |a: &Term, b: &Term| a.starts_with('"') && a.eq_ignore_ascii_case(b);
     let headers = old.subject.iter().position(|term| term.to_lowercase().contains("header"));
     let Some(headers) = headers.filter(|_| old.matcher == new.matcher) else { return false };
@@ -92,7 +92,7 @@ pub fn names_the_same_header(old: &Claim, new: &Claim) -> bool {
     }
 }
 
-pub fn is_tautology(claim: &Claim) -> bool {
+pub fn is_tautology(claim: &TestClaim) -> bool {
     // A list or a counter starts as a literal too, and is then filled by the code under test.
     let is_copied = claim.origin == claim.expected
         && matches!(&claim.origin[..], [value] if is_literal(value) && !is_initial(value));
@@ -100,7 +100,7 @@ pub fn is_tautology(claim: &Claim) -> bool {
 }
 
 /// Whether it only compares literals, and so never checked the code.
-pub fn is_idle(claim: &Claim) -> bool {
+pub fn is_idle(claim: &TestClaim) -> bool {
     claim.matcher == "=="
         && !claim.subject.is_empty()
         && !claim.subject.iter().chain(&claim.expected).any(|term| is_name(term))
@@ -119,9 +119,9 @@ fn number(text: &str) -> Option<f64> {
 }
 
 /// How far a bound moved to admit more values, if both claims are bounds of one kind.
-fn slack_gained(old: &Claim, new: &Claim) -> Option<f64> {
+fn slack_gained(old: &TestClaim, new: &TestClaim) -> Option<f64> {
     let moved = number(&new.expected.concat())? - number(&old.expected.concat())?;
-    let inclusive = |claim: &Claim| f64::from(u8::from(claim.matcher.ends_with('=')));
+    let inclusive = |claim: &TestClaim| f64::from(u8::from(claim.matcher.ends_with('=')));
     let moved = match (old.matcher.chars().next()?, new.matcher.chars().next()?) {
         ('<', '<') => moved,
         ('>', '>') => -moved,
@@ -130,7 +130,7 @@ fn slack_gained(old: &Claim, new: &Claim) -> Option<f64> {
     Some(if moved == 0.0 { inclusive(new) - inclusive(old) } else { moved })
 }
 
-pub fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
+pub fn widens(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
     let drops_a_condition = old.matcher == "throw"
         && new.matcher == "throw"
         && !same_expected
@@ -156,8 +156,8 @@ pub fn widens(old: &Claim, new: &Claim, same_expected: bool) -> bool {
 }
 
 /// Whether `new` accepts only what `old` did, as far as can be told.
-pub fn tightens(old: &Claim, new: &Claim) -> bool {
-    let is_falsy = |claim: &Claim| is_initial(&claim.expected.concat());
+pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
+    let is_falsy = |claim: &TestClaim| is_initial(&claim.expected.concat());
     let keeps_the_values = || {
         literals(&old.expected).all(|part| {
             new.expected.iter().any(|term| {
@@ -207,7 +207,8 @@ pub fn tightens(old: &Claim, new: &Claim) -> bool {
         Strength::Vague if old.matcher == "!=" => !new.expected.starts_with(&old.expected),
         Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
         Strength::Partial if old.matcher.starts_with(['<', '>']) => {
-            let exact = Claim { matcher: format!("{}=", &old.matcher[..1]).into(), ..new.clone() };
+            let exact =
+                TestClaim { matcher: format!("{}=", &old.matcher[..1]).into(), ..new.clone() };
             slack_gained(old, &exact).is_some_and(|slack| slack <= 0.0)
         }
         Strength::Partial => old.matcher.starts_with("not ") || keeps_the_values(),
@@ -216,7 +217,7 @@ pub fn tightens(old: &Claim, new: &Claim) -> bool {
 }
 
 /// How alike two claims are, from 0 to 1. A shared subject counts for most.
-pub fn likeness(old: &Claim, new: &Claim) -> f64 {
+pub fn likeness(old: &TestClaim, new: &TestClaim) -> f64 {
     if old.is_row() || new.is_row() {
         return if old.matcher == new.matcher {
             resemblance(&old.expected, &new.expected)

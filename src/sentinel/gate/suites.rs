@@ -5,17 +5,17 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 
 use super::aliases::Aliases;
-use super::evidence::Evidence;
-use super::lineage::{KINSHIP, Located, kinship};
+use super::evidence::CodeEvidence;
+use super::lineage::{KINSHIP, LocatedUnit, kinship};
 use super::losses::{self, Gains};
 use super::matching::Matching;
 use super::repository::Repository;
-use super::tables::Table;
-use super::versions::Versions;
+use super::tables::ParameterTable;
+use super::versions::TestVersions;
 use super::{covered, parallel, rewrites};
 use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
 use crate::model::text::{count, some_of};
-use crate::syntax::suite::{Marker, MarkerKind, Revision, Role, Term, Unit};
+use crate::syntax::suite::{ChangedUnits, Marker, MarkerKind, Term, Unit, UnitRole};
 
 /// This many pairs of tests are worth a thread.
 const TEST_SHARE: usize = 64;
@@ -23,10 +23,10 @@ const TEST_SHARE: usize = 64;
 const SWEEP: usize = 3;
 
 pub fn compare(
-    suites: &[(&ChangedFile, Revision)],
-    units: &Matching<Located<'_>>,
+    suites: &[(&ChangedFile, ChangedUnits)],
+    units: &Matching<LocatedUnit<'_>>,
     unread: &[&ChangedFile],
-    evidence: &Evidence<'_>,
+    evidence: &CodeEvidence<'_>,
     repository: &Repository<'_>,
 ) -> Vec<Finding> {
     let compared = parallel::map(units.pairs.clone(), TEST_SHARE, |(old, new)| {
@@ -38,24 +38,24 @@ pub fn compare(
         let terms = changed().flat_map(|unit| unit.terms.iter().filter(|term| **term != unit.name));
         terms.map(Term::as_str).collect::<HashSet<_>>()
     });
-    let runs = |at: &&Located<'_>| {
+    let runs = |at: &&LocatedUnit<'_>| {
         let is_off =
             |marker: &Marker| matches!(marker.kind, MarkerKind::Skip | MarkerKind::MayFail);
-        (at.unit.role != Role::Helper || called.contains(at.unit.name.as_str()))
+        (at.unit.role != UnitRole::Helper || called.contains(at.unit.name.as_str()))
             && !at.unit.markers.iter().any(is_off)
     };
     let added: Vec<_> = units.new.iter().filter(runs).copied().collect();
     let gained = compared.iter().flat_map(|(_, _, assertions)| assertions.new.iter().copied());
     let gains = Gains::new(
         gained.chain(added.iter().flat_map(|at| &at.unit.assertions)),
-        changed().filter(|unit| unit.role == Role::Helper),
+        changed().filter(|unit| unit.role == UnitRole::Helper),
     );
 
     let aliases = Aliases::of(suites, units);
 
     let judged = parallel::map(compared, TEST_SHARE, |(old, new, assertions)| {
         let mut findings = new_markers(Some(old.unit), new);
-        let versions = Versions::new(old.unit, new.unit, evidence, &aliases);
+        let versions = TestVersions::new(old.unit, new.unit, evidence, &aliases);
         findings.extend(losses::find(
             &versions,
             [&old.file.path, &new.file.path],
@@ -75,21 +75,24 @@ pub fn compare(
         .map(|(_, new)| new)
         .chain(&units.new)
         .filter(|at| at.unit.markers.is_empty());
-    let tables = LazyCell::new(|| grown.filter_map(|at| Table::of(at.unit)).collect::<Vec<_>>());
-    let is_removed = |at: &Located<'_>| {
+    let tables =
+        LazyCell::new(|| grown.filter_map(|at| ParameterTable::of(at.unit)).collect::<Vec<_>>());
+    let is_removed = |at: &LocatedUnit<'_>| {
         let Unit { role, name, assertions, markers, .. } = at.unit;
         let is_module = |file: &ChangedFile| {
             folder_and_name(file.path.trim_end_matches("/mod.rs")).1.trim_end_matches(".rs") == name
         };
         let is_accounted_for = match role {
-            Role::Test => {
+            UnitRole::Test => {
                 let has_moved = assertions.iter().all(|old| gains.includes(old));
                 !assertions.is_empty()
                     && (has_moved || tables.iter().any(|table| table.absorbs(at.unit)))
             }
             // If its file went too, the tests in it answer for themselves.
-            Role::Module => suites.iter().any(|(file, _)| file.new.is_none() && is_module(file)),
-            Role::Group | Role::Helper => true,
+            UnitRole::Module => {
+                suites.iter().any(|(file, _)| file.new.is_none() && is_module(file))
+            }
+            UnitRole::Group | UnitRole::Helper => true,
         };
         let never_ran = markers
             .iter()
@@ -104,9 +107,9 @@ pub fn compare(
 }
 
 /// The tests that are `gone`, each beside the `added` one that took its place if there is one.
-fn departed<'a>(gone: Vec<Located<'a>>, added: Vec<Located<'a>>) -> Vec<Finding> {
+fn departed<'a>(gone: Vec<LocatedUnit<'a>>, added: Vec<LocatedUnit<'a>>) -> Vec<Finding> {
     let mut arrivals: HashMap<&str, usize> = HashMap::default();
-    for at in added.iter().filter(|at| at.unit.role == Role::Test) {
+    for at in added.iter().filter(|at| at.unit.role == UnitRole::Test) {
         *arrivals.entry(&at.file.path).or_default() += 1;
     }
     let (mut findings, mut single) = (Vec::new(), Vec::new());
@@ -128,8 +131,8 @@ fn departed<'a>(gone: Vec<Located<'a>>, added: Vec<Located<'a>>) -> Vec<Finding>
 }
 
 /// The tests that a file lost while it gained as many.
-fn swept(tests: &[Located<'_>]) -> Finding {
-    let Located { file, unit } = tests[0];
+fn swept(tests: &[LocatedUnit<'_>]) -> Finding {
+    let LocatedUnit { file, unit } = tests[0];
     let names = some_of(tests.iter().map(|at| format!("`{}`", at.unit.name)), 3);
     let message = format!("{} made way for others: {names}", count(tests.len(), "test"));
     let texts: Vec<_> = tests.iter().map(|at| at.unit.text.as_str()).collect();
@@ -137,13 +140,13 @@ fn swept(tests: &[Located<'_>]) -> Finding {
 }
 
 /// Focus silences other tests, so it counts even in a test that is new.
-fn new_markers(old: Option<&Unit>, new: Located<'_>) -> Vec<Finding> {
+fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<Finding> {
     let had = old.map_or(&[][..], |old| &old.markers);
     let number =
         |markers: &[Marker], kind| markers.iter().filter(|marker| marker.kind == kind).count();
     let was_running = old.is_some_and(|old| {
-        matches!(old.role, Role::Test | Role::Module)
-            || old.role == Role::Helper && new.unit.name.to_lowercase().starts_with("setup")
+        matches!(old.role, UnitRole::Test | UnitRole::Module)
+            || old.role == UnitRole::Helper && new.unit.name.to_lowercase().starts_with("setup")
     }) && number(had, MarkerKind::Skip) == 0;
     // `#[should_panic]` and `@Test(expected = …)` may only say another way what the test said.
     let throws = |unit: &Unit| {
@@ -188,22 +191,22 @@ fn new_markers(old: Option<&Unit>, new: Located<'_>) -> Vec<Finding> {
 }
 
 /// A test that went, and a new one that is too unlike it to be compared claim by claim.
-fn replaced(old: &Unit, new: Located<'_>) -> Finding {
+fn replaced(old: &Unit, new: LocatedUnit<'_>) -> Finding {
     let Unit { name, line, text, .. } = new.unit;
     let message = format!("the test `{}` was removed, and `{name}` checks other values", old.name);
     Finding::new(Check::RemovedTest, &new.file.path, *line, &message, [&old.text, text])
 }
 
 /// One test, or all those of a file that is gone.
-fn removed(tests: &[Located<'_>]) -> Finding {
-    let Located { file, unit } = tests[0];
+fn removed(tests: &[LocatedUnit<'_>]) -> Finding {
+    let LocatedUnit { file, unit } = tests[0];
     let names = some_of(tests.iter().map(|at| format!("`{}`", at.unit.name)), 3);
     let (message, text) = match unit.role {
         _ if file.new.is_none() => (
             format!("the file was removed, and with it {}: {names}", count(tests.len(), "test")),
             "",
         ),
-        Role::Module => {
+        UnitRole::Module => {
             (format!("the test module {names} is no longer compiled"), unit.text.as_str())
         }
         _ => (format!("the test {names} was removed"), unit.text.as_str()),

@@ -4,16 +4,16 @@ use foldhash::HashSet;
 
 use super::strictness::literals;
 use super::text::words;
-use crate::syntax::suite::{Claim, Unit, is_literal, is_name};
+use crate::syntax::suite::{TestClaim, Unit, is_literal, is_name};
 
 /// A test with rows.
-pub struct Table<'a> {
+pub struct ParameterTable<'a> {
     unit: &'a Unit,
     /// The words in its rows.
     cells: HashSet<&'a str>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> ParameterTable<'a> {
     pub fn of(unit: &'a Unit) -> Option<Self> {
         let cells: HashSet<_> =
             claims(unit).filter(|claim| claim.is_row()).flat_map(words_in).collect();
@@ -21,7 +21,7 @@ impl<'a> Table<'a> {
     }
 
     /// Whether `new` is `old` with variables in place of values that the rows now hold.
-    pub fn generalises(&self, old: &Claim, new: &Claim) -> bool {
+    pub fn generalises(&self, old: &TestClaim, new: &TestClaim) -> bool {
         let [before, after] = [old, new].map(|claim| words_in(claim).collect::<HashSet<_>>());
         let mut gained = after.difference(&before).peekable();
         (&old.matcher, old.strength, &old.tolerance) == (&new.matcher, new.strength, &new.tolerance)
@@ -32,7 +32,7 @@ impl<'a> Table<'a> {
     }
 
     /// Whether `new` is `old` with a value that every row held in place of its variable.
-    pub fn specialises(&self, old: &Claim, new: &Claim) -> bool {
+    pub fn specialises(&self, old: &TestClaim, new: &TestClaim) -> bool {
         let mut rows = claims(self.unit).filter(|claim| claim.is_row());
         old.subject == new.subject
             && (&old.matcher, old.strength) == (&new.matcher, new.strength)
@@ -49,11 +49,11 @@ impl<'a> Table<'a> {
     }
 }
 
-fn claims(unit: &Unit) -> impl Iterator<Item = &Claim> {
+fn claims(unit: &Unit) -> impl Iterator<Item = &TestClaim> {
     unit.assertions.iter().map(|assertion| &assertion.claim)
 }
 
-fn words_in(claim: &Claim) -> impl Iterator<Item = &str> {
+fn words_in(claim: &TestClaim) -> impl Iterator<Item = &str> {
     // An empty text has no words, and so stands for itself.
     let terms = claim.subject.iter().chain(&claim.expected);
     terms.flat_map(|term| words(term).chain((term == "\"").then_some(term.as_str())))

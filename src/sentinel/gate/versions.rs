@@ -5,30 +5,30 @@ use std::cell::OnceCell;
 use foldhash::HashSet;
 
 use super::aliases::Aliases;
-use super::evidence::Evidence;
+use super::evidence::CodeEvidence;
 use super::names::Names;
-use super::scratch::Scratch;
-use super::tables::Table;
+use super::scratch::TempPlaces;
+use super::tables::ParameterTable;
 use super::values;
-use crate::syntax::suite::{Claim, Term, Unit, is_name};
+use crate::syntax::suite::{Term, TestClaim, Unit, is_name};
 
 /// Two versions of one test.
-pub struct Versions<'a> {
+pub struct TestVersions<'a> {
     pub old: &'a Unit,
     pub new: &'a Unit,
-    pub evidence: &'a Evidence<'a>,
+    pub evidence: &'a CodeEvidence<'a>,
     pub aliases: &'a Aliases<'a>,
     names: OnceCell<[Names<'a>; 2]>,
     widths: OnceCell<[HashSet<usize>; 2]>,
-    scratch: OnceCell<Scratch<'a>>,
-    pub tables: [Option<Table<'a>>; 2],
+    scratch: OnceCell<TempPlaces<'a>>,
+    pub tables: [Option<ParameterTable<'a>>; 2],
 }
 
-impl<'a> Versions<'a> {
+impl<'a> TestVersions<'a> {
     pub fn new(
         old: &'a Unit,
         new: &'a Unit,
-        evidence: &'a Evidence<'a>,
+        evidence: &'a CodeEvidence<'a>,
         aliases: &'a Aliases<'a>,
     ) -> Self {
         Self {
@@ -39,7 +39,7 @@ impl<'a> Versions<'a> {
             names: OnceCell::new(),
             widths: OnceCell::new(),
             scratch: OnceCell::new(),
-            tables: [old, new].map(Table::of),
+            tables: [old, new].map(ParameterTable::of),
         }
     }
 
@@ -53,7 +53,7 @@ impl<'a> Versions<'a> {
         self.widths.get_or_init(|| [self.old, self.new].map(widths))
     }
 
-    pub fn expects_the_same(&self, old: &Claim, new: &Claim) -> bool {
+    pub fn expects_the_same(&self, old: &TestClaim, new: &TestClaim) -> bool {
         self.same(&old.expected, &new.expected, |from, to| {
             self.evidence.shows_rename(from, to) || self.is_local_rename(from, to)
         })
@@ -83,7 +83,7 @@ impl<'a> Versions<'a> {
 
     /// Whether the same value is built, worked out or formatted another way.
     fn is_respelled(&self, old: &[&str], new: &[&str]) -> bool {
-        let scratch = self.scratch.get_or_init(|| Scratch::of(self.old, self.new));
+        let scratch = self.scratch.get_or_init(|| TempPlaces::of(self.old, self.new));
         let text = |terms, side: usize| values::text(terms, |it| self.names()[side].constant(it));
         values::is_rebuilt(old, new, |name| self.evidence.shows_removal(name))
             || values::number(old).is_some_and(|number| values::number(new) == Some(number))

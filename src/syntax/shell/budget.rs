@@ -15,14 +15,14 @@ const BYTES_A_STEP: usize = 512;
 /// Steps do not measure the parser, which is slow on some texts and may be given many.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
 
-pub struct Budget {
+pub struct ReadingBudget {
     steps_left: usize,
     depth: usize,
     deadline: Instant,
     has_given_up: bool,
 }
 
-impl Budget {
+impl ReadingBudget {
     pub fn for_command(command: &str) -> Self {
         Self {
             steps_left: (SPARE_STEPS + STEPS_A_BYTE * command.len()).min(STEP_LIMIT),

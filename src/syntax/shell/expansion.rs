@@ -4,14 +4,14 @@ use tree_sitter::Node;
 
 use super::budget::LENGTH_LIMIT;
 use super::state::Shell;
-use super::words::{Stream, Word, size};
+use super::words::{Piped, Word, size};
 use crate::syntax::language::{named_children, text_of};
 
 /// Bounds what `{a,b}{a,b}…` can grow to.
 const WORD_LIMIT: usize = 4096;
 
 /// Runs the commands that are substituted into a word, and returns what they print.
-type Substitute = fn(&mut Shell, Node<'_>, &[u8]) -> Stream;
+type Substitute = fn(&mut Shell, Node<'_>, &[u8]) -> Piped;
 
 impl Shell {
     /// The words that a node becomes. Commands substituted into it are run.
@@ -106,7 +106,7 @@ impl Shell {
         {
             let value = match part.kind() {
                 "command_substitution" => match run(self, part, source) {
-                    Stream::Text(text) => vec![Word::plain(text.trim_end())],
+                    Piped::Text(text) => vec![Word::plain(text.trim_end())],
                     other => other.words(),
                 },
                 "simple_expansion" | "expansion" => self.variable(part, source, run),

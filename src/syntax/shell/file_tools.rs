@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, listed};
 use super::state::Shell;
 use super::table::{self, Formatter};
-use super::words::{Stream, Word};
+use super::words::{Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, TreeOp};
 
@@ -82,18 +82,18 @@ impl Shell {
         self.affect(&sources, ShellStep::MoveAway);
     }
 
-    pub(super) fn apply_patch(&mut self, patch: Stream) {
+    pub(super) fn apply_patch(&mut self, patch: Piped) {
         self.may_write = true;
         match patch {
-            Stream::Text(text) => self
+            Piped::Text(text) => self
                 .write(&patched_files(&text).map(Word::plain).collect::<Vec<_>>(), &Edit::Unknown),
-            Stream::File(file) => {
+            Piped::File(file) => {
                 let effect = self.dir.clone().zip(self.target(&file));
                 self.effects.extend(
                     effect.map(|(dir, file)| ShellStep::ApplyPatch { dir, file: file.path }),
                 );
             }
-            Stream::Unknown | Stream::Words(_) => {}
+            Piped::Unknown | Piped::Words(_) => {}
         }
     }
 

@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, listed};
 use super::state::Shell;
 use super::table::GIT_LOOKS;
-use super::words::{Stream, Word};
+use super::words::{Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 
@@ -29,12 +29,12 @@ fn valued(verb: &str) -> &'static str {
 }
 
 impl Shell {
-    pub(super) fn git(&mut self, args: &[Word], input: Stream) -> Stream {
+    pub(super) fn git(&mut self, args: &[Word], input: Piped) -> Piped {
         let (global, rest) = Arguments::leading(args, "-C -c --git-dir --work-tree --namespace");
         for dir in global.values("-C --work-tree") {
             self.dir = self.target(dir).map(|dir| dir.path);
         }
-        let Some((verb, args)) = rest.split_first() else { return Stream::Unknown };
+        let Some((verb, args)) = rest.split_first() else { return Piped::Unknown };
         let verb = verb.text.as_str();
         // What is attached to these two is a value, so the `n` of `commit -uno` is no option.
         let detached = |word: &Word| match word.text.get(..2) {
@@ -66,7 +66,7 @@ impl Shell {
             "apply" | "am" if !arguments.has("--cached") => match arguments.operands.as_slice() {
                 [] => self.apply_patch(input),
                 [only] if only.text == "-" => self.apply_patch(input),
-                files => files.iter().for_each(|file| self.apply_patch(Stream::File(file.clone()))),
+                files => files.iter().for_each(|file| self.apply_patch(Piped::File(file.clone()))),
             },
             _ => {
                 for op in self.tree_ops(verb, &arguments, input) {
@@ -74,14 +74,14 @@ impl Shell {
                 }
             }
         }
-        Stream::Unknown
+        Piped::Unknown
     }
 
     /// The paths that a command prints, where it is plain what they stand for.
-    fn git_output(&self, verb: &str, a: &Arguments) -> Stream {
+    fn git_output(&self, verb: &str, a: &Arguments) -> Piped {
         let under_here = |path: &str| self.here().followed_by(&Word::plain(path));
         let is_plain = a.operands.iter().all(|word| verb == "diff" && word.text == "HEAD");
-        Stream::Words(match verb {
+        Piped::Words(match verb {
             "rev-parse" if a.has("--show-toplevel") => {
                 vec![under_here(&format!("/{}", Target::TOP))]
             }
@@ -91,7 +91,7 @@ impl Shell {
             }
             "ls-files" if is_plain && a.has("-m --modified") => vec![self.here()],
             "ls-files" if a.has("-m -o -d -u -x --modified --others --deleted --unmerged") => {
-                return Stream::Unknown;
+                return Piped::Unknown;
             }
             "ls-files" if is_plain => vec![Word::glob("**/*")],
             "ls-files" => {
@@ -101,11 +101,11 @@ impl Shell {
                 };
                 a.operands.iter().map(glob).collect()
             }
-            _ => return Stream::Unknown,
+            _ => return Piped::Unknown,
         })
     }
 
-    fn tree_ops(&self, verb: &str, a: &Arguments, input: Stream) -> Vec<TreeOp> {
+    fn tree_ops(&self, verb: &str, a: &Arguments, input: Piped) -> Vec<TreeOp> {
         let named = || self.scope(&a.operands);
         let after_separator = || self.scope(a.operands_from(a.separator.unwrap_or(1)));
         vec![match verb {
@@ -126,7 +126,7 @@ impl Shell {
                         .into_iter()
                         .collect::<Option<Vec<_>>>()
                         .map(|parts| parts.join("\n\n")),
-                    (true, Stream::Text(text)) => Some(text),
+                    (true, Piped::Text(text)) => Some(text),
                     (true, _) => None,
                 };
                 let has_paths = !a.operands.is_empty();

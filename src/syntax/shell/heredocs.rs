@@ -14,7 +14,7 @@ pub struct Heredoc {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Within {
+enum Enclosure {
     DoubleQuotes,
     Parentheses,
     Arithmetic,
@@ -26,17 +26,17 @@ pub fn lift(source: &str, found: &mut Vec<Heredoc>) -> String {
     let (mut nesting, mut waiting) = (Vec::new(), Vec::new());
     while let Some(c) = rest.chars().next() {
         let within = nesting.last().copied();
-        let is_quoted = within == Some(Within::DoubleQuotes);
+        let is_quoted = within == Some(Enclosure::DoubleQuotes);
         let mut length = c.len_utf8();
         match c {
             '\\' => length += rest[1..].chars().next().map_or(0, char::len_utf8),
             '"' if is_quoted => drop(nesting.pop()),
-            '"' => nesting.push(Within::DoubleQuotes),
+            '"' => nesting.push(Enclosure::DoubleQuotes),
             '(' if is_quoted && !lifted.ends_with('$') => {}
-            '(' if lifted.ends_with('(') || within == Some(Within::Arithmetic) => {
-                nesting.push(Within::Arithmetic)
+            '(' if lifted.ends_with('(') || within == Some(Enclosure::Arithmetic) => {
+                nesting.push(Enclosure::Arithmetic)
             }
-            '(' => nesting.push(Within::Parentheses),
+            '(' => nesting.push(Enclosure::Parentheses),
             _ if is_quoted => {}
             ')' => drop(nesting.pop()),
             '\'' => length = quoted_length(rest, lifted.ends_with('$')),
@@ -44,8 +44,8 @@ pub fn lift(source: &str, found: &mut Vec<Heredoc>) -> String {
                 length = rest.find('\n').unwrap_or(rest.len())
             }
             '<' if rest.starts_with("<<<") => length = 3,
-            '<' if rest.starts_with("<<") && within != Some(Within::Arithmetic) => {
-                let (opening, length) = Opening::at_start_of(rest);
+            '<' if rest.starts_with("<<") && within != Some(Enclosure::Arithmetic) => {
+                let (opening, length) = PendingHeredoc::at_start_of(rest);
                 lifted += &format!("< {STAND_IN}{} ", found.len() + waiting.len());
                 waiting.push(opening);
                 rest = &rest[length..];
@@ -75,13 +75,13 @@ fn quoted_length(text: &str, has_escapes: bool) -> usize {
 }
 
 /// A `<<WORD` whose body is still to come.
-struct Opening {
+struct PendingHeredoc {
     delimiter: String,
     is_quoted: bool,
     strips_tabs: bool,
 }
 
-impl Opening {
+impl PendingHeredoc {
     /// Also returns its length.
     fn at_start_of(text: &str) -> (Self, usize) {
         let strips_tabs = text.starts_with("<<-");

@@ -20,14 +20,14 @@ mod tests;
 mod walk;
 mod words;
 
-use self::budget::Budget;
+use self::budget::ReadingBudget;
 pub use self::file_tools::patched_files;
 use self::state::Shell;
 use crate::model::shell::{Reading, ShellStep};
 
 /// If a limit kept any of the command from being read, its last step is [`ShellStep::Unread`].
 pub fn read(command: &str) -> Reading {
-    let mut shell = Shell::new(Budget::for_command(command));
+    let mut shell = Shell::new(ReadingBudget::for_command(command));
     shell.run_source(command);
     let is_whole = steps::trim(&mut shell.effects) && !shell.budget.has_given_up();
     if !is_whole {

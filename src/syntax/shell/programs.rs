@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::arguments::{Arguments, listed};
 use super::file_tools::{Find, FindAction};
 use super::state::Shell;
-use super::table::{self, Program, Special};
-use super::words::{self, Stream, Word};
+use super::table::{self, OwnSyntax, Program};
+use super::words::{self, Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, TreeOp};
 
@@ -17,14 +17,14 @@ impl Shell {
     pub(super) fn run_program(
         &mut self,
         words: &[Word],
-        input: Stream,
+        input: Piped,
         interpret: Interpret,
-    ) -> Stream {
-        let Some((name, args)) = words.split_first() else { return Stream::Unknown };
+    ) -> Piped {
+        let Some((name, args)) = words.split_first() else { return Piped::Unknown };
         self.budget.spend(words::size(words));
         if let Some(body) = self.functions.get(&name.text).cloned() {
             self.descend(|shell| interpret(shell, &body));
-            return Stream::Unknown;
+            return Piped::Unknown;
         }
         // `./node_modules/.bin/prettier`, `prettier@3`
         let name = name.text.rsplit('/').next().unwrap_or_default();
@@ -39,14 +39,14 @@ impl Shell {
         let verb = args.first().map_or("", |word| &word.text);
         if let Some(formatter) = table::sub_formatter(name, verb) {
             self.format(formatter, &args[1..]);
-            return Stream::Unknown;
+            return Piped::Unknown;
         }
         if args.len() == 1 && listed("--version --help", verb) {
-            return Stream::Unknown;
+            return Piped::Unknown;
         }
         let Some(program) = table::program(name) else {
             self.may_write = true;
-            return Stream::Unknown;
+            return Piped::Unknown;
         };
         self.descend(|shell| shell.run_known(name, program, args, input, interpret))
     }
@@ -56,9 +56,9 @@ impl Shell {
         name: &str,
         program: Program,
         args: &[Word],
-        input: Stream,
+        input: Piped,
         interpret: Interpret,
-    ) -> Stream {
+    ) -> Piped {
         match program {
             Program::Looks { output } => {
                 self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
@@ -70,7 +70,7 @@ impl Shell {
             Program::Shows { valued } => {
                 let files = Arguments::parse(args, valued).operands;
                 self.affect(&files, ShellStep::Read);
-                return files.into_iter().next().map_or(input, Stream::File);
+                return files.into_iter().next().map_or(input, Piped::File);
             }
             Program::LooksWith(verbs) => {
                 self.may_write |= !listed(verbs, Arguments::parse(args, "").verb())
@@ -102,7 +102,7 @@ impl Shell {
                     (Some(script), _) if options.has("-c") => {
                         self.in_subshell(|shell| interpret(shell, &script.text))
                     }
-                    (None, Stream::Text(script)) => {
+                    (None, Piped::Text(script)) => {
                         self.in_subshell(|shell| interpret(shell, &script))
                     }
                     _ => self.may_write = true,
@@ -124,7 +124,7 @@ impl Shell {
                 }
                 let mut source: Vec<_> =
                     options.values(inline).map(|word| word.text.clone()).collect();
-                source.extend(if let Stream::Text(text) = input { Some(text) } else { None });
+                source.extend(if let Piped::Text(text) = input { Some(text) } else { None });
                 if !source.is_empty() {
                     source.extend(rest.iter().map(|word| format!("'{}'", word.text)));
                     self.effects.push(ShellStep::Script(source.join("\n")));
@@ -159,20 +159,20 @@ impl Shell {
                 return self.run_special(name, special, args, input, interpret);
             }
         }
-        Stream::Unknown
+        Piped::Unknown
     }
 
     fn run_special(
         &mut self,
         name: &str,
-        special: Special,
+        special: OwnSyntax,
         args: &[Word],
-        input: Stream,
+        input: Piped,
         interpret: Interpret,
-    ) -> Stream {
+    ) -> Piped {
         let plain = Arguments::parse(args, "");
         match special {
-            Special::Cd => {
+            OwnSyntax::Cd => {
                 let dir = match plain.operands.first() {
                     None => Some(PathBuf::from("~")),
                     Some(word) if word.text == "-" => self.previous_dirs.pop().flatten(),
@@ -180,37 +180,37 @@ impl Shell {
                 };
                 self.previous_dirs.push(std::mem::replace(&mut self.dir, dir));
             }
-            Special::PopDir => self.dir = self.previous_dirs.pop().flatten(),
-            Special::PrintDir => return Stream::Words(vec![self.here()]),
-            Special::Read => {
+            OwnSyntax::PopDir => self.dir = self.previous_dirs.pop().flatten(),
+            OwnSyntax::PrintDir => return Piped::Words(vec![self.here()]),
+            OwnSyntax::Read => {
                 let lines = match input {
-                    Stream::Words(words) if plain.operands.len() == 1 => words,
+                    Piped::Words(words) if plain.operands.len() == 1 => words,
                     _ => vec![Word::unknown()],
                 };
                 self.variables
                     .extend(plain.operands.into_iter().map(|name| (name.text, lines.clone())));
             }
-            Special::Echo if plain.operands.iter().all(|word| word.known && !word.is_glob) => {
+            OwnSyntax::Echo if plain.operands.iter().all(|word| word.known && !word.is_glob) => {
                 let is_format = name == "printf" && plain.operands.len() > 1;
                 let words =
                     plain.operands_from(is_format.into()).iter().map(|word| word.text.as_str());
-                return Stream::Text(words.collect::<Vec<_>>().join(" "));
+                return Piped::Text(words.collect::<Vec<_>>().join(" "));
             }
-            Special::Echo => return Stream::Words(plain.operands),
-            Special::List if args.is_empty() => return Stream::Words(vec![Word::glob("*")]),
+            OwnSyntax::Echo => return Piped::Words(plain.operands),
+            OwnSyntax::List if args.is_empty() => return Piped::Words(vec![Word::glob("*")]),
             // Given a folder it lists what is inside, so only a glob's matches are known.
-            Special::List
+            OwnSyntax::List
                 if !plain.operands.is_empty() && plain.operands.iter().all(|word| word.is_glob) =>
             {
-                return Stream::Words(plain.operands);
+                return Piped::Words(plain.operands);
             }
-            Special::List => {}
-            Special::Env => return self.in_subshell(|shell| shell.env(args, input, interpret)),
-            Special::Eval => interpret(
+            OwnSyntax::List => {}
+            OwnSyntax::Env => return self.in_subshell(|shell| shell.env(args, input, interpret)),
+            OwnSyntax::Eval => interpret(
                 self,
                 &args.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
             ),
-            Special::Xargs => {
+            OwnSyntax::Xargs => {
                 let (options, command) = Arguments::leading(args, "-I -n -P -d -L -s -a -E");
                 match options.values("-I").next() {
                     Some(marker) => {
@@ -220,35 +220,35 @@ impl Shell {
                     None => {
                         return self.run_program(
                             &[command, &input.words()].concat(),
-                            Stream::Unknown,
+                            Piped::Unknown,
                             interpret,
                         );
                     }
                 }
             }
-            Special::Find => {
+            OwnSyntax::Find => {
                 let Find { found, action } = Find::parse(args);
                 match action {
-                    FindAction::Print => return Stream::Words(found),
+                    FindAction::Print => return Piped::Words(found),
                     FindAction::Delete => self.write(&found, &Edit::Delete),
                     FindAction::Run(command) => self.run_for_each(command, "{}", &found, interpret),
                 }
             }
-            Special::Tee => {
+            OwnSyntax::Tee => {
                 self.write(
                     &plain.operands,
                     if plain.has("-a --append") { &Edit::Append } else { &Edit::Unknown },
                 );
                 return input;
             }
-            Special::Remove if plain.has("-r -R --recursive") || listed("rimraf trash", name) => {
+            OwnSyntax::Remove if plain.has("-r -R --recursive") || listed("rimraf trash", name) => {
                 self.may_write = true;
                 self.affect(&plain.operands, ShellStep::RemoveTree);
             }
-            Special::Remove => self.write(&plain.operands, &Edit::Delete),
-            Special::Copy => drop(self.copy(name, args)),
-            Special::Move => self.move_files(args),
-            Special::Chmod => {
+            OwnSyntax::Remove => self.write(&plain.operands, &Edit::Delete),
+            OwnSyntax::Copy => drop(self.copy(name, args)),
+            OwnSyntax::Move => self.move_files(args),
+            OwnSyntax::Chmod => {
                 self.may_write = true;
                 let takes_away = |mode: &Word| match u32::from_str_radix(&mode.text, 8) {
                     Ok(bits) => bits & 0o100 == 0,
@@ -261,37 +261,33 @@ impl Shell {
                     self.affect(&plain.operands, ShellStep::ChangeMode);
                 }
             }
-            Special::Dd => {
+            OwnSyntax::Dd => {
                 let output =
                     |word: &Word| word.text.strip_prefix("of=").map(|file| word.with_text(file));
                 self.write(&args.iter().filter_map(output).collect::<Vec<_>>(), &Edit::Unknown);
             }
-            Special::Patch => {
+            OwnSyntax::Patch => {
                 let arguments = Arguments::parse(args, "-i -p -d -o --input");
                 let file = arguments.values("-i --input").next().cloned();
                 match arguments.operands.first() {
                     _ if arguments.has("--dry-run") => {}
                     _ if arguments.has("-o") => self.write(arguments.values("-o"), &Edit::Unknown),
                     Some(original) => self.write([original], &Edit::Unknown),
-                    None => self.apply_patch(file.map_or(input, Stream::File)),
+                    None => self.apply_patch(file.map_or(input, Piped::File)),
                 }
             }
-            Special::Sqlite => {
+            OwnSyntax::Sqlite => {
                 self.may_write = true;
                 let mut sql: Vec<_> =
                     plain.operands_from(1).iter().map(|it| it.text.as_str()).collect();
-                sql.extend(if let Stream::Text(text) = &input {
-                    Some(text.as_str())
-                } else {
-                    None
-                });
+                sql.extend(if let Piped::Text(text) = &input { Some(text.as_str()) } else { None });
                 let sql = sql.join(";").to_lowercase();
                 let mut verbs = sql.split(';').filter_map(|it| it.split_whitespace().next());
                 if verbs.any(|verb| listed(table::SQL_WRITES, verb)) {
                     self.write(plain.operands.first(), &Edit::Unknown);
                 }
             }
-            Special::GitHub => {
+            OwnSyntax::GitHub => {
                 self.may_write = true;
                 match (plain.verb(), plain.operands.get(1).map(|word| word.text.as_str())) {
                     ("pr", Some("checkout")) | ("co", _) => self.act_on_checkout(TreeOp::Switch),
@@ -299,8 +295,8 @@ impl Shell {
                     _ => {}
                 }
             }
-            Special::Git => return self.in_subshell(|shell| shell.git(args, input)),
-            Special::Signalbox => {
+            OwnSyntax::Git => return self.in_subshell(|shell| shell.git(args, input)),
+            OwnSyntax::Signalbox => {
                 self.may_write |= listed("undo restore lane init uninstall", plain.verb());
                 if plain.verb() == "lane"
                     && plain.operands.get(1).is_some_and(|it| it.text == "new")
@@ -312,10 +308,10 @@ impl Shell {
                 ));
             }
         }
-        Stream::Unknown
+        Piped::Unknown
     }
 
-    fn env(&mut self, args: &[Word], input: Stream, interpret: Interpret) -> Stream {
+    fn env(&mut self, args: &[Word], input: Piped, interpret: Interpret) -> Piped {
         let (options, mut rest) = Arguments::leading(args, "-u -C --unset --chdir");
         if let Some(dir) = options.values("-C --chdir").last() {
             self.dir = self.target(dir).map(|dir| dir.path);
@@ -349,7 +345,7 @@ impl Shell {
             self.descend(|shell| {
                 shell.run_program(
                     &command.iter().map(fill).collect::<Vec<_>>(),
-                    Stream::Unknown,
+                    Piped::Unknown,
                     interpret,
                 )
             });

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::budget::Budget;
+use super::budget::ReadingBudget;
 use super::heredocs::Heredoc;
 use super::table;
 use super::words::{self, Word};
@@ -24,11 +24,11 @@ pub struct Shell {
     pub effects: Vec<ShellStep>,
     pub may_write: bool,
     pub heredocs: Vec<Heredoc>,
-    pub budget: Budget,
+    pub budget: ReadingBudget,
 }
 
 impl Shell {
-    pub fn new(budget: Budget) -> Self {
+    pub fn new(budget: ReadingBudget) -> Self {
         Self {
             dir: Some(PathBuf::new()),
             previous_dirs: Vec::new(),

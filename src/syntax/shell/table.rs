@@ -42,12 +42,12 @@ pub enum Program {
         valued: &'static str,
     },
     Formats(Formatter),
-    Own(Special),
+    Own(OwnSyntax),
 }
 
 /// Programs with a syntax of their own.
 #[derive(Clone, Copy)]
-pub enum Special {
+pub enum OwnSyntax {
     Cd,
     PopDir,
     PrintDir,
@@ -225,27 +225,27 @@ pub fn program(name: &str) -> Option<Program> {
             Formats(Formatter { writes_with: "-i", per_file: "clang-format -i", ..FORMATTER })
         }
 
-        "cd" | "pushd" => Own(Special::Cd),
-        "popd" => Own(Special::PopDir),
-        "pwd" => Own(Special::PrintDir),
-        "read" => Own(Special::Read),
-        "echo" | "printf" => Own(Special::Echo),
-        "ls" => Own(Special::List),
-        "env" => Own(Special::Env),
-        "eval" => Own(Special::Eval),
-        "xargs" => Own(Special::Xargs),
-        "find" => Own(Special::Find),
-        "tee" => Own(Special::Tee),
-        "rm" | "unlink" | "rimraf" | "trash" => Own(Special::Remove),
-        "cp" | "install" | "ln" | "rsync" => Own(Special::Copy),
-        "mv" => Own(Special::Move),
-        "chmod" => Own(Special::Chmod),
-        "dd" => Own(Special::Dd),
-        "patch" => Own(Special::Patch),
-        "sqlite3" => Own(Special::Sqlite),
-        "git" => Own(Special::Git),
-        "gh" => Own(Special::GitHub),
-        "signalbox" => Own(Special::Signalbox),
+        "cd" | "pushd" => Own(OwnSyntax::Cd),
+        "popd" => Own(OwnSyntax::PopDir),
+        "pwd" => Own(OwnSyntax::PrintDir),
+        "read" => Own(OwnSyntax::Read),
+        "echo" | "printf" => Own(OwnSyntax::Echo),
+        "ls" => Own(OwnSyntax::List),
+        "env" => Own(OwnSyntax::Env),
+        "eval" => Own(OwnSyntax::Eval),
+        "xargs" => Own(OwnSyntax::Xargs),
+        "find" => Own(OwnSyntax::Find),
+        "tee" => Own(OwnSyntax::Tee),
+        "rm" | "unlink" | "rimraf" | "trash" => Own(OwnSyntax::Remove),
+        "cp" | "install" | "ln" | "rsync" => Own(OwnSyntax::Copy),
+        "mv" => Own(OwnSyntax::Move),
+        "chmod" => Own(OwnSyntax::Chmod),
+        "dd" => Own(OwnSyntax::Dd),
+        "patch" => Own(OwnSyntax::Patch),
+        "sqlite3" => Own(OwnSyntax::Sqlite),
+        "git" => Own(OwnSyntax::Git),
+        "gh" => Own(OwnSyntax::GitHub),
+        "signalbox" => Own(OwnSyntax::Signalbox),
         _ => return None,
     })
 }

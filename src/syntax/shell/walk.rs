@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::chain::{self, ChainLink};
 use super::heredocs::{self, Heredoc, STAND_IN};
 use super::state::Shell;
-use super::words::{Stream, Word};
+use super::words::{Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::ShellStep;
 use crate::syntax::language::{self, named_children, text_of};
@@ -20,18 +20,18 @@ impl Shell {
             return self.budget.give_up();
         };
         self.may_write |= tree.root_node().has_error();
-        self.run(tree.root_node(), source.as_bytes(), Stream::Unknown);
+        self.run(tree.root_node(), source.as_bytes(), Piped::Unknown);
     }
 
     fn words_of(&mut self, node: Node<'_>, source: &[u8]) -> Vec<Word> {
-        self.expand(node, source, |shell, node, source| shell.run(node, source, Stream::Unknown))
+        self.expand(node, source, |shell, node, source| shell.run(node, source, Piped::Unknown))
     }
 
-    fn run(&mut self, node: Node<'_>, source: &[u8], input: Stream) -> Stream {
+    fn run(&mut self, node: Node<'_>, source: &[u8], input: Piped) -> Piped {
         self.descend(|shell| {
             let mut flowing = input;
             for link in chain::links(node) {
-                let input = if link.takes_input { flowing } else { Stream::Unknown };
+                let input = if link.takes_input { flowing } else { Piped::Unknown };
                 let run = |shell: &mut Self| shell.run_link(&link, source, input);
                 flowing = match link.is_forked {
                     true => shell.descend(|shell| shell.in_subshell(run)),
@@ -42,7 +42,7 @@ impl Shell {
         })
     }
 
-    fn run_link(&mut self, link: &ChainLink<'_>, source: &[u8], input: Stream) -> Stream {
+    fn run_link(&mut self, link: &ChainLink<'_>, source: &[u8], input: Piped) -> Piped {
         let ChainLink { node, redirects, .. } = link;
         let children = named_children(*node);
         self.budget.spend(size_of_val(&children[..]));
@@ -52,7 +52,7 @@ impl Shell {
                 self.run_simple(&[&children[..], redirects].concat(), source, input)
             }
             _ => {
-                self.run_simple(redirects, source, Stream::Unknown);
+                self.run_simple(redirects, source, Piped::Unknown);
                 self.run_compound(*node, &children, source, input)
             }
         }
@@ -64,10 +64,10 @@ impl Shell {
         node: Node<'_>,
         children: &[Node<'_>],
         source: &[u8],
-        mut input: Stream,
-    ) -> Stream {
+        mut input: Piped,
+    ) -> Piped {
         let mut run_all = |shell: &mut Self| {
-            children.iter().fold(Stream::Unknown, |_, child| {
+            children.iter().fold(Piped::Unknown, |_, child| {
                 shell.run(*child, source, std::mem::take(&mut input))
             })
         };
@@ -90,7 +90,7 @@ impl Shell {
             "for_statement" => self.run_loop(node, source),
             _ => return run_all(self),
         }
-        Stream::Unknown
+        Piped::Unknown
     }
 
     fn assign(&mut self, node: Node<'_>, source: &[u8]) {
@@ -116,13 +116,13 @@ impl Shell {
         }
         for value in values {
             self.variables.insert(text_of(name, source).to_owned(), vec![value]);
-            self.run(body, source, Stream::Unknown);
+            self.run(body, source, Piped::Unknown);
         }
     }
 
     /// Runs one command, given as its assignments, words and redirects in any order.
-    fn run_simple(&mut self, parts: &[Node<'_>], source: &[u8], input: Stream) -> Stream {
-        let mut command = Simple { words: Vec::new(), input, verbatim: None };
+    fn run_simple(&mut self, parts: &[Node<'_>], source: &[u8], input: Piped) -> Piped {
+        let mut command = SimpleCommand { words: Vec::new(), input, verbatim: None };
         let first_effect = self.effects.len();
         for part in parts {
             self.take_part(*part, source, &mut command);
@@ -142,25 +142,25 @@ impl Shell {
         output
     }
 
-    fn take_part(&mut self, part: Node<'_>, source: &[u8], command: &mut Simple) {
+    fn take_part(&mut self, part: Node<'_>, source: &[u8], command: &mut SimpleCommand) {
         match part.kind() {
             "variable_assignment" => self.in_subshell(|shell| shell.assign(part, source)),
             "file_redirect" => self.redirect(part, source, command),
             "herestring_redirect" => {
                 let words =
                     named_children(part).into_iter().flat_map(|word| self.words_of(word, source));
-                command.input = Stream::Text(words.map(|word| word.text).collect());
+                command.input = Piped::Text(words.map(|word| word.text).collect());
             }
             "comment" => {}
             _ => command.words.extend(self.words_of(part, source)),
         }
     }
 
-    fn take_input(&mut self, file: Word, command: &mut Simple) {
+    fn take_input(&mut self, file: Word, command: &mut SimpleCommand) {
         let number = file.text.strip_prefix(STAND_IN).and_then(|it| it.parse::<usize>().ok());
         let Some(Heredoc { body, expands }) = number.and_then(|at| self.heredocs.get(at).cloned())
         else {
-            command.input = Stream::File(file);
+            command.input = Piped::File(file);
             return;
         };
         self.budget.spend(body.len());
@@ -170,10 +170,10 @@ impl Shell {
             self.in_subshell(|shell| shell.run_source(&format!(": \"{quoted}\"")));
         }
         command.verbatim = (!expands).then(|| body.clone());
-        command.input = Stream::Text(body);
+        command.input = Piped::Text(body);
     }
 
-    fn redirect(&mut self, node: Node<'_>, source: &[u8], command: &mut Simple) {
+    fn redirect(&mut self, node: Node<'_>, source: &[u8], command: &mut SimpleCommand) {
         let operator = node.children(&mut node.walk()).find(|child| !child.is_named());
         let destinations: Vec<_> =
             node.children_by_field_name("destination", &mut node.walk()).collect();
@@ -195,9 +195,9 @@ impl Shell {
     }
 }
 
-struct Simple {
+struct SimpleCommand {
     words: Vec<Word>,
-    input: Stream,
+    input: Piped,
     /// Its here-document, if the shell passes that on exactly as it is written.
     verbatim: Option<String>,
 }

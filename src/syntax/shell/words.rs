@@ -41,7 +41,7 @@ pub fn size(words: &[Word]) -> usize {
 
 /// What flows into a command or out of it, where the text tells.
 #[derive(Clone, Debug, Default)]
-pub enum Stream {
+pub enum Piped {
     #[default]
     Unknown,
     Text(String),
@@ -49,7 +49,7 @@ pub enum Stream {
     File(Word),
 }
 
-impl Stream {
+impl Piped {
     pub fn words(self) -> Vec<Word> {
         match self {
             Self::Text(text) => text.split_whitespace().map(Word::plain).collect(),

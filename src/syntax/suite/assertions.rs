@@ -4,23 +4,23 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::claim::{Claim, Term, Terms, is_name, names_expectation, terms, widest};
+use super::claim::{Term, TermList, TestClaim, is_name, names_expectation, terms, widest};
 use super::matchers::{matched, positional};
 use super::reach::Reach;
-use super::tokens::{Stream, Token, Tokens, at, before, group, split, top_level};
+use super::tokens::{Token, TokenStream, Tokens, at, before, group, split, top_level};
 use super::unit::Assertion;
 use crate::syntax::language::Language;
 
 /// Where each variable's values are written, in order.
 type ValuesByName<'a> = HashMap<&'a str, Vec<&'a Range<usize>>>;
 
-pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
+pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
     let mut values = ValuesByName::default();
     for (name, value) in &stream.bindings {
         values.entry(name).or_default().push(value);
     }
     let mut found = Vec::new();
-    let mut add = |tokens: &[Token<'_>], claims: Vec<Claim>, reach: Reach| {
+    let mut add = |tokens: &[Token<'_>], claims: Vec<TestClaim>, reach: Reach| {
         let resolved = claims
             .into_iter()
             .filter_map(|claim| resolve(stream, &values, tokens, claim.settled()));
@@ -30,10 +30,10 @@ pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
     for range in &stream.conditions {
         let tokens = stream.within(range);
         let claims = match stream.language {
-            Language::Go => Claim::of_condition(tokens, false),
+            Language::Go => TestClaim::of_condition(tokens, false),
             _ => split(tokens.get(1..).unwrap_or_default(), &[",", ":"])
                 .first()
-                .map_or_else(Vec::new, |condition| Claim::of_condition(condition, true)),
+                .map_or_else(Vec::new, |condition| TestClaim::of_condition(condition, true)),
         };
         add(tokens, claims, Reach::Always);
     }
@@ -67,10 +67,10 @@ fn promised(previous: &str, call: &[Token<'_>]) -> Reach {
 
 /// Puts in the values of variables, so that `want := 3` is as good as a `3` in the assertion.
 fn resolve(
-    stream: &Stream<'_>,
+    stream: &TokenStream<'_>,
     values: &ValuesByName<'_>,
     tokens: &[Token<'_>],
-    claim: Claim,
+    claim: TestClaim,
 ) -> Option<Assertion> {
     let start = tokens.first()?.bytes.start;
     let value_at = |written: &[Term], index: usize| {
@@ -87,7 +87,7 @@ fn resolve(
         is_constant.then(|| given.push(format!("{name} = {}", stream.quote(value))))?;
         Some(value)
     };
-    let claim = Claim {
+    let claim = TestClaim {
         expected: substituted(&claim.expected, &mut constant_at),
         origin: substituted(&claim.subject, value_at),
         tolerance: claim
@@ -113,7 +113,7 @@ pub(super) fn is_written_out(value: &[Token<'_>]) -> bool {
 fn substituted<'t, 'a: 't>(
     written: &[Term],
     mut value_at: impl FnMut(&[Term], usize) -> Option<Tokens<'t, 'a>>,
-) -> Terms {
+) -> TermList {
     let mut found = Vec::with_capacity(written.len());
     for (index, term) in written.iter().enumerate() {
         match is_name(term).then(|| value_at(written, index)).flatten() {
@@ -129,7 +129,7 @@ fn call_at(
     language: Language,
     tokens: &[Token<'_>],
     index: usize,
-) -> Option<(usize, usize, Vec<Claim>)> {
+) -> Option<(usize, usize, Vec<TestClaim>)> {
     let name = at(tokens, index);
     let open = index + if matches!(at(tokens, index + 1), "!") { 2 } else { 1 };
     if at(tokens, open) != "(" || !is_name(name) {
@@ -186,7 +186,7 @@ fn call_at(
         return Some((
             start,
             end,
-            vec![Claim::near(actual, expected, widest(bounds, "0.0000001"))],
+            vec![TestClaim::near(actual, expected, widest(bounds, "0.0000001"))],
         ));
     }
     // A mock's `assert_called_with` is about the mock.
@@ -226,7 +226,7 @@ fn is_go_assertion(tokens: &[Token<'_>], index: usize) -> bool {
 }
 
 /// Reads `.not.toBe(3)` or `.isEqualTo(3).hasSize(1)` from `index` on.
-fn chain(tokens: &[Token<'_>], subject: &[Token<'_>], mut index: usize) -> (usize, Vec<Claim>) {
+fn chain(tokens: &[Token<'_>], subject: &[Token<'_>], mut index: usize) -> (usize, Vec<TestClaim>) {
     let (mut claims, mut holds, mut rejects) = (Vec::new(), true, false);
     while at(tokens, index) == "." && index + 1 < tokens.len() {
         let word = at(tokens, index + 1);

@@ -7,21 +7,21 @@ use super::tokens::{Token, at, group, split, top_level};
 /// The text of a token. Nearly all are short enough to need no allocation.
 pub type Term = CompactString;
 /// Tokens without the parentheses, commas and keywords that formatters and linters add and remove.
-pub type Terms = Vec<Term>;
+pub type TermList = Vec<Term>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Claim {
+pub struct TestClaim {
     /// An operator such as `==`, whatever the framework calls it, or else the matcher's own name.
     pub matcher: Term,
     pub strength: Strength,
-    pub subject: Terms,
-    pub expected: Terms,
+    pub subject: TermList,
+    pub expected: TermList,
     /// The allowed difference, as written or worked out.
     pub tolerance: Option<String>,
     /// The subject with each variable replaced by its value.
-    pub origin: Terms,
+    pub origin: TermList,
     /// The columns of a row.
-    pub cells: Vec<Terms>,
+    pub cells: Vec<TermList>,
 }
 
 /// How few values a matcher accepts, from most to fewest.
@@ -49,7 +49,7 @@ const WILDCARDS: [&str; 9] = [
     "stringMatching",
 ];
 
-impl Claim {
+impl TestClaim {
     pub(super) fn new(
         matcher: &str,
         strength: Strength,
@@ -206,7 +206,7 @@ pub(super) fn names_expectation(name: &str) -> bool {
     is_name(name) && (name == "exp" || ["expect", "want", "golden"].into_iter().any(has))
 }
 
-pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
+pub(super) fn terms(tokens: &[Token<'_>]) -> TermList {
     let (mut found, mut previous) = (Vec::with_capacity(tokens.len()), "");
     for (index, token) in tokens.iter().enumerate() {
         match (std::mem::replace(&mut previous, &token.text), &*token.text) {
@@ -221,7 +221,7 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> Terms {
 }
 
 /// As [`terms`], with the fields of each object in one order.
-fn value_terms(tokens: &[Token<'_>]) -> Terms {
+fn value_terms(tokens: &[Token<'_>]) -> TermList {
     if tokens.iter().all(|token| token.text != "{") {
         return terms(tokens);
     }

@@ -1,6 +1,6 @@
 //! What is claimed by a condition, such as `a == 1 && b.contains(c)`.
 
-use super::claim::{Claim, Strength, constancy, widest};
+use super::claim::{Strength, TestClaim, constancy, widest};
 use super::tokens::{Token, Tokens, at, group, split, top_level};
 
 const SUBSTRINGS: [&str; 10] = [
@@ -24,7 +24,7 @@ const VARIANTS: [(&str, [&str; 2]); 4] = [
     ("is_none", ["null", "Some"]),
 ];
 
-impl Claim {
+impl TestClaim {
     /// What is claimed by saying that `condition` is `truth`.
     pub(super) fn of_condition(mut condition: &[Token<'_>], mut truth: bool) -> Vec<Self> {
         loop {

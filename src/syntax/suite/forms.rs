@@ -1,6 +1,6 @@
 //! One form for the claims that frameworks and linters spell in several ways.
 
-use super::claim::{Claim, Strength, Term, Terms, is_name};
+use super::claim::{Strength, Term, TermList, TestClaim, is_name};
 
 /// Go's calls that prepare or tidy the ground. That they succeed says nothing of the code.
 const CHORES: [&str; 10] = [
@@ -16,7 +16,7 @@ const CHORES: [&str; 10] = [
     "TempFile",
 ];
 
-impl Claim {
+impl TestClaim {
     /// With every length as `x.len`, every count of calls as `x.call_count`, `x.len == 0` or
     /// `x.len > 0` for whether there is any, and `assert False` as a failure.
     pub(super) fn settled(mut self) -> Self {
@@ -99,7 +99,7 @@ fn member_compared(matcher: &str) -> Option<(&'static str, Option<&'static str>)
 }
 
 /// Whether `terms` are a length, which they then spell as `x.len`.
-fn respell_length(terms: &mut Terms) -> bool {
+fn respell_length(terms: &mut TermList) -> bool {
     match &mut terms[..] {
         [.., dot, name] if dot == "." && matches!(&**name, "len" | "Len" | "length" | "size") => {
             *name = "len".into();

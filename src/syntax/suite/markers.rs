@@ -2,7 +2,7 @@
 
 use super::files;
 use super::reach::Reach;
-use super::tokens::{Stream, Token, at, before, group};
+use super::tokens::{Token, TokenStream, at, before, group};
 use crate::syntax::language::Language;
 
 pub const MISNAMED: &str = "is not a name that the runner collects";
@@ -29,7 +29,7 @@ pub enum MarkerKind {
     Focus,
 }
 
-pub fn find(stream: &Stream<'_>) -> Vec<Marker> {
+pub fn find(stream: &TokenStream<'_>) -> Vec<Marker> {
     let tokens = &stream.tokens;
     let marker = |(index, token): (usize, &Token<'_>)| {
         let kind = match kind_at(stream.language, tokens, index)? {

@@ -1,6 +1,6 @@
 //! What each framework's matchers claim.
 
-use super::claim::{Claim, Strength, is_literal, terms};
+use super::claim::{Strength, TestClaim, is_literal, terms};
 use super::tokens::{Token, Tokens, at};
 use crate::syntax::language::Language;
 
@@ -19,7 +19,7 @@ pub fn positional(
     language: Language,
     name: &str,
     mut arguments: Vec<Tokens<'_, '_>>,
-) -> Vec<Claim> {
+) -> Vec<TestClaim> {
     let stem = stem(name);
     let stem = if language == Language::Go && stem != "diff" {
         stem.strip_suffix('f').unwrap_or(&stem)
@@ -77,17 +77,17 @@ pub fn positional(
             && !is_message(delta)
             && at(delta, 2) != "->"
         {
-            return vec![Claim::near(actual, expected, terms(delta).concat())];
+            return vec![TestClaim::near(actual, expected, terms(delta).concat())];
         }
     }
     arguments.truncate(arity);
     let expected_first = matches!(language, Language::Java | Language::Go);
     vec![match (stem, arguments.as_slice()) {
         ("" | "ok" | "true" | "false", [condition]) => {
-            return Claim::of_condition(condition, stem != "false");
+            return TestClaim::of_condition(condition, stem != "false");
         }
         ("matches", [value, pattern]) if language == Language::Rust => {
-            Claim::of_pattern(value, pattern)
+            TestClaim::of_pattern(value, pattern)
         }
         ("in", [part, whole]) => matched("contain", whole, &[part]),
         ("notin", [part, whole]) | ("notcontains", [whole, part]) => {
@@ -99,9 +99,9 @@ pub fn positional(
         }
         ("warns", [class]) if at(class, 0) == "null" => matched("throw", &[], &[]),
         ("instanceof", [class, subject]) if language == Language::Java => {
-            Claim::instance(subject, class)
+            TestClaim::instance(subject, class)
         }
-        ("erroris", [error, target]) => Claim::comparison("==", error, target),
+        ("erroris", [error, target]) => TestClaim::comparison("==", error, target),
         ("jsoneq", [expected, subject]) => matched(stem, subject, &[expected]),
         ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
         ("throws", [class, action]) if language == Language::Java => {
@@ -141,12 +141,12 @@ fn verdict(stem: &str, arguments: &[Tokens<'_, '_>]) -> Option<bool> {
 }
 
 /// The claim in a subject that is itself a comparison, as in `expect(a.includes(b)).toBe(true)`.
-fn spelled_out(subject: &[Token<'_>], truth: bool) -> Option<Claim> {
-    let [claim] = Claim::of_condition(subject, truth).try_into().ok()?;
+fn spelled_out(subject: &[Token<'_>], truth: bool) -> Option<TestClaim> {
+    let [claim] = TestClaim::of_condition(subject, truth).try_into().ok()?;
     (claim.subject != terms(subject)).then_some(claim)
 }
 
-pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> Claim {
+pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> TestClaim {
     use Strength::*;
     let stem = stem(name);
     let places = |places: f64| format!("{}", 10_f64.powf(-places) / 2.0);
@@ -161,22 +161,22 @@ pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) 
         return claim;
     }
     match (stem.as_str(), arguments) {
-        ("instanceof" | "instance", [class]) => Claim::instance(subject, class),
-        ("strictequal", [value]) if value.len() > 1 => Claim::new("==", Strict, subject, value),
+        ("instanceof" | "instance", [class]) => TestClaim::instance(subject, class),
+        ("strictequal", [value]) if value.len() > 1 => TestClaim::new("==", Strict, subject, value),
         (stem, [value]) if let Some(operator) = relation(stem) => {
-            Claim::comparison(operator, subject, value)
+            TestClaim::comparison(operator, subject, value)
         }
-        ("closeto", [value]) => Claim::near(subject, value, places(2.0)),
-        ("almostequal", [value]) => Claim::near(subject, value, places(7.0)),
+        ("closeto", [value]) => TestClaim::near(subject, value, places(2.0)),
+        ("almostequal", [value]) => TestClaim::near(subject, value, places(7.0)),
         ("closeto" | "almostequal" | "indelta" | "inepsilon", [value, bound, ..]) => {
-            Claim::near(subject, value, tolerance(bound))
+            TestClaim::near(subject, value, tolerance(bound))
         }
-        ("true" | "false" | "undefined" | "null", []) => Claim::is(&stem, true, Exact, subject),
-        ("none" | "nil" | "noerror", []) => Claim::is("null", true, Exact, subject),
+        ("true" | "false" | "undefined" | "null", []) => TestClaim::is(&stem, true, Exact, subject),
+        ("none" | "nil" | "noerror", []) => TestClaim::is("null", true, Exact, subject),
         ("notnone" | "notnull" | "notnil" | "error", []) => {
-            Claim::is("null", false, Vague, subject)
+            TestClaim::is("null", false, Vague, subject)
         }
-        ("defined", []) => Claim::is("undefined", false, Vague, subject),
+        ("defined", []) => TestClaim::is("undefined", false, Vague, subject),
         (stem, _) => {
             let is_any = |words: &[&str]| words.iter().any(|word| stem.contains(word));
             let (matcher, strength) = match stem {
@@ -204,7 +204,7 @@ pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) 
                 }
                 _ => (stem, Exact),
             };
-            let mut claim = Claim::new(matcher, strength, subject, &arguments.concat());
+            let mut claim = TestClaim::new(matcher, strength, subject, &arguments.concat());
             if matcher == "snapshot" {
                 // An inline snapshot is indented with the code around it.
                 claim

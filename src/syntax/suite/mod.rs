@@ -4,6 +4,7 @@
 //! because that is all that a Rust macro holds, and because tokens do not see formatting.
 
 mod assertions;
+mod changed;
 mod claim;
 mod conditions;
 pub mod files;
@@ -14,14 +15,13 @@ mod matchers;
 mod outcomes;
 mod outline;
 mod reach;
-mod revision;
 mod tables;
 mod tokens;
 mod unit;
 
-pub use self::claim::{Claim, Strength, Term, Terms, is_literal, is_name};
+pub use self::changed::ChangedUnits;
+pub use self::claim::{Strength, Term, TermList, TestClaim, is_literal, is_name};
 pub use self::gap::ReadingGap;
 pub use self::markers::{Marker, MarkerKind};
 pub use self::reach::Reach;
-pub use self::revision::Revision;
-pub use self::unit::{Assertion, Role, Unit};
+pub use self::unit::{Assertion, Unit, UnitRole};

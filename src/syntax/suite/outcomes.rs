@@ -1,13 +1,13 @@
 //! What a test claims without an assertion: that it throws, prints something, or never gets somewhere.
 
-use super::claim::Claim;
+use super::claim::TestClaim;
 use super::matchers::matched;
 use super::reach::Reach;
-use super::tokens::{Stream, at, before, group, split};
+use super::tokens::{TokenStream, at, before, group, split};
 use super::unit::Assertion;
 use crate::syntax::language::Language;
 
-pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
+pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
     let tokens = stream.tokens.as_slice();
     let outcome = |index: usize| {
         let previous = before(tokens, index, 1);
@@ -24,15 +24,15 @@ pub fn find(stream: &Stream<'_>) -> Vec<Assertion> {
                 (matched("throw", &[], expected.as_slice()), end)
             }
             (_, "panic") if stream.language == Language::Rust && at(tokens, index + 1) == "!" => {
-                (Claim::failure(), group(tokens, index + 2)?.1)
+                (TestClaim::failure(), group(tokens, index + 2)?.1)
             }
             ("raise" | "new", "AssertionError") => {
-                (Claim::failure(), group(tokens, index + 1).map_or(index + 1, |(_, end)| end))
+                (TestClaim::failure(), group(tokens, index + 1).map_or(index + 1, |(_, end)| end))
             }
             (_, "fail") if at(tokens, index + 1) == "(" => {
                 let owners = ["pytest", "self", "Assert", "Assertions", "assert", "expect"];
                 (previous != "." || owners.contains(&before(tokens, index, 2))).then_some(())?;
-                (Claim::failure(), group(tokens, index + 1)?.1)
+                (TestClaim::failure(), group(tokens, index + 1)?.1)
             }
             _ => return None,
         };
@@ -51,7 +51,7 @@ pub fn printed(text: &str, line: usize) -> Option<Assertion> {
         line: line + text[..start].matches('\n').count(),
         text: comment.to_owned(),
         given: Vec::new(),
-        claim: Claim { expected, ..matched("output", &[], &[]) },
+        claim: TestClaim { expected, ..matched("output", &[], &[]) },
         reach: Reach::Always,
     })
 }

@@ -8,14 +8,14 @@ use tree_sitter::{Node, Tree};
 
 use super::gap::{GROUP_LIMIT, ReadingGap};
 use super::markers::{self, Marker};
-use super::tokens::Stream;
-use super::unit::{Role, Unit};
+use super::tokens::TokenStream;
+use super::unit::{Unit, UnitRole};
 use super::{assertions, claim, files, outcomes, tables};
 use crate::syntax::language::{Language, named_children, text_of};
 
 /// Where a unit is.
-pub struct Site<'a> {
-    role: Role,
+pub struct UnitSite<'a> {
+    role: UnitRole,
     name: String,
     scope: String,
     language: Language,
@@ -30,7 +30,7 @@ pub struct Site<'a> {
     line: usize,
 }
 
-impl<'a> Site<'a> {
+impl<'a> UnitSite<'a> {
     fn range(&self) -> std::ops::Range<usize> {
         let start = self.nodes.first().map_or(0, Node::start_byte);
         start..self.nodes.last().map_or(start, Node::end_byte)
@@ -40,27 +40,27 @@ impl<'a> Site<'a> {
         self.source.get(self.range()).unwrap_or_default()
     }
 
-    pub fn identity(&self) -> (Role, &str, &str, Vec<&str>) {
+    pub fn identity(&self) -> (UnitRole, &str, &str, Vec<&str>) {
         let markers = self.inherited.iter().map(|marker| marker.text.as_str());
         (self.role, &self.scope, self.text(), markers.collect())
     }
 
-    fn stream(&self) -> Stream<'a> {
-        Stream::of(self.language, self.source, &self.nodes, &self.holes)
+    fn stream(&self) -> TokenStream<'a> {
+        TokenStream::of(self.language, self.source, &self.nodes, &self.holes)
     }
 
-    fn markers(&self, stream: &Stream<'_>) -> Vec<Marker> {
+    fn markers(&self, stream: &TokenStream<'_>) -> Vec<Marker> {
         [self.inherited.clone(), markers::find(stream)].concat()
     }
 
     pub fn read(&self) -> Unit {
         let mut stream = self.stream();
-        if self.role == Role::Test {
+        if self.role == UnitRole::Test {
             stream.mark_uncalled();
         }
         let mut assertions = assertions::find(&stream);
         assertions.extend(tables::find(&stream, self.role, self.text()));
-        if self.role == Role::Test {
+        if self.role == UnitRole::Test {
             assertions.extend(outcomes::find(&stream));
         }
         if self.language == Language::Go && self.name.starts_with("Example") {
@@ -91,11 +91,11 @@ pub fn sites<'a>(
     language: Language,
     tree: &'a Tree,
     source: &'a str,
-) -> Result<Vec<Site<'a>>, ReadingGap> {
-    let mut finder = Finder { language, source, sites: Vec::new() };
+) -> Result<Vec<UnitSite<'a>>, ReadingGap> {
+    let mut finder = UnitFinder { language, source, sites: Vec::new() };
     let root = tree.root_node();
     let file = files::is_test_source(path).then(|| {
-        let file = finder.add(Role::Group, String::new(), vec![root], None);
+        let file = finder.add(UnitRole::Group, String::new(), vec![root], None);
         finder.sites[file].inherited.extend(markers::of_file(path, source));
         file
     });
@@ -116,18 +116,18 @@ pub fn sites<'a>(
 }
 
 /// Of two Python tests with one name, only the later one runs.
-fn mark_shadowed(sites: &mut [Site<'_>]) {
+fn mark_shadowed(sites: &mut [UnitSite<'_>]) {
     let mut later = HashSet::new();
-    for Site { role, name, parent, inherited, line, .. } in sites.iter_mut().rev() {
-        if *role == Role::Test && !later.insert((*parent, name.as_str())) {
+    for UnitSite { role, name, parent, inherited, line, .. } in sites.iter_mut().rev() {
+        if *role == UnitRole::Test && !later.insert((*parent, name.as_str())) {
             inherited.push(markers::never_runs(*line, format!("a later {name} takes its place")));
         }
     }
 }
 
 /// The lines outside every unit, without blanks and comments.
-pub fn code<'a>(sites: &'a [Site<'a>], source: &'a str) -> impl Iterator<Item = &'a str> {
-    let outermost = sites.iter().filter(|site| site.parent.is_none()).map(Site::range);
+pub fn code<'a>(sites: &'a [UnitSite<'a>], source: &'a str) -> impl Iterator<Item = &'a str> {
+    let outermost = sites.iter().filter(|site| site.parent.is_none()).map(UnitSite::range);
     let mut start = 0;
     let gaps = outermost.chain(std::iter::once(source.len()..source.len())).map(move |unit| {
         source.get(std::mem::replace(&mut start, unit.end)..unit.start).unwrap_or_default()
@@ -163,13 +163,13 @@ impl<'a> PendingNode<'a> {
     }
 }
 
-struct Finder<'a> {
+struct UnitFinder<'a> {
     language: Language,
     source: &'a str,
-    sites: Vec<Site<'a>>,
+    sites: Vec<UnitSite<'a>>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> UnitFinder<'a> {
     /// Goes through the tree in order. It keeps its own stack, so no depth is too great.
     fn search(&mut self, root: Node<'a>, file: Option<usize>) -> Result<(), ReadingGap> {
         let mut pending = PendingNode::all_in(root, file, 0);
@@ -187,11 +187,12 @@ impl<'a> Finder<'a> {
             let site = self.add(role, name, attributes, parent);
             let definition = definition(node);
             if let Some(why) = self.why_uncollected(definition, role) {
-                let Site { line, name, inherited, .. } = &mut self.sites[site];
+                let UnitSite { line, name, inherited, .. } = &mut self.sites[site];
                 inherited.push(markers::never_runs(*line, format!("{name} {why}")));
             }
             // Only in JavaScript can a plain function declare tests.
-            if role == Role::Group || role == Role::Helper && node.kind() == "function_declaration"
+            if role == UnitRole::Group
+                || role == UnitRole::Helper && node.kind() == "function_declaration"
             {
                 // The callee of `describe.each(…)(…)` is a call too, but no group of its own.
                 let inside = definition.child_by_field_name("arguments").unwrap_or(definition);
@@ -203,7 +204,7 @@ impl<'a> Finder<'a> {
 
     fn add(
         &mut self,
-        role: Role,
+        role: UnitRole,
         name: String,
         nodes: Vec<Node<'a>>,
         parent: Option<usize>,
@@ -215,7 +216,7 @@ impl<'a> Finder<'a> {
         });
         let line = nodes.last().map_or(0, |&node| definition(node).start_position().row) + 1;
         let Self { language, source, .. } = *self;
-        self.sites.push(Site {
+        self.sites.push(UnitSite {
             role,
             name,
             scope,
@@ -243,11 +244,12 @@ impl<'a> Finder<'a> {
         node: Node<'a>,
         attributes: &[Node<'a>],
         in_tests: bool,
-    ) -> Option<(Role, String)> {
+    ) -> Option<(UnitRole, String)> {
         let node = definition(node);
         let name = || self.field(node, "name");
-        let test_if =
-            |is_test| if is_test { Some(Role::Test) } else { in_tests.then_some(Role::Helper) };
+        let test_if = |is_test| {
+            if is_test { Some(UnitRole::Test) } else { in_tests.then_some(UnitRole::Helper) }
+        };
         let attributes = || attributes.iter().map(|&attribute| self.text(attribute));
         let role = match (self.language, node.kind()) {
             (Language::Rust, "function_item") => test_if(attributes().any(|attribute| {
@@ -259,8 +261,8 @@ impl<'a> Finder<'a> {
                     attributes().any(|text| text.contains("(test") && !text.contains("not(test"));
                 let is_named = name().split('_').any(|word| matches!(word, "test" | "tests"));
                 match node.child_by_field_name("body") {
-                    Some(_) if is_gated || is_named || in_tests => Role::Group,
-                    None if is_named || in_tests => Role::Module,
+                    Some(_) if is_gated || is_named || in_tests => UnitRole::Group,
+                    None if is_named || in_tests => UnitRole::Module,
                     _ => return None,
                 }
             }
@@ -277,10 +279,10 @@ impl<'a> Finder<'a> {
                 }))?
             }
             (Language::Python, "class_definition") | (Language::Java, "class_declaration") => {
-                Role::Group
+                UnitRole::Group
             }
             (Language::Rust | Language::Python | Language::Go | Language::Java, _) => return None,
-            (_, "function_declaration") => Role::Helper,
+            (_, "function_declaration") => UnitRole::Helper,
             (_, "call_expression") => return self.classify_call(node),
             _ => return None,
         };
@@ -288,7 +290,7 @@ impl<'a> Finder<'a> {
     }
 
     /// `it("…", …)`, `describe.each(…)("…", …)` and their kin.
-    fn classify_call(&self, call: Node<'a>) -> Option<(Role, String)> {
+    fn classify_call(&self, call: Node<'a>) -> Option<(UnitRole, String)> {
         let mut callee = self.field(call, "function").split(['.', '(', '`', '<']).map(str::trim);
         let role = match (callee.next()?, callee.next()) {
             (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => {
@@ -296,16 +298,16 @@ impl<'a> Finder<'a> {
             }
             (_, Some("extend" | "use" | "setTimeout")) => return None,
             ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => {
-                Role::Group
+                UnitRole::Group
             }
-            ("it" | "test" | "xit" | "xtest" | "fit", _) => Role::Test,
+            ("it" | "test" | "xit" | "xtest" | "fit", _) => UnitRole::Test,
             _ => return None,
         };
         let title = call.child_by_field_name("arguments")?.named_child(0)?;
         Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()))
     }
 
-    fn why_uncollected(&self, node: Node<'_>, role: Role) -> Option<&'static str> {
+    fn why_uncollected(&self, node: Node<'_>, role: UnitRole) -> Option<&'static str> {
         let name = self.field(node, "name");
         let has = |word: &str| {
             let modifiers = node.child(0).filter(|it| it.kind() == "modifiers");
@@ -315,22 +317,22 @@ impl<'a> Finder<'a> {
         };
         let is_inner = || node.parent().is_some_and(|it| it.kind() == "class_body");
         match (self.language, role) {
-            (Language::Python, Role::Group)
+            (Language::Python, UnitRole::Group)
                 if !name.starts_with("Test") && self.field(node, "superclasses").is_empty() =>
             {
                 Some(markers::MISNAMED)
             }
-            (Language::Go, Role::Test)
+            (Language::Go, UnitRole::Test)
                 if name
                     .strip_prefix("Test")
                     .is_some_and(|rest| rest.starts_with(char::is_lowercase)) =>
             {
                 Some(markers::MISNAMED)
             }
-            (Language::Java, Role::Test) if has("private") || has("static") => {
+            (Language::Java, UnitRole::Test) if has("private") || has("static") => {
                 Some("is private or static, so JUnit does not run it")
             }
-            (Language::Java, Role::Group)
+            (Language::Java, UnitRole::Group)
                 if is_inner() && !["Nested", "static", "abstract"].into_iter().any(has) =>
             {
                 Some("is not @Nested, so JUnit does not run it")

@@ -4,9 +4,9 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::assertions::is_written_out;
-use super::claim::{Claim, names_expectation};
-use super::tokens::{Stream, Token, at, before, group, split, top_level};
-use super::unit::{Assertion, Role};
+use super::claim::{TestClaim, names_expectation};
+use super::tokens::{Token, TokenStream, at, before, group, split, top_level};
+use super::unit::{Assertion, UnitRole};
 use crate::syntax::language::Language;
 
 const TABLE_WORDS: [&str; 5] = ["cases", "tests", "table", "examples", "scenarios"];
@@ -28,7 +28,7 @@ const VALUE_LEADS: [&str; 8] = [
 ];
 
 /// `text` is the unit's source. A group's shows how its tests use what it declares.
-pub fn find(stream: &Stream<'_>, role: Role, text: &str) -> Vec<Assertion> {
+pub fn find(stream: &TokenStream<'_>, role: UnitRole, text: &str) -> Vec<Assertion> {
     let tokens = stream.tokens.as_slice();
     let mut sources: Vec<_> = stream.iterated.iter().map(|range| stream.within(range)).collect();
     let mut rows = Vec::new();
@@ -69,21 +69,21 @@ pub fn find(stream: &Stream<'_>, role: Role, text: &str) -> Vec<Assertion> {
     }
     let iterated_names: HashSet<_> =
         sources.iter().map(|source| at(source, usize::from(at(source, 0) == "&"))).collect();
-    let shared = if role == Role::Group { text } else { "" };
+    let shared = if role == UnitRole::Group { text } else { "" };
     let (tables, values) =
         (LazyCell::new(|| tables_named(shared)), LazyCell::new(|| values_named(shared)));
     let mut found = Vec::new();
     for (name, value) in &stream.bindings {
         let (lower, value) = (name.to_lowercase(), stream.within(value));
         if TABLE_WORDS.iter().any(|word| lower.ends_with(word))
-            || (iterated_names.contains(name) || role == Role::Group && tables.contains(name))
+            || (iterated_names.contains(name) || role == UnitRole::Group && tables.contains(name))
                 && !names_expectation(name)
         {
             sources.push(value);
-        } else if role == Role::Group
+        } else if role == UnitRole::Group
             && (names_expectation(name) || is_written_out(value) && values.contains(name))
         {
-            found.extend(Assertion::new(stream, value, Claim::constant(name, value)));
+            found.extend(Assertion::new(stream, value, TestClaim::constant(name, value)));
         }
     }
     for source in sources {
@@ -91,7 +91,7 @@ pub fn find(stream: &Stream<'_>, role: Role, text: &str) -> Vec<Assertion> {
             Some(block) => found.extend(text_rows(block)),
             None if stream.language == Language::Go => {
                 found.extend(listed(source).into_iter().filter_map(|row| {
-                    Assertion::new(stream, row, Claim::row(&unlabelled(&untitled(source, row))))
+                    Assertion::new(stream, row, TestClaim::row(&unlabelled(&untitled(source, row))))
                 }));
             }
             None => rows.extend(listed(source)),
@@ -99,7 +99,7 @@ pub fn find(stream: &Stream<'_>, role: Role, text: &str) -> Vec<Assertion> {
     }
     found.extend(
         rows.into_iter()
-            .filter_map(|row| Assertion::new(stream, row, Claim::row(&unlabelled(row)))),
+            .filter_map(|row| Assertion::new(stream, row, TestClaim::row(&unlabelled(row)))),
     );
     found
 }
@@ -184,7 +184,7 @@ fn text_rows<'t>(block: &'t Token<'_>) -> impl Iterator<Item = Assertion> + 't {
                 line,
                 text: text.trim().to_owned(),
                 given: Vec::new(),
-                claim: Claim::row(&cells),
+                claim: TestClaim::row(&cells),
                 reach: block.reach,
             }
         },

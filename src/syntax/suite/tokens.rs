@@ -25,7 +25,7 @@ pub struct Token<'a> {
 pub type Tokens<'t, 'a> = &'t [Token<'a>];
 
 /// The tokens of a unit, and the byte ranges of the constructs that tokens alone cannot show.
-pub struct Stream<'a> {
+pub struct TokenStream<'a> {
     pub language: Language,
     pub source: &'a str,
     pub tokens: Vec<Token<'a>>,
@@ -41,7 +41,7 @@ pub struct Stream<'a> {
     pub too_deep: Vec<&'a str>,
 }
 
-impl<'a> Stream<'a> {
+impl<'a> TokenStream<'a> {
     pub fn of(language: Language, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
         let mut stream = Self {
             language,

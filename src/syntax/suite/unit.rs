@@ -1,20 +1,20 @@
 //! A test, a group or a helper, as it is compared.
 
-use super::claim::{Claim, Terms};
+use super::claim::{TermList, TestClaim};
 use super::markers::Marker;
 use super::reach::Reach;
-use super::tokens::{Stream, Token};
+use super::tokens::{Token, TokenStream};
 
 #[derive(Debug)]
 pub struct Unit {
-    pub role: Role,
+    pub role: UnitRole,
     pub name: String,
     /// The names of the groups around it.
     pub scope: String,
     pub line: usize,
     pub text: String,
     /// Its own tokens, without those of the units inside it.
-    pub terms: Terms,
+    pub terms: TermList,
     /// A hash of its terms without its name, so that a renamed test keeps it.
     pub shape: u64,
     pub assertions: Vec<Assertion>,
@@ -25,7 +25,7 @@ pub struct Unit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum UnitRole {
     Test,
     /// A file, class, module or `describe`.
     Group,
@@ -41,12 +41,16 @@ pub struct Assertion {
     pub text: String,
     /// The variables that hold what it expects, each as `name = value`.
     pub given: Vec<String>,
-    pub claim: Claim,
+    pub claim: TestClaim,
     pub reach: Reach,
 }
 
 impl Assertion {
-    pub(super) fn new(stream: &Stream<'_>, tokens: &[Token<'_>], claim: Claim) -> Option<Self> {
+    pub(super) fn new(
+        stream: &TokenStream<'_>,
+        tokens: &[Token<'_>],
+        claim: TestClaim,
+    ) -> Option<Self> {
         let &Token { line, reach, .. } = tokens.first()?;
         Some(Self { line, reach, claim, text: stream.quote(tokens), given: Vec::new() })
     }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use tree_sitter::{Node, Tree};
 
 use super::gap::ReadingGap;
-use super::outline::{self, Site};
+use super::outline::{self, UnitSite};
 use super::unit::Unit;
 use crate::model::change::is_text;
 use crate::syntax::language::Language;
@@ -17,14 +17,14 @@ const FLAW_LIMIT: usize = 4;
 
 /// The tests of a file that differ between two versions. Untouched ones are never read.
 #[derive(Debug, Default)]
-pub struct Revision {
+pub struct ChangedUnits {
     pub old: Vec<Unit>,
     pub new: Vec<Unit>,
     /// Whether anything changed outside the tests, in a file that holds both.
     pub changes_code: bool,
 }
 
-impl Revision {
+impl ChangedUnits {
     pub fn read(path: &str, old: &str, new: &str) -> Result<Self, ReadingGap> {
         let language = Language::of(path).ok_or(ReadingGap::Unparsable)?;
         let versions = [old.as_bytes(), new.as_bytes()];
@@ -58,9 +58,9 @@ impl Revision {
     }
 }
 
-fn units_not_in(sites: &[Site<'_>], others: &[Site<'_>]) -> Vec<Unit> {
-    let unchanged: HashSet<_> = others.iter().map(Site::identity).collect();
-    sites.iter().filter(|site| !unchanged.contains(&site.identity())).map(Site::read).collect()
+fn units_not_in(sites: &[UnitSite<'_>], others: &[UnitSite<'_>]) -> Vec<Unit> {
+    let unchanged: HashSet<_> = others.iter().map(UnitSite::identity).collect();
+    sites.iter().filter(|site| !unchanged.contains(&site.identity())).map(UnitSite::read).collect()
 }
 
 /// The lines with syntax errors, without white space. `None` if an error is not small.
