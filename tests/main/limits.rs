@@ -45,13 +45,13 @@ fn a_test_deep_in_groups_is_guarded() {
     let world = World::with(&[("cart.test.js", &in_groups(100))]);
     let agent = world.claude("a");
     agent.edit("cart.test.js", "1999", "1998").refused(&["ASSERTION-CONFLICT", "toBe(1998)"]);
-    world.sh("sed -i.old s/1999/1998/ cart.test.js");
+    world.write("cart.test.js", in_groups(100).replace("1999", "1998"));
     world.signalbox("gate").refused(&["ASSERTION-CONFLICT: cart.test.js:102"]);
 }
 
 #[test]
 fn the_gate_names_the_limit_that_it_met() {
     let world = World::unmanaged(&[("cart.test.js", &in_groups(2000))]);
-    world.sh("sed -i.old s/1999/1998/ cart.test.js");
+    world.write("cart.test.js", in_groups(2000).replace("1999", "1998"));
     assert_has(&world.signalbox("gate").ok(), &["NOT-CHECKED: cart.test.js", "limit of 200"]);
 }
