@@ -30,6 +30,7 @@ use std::process::ExitCode;
 
 /// Runs Signalbox with this process's arguments.
 pub fn run() -> ExitCode {
+    os::trace::start();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match arguments.split_first() {
         // Before clap and tokio, which would add a fifth to every tool call's wait.

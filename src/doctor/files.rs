@@ -2,7 +2,7 @@
 
 use color_eyre::Result;
 
-use super::{Exam, settings};
+use super::exam::{Exam, settings};
 use crate::config::PATH;
 use crate::model::health::{Finding, Repair};
 use crate::model::text::some_of;
@@ -10,9 +10,11 @@ use crate::setup::{self, Runner};
 
 pub fn config(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     let finding = match (&exam.loaded.error, exam.loaded.unknown_keys.as_slice()) {
-        (Some(error), _) => {
-            Finding::fail("config", error, "Mend it. Until then the defaults apply.")
-        }
+        (Some(error), _) => Finding::fail(
+            "config",
+            error,
+            "Mend it. Until then, what is named here has its default.",
+        ),
         (None, []) => Finding::ok("config", "The config is valid."),
         (None, keys) => Finding::warn(
             "config",

@@ -5,7 +5,8 @@ use std::time::Duration;
 use color_eyre::Result;
 use rustix::fs::{Access, access};
 
-use super::{Depth, Exam, lanes, probe, servers};
+use super::exam::{Depth, Exam};
+use super::{lanes, probe, servers};
 use crate::model::health::{Finding, Level, Repair};
 use crate::model::session::Runtime;
 use crate::model::text::some_of;
@@ -66,7 +67,8 @@ pub fn each_runtime(exam: &Exam<'_>) -> Result<Vec<Finding>> {
 
 fn hook_file(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Vec<Finding> {
     let runtime = profile.runtime;
-    let (check, name) = (format!("{runtime}.hooks"), exam.site.name_of(&file.path));
+    let check = format!("{runtime}.hooks");
+    let name = exam.site.name_of(&file.path);
     let Some(wired) = file.wired() else {
         let broken = |error| Finding::fail(&check, format!("{name}: {error}"), "Mend that line.");
         return Vec::from_iter(file.settings.as_ref().err().map(broken));
@@ -83,6 +85,10 @@ fn hook_file(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Vec<Finding
             findings.extend(probe::run(exam, profile, file));
         }
     }
+    findings.extend(pitfalls::departures(runtime, &wired).into_iter().map(|departure| {
+        let message = format!("{name} is not as {} documents it: {departure}.", profile.title);
+        Finding::warn(&format!("{runtime}.format"), message, "Change that in the file.")
+    }));
     findings.extend(timeout(exam, profile, &wired));
     findings.extend(pitfalls::trust(runtime, &wired, &exam.surroundings()));
     findings

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use color_eyre::Result;
 
-use super::Exam;
+use super::exam::Exam;
 use crate::model::health::{Finding, Repair};
 use crate::model::lane::Checkout;
 use crate::model::text::{shell_word, some_of};

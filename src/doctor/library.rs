@@ -4,7 +4,7 @@ use std::path::Path;
 
 use color_eyre::Result;
 
-use super::Exam;
+use super::exam::Exam;
 use crate::model::health::Finding;
 use crate::model::memory::Memory;
 use crate::model::text::{count, headline, some_of};

@@ -1,6 +1,6 @@
 //! Finds out whether Signalbox is really guarding, says why not, and mends what is safe to mend.
 
-mod child;
+mod exam;
 mod files;
 mod hooks;
 mod lanes;
@@ -11,25 +11,23 @@ mod rules;
 mod servers;
 mod store;
 mod team;
-
-use std::path::Path;
+mod trial;
 
 use color_eyre::Result;
-use serde_json::Value;
 
+pub use self::exam::Depth;
+use self::exam::Exam;
 pub use self::repair::fix;
-use crate::config::{self, Loaded};
 use crate::model::health::Finding;
-use crate::runtimes::pitfalls::Surroundings;
-use crate::runtimes::{self, Profile};
-use crate::setup::{self, Format, HookFile, Site};
-use crate::store::{Store, StoreError};
+use crate::setup::{self, Site};
+use crate::store::Store;
+use crate::{config, runtimes};
 
-type Check = fn(&Exam<'_>) -> Result<Vec<Finding>>;
+type Checkup = fn(&Exam<'_>) -> Result<Vec<Finding>>;
 
 /// Every check, in the order reported: the id under which its own failure shows, and the least
 /// depth that runs it.
-const CHECKS: &[(&str, Depth, Check)] = &[
+const CHECKS: &[(&str, Depth, Checkup)] = &[
     ("config", Depth::Quick, files::config),
     ("store", Depth::Quick, store::soundness),
     ("store.size", Depth::Quick, store::size),
@@ -50,24 +48,6 @@ const CHECKS: &[(&str, Depth, Check)] = &[
     ("team", Depth::Quick, team::freshness),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Depth {
-    /// Reads a few small files and rows, and starts no program.
-    Quick,
-    /// Also reads the whole store, and starts the hooks and servers.
-    Thorough,
-}
-
-/// What the checks share.
-struct Exam<'a> {
-    site: Site<'a>,
-    depth: Depth,
-    loaded: Loaded,
-    store: Result<Store, StoreError>,
-    /// Each runtime that has Signalbox's hooks, with the files that hold them.
-    wired: Vec<(&'static Profile, Vec<HookFile>)>,
-}
-
 pub fn examine(site: Site<'_>, depth: Depth) -> Vec<Finding> {
     if !site.repo.is_managed() {
         let message = format!("Signalbox is not set up in {}.", site.repo.main.display());
@@ -81,23 +61,11 @@ pub fn examine(site: Site<'_>, depth: Depth) -> Vec<Finding> {
         store: Store::open(&site.repo.state_dir()),
         wired: hook_files.filter(|(_, files)| !files.is_empty()).collect(),
     };
-    let run = |(id, _, check): &(&str, Depth, Check)| {
+    let run = |(id, _, check): &(&str, Depth, Checkup)| {
         check(&exam).unwrap_or_else(|error| {
             let message = format!("This could not be checked: {error:#}");
             vec![Finding::warn(id, message, "Mend that, and run `signalbox doctor` again.")]
         })
     };
     CHECKS.iter().filter(|(_, least, _)| depth >= *least).flat_map(run).collect()
-}
-
-impl Exam<'_> {
-    fn surroundings(&self) -> Surroundings<'_> {
-        Surroundings { project: &self.site.repo.main, home: self.site.home, read: settings }
-    }
-}
-
-/// What a config file holds, or null.
-fn settings(path: &Path) -> Value {
-    let text = setup::read_config(path);
-    text.and_then(|text| Format::of(path).read(&text).ok()).unwrap_or_default()
 }

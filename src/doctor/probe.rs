@@ -1,19 +1,14 @@
 //! Runs an installed hook command against a claim in a throwaway repository, to see it refuse.
 
-use std::process::Command;
-
 use color_eyre::eyre::{Result, ensure};
-use tempfile::TempDir;
 
-use super::Exam;
-use super::child::Child;
+use super::exam::Exam;
+use super::trial::{as_from_desktop, hear, start, throwaway_repository};
 use crate::model::health::{Finding, Repair};
 use crate::model::ids::SessionId;
 use crate::model::pattern::Pattern;
 use crate::model::zone::{DEFAULT_TERM, Mode, Terms};
-use crate::os::paths;
-use crate::repo::Repo;
-use crate::repo::git::git;
+use crate::os::program::Program;
 use crate::runtimes::wiring::{self, Hooks};
 use crate::runtimes::{Profile, pitfalls, probe};
 use crate::setup::HookFile;
@@ -23,7 +18,8 @@ const CLAIMED: &str = "claimed.txt";
 
 pub fn run(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Option<Finding> {
     let Hooks::Listed { entry, .. } = profile.wiring.hooks else { return None };
-    let (check, name) = (format!("{}.probe", profile.runtime), exam.site.name_of(&file.path));
+    let check = format!("{}.probe", profile.runtime);
+    let name = exam.site.name_of(&file.path);
     let installed =
         wiring::our_command(pitfalls::gate_entry(profile.runtime, file.settings.as_ref().ok()?)?)?;
     // A cloned repository can put any command in its hook file.
@@ -57,22 +53,10 @@ fn expect_refusal(exam: &Exam<'_>, profile: &Profile, command: &str) -> Result<(
         term: DEFAULT_TERM,
     };
     Store::open(&repo.state_dir())?.add_zone(SessionId::OPERATOR.head(), &zone)?;
-    // As little as a desktop app gives its hooks.
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", command]).current_dir(&repo.main).env_clear().env("PATH", "/usr/bin:/bin");
-    let mut hook = Child::start(shell.env("HOME", &repo.main), exam.loaded.config.doctor.timeout)?;
+    let shell = Program::shell(command, exam.loaded.config.doctor.timeout);
+    let mut hook = start(as_from_desktop(shell, &repo).env("HOME", &repo.main))?;
     hook.say(&probe::payload(profile.runtime, &repo.main, CLAIMED));
-    let reply = hook.hear()?;
+    let reply = hear(&mut hook)?;
     ensure!(probe::is_refusal(profile, &reply), "it answered {reply}");
     Ok(())
-}
-
-/// A repository with a store, so that what the doctor starts leaves no trace in the real one.
-pub fn throwaway_repository() -> Result<(TempDir, Repo)> {
-    let folder = tempfile::tempdir()?;
-    let root = paths::resolve(folder.path());
-    git(&root, &["init", "-q", "--template="]).bytes()?;
-    let repo = Repo { common_dir: root.join(".git"), main: root.clone(), here: root };
-    Store::open(&repo.state_dir())?;
-    Ok((folder, repo))
 }

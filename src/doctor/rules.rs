@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
 
-use super::Exam;
+use super::exam::Exam;
 use crate::model::health::Finding;
 use crate::model::session::Runtime;
 use crate::model::text::CHARACTERS_A_TOKEN;

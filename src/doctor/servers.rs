@@ -1,17 +1,16 @@
 //! MCP servers: ours, as each runtime has it, and those that the project requires.
 
-use std::process::Command;
-
 use color_eyre::eyre::{Result, bail, ensure};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::child::Child;
-use super::{Exam, probe, settings};
+use super::exam::{Exam, settings};
+use super::trial;
 use crate::model::health::Finding;
 use crate::model::text::{count, headline};
 use crate::model::time::{Time, brief};
 use crate::ops::{Project, trust};
+use crate::os::program::{Dialogue, Program};
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
 use crate::setup::Scope;
@@ -21,7 +20,8 @@ const PROTOCOL_VERSION: &str = "2025-06-18";
 
 /// Whether a runtime is told of our server, and whether it has ever connected.
 pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
-    let (runtime, mcp) = (profile.runtime, profile.wiring.mcp.as_ref()?);
+    let runtime = profile.runtime;
+    let mcp = profile.wiring.mcp.as_ref()?;
     let check = format!("{runtime}.mcp");
     let mut files = Scope::VARIANTS
         .iter()
@@ -50,10 +50,10 @@ pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
 }
 
 pub fn own(exam: &Exam<'_>) -> Result<Vec<Finding>> {
-    let (_folder, repo) = probe::throwaway_repository()?;
-    let mut command = Command::new(exam.site.binary);
-    command.arg("mcp").current_dir(&repo.main).env_clear().env("PATH", "/usr/bin:/bin");
-    Ok(vec![examine(exam, "mcp.server", SERVER_NAME, &mut command, "Install Signalbox again.")])
+    let (_folder, repo) = trial::throwaway_repository()?;
+    let server = Program::new(exam.site.binary, exam.loaded.config.doctor.timeout).args(["mcp"]);
+    let server = trial::as_from_desktop(server, &repo);
+    Ok(vec![examine("mcp.server", SERVER_NAME, server, "Install Signalbox again.")])
 }
 
 pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
@@ -61,10 +61,10 @@ pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for (name, line) in &exam.loaded.config.doctor.mcp_servers {
         if trust::is_trusted(&Project::open(exam.site.repo.clone())?, line)? {
-            let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", line]).current_dir(&exam.site.repo.main);
+            let server =
+                Program::shell(line, exam.loaded.config.doctor.timeout).dir(&exam.site.repo.main);
             let fix = format!("Run `{}` to see why.", headline(line));
-            findings.push(examine(exam, CHECK, name, &mut shell, &fix));
+            findings.push(examine(CHECK, name, server, &fix));
         } else {
             let message =
                 format!("The MCP server {name} was not started, since its command is not trusted.");
@@ -78,8 +78,8 @@ pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn examine(exam: &Exam<'_>, check: &str, name: &str, command: &mut Command, fix: &str) -> Finding {
-    match Child::start(command, exam.loaded.config.doctor.timeout).and_then(count_tools) {
+fn examine(check: &str, name: &str, server: Program, fix: &str) -> Finding {
+    match trial::start(server).and_then(count_tools) {
         Ok(tools) => {
             Finding::ok(check, format!("The MCP server {name} offers {}.", count(tools, "tool")))
         }
@@ -89,13 +89,14 @@ fn examine(exam: &Exam<'_>, check: &str, name: &str, command: &mut Command, fix:
     }
 }
 
-fn count_tools(mut server: Child) -> Result<usize> {
+fn count_tools(mut server: Dialogue) -> Result<usize> {
     let client = json!({"name": "signalbox-doctor", "version": env!("CARGO_PKG_VERSION")});
     let hello =
         json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client});
     ask(&mut server, 0, "initialize", &hello)?;
     server.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-    let (mut tools, mut params) = (0, json!({}));
+    let mut tools = 0;
+    let mut params = json!({});
     for id in 1.. {
         let page = ask(&mut server, id, "tools/list", &params)?;
         tools += page["tools"].as_array().map_or(0, Vec::len);
@@ -106,10 +107,10 @@ fn count_tools(mut server: Child) -> Result<usize> {
     Ok(tools)
 }
 
-fn ask(server: &mut Child, id: u64, method: &str, params: &Value) -> Result<Value> {
+fn ask(server: &mut Dialogue, id: u64, method: &str, params: &Value) -> Result<Value> {
     server.say(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
     loop {
-        let message = server.hear()?;
+        let message = trial::hear(server)?;
         match (message.get("result"), message["error"]["message"].as_str()) {
             _ if message["id"] != id => {}
             (Some(result), _) => return Ok(result.clone()),

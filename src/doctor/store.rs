@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use rustix::fs::{Access, access};
 
-use super::{Depth, Exam};
+use super::exam::{Depth, Exam};
 use crate::config;
 use crate::model::health::{Finding, Repair};
 use crate::model::text::count;

@@ -2,7 +2,7 @@
 
 use color_eyre::Result;
 
-use super::Exam;
+use super::exam::Exam;
 use crate::model::health::Finding;
 use crate::model::text::count;
 use crate::ops::Project;

@@ -82,7 +82,8 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "''".to_owned(), Into::into)
 }
 
-fn mask_secrets(line: &str) -> String {
+/// The line with whatever looks like a password or a key replaced.
+pub fn mask_secrets(line: &str) -> String {
     let mut secret_follows = false;
     let words = line.split(' ').map(|word| {
         let lower = word.to_lowercase();

@@ -3,4 +3,6 @@
 pub mod files;
 pub mod paths;
 pub mod process;
-pub mod shell;
+pub mod program;
+pub mod slow;
+pub mod trace;

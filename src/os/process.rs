@@ -4,6 +4,7 @@ use std::path::Path;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+use super::slow;
 use crate::model::session::Process;
 
 const DEPTH_LIMIT: usize = 32;
@@ -51,6 +52,7 @@ fn is_interpreter(program: &Path) -> bool {
 
 /// Our parent, its parent and so on, each read only when it is asked for.
 pub fn ancestors() -> impl Iterator<Item = Ancestor> {
+    slow::announce("reading the process table");
     let mut system = System::new().ok();
     let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
     let wanted = ProcessRefreshKind::nothing()
@@ -58,7 +60,8 @@ pub fn ancestors() -> impl Iterator<Item = Ancestor> {
         .with_cmd(UpdateKind::Always)
         .with_environ(UpdateKind::Always);
     std::iter::from_fn(move || {
-        let (system, pid) = (system.as_mut()?, next.take()?);
+        let system = system.as_mut()?;
+        let pid = next.take()?;
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let found = system.process(pid)?;
         next = found.parent();
@@ -76,11 +79,27 @@ pub fn ancestors() -> impl Iterator<Item = Ancestor> {
 
 /// The running process with this pid.
 pub fn find(pid: u32) -> Option<Process> {
-    let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
+    slow::announce("reading the process table");
+    let mut system = System::new().ok()?;
+    let id = Pid::from_u32(pid);
     let wanted = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
     let found = system.process(id).filter(|found| found.status() != ProcessStatus::Zombie)?;
     Some(Process { pid, started: found.start_time() })
+}
+
+/// The pids of a process's children, their children and so on.
+pub fn descendants(pid: u32) -> Vec<u32> {
+    slow::announce("reading the process table");
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
+    let parent_of = |child: &Pid| system.process(*child)?.parent();
+    let descends = |candidate: &&Pid| {
+        let line = std::iter::successors(parent_of(candidate), parent_of);
+        line.take(DEPTH_LIMIT).any(|ancestor| ancestor.as_u32() == pid)
+    };
+    system.processes().keys().filter(descends).map(|pid| pid.as_u32()).collect()
 }
 
 pub fn is_dead(process: Process) -> bool {

@@ -1,25 +1,17 @@
 //! Throwaway repositories for tests, sealed from the user's own git setup.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
 
 use super::git::git;
-use super::{Repo, worktree};
+use super::repository::Repo;
+use super::seal::PREFIX;
+use super::worktree;
 use crate::model::lane::Checkout;
 use crate::os::paths;
-
-const PREFIX: &str = "signalbox-fixture-";
-
-/// Cuts a git command that runs in `dir` off from the environment. A fixture is its own home.
-pub(super) fn seal(command: &mut Command, dir: &Path) {
-    let is_home = |folder: &&Path| paths::file_name(folder).starts_with(PREFIX);
-    let Some(home) = dir.ancestors().find(is_home) else { return };
-    let path = format!("{}/bin:{}", home.display(), std::env::var("PATH").unwrap());
-    command.env_clear().env("PATH", path).env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1");
-}
 
 pub struct Fixture {
     pub repo: Repo,

@@ -1,11 +1,17 @@
 //! Runs git without ever taking a lock that an agent's git might need.
 
 use std::ffi::OsStr;
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::Output;
+use std::time::Duration;
 
 use crate::model::change::Content;
+use crate::os::program::{Program, ProgramError};
+
+/// Enough to check out a very large repository through its filters.
+const TIME_LIMIT: Duration = Duration::from_mins(30);
+const OUTPUT_LIMIT: usize = 1 << 30;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -13,64 +19,54 @@ pub enum GitError {
     Spawn(#[from] io::Error),
     #[error("git {command} failed: {message}")]
     Failed { command: String, message: String },
+    #[error("git {command} {limit}")]
+    OverLimit { command: String, limit: ProgramError },
 }
 
 pub type Result<T> = std::result::Result<T, GitError>;
 
 /// One git command, being put together.
 pub struct Git {
-    command: Command,
+    program: Program,
     name: String,
-    input: Option<Vec<u8>>,
 }
 
 pub fn git(dir: &Path, args: &[&str]) -> Git {
-    let mut command = Command::new("git");
+    let program = Program::new("git", TIME_LIMIT).output_limit(OUTPUT_LIMIT);
     #[cfg(test)]
-    super::fixture::seal(&mut command, dir);
-    command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-C"]).arg(dir);
-    command.args(args).env("LC_ALL", "C");
-    for name in crate::os::shell::GIT_HOOK_VARIABLES {
-        command.env_remove(name);
-    }
+    let program = super::seal::seal(program, dir);
+    let program = program
+        .args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-C"])
+        .args([dir])
+        .args(args)
+        .env("LC_ALL", "C");
     let name = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('='));
-    Git { command, name: name.copied().unwrap_or_default().to_owned(), input: None }
+    Git { program, name: name.copied().unwrap_or_default().to_owned() }
 }
 
 impl Git {
-    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.command.args(args);
-        self
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        Self { program: self.program.args(args), ..self }
     }
 
-    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.command.env(name, value);
-        self
+    pub fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self { program: self.program.env(name, value), ..self }
     }
 
-    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
-        self.input = Some(bytes.into());
-        self
+    pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { program: self.program.input(bytes), ..self }
     }
 
-    /// Puts it in a process group of its own, out of reach of a signal meant for us.
-    pub fn apart(mut self) -> Self {
-        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
-        self
+    /// Lets it finish once begun, whatever becomes of us.
+    pub fn apart(self) -> Self {
+        Self { program: self.program.apart(), ..self }
     }
 
     /// Runs it, whatever its exit status.
-    pub fn output(mut self) -> Result<Output> {
-        let Some(input) = self.input else {
-            return Ok(self.command.stdin(Stdio::null()).output()?);
-        };
-        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = self.command.spawn()?;
-        let stdin = child.stdin.take();
-        // Written from a thread, since git answers while it reads and a pipe holds little.
-        std::thread::scope(|scope| {
-            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(&input)));
-            Ok(child.wait_with_output()?)
+    pub fn output(self) -> Result<Output> {
+        self.program.output().map_err(|error| match error {
+            ProgramError::Io(error) => GitError::Spawn(error),
+            limit => GitError::OverLimit { command: self.name, limit },
         })
     }
 
@@ -108,7 +104,8 @@ impl Git {
             return Ok(Vec::new());
         }
         let output = self.args(["cat-file", "--batch"]).input(asked).bytes()?;
-        let (mut rest, mut blobs) = (output.as_slice(), Vec::new());
+        let mut rest = output.as_slice();
+        let mut blobs = Vec::new();
         while !rest.is_empty() {
             let mut header = Vec::new();
             rest.read_until(b'\n', &mut header)?;

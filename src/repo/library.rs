@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
@@ -12,7 +11,7 @@ use crate::config::{self, Config};
 use crate::model::memory::{self, Memory};
 use crate::model::text::some_of;
 use crate::model::workflow::{Definition, Gate, Name, TEST_COMMAND, Workflow};
-use crate::os::paths;
+use crate::os::{files, paths};
 
 const SIZE_LIMIT: u64 = 256 << 10;
 /// An orientation reads them all.
@@ -55,12 +54,12 @@ pub const PLAYBOOKS: Shelf =
     Shelf { noun: "playbook", folder: ".signalbox/playbooks", extension: "md", shipped: &[] };
 
 /// One file from a shelf.
-pub struct Source {
+pub struct ShelfFile {
     pub path: String,
     pub text: String,
 }
 
-impl Source {
+impl ShelfFile {
     /// `PATH:LINE` for the first mention of `value` as a TOML string.
     pub fn locate(&self, value: &str) -> String {
         let forms = [format!("\"{value}\""), format!("'{value}'")].map(|it| it.to_lowercase());
@@ -86,15 +85,15 @@ impl Shelf {
         self.shipped.iter().map(|(name, _)| (*name).to_owned()).chain(self.own(root)).collect()
     }
 
-    pub fn read(&self, root: &Path, name: &str) -> Result<Source> {
+    pub fn read(&self, root: &Path, name: &str) -> Result<ShelfFile> {
         let Name(name) = Name::try_from(name.to_owned()).map_err(|error| eyre!(error))?;
         if let Some((_, file)) = self.files(root).find(|(own, _)| *own == name) {
             let path = format!("{}/{}", self.folder, paths::file_name(&file));
-            return Ok(Source { text: text_of(root, &path)?.unwrap_or_default(), path });
+            return Ok(ShelfFile { text: text_of(root, &path)?.unwrap_or_default(), path });
         }
         let path = self.path(&name);
         match self.shipped.iter().find(|(shipped, _)| *shipped == name) {
-            Some((_, text)) => Ok(Source { path, text: (*text).to_owned() }),
+            Some((_, text)) => Ok(ShelfFile { path, text: (*text).to_owned() }),
             None => bail!("there is no {} `{name}` ({path})", self.noun),
         }
     }
@@ -125,7 +124,7 @@ pub fn definition(root: &Path, name: &str) -> Result<Definition> {
     Ok(definition)
 }
 
-fn without_children(root: &Path, name: &str) -> Result<(Definition, Source)> {
+fn without_children(root: &Path, name: &str) -> Result<(Definition, ShelfFile)> {
     let known = WORKFLOWS.names(root);
     let source = WORKFLOWS.read(root, name).map_err(|error| match known.contains(name) {
         true => error,
@@ -168,7 +167,8 @@ pub fn command(root: &Path, config: &Config, line: &str) -> Option<String> {
 
 /// Each memory in a checkout, or why it could not be read.
 pub fn memories(root: &Path) -> Vec<Result<Memory>> {
-    let (mut files, mut folders) = (Vec::new(), vec![root.join(memory::FOLDER)]);
+    let mut files = Vec::new();
+    let mut folders = vec![root.join(memory::FOLDER)];
     for _ in 0..DEEPEST {
         let found = folders.iter().flat_map(|folder| entries(folder));
         let (inner, others): (Vec<_>, Vec<_>) = found.partition(|path| path.is_dir());
@@ -188,14 +188,11 @@ fn text_of(root: &Path, path: &str) -> Result<Option<String>> {
     // What is read here goes into a model's context, so a link may not bring in a private file.
     let file = paths::resolve(&root.join(path));
     ensure!(file.starts_with(root), "{path} is a link out of the repository");
-    let metadata = match fs::metadata(&file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        other => other.wrap_err_with(|| format!("{path} cannot be read"))?,
-    };
-    ensure!(metadata.is_file(), "{path} is not a regular file");
-    ensure!(metadata.len() <= SIZE_LIMIT, "{path} is larger than {} KiB", SIZE_LIMIT >> 10);
-    let text = fs::read_to_string(&file).wrap_err_with(|| format!("{path} cannot be read"))?;
-    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+    let text = files::read_text(&file, SIZE_LIMIT).map_err(|error| eyre!("{path} {error}"))?;
+    // A command or a path with a stand-in for one of its letters is not the one that was meant.
+    let is_garbled = text.as_ref().is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER));
+    ensure!(!is_garbled, "{path} cannot be read: it is not saved as UTF-8");
+    Ok(text.map(|text| text.replace("\r\n", "\n")))
 }
 
 /// What a folder holds, in order, apart from hidden files such as an editor's.

@@ -9,13 +9,11 @@ use std::path::{Path, PathBuf};
 
 use super::git::{self, GitError, git};
 use super::merge::{MergeError, Workshop};
-use super::{Repo, worktree};
+use super::repository::{Repo, SCRATCH};
+use super::worktree;
 use crate::model::lane::Checkout;
 use crate::model::text::{inline, some_of};
 use crate::os::files;
-
-/// Among the lanes, since some test runners skip whatever is under `.git`. No lane has this name.
-pub(super) const SCRATCH: &str = ".signalbox-landing";
 
 /// Why a lane did not land. Everything is as it was.
 #[derive(Debug, PartialEq, thiserror::Error)]

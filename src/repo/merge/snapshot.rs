@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Workshop;
+use super::workshop::Workshop;
 use crate::repo::git;
 
 const SIZE_LIMIT: u64 = 64 << 20;

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::git::{self, GitError, git};
-use super::{Repo, follow_pointer, status};
+use super::repository::{Repo, follow_pointer};
+use super::status;
 use crate::model::lane::Checkout;
 use crate::model::text::{count, cut, inline, some_of};
 
