@@ -2,8 +2,6 @@
 
 use std::cell::Cell;
 use std::fs;
-use std::io::Write;
-use std::process::Stdio;
 
 use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
@@ -63,9 +61,11 @@ impl<'a> Player<'a> {
     /// True if it was allowed. How the command itself fares is the agent's own business.
     pub fn run(&self, line: &str) -> Result<bool> {
         self.use_tool(&format!("runs {line}"), Use::Shell(line), || {
-            let identity =
-                profile(self.chat.runtime).id_variables.iter().map(|name| (name, self.chat.id));
-            Ok(self.sandbox.command("sh").args(["-c", line]).envs(identity).output().map(drop)?)
+            let mut shell = self.sandbox.program("sh").args(["-c", line]);
+            for name in profile(self.chat.runtime).id_variables {
+                shell = shell.env(name, self.chat.id);
+            }
+            Ok(shell.output().map(drop)?)
         })
     }
 
@@ -101,15 +101,10 @@ impl<'a> Player<'a> {
     }
 
     fn cue(&self, cue: &Cue<'_>) -> Result<Value> {
-        let mut hook = self.sandbox.command(&self.sandbox.binary);
-        let mut hook = hook
-            .args(["--hook", self.chat.runtime.into()])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
         let payload = self.chat.payload(&self.sandbox.repo.main, cue).to_string();
-        hook.stdin.take().ok_or_eyre("the hook has no stdin")?.write_all(payload.as_bytes())?;
+        let hook =
+            self.sandbox.program(&self.sandbox.binary).args(["--hook", self.chat.runtime.into()]);
         // Some runtimes' neutral reply is no output at all.
-        Ok(serde_json::from_slice(&hook.wait_with_output()?.stdout).unwrap_or_default())
+        Ok(serde_json::from_slice(&hook.input(payload).output()?.stdout).unwrap_or_default())
     }
 }

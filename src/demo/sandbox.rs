@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, ensure};
@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use crate::model::session::Runtime;
 use crate::os::paths;
+use crate::os::program::Program;
 use crate::repo::Repo;
 use crate::setup::{self, SetupOptions, Site};
 
@@ -22,6 +23,8 @@ const FILES: [(&str, &str); 6] = [
     ("tidy.sh", "git show HEAD:shop/auth.py > shop/auth.py\n"),
 ];
 
+/// A hook may wait for the operator, so this is well above that wait.
+const TIME_LIMIT: Duration = Duration::from_mins(5);
 const GIT_CONFIG: &str =
     "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n";
 
@@ -65,21 +68,19 @@ impl Sandbox {
         Site { repo: &self.repo, home: &self.home, binary: &self.binary }
     }
 
-    pub(super) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub(super) fn program(&self, name: impl AsRef<std::ffi::OsStr>) -> Program {
         let mut path = self.home.join("bin:").into_os_string();
         path.push(std::env::var_os("PATH").unwrap_or_default());
-        let mut command = Command::new(program);
-        command
+        Program::new(name, TIME_LIMIT)
+            .dir(&self.repo.main)
             .env_clear()
             .env("PATH", path)
             .env("HOME", &self.home)
-            .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.current_dir(&self.repo.main).stdin(Stdio::null());
-        command
+            .env("GIT_CONFIG_NOSYSTEM", "1")
     }
 
     pub(super) fn run(&self, line: &str) -> Result<()> {
-        let output = self.command("sh").args(["-c", line]).output()?;
+        let output = self.program("sh").args(["-c", line]).output()?;
         ensure!(
             output.status.success(),
             "`{line}` failed: {}",
