@@ -133,7 +133,8 @@ fn configuration() {
         );
     }
     let opening = "Policy is in `.signalbox/config.toml`, which is meant to be committed. The main checkout's copy governs every\n\
-                   checkout. If it cannot be read, the defaults keep guarding and `signalbox doctor` names the line and key;\n\
+                   checkout. Letter case is free, except in paths and commands. A key or a list element that is wrong is set aside for\n\
+                   its default while the rest applies, and `signalbox doctor` names its line and key;\n\
                    it also names unknown keys. Durations are written like `90s`, `1h30m` or `14d`.";
     expect_file!["../docs/configuration.md"].assert_eq(&page("Configuration", opening, &body));
 }

@@ -4,15 +4,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::values::duration;
+
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Context {
+pub struct ContextSection {
     /// The tokens that a session's orientation may cost. With none, it gets no orientation.
     pub budget: usize,
     pub ask: Ask,
 }
 
-impl Default for Context {
+impl Default for ContextSection {
     fn default() -> Self {
         Self { budget: 800, ask: Ask::default() }
     }
@@ -30,20 +32,20 @@ pub enum Ask {
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Workflows {
+pub struct WorkflowsSection {
     test: String,
     tickets: String,
-    #[serde(deserialize_with = "super::duration")]
+    #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
 }
 
-impl Default for Workflows {
+impl Default for WorkflowsSection {
     fn default() -> Self {
         Self { test: String::new(), tickets: String::new(), timeout: Duration::from_mins(10) }
     }
 }
 
-impl Workflows {
+impl WorkflowsSection {
     pub fn test(&self) -> Option<&str> {
         Some(self.test.trim()).filter(|line| !line.is_empty())
     }

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::values::duration;
+
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Doctor {
+pub struct DoctorSection {
     /// The tokens that a runtime's always-on rules may cost each turn.
     pub rules_budget: usize,
     /// Names of variables that must be set.
@@ -17,11 +19,11 @@ pub struct Doctor {
     /// The servers that must work, each with the shell command that starts it.
     pub mcp_servers: BTreeMap<String, String>,
     /// How long a hook or a server that the doctor starts has to answer.
-    #[serde(deserialize_with = "super::duration")]
+    #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
 }
 
-impl Doctor {
+impl DoctorSection {
     /// Each command that the doctor would run, with where it is written.
     pub fn commands(&self) -> impl Iterator<Item = (String, String)> {
         self.mcp_servers
@@ -30,7 +32,7 @@ impl Doctor {
     }
 }
 
-impl Default for Doctor {
+impl Default for DoctorSection {
     fn default() -> Self {
         Self {
             rules_budget: 5000,

@@ -4,16 +4,19 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
-use super::duration;
+use super::values::duration;
 use crate::model::pattern::Pattern;
 use crate::model::time::minutes;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Gate {
+pub struct GateSection {
     pub strict: bool,
     pub block_operator: bool,
     pub test_command: String,
+    /// How long `test_command` may run.
+    #[serde(deserialize_with = "duration")]
+    pub timeout: Duration,
     #[serde(deserialize_with = "patterns")]
     pub frozen: Vec<Pattern>,
     pub scope: ScopeSource,
@@ -23,12 +26,13 @@ pub struct Gate {
     pub aggregate_window: Duration,
 }
 
-impl Default for Gate {
+impl Default for GateSection {
     fn default() -> Self {
         Self {
             strict: false,
             block_operator: false,
             test_command: String::new(),
+            timeout: minutes(10),
             frozen: Vec::new(),
             scope: ScopeSource::Operator,
             read_budget: 0,
@@ -37,7 +41,7 @@ impl Default for Gate {
     }
 }
 
-impl Gate {
+impl GateSection {
     /// The command that it could have Signalbox run, with the key that names it.
     pub fn command(&self) -> Option<(String, String)> {
         let line = self.test_command.trim();

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Approval, duration};
+use super::values::{Approval, duration};
 use crate::model::time::minutes;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Lanes {
+pub struct LanesSection {
     base: String,
     pub copy: Vec<String>,
     setup: String,
@@ -19,7 +19,7 @@ pub struct Lanes {
     pub approval: Approval,
 }
 
-impl Default for Lanes {
+impl Default for LanesSection {
     fn default() -> Self {
         Self {
             base: String::new(),
@@ -32,7 +32,7 @@ impl Default for Lanes {
     }
 }
 
-impl Lanes {
+impl LanesSection {
     pub fn base(&self) -> Option<&str> {
         given(&self.base)
     }

@@ -1,7 +1,6 @@
 //! Instants and durations, as the store keeps them and as people write them.
 
 use std::ops::{Add, Sub};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
@@ -19,11 +18,10 @@ impl Time {
     pub const NEVER: Self = Self(i64::MAX);
 
     pub fn now() -> Self {
-        // Lets tests cross a timeout without sleeping through it.
-        static SKEW_SECONDS: LazyLock<i64> = LazyLock::new(|| {
-            std::env::var("SIGNALBOX_CLOCK_SKEW").ok().and_then(|s| s.parse().ok()).unwrap_or(0)
-        });
-        Self(Timestamp::now().as_millisecond().saturating_add(SKEW_SECONDS.saturating_mul(1000)))
+        let now = Timestamp::now().as_millisecond();
+        #[cfg(debug_assertions)]
+        let now = now.saturating_add(skew_seconds().saturating_mul(1000));
+        Self(now)
     }
 
     /// Zero when the clock has jumped back past `earlier`.
@@ -41,6 +39,12 @@ impl Time {
     fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::MAX)
     }
+}
+
+/// Lets tests cross a timeout without sleeping through it. In a release, it would let anyone expire every zone.
+#[cfg(debug_assertions)]
+fn skew_seconds() -> i64 {
+    std::env::var("SIGNALBOX_CLOCK_SKEW").ok().and_then(|text| text.parse().ok()).unwrap_or(0)
 }
 
 pub fn millis(duration: Duration) -> i64 {

@@ -28,6 +28,7 @@ mod messages;
 mod notes;
 mod orientation;
 mod pipes;
+mod policy;
 mod recovery;
 mod runs;
 mod runtimes;

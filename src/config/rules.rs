@@ -1,0 +1,30 @@
+//! The `[rules]` section. Which rules there are is for the judge to know.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    #[default]
+    Block,
+    Warn,
+    Off,
+}
+
+/// The level of each setting that the file names, in lower case.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(transparent)]
+pub struct Rules(BTreeMap<String, Level>);
+
+impl Rules {
+    pub fn level(&self, setting: &str) -> Level {
+        self.0.get(setting).copied().unwrap_or_default()
+    }
+
+    /// The settings that the file names, whether or not a rule has that name.
+    pub fn settings(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
