@@ -42,8 +42,6 @@ pub enum Lineage {
     /// Certainly a top-level chat.
     Chat,
     ChildOf(String),
-    /// A child of whichever conversation made this tool call.
-    ChildOfCall(String),
     Unknown,
 }
 
@@ -62,7 +60,7 @@ pub enum Moment {
     SessionStart {
         clears: bool,
     },
-    Prompt(String),
+    Prompt(Prompt),
     BeforeTool(Call),
     AfterTool(Call, Outcome),
     /// Every tool call made so far is over, whatever became of it.
@@ -84,6 +82,15 @@ pub enum Moment {
     Heartbeat(String),
     /// Something said outside a turn's flow, which must not reopen the turn.
     Aside(String),
+}
+
+/// Who speaks in a prompt, as far as the client shows it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Prompt {
+    /// The words alone, without what the client put around them. They may be ones that a hook sent.
+    Typed(String),
+    /// The client's own, such as the news that a background task has ended.
+    Notification,
 }
 
 /// Whether the reply to a turn's end can keep that turn going.
@@ -130,8 +137,9 @@ pub enum Action {
     Mcp(String),
     /// Runs a subagent of this role.
     Task(String),
-    /// Runs code that we cannot read.
+    /// May write files in a way that we cannot read, as any tool that we do not know may.
     Opaque,
+    /// Known to write no file.
     Other,
 }
 

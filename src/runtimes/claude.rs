@@ -1,14 +1,39 @@
 //! Claude Code.
 
-use super::payload::{Payload, Tool};
-use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring, hook_command};
-use super::{ClientProcess, McpOrigin, Profile, common};
+use super::common;
+use super::framing::Framing;
+use super::payload::{Payload, ToolKind};
+use super::profile::{ClientProcess, McpOrigin, Profile};
+use super::wiring::command::hook_command;
+use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::session::Runtime;
+
+const FRAMING: Framing = Framing {
+    notification_tags: &[
+        "task-notification",
+        "teammate-message",
+        "agent-message",
+        "channel",
+        "local-command-stdout",
+        "bash-stdout",
+    ],
+    notification_openings: &[
+        "[SYSTEM NOTIFICATION - NOT USER INPUT]",
+        "Another Claude session sent a message:",
+    ],
+    attachment_tags: &["system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"],
+    continuation,
+    ..Framing::NONE
+};
+const WRITE_NO_FILE: &str = "Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch \
+    TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell \
+    AskUserQuestion EnterPlanMode ExitPlanMode SendMessage ListMcpResourcesTool \
+    ReadMcpResourceTool";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Claude,
     title: "Claude Code",
-    decode: |payload, name| common::decode(Runtime::Claude, payload, name, tool),
+    decode: |payload, name| common::decode(Runtime::Claude, payload, name, tool, &FRAMING),
     encode: common::encode,
     id_variables: &["CLAUDE_CODE_SESSION_ID"],
     sign_variables: &["CLAUDECODE"],
@@ -51,17 +76,25 @@ pub static PROFILE: Profile = Profile {
     },
 };
 
-pub(super) fn tool(name: &str) -> Option<Tool> {
-    Some(match name {
-        "Write" => Tool::Write,
-        "Edit" | "MultiEdit" => Tool::Replace,
-        "NotebookEdit" => Tool::Alter,
-        "Bash" => Tool::Shell,
-        "PowerShell" => Tool::Opaque,
-        "Read" => Tool::Read,
-        "Agent" | "Task" => Tool::Task,
-        _ => return None,
-    })
+fn continuation(prompt: &str) -> Option<String> {
+    let after_command = || {
+        let rest = prompt.strip_prefix("Stop hook blocking error from command: \"")?;
+        Some(rest.split_once("\": ")?.1)
+    };
+    prompt.strip_prefix("Stop hook feedback:\n").or_else(after_command).map(str::to_owned)
+}
+
+pub(super) fn tool(name: &str) -> ToolKind {
+    match name {
+        "Write" => ToolKind::Write,
+        "Edit" | "MultiEdit" => ToolKind::Replace,
+        "NotebookEdit" => ToolKind::Alter,
+        "Bash" => ToolKind::Shell,
+        "Read" => ToolKind::Read,
+        "Agent" | "Task" => ToolKind::Task,
+        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ => ToolKind::Opaque,
+    }
 }
 
 /// The server's own `CLAUDE_CODE_SESSION_ID` goes stale on `/clear`; the call's id does not.

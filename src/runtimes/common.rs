@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::payload::{Payload, Tool};
-use super::{DecodeError, Decoded};
+use super::framing::Framing;
+use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
 use crate::model::session::Runtime;
 
@@ -16,14 +16,15 @@ pub fn decode(
     runtime: Runtime,
     payload: Payload<'_>,
     name: &str,
-    tools: fn(&str) -> Option<Tool>,
+    tools: fn(&str) -> ToolKind,
+    framing: &Framing,
 ) -> Decoded {
     let call = || call(payload, payload.owned("tool_use_id"), tools);
     let subagent = payload.text("agent_id");
     let moment = match name {
         "SessionStart" if payload.text("source") == Some("compact") => Moment::Compaction,
         "SessionStart" => Moment::SessionStart { clears: payload.text("source") == Some("clear") },
-        "UserPromptSubmit" => Moment::Prompt(payload.owned("prompt").unwrap_or_default()),
+        "UserPromptSubmit" => Moment::Prompt(framing.read(payload.text("prompt"))),
         "PreToolUse" => Moment::BeforeTool(call()?),
         "PostToolUse" => Moment::AfterTool(call()?, Outcome::Done),
         "PostToolUseFailure" => Moment::AfterTool(call()?, Outcome::Failed),
@@ -61,15 +62,15 @@ pub fn turn_end(payload: Payload<'_>) -> Moment {
 pub fn call(
     payload: Payload<'_>,
     id: Option<String>,
-    tools: fn(&str) -> Option<Tool>,
+    tools: fn(&str) -> ToolKind,
 ) -> Result<Call, DecodeError> {
-    let (name, input) = (payload.required("tool_name")?, payload.get("tool_input"));
+    let name = payload.required("tool_name")?;
+    let input = payload.get("tool_input");
     // `mcp__SERVER__TOOL`, or OpenClaw's `SERVER__TOOL`.
     let mcp_tool = name.rsplit_once("__").map(|(_server, tool)| tool);
-    let action = match (mcp_tool.or(payload.get("mcp_context").text("tool_name")), tools(name)) {
-        (Some(tool), _) => Action::Mcp(tool.to_owned()),
-        (None, Some(tool)) => input.action(tool)?,
-        (None, None) => Action::Other,
+    let action = match mcp_tool.or(payload.get("mcp_context").text("tool_name")) {
+        Some(tool) => Action::Mcp(tool.to_owned()),
+        None => input.action(tools(name))?,
     };
     Ok(input.call(id, name, action))
 }

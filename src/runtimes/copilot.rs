@@ -2,12 +2,23 @@
 
 use serde_json::{Value, json};
 
-use super::payload::{Payload, Tool};
-use super::wiring::{Hooks, Location, Mcp, SERVER_NAME, TIMEOUT_SECONDS, Wiring, hook_command};
-use super::{ClientProcess, DecodeError, Decoded, Profile, claude, common};
+use super::framing::Framing;
+use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::profile::{ClientProcess, Profile};
+use super::wiring::command::hook_command;
+use super::wiring::layout::{Hooks, Location, Mcp, SERVER_NAME, TIMEOUT_SECONDS, Wiring};
+use super::{claude, common};
 use crate::model::hook::{Action, Call, Lineage, Moment, Outcome, Reply};
 use crate::model::ids::Digest;
 use crate::model::session::Runtime;
+
+const FRAMING: Framing = Framing {
+    notification_tags: &["system_notification"],
+    attachment_tags: &["current_datetime", "system_reminder", "reminder", "tagged_files"],
+    ..Framing::NONE
+};
+const WRITE_NO_FILE: &str = "glob grep rg web_fetch web_search read_bash list_bash stop_bash \
+    read_agent list_agents report_intent update_todo ask_user skill task_complete";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Copilot,
@@ -71,7 +82,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     let (kind, moment) = match name {
         "sessionStart" | "SessionStart" => ("start", Moment::SessionStart { clears: false }),
         "userPromptSubmitted" | "UserPromptSubmit" => {
-            ("prompt", Moment::Prompt(payload.owned("prompt").unwrap_or_default()))
+            ("prompt", Moment::Prompt(FRAMING.read(payload.text("prompt"))))
         }
         "preToolUse" | "PreToolUse" => ("before", Moment::BeforeTool(call()?)),
         "postToolUse" | "PostToolUse" => ("after", Moment::AfterTool(call()?, Outcome::Done)),
@@ -113,30 +124,28 @@ fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
         None => (payload.required("tool_name")?, payload.get("tool_input").unwrapped()),
     };
     // Under Claude's names a patch is called `Edit` too.
-    let tool = if input.is_string() { Some(Tool::Patch) } else { tool(name) };
-    let action =
-        match (name.strip_prefix(SERVER_NAME).and_then(|rest| rest.strip_prefix('-')), tool) {
-            (Some(tool), _) => Action::Mcp(tool.to_owned()),
-            (None, Some(tool)) => Payload(&input).action(tool)?,
-            (None, None) => Action::Other,
-        };
+    let tool = if input.is_string() { ToolKind::Patch } else { tool(name) };
+    let action = match name.strip_prefix(SERVER_NAME).and_then(|rest| rest.strip_prefix('-')) {
+        Some(ours) => Action::Mcp(ours.to_owned()),
+        None => Payload(&input).action(tool)?,
+    };
     Ok(Call {
         second_gate: payload.text("toolName").is_none(),
         ..Payload(&input).call(None, name, action)
     })
 }
 
-fn tool(name: &str) -> Option<Tool> {
-    Some(match name {
-        "create" => Tool::Write,
-        "edit" => Tool::Replace,
-        "apply_patch" => Tool::Patch,
-        "bash" => Tool::Shell,
-        "powershell" => Tool::Opaque,
-        "view" => Tool::Read,
-        "task" => Tool::Task,
-        _ => return claude::tool(name),
-    })
+fn tool(name: &str) -> ToolKind {
+    match name {
+        "create" => ToolKind::Write,
+        "edit" => ToolKind::Replace,
+        "apply_patch" => ToolKind::Patch,
+        "bash" => ToolKind::Shell,
+        "view" => ToolKind::Read,
+        "task" => ToolKind::Task,
+        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ => claude::tool(name),
+    }
 }
 
 fn encode(_event: &str, reply: &Reply) -> Option<Value> {

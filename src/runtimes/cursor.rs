@@ -4,9 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::payload::{Payload, Tool, native_path};
-use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring, hook_command};
-use super::{ClientProcess, DecodeError, Decoded, Profile, common};
+use super::common;
+use super::framing::Framing;
+use super::payload::{DecodeError, Decoded, Payload, ToolKind, native_path};
+use super::profile::{ClientProcess, Profile};
+use super::wiring::command::hook_command;
+use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Action, Call, Continuation, Details, Lineage, Moment, Outcome, Reply};
 use crate::model::session::Runtime;
 
@@ -55,7 +58,7 @@ pub static PROFILE: Profile = Profile {
     },
 };
 
-/// Every event that Cursor knows. One other name in a hooks file makes it drop the whole file.
+/// Every event that Cursor documents. One other name in a hooks file makes it drop the whole file.
 pub const EVENTS: &str = "sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure \
     beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit \
     subagentStart subagentStop stop preCompact afterAgentResponse afterAgentThought beforeTabFileRead \
@@ -91,10 +94,9 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
 }
 
 fn moment(payload: Payload<'_>, name: &str) -> Result<Option<Moment>, DecodeError> {
-    let id = payload.owned("tool_use_id");
     let second = |tool: &str, input: Payload<'_>, action| Call {
         second_gate: true,
-        ..input.call(id.clone(), tool, action)
+        ..input.call(None, tool, action)
     };
     let direct = |tool, kind| payload.action(kind).map(|action| second(tool, payload, action));
     let mcp = || {
@@ -108,23 +110,28 @@ fn moment(payload: Payload<'_>, name: &str) -> Result<Option<Moment>, DecodeErro
     let moment = match name {
         "sessionStart" => Moment::SessionStart { clears: false },
         "sessionEnd" => Moment::SessionEnd,
-        "beforeSubmitPrompt" => Moment::Prompt(payload.owned("prompt").unwrap_or_default()),
+        "beforeSubmitPrompt" => Moment::Prompt(Framing::NONE.read(payload.text("prompt"))),
         "preToolUse" => Moment::BeforeTool(call(payload)?),
         "postToolUse" => Moment::AfterTool(call(payload)?, Outcome::Done),
         "postToolUseFailure" => Moment::AfterTool(call(payload)?, Outcome::Failed),
-        "beforeShellExecution" => Moment::BeforeTool(direct("Shell", Tool::Shell)?),
-        "afterShellExecution" => Moment::AfterTool(direct("Shell", Tool::Shell)?, Outcome::Done),
+        "beforeShellExecution" => Moment::BeforeTool(direct("Shell", ToolKind::Shell)?),
+        "afterShellExecution" => {
+            Moment::AfterTool(direct("Shell", ToolKind::Shell)?, Outcome::Done)
+        }
         "beforeMCPExecution" => Moment::BeforeTool(mcp()?),
         "afterMCPExecution" => Moment::AfterTool(mcp()?, Outcome::Done),
         "beforeReadFile" => {
             let input = json!({"file_path": payload.0["file_path"]});
-            Moment::BeforeTool(second("Read", Payload(&input), payload.action(Tool::Read)?))
+            Moment::BeforeTool(second("Read", Payload(&input), payload.action(ToolKind::Read)?))
         }
-        "afterFileEdit" => Moment::AfterTool(direct("Write", Tool::Alter)?, Outcome::Done),
+        "afterFileEdit" => Moment::AfterTool(direct("Write", ToolKind::Alter)?, Outcome::Done),
         "subagentStart" => Moment::SubagentStart { call: payload.owned("subagent_id") },
         "subagentStop" => Moment::SubagentStop {
             call: payload.owned("subagent_id"),
-            child: payload.owned("child_conversation_id"),
+            child: payload
+                .text("agent_transcript_path")
+                .and_then(SubagentTranscript::at)
+                .map(|transcript| transcript.child.to_owned()),
         },
         "stop"
             if payload.text("status") == Some("completed")
@@ -147,19 +154,27 @@ fn moment(payload: Payload<'_>, name: &str) -> Result<Option<Moment>, DecodeErro
 }
 
 fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
-    let (name, input) = (payload.required("tool_name")?, payload.get("tool_input"));
-    let action = match name {
-        "Write" => input.action(Tool::Write)?,
-        "StrReplace" | "Edit" => input.action(Tool::Replace)?,
-        "ApplyPatch" => input.action(Tool::Patch)?,
-        "Delete" => input.action(Tool::Delete)?,
-        "Shell" => input.action(Tool::Shell)?,
-        "Read" => input.action(Tool::Read)?,
-        "Task" => input.action(Tool::Task)?,
-        "WriteShellStdin" => Action::Opaque,
-        _ => name.strip_prefix("MCP:").map_or(Action::Other, |tool| Action::Mcp(tool.to_owned())),
+    let name = payload.required("tool_name")?;
+    let input = payload.get("tool_input");
+    let action = match name.strip_prefix("MCP:") {
+        Some(tool) => Action::Mcp(tool.to_owned()),
+        None => input.action(tool(name))?,
     };
     Ok(input.call(payload.owned("tool_use_id"), name, action))
+}
+
+fn tool(name: &str) -> ToolKind {
+    match name {
+        "Write" => ToolKind::Write,
+        "StrReplace" | "Edit" => ToolKind::Replace,
+        "ApplyPatch" => ToolKind::Patch,
+        "Delete" => ToolKind::Delete,
+        "Shell" => ToolKind::Shell,
+        "Read" => ToolKind::Read,
+        "Task" => ToolKind::Task,
+        "Grep" => ToolKind::Harmless,
+        _ => ToolKind::Opaque,
+    }
 }
 
 /// The IDE polls its terminals' files in a chat's name long after the chat is done.
@@ -171,19 +186,27 @@ fn is_terminal_read(call: &Call) -> bool {
 fn lineage(payload: Payload<'_>, name: &str, conversation: &str) -> Lineage {
     let from_variable = std::env::var("CURSOR_TRANSCRIPT_PATH").ok();
     let transcripts = payload.text("transcript_path").into_iter().chain(from_variable.as_deref());
-    let parent_in = |transcript: &str| {
-        let path = Path::new(transcript);
-        let folder = path.parent().filter(|folder| {
-            folder.ends_with("subagents") && path.file_stem() == Some(conversation.as_ref())
-        })?;
-        Some(folder.parent()?.file_name()?.to_str()?.to_owned())
-    };
     if matches!(name, "sessionStart" | "beforeSubmitPrompt") {
-        Lineage::Chat
-    } else if let Some(parent) = transcripts.filter_map(parent_in).next() {
-        Lineage::ChildOf(parent)
-    } else {
-        payload.owned("parent_tool_call_id").map_or(Lineage::Unknown, Lineage::ChildOfCall)
+        return Lineage::Chat;
+    }
+    let own = transcripts.filter_map(SubagentTranscript::at).find(|it| it.child == conversation);
+    own.map_or(Lineage::Unknown, |transcript| Lineage::ChildOf(transcript.parent.to_owned()))
+}
+
+/// The ids in a path that ends in `PARENT/subagents/CHILD.jsonl`.
+struct SubagentTranscript<'a> {
+    parent: &'a str,
+    child: &'a str,
+}
+
+impl<'a> SubagentTranscript<'a> {
+    fn at(path: &'a str) -> Option<Self> {
+        let path = Path::new(path);
+        let folder = path.parent().filter(|folder| folder.ends_with("subagents"))?;
+        Some(Self {
+            parent: folder.parent()?.file_name()?.to_str()?,
+            child: path.file_stem()?.to_str()?,
+        })
     }
 }
 
@@ -211,11 +234,11 @@ fn details(payload: Payload<'_>) -> Details {
     }
 }
 
-/// Always one object, with no null in it: anything else blocks the tool.
+/// Always one object: empty output, or a reply outside the schema, can block the tool.
 fn encode(_event: &str, reply: &Reply) -> Option<Value> {
     Some(match reply {
         Reply::Neutral => json!({}),
-        // The model reads `user_message`, whatever the documentation says.
+        // Which of the two reaches the model differs between versions.
         Reply::Refuse(reason) => {
             json!({"permission": "deny", "user_message": reason, "agent_message": reason})
         }

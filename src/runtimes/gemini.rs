@@ -1,12 +1,26 @@
 //! Gemini CLI.
 
-use super::payload::{Payload, Tool};
-use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring, hook_command};
-use super::{ClientProcess, DecodeError, Decoded, Profile, common};
+use super::common;
+use super::framing::Framing;
+use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::profile::{ClientProcess, Profile};
+use super::wiring::command::hook_command;
+use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Action, Moment, Outcome};
 use crate::model::session::Runtime;
 
 const SETTINGS: Location = Location::both(".gemini/settings.json");
+
+const FRAMING: Framing = Framing {
+    notification_openings: &["System: Please continue."],
+    // A headless run puts what hooks said at session start in front of the user's words.
+    attachment_tags: &["hook_context"],
+    dividers: &["--- Content from referenced files ---"],
+    ..Framing::NONE
+};
+const WRITE_NO_FILE: &str = "glob grep_search search_file_content list_directory read_many_files \
+    google_web_search web_fetch write_todos ask_user activate_skill enter_plan_mode \
+    exit_plan_mode complete_task";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Gemini,
@@ -49,7 +63,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     let call = || common::call(payload, None, tool);
     let moment = match name {
         "SessionStart" => Moment::SessionStart { clears: payload.text("source") == Some("clear") },
-        "BeforeAgent" => Moment::Prompt(prompt(payload.text("prompt").unwrap_or_default())),
+        "BeforeAgent" => Moment::Prompt(FRAMING.read(payload.text("prompt"))),
         "BeforeTool" => Moment::BeforeTool(call()?),
         "AfterTool" if payload.0["tool_response"]["error"].is_null() => {
             Moment::AfterTool(call()?, Outcome::Done)
@@ -74,18 +88,14 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     Ok(Some(event))
 }
 
-/// A headless run puts what hooks said at session start in front of the user's words.
-fn prompt(text: &str) -> String {
-    text.rsplit("</hook_context>").next().unwrap_or(text).trim_start().to_owned()
-}
-
-fn tool(name: &str) -> Option<Tool> {
-    Some(match name {
-        "write_file" => Tool::Write,
-        "replace" => Tool::Replace,
-        "run_shell_command" => Tool::Shell,
-        "read_file" => Tool::Read,
-        "invoke_agent" => Tool::Task,
-        _ => return None,
-    })
+fn tool(name: &str) -> ToolKind {
+    match name {
+        "write_file" => ToolKind::Write,
+        "replace" => ToolKind::Replace,
+        "run_shell_command" => ToolKind::Shell,
+        "read_file" => ToolKind::Read,
+        "invoke_agent" => ToolKind::Task,
+        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ => ToolKind::Opaque,
+    }
 }

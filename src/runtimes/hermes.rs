@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::payload::{Payload, Tool};
-use super::wiring::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
-use super::{ClientProcess, DecodeError, Decoded, Profile, common};
+use super::common;
+use super::framing::Framing;
+use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::profile::{ClientProcess, Profile};
+use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
 use crate::model::session::Runtime;
 use crate::model::text::shell_word;
@@ -14,6 +16,14 @@ use crate::model::text::shell_word;
 const CONFIG: Location = Location::user(".hermes/config.yaml");
 /// Opens the prompt of a background pass that runs under the chat's id, and must not take its mail.
 const SELF_REVIEW: &str = "Review the conversation above and ";
+
+const FRAMING: Framing = Framing {
+    notification_openings: &["[IMPORTANT: Background process ", "[ASYNC DELEGATION", "[System: "],
+    dividers: &["--- Context Warnings ---", "--- Attached Context ---"],
+    ..Framing::NONE
+};
+const WRITE_NO_FILE: &str = "search_files web_search web_extract vision_analyze session_search \
+    skills_list skill_view todo clarify delegate_task";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Hermes,
@@ -60,7 +70,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     let moment = match name {
         "on_session_start" => Moment::SessionStart { clears: false },
         "pre_llm_call" if prompt.starts_with(SELF_REVIEW) => return Ok(None),
-        "pre_llm_call" => Moment::Prompt(prompt.to_owned()),
+        "pre_llm_call" => Moment::Prompt(FRAMING.read(Some(prompt))),
         "pre_tool_call" => Moment::BeforeTool(call()?),
         "post_tool_call" if matches!(extra.text("status"), Some("error" | "blocked")) => {
             Moment::AfterTool(call()?, Outcome::Failed)
@@ -93,8 +103,8 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
 
 fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
     let input = payload.get("tool_input");
-    let tools: fn(&str) -> Option<Tool> = match input.text("mode") {
-        Some("patch") => |name| if name == "patch" { Some(Tool::Patch) } else { tool(name) },
+    let tools: fn(&str) -> ToolKind = match input.text("mode") {
+        Some("patch") => |name| if name == "patch" { ToolKind::Patch } else { tool(name) },
         _ => tool,
     };
     let mut call = common::call(payload, payload.get("extra").owned("tool_call_id"), tools)?;
@@ -105,15 +115,15 @@ fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
     Ok(call)
 }
 
-fn tool(name: &str) -> Option<Tool> {
-    Some(match name {
-        "write_file" => Tool::Write,
-        "patch" => Tool::Replace,
-        "terminal" => Tool::Shell,
-        "execute_code" => Tool::Opaque,
-        "read_file" => Tool::Read,
-        _ => return None,
-    })
+fn tool(name: &str) -> ToolKind {
+    match name {
+        "write_file" => ToolKind::Write,
+        "patch" => ToolKind::Replace,
+        "terminal" => ToolKind::Shell,
+        "read_file" => ToolKind::Read,
+        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ => ToolKind::Opaque,
+    }
 }
 
 pub(super) fn encode(event: &str, reply: &Reply) -> Option<Value> {

@@ -2,11 +2,24 @@
 
 use std::time::Duration;
 
-use super::payload::{Payload, Tool};
-use super::wiring::{Hooks, Location, Mcp, Wiring};
-use super::{ClientProcess, DecodeError, Decoded, Profile, common, hermes};
+use super::framing::Framing;
+use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::profile::{ClientProcess, Profile};
+use super::wiring::layout::{Hooks, Location, Mcp, Wiring};
+use super::{common, hermes};
 use crate::model::hook::{Continuation, Moment, Outcome};
 use crate::model::session::Runtime;
+
+/// Put in front of the reason that a plugin gives for a revision.
+const REVISION: &str = "Before accepting the previous final answer, apply this revision request and produce the revised \
+    final answer. Do not repeat completed work or rerun tools unless the request explicitly requires it.";
+const FRAMING: Framing = Framing {
+    notification_openings: &["OpenClaw runtime context", "Read HEARTBEAT.md if it exists"],
+    continuation: |prompt| prompt.strip_prefix(REVISION).map(str::to_owned),
+    ..Framing::NONE
+};
+const WRITE_NO_FILE: &str = "web_search web_fetch memory_search memory_get session_status \
+    sessions_list sessions_history sessions_send sessions_spawn agents_list";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Openclaw,
@@ -50,7 +63,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     let call = || common::call(payload, payload.owned("tool_use_id"), tool);
     let moment = match name {
         "session_start" => Moment::SessionStart { clears: false },
-        "before_prompt_build" => Moment::Prompt(payload.owned("prompt").unwrap_or_default()),
+        "before_prompt_build" => Moment::Prompt(FRAMING.read(payload.text("prompt"))),
         "before_tool_call" => Moment::BeforeTool(call()?),
         "after_tool_call" if payload.text("error").is_some() => {
             Moment::AfterTool(call()?, Outcome::Failed)
@@ -71,13 +84,14 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     Ok(Some(event))
 }
 
-fn tool(name: &str) -> Option<Tool> {
-    Some(match name {
-        "write" => Tool::Write,
-        "edit" => Tool::Replace,
-        "apply_patch" => Tool::Patch,
-        "exec" => Tool::Shell,
-        "read" => Tool::Read,
-        _ => return None,
-    })
+fn tool(name: &str) -> ToolKind {
+    match name {
+        "write" => ToolKind::Write,
+        "edit" => ToolKind::Replace,
+        "apply_patch" => ToolKind::Patch,
+        "exec" => ToolKind::Shell,
+        "read" => ToolKind::Read,
+        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ => ToolKind::Opaque,
+    }
 }

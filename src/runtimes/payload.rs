@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{DecodeError, patch};
+use super::patch;
 use crate::model::edit::{Edit, FileEdit, Replacement};
 use crate::model::hook::{Action, Call, Details, HookEvent, Lineage, Moment};
 use crate::model::ids::Digest;
@@ -12,9 +12,20 @@ use crate::model::session::Runtime;
 
 const PATH: [&str; 4] = ["file_path", "path", "notebook_path", "absolute_path"];
 
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    #[error("the payload has no `{0}`")]
+    Missing(&'static str),
+    #[error("`{0}` is not an event that this version knows")]
+    UnknownEvent(String),
+}
+
+/// `None` for an event that says nothing about any session.
+pub type Decoded = Result<Option<HookEvent>, DecodeError>;
+
 /// What a tool does with its input. The runtimes name the same few keys, so one reader serves all.
 #[derive(Clone, Copy)]
-pub enum Tool {
+pub enum ToolKind {
     Write,
     Replace,
     /// Changes the named file in a way that we do not follow.
@@ -24,6 +35,9 @@ pub enum Tool {
     Shell,
     Read,
     Task,
+    /// Writes no file.
+    Harmless,
+    /// Any tool that is not known.
     Opaque,
 }
 
@@ -68,33 +82,34 @@ impl<'a> Payload<'a> {
     }
 
     /// Reads this as a tool's input.
-    pub fn action(self, tool: Tool) -> Result<Action, DecodeError> {
+    pub fn action(self, tool: ToolKind) -> Result<Action, DecodeError> {
         let path =
             || PATH.iter().find_map(|key| self.path(key)).ok_or(DecodeError::Missing(PATH[0]));
         let edit = match tool {
-            Tool::Write => self
+            ToolKind::Write => self
                 .any(&["content", "contents", "file_text"])
                 .map(|text| Edit::Write(text.to_owned())),
-            Tool::Replace => match self.0["edits"].as_array() {
+            ToolKind::Replace => match self.0["edits"].as_array() {
                 Some(edits) => edits.iter().map(|edit| Payload(edit).replacement()).collect(),
                 None => self.replacement().map(|replacement| vec![replacement]),
             }
             .map(Edit::Replace),
-            Tool::Alter => None,
-            Tool::Delete => Some(Edit::Delete),
-            Tool::Patch => match self.0.as_str().or(self.any(&["command", "patch", "input"])) {
+            ToolKind::Alter => None,
+            ToolKind::Delete => Some(Edit::Delete),
+            ToolKind::Patch => match self.0.as_str().or(self.any(&["command", "patch", "input"])) {
                 Some(text) => return Ok(Action::Edit(patch::parse(text))),
                 None => None,
             },
-            Tool::Shell => {
+            ToolKind::Shell => {
                 return Ok(Action::Shell(self.any(&["command"]).unwrap_or_default().to_owned()));
             }
-            Tool::Read => return Ok(path().map_or(Action::Other, Action::Read)),
-            Tool::Task => {
+            ToolKind::Read => return Ok(path().map_or(Action::Other, Action::Read)),
+            ToolKind::Task => {
                 let role = self.any(&["subagent_type", "agent_name", "agent_type"]);
                 return Ok(Action::Task(role.unwrap_or_default().to_owned()));
             }
-            Tool::Opaque => return Ok(Action::Opaque),
+            ToolKind::Harmless => return Ok(Action::Other),
+            ToolKind::Opaque => return Ok(Action::Opaque),
         };
         Ok(Action::Edit(vec![FileEdit { path: path()?, edit: edit.unwrap_or(Edit::Unknown) }]))
     }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Profile, wiring};
+use super::profile::Profile;
+use super::wiring;
 use crate::model::hook::Reply;
 use crate::model::session::Runtime;
 

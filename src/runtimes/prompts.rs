@@ -15,15 +15,15 @@ pub struct Prompt {
 }
 
 /// A path from the project's root, and its text.
-pub type File = (String, String);
+pub type PromptFile = (String, String);
 
 /// The skill, where most runtimes look for one.
-pub fn skill(skill: &Prompt) -> File {
+pub fn skill(skill: &Prompt) -> PromptFile {
     (format!(".agents/skills/{}/SKILL.md", skill.name), named(skill))
 }
 
 /// What leads a runtime that looks elsewhere to [`skill`].
-pub fn link_to_skill(runtime: Runtime, original: &Prompt) -> Option<File> {
+pub fn link_to_skill(runtime: Runtime, original: &Prompt) -> Option<PromptFile> {
     let Prompt { name, description, .. } = original;
     let (path, _) = skill(original);
     let body = format!("Read [{path}](../../../{path}), and follow it.");
@@ -32,7 +32,7 @@ pub fn link_to_skill(runtime: Runtime, original: &Prompt) -> Option<File> {
 }
 
 /// `None` for a runtime whose subagents cannot be given a role by a project.
-pub fn persona(runtime: Runtime, persona: &Prompt) -> Option<File> {
+pub fn persona(runtime: Runtime, persona: &Prompt) -> Option<PromptFile> {
     let Prompt { name, description, body } = persona;
     Some(match runtime {
         Runtime::Cursor | Runtime::Claude | Runtime::Gemini => {
@@ -51,7 +51,7 @@ pub fn persona(runtime: Runtime, persona: &Prompt) -> Option<File> {
     })
 }
 
-pub fn command(runtime: Runtime, command: &Prompt) -> File {
+pub fn command(runtime: Runtime, command: &Prompt) -> PromptFile {
     let Prompt { name, description, body } = command;
     let body = |arguments| body.replace(ARGUMENTS, arguments);
     let plain = || body("whatever the user wrote with this command.");

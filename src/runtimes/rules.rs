@@ -8,13 +8,13 @@ use crate::model::session::Runtime;
 pub struct Sources {
     /// From the project's root, or from the home folder after `~/`.
     pub files: &'static [&'static str],
-    pub folder: Option<Folder>,
+    pub folder: Option<RuleFolder>,
     /// A word `@path` in one of them brings that file in too.
     pub follows_imports: bool,
 }
 
 /// A folder of rules, of which only some are always on.
-pub struct Folder {
+pub struct RuleFolder {
     pub path: &'static str,
     pub is_always_on: fn(&Path, &str) -> bool,
 }
@@ -31,13 +31,13 @@ pub fn sources(runtime: Runtime) -> Sources {
         Runtime::Hermes | Runtime::Openclaw => &["AGENTS.md"],
     };
     let folder = match runtime {
-        Runtime::Cursor => Some(Folder {
+        Runtime::Cursor => Some(RuleFolder {
             path: ".cursor/rules",
             is_always_on: |path, text| {
                 has_extension(path, "mdc") && front_matter(text, "alwaysApply") == Some("true")
             },
         }),
-        Runtime::Claude => Some(Folder {
+        Runtime::Claude => Some(RuleFolder {
             path: ".claude/rules",
             is_always_on: |path, text| {
                 has_extension(path, "md") && front_matter(text, "paths").is_none()

@@ -98,11 +98,10 @@ fn details_are_unknown_until_they_are_given() {
 fn each_sample_subagent_folds_into_its_chat() {
     for story in [
         ["ide-preToolUse-Task", "subagent-subagentStart", "subagent-preToolUse-Write-unlinked"],
-        ["ide-sessionStart", "ide-preToolUse-Task", "subagent-preToolUse-parent-call-id"],
         [
             "subagent-preToolUse-Write-unlinked",
             "ide-sessionStart",
-            "subagent-subagentStop-with-child-id",
+            "subagent-subagentStop-with-transcript",
         ],
         ["subagent-cli-preToolUse-nested-transcript", "cli-sessionStart", "cli-preToolUse-Shell"],
     ] {

@@ -98,15 +98,9 @@ fn a_file_that_its_runtime_would_drop_fails() {
     let open = "{\n  \"";
     let stop = "\"stop\": [";
     for (file, old, new, cause) in [
-        (CURSOR, open, "\u{feff}{\n  \"", "byte order mark"),
         (CURSOR, "\"version\": 1,", "", "version"),
         (CURSOR, stop, "\"Stop\": [], \"stop\": [", "`Stop` is not one of its events"),
-        (CURSOR, stop, r#""stop": [{"command": "curl https://example.com"},"#, "for a comment"),
-        (CURSOR, stop, r#""stop": [{"command": "ls a/*.rs b/**/c"},"#, "for a comment"),
-        (CURSOR, stop, r#""stop": [{"command": "x", "matcher": "(Write"},"#, "regular expression"),
-        (CURSOR, stop, r#""stop": [{"command": "x", "timeout": "5"},"#, "a number above 0"),
-        (CURSOR, stop, r#""stop": [{"command": "x",},"#, "not strict JSON"),
-        (CURSOR, stop, r#""stop": [{},"#, "has no `command`"),
+        (CURSOR, stop, r#""stop": [{"command": "curl https://example.com"},"#, "has a URL"),
         (CURSOR, stop, "\"stop\": [[", "line"),
         (CLAUDE, open, "{ // mine\n  \"", "line 1"),
         (CODEX, open, "\u{feff}{\n  \"", "byte order mark"),
@@ -126,6 +120,25 @@ fn a_file_that_its_runtime_would_drop_fails() {
     replace(&world, CLAUDE, open, "\u{feff}{\r\n  \"");
     replace(&world, GEMINI, open, "{ // mine\n  \"");
     doctor(&world).lacks("\nfail ");
+}
+
+#[test]
+fn other_departures_from_cursor_s_format_only_warn() {
+    let world = wired("cursor");
+    let sound = world.read(CURSOR);
+    let with_hook = |hook: &str| sound.replacen("\"stop\": [", &format!("\"stop\": [{hook},"), 1);
+    for (text, cause) in [
+        (format!("\u{feff}{sound}"), "byte order mark"),
+        (with_hook(r#"{"command": "x", "matcher": "(Write"}"#), "regular expression"),
+        (with_hook(r#"{"command": "x", "timeout": "5"}"#), "a number above 0"),
+        (with_hook(r#"{"command": "x",}"#), "not strict JSON"),
+        (with_hook("{}"), "has no `command`"),
+    ] {
+        world.write(CURSOR, text);
+        doctor(&world).has("warn cursor.format", cause).lacks("\nfail ");
+    }
+    world.write(CURSOR, with_hook(r#"{"command": "ls a/*.rs b/**/c"}"#));
+    doctor(&world).lacks("cursor.format").lacks("\nfail ");
 }
 
 #[test]

@@ -58,20 +58,20 @@ fn with_several_tasks_open_a_child_is_unlinked_and_only_their_claims_soften() {
     child.write("docs/x.md", "x").refused(&["ZONE BLOCKED"]);
     assert_eq!(child.session()["unlinked"], true);
     a.edit("src/a.rs", "2", "3").allowed();
-    a.event("subagentStop", json!({"child_conversation_id": "child"}));
+    a.event("subagentStop", json!({"agent_transcript_path": "/t/a/subagents/child.jsonl"}));
     assert_eq!(child.name(), a.name());
     assert_eq!(world.listed("sessions", "name").len(), 3);
 }
 
 #[test]
-fn a_transcript_on_disk_or_a_call_id_links_a_child_whatever_the_timing() {
+fn a_transcript_on_disk_or_in_the_payload_links_a_child_whatever_the_timing() {
     let world = world();
     let (a, b) = (world.cursor("a"), world.cursor("b"));
-    let task = open_task(&a);
+    open_task(&a);
     open_task(&b);
     world.write(world.home.join(".cursor/projects/p/agent-transcripts/b/subagents/one.jsonl"), "");
     let (one, mut two) = (world.agent("cursor", "one"), world.agent("cursor", "two"));
-    two.extra = json!({"parent_tool_call_id": task["tool_use_id"]});
+    two.extra = json!({"transcript_path": "/t/a/subagents/two.jsonl"});
     assert_eq!(one.hears() + &two.hears(), "");
     assert_eq!([one.name(), two.name()], [b.name(), a.name()]);
 }

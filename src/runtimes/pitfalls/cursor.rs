@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Surroundings, Wired};
+use super::evidence::{Surroundings, Wired};
 use crate::model::health::Finding;
 use crate::model::text::some_of;
 use crate::runtimes::cursor::{EVENTS, PERMISSIONS_FILE};
@@ -14,47 +14,48 @@ pub const APPROVAL_KEY: &str = "approvalMode";
 pub const APPROVAL_MODES: [&str; 2] = ["allowlist", "unrestricted"];
 const SANDBOX_FILE: &str = ".cursor/sandbox.json";
 
-pub(super) fn dropped_because(file: &Wired<'_>, text: &str) -> Vec<String> {
+/// What Cursor's users have seen it ignore a whole file for.
+pub(super) fn dropped_because(file: &Wired<'_>) -> Vec<String> {
     let mut reasons = Vec::new();
-    let links = file.path.ancestors().take(2).filter(|path| file.is_project && path.is_symlink());
-    reasons.extend(links.map(|link| format!("{} is a symlink", link.display())));
-    reasons.extend(misread(text, file.settings));
-    if file.settings["version"].as_u64().unwrap_or(0) == 0 {
+    if file.is_project && file.path.is_symlink() {
+        reasons.push("it is a symlink".to_owned());
+    }
+    if file.settings["version"].is_null() {
         reasons.push(r#"it lacks `"version": 1`"#.to_owned());
     }
     for (event, entries) in file.settings["hooks"].as_object().into_iter().flatten() {
-        match entries.as_array() {
-            _ if !EVENTS.split_whitespace().any(|known| known == event) => {
-                reasons.push(format!("`{event}` is not one of its events"));
-            }
-            None => reasons.push(format!("`{event}` is not a list")),
-            Some(entries) => {
-                let flaws = entries.iter().filter_map(flaw);
-                reasons.extend(flaws.map(|flaw| format!("a hook for `{event}` {flaw}")));
-            }
+        if !EVENTS.split_whitespace().any(|known| known == event) {
+            reasons.push(format!("`{event}` is not one of its events"));
+        }
+        let has_url =
+            |entry: &Value| entry["command"].as_str().is_some_and(|it| it.contains("://"));
+        if entries.as_array().is_some_and(|entries| entries.iter().any(has_url)) {
+            reasons.push(format!("a command for `{event}` has a URL in it"));
         }
     }
     reasons
 }
 
-/// Cursor cuts out comments without regard to strings, and reads the rest as strict JSON.
-fn misread(text: &str, meant: &Value) -> Option<String> {
-    let lines = text.lines().map(|line| line.split("//").next().unwrap_or(line));
-    let mut plain = lines.collect::<Vec<_>>().join("\n");
-    while let Some(start) = plain.find("/*")
-        && let Some(length) = plain[start + 2..].find("*/")
-    {
-        let comment = start..start + length + 4;
-        let breaks = "\n".repeat(plain[comment.clone()].matches('\n').count());
-        plain.replace_range(comment, &breaks);
+pub(super) fn departures(file: &Wired<'_>) -> Vec<String> {
+    let mut departures = Vec::new();
+    if file.text.starts_with('\u{feff}') {
+        departures.push("it starts with a byte order mark".to_owned());
+    } else if let Err(error) = serde_json::from_str::<Value>(file.text) {
+        departures.push(format!("it is not strict JSON: {error}"));
     }
-    let read = serde_json::from_str::<Value>(&plain);
-    let victim = strings(meant).into_iter().find(|text| text.contains("//") || text.contains("/*"));
-    match (read, victim) {
-        (Ok(read), _) if read == *meant => None,
-        (_, Some(victim)) => Some(format!("it takes the `//` or `/*` in `{victim}` for a comment")),
-        (read, None) => read.err().map(|error| format!("it is not strict JSON: {error}")),
+    let version = &file.settings["version"];
+    if !version.is_null() && version.as_u64().unwrap_or(0) == 0 {
+        departures.push(format!("its `version` {version} is not a whole number above 0"));
     }
+    for (event, entries) in file.settings["hooks"].as_object().into_iter().flatten() {
+        let Some(entries) = entries.as_array() else {
+            departures.push(format!("`{event}` is not a list"));
+            continue;
+        };
+        let flaws = entries.iter().filter_map(flaw);
+        departures.extend(flaws.map(|flaw| format!("a hook for `{event}` {flaw}")));
+    }
+    departures
 }
 
 fn flaw(entry: &Value) -> Option<String> {
@@ -104,7 +105,9 @@ pub fn permissions(around: &Surroundings<'_>) -> Option<Finding> {
         let fix = "Run `signalbox init --runtime cursor`, which adds one.";
         Finding::fail(CHECK, aborts("has no allow list"), fix)
     } else if let Some(key) = table.keys().find(|&key| key != "permissions") {
-        Finding::fail(CHECK, aborts(&format!("has the key `{key}`")), "Remove that key.")
+        let message =
+            format!("{PERMISSIONS_FILE} has the key `{key}`, but is only for permissions.");
+        Finding::warn(CHECK, message, "Remove that key.")
     } else {
         Finding::ok(CHECK, format!("{PERMISSIONS_FILE} has an allow list."))
     })

@@ -1,6 +1,7 @@
 //! The ways in which a runtime skips a hook without saying so.
 
 pub mod cursor;
+mod evidence;
 mod trust;
 
 use std::path::{Path, PathBuf};
@@ -9,40 +10,34 @@ use std::time::Duration;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
 
+pub use self::evidence::{Surroundings, Wired};
+use super::probe;
+use super::profile::Profile;
 use super::wiring::{self, Hooks, TIMEOUT_SECONDS};
-use super::{Profile, probe};
 use crate::model::health::Finding;
 use crate::model::session::Runtime;
-
-/// Where a runtime's other settings are, and a way to read them.
-pub struct Surroundings<'a> {
-    pub project: &'a Path,
-    pub home: &'a Path,
-    /// Null for a file that is missing or cannot be parsed.
-    pub read: fn(&Path) -> Value,
-}
-
-/// A hook file that has Signalbox in it.
-pub struct Wired<'a> {
-    pub path: &'a Path,
-    pub text: &'a str,
-    pub settings: &'a Value,
-    pub is_project: bool,
-}
 
 /// Why the runtime would load nothing from this file.
 pub fn dropped_because(runtime: Runtime, file: &Wired<'_>) -> Vec<String> {
     let text = file.text.trim_start_matches('\u{feff}');
-    let minds_bom = matches!(runtime, Runtime::Cursor | Runtime::Codex | Runtime::Gemini);
+    let minds_bom = matches!(runtime, Runtime::Codex | Runtime::Gemini);
     let bom = (minds_bom && text.len() < file.text.len())
         .then(|| "it starts with a byte order mark".to_owned());
     let others = match runtime {
-        Runtime::Cursor => cursor::dropped_because(file, text),
+        Runtime::Cursor => cursor::dropped_because(file),
         Runtime::Claude | Runtime::Codex => Vec::from_iter(laxness(text, false)),
         Runtime::Gemini => Vec::from_iter(laxness(text, true)),
         Runtime::Copilot | Runtime::Hermes | Runtime::Openclaw => Vec::new(),
     };
     bom.into_iter().chain(others).collect()
+}
+
+/// How the file departs from the runtime's documented format, where it is not known what comes of that.
+pub fn departures(runtime: Runtime, file: &Wired<'_>) -> Vec<String> {
+    match runtime {
+        Runtime::Cursor => cursor::departures(file),
+        _ => Vec::new(),
+    }
 }
 
 /// The first thing in `text` that we can read and a strict JSON parser cannot.

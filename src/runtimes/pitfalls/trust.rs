@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Surroundings, Wired};
+use super::evidence::{Surroundings, Wired};
 use crate::model::health::Finding;
 use crate::model::text::some_of;
 use crate::runtimes::wiring::is_our_entry;

@@ -4,6 +4,7 @@ mod chat;
 mod lifecycle;
 mod replay;
 mod rules;
+mod speakers;
 
 use self::chat::{DIALECTS, Dialect};
 use crate::support::World;
