@@ -5,7 +5,7 @@ use toml::{Table, Value};
 use super::policy::Config;
 
 /// One key of the file, with its value.
-pub struct Entry {
+pub struct ConfigEntry {
     /// Its section, its key and so on.
     pub path: Vec<String>,
     pub value: Value,
@@ -15,23 +15,23 @@ pub struct Entry {
 }
 
 /// Why something in the file was set aside.
-pub struct Problem {
+pub struct Mistake {
     pub offset: usize,
     pub key: String,
     pub cause: String,
 }
 
-impl Entry {
-    fn problem(&self, offset: usize, cause: impl Into<String>) -> Problem {
+impl ConfigEntry {
+    fn mistake(&self, offset: usize, cause: impl Into<String>) -> Mistake {
         let key = self.path.last().cloned().unwrap_or_default();
-        Problem { offset, key, cause: cause.into() }
+        Mistake { offset, key, cause: cause.into() }
     }
 
     /// Its value with all that is wrong taken out, if anything is left.
-    fn sound_value(&self, problems: &mut Vec<Problem>) -> Option<Value> {
+    fn sound_value(&self, mistakes: &mut Vec<Mistake>) -> Option<Value> {
         let mut check = |value: Value, offset| {
             let checked = accept(&self.path, value);
-            checked.map_err(|cause| problems.push(self.problem(offset, cause))).ok()
+            checked.map_err(|cause| mistakes.push(self.mistake(offset, cause))).ok()
         };
         let is_list_wanted = || accept(&self.path, Value::Array(Vec::new())).is_ok();
         match self.value.as_array().filter(|list| !list.is_empty() && is_list_wanted()) {
@@ -48,11 +48,11 @@ impl Entry {
 }
 
 /// The config that the sound entries make, and the keys in them that mean nothing.
-pub fn assemble(entries: &[Entry], problems: &mut Vec<Problem>) -> (Config, Vec<String>) {
+pub fn assemble(entries: &[ConfigEntry], mistakes: &mut Vec<Mistake>) -> (Config, Vec<String>) {
     // Nearly every file is sound as a whole, and the hook reads it on every call.
     let mut whole = Table::new();
     let is_plain =
-        |it: &Entry| !is_garbled(&it.value) && insert(&mut whole, &it.path, it.value.clone());
+        |it: &ConfigEntry| !is_garbled(&it.value) && insert(&mut whole, &it.path, it.value.clone());
     if entries.iter().all(is_plain)
         && let Ok(assembled) = deserialize(whole)
     {
@@ -60,14 +60,14 @@ pub fn assemble(entries: &[Entry], problems: &mut Vec<Problem>) -> (Config, Vec<
     }
     let mut sound = Table::new();
     for entry in entries {
-        if let Some(value) = entry.sound_value(problems)
+        if let Some(value) = entry.sound_value(mistakes)
             && !insert(&mut sound, &entry.path, value)
         {
-            problems.push(entry.problem(entry.offset, "it is set twice, and the first counts"));
+            mistakes.push(entry.mistake(entry.offset, "it is set twice, and the first counts"));
         }
     }
     deserialize(sound).unwrap_or_else(|cause| {
-        problems.push(Problem { offset: 0, key: String::new(), cause });
+        mistakes.push(Mistake { offset: 0, key: String::new(), cause });
         Default::default()
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::entries::{self, Problem};
+use super::entries::{self, Mistake};
 use super::policy::Config;
 use super::syntax;
 use crate::model::text::{cut, inline};
@@ -12,9 +12,9 @@ pub const PATH: &str = ".signalbox/config.toml";
 /// What `init` writes: every key, commented out, with its default.
 pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
 const SIZE_LIMIT: u64 = 1 << 20;
-/// With more problems than this, it is some other kind of file.
+/// With more mistakes than this, it is some other kind of file.
 const MOST_NAMED: usize = 50;
-const PROBLEM_LENGTH: usize = 200;
+const MISTAKE_LENGTH: usize = 200;
 
 /// A config with whatever was wrong in its file.
 #[derive(Debug, Default)]
@@ -37,29 +37,29 @@ pub fn load(main_checkout: &Path) -> Loaded {
 }
 
 fn parse(path: &Path, text: &str) -> Loaded {
-    let mut problems = Vec::new();
-    let entries = syntax::read(text, &mut problems);
-    let (config, unknown_keys) = entries::assemble(&entries, &mut problems);
-    let error = (!problems.is_empty()).then(|| describe(path, text, problems));
+    let mut mistakes = Vec::new();
+    let entries = syntax::read(text, &mut mistakes);
+    let (config, unknown_keys) = entries::assemble(&entries, &mut mistakes);
+    let error = (!mistakes.is_empty()).then(|| describe(path, text, mistakes));
     Loaded { config, error, unknown_keys }
 }
 
-fn describe(path: &Path, text: &str, mut problems: Vec<Problem>) -> String {
-    problems.sort_by_key(|problem| problem.offset);
+fn describe(path: &Path, text: &str, mut mistakes: Vec<Mistake>) -> String {
+    mistakes.sort_by_key(|mistake| mistake.offset);
     let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-    let line = |problem: &Problem| breaks.partition_point(|&at| at < problem.offset) + 1;
+    let line = |mistake: &Mistake| breaks.partition_point(|&at| at < mistake.offset) + 1;
     // One slip can draw several complaints from the parser.
-    problems.dedup_by(|later, first| line(later) == line(first) && later.key == first.key);
-    let name = |problem: &Problem| {
-        let what = match problem.key.as_str() {
-            "" => problem.cause.clone(),
-            key => format!("`{key}`: {}", problem.cause),
+    mistakes.dedup_by(|later, first| line(later) == line(first) && later.key == first.key);
+    let name = |mistake: &Mistake| {
+        let what = match mistake.key.as_str() {
+            "" => mistake.cause.clone(),
+            key => format!("`{key}`: {}", mistake.cause),
         };
-        format!("{}:{}: {}", path.display(), line(problem), inline(&cut(&what, PROBLEM_LENGTH)))
+        format!("{}:{}: {}", path.display(), line(mistake), inline(&cut(&what, MISTAKE_LENGTH)))
     };
-    let mut named: Vec<_> = problems.iter().take(MOST_NAMED).map(name).collect();
-    if problems.len() > MOST_NAMED {
-        named.push(format!("and {} more", problems.len() - MOST_NAMED));
+    let mut named: Vec<_> = mistakes.iter().take(MOST_NAMED).map(name).collect();
+    if mistakes.len() > MOST_NAMED {
+        named.push(format!("and {} more", mistakes.len() - MOST_NAMED));
     }
     named.join("; ")
 }

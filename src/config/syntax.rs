@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
 
-use super::entries::{Entry, Problem};
+use super::entries::{ConfigEntry, Mistake};
 
 /// Names below a section's keys, such as an MCP server's, are the user's own and keep their case.
 const CASELESS_DEPTH: usize = 2;
@@ -17,9 +17,9 @@ const CASELESS_DEPTH: usize = 2;
 const DELIMITERS: [(&str, &str); 3] = [("\"\"\"", "\"\"\""), ("'''", "'''"), ("{", "}")];
 
 /// The file's entries, in its order.
-pub fn read(text: &str, problems: &mut Vec<Problem>) -> Vec<Entry> {
+pub fn read(text: &str, mistakes: &mut Vec<Mistake>) -> Vec<ConfigEntry> {
     let mut reader =
-        Reader { text, start: 0, bad_spots: Vec::new(), entries: Vec::new(), problems };
+        EntryReader { text, start: 0, bad_spots: Vec::new(), entries: Vec::new(), mistakes };
     match DeTable::parse(text) {
         Ok(table) => reader.table(&[], table.into_inner()),
         Err(_) => reader.statements(),
@@ -28,17 +28,17 @@ pub fn read(text: &str, problems: &mut Vec<Problem>) -> Vec<Entry> {
     reader.entries
 }
 
-struct Reader<'a> {
+struct EntryReader<'a> {
     /// The part of the file that is being read, and where it starts.
     text: &'a str,
     start: usize,
     /// Where in that part the parser found errors.
     bad_spots: Vec<usize>,
-    entries: Vec<Entry>,
-    problems: &'a mut Vec<Problem>,
+    entries: Vec<ConfigEntry>,
+    mistakes: &'a mut Vec<Mistake>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EntryReader<'a> {
     fn statements(&mut self) {
         let file = self.text;
         let mut section = Vec::new();
@@ -69,7 +69,8 @@ impl<'a> Reader<'a> {
                 other => {
                     let offset = self.start + span.start;
                     let value = self.value(&path, Spanned::new(span, other));
-                    let entry = |value| Entry { path, value, offset, element_offsets: Vec::new() };
+                    let entry =
+                        |value| ConfigEntry { path, value, offset, element_offsets: Vec::new() };
                     self.entries.extend(value.map(entry));
                 }
             }
@@ -92,19 +93,19 @@ impl<'a> Reader<'a> {
         }
         if was_empty || !values.is_empty() {
             let offset = self.start + at;
-            self.entries.push(Entry { path, value: values.into(), offset, element_offsets });
+            self.entries.push(ConfigEntry { path, value: values.into(), offset, element_offsets });
         }
     }
 
     fn value(&mut self, path: &[String], value: Spanned<DeValue<'_>>) -> Option<Value> {
         let offset = self.start + value.span().start;
-        let problem = |error: toml::de::Error| Problem {
+        let mistake = |error: toml::de::Error| Mistake {
             offset,
             key: path.last().cloned().unwrap_or_default(),
             cause: error.message().to_owned(),
         };
         let converted = Value::deserialize(ValueDeserializer::from(value));
-        converted.map_err(|error| self.problems.push(problem(error))).ok()
+        converted.map_err(|error| self.mistakes.push(mistake(error))).ok()
     }
 
     /// Whether the lines that `span` is on are free of errors.
@@ -127,7 +128,7 @@ impl<'a> Reader<'a> {
             let spot = error.span().map_or(0, |span| span.start).min(self.text.trim_end().len());
             let key = self.text.split(['=', '\n']).next().unwrap_or_default().trim().to_owned();
             let cause = error.message().to_owned();
-            self.problems.push(Problem { offset: self.start + spot, key, cause });
+            self.mistakes.push(Mistake { offset: self.start + spot, key, cause });
             self.bad_spots.push(spot);
         }
         table.into_inner()
