@@ -51,6 +51,16 @@ pub enum Rule {
     Vanished,
 }
 
+impl Rule {
+    pub fn setting(self) -> &'static str {
+        match self {
+            Self::Overwrite | Self::Vanished => "hold",
+            Self::Lane => "zone",
+            rule => rule.into(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -101,7 +101,7 @@ fn answer_in(project: &Project, event: &HookEvent, reading: &Reading) -> Result<
         || Ok::<_, color_eyre::Report>(delivery::earlier(project, &actor, event)?.is_none());
     if is_new()? {
         settle_calls(project, &actor, event)?;
-        if let Moment::Prompt(text) = &event.moment {
+        if let Moment::Prompt(crate::model::hook::Prompt::Typed(text)) = &event.moment {
             gate::scope::hear_prompt(project, &actor, text)?;
         }
     }
@@ -146,7 +146,9 @@ fn settle_calls(project: &Project, actor: &Actor, event: &HookEvent) -> Result<(
 fn follow_up(project: &Project, actor: &Actor, event: &HookEvent, seq: Seq) -> Result<()> {
     runs::watch::witness(project, actor, event)?;
     match &event.moment {
-        Moment::Prompt(text) => requests::approve_from_prompt(project, actor, text)?,
+        Moment::Prompt(crate::model::hook::Prompt::Typed(text)) => {
+            requests::approve_from_prompt(project, actor, text)?
+        }
         Moment::Compaction => orientation::after_compaction(project, actor)?,
         Moment::SubagentStart { call: Some(id) } => open_task(project, actor, event, id, seq)?,
         Moment::SubagentStop { child, .. } => {
@@ -232,10 +234,15 @@ fn describe(project: &Project, event: &HookEvent) -> (EventKind, String) {
         Moment::SessionStart { .. } => {
             (EventKind::SessionStart, headline(event.details.model.as_deref().unwrap_or_default()))
         }
-        Moment::Prompt(text) if mail::is_injected(text) => {
+        Moment::Prompt(crate::model::hook::Prompt::Typed(text)) if mail::is_injected(text) => {
             (EventKind::Activity, "continued for its mail".to_owned())
         }
-        Moment::Prompt(text) => (EventKind::Prompt, headline(text)),
+        Moment::Prompt(crate::model::hook::Prompt::Notification) => {
+            (EventKind::Activity, String::new())
+        }
+        Moment::Prompt(crate::model::hook::Prompt::Typed(text)) => {
+            (EventKind::Prompt, headline(text))
+        }
         Moment::BeforeTool(call) => (EventKind::Tool, describe_call(project, event, call)),
         Moment::AfterTool(call, Outcome::Done) => {
             (EventKind::ToolDone, describe_call(project, event, call))

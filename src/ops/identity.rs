@@ -123,7 +123,7 @@ fn register(project: &Project, event: &HookEvent) -> Result<Conversation> {
 
 fn is_in_doubt(project: &Project, event: &HookEvent, actor: &Actor) -> Result<bool> {
     let is_guess = actor.conversation.link == Link::Provisional || actor.session.unlinked;
-    let names_parent = matches!(event.lineage, Lineage::ChildOf(_) | Lineage::ChildOfCall(_));
+    let names_parent = matches!(event.lineage, Lineage::ChildOf(_));
     Ok(is_guess && event.lineage == Lineage::Chat
         || names_parent && actor.conversation.link != Link::Subagent
         || actor.session.root.is_none() && root_of(project, event).is_some()
@@ -168,10 +168,6 @@ fn named_parent(project: &Project, event: &HookEvent) -> Result<Option<SessionId
         Lineage::Chat => Ok(None),
         Lineage::ChildOf(parent) if *parent == event.conversation => Ok(None),
         Lineage::ChildOf(parent) => session_of(parent).map(Some),
-        Lineage::ChildOfCall(id) => {
-            let calls = project.store.open_calls()?;
-            Ok(calls.iter().find(|call| call.id.as_ref() == Some(id)).map(|call| call.session))
-        }
         Lineage::Unknown => {
             let parent = runtimes::cursor::parent_on_disk(&event.conversation);
             parent

@@ -57,7 +57,8 @@ pub fn observe(
 
 fn advance(session: &mut Session, actor: &Actor, moment: &Moment, in_turn: bool, seq: Seq) {
     let is_chat = !actor.conversation.link.is_subagent();
-    let is_injected = matches!(moment, Moment::Prompt(text) if super::mail::is_injected(text));
+    let is_injected = matches!(moment, Moment::Prompt(crate::model::hook::Prompt::Typed(text)) if super::mail::is_injected(text))
+        || matches!(moment, Moment::Prompt(crate::model::hook::Prompt::Notification));
     let (phase, starts_turn) = match moment {
         Moment::Prompt(_) => (State::Working, is_chat && !is_injected || !in_turn),
         Moment::BeforeTool(_) | Moment::SubagentStart { .. } | Moment::Heartbeat(_) => {
@@ -75,7 +76,7 @@ fn advance(session: &mut Session, actor: &Actor, moment: &Moment, in_turn: bool,
         session.turn = seq;
     }
     match moment {
-        Moment::Prompt(text) if is_chat && !is_injected => {
+        Moment::Prompt(crate::model::hook::Prompt::Typed(text)) if is_chat && !is_injected => {
             session.task =
                 Some(headline(text)).filter(|task| !task.is_empty()).or(session.task.take());
             (session.tool, session.continued) = (None, false);

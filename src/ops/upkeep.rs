@@ -4,8 +4,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use color_eyre::Result;
@@ -98,10 +96,7 @@ fn rounds(project: &Project) -> Result<()> {
 pub(super) fn start_worker_if_needed(project: &Project) {
     let start = || -> io::Result<()> {
         if project.needs_upkeep.take() && duty(&project.repo)?.is_some() {
-            // With no pipe and a process group of its own, no runtime waits for it or kills it.
-            let mut worker = Command::new(std::env::current_exe()?);
-            worker.arg(WORKER_COMMAND).current_dir(&project.repo.main).process_group(0);
-            worker.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+            crate::os::program::detach(&[WORKER_COMMAND], &project.repo.main, None)?;
         }
         Ok(())
     };

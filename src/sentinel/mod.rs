@@ -177,7 +177,7 @@ pub struct Leeway<'a> {
 
 /// Applies policy and grants. If anything still refuses, the weightiest refusal comes first.
 pub fn weigh(mut findings: Vec<Finding>, leeway: &Leeway<'_>) -> Vec<Finding> {
-    findings.retain(|finding| leeway.rules.level(finding.rule) != Level::Off);
+    findings.retain(|finding| leeway.rules.level(finding.rule.setting()) != Level::Off);
     for finding in findings.iter_mut().filter(|finding| finding.stance.refuses()) {
         let granted = |subject: &String| {
             leeway.grants.iter().any(|grant| (grant.0, &grant.1) == (finding.rule, subject))
@@ -186,7 +186,7 @@ pub fn weigh(mut findings: Vec<Finding>, leeway: &Leeway<'_>) -> Vec<Finding> {
             matches!(&finding.stance, Stance::RefuseOnce(key) if granted(key) && !leeway.duplicate);
         if is_repeat || finding.subjects().any(|subject| granted(&subject)) {
             finding.stance = Stance::Excused;
-        } else if leeway.off || leeway.rules.level(finding.rule) == Level::Warn {
+        } else if leeway.off || leeway.rules.level(finding.rule.setting()) == Level::Warn {
             finding.stance = Stance::Notice;
         }
     }

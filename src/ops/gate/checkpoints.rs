@@ -330,5 +330,5 @@ fn is_eventful(inquiry: &Inquiry<'_>, step: &ChangedFile) -> Result<bool> {
 }
 
 fn judges_tests(project: &Project) -> bool {
-    project.config.rules.level(Rule::Test) != config::Level::Off
+    project.config.rules.level(Rule::Test.setting()) != config::Level::Off
 }

@@ -280,8 +280,8 @@ fn in_zones(
 pub(super) fn apply_policy(config: &Config, findings: &mut Vec<Finding>) {
     findings.retain_mut(|finding| {
         let level = match finding.rule {
-            Check::FrozenPath => config.rules.level(Rule::Frozen),
-            rule if rule.weakens_a_test() => config.rules.level(Rule::Test),
+            Check::FrozenPath => config.rules.level(Rule::Frozen.setting()),
+            rule if rule.weakens_a_test() => config.rules.level(Rule::Test.setting()),
             _ => return true,
         };
         if level == config::Level::Warn {

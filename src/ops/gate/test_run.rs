@@ -1,15 +1,13 @@
 //! Runs a command on the tests that a change affects.
 
-use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use color_eyre::Result;
-use color_eyre::eyre::Context;
 
 use crate::model::gate::{ChangedFile, Check, Finding, Level};
 use crate::model::text::{headline, some_of};
-use crate::os::files;
+use crate::os::{files, program};
+use crate::repo::Repo;
 use crate::sentinel::gate::review::affected_tests;
 
 /// The affected test files are its arguments, `"$@"`. Its exit status alone is the verdict.
@@ -22,16 +20,20 @@ pub fn run(
     let read = |path: &str| Some(files::read(&checkout.join(path)).ok()??.bytes);
     let tests = affected_tests(changed, paths, &read);
     let Some(first) = tests.first() else { return Ok(None) };
-    let mut command = Command::new("sh");
     // With `./`, no file's name can pass for an option.
-    command.args(["-c", line, "sh"]).args(tests.iter().map(|test| format!("./{test}")));
-    // Inside a git hook these would turn a test's own git commands on this repository.
-    for name in crate::os::shell::GIT_HOOK_VARIABLES {
-        command.env_remove(name);
-    }
-    command.current_dir(checkout).stdin(Stdio::null()).stdout(io::stderr());
-    let status = command.status().wrap_err("cannot run the test command")?;
+    let arguments: Vec<_> = tests.iter().map(|test| format!("./{test}")).collect();
+    let limit = Repo::discover(checkout)
+        .map(|repo| crate::config::load(&repo.main))
+        .unwrap_or_default()
+        .config
+        .gate
+        .timeout;
+    let Err(status) =
+        program::run_line(line, &arguments, checkout, limit, |line| eprintln!("{line}"))
+    else {
+        return Ok(None);
+    };
     let message = format!("`{}` failed on {} ({status})", headline(line), some_of(&tests, 3));
     let finding = Finding::new(Check::FailingTests, first, 1, &message, ["", ""]);
-    Ok((!status.success()).then_some(Finding { level: Level::Fail, ..finding }))
+    Ok(Some(Finding { level: Level::Fail, ..finding }))
 }

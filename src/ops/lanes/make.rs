@@ -14,7 +14,7 @@ use crate::model::request::{Collision, RequestState, Rule};
 use crate::model::session::{Runtime, Session};
 use crate::model::text::{headline, inline, some_of};
 use crate::ops::{Actor, Project, requests, sessions, trust};
-use crate::os::shell;
+use crate::os::program;
 use crate::repo::{Repo, worktree};
 
 /// Wires a new lane for hooks. That is a job for the layer above, so the door passes it in.
@@ -194,7 +194,7 @@ pub(super) fn run_trusted(
     trust::require(project, command)?;
     let shown = headline(command);
     progress(&format!("$ {shown}"));
-    shell::run(command, arguments, dir, project.config.lanes.timeout, |line| progress(&line))
+    program::run_line(command, arguments, dir, project.config.lanes.timeout, |line| progress(&line))
         .map_err(|error| eyre!("`{shown}` {error}"))
 }
 

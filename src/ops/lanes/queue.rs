@@ -5,9 +5,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use color_eyre::Result;
 use color_eyre::eyre::WrapErr;
@@ -35,13 +33,9 @@ pub(super) struct Ticket {
 impl Ticket {
     /// Passes it to a process that outlives this one.
     pub fn hand_off(self, repo: &Repo) -> Result<()> {
-        let mut runner = Command::new(std::env::current_exe()?);
-        runner.args(["lane", RUNNER, &self.id.to_string()]).current_dir(&repo.main);
-        // A lock goes with the open file, so it is never free in between.
-        runner.stdin(self.lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-        let mut runner = runner.spawn().wrap_err("cannot start the landing")?;
-        std::thread::spawn(move || runner.wait());
-        Ok(())
+        let arguments = ["lane", RUNNER, &self.id.to_string()];
+        crate::os::program::detach(&arguments, &repo.main, Some(self.lock))
+            .wrap_err("cannot start the landing")
     }
 }
 

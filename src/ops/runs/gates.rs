@@ -11,7 +11,7 @@ use crate::model::text::{count, cut, headline, quoted, some_of};
 use crate::model::workflow::{Gate, Name, PREFIX};
 use crate::ops::gate::report::{self, Compared, Options};
 use crate::ops::{Project, requests, trust};
-use crate::os::shell::{self, ShellError};
+use crate::os::program::{self, ProgramError};
 use crate::repo::{Repo, git, library};
 
 pub const NO_TEST_COMMAND: &str = "no test command is known: the operator sets `[workflows] test`";
@@ -53,13 +53,14 @@ fn command(project: &Project, checkout: &Path, line: &str, succeeds: bool) -> Re
         return Ok(Evidence::new(false, detail));
     }
     let mut tail = VecDeque::new();
-    let outcome = shell::run(&line, &[], checkout, project.config.workflows.timeout, |line| {
-        tail.drain(..(tail.len() + 1).saturating_sub(LINES_KEPT));
-        tail.push_back(cut(&line, LINE_LIMIT));
-    });
+    let outcome =
+        program::run_line(&line, &[], checkout, project.config.workflows.timeout, |line| {
+            tail.drain(..(tail.len() + 1).saturating_sub(LINES_KEPT));
+            tail.push_back(cut(&line, LINE_LIMIT));
+        });
     let passed = match &outcome {
         Ok(()) => succeeds,
-        Err(ShellError::Failed(status)) => {
+        Err(ProgramError::Failed(status)) => {
             !succeeds && status.code().is_some_and(|code| !NOT_RUN.contains(&code))
         }
         Err(_) => false,

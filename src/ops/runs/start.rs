@@ -10,7 +10,7 @@ use crate::model::text::{cut, headline, inline};
 use crate::model::workflow::{Definition, Gate};
 use crate::ops::lanes::make::{self, Wire};
 use crate::ops::{Actor, Project, Refusal, mail, sessions, trust};
-use crate::os::shell;
+use crate::os::program;
 use crate::repo::{git, library};
 
 const TITLE_LIMIT: usize = 200;
@@ -207,7 +207,7 @@ fn printed_by(project: &Project, command: &str) -> Result<Vec<String>> {
     // A warning on stderr is not a ticket.
     let quiet = format!("exec 2>/dev/null\n{command}");
     let mut lines = Vec::new();
-    shell::run(&quiet, &[], &project.repo.main, project.config.workflows.timeout, |line| {
+    program::run_line(&quiet, &[], &project.repo.main, project.config.workflows.timeout, |line| {
         lines.extend((lines.len() <= MOST_TICKETS && !line.is_empty()).then_some(line));
     })
     .map_err(|error| eyre!("`{}` {error}; run it to see why", headline(command)))?;
