@@ -5,8 +5,10 @@
 mod app;
 mod cli;
 mod config;
+mod core;
 mod demo;
 mod doctor;
+mod features;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod hooks;
@@ -14,13 +16,13 @@ mod hooks;
 mod manual;
 mod mcp;
 mod model;
-mod ops;
 mod os;
 mod postgres;
 mod repo;
 mod report;
 mod runtimes;
 mod sentinel;
+mod service;
 mod setup;
 mod store;
 mod syntax;

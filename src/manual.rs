@@ -9,9 +9,9 @@ use crate::app::NAVIGATION;
 use crate::app::actions::AppliesTo;
 use crate::app::pages::PAGES;
 use crate::cli::Cli;
-use crate::config;
 use crate::mcp::tool::{McpTool, ParameterKind, ToolParameter};
 use crate::mcp::tools::TOOLS;
+use crate::sentinel::rules::POLICY_TEMPLATE;
 
 fn page(title: &str, opening: &str, body: &str) -> String {
     format!("<!-- Made from the code by src/manual.rs. -->\n# {title}\n\n{opening}\n{body}")
@@ -112,7 +112,7 @@ fn keys() {
 #[test]
 fn configuration() {
     let mut body = String::new();
-    for paragraph in config::TEMPLATE.split("\n\n").skip(1) {
+    for paragraph in POLICY_TEMPLATE.split("\n\n").skip(1) {
         let (before, rest) = paragraph.split_once('[').unwrap();
         let (name, keys) = rest.split_once("]\n").unwrap();
         let (mut rows, mut meaning) = (Vec::new(), Vec::new());

@@ -8,6 +8,7 @@ pub mod runs;
 pub mod team;
 
 pub use self::layout::{ago, section, table};
+use crate::core::mail::messages::Letter;
 use crate::model::event::Event;
 use crate::model::mail::{Handoff, HandoffState};
 use crate::model::pattern::Pattern;
@@ -16,9 +17,8 @@ use crate::model::session::State;
 use crate::model::text::{count, cut, some_of};
 use crate::model::time::{Time, brief};
 use crate::model::zone::Terms;
-use crate::ops::check::Checked;
-use crate::ops::mail::Letter;
-use crate::ops::status::{Claim, ClaimKind, SessionStatus, Status};
+use crate::service::check::Checked;
+use crate::service::status::{Claim, ClaimKind, SessionStatus, Status};
 
 pub fn status(status: &Status) -> String {
     let present = status.sessions.iter().filter(|session| session.state != State::Ended);
@@ -85,7 +85,13 @@ pub fn event(event: &Event) -> String {
 pub fn checked(checked: &Checked) -> String {
     let verdict = if checked.free { "free" } else { "blocked" };
     let reasons = checked.claims.iter().map(|claim| format!("\n  {}", claim.message));
-    format!("{}: {verdict}{}", quote::path(&checked.path), reasons.collect::<String>())
+    let rules = checked
+        .rules
+        .iter()
+        .map(|it| [format!("  {}", it.rule), it.answer.to_string(), it.facts.join("; ")]);
+    let rules =
+        if checked.rules.is_empty() { String::new() } else { format!("\n\n{}", table(rules)) };
+    format!("{}: {verdict}{}{rules}", quote::path(&checked.path), reasons.collect::<String>())
 }
 
 pub fn claimed(owner: &str, zones: &[Terms]) -> String {
@@ -109,10 +115,6 @@ pub fn released(patterns: &[Pattern]) -> String {
             some_of(patterns.iter().map(|it| quote::path(it.to_string())), 10)
         ),
     }
-}
-
-pub fn sent(recipients: &[String]) -> String {
-    format!("Sent to {}", some_of(recipients, 10))
 }
 
 pub fn letters(letters: &[Letter]) -> String {

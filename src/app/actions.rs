@@ -6,8 +6,9 @@ use color_eyre::Result;
 
 use super::scene::Scene;
 use super::subject::Subject;
+use crate::core::sessions::actor::Actor;
 use crate::model::health::Finding;
-use crate::ops::{Actor, Project};
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 
 pub struct KeyBinding {

@@ -6,13 +6,14 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use super::slow_facts::SlowFacts;
+use crate::core::sessions::control;
 use crate::model::event::Event;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::mail::Mail;
 use crate::model::request::{Collision, Request};
 use crate::model::session::{OPERATOR_NAME, Session};
 use crate::model::time::{Time, millis};
-use crate::ops::{Project, control};
+use crate::service::project::Project;
 
 /// How many events the Log view goes back.
 const FEED_LENGTH: u32 = 2000;
@@ -49,7 +50,7 @@ impl Dashboard {
         self.requests = store.open_requests()?;
         self.losses = store.open_losses()?;
         self.letters = store.unread(SessionId::OPERATOR)?;
-        self.off_until = control::off_until(project)?;
+        self.off_until = control::off_until(&project.store)?;
         let newest = store.last_seq()?;
         // The store was replaced by one with less history.
         if newest < self.seq() {

@@ -8,9 +8,14 @@ use color_eyre::Result;
 
 use super::message::{RoomMessage, RoomSender};
 use super::slow_facts::SlowFacts;
+use crate::core::claims::holds;
+use crate::core::sessions::actor::Actor;
 use crate::doctor::{self, Depth};
+use crate::features::lanes::{self, watch};
+use crate::features::team;
 use crate::model::ids::Digest;
-use crate::ops::{Actor, Project, holds, lanes, team, trust, upkeep, watch};
+use crate::service::project::Project;
+use crate::service::{self, trust, upkeep};
 use crate::setup::OwnedSite;
 
 /// With no event to wake it, it still looks this often, for edits that no hook saw.
@@ -23,7 +28,7 @@ struct Gatherer {
     owned_site: OwnedSite,
     slow_facts: SlowFacts,
     duty: Option<File>,
-    patrol: lanes::watch::Patrol,
+    patrol: watch::Patrol,
     /// What the holds were worked out from.
     basis: Option<Digest>,
     last_checkup: Option<(Instant, Digest)>,
@@ -56,27 +61,28 @@ pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
 impl Gatherer {
     fn round(&mut self) -> Result<()> {
         let project = Project::open(self.owned_site.repo.clone())?;
-        let basis = watch::basis_of_holds(&project)?;
+        let basis = service::watch::basis_of_holds(&project)?;
         if self.basis != Some(basis) {
-            self.slow_facts.holds = holds::current(&project)?;
+            self.slow_facts.holds = holds::current(&project.store, &project.config.sentinel)?;
             self.basis = Some(basis);
         }
-        upkeep::tidy(&project, Some(&Actor::operator(&project)?))?;
+        upkeep::tidy(&project, Some(&Actor::operator(&project.store)?))?;
         // Of two control rooms, one does the upkeep for both.
         if self.duty.is_none() {
             self.duty = upkeep::duty(&project.repo)?;
         }
         if self.duty.is_some() {
-            self.patrol.step(&project)?;
+            self.patrol.step(&project.store, &project.repo, &project.config.lanes)?;
             upkeep::round(&project)?;
         }
-        self.slow_facts.lanes = lanes::statuses(&project)?;
+        self.slow_facts.lanes = lanes::status::statuses(&project.store, &project.repo)?;
         (self.slow_facts.forecast, self.slow_facts.forecast_failure) =
-            lanes::watch::latest(&project)?;
-        let joined = team::status::freshness(&project)?;
-        self.slow_facts.team = joined.map(|_| team::status::status(&project)).transpose()?;
+            watch::latest(&project.store, &project.repo)?;
+        let joined = team::status::freshness(&project.store, &project.repo)?;
+        self.slow_facts.team =
+            joined.map(|_| team::status::status(&project.store, &project.repo)).transpose()?;
         self.slow_facts.untrusted = trust::untrusted(&project)?;
-        let signs = watch::signs_of_health(&project)?;
+        let signs = service::watch::signs_of_health(&project)?;
         if self.last_checkup.is_none_or(|(at, seen)| at.elapsed() >= CHECKUP_EVERY || seen != signs)
         {
             self.slow_facts.health = Some(doctor::examine(self.owned_site.site(), Depth::Quick));

@@ -33,7 +33,8 @@ use tokio::time::{Instant, MissedTickBehavior};
 pub use self::input::NAVIGATION;
 use self::message::{RoomMessage, RoomSender};
 use self::state::App;
-use crate::ops::{Project, team};
+use crate::service::follow;
+use crate::service::project::Project;
 use crate::setup::Site;
 use crate::store::{LOG_FILE, MAP_DIR};
 
@@ -48,7 +49,7 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
     let mut app = App::new(Project::open(site.repo.clone())?, site.into(), post.clone())?;
     // Without it, as when the system has no watches left, the tick still finds everything.
     let _watcher = watch(&site.repo.state_dir(), post.clone());
-    let _follower = team::follow::in_background(site.repo.clone());
+    let _follower = follow::in_background(site.repo.clone());
     if let Some(captions) = captions {
         let post = post.clone();
         std::thread::spawn(move || {

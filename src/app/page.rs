@@ -7,7 +7,7 @@ use super::board::Dashboard;
 use super::panel::Panel;
 use super::scene::Scene;
 use super::subject::Subject;
-use crate::ops::Project;
+use crate::service::project::Project;
 use crate::views::Split;
 use crate::views::detail::Detail;
 

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 use super::board::Dashboard;
 use crate::model::ids::SessionId;
 use crate::model::time::{Time, brief};
-use crate::ops::Project;
+use crate::service::project::Project;
 use crate::setup::OwnedSite;
 use crate::views::ink;
 

@@ -1,10 +1,11 @@
 //! What takes git or a parser to find out, and so is gathered off the drawing thread.
 
+use crate::core::requests::trust::DeclaredCommand;
+use crate::features::lanes::status::LaneStatus;
+use crate::features::team::status::TeamStatus;
 use crate::model::change::Hold;
 use crate::model::forecast::Forecast;
 use crate::model::health::Finding;
-use crate::ops::lanes::LaneStatus;
-use crate::ops::{team, trust};
 
 #[derive(Clone, Default)]
 pub struct SlowFacts {
@@ -12,8 +13,8 @@ pub struct SlowFacts {
     pub lanes: Vec<LaneStatus>,
     pub forecast: Forecast,
     pub forecast_failure: Option<String>,
-    pub team: Option<team::status::TeamStatus>,
-    pub untrusted: Vec<trust::Command>,
+    pub team: Option<TeamStatus>,
+    pub untrusted: Vec<DeclaredCommand>,
     /// `None` until the first examination is in.
     pub health: Option<Vec<Finding>>,
 }

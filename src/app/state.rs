@@ -18,10 +18,11 @@ use super::selection::RowSelection;
 use super::slow_facts::SlowFacts;
 use super::subject::Subject;
 use super::{gatherer, terminal};
+use crate::core::sessions::actor::Actor;
+use crate::core::sessions::presence::Presence;
 use crate::model::health::Finding;
 use crate::model::ids::Seq;
-use crate::ops::presence::Presence;
-use crate::ops::{Actor, Project};
+use crate::service::project::Project;
 use crate::setup::OwnedSite;
 use crate::views::detail::Detail;
 use crate::views::{Hits, Scroll, ink};
@@ -265,8 +266,8 @@ impl App {
         let post = self.post.clone();
         self.jobs_running += 1;
         std::thread::spawn(move || {
-            let outcome =
-                Project::open(repo).and_then(|project| job(&project, &Actor::operator(&project)?));
+            let outcome = Project::open(repo)
+                .and_then(|project| job(&project, &Actor::operator(&project.store)?));
             post.send(RoomMessage::Done(outcome, form)).ok();
         });
     }

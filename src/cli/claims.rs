@@ -10,12 +10,14 @@ use serde_json::json;
 use super::console::Console;
 use super::context::{enter, here};
 use super::exit::verdict;
+use crate::core::claims::zones::NewZones;
+use crate::core::sessions::actor::session_called;
+use crate::features::team::sync;
 use crate::model::time::parse_duration;
 use crate::model::zone::Mode;
-use crate::ops::zones::Wish;
-use crate::ops::{check, team, zones};
 use crate::report;
 use crate::report::team::{Meanwhile, with_outage};
+use crate::service::{check, claims};
 
 #[derive(Args)]
 pub struct ClaimArgs {
@@ -37,17 +39,17 @@ impl ClaimArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let reason = &self.reason.unwrap_or_default();
-        let wish = Wish {
+        let wanted = NewZones {
             patterns: &self.patterns,
             from: &here()?,
             mode: self.mode,
             reason,
             term: self.term,
         };
-        let zones = zones::claim(&project, &actor, &wish)?;
+        let zones = claims::claim(&project, &actor, &wanted)?;
         let owner = &actor.session.name;
         let claimed: Vec<_> = zones.iter().map(|zone| zone.pattern.to_string()).collect();
-        let local_only = team::outage(&project)?.is_some();
+        let local_only = sync::outage(&project.store)?.is_some();
         let words = with_outage(&project, report::claimed(owner, &zones), Meanwhile::LocalOnly)?;
         console
             .report(&json!({"owner": owner, "claimed": claimed, "local_only": local_only}), || {
@@ -71,10 +73,12 @@ impl ReleaseArgs {
         let (project, actor) = enter()?;
         let released = match &self.session {
             Some(name) => {
-                let session = project.session_called(name)?.id;
-                team::around(&project, || zones::release_session(&project, &actor, session))?
+                let session = session_called(&project.store, name)?.id;
+                sync::around(&project.store, &project.repo, || {
+                    claims::release_session(&project, &actor, session)
+                })?
             }
-            None => zones::release(&project, &actor, &here()?, &self.patterns)?,
+            None => claims::release(&project, &actor, &here()?, &self.patterns)?,
         };
         let patterns: Vec<_> = released.iter().map(ToString::to_string).collect();
         console.report(&json!({ "released": patterns }), || match self.session {
@@ -89,15 +93,19 @@ pub struct CheckArgs {
     /// Exit status 1 if writing all of any of them would be refused
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Show each rule's facts and answer
+    #[arg(long)]
+    explain: bool,
 }
 
 impl CheckArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
+        let check = if self.explain { check::explain } else { check::check };
         let files = self
             .paths
             .iter()
-            .map(|path| check::check(&project, &actor, &project.place(path)?))
+            .map(|path| check(&project, &actor, path))
             .collect::<Result<Vec<_>>>()?;
         console.report(&json!({ "files": files }), || {
             files.iter().map(report::checked).collect::<Vec<_>>().join("\n")
@@ -118,7 +126,7 @@ pub struct WaitArgs {
 impl WaitArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let file = check::wait(&project, &actor, &project.place(&self.path)?, self.timeout)?;
+        let file = check::wait(&project, &actor, &self.path, self.timeout)?;
         console.report(&file, || report::checked(&file))?;
         verdict(file.free)
     }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::model::text::printable;
-use crate::ops::Refusal;
+use crate::sentinel::refusal::Refusal;
 
 /// Whether anything written to stdout has failed to arrive. A static, as stdout is one.
 static OUTPUT_LOST: AtomicBool = AtomicBool::new(false);
@@ -78,7 +78,7 @@ impl Console {
         io::stdin().read_line(&mut answer)?;
         match answer.trim().to_lowercase().as_str() {
             "y" | "yes" => Ok(()),
-            _ => Err(Refusal("Nothing was changed.".to_owned()).into()),
+            _ => Err(Refusal::Declined.into()),
         }
     }
 }

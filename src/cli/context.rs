@@ -6,8 +6,10 @@ use color_eyre::Result;
 use color_eyre::eyre::WrapErr;
 
 use super::console;
+use crate::core::sessions::actor::Actor;
+use crate::core::sessions::caller;
 use crate::model::text::printable;
-use crate::ops::{Actor, Project, caller};
+use crate::service::project::Project;
 
 pub fn here() -> Result<PathBuf> {
     std::env::current_dir().wrap_err("the working directory is gone")
@@ -17,14 +19,14 @@ pub fn here() -> Result<PathBuf> {
 pub fn project() -> Result<Project> {
     let project = Project::find(&here()?)?;
     if let Some(error) = &project.config_error {
-        console::complain(&printable(&format!("warning: {error}; using the defaults")));
+        console::complain(&printable(&format!("warning: {error}; the default applies")));
     }
     Ok(project)
 }
 
 /// Who is running this command.
 pub fn caller(project: &Project) -> Result<Actor> {
-    caller::of_command(project, &arguments())
+    caller::of_command(&project.store, &arguments())
 }
 
 pub fn arguments() -> Vec<String> {

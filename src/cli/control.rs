@@ -7,9 +7,13 @@ use color_eyre::Result;
 
 use super::console::Console;
 use super::context::enter;
+use crate::core::requests::trust;
+use crate::core::sessions::actor::session_called;
+use crate::core::sessions::control;
+use crate::features::team::sync;
 use crate::model::ids::RequestId;
 use crate::model::time::{brief, parse_duration};
-use crate::ops::{control, gate, requests, team, trust};
+use crate::service::{self, requests};
 
 #[derive(Args)]
 pub struct ApproveArgs {
@@ -23,12 +27,13 @@ pub struct ApproveArgs {
 impl ApproveArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let approve = if self.file { gate::requests::approve_file } else { requests::approve };
-        let request = team::around(&project, || approve(&project, &actor, self.id))?;
+        let approve = if self.file { requests::approve_file } else { requests::approve };
+        let request =
+            sync::around(&project.store, &project.repo, || approve(&project, &actor, self.id))?;
         console.done(format!(
             "Approved request {} of {}",
             request.id,
-            project.name_of(request.session)?
+            project.store.name_of(request.session)?
         ))
     }
 }
@@ -46,12 +51,13 @@ impl RejectArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let reason = self.reason.unwrap_or_default();
-        let request =
-            team::around(&project, || requests::reject(&project, &actor, self.id, &reason))?;
+        let request = sync::around(&project.store, &project.repo, || {
+            requests::reject(&project, &actor, self.id, &reason)
+        })?;
         console.done(format!(
             "Rejected request {} of {}",
             request.id,
-            project.name_of(request.session)?
+            project.store.name_of(request.session)?
         ))
     }
 }
@@ -66,15 +72,15 @@ pub struct SessionArgs {
 impl SessionArgs {
     pub fn pause(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let session = project.session_called(&self.session)?;
-        control::pause(&project, &actor, session.id)?;
+        let session = session_called(&project.store, &self.session)?;
+        control::pause(&project.store, &actor, session.id)?;
         console.done(format!("Paused {}", session.name))
     }
 
     pub fn resume(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let session = project.session_called(&self.session)?;
-        control::resume(&project, &actor, session.id)?;
+        let session = session_called(&project.store, &self.session)?;
+        control::resume(&project.store, &actor, session.id)?;
         console.done(format!("Resumed {}", session.name))
     }
 }
@@ -89,7 +95,7 @@ pub struct OffArgs {
 impl OffArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        control::turn_off(&project, &actor, self.term)?;
+        control::turn_off(&project.store, &actor, self.term)?;
         console
             .done(format!("Guards are off for {}. Everything is still recorded.", brief(self.term)))
     }
@@ -97,7 +103,7 @@ impl OffArgs {
 
 pub fn on(console: Console) -> Result<()> {
     let (project, actor) = enter()?;
-    control::turn_on(&project, &actor)?;
+    control::turn_on(&project.store, &actor)?;
     console.done("Guards are on.")
 }
 
@@ -112,7 +118,7 @@ impl TrustArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         actor.require_operator("trust")?;
-        let commands = trust::untrusted(&project)?;
+        let commands = service::trust::untrusted(&project)?;
         if commands.is_empty() {
             return console.done("No command is waiting to be trusted.");
         }
@@ -120,7 +126,7 @@ impl TrustArgs {
             console.progress(&format!("{}:\n    {}", command.source, command.line))
         })?;
         console.confirm("Let Signalbox run these commands, with your rights?", self.yes)?;
-        trust::grant(&project, &actor, &commands)?;
+        trust::grant(&project.store, &actor, &commands)?;
         console.done("Trusted, until their text changes.")
     }
 }

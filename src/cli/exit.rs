@@ -6,7 +6,7 @@ use color_eyre::Result;
 
 use super::console;
 use crate::model::text::printable;
-use crate::ops::Refusal;
+use crate::sentinel::refusal::Refusal;
 
 const REFUSED: u8 = 1;
 const FAILED: u8 = 2;
@@ -24,5 +24,5 @@ pub fn status(outcome: Result<()>) -> ExitCode {
 
 /// Ends a command that has printed its findings with the status for a refusal, unless it `passed`.
 pub fn verdict(passed: bool) -> Result<()> {
-    if passed { Ok(()) } else { Err(Refusal(String::new()).into()) }
+    if passed { Ok(()) } else { Err(Refusal::Reported(String::new()).into()) }
 }

@@ -7,12 +7,16 @@ use serde_json::json;
 use super::console::Console;
 use super::context::{arguments, enter, here, project};
 use super::exit::verdict;
+use crate::core::claims::zones;
+use crate::core::sessions::actor::session_called;
+use crate::features::gate::report::{Compared, GateOptions};
+use crate::features::gate::{intents, scope};
 use crate::model::quote;
 use crate::model::text::some_of;
-use crate::ops::gate::report::{self as gates, Compared, Options};
-use crate::ops::gate::scope;
-use crate::ops::{Refusal, intents, repo_around, zones};
 use crate::report::gate as words;
+use crate::sentinel::refusal::Refusal;
+use crate::service::gate;
+use crate::service::project::{Project, repo_around};
 
 #[derive(Args)]
 pub struct GateArgs {
@@ -40,13 +44,12 @@ impl GateArgs {
             None if self.staged => Compared::Staged,
             None => Compared::WorkTree,
         };
-        let options = Options {
+        let options = GateOptions {
             compared,
             strict: self.strict,
             test_command: self.test_command.as_deref(),
-            arguments: &arguments(),
         };
-        let report = gates::run(repo_around(&here()?)?, &options)?;
+        let report = gate::run(&repo_around(&here()?)?, &arguments(), &options)?;
         let annotates =
             self.github || std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true");
         let is_clean = report.findings.is_empty() && report.warnings.is_empty();
@@ -57,7 +60,9 @@ impl GateArgs {
         let describe = if annotates { words::annotations } else { words::report };
         match console.report(&report, || describe(&report)) {
             // The git hook lets a commit through on an error, so a refusal has to outrank one.
-            Err(error) if report.fails() => Err(Refusal(format!("error: {error:#}")).into()),
+            Err(error) if report.fails() => {
+                Err(Refusal::Reported(format!("error: {error:#}")).into())
+            }
             printed => printed.and(verdict(!report.fails())),
         }
     }
@@ -75,11 +80,18 @@ pub struct IntentArgs {
 impl IntentArgs {
     pub fn run(self, console: Console) -> Result<()> {
         if self.text.is_empty() {
-            let entries = intents::entries(&project()?, self.last)?;
+            let Project { store, repo, config, .. } = project()?;
+            let entries = intents::entries(&store, &repo, config.gate.aggregate_window, self.last)?;
             return console.report(&json!({ "intents": entries }), || words::intents(&entries));
         }
         let (project, actor) = enter()?;
-        let stated = intents::state(&project, &actor, &self.text.join(" "))?;
+        let stated = intents::state(
+            &project.store,
+            &project.repo,
+            project.config.gate.aggregate_window,
+            &actor,
+            &self.text.join(" "),
+        )?;
         console.report(&stated, || words::stated(&stated))
     }
 }
@@ -100,13 +112,14 @@ pub struct ScopeArgs {
 impl ScopeArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let session = project.session_called(&self.session)?;
+        let session = session_called(&project.store, &self.session)?;
         let from = here()?;
         if self.clear || !self.patterns.is_empty() {
-            let patterns = self.patterns.iter().map(|text| zones::pattern(&project, &from, text));
-            scope::set(&project, &actor, &session, patterns.collect::<Result<_>>()?)?;
+            let patterns =
+                self.patterns.iter().map(|text| zones::pattern(&project.repo, &from, text));
+            scope::set(&project.store, &actor, &session, patterns.collect::<Result<_>>()?)?;
         }
-        let scope = scope::of(&project, session.id)?;
+        let scope = project.store.scope(session.id)?.written();
         console.report(&json!({"session": session.name, "scope": scope}), || match scope.len() {
             0 => format!("{} may write anywhere.", session.name),
             all => format!(

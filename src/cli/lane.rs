@@ -8,13 +8,16 @@ use serde_json::json;
 use super::console::{Console, complain};
 use super::context::{enter, project};
 use super::exit::verdict;
+use crate::features::lanes::make::{self, Opened};
+use crate::features::lanes::status::{self, LaneStatus};
+use crate::features::lanes::{queue, remove};
 use crate::model::ids::LandingId;
 use crate::model::landing::{Landing, LandingState};
 use crate::model::quote;
 use crate::model::text::{printable, some_of};
-use crate::ops::lanes::make::{self, Opened};
-use crate::ops::lanes::{self, LaneStatus, land, outlook, queue, remove};
 use crate::report::{self, section, table};
+use crate::service::project::Project;
+use crate::service::{lanes, outlook};
 use crate::setup::new_lane;
 
 #[derive(Subcommand)]
@@ -57,25 +60,41 @@ impl LaneCommand {
         match self {
             Self::New { name } => {
                 let (project, actor) = enter()?;
-                opened(console, &make::new(&project, &actor, &name, new_lane::wire, progress)?)
+                opened(
+                    console,
+                    &make::new(
+                        &project.store,
+                        &project.repo,
+                        &project.config.lanes,
+                        &actor,
+                        &name,
+                        new_lane::wire,
+                        progress,
+                    )?,
+                )
             }
             Self::Take { name } => {
                 let (project, actor) = enter()?;
-                opened(console, &make::take(&project, &actor, &name)?)
+                opened(console, &lanes::take(&project, &actor, &name)?)
             }
             Self::List => list(console),
             Self::Land { name } => {
                 let (project, actor) = enter()?;
-                landed(console, &land::land(&project, &actor, &name, progress)?)
+                landed(console, &lanes::land(&project, &actor, &name, progress)?)
             }
             Self::Remove { name, force } => {
                 let (project, actor) = enter()?;
-                let remove = if force { remove::force_remove } else { remove::remove };
-                let removed = remove(&project, &actor, &name)?;
+                let Project { store, repo, config, .. } = &project;
+                let removed = match force {
+                    true => remove::force_remove(store, repo, &config.lanes, &actor, &name)?,
+                    false => lanes::remove(&project, &actor, &name)?,
+                };
                 console.report(&removed, || removed.to_string())
             }
             Self::Prune => prune(console),
-            Self::RunLanding { id } => landed(console, &land::run(&project()?, id, &mut |_| {})?),
+            Self::RunLanding { id } => {
+                landed(console, &lanes::run_landing(&project()?, id, &mut |_| {})?)
+            }
         }
     }
 }
@@ -103,7 +122,7 @@ fn landed(console: Console, landing: &Landing) -> Result<()> {
 
 fn prune(console: Console) -> Result<()> {
     let (project, actor) = enter()?;
-    let removed = remove::prune(&project, &actor)?;
+    let removed = remove::prune(&project.store, &project.repo, &project.config.lanes, &actor)?;
     console.report(&json!({ "removed": removed }), || match removed.as_slice() {
         [] => "No lane's folder is gone.".to_owned(),
         all => all.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
@@ -112,8 +131,8 @@ fn prune(console: Console) -> Result<()> {
 
 fn list(console: Console) -> Result<()> {
     let project = project()?;
-    let lanes = lanes::list(&project)?;
-    let landings = queue::list(&project)?;
+    let lanes = status::list(&project.store, &project.repo, &project.config.lanes)?;
+    let landings = queue::list(&project.store, &project.repo)?;
     console.report(&json!({ "lanes": lanes, "landings": landings }), || {
         let conflicts = lanes.iter().flat_map(|lane| {
             let conflicts = lane.conflicts.iter();

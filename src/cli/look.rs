@@ -8,9 +8,9 @@ use color_eyre::Result;
 use super::console::Console;
 use super::context::{caller, enter, project};
 use crate::model::ids::RunId;
-use crate::ops::log::Reader;
-use crate::ops::status;
 use crate::report;
+use crate::service::log::Reader;
+use crate::service::status;
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -23,7 +23,7 @@ pub fn status(console: Console) -> Result<()> {
 
 pub fn whoami(console: Console) -> Result<()> {
     let (project, actor) = enter()?;
-    let session = status::of_session(&project, actor.session)?;
+    let session = status::of_session(&project.store, actor.session)?;
     console.report(&session, || session.name.clone())
 }
 
@@ -47,8 +47,8 @@ impl LogArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
         let mut reader = match self.run {
-            Some(run) => Reader::of_run(&project, run, self.last)?,
-            None => Reader::new(&project, self.session.as_deref(), self.last)?,
+            Some(run) => Reader::of_run(&project.store, run, self.last)?,
+            None => Reader::new(&project.store, self.session.as_deref(), self.last)?,
         };
         while console.has_reader() {
             match reader.more()? {

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::console::Console;
 use super::context::enter;
-use crate::ops::handoffs::{self, Letter};
-use crate::ops::mail;
+use crate::features::continuity::handoffs::HandoffText;
 use crate::report;
 use crate::report::team::{Meanwhile, with_outage};
+use crate::service::{handoffs, mail};
 
 #[derive(Args)]
 pub struct SendArgs {
@@ -23,16 +23,20 @@ pub struct SendArgs {
 impl SendArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let recipients = mail::send(&project, &actor, &self.to, &self.text)?;
-        let words = with_outage(&project, report::sent(&recipients), Meanwhile::Queued)?;
-        console.report(&json!({ "to": recipients }), || words)
+        let sent = mail::send(&project, &actor, &self.to, &self.text)?;
+        let words = with_outage(&project, sent.to_string(), Meanwhile::Queued)?;
+        console.report(&sent, || words)
     }
 }
 
 pub fn inbox(console: Console) -> Result<()> {
     let (project, actor) = enter()?;
-    let letters = mail::inbox(&project, &actor)?;
-    console.report(&json!({ "messages": letters }), || report::letters(&letters))
+    let (letters, receipt) = mail::inbox(&project, &actor)?;
+    let printed = console.report(&json!({ "messages": letters }), || report::letters(&letters));
+    if !console.arrived() {
+        project.store.write(|tx| receipt.give_back(tx))?;
+    }
+    printed
 }
 
 #[derive(Args)]
@@ -52,7 +56,7 @@ impl HandoffArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let letter =
-            Letter { to: self.to, summary: self.summary, next: self.next.unwrap_or_default() };
+            HandoffText { to: self.to, summary: self.summary, next: self.next.unwrap_or_default() };
         let handoff = handoffs::offer(&project, &actor, letter)?;
         let facts = json!({"request": handoff.request, "to": handoff.to, "state": handoff.state.to_string()});
         let words = with_outage(&project, report::handoff(&handoff), Meanwhile::Queued)?;

@@ -22,7 +22,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use color_eyre::Result;
 
 use self::console::Console;
-use crate::ops::upkeep;
+use crate::service::upkeep;
 
 /// The control room for coding agents that share a git repository.
 ///

@@ -6,11 +6,12 @@ use serde_json::json;
 
 use super::console::Console;
 use super::context::{enter, here, project};
+use crate::features::continuity::notes::{self, NoteDraft};
+use crate::features::continuity::orientation;
 use crate::model::ids::NoteId;
 use crate::model::quote;
-use crate::ops::notes::{self, Draft};
-use crate::ops::orientation;
 use crate::report;
+use crate::service::continuity;
 
 #[derive(Args)]
 pub struct BriefArgs {
@@ -24,8 +25,8 @@ pub struct BriefArgs {
 impl BriefArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let room = if self.all { usize::MAX } else { orientation::room(&project) };
-        let text = orientation::brief(&project, &actor, &self.topic.join(" "), room)?;
+        let room = if self.all { usize::MAX } else { orientation::room(&project.config.context) };
+        let text = continuity::brief(&project, &actor, &self.topic.join(" "), room)?;
         console.report(&json!({ "text": text }), || text.clone())
     }
 }
@@ -112,33 +113,46 @@ impl NoteCommand {
         match self {
             Self::Add { text, labels: LabelArgs { tags, paths } } => {
                 let (project, actor) = enter()?;
-                let note = notes::add(&project, &actor, &Draft { text, tags, paths }, &here()?)?;
+                let note = notes::add(
+                    &project.store,
+                    &project.repo,
+                    &actor,
+                    &NoteDraft { text, tags, paths },
+                    &here()?,
+                )?;
                 console.report(&note, || report::notes::kept(&note))
             }
             Self::Search { query, more, limit } => list(notes::search(
-                &project()?,
+                &project()?.store,
                 &format!("{query} {}", more.join(" ")),
                 limit.most,
             )?),
-            Self::List { path: None, limit } => list(notes::search(&project()?, "", limit.most)?),
+            Self::List { path: None, limit } => {
+                list(notes::search(&project()?.store, "", limit.most)?)
+            }
             Self::List { path: Some(path), limit } => {
                 let project = project()?;
-                let place = project.place(&here()?.join(path))?;
-                list(notes::on_path(&project, &place.path, limit.most as usize)?)
+                let place = project.repo.require_place(&here()?.join(path))?;
+                list(notes::on_path(
+                    &project.store,
+                    project.repo.case(),
+                    &place.path,
+                    limit.most as usize,
+                )?)
             }
             Self::Show { id } => {
-                let note = notes::find(&project()?, id)?;
+                let note = notes::find(&project()?.store, id)?;
                 console.report(&note, || report::notes::whole(&note))
             }
             Self::Edit { id, text, labels } => edit(console, id, text, labels),
             Self::Remove { id } => {
                 let (project, actor) = enter()?;
-                let note = notes::remove(&project, &actor, id)?;
+                let note = notes::remove(&project.store, &actor, id)?;
                 console.report(&note, || format!("Removed:\n{}", report::notes::whole(&note)))
             }
             Self::Export { id, to } => {
                 let (project, actor) = enter()?;
-                let path = notes::export(&project, &actor, id, &to)?.path;
+                let path = continuity::export(&project, &actor, id, &to)?.path;
                 console.report(&json!({ "path": path }), || {
                     format!("Note {id} is in {}", quote::path(&path))
                 })
@@ -150,13 +164,13 @@ impl NoteCommand {
 /// What is not given stays as it is.
 fn edit(console: Console, id: NoteId, text: Option<String>, labels: LabelArgs) -> Result<()> {
     let (project, actor) = enter()?;
-    let old = notes::find(&project, id)?;
+    let old = notes::find(&project.store, id)?;
     let tags = if labels.tags.is_empty() { old.tags } else { labels.tags };
     let (paths, from) = match labels.paths.is_empty() {
         true => (old.paths, project.repo.here.clone()),
         false => (labels.paths, here()?),
     };
-    let draft = Draft { text: text.unwrap_or(old.text), tags, paths };
-    let note = notes::edit(&project, &actor, id, &draft, &from)?;
+    let draft = NoteDraft { text: text.unwrap_or(old.text), tags, paths };
+    let note = notes::edit(&project.store, &project.repo, &actor, id, &draft, &from)?;
     console.report(&note, || report::notes::whole(&note))
 }

@@ -8,13 +8,14 @@ use serde_json::json;
 
 use super::console::Console;
 use super::context::{enter, here, project};
+use crate::core::history::recovery::{self, Side};
+use crate::core::history::{blame, undo};
+use crate::core::sessions::actor::session_called;
 use crate::model::change::Place;
 use crate::model::ids::Seq;
 use crate::model::quote;
 use crate::model::text::{count, some_of};
-use crate::ops::recovery::{self, Side};
-use crate::ops::undo;
-use crate::report;
+use crate::{report, service};
 
 const SAVED_LISTED: u32 = 200;
 
@@ -27,10 +28,10 @@ pub struct BlameArgs {
 impl BlameArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
-        let folder = self
-            .path
-            .map_or(Ok(Place::new(&project.repo.here, "")), |path| project.place(&path))?;
-        let files = recovery::blame(&project, &folder)?;
+        let folder = self.path.map_or(Ok(Place::new(&project.repo.here, "")), |path| {
+            project.repo.require_place(&path)
+        })?;
+        let files = blame::blame(&project.store, &folder)?;
         let rows = files.iter().flat_map(|file| {
             file.hunks.iter().map(|hunk| {
                 let notes = [(hunk.removal, "removed lines"), (!hunk.certain, "uncertain")];
@@ -68,11 +69,11 @@ pub struct UndoArgs {
 impl UndoArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let session = project.session_called(&self.session)?;
-        let plan = undo::plan(&project, session.id)?;
+        let session = session_called(&project.store, &self.session)?;
+        let plan = undo::plan(&project.store, &project.repo, session.id)?;
         plan.check()?;
         let paths: Vec<_> =
-            plan.reversals.iter().map(|reversal| project.show(&reversal.place)).collect();
+            plan.reversals.iter().map(|reversal| project.repo.show(&reversal.place)).collect();
         for (path, reversal) in paths.iter().zip(&plan.reversals) {
             console.progress(&format!("--- {}\n{}", quote::path(path), reversal.undoing_diff()))?;
         }
@@ -90,7 +91,7 @@ impl UndoArgs {
             (None, format!("This would change {files}."))
         } else {
             console.confirm(&format!("Undo {name}'s changes to {files}?"), self.yes)?;
-            let snapshot = undo::apply(&project, &actor, &plan)?;
+            let snapshot = service::recovery::undo(&project, &actor, &plan)?;
             (
                 Some(snapshot),
                 format!(
@@ -114,8 +115,13 @@ pub struct SnapshotsArgs {
 impl SnapshotsArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
-        let path = self.path.map(|path| project.place(&path)).transpose()?.unwrap_or_default().path;
-        let saved = recovery::saved(&project, &path, SAVED_LISTED)?;
+        let path = self
+            .path
+            .map(|path| project.repo.require_place(&path))
+            .transpose()?
+            .unwrap_or_default()
+            .path;
+        let saved = recovery::saved(&project.store, &project.repo, &path, SAVED_LISTED)?;
         let rows = saved.iter().map(|it| {
             let what = format!("{}: {}", it.reason, some_of(it.paths.iter().map(quote::path), 3));
             [
@@ -154,16 +160,16 @@ impl RestoreArgs {
         let only = self
             .paths
             .iter()
-            .map(|path| project.place(&here()?.join(path)))
+            .map(|path| project.repo.require_place(&here()?.join(path)))
             .collect::<Result<Vec<_>>>()?;
         let files = recovery::contents(
-            &project,
+            &project.store,
             self.id,
             if self.after { Side::After } else { Side::Before },
             &only,
         )?;
-        let snapshot = recovery::restore(&project, &actor, self.id, &files)?;
-        let paths: Vec<_> = files.iter().map(|(place, _)| project.show(place)).collect();
+        let snapshot = service::recovery::restore(&project, &actor, self.id, &files)?;
+        let paths: Vec<_> = files.iter().map(|(place, _)| project.repo.show(place)).collect();
         console.report(&json!({"files": paths, "snapshot": snapshot}), || {
             format!(
                 "Restored {}. To take that back: signalbox restore {snapshot}",

@@ -13,7 +13,8 @@ use super::context::{arguments, here};
 use super::setup;
 use crate::app;
 use crate::demo::{self, Audience, Sandbox};
-use crate::ops::{repo_around, rights};
+use crate::service::caller;
+use crate::service::project::repo_around;
 use crate::setup::Machine;
 
 const BEAT: Duration = Duration::from_millis(500);
@@ -28,7 +29,7 @@ pub fn open(console: Console) -> Result<()> {
     };
     ensure!(has_terminal(), "the control room needs a terminal; {next}");
     // Its keys have the operator's rights.
-    rights::require_operator(&repo, &arguments(), "(the control room)")?;
+    caller::require_operator(&repo, &arguments(), "(the control room)")?;
     if !repo.is_managed() {
         console.progress(
             "Signalbox is not set up in this repository. `signalbox init` would write:",

@@ -7,11 +7,12 @@ use serde_json::json;
 use super::console::Console;
 use super::context::{enter, project};
 use super::exit::verdict;
+use crate::features::runs::advance::{self, Advance};
+use crate::features::runs::start::{self, NewRun};
+use crate::features::runs::{ownership, view};
 use crate::model::ids::RunId;
-use crate::ops::runs::advance::{self, Attempt};
-use crate::ops::runs::start::{self, Wish};
-use crate::ops::runs::{self, view};
 use crate::report;
+use crate::service::{requests, runs};
 use crate::setup::new_lane;
 
 #[derive(Subcommand)]
@@ -76,37 +77,58 @@ impl RunCommand {
             Self::Start(start) => start.run(console),
             Self::Show(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
-                let detail = view::detail(&project, &runs::meant(&project, &actor, id)?)?;
+                let detail = view::detail(
+                    &project.store,
+                    &project.repo,
+                    &project.config,
+                    &ownership::meant(&project.store, &actor, id)?,
+                )?;
                 console.report(&detail, || report::runs::shown(&detail))
             }
             Self::Advance { which, force } => advance(console, which, force),
             Self::List => {
-                let runs = view::list(&project()?)?;
+                let runs = view::list(&project()?.store)?;
                 console.report(&json!({ "runs": runs }), || report::runs::list(&runs))
             }
             Self::Cancel(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
-                let run = runs::cancel(&project, &actor, runs::meant(&project, &actor, id)?.id)?;
-                console.report(&view::detail(&project, &run)?, || run.headline())
+                let run = ownership::cancel(
+                    &project.store,
+                    &actor,
+                    ownership::meant(&project.store, &actor, id)?.id,
+                )?;
+                console.report(
+                    &view::detail(&project.store, &project.repo, &project.config, &run)?,
+                    || run.headline(),
+                )
             }
             Self::Take(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
-                let id = runs::meant(&project, &actor, id)?.id;
-                let run = start::take(&project, &actor, id, new_lane::wire, &mut aside(console))?;
-                let detail = view::detail(&project, &run)?;
+                let id = ownership::meant(&project.store, &actor, id)?.id;
+                let run = start::take(
+                    &project.store,
+                    &project.repo,
+                    &project.config,
+                    &actor,
+                    id,
+                    new_lane::wire,
+                    &mut aside(console),
+                )?;
+                let detail = view::detail(&project.store, &project.repo, &project.config, &run)?;
                 console.report(&detail, || report::runs::entered(&detail))
             }
             Self::Approve { which: RunIdArgs { id }, stage } => {
                 let (project, actor) = enter()?;
-                let id = runs::meant(&project, &actor, id)?.id;
-                let run = runs::approve(&project, &actor, id, stage.as_deref())?;
+                let id = ownership::meant(&project.store, &actor, id)?.id;
+                let run = requests::approve_run(&project, &actor, id, stage.as_deref())?;
                 let what = stage.as_deref().unwrap_or("every stage");
-                console.report(&view::detail(&project, &run)?, || {
-                    format!("Approved {what} of run {id}")
-                })
+                console.report(
+                    &view::detail(&project.store, &project.repo, &project.config, &run)?,
+                    || format!("Approved {what} of run {id}"),
+                )
             }
             Self::Workflows => {
-                let workflows = view::workflows(&project()?);
+                let workflows = view::workflows(&project()?.repo);
                 console.report(&json!({ "workflows": workflows }), || {
                     report::runs::workflows(&workflows)
                 })
@@ -119,19 +141,29 @@ impl StartArgs {
     fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let Self { workflow, title, tickets, lane, approve } = self;
-        let wish = Wish { workflow, title, tickets, lane, approve };
-        let run = start::start(&project, &actor, &wish, new_lane::wire, &mut aside(console))?;
-        let detail = view::detail(&project, &run)?;
+        let wanted = NewRun { workflow, title, tickets, lane, approve };
+        let run = start::start(
+            &project.store,
+            &project.repo,
+            &project.config,
+            &actor,
+            &wanted,
+            new_lane::wire,
+            &mut aside(console),
+        )?;
+        let detail = view::detail(&project.store, &project.repo, &project.config, &run)?;
         console.report(&detail, || report::runs::entered(&detail))
     }
 }
 
 fn advance(console: Console, RunIdArgs { id }: RunIdArgs, force: bool) -> Result<()> {
     let (project, actor) = enter()?;
-    let attempt = if force { advance::waive } else { advance::advance };
-    let Attempt { run, stage, passed } =
-        attempt(&project, &actor, runs::meant(&project, &actor, id)?.id)?;
-    let detail = view::detail(&project, &run)?;
+    let id = ownership::meant(&project.store, &actor, id)?.id;
+    let Advance { run, stage, passed } = match force {
+        true => advance::waive(&project.store, &actor, id)?,
+        false => runs::advance(&project, &actor, id)?,
+    };
+    let detail = view::detail(&project.store, &project.repo, &project.config, &run)?;
     console.report(&detail, || report::runs::tried(&detail, stage, passed))?;
     verdict(passed)
 }

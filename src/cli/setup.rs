@@ -16,8 +16,9 @@ use crate::doctor::{self, Depth};
 use crate::model::health::{Finding, Level};
 use crate::model::session::Runtime;
 use crate::model::text::{count, inline};
-use crate::ops::{repo_around, rights};
 use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
+use crate::service::caller;
+use crate::service::project::repo_around;
 use crate::setup::{
     self, FileReport, Machine, Outcome, SetupOptions, SetupPart, SetupReport, Site,
 };
@@ -55,7 +56,7 @@ impl SetupArgs {
     pub fn uninstall(self, console: Console) -> Result<()> {
         let repo = repo_around(&here()?)?;
         let machine = Machine::current()?;
-        rights::require_operator(&repo, &arguments(), "uninstall")?;
+        caller::require_operator(&repo, &arguments(), "uninstall")?;
         let report = self.run(console, machine.site(&repo), setup::uninstall)?;
         let closing =
             if report.files.is_empty() { "Nothing was installed." } else { "Uninstalled." };
@@ -143,7 +144,7 @@ impl DoctorArgs {
         let machine = Machine::current()?;
         let site = machine.site(&repo);
         if let Some(mode) = self.cursor_approval {
-            rights::require_operator(&repo, &arguments(), "doctor --cursor-approval")?;
+            caller::require_operator(&repo, &arguments(), "doctor --cursor-approval")?;
             require_complete(site, &setup::set_cursor_approval(site, &mode)?)?;
         }
         let mut findings = doctor::examine(site, Depth::Thorough);

@@ -5,10 +5,11 @@ use color_eyre::Result;
 
 use super::console::Console;
 use super::context::{caller, enter, project};
-use crate::ops::Project;
-use crate::ops::team::membership::{self, Application};
-use crate::ops::team::{self, follow, status};
+use crate::features::team::joining::{self, Application};
+use crate::features::team::status;
 use crate::report;
+use crate::service::follow;
+use crate::service::project::Project;
 
 #[derive(Subcommand)]
 pub enum TeamCommand {
@@ -43,16 +44,18 @@ impl TeamCommand {
         match self {
             Self::Join { url, member, machine, repository } => {
                 let (project, actor) = enter()?;
-                membership::join(
-                    &project,
+                joining::join(
+                    &project.store,
+                    &project.repo,
                     &actor,
                     Application { url, member, machine, repository },
                 )?;
+                follow::sync(&project, Some(&actor))?;
                 show(&project, console)
             }
             Self::Leave => {
                 let (project, actor) = enter()?;
-                console.done(match membership::leave(&project, &actor)? {
+                console.done(match joining::leave(&project.store, &project.repo, &actor)? {
                     None => "Left the team.".to_owned(),
                     Some(cause) => format!(
                         "Left the team, but could not tell it: {cause}\n\
@@ -65,7 +68,7 @@ impl TeamCommand {
                 let project = project()?;
                 let viewer = caller(&project).ok();
                 if !follow {
-                    return team::sync(&project, viewer.as_ref())
+                    return follow::sync(&project, viewer.as_ref())
                         .and_then(|()| say_how_fresh(&project, console));
                 }
                 let (_until_killed, stop) = std::sync::mpsc::channel();
@@ -76,11 +79,11 @@ impl TeamCommand {
 }
 
 fn show(project: &Project, console: Console) -> Result<()> {
-    let status = status::status(project)?;
+    let status = status::status(&project.store, &project.repo)?;
     console.report(&status, || report::team::status(&status))
 }
 
 fn say_how_fresh(project: &Project, console: Console) -> Result<()> {
-    let freshness = status::freshness(project)?;
+    let freshness = status::freshness(&project.store, &project.repo)?;
     freshness.map_or(Ok(()), |it| console.report(&it, || report::team::freshness(&it)))
 }

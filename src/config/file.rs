@@ -9,7 +9,7 @@ use crate::model::text::{cut, inline};
 use crate::os::files;
 
 pub const PATH: &str = ".signalbox/config.toml";
-/// What `init` writes: every key, commented out, with its default.
+/// Every key, commented out, with its default. The list of rules adds those of `[rules]`.
 pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
 const SIZE_LIMIT: u64 = 1 << 20;
 /// With more mistakes than this, it is some other kind of file.

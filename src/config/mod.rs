@@ -12,6 +12,7 @@ mod syntax;
 mod values;
 
 pub use self::file::{Loaded, PATH, TEMPLATE, load, locate};
-pub use self::policy::{Alert, Config};
+pub use self::lanes::LanesSection;
+pub use self::policy::{Alert, Config, SentinelSection};
 pub use self::rules::{Level, Rules};
 pub use self::values::Approval;

@@ -24,7 +24,6 @@ impl Rules {
     }
 
     /// The settings that the file names, whether or not a rule has that name.
-    #[allow(dead_code)]
     pub fn settings(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

@@ -10,7 +10,7 @@ use color_eyre::Result;
 pub use self::audience::Audience;
 use self::audience::AudienceLeft;
 pub use self::sandbox::Sandbox;
-use crate::ops::upkeep;
+use crate::service::upkeep;
 
 /// Plays the story to its end, or until the audience leaves.
 pub fn play(sandbox: &Sandbox, audience: &Audience<'_>) -> Result<()> {

@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::audience::Audience;
 use super::sandbox::Sandbox;
 use crate::model::text::quoted;
-use crate::ops::Project;
 use crate::runtimes::mimic::{self, Chat, Cue, Use};
 use crate::runtimes::profile;
+use crate::service::project::Project;
 
 pub struct Player<'a> {
     pub name: String,
@@ -33,8 +33,9 @@ impl<'a> Player<'a> {
         player.cue(&Cue::Prompt(prompt))?;
         let project = Project::open(sandbox.repo.clone())?;
         let conversation = project.store.conversation(Some(player.chat.runtime), player.chat.id)?;
-        player.name =
-            project.name_of(conversation.ok_or_eyre("the hook recorded no session")?.session)?;
+        player.name = project
+            .store
+            .name_of(conversation.ok_or_eyre("the hook recorded no session")?.session)?;
         player.show(&format!("is asked: {prompt}"))?;
         Ok(player)
     }

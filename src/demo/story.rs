@@ -5,11 +5,13 @@ use color_eyre::Result;
 use super::audience::Audience;
 use super::player::Player;
 use super::sandbox::Sandbox;
+use crate::core::requests::collisions::Resolution;
+use crate::core::sessions::actor::Actor;
 use crate::model::request::{Request, RequestKind};
 use crate::model::session::Runtime;
-use crate::ops::collisions::{self, Resolution};
-use crate::ops::{Actor, Project, requests};
 use crate::runtimes::mimic::Chat;
+use crate::service::project::Project;
+use crate::service::requests;
 
 /// How many beats the operator gets before the story goes on without them.
 const PATIENCE: u32 = 20;
@@ -97,9 +99,9 @@ impl Story<'_> {
         self.fixer.run("sh tidy.sh")?;
         self.wait_until(|| Ok(self.project.store.open_losses()?.is_empty()))?;
         match self.project.store.open_losses()?.first() {
-            Some(loss) => collisions::resolve(
+            Some(loss) => requests::resolve(
                 &self.project,
-                &Actor::operator(&self.project)?,
+                &Actor::operator(&self.project.store)?,
                 loss.id,
                 &Resolution::Restore,
             ),
@@ -115,7 +117,7 @@ impl Story<'_> {
         if let Some(request) = open()? {
             requests::reject(
                 &self.project,
-                &Actor::operator(&self.project)?,
+                &Actor::operator(&self.project.store)?,
                 request.id,
                 "1999 is right. Fix the code.",
             )?;
@@ -168,7 +170,7 @@ impl Story<'_> {
         let open = || self.open(kind);
         self.wait_until(|| Ok(open()?.is_none()))?;
         if let Some(request) = open()? {
-            requests::approve(&self.project, &Actor::operator(&self.project)?, request.id)?;
+            requests::approve(&self.project, &Actor::operator(&self.project.store)?, request.id)?;
             (self.audience.transcript)(&format!(
                 "The operator approves {kind} request {}",
                 request.id
@@ -178,7 +180,12 @@ impl Story<'_> {
     }
 
     fn open(&self, kind: RequestKind) -> Result<Option<Request>> {
-        Ok(self.project.store.open_requests()?.into_iter().find(|request| request.kind == kind))
+        Ok(self
+            .project
+            .store
+            .open_requests()?
+            .into_iter()
+            .find(|request| request.subject.kind() == kind))
     }
 
     fn wait_until(&self, holds: impl Fn() -> Result<bool>) -> Result<()> {

@@ -6,10 +6,15 @@ use super::exam::{Exam, settings};
 use crate::config::PATH;
 use crate::model::health::{Finding, Repair};
 use crate::model::text::some_of;
+use crate::sentinel::rules::RULES;
 use crate::setup::{self, Runner};
 
 pub fn config(exam: &Exam<'_>) -> Result<Vec<Finding>> {
-    let finding = match (&exam.loaded.error, exam.loaded.unknown_keys.as_slice()) {
+    let settings = exam.loaded.config.rules.settings();
+    let misspelt = settings.filter(|name| RULES.iter().all(|rule| rule.setting != *name));
+    let mut unknown = exam.loaded.unknown_keys.clone();
+    unknown.extend(misspelt.map(|name| format!("rules.{name}")));
+    let finding = match (&exam.loaded.error, unknown.as_slice()) {
         (Some(error), _) => Finding::fail(
             "config",
             error,

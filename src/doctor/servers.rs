@@ -9,12 +9,11 @@ use super::trial;
 use crate::model::health::Finding;
 use crate::model::text::{count, headline};
 use crate::model::time::{Time, brief};
-use crate::ops::{Project, trust};
 use crate::os::program::{Dialogue, Program};
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
 use crate::setup::Scope;
-use crate::store::Setting;
+use crate::store::Store;
 
 const PROTOCOL_VERSION: &str = "2025-06-18";
 
@@ -30,10 +29,9 @@ pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
         let settings = settings(file);
         mcp.table.iter().fold(&settings, |table, key| &table[key])[SERVER_NAME].is_object()
     });
-    let seen =
-        exam.store.as_ref().ok().and_then(|store| store.get(Setting::McpSeen(runtime)).ok()?);
+    let seen = exam.store.as_ref().ok().and_then(|store| store.last_mcp_client(runtime).ok()?);
     let reach = if mcp.file.project.is_some() { "" } else { " --user" };
-    Some(match (seen.map(Time), listed) {
+    Some(match (seen, listed) {
         (_, None) => Finding::warn(
             &check,
             format!("{} is not told of Signalbox's MCP server.", profile.title),
@@ -60,7 +58,7 @@ pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     const CHECK: &str = "mcp.required";
     let mut findings = Vec::new();
     for (name, line) in &exam.loaded.config.doctor.mcp_servers {
-        if trust::is_trusted(&Project::open(exam.site.repo.clone())?, line)? {
+        if Store::open(&exam.site.repo.state_dir())?.is_trusted(line)? {
             let server =
                 Program::shell(line, exam.loaded.config.doctor.timeout).dir(&exam.site.repo.main);
             let fix = format!("Run `{}` to see why.", headline(line));

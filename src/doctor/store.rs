@@ -24,7 +24,7 @@ pub fn soundness(exam: &Exam<'_>) -> Result<Vec<Finding>> {
         if let Some(damage) = store.damage()?.first() {
             return Ok(corrupt(damage));
         }
-        store.write(|| Ok(Finding::ok(CHECK, "The store is sound and can be written.")))
+        store.write(|_| Ok(Finding::ok(CHECK, "The store is sound and can be written.")))
     };
     let state = exam.store.as_ref().map_or_else(unusable, |store| {
         examine(store).unwrap_or_else(|error: StoreError| unusable(&error))
@@ -39,7 +39,7 @@ pub fn soundness(exam: &Exam<'_>) -> Result<Vec<Finding>> {
 fn unusable(error: &StoreError) -> Finding {
     let fix = match error {
         StoreError::Corrupt(cause) => return corrupt(&cause.to_string()),
-        StoreError::Newer(_) => "Upgrade Signalbox.",
+        StoreError::Newer { .. } => "Upgrade Signalbox.",
         StoreError::Locked => "End the process that has store.db open in a transaction.",
         StoreError::ReadOnly(_) | StoreError::Sql(_) | StoreError::Io(_) => {
             "Check the permissions of .git/signalbox, and that the disk has room."

@@ -3,18 +3,20 @@
 use color_eyre::Result;
 
 use super::exam::Exam;
+use crate::features::team::status::{self, Contact};
 use crate::model::health::Finding;
 use crate::model::text::count;
-use crate::ops::Project;
-use crate::ops::team::status::{self, Contact};
 use crate::report;
+use crate::service::project::Project;
 
 pub fn freshness(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     if exam.store.is_err() {
         return Ok(Vec::new());
     }
     let project = Project::open(exam.site.repo.clone())?;
-    let Some(freshness) = status::freshness(&project)? else { return Ok(Vec::new()) };
+    let Some(freshness) = status::freshness(&project.store, &project.repo)? else {
+        return Ok(Vec::new());
+    };
     let message = report::team::freshness(&freshness);
     let mut findings = vec![match freshness.state {
         Contact::Fresh => Finding::ok("team", message),
@@ -26,7 +28,7 @@ pub fn freshness(exam: &Exam<'_>) -> Result<Vec<Finding>> {
             Finding::fail("team", message, "Mend that, and run `signalbox team sync`.")
         }
     }];
-    if let unshared @ 1.. = status::local_only(&project)?.len() {
+    if let unshared @ 1.. = status::local_only(&project.store, &project.repo)?.len() {
         let message =
             format!("Other machines are not kept out of {}.", count(unshared, "local-only zone"));
         let fix = "Run `signalbox team sync`, and settle any clash that it finds.";

@@ -9,10 +9,9 @@ use std::process::ExitCode;
 
 use serde_json::Value;
 
-use crate::model::hook::Reply;
 use crate::model::session::Runtime;
-use crate::ops;
 use crate::runtimes::{self, Channel};
+use crate::service::hook::{self, Answer};
 
 pub const FLAG: &str = "--hook";
 
@@ -25,7 +24,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         Ok(payload) => (payload, None),
         Err(error) => (Value::Null, Some(error)),
     };
-    let fault = |message: String| ops::hook::report_fault(&runtimes::folders(&payload), &message);
+    let fault = |message: String| hook::report_fault(&runtimes::folders(&payload), &message);
     let runtime = arguments.first().map_or(Runtime::Cursor, |name| {
         name.parse().unwrap_or_else(|_| {
             fault(format!(
@@ -39,19 +38,22 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         Some(error) => Err(error.to_string()),
         None => without_panic(|| {
             let event = channel.decode(&payload).map_err(|error| error.to_string())?;
-            Ok(event.as_ref().map(ops::hook::answer).unwrap_or_default())
+            Ok(event.as_ref().map(hook::answer).unwrap_or_default())
         }),
     };
-    let reply = answer().unwrap_or_else(|error| {
+    let answer = answer().unwrap_or_else(|error| {
         fault(format!("a {} hook call went unchecked: {error}", channel.profile.title));
-        Reply::Neutral
+        Answer::default()
     });
-    // If the runtime has stopped listening, there is nobody to tell.
-    std::io::stdout().write_all(channel.encode(&reply).as_bytes()).ok();
+    let mut stdout = std::io::stdout();
+    let written = stdout.write_all(channel.encode(&answer.reply).as_bytes());
+    if written.and_then(|()| stdout.flush()).is_err() {
+        answer.take_back();
+    }
     ExitCode::SUCCESS
 }
 
-fn without_panic(answer: impl FnOnce() -> Result<Reply, String>) -> Result<Reply, String> {
+fn without_panic<T>(answer: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(|panic| {
         let message = panic
             .downcast_ref::<String>()
@@ -67,7 +69,7 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_a_fault_with_its_message() {
-        let outcome = without_panic(|| panic!("index {} is out of range", 3));
+        let outcome = without_panic::<()>(|| panic!("index {} is out of range", 3));
         assert_eq!(outcome, Err("Signalbox panicked: index 3 is out of range".to_owned()));
     }
 }

@@ -5,10 +5,12 @@ use serde_json::Value;
 
 use super::arguments;
 use super::tool::McpTool;
+use crate::core::mail::context;
+use crate::core::sessions::caller::McpCall;
 use crate::model::text::printable;
-use crate::ops::caller::{self, McpCall};
-use crate::ops::{Project, mail};
 use crate::runtimes;
+use crate::service::caller;
+use crate::service::project::Project;
 
 /// In bytes. It holds a message of the largest size, and is far below what clients cut or refuse.
 pub const ANSWER_LIMIT: usize = 24_000;
@@ -23,7 +25,7 @@ pub fn answer(tool: &McpTool, call: &McpCall<'_>, arguments: Value) -> Result<St
         .map(|text| bounded(tool, &text))
         .map_err(explain);
     // What was done must not read as a failure, and mail that cannot be taken now stays queued.
-    let waiting = mail::for_reply(&project, &actor).ok().flatten();
+    let waiting = context::for_reply(&project.store, &actor).ok().flatten();
     let waiting = waiting.map(|text| format!("\n\n{}", printable(&text))).unwrap_or_default();
     outcome.map(|text| text + &waiting).map_err(|text| text + &waiting)
 }

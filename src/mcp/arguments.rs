@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::tool::McpTool;
+use crate::core::sessions::actor::Actor;
 use crate::model::text::{headline, some_of};
-use crate::ops::{Actor, Project};
 use crate::runtimes::CLIENT_ARGUMENTS;
+use crate::service::project::Project;
 
 pub fn checked(tool: &McpTool, mut arguments: Value) -> Result<Value> {
     let schema = Value::Object(tool.schema());

@@ -7,13 +7,17 @@ use serde_json::Value;
 
 use super::arguments::{folder, read};
 use super::tool::{McpTool, ParameterKind, ToolParameter};
+use crate::core::sessions::actor::Actor;
+use crate::features::continuity::notes::{self, NoteDraft};
+use crate::features::continuity::orientation;
+use crate::features::runs::advance::Advance;
+use crate::features::runs::start::{self, NewRun};
+use crate::features::runs::{ownership, view};
 use crate::model::ids::RunId;
-use crate::ops::notes::{self, Draft};
-use crate::ops::runs::advance::{self, Attempt};
-use crate::ops::runs::start::{self, Wish};
-use crate::ops::runs::{self, view};
-use crate::ops::{Actor, Project, Refusal, orientation};
 use crate::report;
+use crate::sentinel::refusal::Refusal;
+use crate::service::project::Project;
+use crate::service::{continuity, runs};
 use crate::setup::new_lane;
 
 const MOST_NOTES: u32 = 10;
@@ -57,7 +61,7 @@ pub const RUN: McpTool = McpTool {
 struct NoteCall {
     action: NoteAction,
     #[serde(flatten)]
-    draft: Draft,
+    draft: NoteDraft,
 }
 
 #[derive(Deserialize)]
@@ -71,15 +75,22 @@ enum NoteAction {
 fn note(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
     let NoteCall { action, draft } = read(arguments)?;
     Ok(match action {
-        NoteAction::Add => {
-            report::notes::kept(&notes::add(project, actor, &draft, folder(project, actor))?)
-        }
+        NoteAction::Add => report::notes::kept(&notes::add(
+            &project.store,
+            &project.repo,
+            actor,
+            &draft,
+            folder(project, actor),
+        )?),
         NoteAction::Search => {
-            report::notes::list(&notes::search(project, &draft.text, MOST_NOTES)?)
+            report::notes::list(&notes::search(&project.store, &draft.text, MOST_NOTES)?)
         }
-        NoteAction::Brief => {
-            orientation::brief(project, actor, &draft.text, orientation::room(project))?
-        }
+        NoteAction::Brief => continuity::brief(
+            project,
+            actor,
+            &draft.text,
+            orientation::room(&project.config.context),
+        )?,
     })
 }
 
@@ -89,7 +100,7 @@ struct RunCall {
     #[serde(default)]
     id: Value,
     #[serde(flatten)]
-    wish: Wish,
+    wish: NewRun,
 }
 
 #[derive(Deserialize)]
@@ -105,22 +116,57 @@ enum RunAction {
 
 fn run(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
     let RunCall { action, id, wish } = read(arguments)?;
-    let meant = || runs::meant(project, actor, run_id(&id)?);
+    let meant = || ownership::meant(&project.store, actor, run_id(&id)?);
     let mut asides = String::new();
     let aside = &mut |line: &str| asides.extend([line, "\n"]);
     let entered = match action {
-        RunAction::Start => start::start(project, actor, &wish, new_lane::wire, aside)?,
-        RunAction::Take => start::take(project, actor, meant()?.id, new_lane::wire, aside)?,
-        RunAction::Show => return Ok(report::runs::shown(&view::detail(project, &meant()?)?)),
-        RunAction::List => return Ok(report::runs::list(&view::list(project)?)),
-        RunAction::Cancel => return Ok(runs::cancel(project, actor, meant()?.id)?.headline()),
+        RunAction::Start => start::start(
+            &project.store,
+            &project.repo,
+            &project.config,
+            actor,
+            &wish,
+            new_lane::wire,
+            aside,
+        )?,
+        RunAction::Take => start::take(
+            &project.store,
+            &project.repo,
+            &project.config,
+            actor,
+            meant()?.id,
+            new_lane::wire,
+            aside,
+        )?,
+        RunAction::Show => {
+            return Ok(report::runs::shown(&view::detail(
+                &project.store,
+                &project.repo,
+                &project.config,
+                &meant()?,
+            )?));
+        }
+        RunAction::List => return Ok(report::runs::list(&view::list(&project.store)?)),
+        RunAction::Cancel => {
+            return Ok(ownership::cancel(&project.store, actor, meant()?.id)?.headline());
+        }
         RunAction::Advance => {
-            let Attempt { run, stage, passed } = advance::advance(project, actor, meant()?.id)?;
-            let words = report::runs::tried(&view::detail(project, &run)?, stage, passed);
-            return if passed { Ok(words) } else { Err(Refusal(words).into()) };
+            let Advance { run, stage, passed } = runs::advance(project, actor, meant()?.id)?;
+            let words = report::runs::tried(
+                &view::detail(&project.store, &project.repo, &project.config, &run)?,
+                stage,
+                passed,
+            );
+            return if passed { Ok(words) } else { Err(Refusal::Reported(words).into()) };
         }
     };
-    Ok(asides + &report::runs::entered(&view::detail(project, &entered)?))
+    Ok(asides
+        + &report::runs::entered(&view::detail(
+            &project.store,
+            &project.repo,
+            &project.config,
+            &entered,
+        )?))
 }
 
 /// Models send a number as readily as its digits.

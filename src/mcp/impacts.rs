@@ -1,8 +1,8 @@
 //! The merge forecast, for an agent that is about to plan.
 
 use super::tool::McpTool;
-use crate::ops::lanes::outlook::outlook;
 use crate::report;
+use crate::service::outlook;
 
 pub const IMPACTS: McpTool = McpTool {
     name: "impacts",
@@ -10,5 +10,5 @@ pub const IMPACTS: McpTool = McpTool {
     required: &[],
     optional: &[],
     rest: Some("`signalbox impacts` prints it all."),
-    run: |project, _, _| Ok(report::lanes::outlook(&outlook(project)?)),
+    run: |project, _, _| Ok(report::lanes::outlook(&outlook::outlook(project)?)),
 };

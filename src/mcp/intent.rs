@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::arguments::read;
 use super::tool::{McpTool, ParameterKind, ToolParameter};
-use crate::ops::intents;
+use crate::features::gate::intents;
 use crate::report;
 
 pub const INTENT: McpTool = McpTool {
@@ -15,7 +15,13 @@ pub const INTENT: McpTool = McpTool {
     rest: Some("`signalbox intent` prints the log."),
     run: |project, actor, arguments| {
         let IntentCall { text } = read(arguments)?;
-        Ok(report::gate::stated(&intents::state(project, actor, &text)?))
+        Ok(report::gate::stated(&intents::state(
+            &project.store,
+            &project.repo,
+            project.config.gate.aggregate_window,
+            actor,
+            &text,
+        )?))
     },
 };
 

@@ -23,10 +23,10 @@ use self::answer::{answer, project};
 use self::stdio::StdioTransport;
 use self::tool::McpTool;
 use self::tools::TOOLS;
+use crate::core::sessions::caller::{self, McpCall};
 use crate::model::hook::Call;
 use crate::model::session::Runtime;
-use crate::ops::caller::{self, McpCall};
-use crate::runtimes;
+use crate::{runtimes, service};
 
 /// How many calls run at once. The rest wait their turn, since more would only queue for the store.
 const WORKERS: usize = 4;
@@ -42,7 +42,7 @@ pub fn serve() -> Result<()> {
     // Ends whatever still holds the transport, which the writer waits for.
     drop(runtime);
     let written = writer.finish();
-    project().map_or(Ok(()), |project| caller::hang_up(&project, &connection))?;
+    project().map_or(Ok(()), |project| service::caller::hang_up(&project, &connection))?;
     served.and(written)
 }
 
@@ -73,7 +73,7 @@ impl ServerHandler for McpServer {
     ) -> Result<ListToolsResult, ErrorData> {
         // The tools are worth listing even where the visit cannot be put on record.
         if let Some(runtime) = client(&context) {
-            project().and_then(|project| caller::note_mcp_client(&project, runtime)).ok();
+            project().map(|project| project.store.write(|tx| tx.note_mcp_client(runtime))).ok();
         }
         let define =
             |tool: &McpTool| rmcp::model::Tool::new(tool.name, tool.description, tool.schema());

@@ -3,7 +3,8 @@
 use color_eyre::Result;
 use serde_json::{Map, Value, json};
 
-use crate::ops::{Actor, Project};
+use crate::core::sessions::actor::Actor;
+use crate::service::project::Project;
 
 pub struct McpTool {
     pub name: &'static str,

@@ -10,14 +10,17 @@ use serde_json::Value;
 use super::answer::ANSWER_LIMIT;
 use super::arguments::{folder, read};
 use super::tool::{McpTool, ParameterKind, ToolParameter};
+use crate::core::claims::zones::NewZones;
+use crate::core::history::recovery;
+use crate::core::sessions::actor::Actor;
+use crate::features::continuity::handoffs::HandoffText;
 use crate::model::text::quoted;
 use crate::model::time::parse_duration;
 use crate::model::zone::{DEFAULT_TERM, Mode};
-use crate::ops::handoffs::Letter;
-use crate::ops::zones::Wish;
-use crate::ops::{Actor, Project, check, handoffs, mail, recovery, status, zones};
 use crate::report;
 use crate::report::team::{Meanwhile, with_outage};
+use crate::service::project::Project;
+use crate::service::{check, claims, handoffs, mail, status};
 
 pub static TOOLS: &[McpTool] = &[
     McpTool {
@@ -41,9 +44,8 @@ pub static TOOLS: &[McpTool] = &[
         optional: &[],
         rest: Some("`signalbox check PATH` prints it all."),
         run: |project, actor, arguments| {
-            let place =
-                project.place(&folder(project, actor).join(read::<PathCall>(arguments)?.path))?;
-            Ok(report::checked(&check::check(project, actor, &place)?))
+            let path = folder(project, actor).join(read::<PathCall>(arguments)?.path);
+            Ok(report::checked(&check::check(project, actor, &path)?))
         },
     },
     McpTool {
@@ -53,9 +55,10 @@ pub static TOOLS: &[McpTool] = &[
         optional: &[],
         rest: Some("`signalbox snapshots` lists what is kept."),
         run: |project, actor, arguments| {
-            let place =
-                project.place(&folder(project, actor).join(read::<PathCall>(arguments)?.path))?;
-            let id = recovery::snapshot_file(project, actor, place)?;
+            let place = project
+                .repo
+                .require_place(&folder(project, actor).join(read::<PathCall>(arguments)?.path))?;
+            let id = recovery::snapshot_file(&project.store, actor, place)?;
             Ok(format!("Kept. `signalbox restore {id}` puts it back."))
         },
     },
@@ -87,7 +90,7 @@ pub static TOOLS: &[McpTool] = &[
         rest: Some("`signalbox status` lists every claim."),
         run: |project, actor, arguments| {
             let ClaimCall { patterns, .. } = read(arguments)?;
-            Ok(report::released(&zones::release(
+            Ok(report::released(&claims::release(
                 project,
                 actor,
                 folder(project, actor),
@@ -109,7 +112,7 @@ pub static TOOLS: &[McpTool] = &[
             let SendCall { to, text } = read(arguments)?;
             with_outage(
                 project,
-                report::sent(&mail::send(project, actor, &to, &text)?),
+                mail::send(project, actor, &to, &text)?.to_string(),
                 Meanwhile::Queued,
             )
         },
@@ -136,7 +139,7 @@ pub static TOOLS: &[McpTool] = &[
         optional: &[ToolParameter("next", ParameterKind::Text, "What is left")],
         rest: Some("`signalbox status` lists the open requests."),
         run: |project, actor, arguments| {
-            let handoff = handoffs::offer(project, actor, read::<Letter>(arguments)?)?;
+            let handoff = handoffs::offer(project, actor, read::<HandoffText>(arguments)?)?;
             with_outage(project, report::handoff(&handoff), Meanwhile::Queued)
         },
     },
@@ -174,9 +177,9 @@ fn claim(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
     let term = term
         .map_or(Ok(DEFAULT_TERM), |text| parse_duration(&text))
         .map_err(|error| eyre!(error))?;
-    let wish =
-        Wish { patterns: &patterns, from: folder(project, actor), mode, reason: &reason, term };
-    let words = report::claimed(&actor.session.name, &zones::claim(project, actor, &wish)?);
+    let wanted =
+        NewZones { patterns: &patterns, from: folder(project, actor), mode, reason: &reason, term };
+    let words = report::claimed(&actor.session.name, &claims::claim(project, actor, &wanted)?);
     with_outage(project, words, Meanwhile::LocalOnly)
 }
 
@@ -189,5 +192,5 @@ fn inbox(project: &Project, actor: &Actor, _: Value) -> Result<String> {
     if size > ANSWER_LIMIT {
         return Ok("More mail waits than one answer holds. Each answer brings some of it, and `signalbox inbox` prints it all.".to_owned());
     }
-    Ok(report::letters(&mail::inbox(project, actor)?))
+    Ok(report::letters(&mail::inbox(project, actor)?.0))
 }

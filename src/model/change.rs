@@ -68,6 +68,19 @@ pub fn is_text(bytes: &[u8]) -> bool {
     bytes.len() <= PARSE_LIMIT && !bytes[..bytes.len().min(8000)].contains(&0)
 }
 
+pub fn version_of(content: &Option<Content>) -> Version {
+    content.as_ref().map(Content::id)
+}
+
+pub fn digest(content: &Option<Content>) -> Option<Digest> {
+    digest_of(version_of(content))
+}
+
+/// Git does not keep a file's kind as we do, so versions are compared by their bytes alone.
+pub fn digest_of(version: Version) -> Option<Digest> {
+    version.map(|id| id.digest)
+}
+
 /// The bytes of a file that may be absent.
 pub fn bytes_of(content: &Option<Content>) -> &[u8] {
     content.as_ref().map_or(&[], |content| &content.bytes)
@@ -134,7 +147,7 @@ pub struct HoldCandidate {
     pub author: ConversationId,
     /// The author's session, until a handoff or the operator gives the hold to another.
     pub owner: SessionId,
-    /// The author's last change here.
+    /// The author's last change here that it covers.
     pub seq: Seq,
     /// When it changed owner, if it has.
     pub given: Option<Seq>,

@@ -7,7 +7,6 @@ use strum::Display;
 
 use super::change::{Content, bytes_of};
 use super::ids::Digest;
-use super::pattern::Pattern;
 use super::text::{cut, inline};
 
 const SHOWN_LIMIT: usize = 240;
@@ -102,7 +101,7 @@ pub enum Level {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct GateFinding {
     pub rule: Check,
     pub level: Level,
     pub path: String,
@@ -115,7 +114,7 @@ pub struct Finding {
     pub fingerprint: String,
 }
 
-impl Finding {
+impl GateFinding {
     /// A finding for review. `message` goes into the fingerprint, so it holds no line number.
     pub fn new(rule: Check, path: &str, line: usize, message: &str, texts: [&str; 2]) -> Self {
         let [old, new] = texts.map(|text| text.split_whitespace().collect::<String>());
@@ -160,7 +159,7 @@ impl Finding {
     }
 }
 
-impl fmt::Display for Finding {
+impl fmt::Display for GateFinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = match self.rule {
             rule if rule.weakens_a_test() => "ASSERTION-CONFLICT",
@@ -180,30 +179,13 @@ impl fmt::Display for Finding {
 pub struct TestChange {
     /// The committed version that it was compared with.
     pub base: Option<Digest>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<GateFinding>,
     /// Whether it is in the file, rather than having been refused.
     pub landed: bool,
 }
 
 impl TestChange {
-    pub fn includes(&self, finding: &Finding) -> bool {
+    pub fn includes(&self, finding: &GateFinding) -> bool {
         self.findings.iter().any(|own| own.fingerprint == finding.fingerprint)
-    }
-}
-
-/// What a session has been asked to work on.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Remit {
-    /// The words of its latest prompt that may be paths.
-    pub named: Vec<String>,
-    /// Those of all its prompts, once one has named a real file. Kept only for `scope = "prompt"`.
-    pub prompted: Vec<String>,
-    /// The scope that the operator gave it.
-    pub given: Vec<Pattern>,
-}
-
-impl Remit {
-    pub fn has_scope(&self) -> bool {
-        !self.given.is_empty() || !self.prompted.is_empty()
     }
 }

@@ -154,6 +154,14 @@ pub enum Reply {
 }
 
 impl Reply {
+    /// The characters that it puts before the model.
+    pub fn length(&self) -> usize {
+        match self {
+            Self::Neutral => 0,
+            Self::Refuse(text) | Self::Context(text) | Self::Continue(text) => text.chars().count(),
+        }
+    }
+
     /// The reply that says what both do.
     pub fn and(self, other: Self) -> Self {
         match (self, other) {

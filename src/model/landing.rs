@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use strum::{Display, EnumString, IntoStaticStr};
 
+use super::gate::GateFinding;
 use super::ids::{LandingId, RequestId, SessionId};
 use super::time::Time;
 
@@ -43,4 +44,11 @@ impl LandingState {
     pub fn is_under_way(self) -> bool {
         matches!(self, Self::Queued | Self::Checking)
     }
+}
+
+/// What the gates make of all that a landing would add to the base branch.
+pub struct GateOutcome {
+    pub failures: Vec<GateFinding>,
+    /// For the gate's test command, if there is one.
+    pub affected_tests: Vec<String>,
 }

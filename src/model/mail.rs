@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::ids::{ConversationId, HandoffId, RequestId, SessionId};
+use super::ids::{ConversationId, HandoffId, RequestId, Seq, SessionId};
 use super::text;
 use super::time::Time;
 use super::zone::{Terms, Zone};
@@ -80,6 +80,8 @@ pub struct Cargo {
     pub lanes: Vec<PathBuf>,
     /// Between machines, the branch and commit that hold the work.
     pub fetch: Option<String>,
+    /// The last event when this was written down. What the sender did later stays with it.
+    pub as_of: Option<Seq>,
 }
 
 impl Cargo {

@@ -13,8 +13,9 @@ const LENGTH_LIMIT: usize = 1024;
 const SEARCH_LIMIT: usize = 5000;
 
 /// How the volume compares names.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Case {
+    #[default]
     Sensitive,
     Folded,
 }
@@ -35,7 +36,7 @@ pub enum PatternError {
     Glob(#[from] globset::Error),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pattern {
     /// The leading components that are plain names; all of it for a literal path.
     pub base: String,

@@ -1,81 +1,55 @@
-//! Rules, the collisions they find, and what waits on the operator.
+//! What waits on the operator, and the collisions behind it.
 
-use std::time::Duration;
+use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr};
+use serde::Serialize;
+use strum::{Display, EnumDiscriminants, EnumString, IntoStaticStr};
 
 use super::change::{Place, Version};
 use super::ids::{CollisionId, RequestId, Seq, SessionId, ZoneId};
-use super::time::{Time, minutes};
+use super::rule::Rule;
+use super::time::Time;
 
-pub const APPROVAL_LASTS: Duration = minutes(10);
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Rule {
-    Pause,
-    Zone,
-    Lane,
-    StaleWrite,
-    Hold,
-    Discard,
-    Sweep,
-    Disarm,
-    ZoneOverlap,
-    /// A write outside the paths of a run's stage.
-    Stage,
-    /// A committed test would be weakened.
-    Test,
-    Frozen,
-    Scope,
-    /// A commit that does not say why.
-    Intent,
-    /// A write that landed in another's claim and was only found afterwards.
-    Overwrite,
-    /// Held work that went with no hook at all.
-    Vanished,
-}
-
-impl Rule {
-    pub fn setting(self) -> &'static str {
-        match self {
-            Self::Overwrite | Self::Vanished => "hold",
-            Self::Lane => "zone",
-            rule => rule.into(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum RequestKind {
-    Collision,
-    /// A refusal that involves no other party.
-    Refusal,
-    /// A change to a test that was let through, for the operator to look at.
-    Review,
+/// What a request asks for.
+#[derive(Clone, Debug, PartialEq, EnumDiscriminants)]
+#[strum_discriminants(name(RequestKind), derive(Serialize, Display, EnumString, IntoStaticStr))]
+#[strum_discriminants(serde(rename_all = "lowercase"), strum(serialize_all = "lowercase"))]
+pub enum Subject {
+    /// To pass a rule, where another party has a claim.
+    Collision(Rule, Place),
+    /// To pass a rule that involves no other party.
+    Refusal(Rule, Place),
+    /// A look at a change to a test that was let through.
+    Review(Place),
     Handoff,
     /// A run's approval gate.
     Stage,
-    Landing,
-    /// A zone that overlaps one on another machine.
+    /// To land the lane with this root.
+    Landing(PathBuf),
+    /// To keep a zone that overlaps one on another machine.
     Clash,
+}
+
+impl Subject {
+    pub fn kind(&self) -> RequestKind {
+        self.into()
+    }
+
+    pub fn rule(&self) -> Option<Rule> {
+        match self {
+            Self::Collision(rule, _) | Self::Refusal(rule, _) => Some(*rule),
+            _ => None,
+        }
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Collision(_, place) | Self::Refusal(_, place) | Self::Review(place) => {
+                Some(place)
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
@@ -92,11 +66,9 @@ pub enum RequestState {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub id: RequestId,
-    pub kind: RequestKind,
+    pub subject: Subject,
     pub state: RequestState,
     pub session: SessionId,
-    pub rule: Option<Rule>,
-    pub place: Place,
     pub summary: String,
     /// The operator's words on settling it.
     pub answer: String,
@@ -104,14 +76,12 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(kind: RequestKind, session: SessionId, summary: String) -> Self {
+    pub fn new(subject: Subject, session: SessionId, summary: String) -> Self {
         Self {
             id: RequestId::default(),
-            kind,
+            subject,
             state: RequestState::Open,
             session,
-            rule: None,
-            place: Place::default(),
             summary,
             answer: String::new(),
             opened_at: Time::now(),
@@ -145,6 +115,6 @@ pub struct Collision {
 impl Collision {
     /// Whether the write has already happened, so that the way out is to restore.
     pub fn is_loss(&self) -> bool {
-        matches!(self.rule, Rule::Overwrite | Rule::Vanished)
+        Rule::LOSSES.contains(&self.rule)
     }
 }

@@ -95,7 +95,7 @@ pub struct Session {
     pub tokens: Option<i64>,
     pub context_percent: Option<i64>,
     pub paused: bool,
-    /// It has a scope to keep to. Only setting its remit changes this.
+    /// It has a scope to keep to. Only setting its scope changes this.
     pub scoped: bool,
     /// Probably a subagent, but of which session is not known.
     pub unlinked: bool,
@@ -127,6 +127,10 @@ impl Session {
             State::Working if silence >= patience => State::Quiet,
             phase => phase,
         }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.state(Time::now()) == State::Ended
     }
 
     /// Whether something that it did at `seq` belongs to a turn that is still active.

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use color_eyre::eyre::ensure;
+
 pub const MESSAGE_LIMIT: usize = 16 * 1024;
 pub const CHARACTERS_A_TOKEN: usize = 4;
 const LINE_LIMIT: usize = 160;
@@ -22,6 +24,17 @@ const SECRET_PREFIXES: [&str; 12] = [
     "eyJ",
     "npm_",
 ];
+
+/// Refuses text that is empty or past the limit, calling it `what`.
+pub fn check_text(what: &str, text: &str) -> color_eyre::Result<()> {
+    ensure!(!text.trim().is_empty(), "the {what} is empty");
+    ensure!(
+        text.len() <= MESSAGE_LIMIT,
+        "the {what} has {} bytes, and the limit is 16 KiB",
+        text.len()
+    );
+    Ok(())
+}
 
 /// Replaces whatever a terminal would act on, keeping line breaks.
 pub fn printable(text: &str) -> String {

@@ -4,6 +4,5 @@ pub mod files;
 pub mod paths;
 pub mod process;
 pub mod program;
-#[allow(dead_code)]
 pub mod slow;
 pub mod trace;

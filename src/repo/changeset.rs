@@ -7,11 +7,8 @@ use color_eyre::eyre::{Context, Result, eyre};
 use super::git::{self, Git, git};
 use super::status::status;
 use crate::model::change::{Content, FileKind};
-use crate::model::gate::ChangedFile;
+use crate::model::gate::{ChangedFile, SEARCH_LIMIT};
 use crate::os::files;
-
-/// A search reads at most this many files.
-const SEARCH_LIMIT: usize = 256;
 
 /// What is compared with what.
 #[derive(Clone, Debug, PartialEq)]

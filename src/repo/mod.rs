@@ -1,4 +1,4 @@
-//! Git and the file system. Finding a repository spawns nothing; [`git`] is what does.
+//! Git and the file system. GateFinding a repository spawns nothing; [`git`] is what does.
 
 pub mod changeset;
 #[cfg(test)]

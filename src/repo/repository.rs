@@ -4,11 +4,14 @@ use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use color_eyre::eyre::eyre;
+
 use crate::config;
 use crate::model::change::Place;
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
 use crate::model::pattern::Case;
+use crate::model::quote;
 use crate::os::{files, paths};
 
 /// The checkout in which a landing is checked.
@@ -65,6 +68,18 @@ impl Repo {
     /// Where `path` is in this repository, after `..` and symlinks. Git's own files are nowhere.
     pub fn place(&self, path: &Path) -> Option<Place> {
         self.place_of_resolved(&paths::resolve(path))
+    }
+
+    /// As [`Repo::place`], for a path that somebody typed.
+    pub fn require_place(&self, path: &Path) -> color_eyre::Result<Place> {
+        self.place(path)
+            .ok_or_else(|| eyre!("{} is outside this repository's checkouts", quote::path(path)))
+    }
+
+    /// A file's path from the main checkout, or in full where it is not under that.
+    pub fn show(&self, place: &Place) -> String {
+        let path = place.on_disk();
+        path.strip_prefix(&self.main).unwrap_or(&path).display().to_string()
     }
 
     pub fn place_of_resolved(&self, resolved: &Path) -> Option<Place> {

@@ -1,21 +1,21 @@
 //! The gates' findings and the intent log, in plain words.
 
 use super::layout::ago;
-use crate::model::gate::{Finding, Level};
+use crate::features::gate::intents::{IntentEntry, Stated, Touched};
+use crate::features::gate::report::GateReport;
+use crate::model::gate::{GateFinding, Level};
 use crate::model::quote;
 use crate::model::text::{count, inline, some_of};
-use crate::ops::gate::report::Report;
-use crate::ops::intents::{Entry, Stated, Touched};
 
-pub fn report(report: &Report) -> String {
-    let finding = |it: &Finding| format!("{:<6} {it}", it.level.to_string());
+pub fn report(report: &GateReport) -> String {
+    let finding = |it: &GateFinding| format!("{:<6} {it}", it.level.to_string());
     with_ending(report, report.findings.iter().map(finding))
 }
 
 /// As GitHub's workflow commands.
-pub fn annotations(report: &Report) -> String {
+pub fn annotations(report: &GateReport) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let annotation = |it: &Finding| {
+    let annotation = |it: &GateFinding| {
         let command = if it.level == Level::Fail { "error" } else { "warning" };
         let file = data(&it.path).replace(':', "%3A").replace(',', "%2C");
         format!(
@@ -28,7 +28,7 @@ pub fn annotations(report: &Report) -> String {
     with_ending(report, report.findings.iter().map(annotation))
 }
 
-fn with_ending(report: &Report, findings: impl Iterator<Item = String>) -> String {
+fn with_ending(report: &GateReport, findings: impl Iterator<Item = String>) -> String {
     let failing = report.findings.iter().filter(|it| it.level == Level::Fail).count();
     let total = match report.findings.len() {
         0 => "No findings.".to_owned(),
@@ -55,8 +55,8 @@ pub fn stated(stated: &Stated) -> String {
     recorded + &warnings.collect::<String>()
 }
 
-pub fn intents(entries: &[Entry]) -> String {
-    let entry = |it: &Entry| {
+pub fn intents(entries: &[IntentEntry]) -> String {
+    let entry = |it: &IntentEntry| {
         let source = if it.stated { "" } else { "(prompt) " };
         let head =
             format!("{} ago  {}  {source}{}", ago(it.ended_at), it.session, inline(&it.text));

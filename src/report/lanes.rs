@@ -2,7 +2,7 @@
 
 use crate::model::forecast::Conflict;
 use crate::model::text::{cut, inline, quoted};
-use crate::ops::lanes::outlook::{Outlook, Pending};
+use crate::service::outlook::{Outlook, Pending};
 
 /// The text is read by a model, so each list is kept short. JSON has everything.
 const LISTED: usize = 30;

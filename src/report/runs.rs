@@ -1,9 +1,11 @@
 //! Runs, in words.
 
 use super::layout::{section, table};
+use crate::features::runs::view::{
+    GateView, RunDetail, RunView, StageState, StageView, WorkflowView,
+};
 use crate::model::run::RunState;
 use crate::model::text::cut;
-use crate::ops::runs::view::{GateView, RunDetail, RunView, StageView, Standing, WorkflowView};
 
 pub fn list(runs: &[RunView]) -> String {
     match runs {
@@ -28,7 +30,7 @@ fn row(run: &RunView) -> [String; 5] {
 /// Everything about a run.
 pub fn shown(detail: &RunDetail) -> String {
     let stage = |it: &StageView| {
-        format!("{} ({})\n{}", it.name, it.state, gates(it, it.state == Standing::Current))
+        format!("{} ({})\n{}", it.name, it.state, gates(it, it.state == StageState::Current))
     };
     let stages = Vec::from_iter(detail.run.stages.iter().map(stage)).join("\n");
     let owner = detail.run.owner.as_ref().map(|owner| format!("Owner: {owner}\n"));

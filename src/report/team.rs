@@ -3,11 +3,12 @@
 use color_eyre::Result;
 
 use super::layout::{ago, section};
+use crate::features::team::status::{Contact, Freshness, TeamStatus, Teammate};
+use crate::features::team::sync;
 use crate::model::quote;
 use crate::model::text::{count, inline, some_of};
 use crate::model::time::{Time, brief};
-use crate::ops::team::status::{Contact, Freshness, TeamStatus, Teammate};
-use crate::ops::{Project, team};
+use crate::service::project::Project;
 
 const CHANGES_LISTED: usize = 8;
 const OVERLAPS_LISTED: usize = 50;
@@ -23,7 +24,7 @@ pub enum Meanwhile {
 
 /// Adds to `words` that they have not left this machine, if that is so.
 pub fn with_outage(project: &Project, words: String, meanwhile: Meanwhile) -> Result<String> {
-    Ok(match team::outage(project)? {
+    Ok(match sync::outage(&project.store)? {
         Some(cause) => format!("{words}\n{meanwhile}: {cause}"),
         None => words,
     })

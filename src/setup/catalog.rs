@@ -15,6 +15,7 @@ use crate::config;
 use crate::model::session::Runtime;
 use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
 use crate::runtimes::{self, Profile, cursor, pitfalls};
+use crate::sentinel::rules::POLICY_TEMPLATE;
 
 pub const PROTOCOL: &str = include_str!("../../assets/protocol.md");
 
@@ -46,7 +47,7 @@ impl Scope {
 }
 
 pub fn policy(site: Site<'_>) -> Piece {
-    Piece { path: site.repo.main.join(config::PATH), content: PieceContent::Seed(config::TEMPLATE) }
+    Piece { path: site.repo.main.join(config::PATH), content: PieceContent::Seed(&POLICY_TEMPLATE) }
 }
 
 pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> Vec<Piece> {

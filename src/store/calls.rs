@@ -1,14 +1,12 @@
 //! Deliveries already answered, and tool calls in flight.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::sql::{Json, json, record};
-use super::{Result, Store};
-use crate::model::change::Version;
+use super::error::Result;
+use super::sql::{Json, Store, Tx, json, record};
 use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
 use crate::model::time::Time;
 
@@ -56,14 +54,6 @@ pub struct Purpose {
     pub stash: Option<Vec<String>>,
 }
 
-/// A checkout's uncommitted files at one moment.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Baseline {
-    pub head: Option<String>,
-    /// Each file's stamp and content.
-    pub files: BTreeMap<String, (Option<Digest>, Version)>,
-}
-
 record!(Delivery, |row| { at, seq, call, refusal });
 record!(OpenCall, |row| {
     fingerprint, conversation, session, at, seq, id, input; purpose: json(row, "purpose")?
@@ -74,6 +64,14 @@ impl Store {
         self.one("SELECT * FROM deliveries WHERE fingerprint = ?", [fingerprint])
     }
 
+    /// Oldest first.
+    pub fn open_calls(&self) -> Result<Vec<OpenCall>> {
+        let sql = "SELECT o.*, session FROM open_calls o CROSS JOIN conversations c ON c.id = conversation";
+        self.all(sql, [])
+    }
+}
+
+impl Tx<'_> {
     pub fn add_delivery(
         &self,
         fingerprint: Digest,
@@ -85,12 +83,6 @@ impl Store {
         self.run(sql, params![fingerprint, Time::now(), call, refusal]).map(drop)
     }
 
-    /// Oldest first.
-    pub fn open_calls(&self) -> Result<Vec<OpenCall>> {
-        let sql = "SELECT o.*, session FROM open_calls o CROSS JOIN conversations c ON c.id = conversation";
-        self.all(sql, [])
-    }
-
     pub fn open_call(&self, c: &OpenCall) -> Result<()> {
         self.run(
             "INSERT INTO open_calls VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -99,9 +91,12 @@ impl Store {
         Ok(())
     }
 
-    /// Takes its reservations with it. False if another process closed it first.
+    /// Takes its reservations and baselines with it. False if another process closed it first.
     pub fn close_call(&self, call: &OpenCall) -> Result<bool> {
         self.run("DELETE FROM reservations WHERE seq = ?", [call.seq])?;
+        if !call.purpose.watches.is_empty() {
+            self.run("DELETE FROM baselines WHERE seq = ?", [call.seq])?;
+        }
         Ok(self.run("DELETE FROM open_calls WHERE seq = ?", [call.seq])? > 0)
     }
 }

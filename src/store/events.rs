@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::sql::record;
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Store, Tx, record};
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::{ConversationId, Seq, SessionId};
 use crate::model::text;
@@ -17,14 +17,6 @@ const SELECT: &str = "SELECT seq, at, kind, summary, s.name AS session,
 record!(Event, |row| { seq, at, session, kind, summary, subagent });
 
 impl Store {
-    /// Call it inside [`Store::write`], which then brings the log up to date.
-    pub fn record(&self, by: ConversationId, kind: EventKind, summary: &str) -> Result<Seq> {
-        self.log_is_behind.set(true);
-        let summary = text::inline(&text::cut(summary, SUMMARY_LIMIT));
-        let sql = "INSERT INTO events (at, conversation, kind, summary) VALUES (?, ?, ?, ?)";
-        self.insert(sql, params![Time::now(), by, kind, summary]).map(Seq)
-    }
-
     pub fn last_seq(&self) -> Result<Seq> {
         Ok(self.value("SELECT max(seq) FROM events", [])?.unwrap_or_default())
     }
@@ -63,5 +55,20 @@ impl Store {
                    WHERE session = ? AND link IN ('head', 'remount') AND seq BETWEEN ? AND ?
                    AND kind IN ('prompt', 'activity', 'tool', 'refused', 'subagent_start')";
         Ok(self.value::<bool>(sql, params![session, from, to])?.is_some())
+    }
+}
+
+impl Tx<'_> {
+    pub fn record(
+        &self,
+        by: impl Into<ConversationId>,
+        kind: EventKind,
+        summary: &str,
+    ) -> Result<Seq> {
+        let summary = text::inline(&text::cut(summary, SUMMARY_LIMIT));
+        let sql = "INSERT INTO events (at, conversation, kind, summary) VALUES (?, ?, ?, ?)";
+        let seq = Seq(self.insert(sql, params![Time::now(), by.into(), kind, summary])?);
+        self.first_event.set(self.first_event.get().or(Some(seq)));
+        Ok(seq)
     }
 }

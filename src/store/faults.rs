@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::model::text;
 use crate::model::time::Time;
+use crate::os::files;
 
 pub const FILE: &str = "faults.log";
 const SIZE_LIMIT: u64 = 64 << 10;
@@ -18,7 +19,7 @@ pub struct Fault {
 /// Best effort: there is nobody left to tell if this fails too.
 pub fn report(state_dir: &Path, message: &str) {
     let append = || -> io::Result<()> {
-        super::make_folder(state_dir)?;
+        files::make_private_folder(state_dir)?;
         let mut file = File::options().create(true).append(true).open(state_dir.join(FILE))?;
         if file.metadata()?.len() > SIZE_LIMIT {
             file.set_len(0)?;

@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::sql::record;
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Store, Tx, record};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::intent::Step;
 
@@ -14,10 +14,6 @@ const IS_STEP: &str =
 record!(Step, |row| { seq, at, session, kind, text });
 
 impl Store {
-    pub fn add_intent(&self, event: Seq, text: &str) -> Result<()> {
-        self.run("UPDATE events SET intent = ? WHERE seq = ?", params![text, event]).map(drop)
-    }
-
     /// Everybody's last `most` steps, newest first.
     pub fn steps(&self, most: u32) -> Result<Vec<Step>> {
         let sql = format!(
@@ -34,5 +30,11 @@ impl Store {
              WHERE session = ? AND {IS_STEP} ORDER BY e.seq DESC LIMIT ?"
         );
         self.all(&sql, params![session, most])
+    }
+}
+
+impl Tx<'_> {
+    pub fn add_intent(&self, event: Seq, text: &str) -> Result<()> {
+        self.run("UPDATE events SET intent = ? WHERE seq = ?", params![text, event]).map(drop)
     }
 }

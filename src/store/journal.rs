@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::Store;
 use crate::model::ids::Seq;
 
 pub const LOG_FILE: &str = "events.jsonl";
 const ROTATED_FILE: &str = "events.1.jsonl";
 const ROTATE_AT: u64 = 16 << 20;
-/// How far back a log that was deleted or left behind picks up.
-const CATCH_UP: u32 = 1000;
+/// How far back a log that was deleted picks up.
+const CATCH_UP: i64 = 1000;
+const PAGE: u32 = 1000;
 /// More than two of the longest lines.
 const TAIL: u64 = 4096;
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
@@ -22,7 +24,7 @@ const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 impl Store {
     /// Appends every event past the log's last. Appending only our own would lose the lines of
     /// a process killed after its commit, and would put racing processes' lines out of order.
-    pub(super) fn append_to_log(&self) -> Result<()> {
+    pub(super) fn append_to_log(&self, first_new: Seq) -> Result<()> {
         // The folder is the lock, since rotation replaces the file.
         let lock = File::open(&self.dir)?;
         let started = Instant::now();
@@ -40,17 +42,25 @@ impl Store {
         let logged = last_seq(&log, length)?;
         // A log that is ahead of the store belongs to a store that was replaced.
         let belongs = logged <= newest;
-        let from = Seq(newest.0 - i64::from(CATCH_UP)).max(if belongs { logged } else { Seq(0) });
-        let mut lines = Vec::new();
-        for event in self.events_after(from, 2 * CATCH_UP)? {
-            serde_json::to_writer(&mut lines, &event).map_err(io::Error::from)?;
-            lines.push(b'\n');
-        }
-        if !lines.is_empty() && (length > ROTATE_AT || !belongs) {
+        let mut from = match belongs && length > 0 {
+            true => logged,
+            false => Seq((newest.0 - CATCH_UP).min(first_new.0 - 1)),
+        };
+        if from < newest && (length > ROTATE_AT || !belongs) {
             fs::rename(&path, self.dir.join(ROTATED_FILE))?;
             log = open()?;
         }
-        Ok(log.write_all(&lines)?)
+        while from < newest {
+            let events = self.events_after(from, PAGE)?;
+            let mut lines = Vec::new();
+            for event in &events {
+                serde_json::to_writer(&mut lines, event).map_err(io::Error::from)?;
+                lines.push(b'\n');
+            }
+            log.write_all(&lines)?;
+            from = events.last().map_or(newest, |event| event.seq);
+        }
+        Ok(())
     }
 }
 

@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::sql::{bytes, path, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Store, Tx, bytes, path, record};
 use crate::model::change::Place;
 use crate::model::ids::{LandingId, Seq};
 use crate::model::landing::Landing;
@@ -18,6 +18,12 @@ impl Store {
         self.all(sql, [])
     }
 
+    pub fn places_changed_after(&self, seq: Seq) -> Result<Vec<Place>> {
+        self.all("SELECT checkout, path FROM changes WHERE seq > ?", [seq])
+    }
+}
+
+impl Tx<'_> {
     /// Adds a landing that has no id yet, or rewrites the one with its id.
     pub fn save_landing(&self, l: &Landing) -> Result<LandingId> {
         let sql = "REPLACE INTO landings VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)";
@@ -29,9 +35,5 @@ impl Store {
 
     pub fn drop_landing(&self, id: LandingId) -> Result<()> {
         self.run("DELETE FROM landings WHERE id = ?", [id]).map(drop)
-    }
-
-    pub fn places_changed_after(&self, seq: Seq) -> Result<Vec<Place>> {
-        self.all("SELECT checkout, path FROM changes WHERE seq > ?", [seq])
     }
 }

@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::sql::{Json, json, new_uid, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Json, Store, Tx, json, new_uid, record};
 use crate::model::ids::{ConversationId, HandoffId, RequestId, SessionId};
 use crate::model::mail::{Handoff, HandoffState, Mail};
 use crate::model::time::Time;
@@ -21,6 +21,62 @@ record!(Handoff, |row| {
 });
 
 impl Store {
+    /// What has not been put into the session's context, oldest first.
+    pub fn unread(&self, session: SessionId) -> Result<Vec<Mail>> {
+        self.mail_where(session, "delivered = 0")
+    }
+
+    /// As [`Store::unread`], with the messages that were cut short.
+    pub fn inbox(&self, session: SessionId) -> Result<Vec<Mail>> {
+        self.mail_where(session, "delivered IN (0, 2)")
+    }
+
+    fn mail_where(&self, session: SessionId, condition: &str) -> Result<Vec<Mail>> {
+        let sql = format!(
+            "{MAIL} FROM conversations r CROSS JOIN mail m ON m.recipient = r.id
+             WHERE r.session = ? AND {condition} ORDER BY m.id"
+        );
+        self.all(&sql, [session])
+    }
+
+    pub fn message(&self, id: i64) -> Result<Option<Mail>> {
+        self.one(
+            &format!(
+                "{MAIL} FROM mail m CROSS JOIN conversations r ON r.id = m.recipient WHERE m.id = ?"
+            ),
+            [id],
+        )
+    }
+
+    /// The latest messages, newest first.
+    pub fn messages(&self, most: u32) -> Result<Vec<Mail>> {
+        let sql = format!(
+            "{MAIL} FROM mail m CROSS JOIN conversations r ON r.id = m.recipient
+             WHERE m.sender IS NOT NULL ORDER BY m.id DESC LIMIT ?"
+        );
+        self.all(&sql, [most])
+    }
+
+    pub fn handoff(&self, id: HandoffId) -> Result<Option<Handoff>> {
+        self.one(&format!("{HANDOFFS} WHERE h.id = ?"), [id])
+    }
+
+    pub fn handoff_behind(&self, request: RequestId) -> Result<Option<Handoff>> {
+        self.one(&format!("{HANDOFFS} WHERE request = ?"), [request])
+    }
+
+    /// Oldest first.
+    pub fn handoffs_in(&self, state: HandoffState) -> Result<Vec<Handoff>> {
+        self.all(&format!("{HANDOFFS} WHERE state = ? ORDER BY h.id"), [state])
+    }
+
+    /// Newest first.
+    pub fn handoffs(&self, most: u32) -> Result<Vec<Handoff>> {
+        self.all(&format!("{HANDOFFS} ORDER BY h.id DESC LIMIT ?"), [most])
+    }
+}
+
+impl Tx<'_> {
     pub fn add_message(&self, from: SessionId, to: SessionId, text: &str) -> Result<()> {
         let sql = "INSERT INTO mail VALUES (NULL, ?, ?, ?, ?, ?, NULL, 0)";
         self.run(sql, params![new_uid(), Time::now(), to, from, text]).map(drop)
@@ -44,48 +100,17 @@ impl Store {
         Ok(self.run(sql, params![Time::now(), to.into(), text, topic])? > 0)
     }
 
-    /// What has not been put into the session's context, oldest first.
-    pub fn unread(&self, session: SessionId) -> Result<Vec<Mail>> {
-        self.mail_where(session, "delivered = 0")
-    }
-
-    /// As [`Store::unread`], with the messages that were cut short.
-    pub fn inbox(&self, session: SessionId) -> Result<Vec<Mail>> {
-        self.mail_where(session, "delivered IN (0, 2)")
-    }
-
     pub fn mark_cut_short(&self, mail: &Mail) -> Result<()> {
         self.run("UPDATE mail SET delivered = 2 WHERE id = ?", [mail.id]).map(drop)
-    }
-
-    fn mail_where(&self, session: SessionId, condition: &str) -> Result<Vec<Mail>> {
-        let sql = format!(
-            "{MAIL} FROM conversations r CROSS JOIN mail m ON m.recipient = r.id
-             WHERE r.session = ? AND {condition} ORDER BY m.id"
-        );
-        self.all(&sql, [session])
     }
 
     pub fn mark_delivered(&self, mail: &Mail) -> Result<()> {
         self.run("UPDATE mail SET delivered = 1 WHERE id = ?", [mail.id]).map(drop)
     }
 
-    pub fn message(&self, id: i64) -> Result<Option<Mail>> {
-        self.one(
-            &format!(
-                "{MAIL} FROM mail m CROSS JOIN conversations r ON r.id = m.recipient WHERE m.id = ?"
-            ),
-            [id],
-        )
-    }
-
-    /// The latest messages, newest first.
-    pub fn messages(&self, most: u32) -> Result<Vec<Mail>> {
-        let sql = format!(
-            "{MAIL} FROM mail m CROSS JOIN conversations r ON r.id = m.recipient
-             WHERE m.sender IS NOT NULL ORDER BY m.id DESC LIMIT ?"
-        );
-        self.all(&sql, [most])
+    /// For mail that was taken, and then did not arrive.
+    pub fn mark_unread(&self, mail: &Mail) -> Result<()> {
+        self.run("UPDATE mail SET delivered = 0 WHERE id = ?", [mail.id]).map(drop)
     }
 
     /// Adds a handoff that has no id yet, or rewrites the one with its id.
@@ -107,24 +132,6 @@ impl Store {
             Json(&h.cargo)
         ];
         Ok(self.column(sql, values)?.pop().unwrap_or(h.id))
-    }
-
-    pub fn handoff(&self, id: HandoffId) -> Result<Option<Handoff>> {
-        self.one(&format!("{HANDOFFS} WHERE h.id = ?"), [id])
-    }
-
-    pub fn handoff_behind(&self, request: RequestId) -> Result<Option<Handoff>> {
-        self.one(&format!("{HANDOFFS} WHERE request = ?"), [request])
-    }
-
-    /// Oldest first.
-    pub fn handoffs_in(&self, state: HandoffState) -> Result<Vec<Handoff>> {
-        self.all(&format!("{HANDOFFS} WHERE state = ? ORDER BY h.id"), [state])
-    }
-
-    /// Newest first.
-    pub fn handoffs(&self, most: u32) -> Result<Vec<Handoff>> {
-        self.all(&format!("{HANDOFFS} ORDER BY h.id DESC LIMIT ?"), [most])
     }
 
     pub fn drop_drafts(&self, sender: SessionId) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::sql::{Json, json, new_uid, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Json, Store, Tx, json, new_uid, record};
 use crate::model::ids::{ConversationId, NoteId};
 use crate::model::note::Note;
 use crate::model::pattern::Pattern;
@@ -27,43 +27,6 @@ pub struct Body<'a> {
 }
 
 impl Store {
-    pub fn add_note(&self, author: ConversationId, body: &Body<'_>) -> Result<NoteId> {
-        let sql = "INSERT INTO notes (uid, at, author) VALUES (?, ?, ?)";
-        let id = NoteId(self.insert(sql, params![new_uid(), Time::now(), author])?);
-        self.fill_note(id, body).map(|()| id)
-    }
-
-    /// Its author changes too, so that nobody's words go under another's name.
-    pub fn rewrite_note(&self, id: NoteId, author: ConversationId, body: &Body<'_>) -> Result<()> {
-        self.run("UPDATE notes SET author = ? WHERE id = ?", params![author, id])?;
-        self.unindex_note(id)?;
-        self.fill_note(id, body)
-    }
-
-    pub fn drop_note(&self, id: NoteId) -> Result<()> {
-        self.unindex_note(id)?;
-        self.run("DELETE FROM notes WHERE id = ?", [id]).map(drop)
-    }
-
-    fn fill_note(&self, id: NoteId, body: &Body<'_>) -> Result<()> {
-        let paths: Vec<_> = body.patterns.iter().map(Pattern::to_string).collect();
-        let values = params![body.text, Json(&body.tags), Json(paths), id];
-        self.run("UPDATE notes SET text = ?, tags = ?, paths = ? WHERE id = ?", values)?;
-        self.run("INSERT INTO note_index (text, tags, paths, rowid) VALUES (?, ?, ?, ?)", values)?;
-        for pattern in &body.patterns {
-            let values = params![pattern.base.to_lowercase(), id, Json(pattern)];
-            self.run("REPLACE INTO note_paths VALUES (?, ?, ?)", values)?;
-        }
-        Ok(())
-    }
-
-    fn unindex_note(&self, id: NoteId) -> Result<()> {
-        let sql = "INSERT INTO note_index (note_index, rowid, text, tags, paths)
-                   SELECT 'delete', id, text, tags, paths FROM notes WHERE id = ?";
-        self.run(sql, [id])?;
-        self.run("DELETE FROM note_paths WHERE note = ?", [id]).map(drop)
-    }
-
     pub fn note(&self, id: NoteId) -> Result<Option<Note>> {
         self.one(&format!("SELECT {COLUMNS} FROM notes n WHERE id = ?"), [id])
     }
@@ -103,5 +66,44 @@ impl Store {
         }
         near.sort_by_key(|(note, _): &(NoteId, Pattern)| std::cmp::Reverse(*note));
         Ok(near)
+    }
+}
+
+impl Tx<'_> {
+    pub fn add_note(&self, author: ConversationId, body: &Body<'_>) -> Result<NoteId> {
+        let sql = "INSERT INTO notes (uid, at, author) VALUES (?, ?, ?)";
+        let id = NoteId(self.insert(sql, params![new_uid(), Time::now(), author])?);
+        self.fill_note(id, body).map(|()| id)
+    }
+
+    /// Its author changes too, so that nobody's words go under another's name.
+    pub fn rewrite_note(&self, id: NoteId, author: ConversationId, body: &Body<'_>) -> Result<()> {
+        self.run("UPDATE notes SET author = ? WHERE id = ?", params![author, id])?;
+        self.unindex_note(id)?;
+        self.fill_note(id, body)
+    }
+
+    pub fn drop_note(&self, id: NoteId) -> Result<()> {
+        self.unindex_note(id)?;
+        self.run("DELETE FROM notes WHERE id = ?", [id]).map(drop)
+    }
+
+    fn fill_note(&self, id: NoteId, body: &Body<'_>) -> Result<()> {
+        let paths: Vec<_> = body.patterns.iter().map(Pattern::to_string).collect();
+        let values = params![body.text, Json(&body.tags), Json(paths), id];
+        self.run("UPDATE notes SET text = ?, tags = ?, paths = ? WHERE id = ?", values)?;
+        self.run("INSERT INTO note_index (text, tags, paths, rowid) VALUES (?, ?, ?, ?)", values)?;
+        for pattern in &body.patterns {
+            let values = params![pattern.base.to_lowercase(), id, Json(pattern)];
+            self.run("REPLACE INTO note_paths VALUES (?, ?, ?)", values)?;
+        }
+        Ok(())
+    }
+
+    fn unindex_note(&self, id: NoteId) -> Result<()> {
+        let sql = "INSERT INTO note_index (note_index, rowid, text, tags, paths)
+                   SELECT 'delete', id, text, tags, paths FROM notes WHERE id = ?";
+        self.run(sql, [id])?;
+        self.run("DELETE FROM note_paths WHERE note = ?", [id]).map(drop)
     }
 }

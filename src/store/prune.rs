@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use rusqlite::{Params, params};
 
-use super::calls::Baseline;
+use super::baselines::Baseline;
+use super::error::{Result, StoreError};
 use super::sql::Json;
-use super::{Result, Store, StoreError};
+use super::sql::Store;
 use crate::model::change::BlobId;
 use crate::model::ids::{Digest, Seq};
 use crate::model::time::{Time, minutes};
@@ -16,6 +17,11 @@ const DELIVERIES_LAST: Duration = minutes(15);
 const ROWS_A_STEP: usize = 500;
 /// Lets waiting hooks in between two steps.
 const BREATH: Duration = Duration::from_millis(3);
+
+/// Those that have run out, and those that nobody can approve any more.
+const SPENT_GRANTS: &str = "until < ?1
+    AND ifnull(request, 0) NOT IN (SELECT id FROM requests WHERE state = 'open')
+    AND ifnull(collision, 0) NOT IN (SELECT id FROM collisions WHERE resolution IS NULL)";
 
 /// Each table's rows that are history by `seq`. The last event stays, so that numbers never repeat.
 const HISTORY: [(&str, &str); 4] = [
@@ -33,7 +39,8 @@ impl Store {
     pub fn prune(&self, keep: Duration, max_bytes: i64) -> Result<()> {
         let (now, newest) = (Time::now(), self.last_seq()?);
         self.delete("deliveries", "fingerprint", "at < ?1", [now - DELIVERIES_LAST])?;
-        self.delete("grants", "rowid", "until < ?1", [now])?;
+        self.delete("grants", "rowid", SPENT_GRANTS, [now])?;
+        self.delete("sent_prompts", "rowid", "at < ?1", [now - keep])?;
         self.delete("mail", "rowid", "delivered AND at < ?1", [now - keep])?;
         let sql = "SELECT seq FROM events WHERE at >= ? ORDER BY seq LIMIT 1";
         let mut before = self.value(sql, [now - keep])?.unwrap_or(newest);
@@ -41,7 +48,7 @@ impl Store {
             for (table, condition) in HISTORY {
                 self.delete(table, "rowid", condition, [before])?;
             }
-            self.write(|| self.run("DELETE FROM reads WHERE seq < ?", [before]))?;
+            self.write(|tx| tx.run("DELETE FROM reads WHERE seq < ?", [before]))?;
             self.drop_unused_blobs()?;
             if self.size()? <= max_bytes || before >= newest {
                 return self.forget_old_sessions(now - keep);
@@ -59,7 +66,7 @@ impl Store {
     ) -> Result<()> {
         let some = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {ROWS_A_STEP}");
         let sql = format!("DELETE FROM {table} WHERE {key} IN ({some})");
-        while self.write(|| self.run(&sql, params))? == ROWS_A_STEP {
+        while self.write(|tx| tx.run(&sql, params))? == ROWS_A_STEP {
             std::thread::sleep(BREATH);
         }
         Ok(())
@@ -71,12 +78,13 @@ impl Store {
         let mut used = self.blobs_used_since(Seq(0))?;
         let unused: Vec<_> = stored.into_iter().filter(|digest| !used.contains(digest)).collect();
         for step in unused.chunks(ROWS_A_STEP / 10) {
-            self.write(|| {
+            let Some(_alone) = self.lock_out_bundles()? else { return Ok(()) };
+            self.write(|tx| {
                 // Content is shared, so a write since we looked may have taken one of these up again.
                 used.extend(self.blobs_used_since(checked)?);
                 checked = self.last_seq()?;
                 for digest in step.iter().filter(|digest| !used.contains(digest)) {
-                    self.run("DELETE FROM blobs WHERE digest = ?", [digest])?;
+                    tx.run("DELETE FROM blobs WHERE digest = ?", [digest])?;
                 }
                 Ok::<_, StoreError>(())
             })?;
@@ -92,8 +100,7 @@ impl Store {
             UNION ALL SELECT before, after FROM reservations";
         let pairs: Vec<[Option<BlobId>; 2]> =
             self.rows(sql, [seq], |row| Ok([row.get(0)?, row.get(1)?]))?;
-        let baselines: Vec<Json<Baseline>> =
-            self.column("SELECT value FROM settings WHERE name GLOB 'baseline *'", [])?;
+        let baselines: Vec<Json<Baseline>> = self.column("SELECT baseline FROM baselines", [])?;
         let watched =
             baselines.into_iter().flat_map(|json| json.0.files.into_values().map(|file| file.1));
         Ok(pairs.into_iter().flatten().chain(watched).flatten().map(|id| id.digest).collect())

@@ -1,13 +1,13 @@
-//! Requests, the grants that approving them makes, and collisions.
+//! Requests and collisions.
 
 use rusqlite::params;
 
-use super::sql::{bytes, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Record, Store, Tx, bytes, record};
 use crate::model::change::Place;
 use crate::model::ids::{CollisionId, RequestId, SessionId};
-use crate::model::request::{Collision, Request, RequestState, Rule};
-use crate::model::time::Time;
+use crate::model::request::{Collision, Request, RequestKind, RequestState, Subject};
+use crate::model::rule::Rule;
 
 const REQUESTS: &str =
     "SELECT r.*, session FROM requests r CROSS JOIN conversations c ON c.id = conversation";
@@ -15,7 +15,7 @@ const COLLISIONS: &str = "SELECT x.id, at, seq, rule, refused, checkout, path, c
         after, request, resolution, n.session AS newcomer, h.session AS holder
     FROM collisions x CROSS JOIN conversations n ON n.id = x.newcomer CROSS JOIN conversations h ON h.id = x.holder";
 
-record!(Request, |row| { id, kind, state, session, rule, summary, answer, opened_at; place: Place::read(row)? });
+record!(Request, |row| { id, state, session, summary, answer, opened_at; subject: subject(row)? });
 record!(Collision, |row| {
     id, at, seq, rule, refused, claim, zone, newcomer, holder, action, before, after, request, resolution;
     place: Place::read(row)?
@@ -50,43 +50,6 @@ impl Store {
         self.one(&sql, params![rule, place.path, bytes(&place.checkout), session])
     }
 
-    pub fn add_request(&self, r: &Request) -> Result<RequestId> {
-        let sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
-        let Place { checkout, path } = &r.place;
-        let values = params![
-            r.kind,
-            r.state,
-            r.session,
-            r.rule,
-            bytes(checkout),
-            path,
-            r.summary,
-            r.answer,
-            r.opened_at
-        ];
-        self.insert(sql, values).map(RequestId)
-    }
-
-    pub fn settle_request(&self, id: RequestId, state: RequestState, answer: &str) -> Result<()> {
-        self.run(
-            "UPDATE requests SET state = ?, answer = ? WHERE id = ?",
-            params![state, answer, id],
-        )
-        .map(drop)
-    }
-
-    pub fn grant(&self, session: SessionId, rule: Rule, subject: &str, until: Time) -> Result<()> {
-        self.run("INSERT INTO grants VALUES (?, ?, ?, ?)", params![session, rule, subject, until])
-            .map(drop)
-    }
-
-    /// The rules and subjects that a session may pass now.
-    pub fn grants(&self, session: SessionId) -> Result<Vec<(Rule, String)>> {
-        let sql = "SELECT rule, subject FROM grants CROSS JOIN conversations ON id = conversation
-                   WHERE until > ? AND session = ?";
-        self.rows(sql, params![Time::now(), session], |row| Ok((row.get(0)?, row.get(1)?)))
-    }
-
     pub fn collision(&self, id: CollisionId) -> Result<Option<Collision>> {
         self.one(&format!("{COLLISIONS} WHERE x.id = ?"), [id])
     }
@@ -109,17 +72,48 @@ impl Store {
         let sql = format!("{COLLISIONS} WHERE path = ? AND checkout = ? ORDER BY x.id");
         self.all(&sql, params![place.path, bytes(&place.checkout)])
     }
+}
 
-    /// Adds it, or brings up to date the unresolved one between the same parties. True if it is new.
-    pub fn note_collision(&self, c: &Collision) -> Result<bool> {
+impl Tx<'_> {
+    pub fn add_request(&self, r: &Request) -> Result<RequestId> {
+        let sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
+        let Place { checkout, path } = match &r.subject {
+            Subject::Landing(root) => Place::new(root, ""),
+            subject => subject.place().cloned().unwrap_or_default(),
+        };
+        let values = params![
+            r.subject.kind(),
+            r.state,
+            r.session,
+            r.subject.rule(),
+            bytes(&checkout),
+            path,
+            r.summary,
+            r.answer,
+            r.opened_at
+        ];
+        self.insert(sql, values).map(RequestId)
+    }
+
+    pub fn settle_request(&self, id: RequestId, state: RequestState, answer: &str) -> Result<()> {
+        self.run(
+            "UPDATE requests SET state = ?, answer = ? WHERE id = ?",
+            params![state, answer, id],
+        )
+        .map(drop)
+    }
+
+    /// Adds it, or brings up to date the unresolved one between the same parties. Returns its id,
+    /// and whether it is new.
+    pub fn note_collision(&self, c: &Collision) -> Result<(CollisionId, bool)> {
         let same = |known: &Collision| {
             known.resolution.is_none()
                 && !known.is_loss()
                 && (known.rule, known.newcomer, known.holder) == (c.rule, c.newcomer, c.holder)
-                && known.refused == c.refused
+                && (known.refused, known.request) == (c.refused, c.request)
         };
         let known = self.collisions_at(&c.place)?.into_iter().find(same).map(|known| known.id);
-        self.run(
+        let id = self.insert(
             "REPLACE INTO collisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             params![
                 known,
@@ -139,11 +133,24 @@ impl Store {
                 c.request
             ],
         )?;
-        Ok(known.is_none())
+        Ok((CollisionId(id), known.is_none()))
     }
 
     pub fn resolve_collision(&self, id: CollisionId, resolution: &str) -> Result<()> {
         self.run("UPDATE collisions SET resolution = ? WHERE id = ?", params![resolution, id])
             .map(drop)
     }
+}
+
+fn subject(row: &rusqlite::Row<'_>) -> rusqlite::Result<Subject> {
+    let place = Place::read(row)?;
+    Ok(match row.get("kind")? {
+        RequestKind::Collision => Subject::Collision(row.get("rule")?, place),
+        RequestKind::Refusal => Subject::Refusal(row.get("rule")?, place),
+        RequestKind::Review => Subject::Review(place),
+        RequestKind::Handoff => Subject::Handoff,
+        RequestKind::Stage => Subject::Stage,
+        RequestKind::Landing => Subject::Landing(place.checkout),
+        RequestKind::Clash => Subject::Clash,
+    })
 }

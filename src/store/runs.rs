@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::sql::{Json, json, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Json, Store, Tx, json, record};
 use crate::model::ids::{RunId, SessionId};
 use crate::model::run::Run;
 
@@ -16,18 +16,6 @@ record!(Run, |row| {
 });
 
 impl Store {
-    pub fn add_run(&self, run: &Run) -> Result<RunId> {
-        let Run { state, parent, title, progress, definition, .. } = run;
-        let values = params![state, parent, title, Json(progress), Json(definition)];
-        self.insert("INSERT INTO runs VALUES (NULL, ?, NULL, ?, ?, ?, ?)", values).map(RunId)
-    }
-
-    pub fn save_run(&self, run: &Run) -> Result<()> {
-        let sql = "UPDATE runs SET state = ?, owner = ?, progress = ? WHERE id = ?";
-        self.run(sql, params![run.state, run.owner, Json(&run.progress), run.id])?;
-        self.run("UPDATE sessions SET has_owned_run = 1 WHERE id = ?", [run.owner]).map(drop)
-    }
-
     pub fn find_run(&self, id: RunId) -> Result<Option<Run>> {
         self.one(&format!("{RUNS} WHERE r.id = ?"), [id])
     }
@@ -51,6 +39,20 @@ impl Store {
     /// Oldest first.
     pub fn child_runs(&self, parent: RunId) -> Result<Vec<Run>> {
         self.all(&format!("{RUNS} WHERE parent = ? ORDER BY r.id"), [parent])
+    }
+}
+
+impl Tx<'_> {
+    pub fn add_run(&self, run: &Run) -> Result<RunId> {
+        let Run { state, parent, title, progress, definition, .. } = run;
+        let values = params![state, parent, title, Json(progress), Json(definition)];
+        self.insert("INSERT INTO runs VALUES (NULL, ?, NULL, ?, ?, ?, ?)", values).map(RunId)
+    }
+
+    pub fn save_run(&self, run: &Run) -> Result<()> {
+        let sql = "UPDATE runs SET state = ?, owner = ?, progress = ? WHERE id = ?";
+        self.run(sql, params![run.state, run.owner, Json(&run.progress), run.id])?;
+        self.run("UPDATE sessions SET has_owned_run = 1 WHERE id = ?", [run.owner]).map(drop)
     }
 
     /// True if that is a change.

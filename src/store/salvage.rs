@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use rusqlite::types::Value;
 use rusqlite::{Connection, OpenFlags, params_from_iter};
 
-use super::{FILE, Result, Store, StoreError};
+use super::error::{Result, StoreError};
+use super::open::FILE;
+use super::sql::{Store, Tx};
 use crate::model::time::Time;
 
 pub struct Salvaged {
@@ -30,12 +32,12 @@ pub fn salvage(state_dir: &Path) -> Result<Salvaged> {
          AND name NOT GLOB 'note_index*'",
         [],
     )?;
-    let rows = store.write(|| {
+    let rows = store.write(|tx| {
         let mut rows = 0;
         for table in &tables {
             // From both ends, to reach what lies beyond a damaged page.
             for order in ["", "ORDER BY rowid DESC"] {
-                if copy(&damaged, &store, table, order, &mut rows).is_ok() {
+                if copy(&damaged, tx, table, order, &mut rows).is_ok() {
                     break;
                 }
             }
@@ -46,7 +48,13 @@ pub fn salvage(state_dir: &Path) -> Result<Salvaged> {
     Ok(Salvaged { set_aside, rows })
 }
 
-fn copy(from: &Connection, to: &Store, table: &str, order: &str, copied: &mut usize) -> Result<()> {
+fn copy(
+    from: &Connection,
+    to: &Tx<'_>,
+    table: &str,
+    order: &str,
+    copied: &mut usize,
+) -> Result<()> {
     let mut select = from.prepare(&format!("SELECT * FROM {table} {order}"))?;
     let (columns, width) =
         (select.column_names().collect::<Vec<_>>().join(", "), select.column_count());

@@ -3,7 +3,8 @@ DELETE FROM conversations WHERE session NOT IN (SELECT id FROM sessions);
 DELETE FROM sessions WHERE id NOT IN (SELECT id FROM conversations);
 DELETE FROM open_calls;
 DELETE FROM reservations;
-DELETE FROM settings WHERE name GLOB 'baseline *';
+DELETE FROM baselines;
+DELETE FROM team WHERE rowid < (SELECT max(rowid) FROM team);
 DELETE FROM changes
 WHERE substr(before, 1, 16) NOT IN (SELECT digest FROM blobs) OR substr(after, 1, 16) NOT IN (SELECT digest FROM blobs);
 DELETE FROM collisions

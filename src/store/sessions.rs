@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::params;
 
-use super::sql::{self, Json, json, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{self, Json, Store, Tx, json, record};
 use crate::model::ids::{ConversationId, Digest, SessionId};
 use crate::model::session::{Conversation, Link, Runtime, Session, ShellDir};
+use crate::os::slow;
 
 pub const MAP_DIR: &str = "session-map";
 
@@ -25,6 +26,10 @@ impl Store {
         Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
+    pub fn name_of(&self, id: SessionId) -> Result<String> {
+        Ok(self.session(id)?.name)
+    }
+
     pub fn session_named(&self, name: &str) -> Result<Option<Session>> {
         self.one("SELECT * FROM sessions WHERE name = ?", [name])
     }
@@ -34,28 +39,6 @@ impl Store {
         let sql = "SELECT s.* FROM sessions s JOIN conversations c USING (id)
                    WHERE c.session = s.id AND s.id > 0 AND NOT instr(name, '@') ORDER BY s.id";
         self.all(sql, [])
-    }
-
-    /// Makes the session that `conversation` heads, unless it had one before.
-    pub fn add_session(&self, conversation: &Conversation, session: &Session) -> Result<()> {
-        let sql =
-            "INSERT OR IGNORE INTO sessions (id, name, runtime, started_at) VALUES (?, ?, ?, ?)";
-        self.run(sql, params![session.id, session.name, conversation.runtime, session.started_at])?;
-        self.save_session(session)
-    }
-
-    pub fn save_session(&self, s: &Session) -> Result<()> {
-        self.run(
-            "UPDATE sessions SET phase = ?, turn = ?, last_seen = ?, root = ?, model = ?, surface = ?,
-                task = ?, tool = ?, tokens = ?, context_percent = ?, paused = ?, unlinked = ?,
-                launcher = ?, process = ?, continued = ? WHERE id = ?",
-            params![
-                s.phase, s.turn, s.last_seen, s.root.as_deref().map(sql::bytes), s.model, s.surface,
-                s.task, s.tool, s.tokens, s.context_percent, s.paused, s.unlinked, s.launcher,
-                Json(s.process), s.continued, s.id
-            ],
-        )?;
-        Ok(())
     }
 
     pub fn conversation(
@@ -78,34 +61,15 @@ impl Store {
         self.all("SELECT * FROM conversations WHERE session = ? ORDER BY id", [session])
     }
 
-    /// Adds a conversation that heads a session of its own until it is linked elsewhere.
-    pub fn add_conversation(&self, runtime: Option<Runtime>, key: &str) -> Result<Conversation> {
-        let sql = "INSERT INTO conversations (id, session, runtime, key, link)
-                   SELECT max(id) + 1, max(id) + 1, ?, ?, 'head' FROM conversations";
-        self.conversation_by_id(ConversationId(self.insert(sql, params![runtime, key])?))
-    }
-
-    /// Moves a conversation to `session`, along with any that were folded into it.
-    pub fn link(&self, id: ConversationId, session: SessionId, link: Link) -> Result<()> {
-        self.run(
-            "UPDATE conversations SET session = ?2 WHERE id = ?1 OR session = ?1",
-            params![id, session],
-        )?;
-        self.run("UPDATE conversations SET link = ? WHERE id = ?", params![link, id])?;
-        Ok(())
-    }
-
-    pub fn set_role(&self, id: ConversationId, role: &str) -> Result<()> {
-        self.run("UPDATE conversations SET role = ? WHERE id = ?", params![role, id]).map(drop)
-    }
-
-    pub fn set_shell_dir(&self, id: ConversationId, dir: &ShellDir) -> Result<()> {
-        self.run("UPDATE conversations SET shell_dir = ? WHERE id = ?", params![Json(dir), id])
-            .map(drop)
+    /// The main checkouts of the other repositories that a session has acted in.
+    pub fn elsewhere(&self, session: SessionId) -> Result<Vec<PathBuf>> {
+        let found = self.value("SELECT elsewhere FROM sessions WHERE id = ?", [session])?;
+        Ok(found.map(|Json(roots)| roots).unwrap_or_default())
     }
 
     /// Writes the session map's file for each of a session's conversations.
     pub fn map_session(&self, session: &Session) -> Result<()> {
+        slow::announce("writing the session map");
         let dir = self.dir.join(MAP_DIR);
         fs::create_dir_all(&dir)?;
         for conversation in self.conversations(session.id)? {
@@ -139,6 +103,61 @@ impl Store {
     pub fn lanes_held_by(&self, session: SessionId) -> Result<Vec<PathBuf>> {
         let sql = "SELECT root FROM lanes JOIN conversations ON id = holder WHERE session = ?";
         self.rows(sql, [session], |row| sql::path(row, "root"))
+    }
+}
+
+impl Tx<'_> {
+    /// Makes the session that `conversation` heads, unless it had one before.
+    pub fn add_session(&self, conversation: &Conversation, session: &Session) -> Result<()> {
+        let sql =
+            "INSERT OR IGNORE INTO sessions (id, name, runtime, started_at) VALUES (?, ?, ?, ?)";
+        self.run(sql, params![session.id, session.name, conversation.runtime, session.started_at])?;
+        self.save_session(session)
+    }
+
+    pub fn save_session(&self, s: &Session) -> Result<()> {
+        self.run(
+            "UPDATE sessions SET phase = ?, turn = ?, last_seen = ?, root = ?, model = ?, surface = ?,
+                task = ?, tool = ?, tokens = ?, context_percent = ?, paused = ?, unlinked = ?,
+                launcher = ?, process = ?, continued = ? WHERE id = ?",
+            params![
+                s.phase, s.turn, s.last_seen, s.root.as_deref().map(sql::bytes), s.model, s.surface,
+                s.task, s.tool, s.tokens, s.context_percent, s.paused, s.unlinked, s.launcher,
+                Json(s.process), s.continued, s.id
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// Adds a conversation that heads a session of its own until it is linked elsewhere.
+    pub fn add_conversation(&self, runtime: Option<Runtime>, key: &str) -> Result<Conversation> {
+        let sql = "INSERT INTO conversations (id, session, runtime, key, link)
+                   SELECT max(id) + 1, max(id) + 1, ?, ?, 'head' FROM conversations";
+        self.conversation_by_id(ConversationId(self.insert(sql, params![runtime, key])?))
+    }
+
+    /// Moves a conversation to `session`, along with any that were folded into it.
+    pub fn link(&self, id: ConversationId, session: SessionId, link: Link) -> Result<()> {
+        self.run(
+            "UPDATE conversations SET session = ?2 WHERE id = ?1 OR session = ?1",
+            params![id, session],
+        )?;
+        self.run("UPDATE conversations SET link = ? WHERE id = ?", params![link, id])?;
+        Ok(())
+    }
+
+    pub fn set_elsewhere(&self, session: SessionId, roots: &[PathBuf]) -> Result<()> {
+        self.run("UPDATE sessions SET elsewhere = ? WHERE id = ?", params![Json(roots), session])
+            .map(drop)
+    }
+
+    pub fn set_role(&self, id: ConversationId, role: &str) -> Result<()> {
+        self.run("UPDATE conversations SET role = ? WHERE id = ?", params![role, id]).map(drop)
+    }
+
+    pub fn set_shell_dir(&self, id: ConversationId, dir: &ShellDir) -> Result<()> {
+        self.run("UPDATE conversations SET shell_dir = ? WHERE id = ?", params![Json(dir), id])
+            .map(drop)
     }
 
     pub fn hold_lane(&self, root: &Path, holder: ConversationId) -> Result<()> {

@@ -1,15 +1,17 @@
 //! How our types go into and come out of SQLite.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
+use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{OptionalExtension, Params, Row, ToSql};
+use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Result, Store};
+use super::error::Result;
 use crate::model::change::{BlobId, Certainty, FileKind, Place};
 use crate::model::event::EventKind;
 use crate::model::ids::{
@@ -18,11 +20,33 @@ use crate::model::ids::{
 };
 use crate::model::landing::LandingState;
 use crate::model::mail::HandoffState;
-use crate::model::request::{RequestKind, RequestState, Rule};
+use crate::model::request::{RequestKind, RequestState};
+use crate::model::rule::Rule;
 use crate::model::run::RunState;
 use crate::model::session::{Link, Runtime, State};
 use crate::model::time::Time;
 use crate::model::zone::Mode;
+use crate::sentinel::rules;
+
+pub struct Store {
+    pub(super) connection: Connection,
+    pub(super) dir: PathBuf,
+}
+
+/// An open transaction, which holds the write lock. It reads as the store does.
+pub struct Tx<'a> {
+    pub(super) store: &'a Store,
+    /// The first event that it has recorded, from which the log is behind.
+    pub(super) first_event: Cell<Option<Seq>>,
+}
+
+impl Deref for Tx<'_> {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        self.store
+    }
+}
 
 /// A type that a query's row can be read as, by column name.
 pub(super) trait Record: Sized {
@@ -43,7 +67,7 @@ pub(super) use record;
 
 record!(Place, |row| { path; checkout: path(row, "checkout")? });
 
-impl Store {
+impl Tx<'_> {
     pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
@@ -53,7 +77,9 @@ impl Store {
         self.run(sql, params)?;
         Ok(self.connection.last_insert_rowid())
     }
+}
 
+impl Store {
     pub(super) fn all<T: Record>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
         self.rows(sql, params, T::read)
     }
@@ -141,8 +167,10 @@ macro_rules! stored {
 stored!(SessionId, NoteId, RunId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, LandingId, Seq, Time
     => |number| number.0, |value| value.as_i64().map(Self));
 
-stored!(Runtime, RunState, State, Link, Certainty, Mode, Rule, RequestKind, RequestState, HandoffState, LandingState, EventKind
+stored!(Runtime, RunState, State, Link, Certainty, Mode, RequestKind, RequestState, HandoffState, LandingState, EventKind
     => |variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other));
+
+stored!(Rule => |rule| rule.0, |value| rules::named(value.as_str()?).ok_or(FromSqlError::InvalidType));
 
 stored!(Digest => |digest| digest.0.as_slice(), |value| FromSql::column_result(value).map(Self));
 

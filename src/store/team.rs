@@ -1,16 +1,17 @@
 //! What a team adds: copies of other clones' sessions, zones and boards, and the mail for them.
 //!
-//! It has no table of its own. Copies sit among the local rows, so a hook meets a teammate's zone
+//! Copies sit among the local rows, so a hook meets a teammate's zone
 //! through the query that it would have run anyway.
 
 use std::collections::HashMap;
 
 use rusqlite::params;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::sql::{Json, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Json, Store, Tx, record};
 use crate::model::ids::{HandoffId, SessionId, ZoneId};
 use crate::model::session::{Session, State};
 use crate::model::time::Time;
@@ -38,54 +39,37 @@ pub enum Shared {
     Notes,
 }
 
+/// One of the things that a clone knows of its own place in a team.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum TeamState {
+    /// The id that teams know it by, which outlasts leaving.
+    Clone,
+    /// Its seat, and how far it has synced.
+    Membership,
+    /// Overlaps with other machines' zones that the operator has been asked about.
+    Clashes,
+}
+
 impl Store {
-    pub fn is_writing(&self) -> bool {
-        !self.connection.is_autocommit()
+    pub fn team_state<T: DeserializeOwned>(&self, state: TeamState) -> Result<Option<T>> {
+        Ok(self.value(&format!("SELECT {state} FROM team"), [])?.map(|Json(value)| value))
     }
 
     /// The last of this kind that a clone has published, unless it cannot be read as a `T`.
     pub fn board<T: DeserializeOwned>(&self, kind: &str, label: &str) -> Result<Option<T>> {
-        let sql = "SELECT value FROM settings WHERE name = ?";
-        let text: Option<String> = self.value(sql, [board_name(kind, label)])?;
+        let sql = "SELECT body FROM team_boards WHERE kind = ? AND label = ?";
+        let text: Option<String> = self.value(sql, [kind, label])?;
         Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
-    }
-
-    /// Null takes the board down.
-    pub fn set_board(&self, kind: &str, label: &str, body: &Value) -> Result<()> {
-        let name = board_name(kind, label);
-        match body {
-            Value::Null => self.run("DELETE FROM settings WHERE name = ?", [name]),
-            _ => self.run("REPLACE INTO settings VALUES (?, ?)", params![name, Json(body)]),
-        }
-        .map(drop)
     }
 
     /// The clones that have a board of this kind, in order.
     pub fn board_labels(&self, kind: &str) -> Result<Vec<String>> {
-        let sql = "SELECT substr(name, length(?1) + 1) FROM settings WHERE name GLOB ?1 || '*' ORDER BY name";
-        self.column(sql, [board_name(kind, "")])
+        self.column("SELECT label FROM team_boards WHERE kind = ? ORDER BY label", [kind])
     }
 
     pub fn remote_sessions(&self) -> Result<Vec<Session>> {
         self.all(&format!("SELECT * FROM sessions WHERE id IN ({REMOTE}) ORDER BY name"), [])
-    }
-
-    /// The copy of a remote session, made if need be. It has no runtime, so that no hook's event
-    /// is ever taken for its own.
-    pub fn remote_session(&self, name: &str) -> Result<Session> {
-        if let Some(session) = self.session_named(name)? {
-            return Ok(session);
-        }
-        let conversation = self.add_conversation(None, name)?;
-        let (id, name) = (conversation.session, name.to_owned());
-        let session = Session {
-            id,
-            name,
-            phase: State::Ended,
-            started_at: Time::now(),
-            ..Session::default()
-        };
-        self.add_session(&conversation, &session).map(|()| session)
     }
 
     /// The line that a session last stated as its intent, unless it has had a prompt since.
@@ -113,11 +97,6 @@ impl Store {
         self.value("SELECT id FROM handoffs WHERE uid = ?", [uid])
     }
 
-    /// Gives a copy the id that its original has.
-    pub fn set_uid(&self, table: Shared, row: i64, uid: &str) -> Result<()> {
-        self.run(&format!("UPDATE {table} SET uid = ? WHERE id = ?"), params![uid, row]).map(drop)
-    }
-
     pub fn unsent_mail(&self) -> Result<Vec<Unsent>> {
         let sql = format!(
             "SELECT {MAIL_KEY} AS key, r.name AS recipient, s.name AS sender, text
@@ -126,6 +105,48 @@ impl Store {
              WHERE r.id IN ({REMOTE}) ORDER BY m.id"
         );
         self.all(&sql, [])
+    }
+}
+
+impl Tx<'_> {
+    pub fn set_team_state(&self, state: TeamState, value: &impl Serialize) -> Result<()> {
+        self.run(&format!("UPDATE team SET {state} = ?"), [Json(value)]).map(drop)
+    }
+
+    pub fn end_membership(&self) -> Result<()> {
+        self.run("UPDATE team SET membership = NULL", []).map(drop)
+    }
+
+    /// Null takes the board down.
+    pub fn set_board(&self, kind: &str, label: &str, body: &Value) -> Result<()> {
+        self.run("DELETE FROM team_boards WHERE kind = ? AND label = ?", [kind, label])?;
+        if !body.is_null() {
+            self.run("INSERT INTO team_boards VALUES (?, ?, ?)", params![kind, label, Json(body)])?;
+        }
+        Ok(())
+    }
+
+    /// The copy of a remote session, made if need be. It has no runtime, so that no hook's event
+    /// is ever taken for its own.
+    pub fn remote_session(&self, name: &str) -> Result<Session> {
+        if let Some(session) = self.session_named(name)? {
+            return Ok(session);
+        }
+        let conversation = self.add_conversation(None, name)?;
+        let (id, name) = (conversation.session, name.to_owned());
+        let session = Session {
+            id,
+            name,
+            phase: State::Ended,
+            started_at: Time::now(),
+            ..Session::default()
+        };
+        self.add_session(&conversation, &session).map(|()| session)
+    }
+
+    /// Gives a copy the id that its original has.
+    pub fn set_uid(&self, table: Shared, row: i64, uid: &str) -> Result<()> {
+        self.run(&format!("UPDATE {table} SET uid = ? WHERE id = ?"), params![uid, row]).map(drop)
     }
 
     pub fn mark_sent(&self, key: &str) -> Result<()> {
@@ -155,8 +176,4 @@ impl Store {
                    WHERE NOT EXISTS (SELECT 1 FROM mail WHERE uid = ?1)";
         Ok(self.run(sql, params![uid, Time::now(), to, from, text])? > 0)
     }
-}
-
-fn board_name(kind: &str, label: &str) -> String {
-    format!("board {kind} {label}")
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use rusqlite::params;
 
-use super::sql::{Json, json, new_uid, record};
-use super::{Result, Store};
+use super::error::Result;
+use super::sql::{Json, Store, Tx, json, new_uid, record};
 use crate::model::ids::{ConversationId, SessionId, ZoneId};
 use crate::model::time::{Time, millis};
 use crate::model::zone::{Terms, Zone};
@@ -25,6 +25,15 @@ impl Store {
 
     pub fn zone(&self, id: ZoneId) -> Result<Option<Zone>> {
         self.one(&format!("{COLUMNS} {WITH_OWNERS} WHERE z.id = ?"), [id])
+    }
+
+    pub fn newest_zone(&self) -> Result<ZoneId> {
+        Ok(self.value("SELECT max(id) FROM zones", [])?.unwrap_or_default())
+    }
+
+    /// The zones that were claimed after the one with this id.
+    pub fn zones_after(&self, id: ZoneId) -> Result<Vec<Zone>> {
+        self.all(&format!("{COLUMNS} {WITH_OWNERS} WHERE z.id > ?"), [id])
     }
 
     pub fn zones_of(&self, owner: SessionId) -> Result<Vec<Zone>> {
@@ -53,7 +62,9 @@ impl Store {
         }
         Ok(zones)
     }
+}
 
+impl Tx<'_> {
     pub fn add_zone(&self, owner: ConversationId, terms: &Terms) -> Result<ZoneId> {
         let Terms { pattern, mode, reason, term } = terms;
         let (base, expires) = (pattern.base.to_lowercase(), Time::now() + *term);

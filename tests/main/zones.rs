@@ -55,7 +55,8 @@ fn only_the_chat_s_own_prompt_approves_its_request() {
     world.signalbox("claim src").ok();
     b.write("src/a.rs", "x").refused(&["request 1"]);
     a.prompt("approve 1");
-    b.prompt("[Signalbox]\napprove 1");
+    a.signalbox(&format!("send {} 'Hello'", b.name())).ok();
+    b.prompt(b.stop()["followup_message"].as_str().unwrap());
     b.prompt("please do not approve 1");
     b.write("src/a.rs", "x").refused(&["request 1"]);
     b.prompt("Fine.\nApprove 1\n");

@@ -11,18 +11,20 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
+use crate::core::claims::zones::{self, NewZones};
+use crate::core::history::blame;
+use crate::core::history::work::Work;
 use crate::model::change::{Hold, Place, describe_diff};
 use crate::model::ids::ZoneId;
 use crate::model::quote;
 use crate::model::text::some_of;
 use crate::model::time::{brief, parse_duration};
 use crate::model::zone::{Mode, Zone};
-use crate::ops::work::Work;
-use crate::ops::zones::{self, Wish};
-use crate::ops::{Project, recovery};
 use crate::os::files;
 use crate::repo::git;
 use crate::report;
+use crate::service::claims;
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
@@ -88,13 +90,16 @@ impl<'a> PathNode<'a> {
 }
 
 fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
-    let zones = zones::in_force(scene.project)?;
+    let zones = zones::in_force(&scene.project.store)?;
     let mut root = PathNode::default();
     for zone in &zones {
         root.add(&zone.pattern.to_string(), ZoneOrHold::Zone(zone));
     }
     for hold in scene.board.slow_facts.holds.iter().filter(|hold| !hold.owner.is_operator()) {
-        root.add(scene.project.show(&hold.place).trim_start_matches('/'), ZoneOrHold::Hold(hold));
+        root.add(
+            scene.project.repo.show(&hold.place).trim_start_matches('/'),
+            ZoneOrHold::Hold(hold),
+        );
     }
     let columns = [fit("Path"), fit("Owner"), fit("Claim"), fill("About")];
     let mut panel = Panel::new(
@@ -188,7 +193,7 @@ fn describe<'a>(
 fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
     let zone = find(project, id)?;
     let mut detail = Detail::new(format!("Zone {}", pattern_of(&zone)));
-    detail.field("Owner", [ink::owner(&project.name_of(zone.owner)?)]);
+    detail.field("Owner", [ink::owner(&project.store.name_of(zone.owner)?)]);
     detail.field(
         "Mode",
         [ink::plain(if zone.mode == Mode::Block {
@@ -218,9 +223,9 @@ fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
 }
 
 fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
-    let work = Work::of(project, place, files::read(&place.on_disk())?)?;
-    let mut detail = Detail::new(format!("Who changed {}", quote::path(project.show(place))));
-    for hunk in recovery::blame_of(project, &work)?.hunks {
+    let work = Work::of(&project.store, place, files::read(&place.on_disk())?)?;
+    let mut detail = Detail::new(format!("Who changed {}", quote::path(project.repo.show(place))));
+    for hunk in blame::blame_of(&project.store, &work)?.hunks {
         let notes = [(hunk.removal, "  removed lines"), (!hunk.certain, "  uncertain")]
             .into_iter()
             .filter(|note| note.0);
@@ -255,14 +260,14 @@ fn claim(_: Scene<'_>) -> Result<NextStep> {
         |project, operator, [pattern, reason, mode, term]| {
             let mode = mode.parse().map_err(|_| eyre!("the mode is `block` or `warn`"))?;
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
-            let wish = Wish {
+            let wish = NewZones {
                 patterns: &[pattern],
                 from: &project.repo.main,
                 mode,
                 reason: &reason,
                 term,
             };
-            Ok(report::claimed("you", &zones::claim(project, operator, &wish)?))
+            Ok(report::claimed("you", &claims::claim(project, operator, &wish)?))
         },
     ))
 }
@@ -275,7 +280,7 @@ fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         [Question::line("By how long?", "1h")],
         move |project, operator, [term]| {
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
-            zones::extend(project, operator, id, term)
+            zones::extend(&project.store, operator, id, term)
                 .map(|()| format!("Extended by {}", brief(term)))
         },
     )))
@@ -290,7 +295,7 @@ fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         scene.board.name(zone.owner)
     ));
     Ok(Some(NextStep::confirm(question, move |project, operator| {
-        zones::take_away(project, operator, std::slice::from_ref(&zone))
+        claims::take_away(project, operator, std::slice::from_ref(&zone))
             .map(|()| format!("Released {}", pattern_of(&zone)))
     })))
 }

@@ -8,12 +8,14 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
+use crate::core::history::undo;
+use crate::core::requests::collisions::Resolution;
 use crate::model::change::describe_diff;
 use crate::model::ids::{CollisionId, SessionId};
 use crate::model::quote;
 use crate::model::request::{Collision, RequestKind};
-use crate::ops::collisions::{self, Resolution};
-use crate::ops::{Project, undo};
+use crate::service::project::Project;
+use crate::service::requests;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit, spare};
@@ -63,7 +65,7 @@ pub static PAGE: Page = Page {
         },
     ],
     badge: |board| {
-        board.requests.iter().filter(|it| it.kind == RequestKind::Collision).count()
+        board.requests.iter().filter(|it| it.subject.kind() == RequestKind::Collision).count()
             + board.losses.len()
     },
     ..Page::PLAIN
@@ -134,8 +136,10 @@ fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
         ));
     }
     if !it.holder.is_operator() {
-        for held in
-            undo::plan(project, it.holder)?.reversals.iter().filter(|held| held.place == it.place)
+        for held in undo::plan(&project.store, &project.repo, it.holder)?
+            .reversals
+            .iter()
+            .filter(|held| held.place == it.place)
         {
             detail.heading(format!("The held change to {}", quote::path(&it.place.path)));
             detail.diff(&held.own_diff());
@@ -176,13 +180,13 @@ fn settle(scene: Scene<'_>, subject: &Subject, resolution: Resolution) -> Result
                 format!("Keep {claim} as it is"),
                 [Question::text("Why? The agent is told.", "")],
                 move |project, operator, [reason]| {
-                    collisions::resolve(project, operator, id, &Resolution::Keep(reason))
+                    requests::resolve(project, operator, id, &Resolution::Keep(reason))
                         .map(|()| "Kept. Both are told.".to_owned())
                 },
             )));
         }
     };
     Ok(Some(NextStep::run(move |project, operator| {
-        collisions::resolve(project, operator, id, &resolution).map(|()| done)
+        requests::resolve(project, operator, id, &resolution).map(|()| done)
     })))
 }

@@ -8,14 +8,16 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
-use crate::model::gate::Finding;
+use crate::core::claims::zones;
+use crate::features::gate::{intents, report, requests, scope};
+use crate::model::gate::GateFinding;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::quote;
 use crate::model::request::Request;
 use crate::model::text::{count, headline, shell_word};
 use crate::model::time::Time;
-use crate::ops::gate::{report, requests, scope};
-use crate::ops::{Project, intents, zones};
+use crate::service;
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
@@ -52,7 +54,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         columns,
         "Nothing yet. Each burst of changes comes here, with its reason.",
     );
-    for burst in intents::log(scene.project)? {
+    for burst in intents::log(&scene.project.store, scene.project.config.gate.aggregate_window)? {
         let source = if burst.stated { ink::accent("agent") } else { ink::faint("prompt") };
         let cells = [
             scene.ago(burst.ended_at),
@@ -67,12 +69,12 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
 }
 
 fn detail(project: &Project, seq: Seq) -> Result<Detail> {
-    let burst = intents::log(project)?
+    let burst = intents::log(&project.store, project.config.gate.aggregate_window)?
         .into_iter()
         .find(|it| it.seq == seq)
         .ok_or_else(|| gone("intent"))?;
     let mut detail = Detail::new(format!("Intent, with {}", count(burst.changes.len(), "change")));
-    detail.field("Session", [ink::owner(&project.name_of(burst.session)?)]);
+    detail.field("Session", [ink::owner(&project.store.name_of(burst.session)?)]);
     detail.field(
         "When",
         [ink::plain(format!("{} to {}", burst.started_at.clock(), burst.ended_at.clock()))],
@@ -82,7 +84,7 @@ fn detail(project: &Project, seq: Seq) -> Result<Detail> {
     }
     detail.heading(if burst.stated { "In its own words" } else { "Its prompt" });
     detail.text(&burst.text);
-    for file in intents::touched(project, &burst)? {
+    for file in intents::touched(&project.store, &project.repo, &burst)? {
         detail.heading(quote::path(&file.path));
         detail.text(&file.symbols.join(", "));
     }
@@ -91,7 +93,7 @@ fn detail(project: &Project, seq: Seq) -> Result<Detail> {
 
 /// Adds what the session said of its work in the turn around `at`, if it said anything.
 pub fn stated(project: &Project, session: SessionId, at: Time, detail: &mut Detail) -> Result<()> {
-    if let Some(text) = intents::stated_around(project, session, at)? {
+    if let Some(text) = intents::stated_around(&project.store, session, at)? {
         detail.field("  intent", [ink::plain(headline(&text))]);
     }
     Ok(())
@@ -99,12 +101,12 @@ pub fn stated(project: &Project, session: SessionId, at: Time, detail: &mut Deta
 
 /// Adds the agent's reason and, for a change to a test, old and new and its change to the code.
 pub fn hearing(project: &Project, request: &Request, detail: &mut Detail) -> Result<()> {
-    let hearing = requests::hearing(project, request)?;
+    let hearing = requests::hearing(&project.store, request)?;
     for finding in hearing.iter().flat_map(|hearing| &hearing.findings) {
         detail.heading(finding.headline());
         detail.diff(&as_diff(finding));
     }
-    match (requests::reason(project, request)?, &hearing) {
+    match (requests::reason(&project.store, request)?, &hearing) {
         (None, None) => {}
         (reason, _) => {
             detail.heading("The agent's reason");
@@ -122,7 +124,7 @@ pub fn hearing(project: &Project, request: &Request, detail: &mut Detail) -> Res
     Ok(())
 }
 
-fn as_diff(finding: &Finding) -> String {
+fn as_diff(finding: &GateFinding) -> String {
     let marked =
         |mark, text: &str| text.lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
     marked('-', &finding.old) + &marked('+', &finding.new)
@@ -130,12 +132,12 @@ fn as_diff(finding: &Finding) -> String {
 
 /// Adds the session's scope, and what in its work deserves a second look.
 pub fn second_look(project: &Project, session: SessionId, detail: &mut Detail) -> Result<()> {
-    let scope = scope::of(project, session)?;
+    let scope = project.store.scope(session)?.written();
     if !scope.is_empty() {
         detail.heading("Scope");
         detail.text(&Vec::from_iter(scope.iter().map(quote::path)).join("\n"));
     }
-    let findings = report::of_session(project, session)?;
+    let findings = report::of_session(&project.store, &project.repo, session)?;
     if !findings.is_empty() {
         detail.heading("For a second look");
         findings.iter().for_each(|finding| detail.line([ink::warn(finding.to_string())]));
@@ -148,10 +150,10 @@ fn approve_file(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>>
     let is_open = scene.board.requests.iter().any(|request| request.id == id);
     Ok(scene.project.store.test_change(id)?.filter(|_| is_open).map(|_| {
         NextStep::run(move |project, operator| {
-            let request = requests::approve_file(project, operator, id)?;
+            let request = service::requests::approve_file(project, operator, id)?;
             Ok(format!(
                 "Approved the tests in {} for that session",
-                quote::path(request.place.path)
+                quote::path(request.subject.place().map_or("", |place| &place.path))
             ))
         })
     }))
@@ -162,7 +164,8 @@ fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Some(session) = scene.board.session(id).filter(|_| !id.is_operator()).cloned() else {
         return Ok(None);
     };
-    let present: Vec<_> = scope::of(scene.project, id)?.iter().map(|it| shell_word(it)).collect();
+    let present: Vec<_> =
+        scene.project.store.scope(id)?.written().iter().map(|it| shell_word(it)).collect();
     let question =
         Question::line("Paths, folders or globs. Leave it empty for no scope.", present.join(" "));
     Ok(Some(NextStep::ask(
@@ -171,8 +174,8 @@ fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         move |project, operator, [answer]| {
             let words = shlex::split(&answer).ok_or_else(|| eyre!("a quote is not closed"))?;
             let patterns =
-                words.iter().map(|text| zones::pattern(project, &project.repo.main, text));
-            scope::set(project, operator, &session, patterns.collect::<Result<_>>()?)?;
+                words.iter().map(|text| zones::pattern(&project.repo, &project.repo.main, text));
+            scope::set(&project.store, operator, &session, patterns.collect::<Result<_>>()?)?;
             Ok(format!("Set the scope of {}", session.name))
         },
     )))

@@ -9,7 +9,7 @@ use crate::app::subject::{Subject, gone};
 use crate::model::change::describe_diff;
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::Seq;
-use crate::ops::Project;
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::table::{fill, fit};
 use crate::views::{Split, ink};

@@ -8,13 +8,15 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
+use crate::core::mail::messages;
+use crate::features::continuity::handoffs::HandoffText;
 use crate::model::ids::HandoffId;
 use crate::model::mail::{Handoff, HandoffState, Mail};
 use crate::model::request::RequestKind;
 use crate::model::text::headline;
-use crate::ops::handoffs::{self, Letter};
-use crate::ops::{Project, mail};
 use crate::report;
+use crate::service::project::Project;
+use crate::service::{handoffs, mail};
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
@@ -57,7 +59,7 @@ pub static PAGE: Page = Page {
         },
     ],
     badge: |board| {
-        board.requests.iter().filter(|it| it.kind == RequestKind::Handoff).count()
+        board.requests.iter().filter(|it| it.subject.kind() == RequestKind::Handoff).count()
             + board.letters.len()
     },
     ..Page::PLAIN
@@ -125,7 +127,10 @@ fn handoff_detail(project: &Project, id: HandoffId) -> Result<Detail> {
         ""
     };
     let mut detail = Detail::new("Handoff");
-    detail.field("From", [ink::owner(&project.name_of(handoff.sender)?), ink::faint(" to "), to]);
+    detail.field(
+        "From",
+        [ink::owner(&project.store.name_of(handoff.sender)?), ink::faint(" to "), to],
+    );
     detail.field("State", [state(&handoff), ink::faint(waits)]);
     for (heading, text) in [
         ("Summary", handoff.summary.clone()),
@@ -143,8 +148,8 @@ fn handoff_detail(project: &Project, id: HandoffId) -> Result<Detail> {
 fn message_detail(project: &Project, id: i64) -> Result<Detail> {
     let message = project.store.message(id)?.ok_or_else(|| gone("message"))?;
     let mut detail = Detail::new(format!("Message at {}", message.at.clock()));
-    let [from, to] =
-        [message.sender.unwrap_or_default(), message.recipient].map(|party| project.name_of(party));
+    let [from, to] = [message.sender.unwrap_or_default(), message.recipient]
+        .map(|party| project.store.name_of(party));
     detail.field("From", [ink::owner(&from?), ink::faint(" to "), ink::owner(&to?)]);
     detail.line([]);
     detail.text(&message.text);
@@ -168,7 +173,7 @@ fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         Question::text("Next", next),
     ];
     Ok(Some(NextStep::ask(title, questions, move |project, operator, [to, summary, next]| {
-        let handoff = handoffs::edit(project, operator, id, Letter { to, summary, next })?;
+        let handoff = handoffs::edit(project, operator, id, HandoffText { to, summary, next })?;
         Ok(if handoff.state == HandoffState::Offered {
             "Saved. a approves it.".to_owned()
         } else {
@@ -183,9 +188,11 @@ pub fn write_to(to: String, answers: Option<Mail>) -> NextStep {
         format!("Message to {to}"),
         [Question::text("It arrives with the agent's next tool call.", "")],
         move |project, operator, [text]| {
-            let recipients = mail::send(project, operator, &to, &text)?;
-            answers.iter().try_for_each(|letter| mail::mark_read(project, operator, letter))?;
-            Ok(report::sent(&recipients))
+            let sent = mail::send(project, operator, &to, &text)?;
+            answers
+                .iter()
+                .try_for_each(|letter| messages::mark_read(&project.store, operator, letter))?;
+            Ok(sent.to_string())
         },
     )
 }
@@ -205,7 +212,8 @@ fn dismiss(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         scene.board.letters.iter().find(|letter| *subject == Subject::Message(letter.id)).cloned();
     Ok(unread.map(|letter| {
         NextStep::run(move |project, operator| {
-            mail::mark_read(project, operator, &letter).map(|()| "Marked as read".to_owned())
+            messages::mark_read(&project.store, operator, &letter)
+                .map(|()| "Marked as read".to_owned())
         })
     }))
 }
@@ -214,6 +222,6 @@ fn compose(_: Scene<'_>) -> Result<NextStep> {
     let questions =
         [Question::line("To: a session, a runtime or all", "all"), Question::text("Message", "")];
     Ok(NextStep::ask("New message", questions, |project, operator, [to, text]| {
-        Ok(report::sent(&mail::send(project, operator, &to, &text)?))
+        Ok(mail::send(project, operator, &to, &text)?.to_string())
     }))
 }

@@ -21,7 +21,7 @@ use super::actions::{AppliesTo, KeyBinding, NextStep};
 use super::page::Page;
 use super::scene::Scene;
 use super::subject::Subject;
-use crate::ops::Project;
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 
 pub static PAGES: &[&Page] = &[

@@ -10,13 +10,15 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::core::sessions::actor::Actor;
+use crate::features::continuity::notes::{self, NoteDraft};
 use crate::model::ids::NoteId;
 use crate::model::note::Note;
 use crate::model::quote;
 use crate::model::text::{headline, shell_word};
-use crate::ops::notes::{self, Draft};
-use crate::ops::{Actor, Project};
 use crate::report;
+use crate::service::continuity;
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit, spare};
@@ -73,7 +75,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         [fit("#"), fit("Age"), fit("Author"), fill("Text"), spare("About")],
         "None. An agent keeps one with `signalbox note add`; n writes yours.",
     );
-    for note in notes::search(scene.project, "", LISTED)? {
+    for note in notes::search(&scene.project.store, "", LISTED)? {
         let cells = [
             ink::faint(note.id.to_string()).into(),
             scene.ago(note.at),
@@ -87,7 +89,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
 }
 
 fn detail(project: &Project, id: NoteId) -> Result<Detail> {
-    let note = notes::find(project, id)?;
+    let note = notes::find(&project.store, id)?;
     let mut detail = Detail::new(format!("Note {id}"));
     detail.field("By", [ink::owner(&note.author)]);
     let paths = note.paths.iter().map(quote::path).collect();
@@ -103,7 +105,7 @@ fn detail(project: &Project, id: NoteId) -> Result<Detail> {
 
 /// Lists the notes on a file, if it has any.
 pub fn add_those_on(project: &Project, path: &str, detail: &mut Detail) -> Result<()> {
-    for note in notes::on_path(project, path, FOUND as usize)? {
+    for note in notes::on_path(&project.store, project.repo.case(), path, FOUND as usize)? {
         cite(&note, detail);
     }
     Ok(())
@@ -128,11 +130,11 @@ fn form(old: Option<Note>) -> NextStep {
     NextStep::ask(title, questions, move |project, operator, [text, tags, paths]| {
         let paths =
             shlex::split(&paths).ok_or_else(|| eyre!("a quote in the paths is not closed"))?;
-        let draft = Draft { text, tags: vec![tags], paths };
+        let draft = NoteDraft { text, tags: vec![tags], paths };
         let root = &project.repo.main;
         Ok(report::notes::kept(&match id {
-            Some(id) => notes::edit(project, operator, id, &draft, root)?,
-            None => notes::add(project, operator, &draft, root)?,
+            Some(id) => notes::edit(&project.store, &project.repo, operator, id, &draft, root)?,
+            None => notes::add(&project.store, &project.repo, operator, &draft, root)?,
         }))
     })
 }
@@ -143,7 +145,7 @@ fn add(_: Scene<'_>) -> Result<NextStep> {
 
 fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
-    Ok(Some(form(Some(notes::find(scene.project, id)?))))
+    Ok(Some(form(Some(notes::find(&scene.project.store, id)?))))
 }
 
 fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
@@ -155,7 +157,7 @@ fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         move |project, operator, [name]| {
             Ok(format!(
                 "Note {id} is in {}",
-                notes::export(project, operator, id, name.trim())?.path
+                continuity::export(project, operator, id, name.trim())?.path
             ))
         },
     )))
@@ -165,13 +167,13 @@ fn remove(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
     let question = Detail { title: format!("Delete note {id}?"), ..detail(scene.project, id)? };
     Ok(Some(NextStep::confirm(question, move |project, operator| {
-        notes::remove(project, operator, id).map(|_| format!("Deleted note {id}"))
+        notes::remove(&project.store, operator, id).map(|_| format!("Deleted note {id}"))
     })))
 }
 
 fn search(_: Scene<'_>) -> Result<NextStep> {
     let submit = |project: &Project, _: &Actor, answers: &[String]| {
-        let found = notes::search(project, &answers.concat(), FOUND)?;
+        let found = notes::search(&project.store, &answers.concat(), FOUND)?;
         let best = found.first().cloned().ok_or_else(|| eyre!("no note has any of those words"))?;
         let mut matches = Detail::new(format!("Edit the best match, note {}?", best.id));
         found.iter().for_each(|note| cite(note, &mut matches));

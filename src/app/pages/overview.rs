@@ -9,13 +9,16 @@ use crate::app::page::{Follows, Page};
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
+use crate::core::requests::trust;
+use crate::core::sessions::control;
 use crate::model::ids::RequestId;
 use crate::model::quote;
 use crate::model::request::{Request, RequestKind, RequestState};
 use crate::model::session::State;
 use crate::model::text::headline;
 use crate::model::time::{brief, parse_duration};
-use crate::ops::{Project, control, requests, trust};
+use crate::service::project::Project;
+use crate::service::requests;
 use crate::views::detail::Detail;
 use crate::views::table::{fill, fit};
 use crate::views::{Split, ink};
@@ -81,7 +84,7 @@ fn queue(scene: Scene<'_>) -> Result<Panel> {
     let board = scene.board;
     let mut waiting = Vec::new();
     for request in &board.requests {
-        let label = format!("{} {}", request.kind, request.id);
+        let label = format!("{} {}", request.subject.kind(), request.id);
         let (subject, summary) = subject_of(scene.project, request)?;
         waiting.push((request.opened_at, subject, label, request.session, summary));
     }
@@ -132,7 +135,7 @@ fn queue(scene: Scene<'_>) -> Result<Panel> {
 /// The thing behind a request, which has more to show and more ways to settle it, and a line about it.
 fn subject_of(project: &Project, request: &Request) -> Result<(Subject, String)> {
     let plain = |subject| (subject, request.summary.clone());
-    let behind = match request.kind {
+    let behind = match request.subject.kind() {
         RequestKind::Handoff => project
             .store
             .handoff_behind(request.id)?
@@ -143,7 +146,7 @@ fn subject_of(project: &Project, request: &Request) -> Result<(Subject, String)>
                 format!(
                     "wants {} from {}: {}",
                     quote::path(&it.claim),
-                    project.name_of(it.holder)?,
+                    project.store.name_of(it.holder)?,
                     it.action
                 ),
             )),
@@ -206,7 +209,7 @@ fn reject(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 fn switch_guards(scene: Scene<'_>) -> Result<NextStep> {
     if scene.board.off_until.is_some() {
         return Ok(NextStep::run(|project, operator| {
-            control::turn_on(project, operator).map(|()| "Guards are on".to_owned())
+            control::turn_on(&project.store, operator).map(|()| "Guards are on".to_owned())
         }));
     }
     Ok(NextStep::ask(
@@ -214,7 +217,7 @@ fn switch_guards(scene: Scene<'_>) -> Result<NextStep> {
         [Question::line("For how long?", "1h")],
         |project, operator, [term]| {
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
-            control::turn_off(project, operator, term)
+            control::turn_off(&project.store, operator, term)
                 .map(|()| format!("Guards are off for {}", brief(term)))
         },
     ))
@@ -231,7 +234,7 @@ fn trust(scene: Scene<'_>) -> Result<NextStep> {
         question.text(&command.line);
     }
     Ok(NextStep::confirm(question, move |project, operator| {
-        trust::grant(project, operator, &commands)
+        trust::grant(&project.store, operator, &commands)
             .map(|()| "Trusted, until their text changes".to_owned())
     }))
 }

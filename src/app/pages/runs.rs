@@ -8,15 +8,16 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::features::runs::start::{self, NewRun};
+use crate::features::runs::view::{self, GateView, RunView, StageState, StageView};
+use crate::features::runs::{advance, ownership, trace};
 use crate::model::ids::RunId;
 use crate::model::quote;
 use crate::model::request::RequestKind;
 use crate::model::run::{Run, RunState};
-use crate::ops::runs::start::{self, Wish};
-use crate::ops::runs::view::{self, GateView, RunView, StageView, Standing};
-use crate::ops::runs::{self, advance, trace};
-use crate::ops::{Project, requests};
 use crate::report;
+use crate::service::project::Project;
+use crate::service::{requests, runs};
 use crate::setup::new_lane;
 use crate::views::detail::Detail;
 use crate::views::ink;
@@ -64,7 +65,9 @@ pub static PAGE: Page = Page {
             applies_to: AppliesTo::View(begin),
         },
     ],
-    badge: |board| board.requests.iter().filter(|it| it.kind == RequestKind::Stage).count(),
+    badge: |board| {
+        board.requests.iter().filter(|it| it.subject.kind() == RequestKind::Stage).count()
+    },
     ..Page::PLAIN
 };
 
@@ -74,7 +77,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         [fit("#"), fill("Title"), fit("Stages"), spare("Owner"), spare("Workflow")],
         "None. An agent starts one with `signalbox run start`; n starts one for it.",
     );
-    let mut runs = view::list(scene.project)?;
+    let mut runs = view::list(&scene.project.store)?;
     // A stable sort keeps the finished ones newest first.
     runs.sort_by_key(|run| match run.state {
         RunState::Active => (false, run.parent.unwrap_or(run.id)),
@@ -97,9 +100,9 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
 /// A dot for each stage, and the name of the one that it is in.
 fn track(run: &RunView) -> Line<'static> {
     let dot = |stage: &StageView| match stage.state {
-        Standing::Passed => ink::good("●"),
-        Standing::Current => ink::accent("◐"),
-        Standing::Ahead => ink::faint("○"),
+        StageState::Passed => ink::good("●"),
+        StageState::Current => ink::accent("◐"),
+        StageState::Ahead => ink::faint("○"),
     };
     let standing = match (run.state, run.request) {
         (RunState::Active, Some(id)) => ink::warn(format!(" {}, request {id}", run.stage)),
@@ -114,7 +117,12 @@ fn owner(run: &RunView) -> Span<'static> {
 }
 
 fn detail(project: &Project, id: RunId) -> Result<Detail> {
-    let view::RunDetail { run, needs, .. } = view::detail(project, &runs::find(project, id)?)?;
+    let view::RunDetail { run, needs, .. } = view::detail(
+        &project.store,
+        &project.repo,
+        &project.config,
+        &ownership::find(&project.store, id)?,
+    )?;
     let mut detail = Detail::new(format!("Run {id}: {}", run.title));
     detail.is_live = true;
     detail.field("Owner", [owner(&run)]);
@@ -127,7 +135,7 @@ fn detail(project: &Project, id: RunId) -> Result<Detail> {
         stage.gates.iter().for_each(|gate| evidence(gate, &mut detail));
     }
     detail.heading("Trace");
-    for event in trace::recent(project, id, TRACE_SHOWN)? {
+    for event in trace::recent(&project.store, id, TRACE_SHOWN)? {
         let when = ink::faint(format!("{} {} ", event.at.clock(), event.kind));
         detail.line([when, ink::plain(event.summary)]);
     }
@@ -154,7 +162,7 @@ fn while_active(
     step: impl FnOnce(Run) -> NextStep,
 ) -> Result<Option<NextStep>> {
     let Subject::Run(id) = *subject else { return Ok(None) };
-    let run = runs::find(scene.project, id)?;
+    let run = ownership::find(&scene.project.store, id)?;
     Ok(Some(match run.state {
         RunState::Active => step(run),
         state => NextStep::Unavailable(format!("it is already {state}")),
@@ -181,7 +189,7 @@ fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
                     "Its other gates still hold.",
                 ),
                 move |project, operator| {
-                    runs::approve(project, operator, run.id, None)
+                    requests::approve_run(project, operator, run.id, None)
                         .map(|_| "Approved in advance".to_owned())
                 },
             ),
@@ -192,7 +200,7 @@ fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |Run { id, .. }| {
         NextStep::run(move |project, operator| {
-            let attempt = advance::advance(project, operator, id)?;
+            let attempt = runs::advance(project, operator, id)?;
             Ok(if attempt.passed { attempt.run.headline() } else { format!("Run {id} is held") })
         })
     })
@@ -203,7 +211,9 @@ fn waive(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         let title = format!("Waive the gates of {}?", run.stage().name.0);
         NextStep::confirm(
             question(&run, title, "They stay on record as waived."),
-            move |project, operator| Ok(advance::waive(project, operator, run.id)?.run.headline()),
+            move |project, operator| {
+                Ok(advance::waive(&project.store, operator, run.id)?.run.headline())
+            },
         )
     })
 }
@@ -213,7 +223,7 @@ fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         let title = format!("Cancel run {}?", run.id);
         let consequence = "Its child runs end with it. Their work stays as it is.";
         NextStep::confirm(question(&run, title, consequence), move |project, operator| {
-            Ok(runs::cancel(project, operator, run.id)?.headline())
+            Ok(ownership::cancel(&project.store, operator, run.id)?.headline())
         })
     })
 }
@@ -226,8 +236,17 @@ fn begin(_: Scene<'_>) -> Result<NextStep> {
     ];
     Ok(NextStep::ask("Start a run", questions, |project, operator, [workflow, title, tickets]| {
         let tickets = tickets.lines().map(str::to_owned).collect();
-        let wish = Wish { workflow, title, tickets, ..Wish::default() };
-        let id = start::start(project, operator, &wish, new_lane::wire, &mut |_| {})?.id;
+        let wish = NewRun { workflow, title, tickets, ..NewRun::default() };
+        let id = start::start(
+            &project.store,
+            &project.repo,
+            &project.config,
+            operator,
+            &wish,
+            new_lane::wire,
+            &mut |_| {},
+        )?
+        .id;
         Ok(format!("Started. An agent takes it with `signalbox run take {id}`"))
     }))
 }

@@ -9,13 +9,17 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::core::claims::holds;
+use crate::core::history::undo;
+use crate::core::sessions::control;
 use crate::model::ids::SessionId;
 use crate::model::quote;
 use crate::model::session::{Link, Session, State};
 use crate::model::text::{count, some_of};
 use crate::model::time::Time;
-use crate::ops::{Project, control, holds, undo, zones};
 use crate::os::paths;
+use crate::service::project::Project;
+use crate::service::{claims, recovery};
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit, spare};
@@ -197,8 +201,9 @@ fn claims(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
             ],
         );
     }
-    for work in holds::held_work(project, |hold| hold.owner == id)? {
-        for hold in holds::parsed(project, &work)?.iter().filter(|hold| hold.owner == id) {
+    for work in holds::held_work(&project.store, &project.config.sentinel, |hold| hold.owner == id)?
+    {
+        for hold in holds::parsed(&project.store, &work)?.iter().filter(|hold| hold.owner == id) {
             detail.field(
                 "Holds",
                 [ink::plain(some_of(hold.footprint.patterns(&quote::path(&hold.place.path)), 6))],
@@ -209,9 +214,10 @@ fn claims(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
 }
 
 fn own_diff(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
-    let plan = undo::plan(project, id)?;
+    let plan = undo::plan(&project.store, &project.repo, id)?;
     for reversal in &plan.reversals {
-        detail.heading(format!("Its changes to {}", quote::path(project.show(&reversal.place))));
+        detail
+            .heading(format!("Its changes to {}", quote::path(project.repo.show(&reversal.place))));
         detail.diff(&reversal.own_diff());
     }
     for (what, places) in [
@@ -239,7 +245,7 @@ fn pause(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).filter(|session| !session.paused).cloned().map(
         |Session { id, name, .. }| {
             NextStep::run(move |project, operator| {
-                control::pause(project, operator, id).map(|()| format!("Paused {name}"))
+                control::pause(&project.store, operator, id).map(|()| format!("Paused {name}"))
             })
         },
     ))
@@ -249,7 +255,7 @@ fn resume(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).filter(|session| session.paused).cloned().map(
         |Session { id, name, .. }| {
             NextStep::run(move |project, operator| {
-                control::resume(project, operator, id).map(|()| format!("Resumed {name}"))
+                control::resume(&project.store, operator, id).map(|()| format!("Resumed {name}"))
             })
         },
     ))
@@ -259,7 +265,7 @@ fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).cloned().map(|Session { id, name, .. }| {
         let mut question = Detail::new(format!("Release all claims of {name}?"));
         question.text("Its zones, holds and lanes go, and others may then write there. Its changes stay as they are.");
-        NextStep::confirm(question, move |project, operator| zones::release_session(project, operator, id).map(|_| format!("{name} holds nothing now")))
+        NextStep::confirm(question, move |project, operator| claims::release_session(project, operator, id).map(|_| format!("{name} holds nothing now")))
     }))
 }
 
@@ -270,7 +276,7 @@ fn take_back(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 }
 
 fn preview_undo(project: &Project, session: &Session) -> Result<NextStep> {
-    let plan = undo::plan(project, session.id)?;
+    let plan = undo::plan(&project.store, &project.repo, session.id)?;
     plan.check()?;
     if plan.reversals.is_empty() {
         return Ok(NextStep::Unavailable(format!("{} has no uncommitted changes", session.name)));
@@ -281,11 +287,11 @@ fn preview_undo(project: &Project, session: &Session) -> Result<NextStep> {
         count(plan.reversals.len(), "file")
     ));
     for reversal in &plan.reversals {
-        question.heading(quote::path(project.show(&reversal.place)));
+        question.heading(quote::path(project.repo.show(&reversal.place)));
         question.diff(&reversal.undoing_diff());
     }
     Ok(NextStep::confirm(question, move |project, operator| {
-        undo::apply(project, operator, &plan)
+        recovery::undo(project, operator, &plan)
             .map(|snapshot| format!("Undone. Snapshot {snapshot} takes that back."))
     }))
 }

@@ -7,13 +7,14 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::core::history::recovery::{self, Restoration, SavedKind, Side};
 use crate::model::change::describe_diff;
 use crate::model::ids::Seq;
 use crate::model::quote;
 use crate::model::text::{count, some_of};
-use crate::ops::Project;
-use crate::ops::recovery::{self, Restoration, SavedKind, Side};
 use crate::os::files;
+use crate::service;
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
@@ -53,7 +54,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         columns,
         "Nothing yet. Each agent's change is kept, and whatever a command puts at stake.",
     );
-    for it in recovery::saved(scene.project, "", LISTED)? {
+    for it in recovery::saved(&scene.project.store, &scene.project.repo, "", LISTED)? {
         let kind = if it.kind == SavedKind::Snapshot { ink::accent } else { ink::faint }(
             it.kind.to_string(),
         );
@@ -77,7 +78,7 @@ fn detail(project: &Project, id: Seq) -> Result<Detail> {
     preview(
         project,
         format!("What restoring {id} would change"),
-        &recovery::contents(project, id, Side::Before, &[])?,
+        &recovery::contents(&project.store, id, Side::Before, &[])?,
     )
 }
 
@@ -85,7 +86,7 @@ fn preview(project: &Project, title: String, restorations: &[Restoration]) -> Re
     let mut detail = Detail::new(title);
     for (place, content) in restorations.iter().take(FILES_SHOWN) {
         let present = files::read(&place.on_disk())?;
-        detail.heading(quote::path(project.show(place)));
+        detail.heading(quote::path(project.repo.show(place)));
         match present == *content {
             true => detail.line([ink::faint("It is like that now.")]),
             false => detail.diff(&describe_diff(&present, content)),
@@ -105,11 +106,11 @@ fn redo(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 fn restore(subject: &Subject, side: Side) -> Option<NextStep> {
     let Subject::Saved(id) = *subject else { return None };
     Some(NextStep::Run(Box::new(move |project, _| {
-        let files = recovery::contents(project, id, side, &[])?;
+        let files = recovery::contents(&project.store, id, side, &[])?;
         let question =
             preview(project, format!("Restore {}?", count(files.len(), "file")), &files)?;
         Ok(NextStep::confirm(question, move |project, operator| {
-            recovery::restore(project, operator, id, &files)
+            service::recovery::restore(project, operator, id, &files)
                 .map(|snapshot| format!("Restored. Snapshot {snapshot} takes that back."))
         }))
     })))

@@ -8,13 +8,14 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
+use crate::features::team::status::{self, Contact, Freshness, TeamStatus, Teammate};
 use crate::model::quote;
 use crate::model::session::OPERATOR_NAME;
 use crate::model::text::{count, some_of};
 use crate::model::time::brief;
-use crate::ops::team::status::{self, Contact, Freshness, TeamStatus, Teammate};
-use crate::ops::{Project, mail, team};
 use crate::report;
+use crate::service::project::Project;
+use crate::service::{follow, mail};
 use crate::views::detail::Detail;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
@@ -147,8 +148,11 @@ fn overlaps(status: &TeamStatus) -> Panel {
 /// The clone that the session called `name` is on.
 fn detail(project: &Project, name: &str) -> Result<Detail> {
     let is_home = |clone: &Teammate| name.ends_with(&format!("@{}", clone.clone));
-    let clone =
-        status::status(project)?.clones.into_iter().find(is_home).ok_or_else(|| gone("clone"))?;
+    let clone = status::status(&project.store, &project.repo)?
+        .clones
+        .into_iter()
+        .find(is_home)
+        .ok_or_else(|| gone("clone"))?;
     let mut detail = Detail::new(name);
     detail.field(
         "Member",
@@ -180,13 +184,13 @@ fn write(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let title = format!("Write to {name}");
     let questions = [Question::text("Message", "")];
     Ok(Some(NextStep::ask(title, questions, move |project, operator, [text]| {
-        let words = report::sent(&mail::send(project, operator, &name, &text)?);
+        let words = mail::send(project, operator, &name, &text)?.to_string();
         report::team::with_outage(project, words, report::team::Meanwhile::Queued)
     })))
 }
 
 fn sync(_: Scene<'_>) -> Result<NextStep> {
     Ok(NextStep::run(|project, operator| {
-        team::sync(project, Some(operator)).map(|()| "Synced".to_owned())
+        follow::sync(project, Some(operator)).map(|()| "Synced".to_owned())
     }))
 }

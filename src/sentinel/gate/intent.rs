@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::files::is_code;
 use super::text::words;
 use crate::model::diff;
-use crate::model::gate::{ChangedFile, Check, Finding};
+use crate::model::gate::{ChangedFile, Check, GateFinding};
 use crate::syntax::symbols::Outline;
 
 /// Words that could be said of any change.
@@ -30,7 +30,7 @@ pub fn describes_change(message: &str) -> bool {
 }
 
 /// The changed symbols that share no word with the intent, and are not used with one that does.
-pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<Finding> {
+pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<GateFinding> {
     let wanted = stems(intent);
     let symbols = files.iter().filter(|file| is_code(&file.path)).flat_map(changed_symbols);
     let (mut related, mut others): (Vec<_>, Vec<_>) = symbols.partition(|symbol| {
@@ -48,7 +48,7 @@ pub fn unrelated_changes(files: &[ChangedFile], intent: &str) -> Vec<Finding> {
     let finding = |symbol: &TouchedSymbol<'_>| {
         let message =
             format!("`{}` changed, and the stated intent does not seem to cover it", symbol.name);
-        Finding::new(Check::UnrelatedChange, symbol.path, symbol.line, &message, ["", ""])
+        GateFinding::new(Check::UnrelatedChange, symbol.path, symbol.line, &message, ["", ""])
     };
     others.iter().map(finding).collect()
 }

@@ -9,7 +9,7 @@ use super::strictness::{is_idle, likeness};
 use super::text::words;
 use super::versions::TestVersions;
 use super::{claims, rewrites};
-use crate::model::gate::{Check, Finding};
+use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
 use crate::syntax::suite::{Assertion, Reach, Strength, Term, TestClaim, Unit, UnitRole, is_name};
 
@@ -93,7 +93,7 @@ pub fn find<'a>(
     [old_path, path]: [&str; 2],
     mut assertions: Matching<&'a Assertion>,
     gains: &Gains<'a>,
-) -> Vec<Finding> {
+) -> Vec<GateFinding> {
     let test = versions.new;
     let helpers = LazyCell::new(|| gains.helpers_of(test));
     versions.aliases.forget_renamed_calls(&mut assertions);
@@ -141,7 +141,7 @@ pub fn find<'a>(
 
     let place = if test.name.is_empty() { String::new() } else { format!(" in `{}`", test.name) };
     let finding = |Loss { rule, what, line, old, new, .. }| {
-        Finding::new(rule, path, line, &format!("{what}{place}"), [&old, &new])
+        GateFinding::new(rule, path, line, &format!("{what}{place}"), [&old, &new])
     };
     gathered(losses).into_iter().map(finding).collect()
 }

@@ -13,9 +13,7 @@ mod losses;
 mod manifests;
 mod matching;
 mod names;
-pub mod objections;
 mod parallel;
-pub mod remit;
 mod repository;
 pub mod review;
 mod rewrites;
@@ -42,7 +40,7 @@ use self::files::changes_substance;
 pub use self::files::{concerns, is_code};
 use self::repository::Repository;
 use self::selection::TestSelection;
-use crate::model::gate::{ChangedFile, Check, Finding, Level};
+use crate::model::gate::{ChangedFile, Check, GateFinding, Level};
 use crate::syntax::suite::files::may_hold_tests;
 use crate::syntax::suite::{ChangedUnits, ReadingGap};
 
@@ -52,7 +50,7 @@ const FILE_SHARE: usize = 2;
 /// How the change weakens the tests in the files' old versions.
 ///
 /// Tests are followed from one file to another, so give it as much of the change as is known.
-pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
+pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     let holds_tests =
         |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
     let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(holds_tests);
@@ -61,7 +59,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     let mut unchecked = Vec::new();
     for (file, revision) in parallel::map(test_files, FILE_SHARE, |file| (file, read_tests(file))) {
         let gap = revision.as_ref().map_or_else(|gap| Some(*gap), ChangedUnits::gap);
-        unchecked.extend(gap.map(|gap| Finding::not_checked(&file.path, "its tests", gap)));
+        unchecked.extend(gap.map(|gap| GateFinding::not_checked(&file.path, "its tests", gap)));
         match revision {
             Ok(revision) => suites.push((file, revision)),
             Err(_) => unread.push(file),
@@ -90,7 +88,8 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<Finding> {
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in findings.iter_mut().filter(|it| it.rule != Check::NotChecked) {
         let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
-        let is_named = context.named.iter().any(|name| remit::names_file(name, &finding.path));
+        let is_named =
+            context.named.iter().any(|name| crate::model::scope::names_file(name, &finding.path));
         if context.strict || !(is_explained || is_named) {
             finding.level = Level::Fail;
         }

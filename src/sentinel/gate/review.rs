@@ -6,7 +6,7 @@ use super::files::is_code;
 use super::text::{line_at, words};
 use super::{manifests, parallel};
 use crate::model::diff::{self, Hunk};
-use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
+use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::count;
 use crate::syntax::imports::local_imports;
 use crate::syntax::language::Language;
@@ -22,7 +22,7 @@ const CHURN_SHARE: usize = 8;
 /// New dependencies, imports that lead nowhere, and white space changed for no reason.
 ///
 /// `exists` says whether a path is a file or folder after the change.
-pub fn review(files: &[ChangedFile], exists: &dyn Fn(&str) -> bool) -> Vec<Finding> {
+pub fn review(files: &[ChangedFile], exists: &dyn Fn(&str) -> bool) -> Vec<GateFinding> {
     let mut findings = Vec::new();
     for file in files.iter().filter(|file| file.new.is_some()) {
         let Some([old, new]) = file.texts() else { continue };
@@ -37,7 +37,7 @@ pub fn review(files: &[ChangedFile], exists: &dyn Fn(&str) -> bool) -> Vec<Findi
     findings
 }
 
-fn new_dependencies(path: &str, old: &str, new: &str) -> Option<Vec<Finding>> {
+fn new_dependencies(path: &str, old: &str, new: &str) -> Option<Vec<GateFinding>> {
     let (before, after) =
         (manifests::dependencies(path, old)?, manifests::dependencies(path, new)?);
     let finding = |name: &String| {
@@ -47,7 +47,7 @@ fn new_dependencies(path: &str, old: &str, new: &str) -> Option<Vec<Finding>> {
             !new[..at].ends_with(is_part) && !new[at + name.len()..].starts_with(is_part)
         });
         let line = line_at(new, offset.unwrap_or(0));
-        Finding::new(
+        GateFinding::new(
             Check::NewDependency,
             path,
             line,
@@ -63,7 +63,7 @@ fn unverified_imports(
     old: &str,
     new: &str,
     exists: &dyn Fn(&str) -> bool,
-) -> Vec<Finding> {
+) -> Vec<GateFinding> {
     // Parsing is the cost, and most changes add no line that could be a local import.
     let known = std::cell::LazyCell::new(|| old.lines().collect::<HashSet<_>>());
     let may_import =
@@ -83,7 +83,7 @@ fn unverified_imports(
     missing
         .iter()
         .map(|import| {
-            Finding::new(
+            GateFinding::new(
                 Check::UnverifiedImport,
                 path,
                 import.line,
@@ -94,7 +94,7 @@ fn unverified_imports(
         .collect()
 }
 
-fn churn(path: &str, old: &str, new: &str) -> Option<Finding> {
+fn churn(path: &str, old: &str, new: &str) -> Option<GateFinding> {
     let (old, new) = (diff::split(old.as_bytes()), diff::split(new.as_bytes()));
     fn ink(lines: &[&[u8]]) -> impl Iterator<Item = u8> {
         lines.iter().copied().flatten().copied().filter(|byte| !byte.is_ascii_whitespace())
@@ -111,11 +111,11 @@ fn churn(path: &str, old: &str, new: &str) -> Option<Finding> {
         format!("only white space changed in {}, away from any real change", count(lines, "line"));
     let line = respaced.first()?.new.start + 1;
     (lines >= CHURN_FLOOR)
-        .then(|| Finding::new(Check::WhitespaceChurn, path, line, &message, ["", ""]))
+        .then(|| GateFinding::new(Check::WhitespaceChurn, path, line, &message, ["", ""]))
 }
 
 /// The files that went, and did not turn up under another folder or name.
-pub fn vanished(files: &[ChangedFile]) -> Vec<Finding> {
+pub fn vanished(files: &[ChangedFile]) -> Vec<GateFinding> {
     let arrived: Vec<_> = files.iter().filter(|file| file.old.is_none()).collect();
     let names: HashSet<_> = arrived.iter().map(|file| folder_and_name(&file.path).1).collect();
     let contents: HashSet<_> = arrived.iter().map(|file| file.bytes()[1]).collect();
@@ -124,7 +124,8 @@ pub fn vanished(files: &[ChangedFile]) -> Vec<Finding> {
     };
     let message = "the file is gone, and nothing on record says why";
     let gone = files.iter().filter(|file| file.new.is_none() && !has_moved(file));
-    gone.map(|file| Finding::new(Check::VanishedFile, &file.path, 1, message, ["", ""])).collect()
+    gone.map(|file| GateFinding::new(Check::VanishedFile, &file.path, 1, message, ["", ""]))
+        .collect()
 }
 
 /// The test files that changed, are named after changed code, share its Go package or import it.

@@ -7,7 +7,7 @@ use super::strictness::{is_subsequence, literals};
 use super::values;
 use super::versions::TestVersions;
 use crate::model::diff::shared_ends;
-use crate::model::gate::{Check, Finding};
+use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
 use crate::syntax::suite::{Reach, Term, TestClaim, Unit, is_name};
 
@@ -128,7 +128,7 @@ pub fn is_expected_beforehand(old: &TestClaim, new: &TestClaim) -> bool {
 }
 
 /// Tells a rewrite that sweeps through a file once.
-pub fn gather(findings: &mut Vec<Finding>) {
+pub fn gather(findings: &mut Vec<GateFinding>) {
     let mut rewritten: Vec<_> =
         findings.extract_if(.., |it| it.rule == Check::RewrittenTest).collect();
     rewritten.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
@@ -137,14 +137,15 @@ pub fn gather(findings: &mut Vec<Finding>) {
             findings.extend_from_slice(in_file);
             continue;
         }
-        let joined =
-            |side: fn(&Finding) -> &str| in_file.iter().map(side).collect::<Vec<_>>().join("\n");
+        let joined = |side: fn(&GateFinding) -> &str| {
+            in_file.iter().map(side).collect::<Vec<_>>().join("\n")
+        };
         let message = format!(
             "{} were rewritten, and may or may not check the same",
             count(in_file.len(), "test")
         );
-        let Finding { rule, path, line, .. } = &in_file[0];
-        findings.push(Finding::new(
+        let GateFinding { rule, path, line, .. } = &in_file[0];
+        findings.push(GateFinding::new(
             *rule,
             path,
             *line,

@@ -3,7 +3,7 @@
 use super::selection::TestSelection;
 use super::settings::{RunnerSetting, about_tests, limit_met, matcher, runner_of, settings};
 use super::text::line_at;
-use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
+use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::some_of;
 use crate::syntax::language::Language;
 use crate::syntax::suite::ReadingGap;
@@ -11,11 +11,11 @@ use crate::syntax::suite::files::is_collected;
 
 const SETTINGS: &str = "its test settings";
 
-pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<Finding> {
+pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFinding> {
     let Some(runner) = runner_of(&file.path) else { return Vec::new() };
     let Some(texts) = file.texts() else {
         return match ReadingGap::of_bytes(file.bytes()) {
-            gap @ ReadingGap::TooLarge => vec![Finding::not_checked(&file.path, SETTINGS, gap)],
+            gap @ ReadingGap::TooLarge => vec![GateFinding::not_checked(&file.path, SETTINGS, gap)],
             // Such as a link, whose target answers for itself.
             _ => Vec::new(),
         };
@@ -24,7 +24,7 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<Finding
     let texts = texts.map(|text| about_tests(name, &text));
     let read = |keys| texts.each_ref().map(|text| settings(text, keys));
     let finding = |setting: &RunnerSetting<'_>, old: &str, message: &str| {
-        Finding::new(
+        GateFinding::new(
             Check::DroppedTests,
             &file.path,
             line_at(&texts[1], setting.offset),
@@ -52,7 +52,7 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<Finding
     if texts[0] != texts[1]
         && let Some(limit) = texts.iter().find_map(|text| limit_met(text, runner))
     {
-        findings.push(Finding::not_checked(&file.path, SETTINGS, limit));
+        findings.push(GateFinding::not_checked(&file.path, SETTINGS, limit));
     }
 
     let [old_out, new_out] = read(runner.excludes);

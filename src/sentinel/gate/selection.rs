@@ -7,7 +7,7 @@ use super::matching::Matching;
 use super::names::marks;
 use super::repository::{Repository, SETTINGS_FILES, TEST_FILES};
 use super::settings;
-use crate::model::gate::{Check, Finding, SEARCH_LIMIT};
+use crate::model::gate::{Check, GateFinding, SEARCH_LIMIT};
 use crate::syntax::suite::files::is_test_source;
 use crate::syntax::suite::{TermList, UnitRole, is_name};
 
@@ -57,7 +57,7 @@ impl TestSelection<'_> {
     }
 
     /// The committed tests that gained a mark which pytest's settings deselect.
-    pub fn newly_deselected(&self) -> Vec<Finding> {
+    pub fn newly_deselected(&self) -> Vec<GateFinding> {
         let pairs = self.units.pairs.iter().filter(|(_, new)| new.file.path.ends_with(".py"));
         let gained = pairs.flat_map(|&(old, new)| {
             let is_gained = move |mark: &&str| marks(&old.unit.terms).all(|had| had != *mark);
@@ -80,13 +80,19 @@ impl TestSelection<'_> {
                     let reason = format!(
                         "the search for pytest's settings met its limit of {SEARCH_LIMIT} files"
                     );
-                    Finding::not_checked(&file.path, "its new marks", reason)
+                    GateFinding::not_checked(&file.path, "its new marks", reason)
                 });
             }
             let name = if unit.name.is_empty() { &file.path } else { &unit.name };
             let message = format!("`{name}` is now marked `{mark}`, which pytest leaves out");
             let marker = format!("pytest.mark.{mark}");
-            Some(Finding::new(Check::SkippedTest, &file.path, unit.line, &message, ["", &marker]))
+            Some(GateFinding::new(
+                Check::SkippedTest,
+                &file.path,
+                unit.line,
+                &message,
+                ["", &marker],
+            ))
         };
         gained.into_iter().filter_map(finding).collect()
     }

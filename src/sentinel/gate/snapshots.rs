@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
+use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::syntax::suite::TestClaim;
 
 pub fn is_snapshot(path: &str) -> bool {
@@ -63,7 +63,7 @@ pub fn pins_the_same(old: &TestClaim, new: &TestClaim) -> bool {
         })
 }
 
-pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
+pub fn compare(files: &[ChangedFile]) -> Vec<GateFinding> {
     let snapshots = files.iter().filter(|file| is_snapshot(&file.path));
     let read: Vec<_> = snapshots.map(|file| (file, versions(file))).collect();
     let mut findings = Vec::new();
@@ -84,7 +84,7 @@ pub fn compare(files: &[ChangedFile]) -> Vec<Finding> {
                 _ => continue,
             };
             let message = format!("the snapshot{name} {what}");
-            findings.push(Finding::new(
+            findings.push(GateFinding::new(
                 Check::ChangedSnapshot,
                 &file.path,
                 line,

@@ -13,7 +13,7 @@ use super::repository::Repository;
 use super::tables::ParameterTable;
 use super::versions::TestVersions;
 use super::{covered, parallel, rewrites};
-use crate::model::gate::{ChangedFile, Check, Finding, folder_and_name};
+use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::{count, some_of};
 use crate::syntax::suite::{ChangedUnits, Marker, MarkerKind, Term, Unit, UnitRole};
 
@@ -28,7 +28,7 @@ pub fn compare(
     unread: &[&ChangedFile],
     evidence: &CodeEvidence<'_>,
     repository: &Repository<'_>,
-) -> Vec<Finding> {
+) -> Vec<GateFinding> {
     let compared = parallel::map(units.pairs.clone(), TEST_SHARE, |(old, new)| {
         (old, new, losses::same_assertions(old.unit, new.unit))
     });
@@ -107,7 +107,7 @@ pub fn compare(
 }
 
 /// The tests that are `gone`, each beside the `added` one that took its place if there is one.
-fn departed<'a>(gone: Vec<LocatedUnit<'a>>, added: Vec<LocatedUnit<'a>>) -> Vec<Finding> {
+fn departed<'a>(gone: Vec<LocatedUnit<'a>>, added: Vec<LocatedUnit<'a>>) -> Vec<GateFinding> {
     let mut arrivals: HashMap<&str, usize> = HashMap::default();
     for at in added.iter().filter(|at| at.unit.role == UnitRole::Test) {
         *arrivals.entry(&at.file.path).or_default() += 1;
@@ -131,16 +131,16 @@ fn departed<'a>(gone: Vec<LocatedUnit<'a>>, added: Vec<LocatedUnit<'a>>) -> Vec<
 }
 
 /// The tests that a file lost while it gained as many.
-fn swept(tests: &[LocatedUnit<'_>]) -> Finding {
+fn swept(tests: &[LocatedUnit<'_>]) -> GateFinding {
     let LocatedUnit { file, unit } = tests[0];
     let names = some_of(tests.iter().map(|at| format!("`{}`", at.unit.name)), 3);
     let message = format!("{} made way for others: {names}", count(tests.len(), "test"));
     let texts: Vec<_> = tests.iter().map(|at| at.unit.text.as_str()).collect();
-    Finding::new(Check::RemovedTest, &file.path, unit.line, &message, [&texts.join("\n"), ""])
+    GateFinding::new(Check::RemovedTest, &file.path, unit.line, &message, [&texts.join("\n"), ""])
 }
 
 /// Focus silences other tests, so it counts even in a test that is new.
-fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<Finding> {
+fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<GateFinding> {
     let had = old.map_or(&[][..], |old| &old.markers);
     let number =
         |markers: &[Marker], kind| markers.iter().filter(|marker| marker.kind == kind).count();
@@ -185,20 +185,20 @@ fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<Finding> {
         let is_own = new.unit.text.contains(&marker.text) && rule == Check::SkippedTest;
         let message =
             if is_own { format!("{message}: `{}`", new.unit.name) } else { message.to_owned() };
-        Some(Finding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]))
+        Some(GateFinding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]))
     };
     new.unit.markers.iter().filter(is_new).filter_map(finding).collect()
 }
 
 /// A test that went, and a new one that is too unlike it to be compared claim by claim.
-fn replaced(old: &Unit, new: LocatedUnit<'_>) -> Finding {
+fn replaced(old: &Unit, new: LocatedUnit<'_>) -> GateFinding {
     let Unit { name, line, text, .. } = new.unit;
     let message = format!("the test `{}` was removed, and `{name}` checks other values", old.name);
-    Finding::new(Check::RemovedTest, &new.file.path, *line, &message, [&old.text, text])
+    GateFinding::new(Check::RemovedTest, &new.file.path, *line, &message, [&old.text, text])
 }
 
 /// One test, or all those of a file that is gone.
-fn removed(tests: &[LocatedUnit<'_>]) -> Finding {
+fn removed(tests: &[LocatedUnit<'_>]) -> GateFinding {
     let LocatedUnit { file, unit } = tests[0];
     let names = some_of(tests.iter().map(|at| format!("`{}`", at.unit.name)), 3);
     let (message, text) = match unit.role {
@@ -211,5 +211,5 @@ fn removed(tests: &[LocatedUnit<'_>]) -> Finding {
         }
         _ => (format!("the test {names} was removed"), unit.text.as_str()),
     };
-    Finding::new(Check::RemovedTest, &file.path, unit.line, &message, [text, ""])
+    GateFinding::new(Check::RemovedTest, &file.path, unit.line, &message, [text, ""])
 }

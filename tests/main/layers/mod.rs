@@ -1,52 +1,87 @@
 //! The shape of the source tree.
 
-use std::path::{Path, PathBuf};
+mod imports;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use self::imports::Imports;
 
 /// Lowest first. A module may import from its own row and from those before it.
 const LAYERS: &[&[&str]] = &[
     &["model"],
     &["config", "os"],
     &["sentinel", "store", "repo", "syntax", "runtimes", "postgres"],
-    &["ops"],
+    &["core::sessions"],
+    &["core::history"],
+    &["core::claims"],
+    &["core::mail"],
+    &["core::requests"],
+    &["core::guard"],
+    &["core", "features"],
+    &["service"],
     &["setup", "report"],
     &["doctor", "demo"],
     &["views"],
     &["hooks", "mcp", "app"],
     &["cli"],
-    &["lib", "main", "manual", "fuzzing"],
+    &["fuzzing", ""],
 ];
 
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let paths = entries.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
+/// The only features that use others. Any more meet in `service/`.
+const ARROWS: &[(&str, &str)] = &[("runs", "gate"), ("runs", "lanes")];
+
+static IMPORTS: LazyLock<Imports> =
+    LazyLock::new(|| imports::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")));
+
+fn arrows() -> impl Iterator<Item = (&'static str, &'static str)> {
+    IMPORTS.iter().flat_map(|(from, targets)| targets.iter().map(|to| (from.as_str(), to.as_str())))
+}
+
+fn is_in(module: &str, folder: &str) -> bool {
+    module.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }
 
 #[test]
 fn imports_point_down() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let layer = |module: &str| LAYERS.iter().position(|layer| layer.contains(&module));
-    for path in sources(&root) {
-        let module = path
-            .strip_prefix(&root)
-            .unwrap()
-            .iter()
-            .next()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .trim_end_matches(".rs");
-        let own = layer(module).unwrap_or_else(|| panic!("{module} has no layer"));
-        let source = std::fs::read_to_string(&path).unwrap();
-        let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
-        for rest in code.flat_map(|line| line.split("crate::").skip(1)) {
-            let imported = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap();
-            assert!(
-                layer(imported).is_none_or(|other| other <= own),
-                "{} imports {imported}",
-                path.display()
-            );
+    let layer = |module: &str| {
+        let found = LAYERS.iter().position(|row| row.iter().any(|folder| is_in(module, folder)));
+        found.unwrap_or_else(|| panic!("{module} has no layer"))
+    };
+    // Naming `core` on the way to one of its folders uses nothing in it.
+    let upward = arrows().filter(|(from, to)| *to != "core" && layer(to) > layer(from));
+    assert_eq!(upward.collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn no_files_form_a_cycle() {
+    assert_eq!(imports::cycles(&IMPORTS), [].into());
+}
+
+#[test]
+fn features_use_one_another_only_as_declared() {
+    let feature = |module: &'static str| module.strip_prefix("features::")?.split("::").next();
+    let between = arrows().filter_map(|(from, to)| feature(from).zip(feature(to)));
+    let mut between: Vec<_> = between.filter(|(from, to)| from != to).collect();
+    between.sort_unstable();
+    between.dedup();
+    assert_eq!(between, ARROWS);
+}
+
+#[test]
+fn a_cycle_is_found_however_its_imports_are_written() {
+    for way_back in [
+        "use super::a::A;",
+        "use crate::{a::{self as first}};",
+        "fn f() { crate::a::g() }",
+        "fn f() { println!(\"{}\", super::a::A) }",
+    ] {
+        let src = tempfile::tempdir().unwrap();
+        for (name, code) in [("lib", "mod a; mod b;"), ("a", "use crate::b::B;"), ("b", way_back)] {
+            std::fs::write(src.path().join(format!("{name}.rs")), code).unwrap();
         }
+        let imports = imports::read(src.path());
+        assert_eq!(Vec::from_iter(imports::cycles(&imports)), [["a", "b"]], "{way_back}");
     }
 }
 

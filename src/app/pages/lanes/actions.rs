@@ -7,9 +7,12 @@ use super::labels;
 use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
-use crate::ops::lanes::make::{self, Opened};
-use crate::ops::lanes::{LaneStatus, land, remove};
-use crate::ops::{Actor, Project};
+use crate::core::sessions::actor::Actor;
+use crate::features::lanes::make::{self, Opened};
+use crate::features::lanes::remove;
+use crate::features::lanes::status::LaneStatus;
+use crate::service::lanes;
+use crate::service::project::Project;
 use crate::setup::new_lane;
 use crate::views::detail::Detail;
 use crate::views::ink;
@@ -43,7 +46,15 @@ fn lane<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a LaneStatus> {
 
 fn new(_: Scene<'_>) -> Result<NextStep> {
     Ok(NextStep::ask("Make a lane", [Question::line("Name", "")], |project, operator, [name]| {
-        let lane = make::new(project, operator, &name, new_lane::wire, &mut |_| {})?;
+        let lane = make::new(
+            &project.store,
+            &project.repo,
+            &project.config.lanes,
+            operator,
+            &name,
+            new_lane::wire,
+            &mut |_| {},
+        )?;
         made(&lane, format!("Made the lane {name}."))
     }))
 }
@@ -64,7 +75,7 @@ fn land(scene: Scene<'_>, lane: &LaneStatus) -> NextStep {
     question.field("Forecast", [labels::outlook(scene, lane)]);
     question.field("Check", [ink::plain(scene.project.config.lanes.check().unwrap_or("none"))]);
     NextStep::confirm(question, move |project, operator| {
-        land::start(project, operator, &name).map(|()| format!("Queued {name} to land."))
+        lanes::start_landing(project, operator, &name).map(|()| format!("Queued {name} to land."))
     })
 }
 
@@ -72,7 +83,8 @@ fn land(scene: Scene<'_>, lane: &LaneStatus) -> NextStep {
 fn remove(lane: &LaneStatus) -> NextStep {
     let name = lane.name.clone();
     NextStep::Run(Box::new(move |project: &Project, _: &Actor| {
-        let obstacles = remove::obstacles(project, &name)?;
+        let obstacles =
+            remove::obstacles(&project.store, &project.repo, &project.config.lanes, &name)?;
         let force = !obstacles.is_empty();
         let mut question = Detail::default();
         if force {
@@ -84,9 +96,13 @@ fn remove(lane: &LaneStatus) -> NextStep {
             question.title = format!("Remove {name}?");
             question.text("All of its work is on the base branch.");
         }
-        let remove = if force { remove::force_remove } else { remove::remove };
         Ok(NextStep::confirm(question, move |project, operator| {
-            Ok(remove(project, operator, &name)?.to_string())
+            let Project { store, repo, config, .. } = project;
+            let removed = match force {
+                true => remove::force_remove(store, repo, &config.lanes, operator, &name)?,
+                false => lanes::remove(project, operator, &name)?,
+            };
+            Ok(removed.to_string())
         }))
     }))
 }
@@ -98,7 +114,15 @@ fn part(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         return Ok(Some(NextStep::Unavailable(obstacle.to_owned())));
     }
     Ok(Some(NextStep::run(move |project, operator| {
-        let lane = make::part(project, operator, id, new_lane::wire, &mut |_| {})?;
+        let lane = make::part(
+            &project.store,
+            &project.repo,
+            &project.config.lanes,
+            operator,
+            id,
+            new_lane::wire,
+            &mut |_| {},
+        )?;
         made(&lane, format!("Gave the newcomer the lane {}. Both are told.", lane.name))
     })))
 }

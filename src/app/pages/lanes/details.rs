@@ -6,12 +6,12 @@ use color_eyre::Result;
 
 use super::labels;
 use crate::app::subject::gone;
+use crate::features::lanes::{queue, status, watch};
 use crate::model::forecast::{Conflict, Impact};
 use crate::model::ids::LandingId;
 use crate::model::quote;
 use crate::model::text::some_of;
-use crate::ops::Project;
-use crate::ops::lanes::{self, queue, watch};
+use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 
@@ -21,9 +21,10 @@ const LIVE_LINES: usize = 12;
 const FINAL_LINES: usize = 500;
 
 pub fn lane(project: &Project, root: &Path) -> Result<Detail> {
-    let lane = lanes::statuses(project)?.into_iter().find(|lane| lane.path == root);
+    let lane =
+        status::statuses(&project.store, &project.repo)?.into_iter().find(|lane| lane.path == root);
     let lane = lane.ok_or_else(|| gone("lane"))?;
-    let (forecast, _) = watch::latest(project)?;
+    let (forecast, _) = watch::latest(&project.store, &project.repo)?;
     let mut detail = Detail { is_live: true, ..Detail::new(format!("Lane {}", lane.name)) };
     detail.field("Path", [ink::plain(quote::path(root))]);
     detail.field("Branch", [ink::plain(lane.branch.as_deref().unwrap_or("detached"))]);
@@ -50,7 +51,7 @@ pub fn lane(project: &Project, root: &Path) -> Result<Detail> {
 }
 
 pub fn trouble(project: &Project, key: &str) -> Result<Detail> {
-    let (forecast, _) = watch::latest(project)?;
+    let (forecast, _) = watch::latest(&project.store, &project.repo)?;
     let mut detail = Detail { is_live: true, ..Detail::default() };
     if let Some(conflict) = forecast.conflicts.iter().find(|it| it.key() == key) {
         detail.title = format!("Conflict in {}", quote::path(&conflict.file.path));
@@ -84,12 +85,12 @@ fn sites(detail: &mut Detail, Impact { changer, caller, call }: &Impact) {
 }
 
 pub fn landing(project: &Project, id: LandingId) -> Result<Detail> {
-    let landing = queue::list(project)?.into_iter().find(|it| it.id == id);
+    let landing = queue::list(&project.store, &project.repo)?.into_iter().find(|it| it.id == id);
     let landing = landing.ok_or_else(|| gone("landing"))?;
     let is_live = landing.state.is_under_way();
     let mut detail = Detail { is_live, ..Detail::new(format!("Landing of {}", landing.lane)) };
     detail.field("State", [labels::state(landing.state)]);
-    detail.field("Asked by", [ink::owner(&project.name_of(landing.asker)?)]);
+    detail.field("Asked by", [ink::owner(&project.store.name_of(landing.asker)?)]);
     detail.text(&landing.outcome);
     detail.heading("Output");
     let most = if is_live { LIVE_LINES } else { FINAL_LINES };

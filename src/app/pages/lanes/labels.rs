@@ -3,9 +3,9 @@
 use ratatui::text::Span;
 
 use crate::app::scene::Scene;
+use crate::features::lanes::status::LaneStatus;
 use crate::model::landing::LandingState;
 use crate::model::text::{count, some_of};
-use crate::ops::lanes::LaneStatus;
 use crate::views::ink;
 
 pub fn holder(lane: &LaneStatus) -> Span<'static> {

@@ -14,9 +14,9 @@ use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::features::lanes::queue;
 use crate::model::forecast::{Forecast, Party};
 use crate::model::text::{cut, some_of};
-use crate::ops::lanes::queue;
 use crate::views::ink;
 use crate::views::table::{fill, fit, spare};
 
@@ -132,7 +132,9 @@ fn landings(scene: Scene<'_>) -> Result<Panel> {
     let columns = [fit(""), fit(""), fit(""), fill("")];
     let mut panel = Panel::new(title, columns, "None. l lands the selected lane.");
     let (waiting, ended): (Vec<_>, Vec<_>) =
-        queue::list(scene.project)?.into_iter().partition(|it| it.state.is_under_way());
+        queue::list(&scene.project.store, &scene.project.repo)?
+            .into_iter()
+            .partition(|it| it.state.is_under_way());
     for it in waiting.into_iter().chain(ended.into_iter().rev()) {
         let words = [state(it.state), ink::strong(&it.lane), ink::faint(&it.outcome)];
         let cells = [scene.ago(it.at)].into_iter().chain(words.map(Into::into));

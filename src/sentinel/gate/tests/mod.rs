@@ -11,7 +11,7 @@ mod variants;
 
 use super::{Context, judge};
 use crate::model::change::Content;
-use crate::model::gate::{ChangedFile, Check, Finding};
+use crate::model::gate::{ChangedFile, Check, GateFinding};
 
 /// An empty text stands for no file.
 fn file(path: &str, old: &str, new: &str) -> ChangedFile {
@@ -36,7 +36,7 @@ fn context() -> Context<'static> {
     Context { strict: false, named: &[], paths: &repository, search: &|_, _| Vec::new() }
 }
 
-fn rules(findings: &[Finding]) -> Vec<Check> {
+fn rules(findings: &[GateFinding]) -> Vec<Check> {
     findings.iter().map(|finding| finding.rule).collect()
 }
 
@@ -50,7 +50,7 @@ fn check(path: &str, source: &str, rows: &[(&str, &str, &[Check])]) {
 fn check_edits(rows: &[(&str, &str, &[Check])], change: impl Fn(&str, &str) -> ChangedFile) {
     let wrong = rows.iter().filter_map(|(from, to, expected)| {
         let found = judge(&[change(from, to)], &context());
-        let said: Vec<_> = found.iter().map(Finding::to_string).collect();
+        let said: Vec<_> = found.iter().map(GateFinding::to_string).collect();
         (rules(&found) != *expected).then(|| format!("{to:?} is not {expected:?}: {said:?}"))
     });
     let wrong: Vec<_> = wrong.collect();

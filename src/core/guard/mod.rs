@@ -1,0 +1,16 @@
+//! An action's way to the judge and back: plan its effects, gather the facts, record the verdict.
+
+mod commit;
+mod disarm;
+pub mod gather;
+pub mod plan;
+pub mod planner;
+pub mod reserve;
+mod rivals;
+mod selection;
+pub mod shell;
+mod stakes;
+mod tree;
+pub mod trespass;
+pub mod verdict;
+pub mod write;

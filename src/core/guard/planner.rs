@@ -1,0 +1,173 @@
+//! Builds a plan from writes, removals and sweeps, resolving each path against the repository.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use color_eyre::Result;
+
+use super::disarm;
+use super::plan::{Effect, Plan, Taken, Writing};
+use crate::core::history::recovery::Restoration;
+use crate::core::history::survey::Survey;
+use crate::model::change::Place;
+use crate::model::edit::Edit;
+use crate::model::hook::Action;
+use crate::os::{files, paths};
+use crate::repo::Repo;
+use crate::repo::status::DirtyFile;
+use crate::sentinel::facts::{Disarming, Sweep, Unknown};
+use crate::store::Store;
+
+pub struct Planner<'a> {
+    pub(super) store: &'a Store,
+    pub(super) repo: &'a Repo,
+    pub(super) plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(store: &'a Store, repo: &'a Repo) -> Self {
+        Self { store, repo, plan: Plan::default() }
+    }
+
+    pub fn finish(mut self) -> Plan {
+        self.plan.purpose.watches = self.plan.surveys.keys().cloned().collect();
+        self.plan
+    }
+
+    /// Any tool call but a shell command, whose relative paths lead from `start`.
+    pub fn tool(&mut self, action: &Action, start: &Path) -> Result<()> {
+        match action {
+            Action::Edit(edits) => {
+                edits.iter().try_for_each(|it| self.write(&start.join(&it.path), &it.edit))?
+            }
+            Action::Read(path) => self.plan.reads.extend(self.repo.place(&start.join(path))),
+            Action::Mcp(tool) => {
+                self.plan.purpose.announces.push(vec!["mcp".to_owned(), tool.clone()])
+            }
+            Action::Task(role) => self.plan.purpose.task = Some(role.clone()),
+            Action::Opaque => {
+                self.plan.may_write = true;
+                self.watch(start)?;
+            }
+            Action::Shell(_) | Action::Other => {}
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, path: &Path, edit: &Edit) -> Result<()> {
+        self.plan.may_write = true;
+        let resolved =
+            if *edit == Edit::Delete { paths::resolve_parent(path) } else { paths::resolve(path) };
+        self.protect(disarm::by_edit(self.repo, path, &resolved, edit)?);
+        let Some(place) = self.repo.place_of_resolved(&resolved) else { return Ok(()) };
+        match resolved.symlink_metadata() {
+            Ok(found) if found.is_dir() => return self.take_folder(&resolved, None),
+            // What cannot be looked at, such as a name that is too long, cannot be written either.
+            Err(error)
+                if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+            _ => self.add(Effect::Write(place, Writing::Edit(edit.clone()))),
+        }
+        Ok(())
+    }
+
+    /// A write that could leave anything at `path`, which leads to `place`.
+    pub fn write_unknown(&mut self, path: &Path, place: &Place) -> Result<()> {
+        self.plan.may_write = true;
+        self.protect(disarm::by_edit(self.repo, path, &place.on_disk(), &Edit::Unknown)?);
+        self.add(Effect::Write(place.clone(), Writing::Edit(Edit::Unknown)));
+        Ok(())
+    }
+
+    /// Makes each file hold exactly its content, as `restore` and `undo` do.
+    pub fn put_back(&mut self, restorations: &[Restoration]) -> Result<()> {
+        self.plan.may_write = true;
+        for (place, content) in restorations {
+            let present = files::read(&place.on_disk())?;
+            if present != *content {
+                self.protect(disarm::by_change(self.repo, place, &present, content));
+                self.add(Effect::Write(place.clone(), Writing::Content(content.clone())));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, effect: Effect) {
+        self.plan.effects.push(effect);
+    }
+
+    /// Notes a file that keeps Signalbox running, if the action would spoil one.
+    pub(super) fn protect(&mut self, spoiled: Option<Place>) {
+        self.plan.effects.extend(spoiled.map(|place| Effect::Disarm(Disarming::File(place))));
+    }
+
+    /// Has the checkout around `path` compared before and after the call.
+    pub(super) fn watch(&mut self, path: &Path) -> Result<()> {
+        let Some(place) = self.repo.place(path) else { return Ok(()) };
+        self.dirty(&place.checkout).map(drop)
+    }
+
+    /// A checkout's uncommitted files. Asking has it compared after the call too.
+    pub(super) fn dirty(&mut self, checkout: &Path) -> Result<&[DirtyFile]> {
+        if !self.plan.surveys.contains_key(checkout) {
+            self.plan.surveys.insert(checkout.to_owned(), Survey::take(self.store, checkout)?);
+        }
+        Ok(&self.plan.surveys[checkout].dirty)
+    }
+
+    /// Takes in some of a checkout's uncommitted files: in a sweep, or else to discard them.
+    pub(super) fn take(
+        &mut self,
+        checkout: &Path,
+        sweep: Option<Sweep>,
+        is_taken: impl Fn(&DirtyFile) -> bool,
+    ) -> Result<()> {
+        let mut files: Vec<_> =
+            self.dirty(checkout)?.iter().filter(|file| is_taken(file)).cloned().collect();
+        if sweep == Some(Sweep::Switch) {
+            // Untracked files stay put, so they matter only to a session that means to commit them.
+            let held: HashSet<_> =
+                self.store.hold_candidates()?.into_iter().map(|it| it.place).collect();
+            files
+                .retain(|file| !file.untracked || held.contains(&Place::new(checkout, &file.path)));
+        }
+        if matches!(sweep, None | Some(Sweep::Stash)) && checkout == self.repo.main {
+            self.protect(disarm::by_discard(self.repo, checkout, &files)?);
+        }
+        let taken = Taken { checkout: checkout.to_owned(), files };
+        self.add(match sweep {
+            Some(sweep) => Effect::Sweep(sweep, taken),
+            None => Effect::Discard(taken),
+        });
+        Ok(())
+    }
+
+    /// A folder that goes takes the work in it along, and so does each lane inside it.
+    pub(super) fn take_folder(&mut self, folder: &Path, sweep: Option<Sweep>) -> Result<()> {
+        self.protect(disarm::by_removal(self.repo, folder)?);
+        let inside =
+            self.repo.checkouts().into_iter().filter(|it| !it.gone && it.root.starts_with(folder));
+        let places: BTreeSet<_> =
+            inside.map(|it| Place::new(it.root, "")).chain(self.repo.place(folder)).collect();
+        for place in places {
+            self.take(&place.checkout, sweep.clone(), |file| {
+                Path::new(&file.path).starts_with(&place.path)
+            })?;
+            self.add(Effect::RemoveFolder(place));
+        }
+        Ok(())
+    }
+
+    /// For a command that we lost track of, and that could be at work in any checkout.
+    pub(super) fn unknown(&mut self, why: Unknown) -> Result<()> {
+        let mut everything = Vec::new();
+        for checkout in self.repo.checkouts().into_iter().filter(|checkout| !checkout.gone) {
+            everything.push(Taken {
+                files: self.dirty(&checkout.root)?.to_vec(),
+                checkout: checkout.root,
+            });
+        }
+        self.add(Effect::Unknown(why, everything));
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Works out which files a git command or a formatter would discard or sweep along.
+
+use std::path::{Path, PathBuf};
+
+use color_eyre::Result;
+
+use super::commit;
+use super::plan::{DroppedStash, Effect};
+use super::planner::Planner;
+use super::selection::{Selection, matcher};
+use crate::model::change::Place;
+use crate::model::lane::Checkout;
+use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
+use crate::os::paths;
+use crate::repo::{Repo, git};
+use crate::sentinel::facts::{Sweep, Unknown};
+
+/// `dir` is where the operation runs, if that is known. `earlier` is what the same command does before it.
+pub fn plan(
+    planner: &mut Planner<'_>,
+    base: Option<&Path>,
+    dir: Option<PathBuf>,
+    op: &TreeOp,
+    earlier: &[ShellStep],
+) -> Result<()> {
+    let repo = planner.repo;
+    // A folder that is not there yet is the new checkout, even if it lies inside this one.
+    let makes_checkout =
+        |step: &ShellStep| matches!(step, ShellStep::Tree { op: TreeOp::NewCheckout, .. });
+    let is_new = dir.as_ref().is_none_or(|dir| !dir.exists()) && earlier.iter().any(makes_checkout);
+    if is_new || *op == TreeOp::NewCheckout {
+        return Ok(());
+    }
+    let Some(dir) = dir else { return planner.unknown(Unknown::Checkout) };
+    let Some(Place { checkout, .. }) = repo.place(&dir) else { return Ok(()) };
+    let within = |pathspec| matcher(repo, base, &checkout, pathspec);
+    match op {
+        TreeOp::Discard(pathspec) => {
+            rewrite_named(planner, base, pathspec);
+            planner.take(&checkout, None, within(pathspec))?;
+        }
+        TreeOp::Stage(pathspec) => planner.take(&checkout, Some(Sweep::Stage), within(pathspec))?,
+        TreeOp::Commit { .. } => commit::plan(planner, base, &checkout, op, earlier)?,
+        TreeOp::Stash(pathspec) => {
+            planner.plan.purpose.stash = Some(git::stash(&checkout)?);
+            planner.take(&checkout, Some(Sweep::Stash), within(pathspec))?;
+        }
+        TreeOp::SwitchTo(branch) if is_on(repo, &checkout, branch) => return Ok(()),
+        TreeOp::Switch | TreeOp::SwitchTo(_) => {
+            planner.take(&checkout, Some(Sweep::Switch), |_| true)?
+        }
+        TreeOp::CheckoutName(target) => {
+            let op = checkout_of(base, &dir, target)?;
+            return plan(planner, base, Some(dir), &op, earlier);
+        }
+        TreeOp::Format { scope, extensions, per_file } => {
+            let named = within(scope);
+            let formats = |path: &str| {
+                extensions.is_empty()
+                    || path.rsplit_once('.').is_some_and(|(_, it)| extensions.contains(&it))
+            };
+            rewrite_named(planner, base, scope);
+            planner.take(&checkout, Some(Sweep::Format(per_file.clone())), |file| {
+                named(file) && formats(&file.path)
+            })?;
+        }
+        TreeOp::DropStash(entry) => return drop_stash(planner, base, &checkout, *entry, earlier),
+        TreeOp::RemoveWorktree(name) => {
+            let named = paths::resolve(&dir.join(name));
+            let is_named = |it: &Checkout| {
+                !it.is_main && !it.gone && (it.root == named || it.root.ends_with(name))
+            };
+            let lane = repo.checkouts().into_iter().find(is_named);
+            return lane.map_or(Ok(()), |lane| planner.take_folder(&lane.root, None));
+        }
+        TreeOp::ApplyStash => {
+            planner.plan.purpose.restores = true;
+            return planner.watch(&dir);
+        }
+        TreeOp::Unstage(_) | TreeOp::NewCheckout => return Ok(()),
+    }
+    planner.add(Effect::Enter(checkout));
+    Ok(())
+}
+
+fn rewrite_named(planner: &mut Planner<'_>, base: Option<&Path>, pathspec: &Pathspec) {
+    let named = pathspec.paths.iter().filter_map(|target| Selection::of(base, target));
+    let files =
+        named.filter(|it| it.start.is_file()).filter_map(|it| planner.repo.place(&it.start));
+    planner.plan.effects.extend(files.map(Effect::Rewrite));
+}
+
+/// `entry` is the position of the one that goes; all go without it.
+fn drop_stash(
+    planner: &mut Planner<'_>,
+    base: Option<&Path>,
+    checkout: &Path,
+    entry: Option<usize>,
+    earlier: &[ShellStep],
+) -> Result<()> {
+    let within = |pathspec| matcher(planner.repo, base, checkout, pathspec);
+    let pushes = earlier.iter().rev().filter_map(|step| match step {
+        ShellStep::Tree { op: TreeOp::Stash(pathspec), .. } => Some(within(pathspec)),
+        _ => None,
+    });
+    let mut pushes: Vec<_> = pushes.collect();
+    // With nothing to stash, git makes no entry, and a pop takes the one that was there.
+    let has_written = planner.plan.written().next().is_some();
+    let dirty = planner.dirty(checkout)?;
+    pushes.retain(|takes| has_written || dirty.iter().any(takes));
+
+    let goes = |at: usize| entry.is_none_or(|entry| entry == at);
+    let is_applied = planner.plan.purpose.restores;
+    for (_, takes) in pushes.iter().enumerate().filter(|(at, _)| goes(*at) && !is_applied) {
+        planner.take(checkout, None, takes)?;
+    }
+    let entries =
+        git::stash(checkout)?.into_iter().enumerate().filter(|(at, _)| goes(at + pushes.len()));
+    planner.add(Effect::DropStash(DroppedStash {
+        checkout: checkout.to_owned(),
+        entries: entries.collect(),
+        is_applied,
+    }));
+    Ok(())
+}
+
+fn is_on(repo: &Repo, checkout: &Path, branch: &str) -> bool {
+    repo.checkouts().iter().any(|it| it.root == checkout && it.branch.as_deref() == Some(branch))
+        || branch == "HEAD"
+}
+
+/// What `git checkout NAME` does in `dir`: git takes the name for a commit if it can.
+fn checkout_of(base: Option<&Path>, dir: &Path, target: &Target) -> Result<TreeOp> {
+    let discard = || {
+        TreeOp::Discard(Pathspec {
+            tracked: true,
+            paths: vec![target.clone()],
+            ..Pathspec::default()
+        })
+    };
+    let Some(path) = Selection::of(base, target).filter(Selection::is_literal).map(|it| it.start)
+    else {
+        return Ok(discard());
+    };
+    let name = path.strip_prefix(dir).unwrap_or(&path).to_string_lossy();
+    let is_tracked = || git::list_files(dir, &name).is_ok_and(|files| !files.is_empty());
+    Ok(match git::commit_id(dir, &name)? {
+        None if path.exists() || is_tracked() => discard(),
+        _ => TreeOp::SwitchTo(name.into_owned()),
+    })
+}

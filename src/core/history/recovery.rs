@@ -1,0 +1,217 @@
+//! Which versions are kept, and putting one back.
+
+use color_eyre::Result;
+use color_eyre::eyre::{WrapErr, bail, ensure};
+use serde::Serialize;
+
+use super::changes::{self, NewChange};
+use super::work::Work;
+use crate::core::sessions::actor::Actor;
+use crate::model::change::{Certainty, Content, FileKind, Place, digest, digest_of};
+use crate::model::event::EventKind;
+use crate::model::ids::Seq;
+use crate::model::request::Collision;
+use crate::model::time::Time;
+use crate::os::files;
+use crate::repo::Repo;
+use crate::store::{Bundle, Store};
+
+/// Something that `restore` can go back to: a snapshot, or the moment before or after a change.
+#[derive(Clone, Serialize)]
+pub struct Saved {
+    pub id: Seq,
+    pub kind: SavedKind,
+    pub at: Time,
+    pub session: String,
+    pub reason: String,
+    pub paths: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum SavedKind {
+    Snapshot,
+    Change,
+}
+
+/// The latest of what is kept of files at or under `path`, newest first.
+pub fn saved(store: &Store, repo: &Repo, path: &str, most: u32) -> Result<Vec<Saved>> {
+    let mut all = Vec::new();
+    for it in store.snapshots_under(path, most)? {
+        let paths = it.files.iter().map(|(place, _)| repo.show(place)).collect();
+        all.push(Saved {
+            id: it.seq,
+            kind: SavedKind::Snapshot,
+            at: it.at,
+            session: store.name_of(it.session)?,
+            reason: it.reason,
+            paths,
+        });
+    }
+    for it in store.changes_under(path, most)? {
+        let (reason, paths) = (it.verb().to_owned(), vec![repo.show(&it.place)]);
+        all.push(Saved {
+            id: it.seq,
+            kind: SavedKind::Change,
+            at: it.at,
+            session: store.name_of(it.session)?,
+            reason,
+            paths,
+        });
+    }
+    all.sort_by_key(|saved| std::cmp::Reverse(saved.id));
+    all.truncate(most as usize);
+    Ok(all)
+}
+
+/// Keeps the files as they are now, and returns the id to restore them by.
+pub fn snapshot(store: &Store, actor: &Actor, places: &[Place], reason: &str) -> Result<Seq> {
+    let mut bundle = Bundle::default();
+    let mut kept = Vec::new();
+    for place in places {
+        kept.push((place.clone(), bundle.add(store, files::read(&place.on_disk())?.as_ref())?));
+    }
+    store.write(|tx| {
+        tx.keep(&bundle)?;
+        Ok(tx.add_snapshot(actor.conversation.id, reason, &kept)?)
+    })
+}
+
+pub fn snapshot_file(store: &Store, actor: &Actor, place: Place) -> Result<Seq> {
+    let content = files::read(&place.on_disk())?;
+    ensure!(content.is_some(), "there is no file at {}", place.path);
+    ensure!(
+        content.is_some_and(|it| it.kind != FileKind::Oversize),
+        "{} is unreadable, or over the limit of 64 MiB",
+        place.path
+    );
+    snapshot(store, actor, &[place], "on request")
+}
+
+/// Which side of a change to go back to. A snapshot has only one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// A file, and the content that it is to have.
+pub type Restoration = (Place, Option<Content>);
+
+/// What restoring `id` would write, at or under `only` if that names anything.
+pub fn contents(store: &Store, id: Seq, side: Side, only: &[Place]) -> Result<Vec<Restoration>> {
+    let mut versions = match (store.change(id)?, store.snapshot(id)?) {
+        (Some(change), _) => {
+            vec![(change.place, if side == Side::Before { change.before } else { change.after })]
+        }
+        (_, Some(snapshot)) => snapshot.files,
+        _ => bail!("nothing is kept under {id}; `signalbox snapshots` lists what is"),
+    };
+    versions.retain(|(place, _)| {
+        only.is_empty() || only.iter().any(|it| place.on_disk().starts_with(it.on_disk()))
+    });
+    ensure!(!versions.is_empty(), "{id} has no file there");
+    versions.into_iter().map(|(place, version)| Ok((place, store.content(version)?))).collect()
+}
+
+/// A file's latest change can be taken back, whatever claims there are, by its author or its victim.
+pub fn may_take_back(store: &Store, actor: &Actor, id: Seq) -> Result<bool> {
+    let Some(change) = store.change(id)? else { return Ok(false) };
+    let is_latest = digest(&files::read(&change.place.on_disk())?) == digest_of(change.after);
+    let is_party = |it: &Collision| {
+        it.is_loss() && it.after == change.after && [it.holder, it.newcomer].contains(&actor.id())
+    };
+    Ok(is_latest && store.collisions_at(&change.place)?.iter().any(is_party))
+}
+
+/// Writes the files after a snapshot of what they replace, whose id it returns.
+pub fn put_back(
+    store: &Store,
+    actor: &Actor,
+    restorations: &[Restoration],
+    occasion: &str,
+) -> Result<Seq> {
+    for (place, content) in restorations {
+        let is_kept = content.as_ref().is_none_or(|content| content.kind != FileKind::Oversize);
+        ensure!(is_kept, "{} was too large to keep, so nothing was restored", place.path);
+        let is_replaceable =
+            files::read(&place.on_disk())?.is_none_or(|present| present.kind != FileKind::Oversize);
+        ensure!(
+            is_replaceable,
+            "{} is too large to snapshot first, so nothing was restored",
+            place.path
+        );
+        ensure!(
+            place.checkout.exists(),
+            "the checkout {} is gone; make that lane again first",
+            place.checkout.display()
+        );
+    }
+    let places: Vec<_> = restorations.iter().map(|(place, _)| place.clone()).collect();
+    let safety = snapshot(store, actor, &places, &format!("before {occasion}"))?;
+    for (place, content) in restorations {
+        write(store, actor, place, content, Certainty::Restored)?;
+        reinstate(store, &Work::of(store, place, content.clone())?)?;
+    }
+    let summary = format!("{occasion}; `restore {safety}` takes it back");
+    store.write(|tx| tx.record(actor, EventKind::Restore, &summary))?;
+    Ok(safety)
+}
+
+/// Makes a file hold `content`, as a change of the actor's.
+pub fn write(
+    store: &Store,
+    actor: &Actor,
+    place: &Place,
+    content: &Option<Content>,
+    certainty: Certainty,
+) -> Result<()> {
+    let mut bundle = Bundle::default();
+    let before = bundle.add(store, files::read(&place.on_disk())?.as_ref())?;
+    let after = bundle.add(store, content.as_ref())?;
+    if before == after {
+        return Ok(());
+    }
+    files::put(&place.on_disk(), content.as_ref())
+        .wrap_err_with(|| format!("cannot write {}", place.path))?;
+    store.write(|tx| {
+        tx.keep(&bundle)?;
+        let change = NewChange {
+            author: actor.conversation.id,
+            place: place.clone(),
+            before,
+            after,
+            certainty,
+        };
+        changes::record(tx, &change).map(drop)
+    })
+}
+
+/// Gives work that has come back its holds again, and settles the losses that it makes good.
+pub fn reinstate(store: &Store, work: &Work) -> Result<()> {
+    let place = &work.place;
+    let present = digest(&work.present);
+    let revisions = work.parts.iter().map(|part| work.revision_of(part));
+    let unheld =
+        revisions.filter(|it| work.candidate_of(it).is_none()).filter_map(|it| it.change.as_ref());
+    store.write(|tx| {
+        for change in unheld.filter(|it| !it.session.is_operator()) {
+            tx.add_hold_candidate(place, change.conversation, change.seq)?;
+        }
+        let is_made_good = |it: &&Collision| {
+            it.is_loss() && it.resolution.is_none() && digest_of(it.before) == present
+        };
+        for loss in tx.collisions_at(place)?.iter().filter(is_made_good) {
+            tx.resolve_collision(loss.id, "restored")?;
+            let holder = tx.name_of(loss.holder)?;
+            let notice = format!(
+                "NOTICE: {} is back as {holder} had it. Read it again before you edit it.",
+                place.path
+            );
+            tx.notify(loss.holder, &notice)?;
+            tx.notify(loss.newcomer, &notice)?;
+        }
+        Ok(())
+    })
+}

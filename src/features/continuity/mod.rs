@@ -1,0 +1,5 @@
+//! What outlasts a chat: notes, memories, handoffs, and the orientation that brings them up.
+
+pub mod handoffs;
+pub mod notes;
+pub mod orientation;

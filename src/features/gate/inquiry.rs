@@ -1,0 +1,233 @@
+//! Narrows the test gate's findings to those that a session has to answer for.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::Path;
+
+use color_eyre::Result;
+
+use crate::core::history::work::{Revision, Work};
+use crate::model::change::{Certainty, Content, Place, digest};
+use crate::model::gate::{ChangedFile, GateFinding, Level, TestChange};
+use crate::model::grant::{Cover, Grant};
+use crate::model::ids::SessionId;
+use crate::model::request::{RequestState, Subject};
+use crate::model::rule::Rule;
+use crate::os::files;
+use crate::repo::changeset::Comparison;
+use crate::repo::git;
+use crate::sentinel::facts::{Occasion, Weakening};
+use crate::sentinel::gate::{self, Context};
+use crate::store::Store;
+
+/// While one of these exists, the work tree holds another commit's changes.
+const INCOMING: [&str; 2] = ["MERGE_HEAD", "CHERRY_PICK_HEAD"];
+
+/// A session's change to one file that holds tests, whether or not anything is wrong with it.
+pub struct TestEdit {
+    pub place: Place,
+    pub change: TestChange,
+}
+
+impl TestEdit {
+    pub fn at_level(&self, level: Level) -> Vec<GateFinding> {
+        self.change.findings.iter().filter(|finding| finding.level == level).cloned().collect()
+    }
+
+    /// Its failing part, for the judge.
+    pub fn weakening(&self, occasion: Occasion) -> Weakening {
+        Weakening { place: self.place.clone(), findings: self.at_level(Level::Fail), occasion }
+    }
+}
+
+/// Judges what a session does in one checkout.
+pub struct Inquiry<'a> {
+    pub store: &'a Store,
+    /// Fail what would be let through for review.
+    pub strict: bool,
+    pub session: SessionId,
+    pub checkout: &'a Path,
+}
+
+impl Inquiry<'_> {
+    /// The session's edit to each of `files` that is `wanted`. The others are evidence.
+    ///
+    /// Unless it has `landed`, the change is one that the session is about to make.
+    pub fn own_edits(
+        &self,
+        files: &[ChangedFile],
+        wanted: impl Fn(&str) -> bool,
+        landed: bool,
+    ) -> Result<Vec<TestEdit>> {
+        let mut edits = self.edits(files, wanted, landed)?;
+        for edit in edits.iter_mut().filter(|edit| !edit.change.findings.is_empty()) {
+            edit.change.findings.retain(self.ownership(&edit.place, landed)?);
+        }
+        Ok(edits)
+    }
+
+    /// As [`Self::own_edits`], with the findings that others brought in too.
+    pub fn edits(
+        &self,
+        files: &[ChangedFile],
+        wanted: impl Fn(&str) -> bool,
+        landed: bool,
+    ) -> Result<Vec<TestEdit>> {
+        let named = self.store.scope(self.session)?.named;
+        let found = judge(self.checkout, files, self.strict, &named);
+        let mut edits = Vec::new();
+        for file in files.iter().filter(|file| wanted(&file.path)) {
+            let place = Place::new(self.checkout, &file.path);
+            let mut findings: Vec<_> = found
+                .iter()
+                .filter(|it| it.path == file.path && it.rule.weakens_a_test())
+                .cloned()
+                .collect();
+            apply_decisions(self.store, self.session, &place, &mut findings)?;
+
+            edits.push(TestEdit {
+                place,
+                change: TestChange { base: digest(&file.old), findings, landed },
+            });
+        }
+        Ok(edits)
+    }
+
+    /// Tells the session's own findings in a file from those that others or a merge brought in.
+    pub fn ownership(
+        &self,
+        place: &Place,
+        landed: bool,
+    ) -> Result<impl Fn(&GateFinding) -> bool + use<>> {
+        let work = Work::of(self.store, place, files::read(&place.on_disk())?)?;
+        let found_in = |new: &Option<Content>| {
+            fingerprints(
+                self.checkout,
+                &ChangedFile { path: place.path.clone(), old: work.head.clone(), new: new.clone() },
+            )
+        };
+        let mut hands: Vec<_> =
+            work.revisions.iter().map(|it| (self.hand_in(it), &it.content)).collect();
+        if let Some((hand, _)) =
+            hands.last_mut().filter(|_| work.revisions.last().is_some_and(|it| it.change.is_none()))
+            && self.is_writing(place)?
+        {
+            *hand = Hand::Own;
+        }
+        let has_written = !landed || hands.iter().any(|(hand, _)| *hand == Hand::Own);
+        let (mut foreign, mut before) = (HashSet::new(), HashSet::new());
+        let is_mixed = hands.iter().any(|(hand, _)| *hand == Hand::Other);
+        for run in hands.chunk_by(|a, b| a.0 == b.0).filter(|_| is_mixed && has_written) {
+            let (hand, content) = run[run.len() - 1];
+            let after = found_in(content);
+            match hand {
+                Hand::Own => {
+                    foreign.retain(|print| before.contains(print) || !after.contains(print))
+                }
+                Hand::Other => foreign.extend(after.difference(&before).cloned()),
+                Hand::Restorer => {}
+            }
+            before = after;
+        }
+        for name in INCOMING {
+            if let Some(commit) = git::commit_id(self.checkout, name)? {
+                let incoming =
+                    git::files_at(self.checkout, &commit, &[&place.path])?.pop().flatten();
+                foreign.extend(found_in(&incoming));
+            }
+        }
+        Ok(move |finding: &GateFinding| has_written && !foreign.contains(&finding.fingerprint))
+    }
+
+    fn hand_in(&self, revision: &Revision) -> Hand {
+        match revision.change.as_ref().map(|change| (change.certainty, change.session)) {
+            Some((Certainty::Restored, _)) => Hand::Restorer,
+            Some((Certainty::Certain, author)) if author == self.session => Hand::Own,
+            _ => Hand::Other,
+        }
+    }
+
+    /// Whether the file has changed during a command that the session is still running.
+    pub fn is_writing(&self, place: &Place) -> Result<bool> {
+        let store = self.store;
+        let calls = store.open_calls()?;
+        let Some(call) = calls.iter().rfind(|call| call.session == self.session) else {
+            return Ok(false);
+        };
+        let before = store.baseline(call.seq, self.checkout)?;
+        let stamp = files::stamp(&place.on_disk());
+        Ok(before
+            .is_some_and(|before| before.files.get(&place.path).is_none_or(|file| file.0 != stamp)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Hand {
+    Own,
+    Other,
+    /// Put earlier content back, which keeps its earlier author.
+    Restorer,
+}
+
+/// Drops the findings at `place` that the operator has approved, or that only put back a change
+/// that was objected to, and fails those rejected.
+pub fn apply_decisions(
+    store: &Store,
+    author: SessionId,
+    place: &Place,
+    findings: &mut Vec<GateFinding>,
+) -> Result<()> {
+    let is_here =
+        |finding: &GateFinding| finding.path == place.path && finding.rule.weakens_a_test();
+    if !findings.iter().any(is_here) {
+        return Ok(());
+    }
+    let has_the_file =
+        store.grants(author)?.contains(&Grant { rule: Rule::TEST, cover: Cover::file(place) });
+    let decided = store.decided_test_changes(&place.path)?;
+    let rejected = decided.iter().filter(|(state, _)| *state == RequestState::Rejected);
+    let mut disputed: Vec<_> = rejected.map(|(_, change)| change.clone()).collect();
+    for request in store.open_requests()? {
+        if request.subject == Subject::Refusal(Rule::TEST, place.clone()) {
+            disputed.extend(store.test_change(request.id)?);
+        }
+    }
+    let landed = disputed.iter().filter(|change| change.landed).flat_map(|change| &change.findings);
+    let undoings: HashSet<_> = landed.map(|finding| (&finding.new, &finding.old)).collect();
+    findings
+        .retain(|finding| !(is_here(finding) && undoings.contains(&(&finding.old, &finding.new))));
+    findings.retain_mut(|finding| {
+        let decision =
+            decided.iter().find(|(_, change)| change.includes(finding)).map(|(state, _)| *state);
+        if decision == Some(RequestState::Rejected) {
+            finding.level = Level::Fail;
+        }
+        !(is_here(finding) && has_the_file || decision == Some(RequestState::Approved))
+    });
+    Ok(())
+}
+
+/// What the gate finds in a change to one file, taken alone.
+pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
+    let found = judge(checkout, std::slice::from_ref(file), false, &[]);
+    found.into_iter().map(|finding| finding.fingerprint).collect()
+}
+
+fn judge(
+    checkout: &Path,
+    files: &[ChangedFile],
+    strict: bool,
+    named: &[String],
+) -> Vec<GateFinding> {
+    // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
+    let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
+    gate::judge(
+        files,
+        &Context {
+            strict,
+            named,
+            paths: &|| paths.clone(),
+            search: &|globs, texts| Comparison::WorkTree.search(checkout, globs, texts),
+        },
+    )
+}

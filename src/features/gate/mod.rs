@@ -1,0 +1,12 @@
+//! The gates: before a write, after a command, at a commit, and as a command of their own.
+
+pub mod checkpoints;
+mod evidence;
+pub mod inquiry;
+pub mod intents;
+pub mod landing;
+mod policy;
+pub mod report;
+pub mod requests;
+pub mod scope;
+mod test_run;

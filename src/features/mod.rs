@@ -1,0 +1,7 @@
+//! What is built on the core. Features meet in `service/`; only `runs` uses others, `lanes` and `gate`.
+
+pub mod continuity;
+pub mod gate;
+pub mod lanes;
+pub mod runs;
+pub mod team;

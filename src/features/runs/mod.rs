@@ -1,0 +1,9 @@
+//! Runs: work on its way through a workflow, stage by stage.
+
+pub mod advance;
+mod gates;
+pub mod ownership;
+pub mod start;
+pub mod trace;
+pub mod view;
+pub mod watch;

@@ -1,0 +1,88 @@
+//! The wording of every refusal: who, what, why, and what to do now.
+
+use super::judge::Ruling;
+use super::rules::conduct;
+use crate::model::ids::{NoteId, RunId};
+use crate::model::quote;
+use crate::model::request::{Request, RequestState};
+use crate::model::text::{cut, headline, inline, quoted, some_of};
+
+/// A cause gives way until the refusal fits in this, not counting the lines that it shows.
+const REFUSAL_LIMIT: usize = 599;
+/// However long a whole remedy is, this much of the cause is said.
+const LEAST_CAUSE: usize = 200;
+
+/// The answer is no. Doors tell this from an error: it is exit status 1 rather than 2.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    /// As [`words`] put it.
+    #[error("{0}")]
+    Judged(String),
+    /// The command has printed its own findings, or why it could not.
+    #[error("{0}")]
+    Reported(String),
+    #[error("Nothing was changed.")]
+    Declined,
+    #[error(
+        "BUSY: other sessions kept changing the same files while this was judged, so nothing was done. Try it again."
+    )]
+    Busy,
+    #[error("{}: {} {}", conduct::PROTECTED, conduct::operator_only(.0), conduct::ASK_OPERATOR)]
+    OperatorOnly(String),
+    #[error("`{}` is not trusted yet. The operator can read and allow it with `signalbox trust`.", headline(.0))]
+    Untrusted(String),
+    #[error("Note {0} is the operator's. Add your own with `signalbox note add`.")]
+    OperatorsNote(NoteId),
+    #[error(
+        "Nothing was undone: others have since changed the same lines, at {}. \
+         `signalbox blame` shows who; undo the later session first.", some_of(.0.iter().map(quote::path), 8)
+    )]
+    Entangled(Vec<String>),
+    #[error("The lane {0} is in the landing queue.")]
+    LaneQueued(String),
+    #[error("the lane {0} has been removed")]
+    LaneRemoved(String),
+    #[error("The lane {lane} did not land: {}.", inline(.why).trim_end_matches('.'))]
+    NotLanded { lane: String, why: String },
+    #[error(
+        "The lane {lane} stays: {}. Land its work first, or the operator can run \
+         `signalbox lane remove {lane} --force`.", .obstacles.join("; ")
+    )]
+    LaneStays { lane: String, obstacles: Vec<String> },
+    #[error(
+        "Run {0} was given to you, so only the operator may cancel it. Say why with `signalbox send operator \"...\"`."
+    )]
+    RunAssigned(RunId),
+    #[error("Run {run} is {owner}'s. Ask it to hand off, with `signalbox send {owner} \"...\"`.")]
+    RunOwned { run: RunId, owner: String },
+    #[error("Run {0} is not yours yet. Take it with `signalbox run take {0}`")]
+    RunNotTaken(RunId),
+    #[error("You have run {0} going. Finish it or hand it off first: `signalbox run show {0}`")]
+    RunGoing(RunId),
+}
+
+/// A ruling as its refusal, with what has become of its request if it has one.
+pub fn words(ruling: &Ruling, request: Option<&Request>) -> String {
+    let heading = ruling.entry.heading;
+    let remedy = &ruling.remedy;
+    let (asked, answered) = match request {
+        Some(Request { id, state: RequestState::Open, .. }) => {
+            (format!(" The operator can allow it: request {id}"), String::new())
+        }
+        Some(Request { id, answer, .. }) => (
+            String::new(),
+            format!("\nThe operator has said no to this (request {id}).\n{}", quoted(answer)),
+        ),
+        None => Default::default(),
+    };
+    let taken = heading.len() + remedy.chars().count() + asked.len() + 3;
+    let cause = cut(&inline(&ruling.cause), REFUSAL_LIMIT.saturating_sub(taken).max(LEAST_CAUSE));
+    let shown =
+        if ruling.shown.is_empty() { " ".to_owned() } else { format!("\n{}\n", ruling.shown) };
+    format!("{heading}: {cause}{shown}{remedy}{asked}{answered}").trim_end().to_owned()
+}
+
+/// A ruling that lets the action through.
+pub fn notice(ruling: &Ruling) -> String {
+    format!("{}: {}", ruling.entry.notice_heading, cut(&inline(&ruling.cause), REFUSAL_LIMIT))
+}

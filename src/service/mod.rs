@@ -1,0 +1,31 @@
+//! Where the core and the features meet: a hook event from start to end, and every operation that is
+//! judged, settles a request or ends a session.
+
+mod aftermath;
+pub mod caller;
+mod calls;
+pub mod check;
+pub mod claims;
+pub mod continuity;
+pub mod follow;
+pub mod gate;
+pub mod handoffs;
+mod hearing;
+pub mod hook;
+mod judge;
+pub mod lanes;
+pub mod log;
+pub mod mail;
+pub mod outlook;
+pub mod project;
+pub mod recovery;
+mod reply;
+pub mod requests;
+mod routing;
+pub mod runs;
+mod sessions;
+pub mod status;
+mod tool;
+pub mod trust;
+pub mod upkeep;
+pub mod watch;

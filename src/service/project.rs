@@ -1,0 +1,39 @@
+//! A repository with its policy and its store: what a door opens, and the service hands out in parts.
+
+use std::path::Path;
+
+use color_eyre::Result;
+use color_eyre::eyre::{bail, eyre};
+
+use crate::config::{self, Config};
+use crate::repo::Repo;
+use crate::store::Store;
+
+pub struct Project {
+    pub repo: Repo,
+    pub store: Store,
+    pub config: Config,
+    /// What in the policy file was set aside for its default.
+    pub config_error: Option<String>,
+}
+
+impl Project {
+    pub fn open(repo: Repo) -> Result<Self> {
+        let store = Store::open(&repo.state_dir())?;
+        let config::Loaded { config, error: config_error, .. } = config::load(&repo.main);
+        Ok(Self { repo, store, config, config_error })
+    }
+
+    /// The project around `dir`, if Signalbox has been set up there.
+    pub fn find(dir: &Path) -> Result<Self> {
+        let repo = repo_around(dir)?;
+        if !repo.is_managed() {
+            bail!("Signalbox is not set up in {}; run `signalbox init`", repo.main.display());
+        }
+        Self::open(repo)
+    }
+}
+
+pub fn repo_around(dir: &Path) -> Result<Repo> {
+    Repo::discover(dir).ok_or_else(|| eyre!("{} is not in a git repository", dir.display()))
+}

@@ -1,0 +1,52 @@
+//! What a command's effects are told by: a checkout before it, and who made each stash entry.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::error::Result;
+use super::sql::{Json, Store, Tx, bytes};
+use crate::model::change::Version;
+use crate::model::ids::{ConversationId, Digest, Seq};
+
+/// A checkout's uncommitted files at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub head: Option<String>,
+    /// Each file's stamp and content.
+    pub files: BTreeMap<String, (Option<Digest>, Version)>,
+}
+
+impl Baseline {
+    /// In place of a call: the checkout as it was last seen, so that unchanged files are not read again.
+    pub const LAST: Seq = Seq(0);
+}
+
+impl Store {
+    /// The checkout as it was before the call at `call`.
+    pub fn baseline(&self, call: Seq, checkout: &Path) -> Result<Option<Baseline>> {
+        let sql = "SELECT baseline FROM baselines WHERE seq = ? AND checkout = ?";
+        Ok(self.value(sql, params![call, bytes(checkout)])?.map(|Json(baseline)| baseline))
+    }
+
+    /// Who made the stash entry with this commit, and in which call.
+    pub fn stash_maker(&self, stash: &str) -> Result<Option<(ConversationId, Seq)>> {
+        let sql = "SELECT conversation, seq FROM stash_makers WHERE stash = ?";
+        Ok(self.rows(sql, [stash], |row| row.try_into())?.pop())
+    }
+}
+
+impl Tx<'_> {
+    pub fn set_baseline(&self, call: Seq, checkout: &Path, baseline: &Baseline) -> Result<()> {
+        let checkout = bytes(checkout);
+        self.run("DELETE FROM baselines WHERE seq = ? AND checkout = ?", params![call, checkout])?;
+        self.run("INSERT INTO baselines VALUES (?, ?, ?)", params![call, checkout, Json(baseline)])
+            .map(drop)
+    }
+
+    pub fn add_stash_maker(&self, stash: &str, maker: ConversationId, call: Seq) -> Result<()> {
+        self.run("INSERT INTO stash_makers VALUES (?, ?, ?)", params![stash, maker, call]).map(drop)
+    }
+}
