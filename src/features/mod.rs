@@ -3,5 +3,6 @@
 pub mod continuity;
 pub mod gate;
 pub mod lanes;
+pub mod review;
 pub mod runs;
 pub mod team;

@@ -22,6 +22,19 @@ pub fn split(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').collect()
 }
 
+/// Lines from several versions as one file. One that was last in its own gets the line end it lacked.
+pub fn join(lines: &[&[u8]]) -> Vec<u8> {
+    let is_dos = lines.iter().any(|line| line.ends_with(b"\r\n"));
+    let mut bytes = Vec::new();
+    for line in lines {
+        if bytes.last().is_some_and(|&byte| byte != b'\n') {
+            bytes.extend_from_slice(if is_dos { b"\r\n" } else { b"\n" });
+        }
+        bytes.extend_from_slice(line);
+    }
+    bytes
+}
+
 pub fn is_blank(line: &[u8]) -> bool {
     line.trim_ascii().is_empty()
 }

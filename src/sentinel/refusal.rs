@@ -38,6 +38,13 @@ pub enum Refusal {
          `signalbox blame` shows who; undo the later session first.", some_of(.0.iter().map(quote::path), 8)
     )]
     Entangled(Vec<String>),
+    #[error("Nothing was done: {} has changed since it was shown. Look at it again.", quote::path(.0))]
+    ChangedSinceShown(String),
+    #[error(
+        "Nothing was taken back: {author} has built on those lines of {}. Take its hunks back first.",
+        quote::path(.path)
+    )]
+    BuiltOn { path: String, author: String },
     #[error("The lane {0} is in the landing queue.")]
     LaneQueued(String),
     #[error("the lane {0} has been removed")]

@@ -21,6 +21,7 @@ pub mod project;
 pub mod recovery;
 mod reply;
 pub mod requests;
+pub mod review;
 mod routing;
 pub mod runs;
 mod sessions;

@@ -17,6 +17,10 @@ pub enum Setting {
     PrunedAt,
     /// What the forecast has taken in, and who has been told what.
     Forecast,
+    /// The changes to files that the operator has marked as read.
+    SeenFiles,
+    /// Review comments that have been written and not yet sent.
+    UnsentComments,
 }
 
 impl Store {

@@ -1,0 +1,9 @@
+//! Reading, commenting on and committing one author's work in a checkout that several share.
+
+pub mod comments;
+pub mod files;
+pub mod hunks;
+mod pieces;
+pub mod seen;
+pub mod selection;
+mod trail;

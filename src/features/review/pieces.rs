@@ -1,0 +1,255 @@
+//! A file's uncommitted change, cut into pieces that each have one author, and put together again
+//! from some of them.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::trail::{StrokeId, Trail};
+use crate::core::history::work::Work;
+use crate::model::change::{Content, bytes_of};
+use crate::model::diff::{self, Hunk};
+use crate::model::ids::{Seq, SessionId};
+use crate::sentinel::authorship::Part;
+
+pub struct Pieces {
+    pub work: Work,
+    /// In the order of the file.
+    pub all: Vec<Piece>,
+    trail: Trail,
+}
+
+pub struct Piece {
+    pub span: Span,
+    pub author: SessionId,
+    pub is_certain: bool,
+    /// The change that made it, if a hook saw that.
+    pub change: Option<Seq>,
+    step: usize,
+    strokes: BTreeSet<StrokeId>,
+}
+
+pub enum Span {
+    Lines(Hunk),
+    /// Whether the file is executable.
+    Mode,
+    /// A change that cannot be taken apart: a deletion, a link, a binary file.
+    Whole,
+}
+
+/// Positions in [`Pieces::all`].
+pub type Chosen = BTreeSet<usize>;
+
+impl Pieces {
+    pub fn of(work: Work) -> Self {
+        let has_lines = work.is_text() && work.present.is_some();
+        let trail = if has_lines { Trail::of(&work) } else { Trail::default() };
+        let mut pieces = Self { work, all: Vec::new(), trail };
+        if has_lines {
+            pieces.all = pieces.of_lines();
+        }
+        let Work { head, present, revisions, .. } = &pieces.work;
+        let kind = |content: &Option<Content>| content.as_ref().map(|it| it.kind);
+        let is_same_but_for_mode =
+            has_lines && head.is_some() && bytes_of(head) == bytes_of(present);
+        if pieces.all.is_empty() && head != present && !is_same_but_for_mode {
+            let last = revisions.len().saturating_sub(1);
+            let step = pieces.work.parts.iter().map(|part| part.step).max();
+            let step = step.filter(|_| present.is_some()).unwrap_or(last);
+            pieces.all.push(pieces.piece(Span::Whole, step, BTreeSet::new()));
+        } else if head.is_some() && kind(head) != kind(present) {
+            let sets_mode = |&step: &usize| {
+                kind(&revisions[step].content) == kind(present)
+                    && kind(pieces.work.before(step)) != kind(present)
+            };
+            let step = (0..revisions.len()).rfind(sets_mode).unwrap_or(revisions.len());
+            pieces.all.insert(0, pieces.piece(Span::Mode, step, BTreeSet::new()));
+        }
+        pieces
+    }
+
+    fn of_lines(&self) -> Vec<Piece> {
+        let [head, present] = self.lines();
+        let mut written = self.work.parts.iter().filter(|part| !part.lines.is_empty()).peekable();
+        let mut pieces = Vec::new();
+        for hunk in diff::hunks(&head, &present) {
+            let is_here = |part: &&Part| part.lines.end <= hunk.new.end;
+            let parts = std::iter::from_fn(|| written.next_if(is_here)).collect();
+            for (step, lines) in self.cut(&hunk, parts) {
+                let writers = lines.new.clone().filter_map(|line| *self.trail.writers.get(line)?);
+                let removers = lines.old.clone().filter_map(|it| self.trail.removers_of(it).last());
+                let is_own = |&stroke: &StrokeId| self.trail.strokes[stroke].step == step;
+                let strokes = writers.chain(removers).filter(is_own).collect();
+                pieces.push(self.piece(Span::Lines(lines), step, strokes));
+            }
+        }
+        pieces
+    }
+
+    /// Shares out a hunk's old lines among the `parts` that wrote its new ones, keeping both in order.
+    fn cut(&self, hunk: &Hunk, mut parts: VecDeque<&Part>) -> Vec<(usize, Hunk)> {
+        // A diff that ran out of time need not agree with the one that the parts came from.
+        if parts.iter().map(|part| part.lines.len()).sum::<usize>() != hunk.new.len() {
+            return vec![(self.work.revisions.len(), hunk.clone())];
+        }
+        let fallback = parts.front().map_or(self.work.revisions.len(), |part| part.step);
+        let inserted =
+            |part: &Part, at: usize| (part.step, Hunk { old: at..at, new: part.lines.clone() });
+        let mut cuts: Vec<(usize, Hunk)> = Vec::new();
+        for line in hunk.old.clone() {
+            let remover = self.trail.removers_of(line).last();
+            let step = remover.map_or(fallback, |stroke| self.trail.strokes[stroke].step);
+            if cuts.last().is_none_or(|(last, _)| *last != step) {
+                match parts.iter().position(|part| part.step == step) {
+                    Some(own) => cuts.extend(parts.drain(..=own).map(|part| inserted(part, line))),
+                    None => {
+                        let at = cuts.last().map_or(hunk.new.start, |(_, last)| last.new.end);
+                        cuts.push((step, Hunk { old: line..line, new: at..at }));
+                    }
+                }
+            }
+            if let Some((_, last)) = cuts.last_mut() {
+                last.old.end = line + 1;
+            }
+        }
+        cuts.extend(parts.into_iter().map(|part| inserted(part, hunk.old.end)));
+        cuts
+    }
+
+    /// A `step` past the last revision stands for an author that nobody saw.
+    fn piece(&self, span: Span, step: usize, strokes: BTreeSet<StrokeId>) -> Piece {
+        let revision = self.work.revisions.get(step);
+        Piece {
+            span,
+            author: revision.map_or(SessionId::OPERATOR, |it| it.author()),
+            is_certain: revision.is_none_or(|it| it.is_certain()),
+            change: revision.and_then(|it| it.change.as_ref()).map(|change| change.seq),
+            step,
+            strokes,
+        }
+    }
+
+    /// The lines of HEAD's version and of the present one.
+    pub fn lines(&self) -> [Vec<&[u8]>; 2] {
+        [&self.work.head, &self.work.present].map(|content| diff::split(bytes_of(content)))
+    }
+
+    pub fn all_but(&self, chosen: &Chosen) -> Chosen {
+        (0..self.all.len()).filter(|at| !chosen.contains(at)).collect()
+    }
+
+    /// The pairs of a piece in `kept` and another author's piece outside it, which it cannot do without.
+    pub fn unsupported(&self, kept: &Chosen) -> Vec<(&Piece, &Piece)> {
+        let left_out = self.all_but(kept);
+        let creation = self.all.iter().map(|it| it.step).min().filter(|_| self.work.head.is_none());
+        let mut pairs = Vec::new();
+        for piece in kept.iter().map(|&at| &self.all[at]) {
+            let foundations = self.trail.foundations(piece.strokes.iter().copied());
+            let bears_it = |other: &&Piece| {
+                other.author != piece.author
+                    && (Some(other.step) == creation || !other.strokes.is_disjoint(&foundations))
+            };
+            let others = left_out.iter().map(|&at| &self.all[at]);
+            pairs.extend(others.filter(bears_it).map(|other| (piece, other)));
+        }
+        pairs
+    }
+
+    /// HEAD's version with just these pieces. Where another has since rewritten a line in the middle
+    /// of them, it is there as their author left it.
+    pub fn head_with(&self, chosen: &Chosen) -> Option<Content> {
+        if chosen.len() == self.all.len() {
+            return self.work.present.clone();
+        }
+        let authors: BTreeSet<_> = chosen.iter().map(|&at| self.all[at].author).collect();
+        let strokes: BTreeSet<_> =
+            chosen.iter().flat_map(|&at| self.all[at].strokes.iter().copied()).collect();
+        let belongs = |stroke: StrokeId| {
+            let foundations = self.trail.foundations([stroke]);
+            authors.contains(&self.trail.strokes[stroke].author)
+                && !foundations.is_empty()
+                && foundations.is_subset(&strokes)
+        };
+        self.assemble(chosen, Ground::Head, &belongs)
+    }
+
+    /// The present file without these pieces, and with the others' lines that they replaced.
+    pub fn present_without(&self, chosen: &Chosen) -> Option<Content> {
+        let authors: BTreeSet<_> = chosen.iter().map(|&at| self.all[at].author).collect();
+        if let [Piece { span: Span::Whole, step, .. }] = self.all[..] {
+            let earlier = self.work.revisions.iter().take(step);
+            let theirs = earlier.rev().find(|it| !authors.contains(&it.author()));
+            return theirs.map_or(&self.work.head, |it| &it.content).clone();
+        }
+        let belongs = |stroke: StrokeId| !authors.contains(&self.trail.strokes[stroke].author);
+        self.assemble(&self.all_but(chosen), Ground::Present, &belongs)
+    }
+
+    /// `belongs` says whose overwritten lines come back where a piece is left out.
+    fn assemble(
+        &self,
+        kept: &Chosen,
+        ground: Ground,
+        belongs: &dyn Fn(StrokeId) -> bool,
+    ) -> Option<Content> {
+        let [head, present] = self.lines();
+        let mut kind = self.work.present.as_ref()?.kind;
+        let mut dug: BTreeSet<_> =
+            kept.iter().flat_map(|&at| self.all[at].strokes.iter().copied()).collect();
+        let mut lines: Vec<&[u8]> = Vec::new();
+        let mut done = Hunk { old: 0..0, new: 0..0 };
+        let between = |done: &Hunk, old: usize, new: usize| match ground {
+            Ground::Head => &head[done.old.end..old],
+            Ground::Present => &present[done.new.end..new],
+        };
+        for (at, piece) in self.all.iter().enumerate() {
+            let Span::Lines(hunk) = &piece.span else {
+                let committed = self.work.head.as_ref().filter(|_| !kept.contains(&at));
+                kind = committed.map_or(kind, |it| it.kind);
+                continue;
+            };
+            lines.extend(between(&done, hunk.old.start, hunk.new.start));
+            done = hunk.clone();
+            if kept.contains(&at) {
+                lines.extend(&present[hunk.new.clone()]);
+                continue;
+            }
+            let mut buried = Vec::new();
+            for &stroke in &piece.strokes {
+                self.dig(stroke, belongs, &mut dug, &mut buried);
+            }
+            let is_back = |stroke: StrokeId| buried.iter().any(|&(it, _)| it == stroke);
+            let unreplaced =
+                hunk.old.clone().filter(|&it| !self.trail.removers_of(it).any(is_back));
+            lines.extend(unreplaced.map(|line| head[line]));
+            lines.extend(buried.iter().map(|&(_, line)| line));
+        }
+        lines.extend(between(&done, head.len(), present.len()));
+        let bytes = diff::join(&lines);
+        (self.work.head.is_some() || !bytes.is_empty()).then_some(Content { bytes, kind })
+    }
+
+    /// Collects the uppermost lines under `stroke` that belong.
+    fn dig<'a>(
+        &'a self,
+        stroke: StrokeId,
+        belongs: &dyn Fn(StrokeId) -> bool,
+        dug: &mut BTreeSet<StrokeId>,
+        buried: &mut Vec<(StrokeId, &'a [u8])>,
+    ) {
+        if !dug.insert(stroke) {
+            return;
+        }
+        for (earlier, line) in &self.trail.strokes[stroke].overwrote {
+            match belongs(*earlier) {
+                true => buried.push((*earlier, line)),
+                false => self.dig(*earlier, belongs, dug, buried),
+            }
+        }
+    }
+}
+
+/// Where the lines that no piece touches are taken from. The two can differ in their line ends.
+#[derive(Clone, Copy)]
+enum Ground {
+    Head,
+    Present,
+}

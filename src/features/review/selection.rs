@@ -1,0 +1,96 @@
+//! Hunks that were chosen from a review, and finding them again in the files as they are now.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use color_eyre::Result;
+use color_eyre::eyre::ensure;
+
+use super::files::Review;
+use super::hunks::{self, ReviewHunk};
+use super::pieces::{Chosen, Pieces};
+use crate::core::history::recovery::Restoration;
+use crate::core::history::work::Work;
+use crate::model::ids::{Digest, SessionId};
+use crate::sentinel::refusal::Refusal;
+use crate::store::Store;
+
+/// It covers the hunks that were shown, and none that has come or changed since.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selection {
+    pub checkout: PathBuf,
+    pub authors: BTreeSet<SessionId>,
+    hunks: BTreeMap<String, HashSet<Digest>>,
+    is_uncommitted: bool,
+}
+
+/// A file as it is now, and the pieces of it that were chosen.
+pub(super) struct Found {
+    pub pieces: Pieces,
+    pub chosen: Chosen,
+}
+
+impl Selection {
+    pub fn everything(review: &Review) -> Self {
+        Self::of(review, |_, _| true)
+    }
+
+    pub fn file(review: &Review, path: &str) -> Self {
+        Self::of(review, |other, _| other == path)
+    }
+
+    pub fn hunk(review: &Review, path: &str, id: Digest) -> Self {
+        Self::of(review, |other, hunk| other == path && hunk.id == id)
+    }
+
+    /// The hunks that pass `is_chosen`, which is given each with its file's path.
+    pub fn of(review: &Review, is_chosen: impl Fn(&str, &ReviewHunk) -> bool) -> Self {
+        let Review { checkout, files, is_uncommitted, .. } = review;
+        let mut selection =
+            Self { checkout: checkout.clone(), is_uncommitted: *is_uncommitted, ..Self::default() };
+        for file in files {
+            for hunk in file.hunks.iter().filter(|hunk| is_chosen(&file.path, hunk)) {
+                selection.hunks.entry(file.path.clone()).or_default().insert(hunk.id);
+                selection.authors.extend(hunk.author);
+            }
+        }
+        selection
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.hunks.is_empty()
+    }
+
+    pub fn paths(&self) -> Vec<&str> {
+        self.hunks.keys().map(String::as_str).collect()
+    }
+
+    pub(super) fn find(&self, store: &Store) -> Result<Vec<Found>> {
+        ensure!(self.is_uncommitted, "a lane's review is for reading; review its session instead");
+        let paths = self.paths();
+        let mut found = Vec::new();
+        for (work, ids) in Work::of_files(store, &self.checkout, &paths)?.zip(self.hunks.values()) {
+            let pieces = Pieces::of(work?);
+            let mut hunks = hunks::of_pieces(&pieces);
+            hunks.retain(|hunk| ids.contains(&hunk.id));
+            if hunks.len() != ids.len() {
+                return Err(Refusal::ChangedSinceShown(pieces.work.place.path).into());
+            }
+            let chosen = hunks.into_iter().flat_map(|hunk| hunk.pieces).collect();
+            found.push(Found { pieces, chosen });
+        }
+        Ok(found)
+    }
+
+    /// The files without these hunks. Refuses if that would pull them from under another's lines.
+    pub fn taken_back(&self, store: &Store) -> Result<Vec<Restoration>> {
+        let restoration = |Found { pieces, chosen }: Found| {
+            if let Some((above, _)) = pieces.unsupported(&pieces.all_but(&chosen)).first() {
+                let author = store.name_of(above.author)?;
+                return Err(Refusal::BuiltOn { path: pieces.work.place.path, author }.into());
+            }
+            Ok((pieces.work.place.clone(), pieces.present_without(&chosen)))
+        };
+        self.find(store)?.into_iter().map(restoration).collect()
+    }
+}

@@ -1,0 +1,142 @@
+//! What each edit of a file was written over, worked out by replaying its revisions.
+//!
+//! Blame says whose a line is now. To part two authors' lines we also have to know who removed each
+//! committed line, and whose uncommitted lines lay under those that we see.
+
+use std::collections::BTreeSet;
+
+use crate::core::history::work::Work;
+use crate::model::change::{Certainty, bytes_of};
+use crate::model::diff::{self, Hunk};
+use crate::model::ids::SessionId;
+
+/// A position in [`Trail::strokes`].
+pub type StrokeId = usize;
+
+#[derive(Default)]
+pub struct Trail {
+    pub strokes: Vec<Stroke>,
+    /// For each uncommitted line of the file, the stroke that wrote it.
+    pub writers: Vec<Option<StrokeId>>,
+    /// For each committed line that the file lacks, the stroke that removed it.
+    removers: Vec<Option<StrokeId>>,
+}
+
+/// One run of lines that one revision changed.
+pub struct Stroke {
+    pub step: usize,
+    pub author: SessionId,
+    /// The uncommitted lines that it replaced, each with its writer.
+    pub overwrote: Vec<(StrokeId, Vec<u8>)>,
+    /// The strokes on either side of it, if it went into the middle of one author's new lines.
+    inside: Vec<StrokeId>,
+    /// The last stroke to replace a line of it.
+    heir: Option<StrokeId>,
+    /// Some line of it is still in the file, and uncommitted.
+    survives: bool,
+}
+
+impl Trail {
+    pub fn of(work: &Work) -> Self {
+        let base = diff::split(bytes_of(&work.head));
+        let untouched = vec![None; base.len()];
+        let mut trail = Self { writers: untouched.clone(), removers: untouched, ..Self::default() };
+        let mut previous = base.clone();
+        let mut from_base = Vec::new();
+        for step in steps_without_detours(work) {
+            let revision = &work.revisions[step];
+            let lines = diff::split(bytes_of(&revision.content));
+            let first = trail.strokes.len();
+            let hunks = diff::hunks(&previous, &lines);
+            trail.write(step, revision.author(), &previous, &hunks);
+
+            let stroke_over = |line: usize| {
+                let at = diff::follow(&(line..line + 1), &from_base)?.start;
+                let nearest = hunks.partition_point(|hunk| hunk.old.end <= at);
+                Some(first + nearest.min(hunks.len().checked_sub(1)?))
+            };
+            let now = if first == 0 { hunks.clone() } else { diff::hunks(&base, &lines) };
+            let mut removers = vec![None; base.len()];
+            for line in now.iter().flat_map(|hunk| hunk.old.clone()) {
+                removers[line] = trail.removers[line].or_else(|| stroke_over(line));
+            }
+            trail.removers = removers;
+            trail.forget_committed(&now);
+            previous = lines;
+            from_base = now;
+        }
+        for &stroke in trail.writers.iter().flatten() {
+            trail.strokes[stroke].survives = true;
+        }
+        trail
+    }
+
+    fn write(&mut self, step: usize, author: SessionId, previous: &[&[u8]], hunks: &[Hunk]) {
+        let first = self.strokes.len();
+        for Hunk { old, .. } in hunks {
+            let written = |line: usize| Some((self.writers[line]?, previous[line].to_vec()));
+            let overwrote: Vec<_> = old.clone().filter_map(written).collect();
+            let above = old.start.checked_sub(1).and_then(|line| self.writers[line]);
+            let below = self.writers.get(old.end).copied().flatten();
+            let inside = above
+                .zip(below)
+                .filter(|&(above, below)| self.strokes[above].author == self.strokes[below].author)
+                .map_or(Vec::new(), |(above, below)| vec![above, below]);
+            for &(earlier, _) in &overwrote {
+                self.strokes[earlier].heir = Some(self.strokes.len());
+            }
+            let stroke = Stroke { step, author, overwrote, inside, heir: None, survives: false };
+            self.strokes.push(stroke);
+        }
+        for (at, hunk) in hunks.iter().enumerate().rev() {
+            self.writers.splice(hunk.old.clone(), hunk.new.clone().map(|_| Some(first + at)));
+        }
+    }
+
+    /// A line that HEAD has is nobody's, even though the replay has just seen it written.
+    fn forget_committed(&mut self, from_base: &[Hunk]) {
+        let mut writers = vec![None; self.writers.len()];
+        for Hunk { new, .. } in from_base {
+            writers[new.clone()].copy_from_slice(&self.writers[new.clone()]);
+        }
+        self.writers = writers;
+    }
+
+    /// The stroke that removed a committed line, then each that wholly replaced the one before.
+    /// The last of them answers for the removal.
+    pub fn removers_of(&self, line: usize) -> impl Iterator<Item = StrokeId> {
+        std::iter::successors(self.removers.get(line).copied().flatten(), |&stroke| {
+            let stroke = &self.strokes[stroke];
+            stroke.heir.filter(|_| !stroke.survives)
+        })
+    }
+
+    /// The surviving strokes among `strokes` and all that those were written over or into.
+    pub fn foundations(&self, strokes: impl IntoIterator<Item = StrokeId>) -> BTreeSet<StrokeId> {
+        let mut found = BTreeSet::new();
+        let mut unvisited = Vec::from_iter(strokes);
+        while let Some(next) = unvisited.pop() {
+            if found.insert(next) {
+                let Stroke { overwrote, inside, .. } = &self.strokes[next];
+                unvisited.extend(overwrote.iter().map(|(stroke, _)| stroke).chain(inside));
+            }
+        }
+        found.retain(|&stroke| self.strokes[stroke].survives);
+        found
+    }
+}
+
+/// The revisions, less each stretch that ended where it began, as a stash and its pop do.
+fn steps_without_detours(work: &Work) -> Vec<usize> {
+    let mut steps: Vec<usize> = Vec::new();
+    for (step, revision) in work.revisions.iter().enumerate() {
+        let may_return =
+            revision.change.as_ref().is_none_or(|it| it.certainty == Certainty::Restored);
+        let is_same = |&earlier: &usize| work.revisions[earlier].content == revision.content;
+        match steps.iter().rposition(|earlier| may_return && is_same(earlier)) {
+            Some(at) => steps.truncate(at + 1),
+            None => steps.push(step),
+        }
+    }
+    steps
+}

@@ -1,0 +1,167 @@
+//! Reviewing work: reading it, commenting on it, and committing it or taking it back.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use color_eyre::Result;
+use color_eyre::eyre::bail;
+use serde::Serialize;
+
+use super::project::Project;
+use crate::core::history::recovery;
+use crate::core::mail::messages;
+use crate::core::sessions::actor::Actor;
+use crate::features::gate::intents;
+use crate::features::gate::report::{self, Compared, GateOptions, Known};
+use crate::features::lanes::lookup;
+use crate::features::review::comments::{self, Comment};
+use crate::features::review::files::Review;
+use crate::features::review::seen;
+use crate::features::review::selection::Selection;
+use crate::model::gate::GateFinding;
+use crate::model::ids::{Seq, SessionId};
+use crate::model::quote;
+use crate::model::session::Session;
+use crate::model::text::some_of;
+use crate::repo::Repo;
+
+/// Whose work, or which, a review shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ReviewScope {
+    /// What it has not committed. The operator is a session too.
+    Session(SessionId),
+    /// All that the lane of this name has done since it left its base.
+    Lane(String),
+    /// Everybody's uncommitted work in the checkout with this root.
+    Checkout(PathBuf),
+}
+
+pub fn open(project: &Project, scope: &ReviewScope) -> Result<Review> {
+    let Project { store, repo, config, .. } = project;
+    let mut review = match scope {
+        ReviewScope::Session(session) => Review::of_session(store, repo, *session)?,
+        ReviewScope::Checkout(root) => Review::of_checkout(store, root)?,
+        ReviewScope::Lane(name) => {
+            let base = lookup::base(repo, &config.lanes)?;
+            Review::of_lane(store, &lookup::find(repo, name)?.root, &base)?
+        }
+    };
+    seen::recall(store, &mut review)?;
+    let log = intents::log(store, config.gate.aggregate_window)?;
+    let reasons: HashMap<Seq, &String> =
+        log.iter().flat_map(|it| it.changes.iter().map(|&change| (change, &it.text))).collect();
+    for hunk in review.files.iter_mut().flat_map(|file| &mut file.hunks) {
+        hunk.intent = hunk.change.and_then(|change| reasons.get(&change).copied().cloned());
+    }
+    Ok(review)
+}
+
+/// What the gate finds in the review's files. It parses them, so ask apart from [`open`].
+pub fn findings(project: &Project, review: &Review) -> Result<Vec<GateFinding>> {
+    let Project { store, repo, config, .. } = project;
+    let repo = Repo { here: review.checkout.clone(), ..repo.clone() };
+    let range = format!("{}..HEAD", lookup::base(&repo, &config.lanes).unwrap_or_default());
+    let committed = (!review.is_uncommitted).then_some(Compared::Range(&range));
+    let mut findings = Vec::new();
+    for compared in committed.into_iter().chain([Compared::WorkTree]) {
+        let options = GateOptions { compared, strict: false, test_command: None };
+        let known = Known { store, actor: None };
+        findings.extend(report::run(&repo, config, Some(known), &options)?.findings);
+    }
+    findings.retain(|finding| review.files.iter().any(|file| file.path == finding.path));
+    Ok(findings)
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Committed {
+    pub commit: String,
+    pub subject: String,
+    pub files: Vec<String>,
+    /// The files that a hook rewrote on the way.
+    pub formatted: Vec<String>,
+}
+
+/// Commits the chosen hunks and nothing else. It runs the user's hooks, so it can take long.
+pub fn commit(
+    _project: &Project,
+    _actor: &Actor,
+    _selection: &Selection,
+    _message: &str,
+) -> Result<Committed> {
+    bail!("committing is not built yet")
+}
+
+/// A commit message from what the authors said of their work, or else from what they were asked.
+pub fn suggested_message(project: &Project, selection: &Selection) -> Result<Option<String>> {
+    let Project { store, config, .. } = project;
+    let mut said = Vec::new();
+    for &author in &selection.authors {
+        let mut stated = intents::stated(store, author)?;
+        stated.reverse();
+        stated.dedup();
+        if stated.is_empty() {
+            let latest = intents::latest(store, config.gate.aggregate_window, author)?;
+            stated.extend(latest.map(|burst| burst.text).filter(|text| !text.is_empty()));
+        }
+        said.extend(stated);
+    }
+    Ok((!said.is_empty()).then(|| said.join("\n\n")))
+}
+
+/// Takes the chosen hunks out of their files, and returns the snapshot that puts them back.
+pub fn take_back(project: &Project, actor: &Actor, selection: &Selection) -> Result<Seq> {
+    let store = &project.store;
+    actor.require_operator("undo")?;
+    let safety =
+        recovery::put_back(store, actor, &selection.taken_back(store)?, "taking back hunks")?;
+    let notice = format!(
+        "NOTICE: the operator has taken back uncommitted changes of yours in {}. Read the files again, and do not make those changes again unasked.",
+        some_of(selection.paths().into_iter().map(quote::path), 8)
+    );
+    let mut agents = selection.authors.iter().filter(|author| !author.is_operator());
+    store.write(|tx| agents.try_for_each(|&author| tx.notify(author, &notice)))?;
+    Ok(safety)
+}
+
+/// What became of the comments for one reader.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Posted {
+    /// `None` for lines that are nobody's.
+    pub reader: Option<String>,
+    pub comments: Vec<Comment>,
+    /// False if the reader has ended, is the sender or is nobody. Those comments stay unsent.
+    pub is_sent: bool,
+}
+
+/// Sends each author one message with the comments on its lines, or all of them to `instead`.
+pub fn send_comments(
+    project: &Project,
+    actor: &Actor,
+    comments: &[Comment],
+    instead: Option<SessionId>,
+) -> Result<Vec<Posted>> {
+    let store = &project.store;
+    let mut by_reader: BTreeMap<Option<SessionId>, Vec<Comment>> = BTreeMap::new();
+    for comment in comments {
+        by_reader.entry(instead.or(comment.author)).or_default().push(comment.clone());
+    }
+    let mut posted = Vec::new();
+    for (reader, comments) in by_reader {
+        let reader = reader.map(|id| store.session(id)).transpose()?;
+        let can_read =
+            |it: &&Session| it.id != actor.id() && (it.id.is_operator() || !it.has_ended());
+        let present = reader.as_ref().filter(can_read);
+        if let Some(reader) = present {
+            deliver(project, actor, reader, &comments::message(&comments))?;
+            store.write(|tx| comments::remove(tx, &comments))?;
+        }
+        let is_sent = present.is_some();
+        posted.push(Posted { reader: reader.map(|it| it.name), comments, is_sent });
+    }
+    Ok(posted)
+}
+
+fn deliver(project: &Project, actor: &Actor, reader: &Session, message: &str) -> Result<()> {
+    let readers = std::slice::from_ref(reader);
+    project.store.write(|tx| messages::send(tx, actor, readers, message)).map(drop)
+}
