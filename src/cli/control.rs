@@ -64,7 +64,7 @@ impl RejectArgs {
 
 #[derive(Args)]
 pub struct SessionArgs {
-    /// A session's name, or the start of it
+    /// A session's name, the start of it, or a part of its title
     #[arg(value_name = "S")]
     session: String,
 }

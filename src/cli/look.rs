@@ -1,4 +1,4 @@
-//! `status`, `log` and `whoami`.
+//! `log` and `whoami`.
 
 use std::time::Duration;
 
@@ -6,20 +6,13 @@ use clap::Args;
 use color_eyre::Result;
 
 use super::console::Console;
-use super::context::{caller, enter, project};
+use super::context::{enter, project};
 use crate::model::ids::RunId;
 use crate::report;
 use crate::service::log::Reader;
 use crate::service::status;
 
 const POLL: Duration = Duration::from_millis(50);
-
-pub fn status(console: Console) -> Result<()> {
-    let project = project()?;
-    // Looking needs no rights, so a caller that cannot be placed may look too.
-    let status = status::status(&project, caller(&project).ok().as_ref())?;
-    console.report(&status, || report::status(&status))
-}
 
 pub fn whoami(console: Console) -> Result<()> {
     let (project, actor) = enter()?;

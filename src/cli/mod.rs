@@ -1,5 +1,6 @@
 //! The command line: words in, an operation, words out.
 
+mod agents;
 mod claims;
 mod console;
 mod context;
@@ -14,6 +15,7 @@ mod recovery;
 mod room;
 mod runs;
 mod setup;
+mod status;
 mod team;
 
 use std::process::ExitCode;
@@ -51,8 +53,8 @@ enum TopCommand {
     Doctor(setup::DoctorArgs),
     /// Watch scripted agents in a throwaway repository. With no terminal, print what they do
     Demo(room::DemoArgs),
-    /// Show sessions, lanes, claims, collisions and open requests
-    Status,
+    /// Show what needs you, and the sessions, lanes, claims and collisions
+    Status(status::StatusArgs),
     /// Print the event log
     Log(look::LogArgs),
     /// Say which session this shell belongs to
@@ -83,6 +85,8 @@ enum TopCommand {
     Approve(control::ApproveArgs),
     /// Reject a request (operator only)
     Reject(control::RejectArgs),
+    /// Set a session's title (operator only)
+    Rename(agents::RenameArgs),
     /// Stop a session from writing (operator only)
     Pause(control::SessionArgs),
     /// Let a paused session write again (operator only)
@@ -143,7 +147,7 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::Uninstall(wiring) => wiring.uninstall(console),
         TopCommand::Doctor(doctor) => doctor.run(console),
         TopCommand::Demo(demo) => demo.run(console),
-        TopCommand::Status => look::status(console),
+        TopCommand::Status(status) => status.run(console),
         TopCommand::Log(log) => log.run(console),
         TopCommand::Whoami => look::whoami(console),
         TopCommand::Claim(claim) => claim.run(console),
@@ -158,6 +162,7 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::Run(run) => run.run(console),
         TopCommand::Approve(approve) => approve.run(console),
         TopCommand::Reject(reject) => reject.run(console),
+        TopCommand::Rename(rename) => rename.run(console),
         TopCommand::Pause(session) => session.pause(console),
         TopCommand::Resume(session) => session.resume(console),
         TopCommand::Off(off) => off.run(console),

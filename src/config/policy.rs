@@ -35,6 +35,7 @@ impl Config {
             .chain(self.workflows.commands())
             .chain(self.gate.command())
             .chain(self.lanes.commands())
+            .chain(self.ui.notify().map(|line| ("[ui] notify".to_owned(), line.to_owned())))
             .collect()
     }
 }
@@ -84,10 +85,24 @@ impl Default for HistorySection {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct UiSection {
     pub alert: Alert,
+    notify: String,
+    pub wakes: u32,
+}
+
+impl Default for UiSection {
+    fn default() -> Self {
+        Self { alert: Alert::default(), notify: String::new(), wakes: 3 }
+    }
+}
+
+impl UiSection {
+    pub fn notify(&self) -> Option<&str> {
+        Some(self.notify.trim()).filter(|line| !line.is_empty())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::dialog::Ask;
 use super::edit::FileEdit;
 use super::ids::Digest;
 use super::session::Runtime;
@@ -52,6 +53,12 @@ pub struct Details {
     pub role: Option<String>,
     pub tokens: Option<i64>,
     pub context_percent: Option<i64>,
+    pub context_window: Option<i64>,
+    pub transcript: Option<PathBuf>,
+    /// What the model said last in its turn.
+    pub reply: Option<String>,
+    /// Why the turn ended before it was done.
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +72,11 @@ pub enum Moment {
     AfterTool(Call, Outcome),
     /// Every tool call made so far is over, whatever became of it.
     ToolsSettled,
-    PermissionPrompt,
+    /// `input` is that of the call which it is about.
+    PermissionPrompt {
+        input: Option<Digest>,
+        ask: Ask,
+    },
     SubagentStart {
         call: Option<String>,
     },

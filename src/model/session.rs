@@ -106,12 +106,23 @@ pub struct Session {
     /// Its context has had an orientation since it began or was compacted.
     pub oriented: bool,
     pub has_owned_run: bool,
+    /// Its first real prompt, until it is renamed. Saving a session leaves this and what follows alone.
+    pub title: Option<String>,
+    /// Where its client was last seen running.
+    pub pane: Option<Pane>,
+    /// How often it has been woken since its user last spoke.
+    pub wakes: u32,
 }
 
 impl Session {
     pub fn name_for(runtime: Option<Runtime>, conversation: &str, hex_digits: usize) -> String {
         let runtime = runtime.map_or("agent", Into::into);
         format!("{runtime}-{}", &Digest::of(conversation.as_bytes()).hex()[..hex_digits])
+    }
+
+    /// What people call it.
+    pub fn title_or_name(&self) -> &str {
+        self.title.as_deref().unwrap_or(&self.name)
     }
 
     /// Whether it is a copy of a teammate's, named like `cursor-7f3a2b@ada.laptop`.
@@ -144,6 +155,16 @@ impl Session {
 pub struct Process {
     pub pid: u32,
     pub started: u64,
+}
+
+/// A place in a terminal multiplexer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pane {
+    /// The name of its row in the table of terminals.
+    pub terminal: String,
+    /// Which of that terminal's servers has it.
+    pub server: String,
+    pub id: String,
 }
 
 /// One id that a runtime sends events under.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::dialogs;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
@@ -29,11 +30,12 @@ pub fn decode(
         "PostToolUse" => Moment::AfterTool(call()?, Outcome::Done),
         "PostToolUseFailure" => Moment::AfterTool(call()?, Outcome::Failed),
         "PostToolBatch" => Moment::ToolsSettled,
-        "PermissionRequest" => Moment::PermissionPrompt,
+        "PermissionRequest" => dialogs::about(call().ok(), payload),
         "SubagentStart" => Moment::SubagentStart { call: None },
         "SubagentStop" => Moment::SubagentStop { call: None, child: subagent.map(str::to_owned) },
         "PreCompact" | "PostCompact" | "Notification" => Moment::Aside(name.to_owned()),
         "Stop" => turn_end(payload),
+        "StopFailure" => Moment::TurnEnd(Continuation::Never),
         "SessionEnd" => Moment::SessionEnd,
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };
@@ -45,6 +47,14 @@ pub fn decode(
         event.lineage = Lineage::ChildOf(chat.to_owned());
     }
     event.details.role = payload.owned("agent_type");
+    event.details.transcript = payload.path("transcript_path");
+    event.details.context_window = payload.0["context_window"]["context_window_size"].as_i64();
+    if matches!(event.moment, Moment::TurnEnd(_)) {
+        event.details.reply = payload.owned("last_assistant_message");
+    }
+    if name == "StopFailure" {
+        event.details.failure = Some(payload.text("error").unwrap_or("error").to_owned());
+    }
     event.carries_text =
         matches!(name, "SessionStart" | "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure");
     Ok(Some(event))

@@ -89,6 +89,11 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     }
     event.lineage = lineage(payload, name, conversation);
     event.details = details(payload);
+    match name {
+        "afterAgentResponse" => event.details.reply = payload.owned("text"),
+        "stop" => event.details.failure = payload.owned("status").filter(|it| it == "error"),
+        _ => {}
+    }
     event.carries_text = name == "postToolUse";
     Ok(Some(event))
 }
@@ -231,6 +236,7 @@ fn details(payload: Payload<'_>) -> Details {
         role: payload.owned("subagent_type"),
         tokens: counts.into_iter().flatten().reduce(i64::saturating_add),
         context_percent: payload.0["context_usage_percent"].as_f64().map(|percent| percent as i64),
+        ..Details::default()
     }
 }
 

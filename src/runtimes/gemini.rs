@@ -1,11 +1,11 @@
 //! Gemini CLI.
 
-use super::common;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use super::profile::{ClientProcess, Profile};
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
+use super::{common, dialogs};
 use crate::model::hook::{Action, Moment, Outcome};
 use crate::model::session::Runtime;
 
@@ -70,7 +70,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         }
         "AfterTool" => Moment::AfterTool(call()?, Outcome::Failed),
         "Notification" if payload.text("notification_type") == Some("ToolPermission") => {
-            Moment::PermissionPrompt
+            dialogs::described(payload)
         }
         // `PreCompress` comes before every model request, so it says nothing about compaction.
         "Notification" | "PreCompress" => Moment::Aside(name.to_owned()),
@@ -79,6 +79,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };
     let mut event = payload.event(Runtime::Gemini, payload.required("session_id")?, name, moment);
+    event.details.reply = payload.owned("prompt_response");
     event.carries_text = matches!(name, "SessionStart" | "BeforeAgent" | "AfterTool");
     if let Some(Action::Shell(_)) = event.call().map(|call| &call.action)
         && let Some((cwd, dir)) = event.cwd.as_ref().zip(payload.get("tool_input").path("dir_path"))

@@ -14,7 +14,7 @@ use crate::core::sessions::actor::Actor;
 use crate::core::sessions::life::{self, Sign};
 use crate::core::sessions::speaker::Speaker;
 use crate::core::sessions::{duplicates, identity};
-use crate::features::{gate, runs};
+use crate::features::{attention, gate, runs};
 use crate::model::change::Certainty;
 use crate::model::event::EventKind;
 use crate::model::hook::{Action, HookEvent, Moment, Outcome, Prompt, Reply};
@@ -202,6 +202,7 @@ fn take_in(project: &Project, sign: &Sign<'_>) -> Result<bool> {
         }
         duplicates::note(tx, event, None)?;
         let seq = tenure::observe(tx, sign, kind, &summary)?;
+        attention::watch::witness(tx, sign, seq)?;
         follow_up(tx, actor, event, seq).map(|()| Some(seq))
     })?;
     let Some(seq) = recorded else { return Ok(false) };
@@ -267,7 +268,9 @@ fn describe(repo: &Repo, Sign { event, speaker, .. }: &Sign<'_>) -> (EventKind, 
             (EventKind::ToolFailed, tool::describe(repo, event, call))
         }
         Moment::ToolsSettled => (EventKind::Activity, "tools settled".to_owned()),
-        Moment::PermissionPrompt => (EventKind::Permission, "waiting for permission".to_owned()),
+        Moment::PermissionPrompt { .. } => {
+            (EventKind::Permission, "waiting for permission".to_owned())
+        }
         Moment::SubagentStart { .. } => (EventKind::SubagentStart, role()),
         Moment::SubagentStop { .. } => (EventKind::SubagentStop, role()),
         Moment::Compaction => (EventKind::Compaction, String::new()),

@@ -2,6 +2,7 @@
 //! judged, settles a request or ends a session.
 
 mod aftermath;
+pub mod attention;
 pub mod caller;
 mod calls;
 pub mod check;

@@ -6,10 +6,12 @@ use color_eyre::Result;
 use serde::Serialize;
 
 use super::project::Project;
-use super::upkeep;
+use super::{attention, upkeep};
 use crate::core::claims::{holds, zones};
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::control;
+use crate::features::attention::item::Item;
+use crate::features::attention::usage;
 use crate::features::{lanes, team};
 use crate::model::ids::{CollisionId, Digest, RequestId};
 use crate::model::request::RequestKind;
@@ -17,12 +19,13 @@ use crate::model::rule::Rule;
 use crate::model::session::{Runtime, Session, State};
 use crate::model::time::Time;
 use crate::model::zone::Mode;
-use crate::store::Store;
+use crate::store::{Store, unless_read_only};
 
 const COLLISIONS_LISTED: u32 = 50;
 
 #[derive(Serialize)]
 pub struct Status {
+    pub needs_you: Vec<Item>,
     pub sessions: Vec<SessionStatus>,
     pub lanes: Vec<lanes::status::LaneStatus>,
     pub claims: Vec<Claim>,
@@ -36,6 +39,9 @@ pub struct Status {
 #[derive(Serialize)]
 pub struct SessionStatus {
     pub name: String,
+    pub title: Option<String>,
+    pub last_reply: Option<String>,
+    pub pane: Option<String>,
     pub runtime: Option<Runtime>,
     pub state: State,
     pub conversations: Vec<String>,
@@ -92,11 +98,34 @@ pub struct RequestStatus {
     pub opened_at: Time,
 }
 
+/// What `status --short` prints.
+#[derive(Serialize)]
+pub struct Tally {
+    pub needs_you: usize,
+    pub working: usize,
+    pub idle: usize,
+}
+
+/// A status bar asks every few seconds, so this leaves out all that takes git.
+pub fn tally(project: &Project, viewer: Option<&Actor>) -> Result<Tally> {
+    upkeep::tidy(project, viewer)?;
+    let sessions = project.store.sessions()?;
+    let count = |states: &[State]| {
+        sessions.iter().filter(|it| states.contains(&it.state(Time::now()))).count()
+    };
+    Ok(Tally {
+        needs_you: attention::queue(project)?.len(),
+        working: count(&[State::Working, State::Quiet]),
+        idle: count(&[State::Idle]),
+    })
+}
+
 pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
     let Project { store, repo, config, .. } = project;
     // First, since the requests that are left depend on the holds that are.
     let held = holds::current(store, &config.sentinel)?;
     upkeep::tidy(project, viewer)?;
+    unless_read_only(usage::catch_up(store))?;
     let mut claims = Vec::new();
     let unshared = team::status::local_only(store, repo)?;
     for zone in zones::in_force(store)? {
@@ -157,6 +186,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
         })
     });
     Ok(Status {
+        needs_you: attention::queue(project)?,
         sessions: store
             .sessions()?
             .into_iter()
@@ -174,8 +204,11 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
 pub fn of_session(store: &Store, session: Session) -> Result<SessionStatus> {
     let state = if session.id.is_operator() { State::Idle } else { session.state(Time::now()) };
     let conversations = store.conversations(session.id)?.into_iter().map(|it| it.key).collect();
+    let last_reply = store.last_reply(session.id)?;
     let Session {
         name,
+        title,
+        pane,
         runtime,
         last_seen,
         root,
@@ -191,6 +224,9 @@ pub fn of_session(store: &Store, session: Session) -> Result<SessionStatus> {
     } = session;
     Ok(SessionStatus {
         name,
+        title,
+        last_reply,
+        pane: pane.map(|pane| pane.id),
         runtime,
         state,
         conversations,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use super::project::Project;
-use super::{calls, sessions};
+use super::{attention, calls, sessions};
 use crate::core::claims::{holds, zones};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
@@ -59,6 +59,7 @@ fn tidy_up(project: &Project, sees_processes: bool) -> Result<()> {
 pub fn round(project: &Project) -> Result<()> {
     let Project { store, repo, config, .. } = project;
     watch::catch_up(store, repo, &config.lanes)?;
+    attention::catch_up(project)?;
     let last = project.store.last_seq()?;
     let (pruned, at): (Seq, i64) = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
     if last.0 / PRUNE_EVERY != pruned.0 / PRUNE_EVERY

@@ -6,6 +6,7 @@ mod baselines;
 mod blobs;
 pub mod calls;
 mod changes;
+mod dialogs;
 mod error;
 mod events;
 pub mod faults;
@@ -31,6 +32,7 @@ mod snapshots;
 mod sql;
 pub mod team;
 mod team_notes;
+mod turns;
 mod zones;
 
 pub use self::baselines::Baseline;

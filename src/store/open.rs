@@ -19,7 +19,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/002_gates.sql"),
     include_str!("migrations/003_landings.sql"),
     include_str!("migrations/004_continuity.sql"),
-    concat!(include_str!("migrations/005_grants_and_tables.sql"),),
+    concat!(
+        include_str!("migrations/005_grants_and_tables.sql"),
+        include_str!("migrations/005_attention.sql"),
+    ),
 ];
 const WAL_FILE: &str = "store.db-wal";
 /// A process that opens the store alone first reads the whole WAL, so it is kept short.

@@ -1,23 +1,66 @@
-//! The text that Signalbox has given a client to send as a prompt, so that it is known on its return.
+//! The prompts that Signalbox has for a client, kept so that each is known on its return.
 
 use rusqlite::params;
 
 use super::error::Result;
-use super::sql::{Store, Tx};
+use super::sql::{Store, Tx, record};
 use crate::model::ids::{Digest, SessionId};
+use crate::model::prompt::{SentPrompt, Stage, Voice};
 use crate::model::time::Time;
 
+const SELECT: &str =
+    "SELECT rowid AS id, at, session, voice, stage, ifnull(text, '') AS text, obstacle
+    FROM sent_prompts";
+
+record!(SentPrompt, |row| { id, at, session, voice, stage, text, obstacle });
+
 impl Store {
-    pub fn was_sent(&self, session: SessionId, prompt: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM sent_prompts WHERE session = ? AND digest = ?";
-        Ok(self.value(sql, params![session, digest(prompt)])?.unwrap_or(false))
+    /// What a session's prompt is the return of. The operator's words count once; all else, always.
+    pub fn sent_as(&self, session: SessionId, prompt: &str) -> Result<Option<SentPrompt>> {
+        let sql = format!(
+            "{SELECT} WHERE digest = ? AND ifnull(session, ?2) = ?2
+             AND (stage = 'sent' OR stage = 'heard' AND voice != 'operator')
+             ORDER BY stage = 'heard', rowid"
+        );
+        self.one(&sql, params![digest(prompt), session])
+    }
+
+    /// Those that no hook has reported yet, oldest first.
+    pub fn unheard_prompts(&self) -> Result<Vec<SentPrompt>> {
+        self.all(&format!("{SELECT} WHERE stage != 'heard' ORDER BY rowid"), [])
+    }
+
+    pub fn sent_prompt(&self, id: i64) -> Result<Option<SentPrompt>> {
+        self.one(&format!("{SELECT} WHERE rowid = ?"), [id])
     }
 }
 
 impl Tx<'_> {
+    /// For text in a hook's reply, which some clients report as a prompt and others never do.
     pub fn note_sent(&self, session: SessionId, prompt: &str) -> Result<()> {
-        let values = params![session, digest(prompt), Time::now()];
-        self.run("INSERT INTO sent_prompts VALUES (?, ?, ?)", values).map(drop)
+        let sql = "INSERT INTO sent_prompts (session, digest, at) VALUES (?, ?, ?)";
+        self.run(sql, params![session, digest(prompt), Time::now()]).map(drop)
+    }
+
+    pub fn queue_prompt(&self, to: Option<SessionId>, voice: Voice, text: &str) -> Result<i64> {
+        let sql = "INSERT INTO sent_prompts VALUES (?, ?, ?, ?, 'queued', ?, NULL)";
+        self.insert(sql, params![to, digest(text), Time::now(), voice, text])
+    }
+
+    pub fn set_prompt_stage(&self, id: i64, stage: Stage, obstacle: Option<&str>) -> Result<()> {
+        let sql = "UPDATE sent_prompts SET at = iif(stage = ?1, at, ?2), stage = ?1, obstacle = ?3
+                   WHERE rowid = ?4 AND stage != 'heard'";
+        self.run(sql, params![stage, Time::now(), obstacle, id]).map(drop)
+    }
+
+    pub fn mark_heard(&self, id: i64, by: SessionId) -> Result<()> {
+        let sql =
+            "UPDATE sent_prompts SET stage = 'heard', session = ?, text = NULL WHERE rowid = ?";
+        self.run(sql, params![by, id]).map(drop)
+    }
+
+    pub fn drop_prompt(&self, id: i64) -> Result<()> {
+        self.run("DELETE FROM sent_prompts WHERE rowid = ?", [id]).map(drop)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use rusqlite::params;
 
+use super::dialogs::NEXT_ID;
 use super::error::Result;
 use super::sql::{Record, Store, Tx, bytes, record};
 use crate::model::change::Place;
@@ -76,7 +77,8 @@ impl Store {
 
 impl Tx<'_> {
     pub fn add_request(&self, r: &Request) -> Result<RequestId> {
-        let sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
+        let sql =
+            &format!("INSERT INTO requests VALUES ({NEXT_ID}, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)");
         let Place { checkout, path } = match &r.subject {
             Subject::Landing(root) => Place::new(root, ""),
             subject => subject.place().cloned().unwrap_or_default(),

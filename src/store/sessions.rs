@@ -8,15 +8,16 @@ use rusqlite::params;
 use super::error::Result;
 use super::sql::{self, Json, Store, Tx, json, record};
 use crate::model::ids::{ConversationId, Digest, SessionId};
-use crate::model::session::{Conversation, Link, Runtime, Session, ShellDir};
+use crate::model::session::{Conversation, Link, Pane, Runtime, Session, ShellDir};
 use crate::os::slow;
 
 pub const MAP_DIR: &str = "session-map";
 
 record!(Session, |row| {
     id, name, runtime, phase, turn, started_at, last_seen, model, surface, task, tool, tokens,
-    context_percent, paused, unlinked, launcher, continued, oriented, has_owned_run, scoped;
-    root: sql::optional_path(row, "root")?, process: json(row, "process")?
+    context_percent, paused, unlinked, launcher, continued, oriented, has_owned_run, scoped, title,
+    wakes;
+    root: sql::optional_path(row, "root")?, process: json(row, "process")?, pane: json(row, "pane")?
 });
 record!(Conversation, |row| { id, runtime, key, session, link, role; shell_dir: json(row, "shell_dir")? });
 
@@ -149,6 +150,19 @@ impl Tx<'_> {
     pub fn set_elsewhere(&self, session: SessionId, roots: &[PathBuf]) -> Result<()> {
         self.run("UPDATE sessions SET elsewhere = ? WHERE id = ?", params![Json(roots), session])
             .map(drop)
+    }
+
+    pub fn set_title(&self, session: SessionId, title: &str) -> Result<()> {
+        self.run("UPDATE sessions SET title = ? WHERE id = ?", params![title, session]).map(drop)
+    }
+
+    pub fn set_pane(&self, session: SessionId, pane: Option<&Pane>) -> Result<()> {
+        self.run("UPDATE sessions SET pane = ? WHERE id = ?", params![Json(pane), session])
+            .map(drop)
+    }
+
+    pub fn set_wakes(&self, session: SessionId, wakes: u32) -> Result<()> {
+        self.run("UPDATE sessions SET wakes = ? WHERE id = ?", params![wakes, session]).map(drop)
     }
 
     pub fn set_role(&self, id: ConversationId, role: &str) -> Result<()> {

@@ -21,6 +21,12 @@ pub enum Setting {
     SeenFiles,
     /// Review comments that have been written and not yet sent.
     UnsentComments,
+    /// When each forecast conflict was first seen, in Unix milliseconds.
+    ConflictsSince,
+    /// The keys of the items that the operator has taken off the queue.
+    Dismissed,
+    /// The keys of the items that `[ui] notify` has been given.
+    Notified,
 }
 
 impl Store {

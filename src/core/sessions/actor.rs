@@ -7,7 +7,7 @@ use color_eyre::eyre::bail;
 
 use crate::model::ids::{ConversationId, SessionId};
 use crate::model::session::{Conversation, Session};
-use crate::model::text::{inline, some_of};
+use crate::model::text::{cut, inline, some_of};
 use crate::sentinel::refusal::Refusal;
 use crate::store::Store;
 
@@ -54,7 +54,7 @@ impl From<&Actor> for ConversationId {
     }
 }
 
-/// The session with this name, or the only one whose name starts so.
+/// The session with this name, or the only one whose name starts so or whose title has it.
 pub fn session_called(store: &Store, name: &str) -> Result<Session> {
     let name = name.trim().to_lowercase();
     if let Some(session) = store.session_named(&name)? {
@@ -62,13 +62,39 @@ pub fn session_called(store: &Store, name: &str) -> Result<Session> {
         let head = store.conversation_by_id(session.id.head())?;
         return Ok(store.session(head.session)?);
     }
-    let mut sessions = store.sessions()?;
-    sessions.retain(|session| !name.is_empty() && session.name.starts_with(&name));
+    let mut sessions = matching(store.sessions()?, &name);
+    let label = |it: &Session| match &it.title {
+        Some(title) => format!("{} ({})", it.name, cut(title, 30)),
+        None => it.name.clone(),
+    };
     match sessions.len() {
         1 => Ok(sessions.remove(0)),
         0 => bail!("no session is called `{}`; `signalbox status` lists them", inline(&name)),
-        _ => bail!("`{name}` could be {}", some_of(sessions.iter().map(|s| &s.name), 5)),
+        _ => bail!("`{}` could be {}", inline(&name), some_of(sessions.iter().map(label), 5)),
     }
+}
+
+/// The best first. Titles repeat, so a session that has ended gives way to one that has not.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Name,
+    Title { has_ended: bool, is_partial: bool },
+}
+
+/// Those that fit `part` in the best way that any does.
+fn matching(mut sessions: Vec<Session>, part: &str) -> Vec<Session> {
+    let fit = |session: &Session| {
+        let title = session.title.as_deref().unwrap_or_default().to_lowercase();
+        if session.name.starts_with(part) {
+            return Some(Fit::Name);
+        }
+        title
+            .contains(part)
+            .then(|| Fit::Title { has_ended: session.has_ended(), is_partial: title != part })
+    };
+    let best = sessions.iter().filter_map(fit).min().filter(|_| !part.is_empty());
+    sessions.retain(|session| best.is_some() && fit(session) == best);
+    sessions
 }
 
 /// Refuses to act on what only another machine's operator can.

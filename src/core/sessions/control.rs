@@ -1,4 +1,4 @@
-//! The operator's switches: pausing one session, and turning every refusal off.
+//! The operator's switches: pausing or renaming one session, and turning every refusal off.
 
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use super::actor::Actor;
 use crate::model::event::EventKind;
 use crate::model::ids::SessionId;
 use crate::model::session::Session;
+use crate::model::text::{check_text, headline};
 use crate::model::time::{Time, brief};
 use crate::store::{Setting, Store};
 
@@ -40,6 +41,19 @@ fn set_paused(
         }
         Ok(())
     })
+}
+
+/// Returns the title as it was kept.
+pub fn rename(store: &Store, actor: &Actor, id: SessionId, title: &str) -> Result<String> {
+    actor.require_operator("rename")?;
+    ensure!(!id.is_operator(), "only an agent's session can be renamed");
+    check_text("title", title)?;
+    let title = headline(title);
+    store.write(|tx| {
+        tx.record(actor, EventKind::Control, &format!("renamed {}: {title}", tx.name_of(id)?))?;
+        tx.set_title(id, &title)
+    })?;
+    Ok(title)
 }
 
 pub fn turn_off(store: &Store, actor: &Actor, term: Duration) -> Result<()> {

@@ -7,7 +7,7 @@ use color_eyre::Result;
 use super::actor::Actor;
 use super::caller;
 use super::speaker::Speaker;
-use crate::model::hook::{Action, HookEvent, Moment};
+use crate::model::hook::{Action, HookEvent, Moment, Prompt};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::session::{Process, Session, ShellDir, State};
 use crate::model::text::headline;
@@ -23,20 +23,28 @@ pub struct Sign<'a> {
     pub event: &'a HookEvent,
     /// For a prompt.
     pub speaker: Option<Speaker<'a>>,
+    /// The prompt of ours that it is the return of.
+    sent: Option<i64>,
     /// The client's process, where the one on record may be out of date.
     process: Option<Option<Process>>,
 }
 
 impl<'a> Sign<'a> {
     pub fn read(store: &Store, actor: &'a Actor, event: &'a HookEvent) -> Result<Self> {
+        let sent = match &event.moment {
+            Moment::Prompt(Prompt::Typed(text)) => store.sent_as(actor.id(), text)?,
+            _ => None,
+        };
         let speaker = match &event.moment {
-            Moment::Prompt(prompt) => Some(Speaker::of(store, actor, prompt)?),
+            Moment::Prompt(prompt) => {
+                Some(Speaker::of(actor, prompt, sent.as_ref().map(|it| it.voice)))
+            }
             _ => None,
         };
         let starts =
             actor.session.has_ended() || matches!(event.moment, Moment::SessionStart { .. });
         let process = starts.then(|| caller::client_process(event.runtime));
-        Ok(Self { actor, event, speaker, process })
+        Ok(Self { actor, event, speaker, sent: sent.map(|it| it.id), process })
     }
 
     /// The new task that it gives the chat, if it does.
@@ -60,6 +68,9 @@ pub fn observe(tx: &Tx<'_>, mut session: Session, sign: &Sign<'_>, seq: Seq) -> 
     if !sign.actor.is_subagent() {
         note_details(&mut session, sign.event);
     }
+    if matches!(sign.event.moment, Moment::Prompt(_)) && !sign.actor.is_subagent() {
+        note_prompt(tx, &mut session, sign)?;
+    }
     session.last_seen = Time::now();
     tx.save_session(&session)?;
     Ok(session)
@@ -77,7 +88,7 @@ fn advance(session: &mut Session, sign: &Sign<'_>, in_turn: bool, seq: Seq) {
         | Moment::BeforeTool(_)
         | Moment::SubagentStart { .. }
         | Moment::Heartbeat(_) => (State::Working, !in_turn),
-        Moment::PermissionPrompt => (State::Waiting, !in_turn),
+        Moment::PermissionPrompt { .. } => (State::Waiting, !in_turn),
         Moment::TurnEnd(_) if !sign.actor.is_subagent() => (State::Idle, false),
         // A session whose first event is the end of a tool call is in the middle of a turn.
         Moment::AfterTool(..) if session.turn == Seq(0) => (State::Working, true),
@@ -98,6 +109,27 @@ fn advance(session: &mut Session, sign: &Sign<'_>, in_turn: bool, seq: Seq) {
         Moment::AfterTool(..) | Moment::ToolsSettled | Moment::TurnEnd(_) => session.tool = None,
         _ => {}
     }
+}
+
+fn note_prompt(tx: &Tx<'_>, session: &mut Session, sign: &Sign<'_>) -> Result<()> {
+    if let Some(id) = sign.sent {
+        tx.mark_heard(id, session.id)?;
+    }
+    if session.wakes > 0 && matches!(sign.speaker, Some(Speaker::User(_))) {
+        session.wakes = 0;
+        tx.set_wakes(session.id, 0)?;
+    }
+    if session.title.is_none() {
+        session.title = sign.task().and_then(title_from);
+        session.title.iter().try_for_each(|title| tx.set_title(session.id, title))?;
+    }
+    Ok(())
+}
+
+/// A bare slash command, such as `/clear`, says nothing of what the chat is for.
+fn title_from(prompt: &str) -> Option<String> {
+    let is_bare_command = |line: &String| line.starts_with('/') && !line.contains(' ');
+    Some(headline(prompt)).filter(|line| !line.is_empty() && !is_bare_command(line))
 }
 
 fn note_details(session: &mut Session, event: &HookEvent) {

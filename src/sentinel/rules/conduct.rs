@@ -6,8 +6,21 @@ use crate::sentinel::objection::{Objection, Stance};
 
 pub const PROTECTED: &str = "SIGNALBOX PROTECTED";
 pub const ASK_OPERATOR: &str = "Say what you need with `signalbox send operator \"...\"`.";
-const OPERATOR_COMMANDS: [&str; 9] =
-    ["approve", "scope", "reject", "pause", "resume", "off", "on", "trust", "uninstall"];
+const OPERATOR_COMMANDS: &[&str] = &[
+    "approve",
+    "scope",
+    "reject",
+    "pause",
+    "resume",
+    "off",
+    "on",
+    "trust",
+    "uninstall",
+    "reply",
+    "open",
+    "rename",
+    "start",
+];
 
 pub fn pause(facts: &Facts) -> Vec<Objection> {
     let cause = "the operator has paused this session, so it may read but not write or run commands that could.";

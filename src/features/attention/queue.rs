@@ -1,0 +1,243 @@
+//! The one queue of what needs the operator. It is read off the state of things, so an item goes
+//! as soon as its cause does, wherever that was dealt with.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use color_eyre::Result;
+use color_eyre::eyre::ensure;
+
+use super::dialogs;
+use super::item::{Item, Kind, Shown, Source};
+use crate::core::sessions::actor::{Actor, lane_holder};
+use crate::model::dialog::{Ask, Dialog, Question};
+use crate::model::forecast::Conflict;
+use crate::model::ids::SessionId;
+use crate::model::landing::{Landing, LandingState};
+use crate::model::mail::Mail;
+use crate::model::quote;
+use crate::model::request::{Collision, Request, Subject};
+use crate::model::session::{Session, State};
+use crate::model::text::{headline, printable, some_of};
+use crate::model::time::Time;
+use crate::store::{Setting, Store};
+
+/// What the lanes add to the queue.
+#[derive(Default)]
+pub struct LaneNews {
+    /// Oldest first, and only of lanes that are still there.
+    pub landings: Vec<Landing>,
+    /// Each with when it was first forecast.
+    pub conflicts: Vec<(Time, Conflict)>,
+}
+
+/// Oldest first.
+pub fn items(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
+    let dismissed = dismissed(store)?;
+    let mut items = gather(store, lanes)?;
+    items.retain(|item| !dismissed.contains(&item.key));
+    items.sort_by_key(|item| item.since);
+    Ok(items)
+}
+
+/// Takes an item that is only news off the queue.
+pub fn dismiss(store: &Store, lanes: &LaneNews, actor: &Actor, item: &Item) -> Result<()> {
+    actor.require_operator("dismiss")?;
+    ensure!(item.can_be_dismissed(), "this waits for an answer");
+    let standing: BTreeSet<_> = gather(store, lanes)?.into_iter().map(|it| it.key).collect();
+    store.write(|tx| {
+        if let Source::Message(id) = item.source {
+            return Ok(tx.message(id)?.iter().try_for_each(|mail| tx.mark_delivered(mail))?);
+        }
+        let mut keys = &dismissed(tx)? & &standing;
+        keys.insert(item.key.clone());
+        Ok(tx.set(Setting::Dismissed, &keys)?)
+    })
+}
+
+fn dismissed(store: &Store) -> Result<BTreeSet<String>> {
+    Ok(store.get(Setting::Dismissed)?.unwrap_or_default())
+}
+
+fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for it in store.dialogs()? {
+        items.extend(dialog(store, &it)?);
+    }
+    for session in store.sessions()? {
+        items.extend(turn(store, &session)?);
+    }
+    for it in store.open_requests()? {
+        items.push(request(store, &it)?);
+    }
+    for it in store.open_losses()? {
+        items.push(loss(store, &it)?);
+    }
+    for it in store.unread(SessionId::OPERATOR)? {
+        items.push(message(store, &it)?);
+    }
+    for (at, it) in lanes.landings.iter().enumerate() {
+        let has_failed = matches!(it.state, LandingState::Refused | LandingState::Stopped);
+        let was_tried_again = lanes.landings[at + 1..].iter().any(|later| later.root == it.root);
+        if has_failed && !was_tried_again {
+            items.push(failed_landing(store, it)?);
+        }
+    }
+    for (since, it) in &lanes.conflicts {
+        items.push(conflict(store, *since, it)?);
+    }
+    Ok(items)
+}
+
+/// An item with nobody behind it, whose line is the start of what it shows.
+fn item(kind: Kind, label: &'static str, source: Source, since: Time, text: &str) -> Item {
+    Item {
+        kind,
+        session: None,
+        since,
+        text: headline(text),
+        id: None,
+        key: source.key(),
+        title: None,
+        label,
+        shown: Shown::Text(printable(text)),
+        source,
+        session_id: None,
+    }
+}
+
+fn from(session: &Session, item: Item) -> Item {
+    Item {
+        session: Some(session.name.clone()),
+        title: Some(session.title_or_name().to_owned()),
+        session_id: Some(session.id),
+        ..item
+    }
+}
+
+fn dialog(store: &Store, dialog: &Dialog) -> Result<Option<Item>> {
+    let session = store.session(dialog.session)?;
+    if session.phase == State::Ended {
+        return Ok(None);
+    }
+    let asks =
+        |kind, label, text: &str| item(kind, label, Source::Dialog(dialog.id), dialog.at, text);
+    let item = match &dialog.ask {
+        Ask::Command(command) => Item {
+            shown: Shown::Command(printable(command)),
+            // On one line, so that a first line cannot pass for all of it.
+            ..asks(Kind::Permission, "asks to run", &command.trim().replace('\n', " ↵ "))
+        },
+        Ask::Edit { paths, diff } => {
+            let root = session.root.clone().unwrap_or_default();
+            let short = |path: &PathBuf| quote::path(path.strip_prefix(&root).unwrap_or(path));
+            let paths = some_of(paths.iter().map(short), 3);
+            Item {
+                shown: Shown::Diff(printable(diff)),
+                ..asks(Kind::Permission, "asks to edit", &paths)
+            }
+        }
+        Ask::Plan(plan) => asks(Kind::Permission, "has a plan", plan),
+        Ask::Questions(questions) => {
+            asks(Kind::Question, "asks", &questions.iter().map(numbered).collect::<String>())
+        }
+        Ask::Tool { name, input } => {
+            asks(Kind::Permission, "asks to use", &format!("{name}\n{input}"))
+        }
+    };
+    let id = dialogs::route(dialog, &session).map(|_| dialog.id);
+    Ok(Some(from(&session, Item { id, ..item })))
+}
+
+fn numbered(question: &Question) -> String {
+    let options = question.options.iter().zip(1..).map(|(it, n)| format!("  {n}. {it}\n"));
+    format!("{}\n{}", question.text, options.collect::<String>())
+}
+
+/// A session that another started reports to that one.
+fn turn(store: &Store, session: &Session) -> Result<Option<Item>> {
+    let is_another_s = session.launcher.is_some() || session.unlinked;
+    if session.state(Time::now()) != State::Idle || is_another_s {
+        return Ok(None);
+    }
+    let Some(end) = store.turn_end(session.id)?.filter(|end| end.seq >= session.turn) else {
+        return Ok(None);
+    };
+    let source = Source::Turn(end.seq);
+    let reply = end.reply.unwrap_or_default();
+    let item = match end.failure {
+        Some(failure) => {
+            let text = format!("{failure}: {reply}");
+            item(Kind::Failed, "failed", source, end.at, text.trim_end_matches([':', ' ']))
+        }
+        None => item(Kind::Finished, "finished", source, end.at, &reply),
+    };
+    Ok(Some(from(session, item)))
+}
+
+fn request(store: &Store, request: &Request) -> Result<Item> {
+    let Request { id, opened_at, summary, .. } = request;
+    let asks = |label, source, text: &str| item(Kind::Request, label, source, *opened_at, text);
+    let plain = |label| asks(label, Source::Request(*id), summary);
+    let item = match request.subject {
+        Subject::Collision(..) => match store.collisions_behind(*id)?.as_slice() {
+            [] => plain("was refused"),
+            all @ [first, ..] => {
+                let text = format!("{}\n{summary}", wanted(store, all)?);
+                asks("wants", Source::Collision(*id, first.id), &text)
+            }
+        },
+        Subject::Handoff => match store.handoff_behind(*id)? {
+            Some(handoff) => asks("hands off", Source::Handoff(*id, handoff.id), summary),
+            None => plain("hands off"),
+        },
+        Subject::Refusal(..) => plain("was refused"),
+        Subject::Review(_) => plain("changed a test"),
+        Subject::Landing(_) => plain("asks to land"),
+        _ => plain("asks"),
+    };
+    Ok(from(&store.session(request.session)?, Item { id: Some(*id), ..item }))
+}
+
+/// Names everybody whose work one refused call would have touched.
+fn wanted(store: &Store, collisions: &[Collision]) -> Result<String> {
+    let claims: BTreeSet<_> = collisions.iter().map(|it| quote::path(&it.claim)).collect();
+    let holders: BTreeSet<_> = collisions.iter().map(|it| it.holder).collect();
+    let names = holders.into_iter().map(|id| store.name_of(id)).collect::<Result<Vec<_>, _>>()?;
+    let action = collisions.first().map_or("", |it| &it.action);
+    Ok(format!("{} from {}: {action}", some_of(claims, 2), some_of(names, 6)))
+}
+
+fn loss(store: &Store, loss: &Collision) -> Result<Item> {
+    let text = format!("{}: {}", quote::path(&loss.claim), loss.action);
+    let item = item(Kind::Conflict, "lost work", Source::Loss(loss.id), loss.at, &text);
+    Ok(from(&store.session(loss.holder)?, item))
+}
+
+fn message(store: &Store, mail: &Mail) -> Result<Item> {
+    let item = item(Kind::Question, "says", Source::Message(mail.id), mail.at, &mail.text);
+    Ok(match mail.sender {
+        Some(sender) => from(&store.session(sender)?, item),
+        None => item,
+    })
+}
+
+fn failed_landing(store: &Store, landing: &Landing) -> Result<Item> {
+    let source = Source::Landing(landing.id);
+    let item = item(Kind::Failed, "failed", source, landing.at, &landing.outcome);
+    let holder = lane_holder(store, &landing.root)?;
+    Ok(from(&holder.map_or_else(|| store.session(landing.asker), Ok)?, item))
+}
+
+fn conflict(store: &Store, since: Time, conflict: &Conflict) -> Result<Item> {
+    let Conflict { parties: [a, b], file } = conflict;
+    let source = Source::Forecast(Box::new(conflict.clone()));
+    let text = format!("{}, between {a} and {b}\n{file}", quote::path(&file.path));
+    let item = item(Kind::Conflict, "conflicts in", source, since, &text);
+    let roots = conflict.parties.iter().filter_map(|party| party.root.as_deref());
+    let holder = roots.map(|root| lane_holder(store, root)).find_map(Result::transpose);
+    Ok(match holder.transpose()? {
+        Some(holder) => from(&holder, item),
+        None => item,
+    })
+}

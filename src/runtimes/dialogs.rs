@@ -1,0 +1,54 @@
+//! Reads what a client's permission prompt asks.
+
+use serde_json::Value;
+
+use super::payload::Payload;
+use crate::model::dialog::{Ask, Question};
+use crate::model::hook::{Action, Call, Moment};
+
+const PLAN_TOOL: &str = "ExitPlanMode";
+const QUESTION_TOOL: &str = "AskUserQuestion";
+
+/// A prompt about `call`, in Claude Code's protocol.
+pub fn about(call: Option<Call>, payload: Payload<'_>) -> Moment {
+    let input = payload.get("tool_input");
+    let name = payload.text("tool_name").unwrap_or("a tool");
+    let understood = match call.as_ref().map(|call| &call.action) {
+        Some(Action::Shell(command)) => Some(Ask::Command(command.clone())),
+        Some(Action::Edit(edits)) => Ask::of_edits(edits),
+        _ if name == PLAN_TOOL => input.owned("plan").map(Ask::Plan),
+        _ if name == QUESTION_TOOL => Some(Ask::Questions(questions(input))),
+        _ => None,
+    };
+    let ask = understood
+        .unwrap_or_else(|| Ask::Tool { name: name.to_owned(), input: format!("{:#}", input.0) });
+    // The call ends with the user's answer added to its input, and so would not be known again.
+    let takes_answer = [PLAN_TOOL, QUESTION_TOOL].contains(&name);
+    Moment::PermissionPrompt { input: call.filter(|_| !takes_answer).map(|it| it.input), ask }
+}
+
+/// Gemini CLI's notification, which describes the dialog rather than the call.
+pub fn described(payload: Payload<'_>) -> Moment {
+    let details = payload.get("details");
+    let edit = || {
+        Some(Ask::Edit { paths: vec![details.path("filePath")?], diff: details.owned("fileDiff")? })
+    };
+    let ask =
+        details.owned("command").map(Ask::Command).or_else(edit).unwrap_or_else(|| Ask::Tool {
+            name: details.text("title").unwrap_or("a tool").to_owned(),
+            input: payload.owned("message").unwrap_or_default(),
+        });
+    Moment::PermissionPrompt { input: None, ask }
+}
+
+fn questions(input: Payload<'_>) -> Vec<Question> {
+    let question = |it: &Value| Question {
+        text: Payload(it).owned("question").unwrap_or_default(),
+        options: list(&it["options"]).filter_map(|it| Payload(it).owned("label")).collect(),
+    };
+    list(&input.0["questions"]).map(question).collect()
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
