@@ -1,12 +1,13 @@
 //! File content, the changes that sessions make to it, and the claims that follow.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, FromRepr, IntoStaticStr};
 
 use super::diff::{self, Lines};
 use super::ids::{ConversationId, Digest, Seq, SessionId};
+use super::name;
 use super::time::Time;
 
 /// Larger files are held whole and not parsed.
@@ -16,6 +17,7 @@ pub const PARSE_LIMIT: usize = 8 << 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub checkout: PathBuf,
+    /// Spelled as [`name`] does, so only [`Place::on_disk`] leads to the file.
     pub path: String,
 }
 
@@ -24,8 +26,17 @@ impl Place {
         Self { checkout: checkout.into(), path: path.into() }
     }
 
+    pub fn within(checkout: impl Into<PathBuf>, path: &Path) -> Self {
+        Self::new(checkout, name::from_bytes(path.as_os_str().as_encoded_bytes()))
+    }
+
+    /// Whether it is `folder` or lies inside it.
+    pub fn is_under(&self, folder: &Self) -> bool {
+        self.checkout == folder.checkout && Path::new(&self.path).starts_with(&folder.path)
+    }
+
     pub fn on_disk(&self) -> PathBuf {
-        self.checkout.join(&self.path)
+        self.checkout.join(name::to_path(&self.path))
     }
 }
 
@@ -41,15 +52,27 @@ pub enum FileKind {
     Oversize,
 }
 
+/// A file or a link as it is on disk: after git's filters and line ends, not before.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Content {
     pub bytes: Vec<u8>,
     pub kind: FileKind,
+    /// Its permission bits, unless they are those that git gives a file of its kind.
+    pub permissions: Option<u16>,
 }
 
 impl Content {
     pub fn id(&self) -> BlobId {
-        BlobId { digest: Digest::of(&self.bytes), kind: self.kind }
+        BlobId { digest: Digest::of(&self.bytes), kind: self.kind, permissions: self.permissions }
+    }
+
+    /// Its permission bits, if it is a file.
+    pub fn mode(&self) -> Option<u16> {
+        match self.kind {
+            FileKind::Regular => self.permissions.or(Some(0o644)),
+            FileKind::Executable => self.permissions.or(Some(0o755)),
+            FileKind::Symlink | FileKind::Oversize => None,
+        }
     }
 
     pub fn is_text(&self) -> bool {
@@ -88,9 +111,14 @@ pub fn bytes_of(content: &Option<Content>) -> &[u8] {
 
 /// A diff of two versions for a person to read.
 pub fn describe_diff(old: &Option<Content>, new: &Option<Content>) -> String {
+    let modes = old.as_ref().zip(new.as_ref()).map(|(old, new)| (old.mode(), new.mode()));
+    let heading = match modes {
+        Some((Some(old), Some(new))) if old != new => format!("(mode {old:o} becomes {new:o})\n"),
+        _ => String::new(),
+    };
     match [old, new].into_iter().flatten().all(Content::is_text) {
-        true => diff::unified(bytes_of(old), bytes_of(new)),
-        false => "(not text, or too large to show)\n".to_owned(),
+        true => heading + &diff::unified(bytes_of(old), bytes_of(new)),
+        false => heading + "(not text, or too large to show)\n",
     }
 }
 
@@ -98,6 +126,8 @@ pub fn describe_diff(old: &Option<Content>, new: &Option<Content>) -> String {
 pub struct BlobId {
     pub digest: Digest,
     pub kind: FileKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<u16>,
 }
 
 /// A file's content at some moment; `None` when there was no file.
@@ -107,7 +137,7 @@ pub type Version = Option<BlobId>;
 #[strum(serialize_all = "lowercase")]
 pub enum Certainty {
     Certain,
-    /// Another session's command was running too.
+    /// Another's command was running too, or the call's end was never seen.
     Uncertain,
     /// Earlier content put back, whose lines keep their earlier authors.
     Restored,
@@ -124,6 +154,8 @@ pub struct Change {
     pub before: Version,
     pub after: Version,
     pub certainty: Certainty,
+    /// It went back to what was committed, so what it replaced may be nowhere else.
+    pub discards: bool,
 }
 
 impl Change {

@@ -19,6 +19,7 @@ pub mod landing;
 pub mod lane;
 pub mod mail;
 pub mod memory;
+pub mod name;
 pub mod note;
 pub mod pattern;
 pub mod prompt;

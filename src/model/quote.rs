@@ -2,12 +2,15 @@
 
 use std::ffi::OsStr;
 
+use super::name;
+
 /// A path for a person to read, as git prints it with `core.quotePath` off.
 ///
 /// One that has a control character, a double quote, a backslash or bytes that are not UTF-8 goes
 /// in double quotes, with C's escapes. Any other is left as it is.
 pub fn path(path: impl AsRef<OsStr>) -> String {
-    let bytes = path.as_ref().as_encoded_bytes();
+    let path = path.as_ref();
+    let bytes = path.to_str().map_or_else(|| path.as_encoded_bytes().to_vec(), name::to_bytes);
     let mut escaped = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         chunk.valid().chars().for_each(|c| push_escaped(c, &mut escaped));

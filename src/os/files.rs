@@ -4,11 +4,11 @@ use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
 use super::slow;
-use crate::model::change::{Content, FileKind};
+use crate::model::change::{Content, FileKind, Place};
 use crate::model::ids::Digest;
 
 /// Larger files are noticed when they change, but their content is not kept.
@@ -40,7 +40,25 @@ pub fn read(path: &Path) -> io::Result<Option<Content>> {
             Err(error) => return Err(error),
         }
     };
-    Ok(Some(Content { bytes, kind }))
+    let permissions = unusual_permissions(&metadata).filter(|_| has_permissions(kind));
+    Ok(Some(Content { bytes, kind, permissions }))
+}
+
+/// As [`read`], and as git sees it: nothing is behind a link that has taken a folder's place.
+pub fn read_at(place: &Place) -> io::Result<Option<Content>> {
+    let path = place.on_disk();
+    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != place.checkout);
+    if folders.any(Path::is_symlink) { Ok(None) } else { read(&path) }
+}
+
+fn has_permissions(kind: FileKind) -> bool {
+    matches!(kind, FileKind::Regular | FileKind::Executable)
+}
+
+/// `None` for what git gives a file under either of the common umasks.
+fn unusual_permissions(metadata: &Metadata) -> Option<u16> {
+    let bits = (metadata.mode() & 0o7777) as u16;
+    (!matches!(bits, 0o644 | 0o664 | 0o755 | 0o775)).then_some(bits)
 }
 
 /// Each reads as the end of a sentence that starts with the file's name.
@@ -91,27 +109,42 @@ fn stamp_of(metadata: &Metadata) -> Digest {
     Digest::of(format!("{facts:?}").as_bytes())
 }
 
-/// Makes `path` hold `content`, or nothing.
-pub fn put(path: &Path, content: Option<&Content>) -> io::Result<()> {
+/// Makes `path` hold `content`, in one step. Only one process at a time may do so in a folder.
+pub fn put(path: &Path, content: &Content) -> io::Result<()> {
     slow::announce("writing a file");
-    let Some(Content { bytes, kind }) = content else { return remove(path) };
-    let mode = fs::metadata(path).map_or(0o644, |metadata| metadata.mode());
-    match kind {
-        FileKind::Regular => replace(path, bytes, mode & !0o111),
-        FileKind::Executable => replace(path, bytes, mode | (mode & 0o444) >> 2),
-        FileKind::Symlink => {
-            remove(path)?;
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            std::os::unix::fs::symlink(OsStr::from_bytes(bytes), path)
-        }
-        FileKind::Oversize => Err(io::Error::other("its content was too large to keep")),
+    let draft = draft_of(path);
+    draft.parent().map_or(Ok(()), fs::create_dir_all)?;
+    remove(&draft)?;
+    let written = write_new(&draft, content).and_then(|()| fs::rename(&draft, path));
+    if written.is_err() {
+        remove(&draft).ok();
     }
+    written
+}
+
+/// Where [`put`] writes first. The name is fixed, so that what a killed process left can be found.
+pub fn draft_of(path: &Path) -> PathBuf {
+    path.with_file_name(".signalbox-draft")
+}
+
+fn write_new(path: &Path, Content { bytes, kind, permissions }: &Content) -> io::Result<()> {
+    let usual = match kind {
+        FileKind::Regular => 0o666,
+        FileKind::Executable => 0o777,
+        FileKind::Symlink => return std::os::unix::fs::symlink(OsStr::from_bytes(bytes), path),
+        FileKind::Oversize => return Err(io::Error::other("its content was too large to keep")),
+    };
+    let exact = permissions.map(u32::from);
+    let mut file =
+        File::options().write(true).create_new(true).mode(exact.unwrap_or(usual)).open(path)?;
+    file.write_all(bytes)?;
+    exact.map_or(Ok(()), |bits| file.set_permissions(Permissions::from_mode(bits)))
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {
     slow::announce("removing a file");
     match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) if is_absence(&error) => Ok(()),
         other => other,
     }
 }

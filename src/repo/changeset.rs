@@ -8,6 +8,7 @@ use super::git::{self, Git, git};
 use super::status::status;
 use crate::model::change::{Content, FileKind};
 use crate::model::gate::{ChangedFile, SEARCH_LIMIT};
+use crate::model::name;
 use crate::os::files;
 
 /// What is compared with what.
@@ -157,8 +158,8 @@ impl Comparison {
 pub fn on_disk(checkout: &Path, paths: &[&str]) -> Result<Vec<ChangedFile>> {
     let mut changed = Vec::new();
     for (path, old) in paths.iter().zip(git::files_at(checkout, "HEAD", paths)?) {
-        let new =
-            files::read(&checkout.join(path)).wrap_err_with(|| format!("cannot read {path}"))?;
+        let new = files::read(&checkout.join(name::to_path(path)))
+            .wrap_err_with(|| format!("cannot read {path}"))?;
         if old.as_ref().map(|old| &old.bytes) != new.as_ref().map(|new| &new.bytes) {
             changed.push(ChangedFile { path: (*path).to_owned(), old, new });
         }

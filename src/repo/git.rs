@@ -7,6 +7,7 @@ use std::process::Output;
 use std::time::Duration;
 
 use crate::model::change::Content;
+use crate::model::name;
 use crate::os::program::{Program, ProgramError};
 
 /// Enough to check out a very large repository through its filters.
@@ -91,7 +92,7 @@ impl Git {
 }
 
 pub fn fields(output: &[u8]) -> Vec<String> {
-    String::from_utf8_lossy(output).split_terminator('\0').map(str::to_owned).collect()
+    name::from_bytes(output).split_terminator('\0').map(str::to_owned).collect()
 }
 
 impl Git {
@@ -103,7 +104,7 @@ impl Git {
         if asked.is_empty() {
             return Ok(Vec::new());
         }
-        let output = self.args(["cat-file", "--batch"]).input(asked).bytes()?;
+        let output = self.args(["cat-file", "--batch"]).input(name::to_bytes(&asked)).bytes()?;
         let mut rest = output.as_slice();
         let mut blobs = Vec::new();
         while !rest.is_empty() {
@@ -135,7 +136,8 @@ pub fn ignored<'a>(
 ) -> Result<Vec<String>> {
     // A leading `./` keeps a name that starts with a colon from being read as a pathspec.
     let asked: String = paths.into_iter().flat_map(|path| ["./", path, "\0"]).collect();
-    let output = git(checkout, &["check-ignore", "-z", "--stdin"]).input(asked).output()?;
+    let output =
+        git(checkout, &["check-ignore", "-z", "--stdin"]).input(name::to_bytes(&asked)).output()?;
     Ok(fields(&output.stdout)
         .iter()
         .filter_map(|path| path.strip_prefix("./"))

@@ -85,7 +85,7 @@ impl Repo {
     pub fn place_of_resolved(&self, resolved: &Path) -> Option<Place> {
         let found = Self::around(resolved).filter(|found| found.common_dir == self.common_dir)?;
         let relative = resolved.strip_prefix(&found.here).ok()?;
-        (!relative.starts_with(".git")).then(|| Place::new(&found.here, relative.to_string_lossy()))
+        (!relative.starts_with(".git")).then(|| Place::within(&found.here, relative))
     }
 
     pub fn case(&self) -> Case {

@@ -59,14 +59,14 @@ impl Tx<'_> {
 
 impl Store {
     pub fn content(&self, version: Version) -> Result<Option<Content>> {
-        let Some(BlobId { digest, kind }) = version else { return Ok(None) };
+        let Some(BlobId { digest, kind, permissions }) = version else { return Ok(None) };
         slow::announce("decompressing");
         let data: Option<Vec<u8>> =
             self.value("SELECT data FROM blobs WHERE digest = ?", [digest])?;
         let bytes = data
             .and_then(|data| lz4_flex::decompress_size_prepended(&data).ok())
             .ok_or_else(|| std::io::Error::other(format!("content {} is missing", digest.hex())))?;
-        Ok(Some(Content { bytes, kind }))
+        Ok(Some(Content { bytes, kind, permissions }))
     }
 
     /// The right to drop unused content. `None` while any bundle is on its way.

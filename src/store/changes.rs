@@ -9,12 +9,10 @@ use super::sql::{Store, Tx, bytes, record};
 use crate::model::change::{Change, Place, Reservation};
 use crate::model::ids::{ConversationId, Seq, SessionId};
 
-/// Lines older than this many changes to one file count as the operator's.
-const HISTORY_LIMIT: u32 = 500;
 const CHANGES: &str =
     "SELECT changes.*, session FROM changes CROSS JOIN conversations ON id = conversation";
 
-record!(Change, |row| { seq, at, conversation, session, before, after, certainty; place: Place::read(row)? });
+record!(Change, |row| { seq, at, conversation, session, before, after, certainty, discards; place: Place::read(row)? });
 record!(Reservation, |row| { call, seq, conversation, session, before, after, appends; place: Place::read(row)? });
 
 impl Store {
@@ -24,28 +22,26 @@ impl Store {
 
     /// A file's changes, oldest first.
     pub fn history(&self, place: &Place) -> Result<Vec<Change>> {
-        let mut changes = self.latest_changes(place, HISTORY_LIMIT)?;
-        changes.reverse();
-        Ok(changes)
+        let sql = format!("{CHANGES} WHERE path = ? AND checkout = ? ORDER BY seq");
+        self.all(&sql, params![place.path, bytes(&place.checkout)])
     }
 
     pub fn last_change(&self, place: &Place) -> Result<Option<Change>> {
-        Ok(self.latest_changes(place, 1)?.pop())
+        let sql = format!("{CHANGES} WHERE path = ? AND checkout = ? ORDER BY seq DESC LIMIT 1");
+        self.one(&sql, params![place.path, bytes(&place.checkout)])
     }
 
     pub fn last_change_seq(&self) -> Result<Option<Seq>> {
         self.value("SELECT max(seq) FROM changes", [])
     }
 
+    /// The files that a session has changed, or whose changes it has been handed.
     pub fn paths_changed_by(&self, session: SessionId, checkout: &Path) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT path FROM changes CROSS JOIN conversations ON id = conversation
-                   WHERE checkout = ? AND session = ? ORDER BY path";
+        let sql = "SELECT path FROM changes CROSS JOIN conversations ON id = conversation
+                   WHERE checkout = ?1 AND session = ?2
+                   UNION SELECT path FROM holds CROSS JOIN conversations ON id = owner
+                   WHERE checkout = ?1 AND session = ?2 AND session != 0 ORDER BY path";
         self.column(sql, params![bytes(checkout), session])
-    }
-
-    fn latest_changes(&self, place: &Place, most: u32) -> Result<Vec<Change>> {
-        let sql = format!("{CHANGES} WHERE path = ? AND checkout = ? ORDER BY seq DESC LIMIT ?");
-        self.all(&sql, params![place.path, bytes(&place.checkout), most])
     }
 
     /// The latest changes at or under `path`, newest first.
@@ -73,7 +69,7 @@ impl Tx<'_> {
     pub fn add_change(&self, c: &Change) -> Result<()> {
         let Place { checkout, path } = &c.place;
         self.run(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 c.seq,
                 c.at,
@@ -82,7 +78,8 @@ impl Tx<'_> {
                 path,
                 c.before,
                 c.after,
-                c.certainty
+                c.certainty,
+                c.discards
             ],
         )?;
         Ok(())

@@ -22,6 +22,7 @@ const MIGRATIONS: &[&str] = &[
     concat!(
         include_str!("migrations/005_grants_and_tables.sql"),
         include_str!("migrations/005_attention.sql"),
+        include_str!("migrations/005_discards.sql"),
     ),
 ];
 const WAL_FILE: &str = "store.db-wal";

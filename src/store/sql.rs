@@ -175,7 +175,12 @@ stored!(Rule => |rule| rule.0, |value| rules::named(value.as_str()?).ok_or(FromS
 
 stored!(Digest => |digest| digest.0.as_slice(), |value| FromSql::column_result(value).map(Self));
 
-stored!(BlobId => |id| [id.digest.0.as_slice(), &[id.kind as u8]].concat(), |value| {
-    let [digest @ .., kind] = <[u8; 17]>::column_result(value)?;
-    Ok(Self { digest: Digest(digest), kind: FileKind::from_repr(kind).ok_or(FromSqlError::InvalidType)? })
+// The digest, the kind, and two more bytes only for unusual permissions.
+stored!(BlobId => |id| {
+    let permissions = id.permissions.into_iter().flat_map(u16::to_be_bytes);
+    id.digest.0.into_iter().chain([id.kind as u8]).chain(permissions).collect::<Vec<u8>>()
+}, |value| {
+    let (&[digest @ .., kind], rest) = value.as_blob()?.split_first_chunk::<17>().ok_or(FromSqlError::InvalidType)?;
+    let kind = FileKind::from_repr(kind).ok_or(FromSqlError::InvalidType)?;
+    Ok(Self { digest: Digest(digest), kind, permissions: rest.try_into().ok().map(u16::from_be_bytes) })
 });

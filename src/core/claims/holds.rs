@@ -107,7 +107,8 @@ pub fn within(store: &Store, work: &Work, outline: &Outline) -> Result<Vec<Hold>
         let (seq, certain) = (candidate.given.unwrap_or(change.seq), revision.is_certain());
         let this_turn = seq >= store.session(candidate.owner)?.turn;
         let kin = holds.iter_mut().find(|(turn, hold)| {
-            (*turn, hold.author, hold.certain) == (this_turn, candidate.author, certain)
+            (*turn, hold.author, hold.owner, hold.certain)
+                == (this_turn, candidate.author, candidate.owner, certain)
         });
         match kin {
             Some((_, hold)) => hold.footprint.extend(footprint),

@@ -205,10 +205,11 @@ fn stale_lines(
     {
         let changes = theirs.iter().filter_map(|part| work.revision_of(part).change.as_ref());
         let Some(last) = changes.max_by_key(|change| change.seq) else { continue };
-        let live = store.session(last.session)?.is_live(last.seq, Time::now());
+        let owner = work.revision_of(theirs[0]).author();
+        let live = store.session(owner)?.is_live(last.seq, Time::now());
         // With no read on record, a live hold is the better reason to give.
         if rewrite.was_read || !live {
-            let author = peer(store, actor, last.session)?;
+            let author = peer(store, actor, owner)?;
             found.push(StaleLines {
                 place: write.place.clone(),
                 author,

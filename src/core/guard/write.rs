@@ -48,8 +48,9 @@ impl FileWrite {
 
     /// What it leaves, where that is known and is a file.
     pub fn after(&self) -> Option<Content> {
-        let kind = self.present.as_ref().map(|content| content.kind).unwrap_or_default();
-        self.proposed().map(|bytes| Content { bytes: bytes.to_vec(), kind })
+        let modes = self.present.as_ref().map(|content| (content.kind, content.permissions));
+        let (kind, permissions) = modes.unwrap_or_default();
+        self.proposed().map(|bytes| Content { bytes: bytes.to_vec(), kind, permissions })
     }
 }
 

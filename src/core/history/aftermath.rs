@@ -7,7 +7,6 @@ use color_eyre::Result;
 
 use super::changes::{self, NewChange};
 use super::survey::Survey;
-use super::work;
 use crate::model::change::{Certainty, Place, digest_of};
 use crate::model::event::EventKind;
 use crate::model::gate::ChangedFile;
@@ -16,7 +15,7 @@ use crate::model::text::headline;
 use crate::model::time::Time;
 use crate::os::files;
 use crate::repo::changeset::Comparison;
-use crate::repo::git;
+use crate::repo::{committed, git};
 use crate::store::calls::OpenCall;
 use crate::store::{Baseline, Bundle, Store, Tx};
 
@@ -102,7 +101,7 @@ impl Aftermath {
             false => Certainty::Uncertain,
         };
         let committed = match &before.head {
-            Some(head) => work::committed(checkout, head, paths)?,
+            Some(head) => committed::files(checkout, head, paths)?.collect::<git::Result<_>>()?,
             None => vec![None; paths.len()],
         };
         for (&path, committed) in paths.iter().zip(committed) {

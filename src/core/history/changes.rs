@@ -2,12 +2,12 @@
 
 use color_eyre::Result;
 
-use super::work;
 use crate::model::change::{Certainty, Change, Place, Version, digest_of, verb, version_of};
 use crate::model::event::EventKind;
 use crate::model::ids::{ConversationId, Seq};
 use crate::model::time::Time;
 use crate::os::files;
+use crate::repo::committed;
 use crate::store::{Bundle, Store, Tx};
 
 /// A write whose versions the store has, or is about to have.
@@ -36,6 +36,7 @@ pub fn record(tx: &Tx<'_>, change: &NewChange) -> Result<Seq> {
         before,
         after,
         certainty,
+        discards: false,
     })?;
     if !session.is_operator() {
         tx.add_hold_candidate(place, author, seq)?;
@@ -56,7 +57,7 @@ pub fn unannounced(
         return Ok(());
     }
     let mut bundle = Bundle::default();
-    let head = work::committed(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
+    let head = committed::file(&place.checkout, &place.path)?;
     let head = bundle.add(store, head.as_ref())?;
     let after = bundle.add(store, present.as_ref())?;
     store.write(|tx| {

@@ -173,7 +173,9 @@ pub fn write(
     if before == after {
         return Ok(());
     }
-    files::put(&place.on_disk(), content.as_ref())
+    content
+        .as_ref()
+        .map_or_else(|| files::remove(&place.on_disk()), |it| files::put(&place.on_disk(), it))
         .wrap_err_with(|| format!("cannot write {}", place.path))?;
     store.write(|tx| {
         tx.keep(&bundle)?;

@@ -37,8 +37,11 @@ impl Survey {
                 _ => {
                     let content = match bytes_read < KEEP_BYTES && files_read < KEEP_FILES {
                         true => files::read(&path)?,
-                        false => stamp
-                            .map(|it| Content { bytes: it.0.to_vec(), kind: FileKind::Oversize }),
+                        false => stamp.map(|it| Content {
+                            bytes: it.0.to_vec(),
+                            kind: FileKind::Oversize,
+                            permissions: None,
+                        }),
                     };
                     bytes_read += bytes_of(&content).len();
                     files_read += 1;

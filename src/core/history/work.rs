@@ -9,12 +9,9 @@ use crate::model::change::{
 };
 use crate::model::ids::{Digest, SessionId};
 use crate::os::files;
-use crate::repo::{git, status};
+use crate::repo::{committed, git, status};
 use crate::sentinel::authorship::{self, Part, Step};
 use crate::store::Store;
-
-/// Keeps a command line well under the system's limit.
-const PATHS_A_COMMAND: usize = 200;
 
 pub struct Work {
     pub place: Place,
@@ -31,10 +28,17 @@ pub struct Revision {
     /// `None` for an edit that no hook saw, which is the operator's.
     pub change: Option<Change>,
     pub content: Option<Content>,
+    answerable: SessionId,
 }
 
 impl Revision {
+    /// Who answers for it: whoever was handed the work, or else its writer.
     pub fn author(&self) -> SessionId {
+        self.answerable
+    }
+
+    /// Who made it, whatever has been handed over since.
+    pub fn writer(&self) -> SessionId {
         self.change.as_ref().map_or(SessionId::OPERATOR, |change| change.session)
     }
 
@@ -46,8 +50,21 @@ impl Revision {
 impl Work {
     /// For a file that holds `present`.
     pub fn of(store: &Store, place: &Place, present: Option<Content>) -> Result<Self> {
-        let head = git::files_at(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
-        Self::between(store, place.clone(), head, present)
+        let history = store.history(place)?;
+        let stored = git::files_at(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
+        // A blob that was once seen on disk needs no converting, which saves a hook two runs of git.
+        let digest = digest(&stored);
+        let seen = history
+            .iter()
+            .flat_map(|it| [it.before, it.after])
+            .flatten()
+            .find(|id| Some(id.digest) == digest);
+        let head = match (stored, seen) {
+            (Some(stored), Some(seen)) => Some(Content { kind: seen.kind, ..stored }),
+            (Some(_), None) => committed::file(&place.checkout, &place.path)?,
+            (None, _) => None,
+        };
+        Self::between(store, place.clone(), history, head, present)
     }
 
     /// For several files of one checkout, as they are on disk. Each is read only when its turn comes.
@@ -56,11 +73,12 @@ impl Work {
         checkout: &'a Path,
         paths: &'a [&str],
     ) -> Result<impl Iterator<Item = Result<Self>> + 'a> {
-        let heads = git::files_at(checkout, "HEAD", paths)?;
+        let heads = committed::files(checkout, "HEAD", paths)?;
         Ok(paths.iter().zip(heads).map(move |(path, head)| {
             let place = Place::new(checkout, *path);
-            let present = files::read(&place.on_disk())?;
-            Self::between(store, place, head, present)
+            let history = store.history(&place)?;
+            let present = files::read_at(&place)?;
+            Self::between(store, place, history, head?, present)
         }))
     }
 
@@ -78,10 +96,10 @@ impl Work {
     fn between(
         store: &Store,
         place: Place,
+        mut history: Vec<Change>,
         head: Option<Content>,
         present: Option<Content>,
     ) -> Result<Self> {
-        let mut history = store.history(&place)?;
         // A command that wrote more than could be kept left only each file's stamp on record.
         if let Some(last) =
             history.last_mut().filter(|it| it.after.is_some_and(|id| id.kind == FileKind::Oversize))
@@ -90,12 +108,12 @@ impl Work {
             last.after = present.as_ref().map(Content::id);
         }
         let changes = since_version(&history, digest(&head));
-        // A blob does not say that it is a link or an executable, but the first change saw which.
-        let seen =
-            changes.first().and_then(|it| it.before).filter(|id| Some(id.digest) == digest(&head));
-        let head = head.map(|it| Content { kind: seen.map_or(it.kind, |id| id.kind), ..it });
-        let revisions = replay(store, changes, &head, &present)?;
+        let changes = match [&head, &present].into_iter().flatten().all(Content::is_text) {
+            true => changes,
+            false => last_writing(changes, digest(&present)),
+        };
         let candidates = store.hold_candidates_at(&place)?;
+        let revisions = replay(store, changes, &candidates, &head, &present)?;
         let mut work = Self { place, head, present, revisions, parts: Vec::new(), candidates };
         work.parts = work.parts_since(0);
         Ok(work)
@@ -123,9 +141,20 @@ impl Work {
         } else {
             digest(base) != digest(&self.present)
         };
-        match revisions.len().checked_sub(1) {
-            Some(last) if parts.is_empty() && differs => {
-                vec![Part { step: first + last, lines: 0..0, replaced: 0..0 }]
+        let kind = |content: &Option<Content>| content.as_ref().map(|it| it.kind);
+        // Some file systems make every file executable, so only a change on record counts.
+        let sets_mode = |revision: &Revision| {
+            let sides = revision.change.as_ref().and_then(|it| it.before.zip(it.after));
+            sides.is_some_and(|(old, new)| old.kind != new.kind)
+                && kind(base) != kind(&self.present)
+        };
+        let whole = match differs {
+            true => revisions.len().checked_sub(1),
+            false => revisions.iter().rposition(sets_mode),
+        };
+        match whole {
+            Some(step) if parts.is_empty() => {
+                vec![Part { step: first + step, lines: 0..0, replaced: 0..0 }]
             }
             _ => parts.into_iter().map(|part| Part { step: first + part.step, ..part }).collect(),
         }
@@ -142,10 +171,7 @@ impl Work {
 
     /// The stored hold that goes with a revision, if it has not been released.
     pub fn candidate_of(&self, revision: &Revision) -> Option<&HoldCandidate> {
-        let change = revision.change.as_ref()?;
-        let author_s = self.candidates.iter().filter(|it| it.author == change.conversation);
-        // The first that reaches as far as this change. Work that was put back may be past them all.
-        author_s.min_by_key(|it| (it.seq < change.seq, it.seq.0.abs_diff(change.seq.0)))
+        candidate_for(&self.candidates, revision.change.as_ref()?)
     }
 
     pub fn has_part_by(&self, author: SessionId) -> bool {
@@ -153,29 +179,29 @@ impl Work {
     }
 }
 
-/// Files as `revision` has them, links and executables told apart, so that they can be put back.
-pub fn committed(checkout: &Path, revision: &str, paths: &[&str]) -> Result<Vec<Option<Content>>> {
-    let mut contents = git::files_at(checkout, revision, paths)?;
-    for (paths, contents) in paths.chunks(PATHS_A_COMMAND).zip(contents.chunks_mut(PATHS_A_COMMAND))
-    {
-        if contents.iter().all(Option::is_none) {
-            continue;
-        }
-        let list = git::git(checkout, &["--literal-pathspecs", "ls-tree", "-z", revision, "--"]);
-        for entry in list.args(paths).fields()? {
-            let (kind, path) = match entry.split_once('\t') {
-                Some((mode, path)) if mode.starts_with("100755") => (FileKind::Executable, path),
-                Some((mode, path)) if mode.starts_with("120000") => (FileKind::Symlink, path),
-                _ => continue,
-            };
-            if let Some(content) =
-                paths.iter().position(|it| *it == path).and_then(|at| contents[at].as_mut())
-            {
-                content.kind = kind;
-            }
-        }
-    }
-    Ok(contents)
+/// The hold that goes with a change, of those in its file, if it has not been released.
+fn candidate_for<'a>(
+    candidates: &'a [HoldCandidate],
+    change: &Change,
+) -> Option<&'a HoldCandidate> {
+    let author_s = candidates.iter().filter(|it| it.author == change.conversation);
+    // The first that reaches as far as this change. Work that was put back may be past them all.
+    author_s.min_by_key(|it| (it.seq < change.seq, it.seq.0.abs_diff(change.seq.0)))
+}
+
+/// Who answers for a change: whoever was handed it, or else its author. Releasing a hold gives it to
+/// the operator, who does not become the author by that.
+pub(super) fn answerable_for(candidates: &[HoldCandidate], change: &Change) -> SessionId {
+    let owner = candidate_for(candidates, change).map(|hold| hold.owner);
+    owner.filter(|owner| !owner.is_operator()).unwrap_or(change.session)
+}
+
+/// Of a file that is not text only the change that wrote it counts, and the others could fill memory.
+fn last_writing(changes: &[Change], present: Option<Digest>) -> &[Change] {
+    let left_it = |change: &Change| digest_of(change.after) == present;
+    let wrote_it = |change: &Change| left_it(change) && change.certainty != Certainty::Restored;
+    let at = changes.iter().rposition(wrote_it).or_else(|| changes.iter().rposition(left_it));
+    at.or(changes.len().checked_sub(1)).map_or(&[], |at| &changes[at..=at])
 }
 
 /// The changes that can still show in a diff against `head`.
@@ -195,24 +221,27 @@ fn since_version(history: &[Change], head: Option<Digest>) -> &[Change] {
 fn replay(
     store: &Store,
     changes: &[Change],
+    candidates: &[HoldCandidate],
     head: &Option<Content>,
     present: &Option<Content>,
 ) -> Result<Vec<Revision>> {
     let (mut revisions, mut at) = (Vec::new(), digest(head));
     let now = present.as_ref().map(Content::id);
+    let unseen = |content| Revision { change: None, content, answerable: SessionId::OPERATOR };
     for change in changes {
         if digest_of(change.before) != at {
-            revisions.push(Revision { change: None, content: store.content(change.before)? });
+            revisions.push(unseen(store.content(change.before)?));
         }
         let content = match change.after == now {
             true => present.clone(),
             false => store.content(change.after)?,
         };
-        revisions.push(Revision { change: Some(change.clone()), content });
+        let answerable = answerable_for(candidates, change);
+        revisions.push(Revision { change: Some(change.clone()), content, answerable });
         at = digest_of(change.after);
     }
     if at != digest_of(now) {
-        revisions.push(Revision { change: None, content: present.clone() });
+        revisions.push(unseen(present.clone()));
     }
     Ok(revisions)
 }

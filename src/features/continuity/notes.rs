@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::core::claims::{tenure, zones};
 use crate::core::history::recovery;
 use crate::core::sessions::actor::Actor;
-use crate::model::change::{Certainty, Content, FileKind, Place};
+use crate::model::change::{Certainty, Content, Place};
 use crate::model::event::EventKind;
 use crate::model::gate::folder_and_name;
 use crate::model::ids::NoteId;
@@ -153,7 +153,7 @@ pub fn export(store: &Store, actor: &Actor, note: &Note, place: &Place) -> Resul
     let before = files::read(&place.on_disk())?;
     ensure!(before.as_ref().is_none_or(Content::is_text), "{} is not text", place.path);
     let title = format!("# {}\n\n", folder_and_name(&place.path).1.trim_end_matches(".md"));
-    let mut after = before.unwrap_or(Content { bytes: title.into(), kind: FileKind::Regular });
+    let mut after = before.unwrap_or(Content { bytes: title.into(), ..Content::default() });
     let text = String::from_utf8_lossy(&after.bytes);
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { ending };

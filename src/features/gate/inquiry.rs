@@ -140,7 +140,7 @@ impl Inquiry<'_> {
     }
 
     fn hand_in(&self, revision: &Revision) -> Hand {
-        match revision.change.as_ref().map(|change| (change.certainty, change.session)) {
+        match revision.change.as_ref().map(|change| (change.certainty, revision.author())) {
             Some((Certainty::Restored, _)) => Hand::Restorer,
             Some((Certainty::Certain, author)) if author == self.session => Hand::Own,
             _ => Hand::Other,

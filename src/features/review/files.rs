@@ -9,12 +9,12 @@ use color_eyre::eyre::eyre;
 use super::hunks::{self, LineKind, ReviewHunk};
 use super::pieces::Pieces;
 use crate::core::history::calls;
-use crate::core::history::work::{self, Work};
+use crate::core::history::work::Work;
 use crate::model::change::Content;
 use crate::model::ids::SessionId;
 use crate::os::files;
 use crate::repo::git::git;
-use crate::repo::{Repo, status};
+use crate::repo::{Repo, committed, status};
 use crate::store::Store;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -113,7 +113,8 @@ impl Review {
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let holder = store.lane_holder(lane)?;
         let mut changed = Vec::new();
-        for (path, old) in paths.iter().zip(work::committed(lane, &fork, &paths)?) {
+        for (path, old) in paths.iter().zip(committed::files(lane, &fork, &paths)?) {
+            let old = old?;
             let new = files::read(&lane.join(path))?;
             let mut hunks = hunks::between(&old, &new);
             for hunk in &mut hunks {

@@ -224,7 +224,13 @@ impl Pieces {
         }
         lines.extend(between(&done, head.len(), present.len()));
         let bytes = diff::join(&lines);
-        (self.work.head.is_some() || !bytes.is_empty()).then_some(Content { bytes, kind })
+        let permissions =
+            self.work.present.as_ref().filter(|it| it.kind == kind).and_then(|it| it.permissions);
+        (self.work.head.is_some() || !bytes.is_empty()).then_some(Content {
+            bytes,
+            kind,
+            permissions,
+        })
     }
 
     /// Collects the uppermost lines under `stroke` that belong.
