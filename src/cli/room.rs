@@ -14,13 +14,13 @@ use super::setup;
 use crate::app;
 use crate::demo::{self, Audience, Sandbox};
 use crate::service::caller;
-use crate::service::project::repo_around;
+use crate::service::project::project_around;
 use crate::setup::Machine;
 
 const BEAT: Duration = Duration::from_millis(500);
 
 pub fn open(console: Console) -> Result<()> {
-    let repo = repo_around(&here()?)?;
+    let repo = project_around(&here()?)?;
     let machine = Machine::current()?;
     let next = if repo.is_managed() {
         "`signalbox status` prints the same as text"

@@ -58,7 +58,7 @@ pub fn examine(site: Site<'_>, depth: Depth) -> Vec<Finding> {
         site,
         depth,
         loaded: config::load(&site.repo.main),
-        store: Store::open(&site.repo.state_dir()),
+        store: Store::open(site.repo),
         wired: hook_files.filter(|(_, files)| !files.is_empty()).collect(),
     };
     let run = |(id, _, check): &(&str, Depth, Checkup)| {

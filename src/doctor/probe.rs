@@ -52,7 +52,7 @@ fn expect_refusal(exam: &Exam<'_>, profile: &Profile, command: &str) -> Result<(
         reason: "the doctor's probe".to_owned(),
         term: DEFAULT_TERM,
     };
-    Store::open(&repo.state_dir())?.write(|tx| tx.add_zone(SessionId::OPERATOR.head(), &zone))?;
+    Store::open(&repo)?.write(|tx| tx.add_zone(SessionId::OPERATOR.head(), &zone))?;
     let shell = Program::shell(command, exam.loaded.config.doctor.timeout);
     let mut hook = start(as_from_desktop(shell, &repo).env("HOME", &repo.main))?;
     hook.say(&probe::payload(profile.runtime, &repo.main, CLAIMED));

@@ -23,7 +23,7 @@ fn make(site: Site<'_>, repair: &Repair) -> Result<String> {
     let state_dir = site.repo.state_dir();
     match repair {
         Repair::SalvageStore => {
-            let Salvaged { set_aside, rows } = salvage(&state_dir)?;
+            let Salvaged { set_aside, rows } = salvage(site.repo)?;
             let (folder, rows) = (site.name_of(&set_aside), count(rows, "row"));
             Ok(format!("Set the corrupt store aside in {folder}, and salvaged {rows}."))
         }

@@ -58,7 +58,7 @@ pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     const CHECK: &str = "mcp.required";
     let mut findings = Vec::new();
     for (name, line) in &exam.loaded.config.doctor.mcp_servers {
-        if Store::open(&exam.site.repo.state_dir())?.is_trusted(line)? {
+        if Store::open(exam.site.repo)?.is_trusted(line)? {
             let server =
                 Program::shell(line, exam.loaded.config.doctor.timeout).dir(&exam.site.repo.main);
             let fix = format!("Run `{}` to see why.", headline(line));

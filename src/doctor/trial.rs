@@ -16,7 +16,7 @@ pub fn throwaway_repository() -> Result<(TempDir, Repo)> {
     let root = paths::resolve(folder.path());
     git(&root, &["init", "-q", "--template="]).bytes()?;
     let repo = Repo { common_dir: root.join(".git"), main: root.clone(), here: root };
-    Store::open(&repo.state_dir())?;
+    Store::open(&repo)?;
     Ok((folder, repo))
 }
 

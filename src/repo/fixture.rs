@@ -7,8 +7,8 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::git::git;
+use super::git::seal::PREFIX;
 use super::repository::Repo;
-use super::seal::PREFIX;
 use super::worktree;
 use crate::model::lane::Checkout;
 use crate::os::paths;

@@ -9,8 +9,6 @@ pub mod landing;
 pub mod library;
 pub mod merge;
 mod repository;
-#[cfg(test)]
-mod seal;
 pub mod status;
 pub mod worktree;
 

@@ -1,11 +1,15 @@
-//! Finds a repository and its checkouts from git's own files, without running it.
+//! Finds a repository and its checkouts. Every hook does that, so it reads the files that git
+//! documents for the purpose, and runs git only for a HEAD that is in a reftable.
 
-use std::fs;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use color_eyre::eyre::eyre;
 
+use super::git::git;
 use crate::config;
 use crate::model::change::Place;
 use crate::model::ids::Digest;
@@ -18,6 +22,8 @@ use crate::os::{files, paths};
 ///
 /// It is among the lanes, since some test runners skip whatever is under `.git`. No lane has this name.
 pub(super) const SCRATCH: &str = ".signalbox-landing";
+/// Names the main checkout where the git directory is elsewhere, which git itself does not record.
+const MAIN_POINTER: &str = "signalbox/main-checkout";
 
 #[derive(Clone, Debug)]
 pub struct Repo {
@@ -35,19 +41,58 @@ impl Repo {
         Self::around(&paths::resolve(path))
     }
 
+    /// The nearest repository around `path` in which Signalbox is set up. It also guards the
+    /// submodules and other repositories inside it, each as one more checkout.
+    pub fn guarding(path: &Path) -> Option<Self> {
+        paths::resolve(path).ancestors().filter_map(Self::at).find(Self::is_managed)
+    }
+
     fn around(resolved: &Path) -> Option<Self> {
-        resolved.ancestors().find_map(|root| {
-            let dot_git = root.join(".git");
-            let common_dir = match fs::metadata(&dot_git).ok()?.is_dir() {
-                true => Some(dot_git).filter(|dir| dir.join("HEAD").exists())?,
-                false => {
-                    let git_dir = follow_pointer(&dot_git)?;
-                    follow_pointer(&git_dir.join("commondir")).unwrap_or(git_dir)
-                }
-            };
-            let main = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(root);
-            Some(Self { main: main.to_owned(), here: root.to_owned(), common_dir })
+        resolved.ancestors().find_map(Self::at)
+    }
+
+    /// The repository that has a checkout at `root`.
+    fn at(root: &Path) -> Option<Self> {
+        let git_dir = git_dir_of(root)?;
+        let shared = (git_dir != root.join(".git")).then(|| git_dir.join("commondir"));
+        let here = root.to_owned();
+        Some(match shared.as_deref().and_then(follow_pointer) {
+            Some(common_dir) => {
+                let main = main_checkout(&common_dir, root).unwrap_or_else(|| here.clone());
+                Self { common_dir, main, here }
+            }
+            None => Self { common_dir: git_dir, main: here.clone(), here },
         })
+    }
+
+    /// The folder that checkouts are named from: the main one, or else that around the git directory.
+    pub fn top(&self) -> PathBuf {
+        let around = self.common_dir.parent().filter(|_| !self.has_main_checkout());
+        around.unwrap_or(&self.main).to_owned()
+    }
+
+    fn has_main_checkout(&self) -> bool {
+        let dot_git = self.main.join(".git");
+        dot_git == self.common_dir || follow_pointer(&dot_git).as_ref() == Some(&self.common_dir)
+    }
+
+    /// The branch of the main checkout, if there is one that cannot be found from here.
+    pub(super) fn branch_of_lost_main(&self) -> Option<String> {
+        let is_lost = !self.has_main_checkout() && !is_bare(&self.common_dir);
+        is_lost.then(|| branch(&self.common_dir)).flatten()
+    }
+
+    /// Leaves word of where the main checkout is, if a lane could not tell otherwise.
+    pub fn remember_main(&self) -> io::Result<()> {
+        let is_plain = self.main.join(".git") == self.common_dir;
+        let pointer = self.common_dir.join(MAIN_POINTER);
+        if is_plain
+            || !self.has_main_checkout()
+            || follow_pointer(&pointer).as_ref() == Some(&self.main)
+        {
+            return Ok(());
+        }
+        files::replace(&pointer, self.main.as_os_str().as_bytes(), 0o600)
     }
 
     pub fn state_dir(&self) -> PathBuf {
@@ -55,7 +100,7 @@ impl Repo {
     }
 
     /// The state folder, made private to the user if it is new.
-    pub fn make_state_dir(&self) -> std::io::Result<PathBuf> {
+    pub fn make_state_dir(&self) -> io::Result<PathBuf> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(self.state_dir())?;
         Ok(self.state_dir())
     }
@@ -83,9 +128,33 @@ impl Repo {
     }
 
     pub fn place_of_resolved(&self, resolved: &Path) -> Option<Place> {
-        let found = Self::around(resolved).filter(|found| found.common_dir == self.common_dir)?;
-        let relative = resolved.strip_prefix(&found.here).ok()?;
-        (!relative.starts_with(".git")).then(|| Place::within(&found.here, relative))
+        let root = Self::around(resolved).filter(|found| self.guards(found))?.here;
+        let relative = resolved.strip_prefix(&root).ok()?;
+        (!relative.starts_with(".git")).then(|| Place::within(&root, relative))
+    }
+
+    /// Whether `found` is this repository, or one inside it that has no Signalbox of its own.
+    fn guards(&self, found: &Self) -> bool {
+        let outer = || Self::around(found.here.parent()?);
+        found.common_dir == self.common_dir
+            || !found.is_managed() && outer().is_some_and(|outer| self.guards(&outer))
+    }
+
+    /// The file as patterns name it: from this repository's own checkout, even in a submodule.
+    pub fn outermost(&self, place: &Place) -> Place {
+        if place.checkout == self.here || place.checkout == self.main {
+            return place.clone();
+        }
+        let mut around = place.checkout.ancestors().filter_map(Self::at);
+        let own = around.find(|found| found.common_dir == self.common_dir);
+        let widen = |own: Self| {
+            let inner = place.checkout.strip_prefix(&own.here).ok()?;
+            // A lane that is gone is not a folder of the checkout around it.
+            git_dir_of(&place.checkout)?;
+            let path: PathBuf = inner.join(&place.path).components().collect();
+            Some(Place::new(own.here, path.to_string_lossy()))
+        };
+        own.and_then(widen).unwrap_or_else(|| place.clone())
     }
 
     pub fn case(&self) -> Case {
@@ -100,41 +169,99 @@ impl Repo {
     pub fn checkouts(&self) -> Vec<Checkout> {
         let checkout = |root: PathBuf, git_dir: &Path| {
             let is_main = git_dir == self.common_dir;
-            let head = fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
             Checkout {
                 name: if is_main { "main".to_owned() } else { paths::file_name(git_dir) },
-                branch: head.trim().strip_prefix("ref: refs/heads/").map(str::to_owned),
+                branch: branch(git_dir),
                 gone: !root.join(".git").exists(),
                 is_main,
                 root,
             }
         };
-        let entries =
-            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let mut lanes: Vec<_> = entries
-            .filter_map(|entry| {
-                let root = follow_pointer(&entry.path().join("gitdir"))?.parent()?.to_owned();
-                (!root.ends_with(SCRATCH)).then(|| checkout(root, &entry.path()))
-            })
-            .collect();
+        let mut lanes: Vec<_> =
+            self.lanes().map(|(root, git_dir)| checkout(root, &git_dir)).collect();
         lanes.sort_by(|a, b| a.name.cmp(&b.name));
         if !lanes.iter().any(|lane| lane.root == self.main) {
             lanes.insert(0, checkout(self.main.clone(), &self.common_dir));
         }
         lanes
     }
+
+    pub fn lane_roots(&self) -> Vec<PathBuf> {
+        self.lanes().map(|(root, _)| root).collect()
+    }
+
+    /// Each linked worktree's root and git directory.
+    fn lanes(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let entries =
+            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        entries.filter_map(|entry| {
+            let root = follow_pointer(&entry.path().join("gitdir"))?.parent()?.to_owned();
+            // A copy of a repository still lists the original's lanes, which are not its to touch.
+            let is_foreign = Self::at(&root).is_some_and(|it| it.common_dir != self.common_dir);
+            (!is_foreign && !root.ends_with(SCRATCH)).then(|| (root, entry.path()))
+        })
+    }
+}
+
+/// The main checkout of the repository that has a lane at `lane`.
+fn main_checkout(common_dir: &Path, lane: &Path) -> Option<PathBuf> {
+    if common_dir.ends_with(".git") {
+        return common_dir.parent().map(PathBuf::from);
+    }
+    if is_bare(common_dir) {
+        return None;
+    }
+    let remembered = follow_pointer(&common_dir.join(MAIN_POINTER));
+    let of_submodule = core_setting(common_dir, "worktree").map(|path| common_dir.join(path));
+    let around = lane.ancestors().skip(1).map(PathBuf::from);
+    let mut candidates =
+        around.chain(remembered).chain(of_submodule.as_deref().map(paths::resolve));
+    candidates.find(|root| git_dir_of(root).as_deref() == Some(common_dir))
+}
+
+fn is_bare(git_dir: &Path) -> bool {
+    core_setting(git_dir, "bare").as_deref() == Some("true")
+}
+
+/// One of the settings that git writes about its own layout, and always in this form.
+fn core_setting(git_dir: &Path, key: &str) -> Option<String> {
+    let text = fs::read_to_string(git_dir.join("config")).ok()?;
+    let mut settings = text.lines().filter_map(|line| line.split_once('='));
+    settings.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim().to_owned())
+}
+
+fn git_dir_of(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    let is_folder = fs::metadata(&dot_git).ok()?.is_dir();
+    let git_dir = if is_folder { dot_git } else { follow_pointer(&dot_git)? };
+    // A lane of a repository that has moved still ends the checkout around it.
+    (!is_folder || git_dir.join("HEAD").exists()).then_some(git_dir)
+}
+
+/// `None` when HEAD is detached.
+fn branch(git_dir: &Path) -> Option<String> {
+    let head = match fs::read_to_string(git_dir.join("HEAD")).ok()?.trim().strip_prefix("ref: ")? {
+        // With a reftable, the file is only there for older tools to find.
+        "refs/heads/.invalid" => {
+            git(git_dir, &["--git-dir=.", "symbolic-ref", "HEAD"]).text().ok()?
+        }
+        name => name.to_owned(),
+    };
+    head.strip_prefix("refs/heads/").map(str::to_owned)
 }
 
 /// Changes when a checkout's HEAD moves or its index is written.
 pub fn head_stamps(checkout: &Path) -> [Option<Digest>; 3] {
     let dot_git = checkout.join(".git");
     let git_dir = follow_pointer(&dot_git).unwrap_or(dot_git);
-    ["HEAD", "logs/HEAD", "index"].map(|name| files::stamp(&git_dir.join(name)))
+    let stamp = |name| files::stamp(&git_dir.join(name));
+    [stamp("HEAD"), stamp("logs/HEAD").or_else(|| stamp("reftable/tables.list")), stamp("index")]
 }
 
 /// Reads one of git's one-line files that name another path.
 pub(super) fn follow_pointer(file: &Path) -> Option<PathBuf> {
-    let text = fs::read_to_string(file).ok()?;
-    let target = text.strip_prefix("gitdir: ").unwrap_or(&text).trim_end_matches(['\r', '\n']);
-    Some(paths::resolve(&file.parent()?.join(target)))
+    let bytes = fs::read(file).ok()?;
+    let target = bytes.strip_prefix(b"gitdir: ").unwrap_or(&bytes);
+    let line = target.split(|byte| b"\r\n".contains(byte)).next()?;
+    Some(paths::resolve(&file.parent()?.join(OsStr::from_bytes(line))))
 }

@@ -33,7 +33,7 @@ pub fn hang_up(project: &Project, connection: &str) -> Result<()> {
 
 /// Refuses an agent's `command`. With no store to say who is calling, the environment decides.
 pub fn require_operator(repo: &Repo, arguments: &[String], command: &str) -> Result<()> {
-    let store = repo.is_managed().then(|| Store::open(&repo.state_dir()).ok()).flatten();
+    let store = repo.is_managed().then(|| Store::open(repo).ok()).flatten();
     let actor = store.and_then(|store| caller::of_command(&store, arguments).ok());
     let is_agent =
         actor.map_or_else(caller::is_in_agent_s_shell, |actor| !actor.id().is_operator());

@@ -12,14 +12,13 @@ use crate::store::{self, Store};
 pub fn run(repo: &Repo, arguments: &[String], options: &GateOptions<'_>) -> Result<GateReport> {
     let config::Loaded { config, error, .. } = config::load(&repo.main);
     let mut warnings = Vec::from_iter(error.map(|error| format!("{error}; the default applies")));
-    let store =
-        match repo.state_dir().join(store::FILE).exists().then(|| Store::open(&repo.state_dir())) {
-            Some(Err(error)) => {
-                warnings.push(format!("approvals and zones were not read: {error}"));
-                None
-            }
-            opened => opened.transpose()?,
-        };
+    let store = match repo.state_dir().join(store::FILE).exists().then(|| Store::open(repo)) {
+        Some(Err(error)) => {
+            warnings.push(format!("approvals and zones were not read: {error}"));
+            None
+        }
+        opened => opened.transpose()?,
+    };
     let actor = store.as_ref().and_then(|store| caller::of_command(store, arguments).ok());
     let known = store.as_ref().map(|store| Known { store, actor: actor.as_ref() });
     let mut report = report::run(repo, &config, known, options)?;

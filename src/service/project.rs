@@ -19,14 +19,16 @@ pub struct Project {
 
 impl Project {
     pub fn open(repo: Repo) -> Result<Self> {
-        let store = Store::open(&repo.state_dir())?;
+        let store = Store::open(&repo)?;
+        // A read-only sandbox cannot, and the next call from outside it will.
+        repo.remember_main().ok();
         let config::Loaded { config, error: config_error, .. } = config::load(&repo.main);
         Ok(Self { repo, store, config, config_error })
     }
 
     /// The project around `dir`, if Signalbox has been set up there.
     pub fn find(dir: &Path) -> Result<Self> {
-        let repo = repo_around(dir)?;
+        let repo = project_around(dir)?;
         if !repo.is_managed() {
             bail!("Signalbox is not set up in {}; run `signalbox init`", repo.main.display());
         }
@@ -34,6 +36,12 @@ impl Project {
     }
 }
 
+/// The repository that guards `dir`, or failing that the one that it is in.
+pub fn project_around(dir: &Path) -> Result<Repo> {
+    Repo::guarding(dir).map_or_else(|| repo_around(dir), Ok)
+}
+
+/// The nearest repository, even if it is a submodule of one that guards it.
 pub fn repo_around(dir: &Path) -> Result<Repo> {
     Repo::discover(dir).ok_or_else(|| eyre!("{} is not in a git repository", dir.display()))
 }

@@ -71,8 +71,8 @@ pub fn also_hearing(
 /// The repositories around these paths in which Signalbox is set up, each once.
 pub fn managed(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Repo> {
     let mut repos: Vec<Repo> = Vec::new();
-    for repo in paths.into_iter().filter_map(|path| Repo::discover(&path)) {
-        if repos.iter().all(|known| known.common_dir != repo.common_dir) && repo.is_managed() {
+    for repo in paths.into_iter().filter_map(|path| Repo::guarding(&path)) {
+        if repos.iter().all(|known| known.common_dir != repo.common_dir) {
             repos.push(repo);
         }
     }

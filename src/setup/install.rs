@@ -71,7 +71,7 @@ pub fn init(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> {
         advice.push(format!("This repository is on {volume}, where the store can be corrupted. Move it to a local disk."));
     }
     if !options.dry_run {
-        Store::open(&site.repo.state_dir()).wrap_err("cannot create the store")?;
+        Store::open(site.repo).wrap_err("cannot create the store")?;
     }
     let files = FilePlan::new(site.repo, Direction::Add, pieces).run(options.dry_run)?;
     let is_chained =

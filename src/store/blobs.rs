@@ -1,10 +1,12 @@
-//! File content, stored once and compressed.
+//! File content, stored once and compressed. Large content is cut into chunks at points that its
+//! bytes decide, so that two versions of a file share all but the chunks that differ.
 //!
 //! Compressing and bulk writing would keep every hook waiting, so content is made ready in a
 //! [`Bundle`] before the transaction that refers to it.
 
 use std::fs::File;
 
+use fastcdc::v2020::FastCDC;
 use rusqlite::params;
 
 use super::error::Result;
@@ -15,15 +17,25 @@ use crate::os::{files, slow};
 
 /// With more than this waiting, a bundle writes it ahead in a transaction of its own.
 const CARRIED_LIMIT: usize = 1 << 20;
+const SMALLEST_CHUNK: usize = 8 << 10;
+const USUAL_CHUNK: usize = 32 << 10;
+/// Content up to this size is stored in one piece, so a chunk never has chunks.
+const LARGEST_CHUNK: usize = 128 << 10;
 const LOCK_FILE: &str = "blobs.lock";
 
 /// Content on its way into the store. [`Tx::keep`] finishes the job.
 #[derive(Default)]
 pub struct Bundle {
-    unwritten: Vec<(Digest, Vec<u8>)>,
+    unwritten: Vec<(Digest, Blob)>,
     unwritten_bytes: usize,
     /// Keeps pruning away from content that is stored, but that no row refers to yet.
     lock: Option<File>,
+}
+
+enum Blob {
+    Compressed(Vec<u8>),
+    /// The digests of its chunks, end to end.
+    Chunked(Vec<u8>),
 }
 
 impl Bundle {
@@ -34,26 +46,56 @@ impl Bundle {
             self.lock.insert(files::lock_file(&store.dir.join(LOCK_FILE))?).lock_shared()?;
         }
         let id = content.id();
-        if store.value::<bool>("SELECT 1 FROM blobs WHERE digest = ?", [id.digest])?.is_none() {
-            let data = lz4_flex::compress_prepend_size(&content.bytes);
-            self.unwritten_bytes += data.len();
-            self.unwritten.push((id.digest, data));
+        if store.has_whole(id.digest)? {
+            return Ok(Some(id));
         }
+        if content.bytes.len() <= LARGEST_CHUNK {
+            self.compress(store, id.digest, &content.bytes)?;
+        } else {
+            let chunks = self.add_chunks(store, &content.bytes)?;
+            self.unwritten.push((id.digest, Blob::Chunked(chunks)));
+        }
+        Ok(Some(id))
+    }
+
+    fn add_chunks(&mut self, store: &Store, bytes: &[u8]) -> Result<Vec<u8>> {
+        let mut digests = Vec::new();
+        for chunk in FastCDC::new(bytes, SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
+            let chunk = &bytes[chunk.offset..][..chunk.length];
+            let digest = Digest::of(chunk);
+            if !store.has_whole(digest)? {
+                self.compress(store, digest, chunk)?;
+            }
+            digests.extend(digest.0);
+        }
+        Ok(digests)
+    }
+
+    fn compress(&mut self, store: &Store, digest: Digest, bytes: &[u8]) -> Result<()> {
+        let data = lz4_flex::compress_prepend_size(bytes);
+        self.unwritten_bytes += data.len();
+        self.unwritten.push((digest, Blob::Compressed(data)));
         if self.unwritten_bytes > CARRIED_LIMIT {
             store.write(|tx| tx.keep(self))?;
             self.unwritten.clear();
             self.unwritten_bytes = 0;
         }
-        Ok(Some(id))
+        Ok(())
     }
 }
 
 impl Tx<'_> {
     /// Call it before writing any row that names one of the bundle's versions.
     pub fn keep(&self, bundle: &Bundle) -> Result<()> {
-        bundle.unwritten.iter().try_for_each(|(digest, data)| {
-            self.run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", params![digest, data]).map(drop)
-        })
+        for (digest, blob) in &bundle.unwritten {
+            let (data, chunks) = match blob {
+                Blob::Compressed(data) => (Some(data), None),
+                Blob::Chunked(chunks) => (None, Some(chunks)),
+            };
+            let sql = "INSERT OR IGNORE INTO blobs (digest, data, chunks) VALUES (?, ?, ?)";
+            self.run(sql, params![digest, data, chunks])?;
+        }
+        Ok(())
     }
 }
 
@@ -61,12 +103,45 @@ impl Store {
     pub fn content(&self, version: Version) -> Result<Option<Content>> {
         let Some(BlobId { digest, kind, permissions }) = version else { return Ok(None) };
         slow::announce("decompressing");
+        let bytes = match self.decompress(digest)? {
+            Some(bytes) => Some(bytes),
+            None => self.join_chunks(digest)?,
+        };
+        let missing = || std::io::Error::other(format!("content {} is missing", digest.hex()));
+        Ok(Some(Content { bytes: bytes.ok_or_else(missing)?, kind, permissions }))
+    }
+
+    fn decompress(&self, digest: Digest) -> Result<Option<Vec<u8>>> {
         let data: Option<Vec<u8>> =
             self.value("SELECT data FROM blobs WHERE digest = ?", [digest])?;
-        let bytes = data
-            .and_then(|data| lz4_flex::decompress_size_prepended(&data).ok())
-            .ok_or_else(|| std::io::Error::other(format!("content {} is missing", digest.hex())))?;
-        Ok(Some(Content { bytes, kind, permissions }))
+        Ok(data.and_then(|data| lz4_flex::decompress_size_prepended(&data).ok()))
+    }
+
+    fn join_chunks(&self, digest: Digest) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        for chunk in self.chunks_of(digest)?.unwrap_or_default() {
+            bytes.extend(self.decompress(chunk)?.unwrap_or_default());
+        }
+        Ok((!bytes.is_empty() && Digest::of(&bytes) == digest).then_some(bytes))
+    }
+
+    /// Empty for content that is in one piece, and `None` for content that is not stored.
+    pub(super) fn chunks_of(&self, digest: Digest) -> Result<Option<Vec<Digest>>> {
+        // Reaching a column that comes after `data` would read through all of that.
+        let sql = "SELECT iif(typeof(data) = 'null', chunks, x'') FROM blobs WHERE digest = ?";
+        let list: Option<Vec<u8>> = self.value(sql, [digest])?;
+        Ok(list.map(|list| list.as_chunks().0.iter().copied().map(Digest).collect()))
+    }
+
+    /// Pruning drops unused blobs in any order, so a list of chunks can outlast some of them.
+    pub(super) fn has_whole(&self, digest: Digest) -> Result<bool> {
+        let Some(chunks) = self.chunks_of(digest)? else { return Ok(false) };
+        for chunk in chunks {
+            if self.chunks_of(chunk)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The right to drop unused content. `None` while any bundle is on its way.

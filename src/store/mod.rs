@@ -22,6 +22,7 @@ mod open;
 mod patience;
 mod prompts;
 mod prune;
+mod relocate;
 mod requests;
 mod runs;
 pub mod salvage;
@@ -32,6 +33,7 @@ mod snapshots;
 mod sql;
 pub mod team;
 mod team_notes;
+mod top;
 mod turns;
 mod zones;
 

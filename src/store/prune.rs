@@ -103,7 +103,13 @@ impl Store {
         let baselines: Vec<Json<Baseline>> = self.column("SELECT baseline FROM baselines", [])?;
         let watched =
             baselines.into_iter().flat_map(|json| json.0.files.into_values().map(|file| file.1));
-        Ok(pairs.into_iter().flatten().chain(watched).flatten().map(|id| id.digest).collect())
+        let versions: HashSet<_> =
+            pairs.into_iter().flatten().chain(watched).flatten().map(|id| id.digest).collect();
+        let mut used = versions.clone();
+        for digest in versions {
+            used.extend(self.chunks_of(digest)?.unwrap_or_default());
+        }
+        Ok(used)
     }
 
     /// Their rows stay, since old work may still name them; only their files in the map go.

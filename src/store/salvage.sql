@@ -1,6 +1,10 @@
 -- Drops salvaged rows that point at something which was lost.
 DELETE FROM conversations WHERE session NOT IN (SELECT id FROM sessions);
 DELETE FROM sessions WHERE id NOT IN (SELECT id FROM conversations);
+-- What was kept is worth having back, even with no word of who made it.
+UPDATE snapshots SET conversation = 0 WHERE conversation NOT IN (SELECT id FROM conversations);
+UPDATE changes SET conversation = 0, certainty = 'uncertain'
+WHERE conversation NOT IN (SELECT id FROM conversations);
 DELETE FROM open_calls;
 DELETE FROM reservations;
 DELETE FROM baselines;

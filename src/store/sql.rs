@@ -5,13 +5,15 @@ use std::ffi::OsStr;
 use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::Result;
+use super::top::Top;
 use crate::model::change::{BlobId, Certainty, FileKind, Place};
 use crate::model::event::EventKind;
 use crate::model::ids::{
@@ -32,6 +34,7 @@ use crate::sentinel::rules;
 pub struct Store {
     pub(super) connection: Connection,
     pub(super) dir: PathBuf,
+    pub(super) top: Arc<Top>,
 }
 
 /// An open transaction, which holds the write lock. It reads as the store does.
@@ -70,7 +73,7 @@ record!(Place, |row| { path; checkout: path(row, "checkout")? });
 
 impl Tx<'_> {
     pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+        Ok(self.prepare(sql)?.execute(params)?)
     }
 
     /// Returns the new row's id.
@@ -86,7 +89,7 @@ impl Store {
     }
 
     pub(super) fn one<T: Record>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_row(params, T::read).optional()?)
+        Ok(self.prepare(sql)?.query_row(params, T::read).optional()?)
     }
 
     pub(super) fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
@@ -95,7 +98,7 @@ impl Store {
 
     /// The first column of the first row; `None` for no row and for NULL.
     pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut statement = self.prepare(sql)?;
         Ok(statement.query_row(params, |row| row.get(0)).optional()?.flatten())
     }
 
@@ -105,14 +108,36 @@ impl Store {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut statement = self.prepare(sql)?;
         Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Each table and column with one of these names, so that no list of tables can fall behind.
+    pub(super) fn columns_named(&self, names: &[&str]) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
+                   WHERE t.type = 'table' AND c.name IN (SELECT value FROM json_each(?))";
+        self.rows(sql, [Json(names)], |row| row.try_into())
+    }
+
+    fn prepare(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>> {
+        self.top.enter();
+        self.connection.prepare_cached(sql)
     }
 }
 
-/// Paths are stored as their bytes, which need not be UTF-8.
-pub(super) fn bytes(path: &Path) -> &[u8] {
-    path.as_os_str().as_bytes()
+/// A checkout's root, to be stored as its path from the [`Top`].
+#[derive(Clone, Copy)]
+pub(super) struct Root<'a>(&'a Path);
+
+impl ToSql for Root<'_> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let short = Top::of_query(|top| top.shorten(self.0));
+        Ok(raw_bytes(short.as_deref().unwrap_or(self.0)).to_vec().into())
+    }
+}
+
+pub(super) fn bytes(root: &Path) -> Root<'_> {
+    Root(root)
 }
 
 pub(super) fn path(row: &Row<'_>, column: &str) -> rusqlite::Result<PathBuf> {
@@ -120,6 +145,16 @@ pub(super) fn path(row: &Row<'_>, column: &str) -> rusqlite::Result<PathBuf> {
 }
 
 pub(super) fn optional_path(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<PathBuf>> {
+    let expand = |stored: PathBuf| Top::of_query(|top| top.expand(&stored)).unwrap_or(stored);
+    Ok(raw_path(row, column)?.map(expand))
+}
+
+/// Paths are stored as their bytes, which need not be UTF-8.
+pub(super) fn raw_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+pub(super) fn raw_path(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<PathBuf>> {
     Ok(row.get_ref(column)?.as_bytes_or_null()?.map(|bytes| OsStr::from_bytes(bytes).into()))
 }
 
@@ -131,20 +166,22 @@ pub(super) fn new_uid() -> String {
     uuid::Uuid::new_v4().to_string()
 }
 
-/// A value kept as JSON text.
+/// A value kept as JSON text, in which paths lead from the [`Top`] too.
 pub(super) struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+        let text = serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        Ok(Top::of_query(|top| top.shorten_json(&text).into_owned()).unwrap_or(text).into())
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         let text = value.as_str_or_null()?.unwrap_or("null");
-        serde_json::from_str(text).map(Self).map_err(FromSqlError::other)
+        let text = Top::of_query(|top| top.expand_json(text)).unwrap_or(text.into());
+        serde_json::from_str(&text).map(Self).map_err(FromSqlError::other)
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Refusal {
     Uncommitted(Vec<String>),
     #[error("uncommitted work in {checkout} is in the way: {}", listed(.paths))]
     InTheWay { checkout: String, paths: Vec<String> },
+    #[error("the checkout that is on `{0}` cannot be found from here; land the lane from there")]
+    MainNotFound(String),
     #[error("it conflicts with the base branch in {}; merge the base into it", listed(.0))]
     Conflict(Vec<String>),
     #[error("the merged result failed its checks: {0}")]
@@ -126,14 +128,23 @@ impl<'a> Turn<'a> {
 
 /// Finds what would stop `lane` itself from landing, short of running any check.
 pub fn rehearse(repo: &Repo, lane: &Checkout, base: &str) -> Result<()> {
-    candidate(repo, &lane.name, &finished_work(lane)?, base).map(drop)
+    merged_tree(repo, [&base_tip(repo, base)?, &finished_work(lane)?]).map(drop)
 }
 
 fn candidate(repo: &Repo, lane: &str, tip: &str, base: &str) -> Result<Candidate> {
-    let base_commit =
-        worktree::branch_tip(repo, base)?.ok_or_else(|| Refusal::Unborn(base.to_owned()))?;
-    let commit = merge(repo, [&base_commit, tip], &format!("Merge lane {lane} into {base}"))?;
+    let base_commit = base_tip(repo, base)?;
+    let parents = [base_commit.as_str(), tip];
+    let commit = match merged_tree(repo, parents)? {
+        Some(tree) => {
+            commit_merge(repo, parents, &tree, &format!("Merge lane {lane} into {base}"))?
+        }
+        None => tip.to_owned(),
+    };
     Ok(Candidate { root: worktree::folder(repo)?.join(SCRATCH), base_commit, commit })
+}
+
+fn base_tip(repo: &Repo, base: &str) -> Result<String> {
+    Ok(worktree::branch_tip(repo, base)?.ok_or_else(|| Refusal::Unborn(base.to_owned()))?)
 }
 
 /// The lane's commit, if that is all of its work.
@@ -153,13 +164,13 @@ fn ensure_at_rest(checkout: &Checkout) -> Result<()> {
     Err(Refusal::InProgress { checkout: checkout.name.clone(), operation }.into())
 }
 
-/// A commit that has both. The base is its first parent, so the base's own history stays a line.
-fn merge(repo: &Repo, commits @ [base, lane]: [&str; 2], message: &str) -> Result<String> {
+/// `None` if the lane already has all of the base.
+fn merged_tree(repo: &Repo, commits @ [base, lane]: [&str; 2]) -> Result<Option<String>> {
     let workshop = Workshop::lasting(repo, &repo.state_dir().join("landing"))?;
     match workshop.fork_point(commits)? {
         None => return Err(Refusal::Unrelated.into()),
         Some(fork) if fork == lane => return Err(Refusal::NothingToLand.into()),
-        Some(fork) if fork == base => return Ok(lane.to_owned()),
+        Some(fork) if fork == base => return Ok(None),
         Some(_) => {}
     }
     let merge = workshop.merge(commits)?;
@@ -167,12 +178,24 @@ fn merge(repo: &Repo, commits @ [base, lane]: [&str; 2], message: &str) -> Resul
         let paths = merge.unmerged.into_iter().map(|file| file.path).collect();
         return Err(Refusal::Conflict(paths).into());
     }
-    Ok(git(&repo.main, &["commit-tree", "-p", base, "-p", lane, "-m", message, &merge.tree])
-        .text()?)
+    Ok(Some(merge.tree))
+}
+
+/// The base is its first parent, so the base's own history stays a line.
+fn commit_merge(repo: &Repo, [base, lane]: [&str; 2], tree: &str, message: &str) -> Result<String> {
+    // Unlike `git merge`, `commit-tree` does not read this setting.
+    let signs = git(&repo.main, &["config", "--type=bool", "--default=false", "commit.gpgSign"]);
+    let sign = (signs.text()? == "true").then_some("--gpg-sign");
+    let commit = git(&repo.main, &["commit-tree", "-p", base, "-p", lane, "-m", message]);
+    Ok(commit.args(sign).args([tree]).text()?)
 }
 
 /// The checkout that has `base` checked out, if any, provided that it can take the candidate.
 fn clear_base_checkout(repo: &Repo, base: &str, candidate: &Candidate) -> Result<Option<Checkout>> {
+    // Moving the branch alone would leave that checkout with the lane's work staged in reverse.
+    if repo.branch_of_lost_main().as_deref() == Some(base) {
+        return Err(Refusal::MainNotFound(base.to_owned()).into());
+    }
     let has_base = |checkout: &Checkout| {
         let branch = checkout.branch.clone().or_else(|| worktree::rebased_branch(&checkout.root));
         branch.as_deref() == Some(base) && worktree::has_files(checkout)

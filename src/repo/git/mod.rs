@@ -1,5 +1,8 @@
 //! Runs git without ever taking a lock that an agent's git might need.
 
+#[cfg(test)]
+pub(super) mod seal;
+
 use std::ffi::OsStr;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
@@ -35,7 +38,7 @@ pub struct Git {
 pub fn git(dir: &Path, args: &[&str]) -> Git {
     let program = Program::new("git", TIME_LIMIT).output_limit(OUTPUT_LIMIT);
     #[cfg(test)]
-    let program = super::seal::seal(program, dir);
+    let program = seal::seal(program, dir);
     let program = program
         .args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-C"])
         .args([dir])
