@@ -4,6 +4,7 @@ pub mod gate;
 pub mod lanes;
 mod layout;
 pub mod notes;
+pub mod review;
 pub mod runs;
 pub mod status;
 pub mod team;

@@ -12,6 +12,7 @@ mod look;
 mod mail;
 mod notes;
 mod recovery;
+mod review;
 mod room;
 mod runs;
 mod setup;
@@ -99,6 +100,12 @@ enum TopCommand {
     Trust(control::TrustArgs),
     /// Show who made each uncommitted hunk
     Blame(recovery::BlameArgs),
+    /// Print one session's uncommitted changes, as a patch on HEAD
+    Diff(review::DiffArgs),
+    /// Commit one session's changes, and nobody else's
+    Commit(review::CommitArgs),
+    /// Send a comment on a line to whoever wrote it
+    Comment(review::CommentArgs),
     /// Take back one session's uncommitted changes, and leave everyone else's
     Undo(recovery::UndoArgs),
     /// List the versions that can be restored
@@ -169,6 +176,9 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::On => control::on(console),
         TopCommand::Trust(trust) => trust.run(console),
         TopCommand::Blame(blame) => blame.run(console),
+        TopCommand::Diff(diff) => diff.run(console),
+        TopCommand::Commit(commit) => commit.run(console),
+        TopCommand::Comment(comment) => comment.run(console),
         TopCommand::Undo(undo) => undo.run(console),
         TopCommand::Snapshots(snapshots) => snapshots.run(console),
         TopCommand::Restore(restore) => restore.run(console),

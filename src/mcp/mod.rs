@@ -2,6 +2,7 @@
 
 mod answer;
 mod arguments;
+mod commit;
 mod continuity;
 mod impacts;
 mod intent;

@@ -99,6 +99,7 @@ pub static TOOLS: &[McpTool] = &[
         },
     },
     super::intent::INTENT,
+    super::commit::COMMIT,
     McpTool {
         name: "send",
         description: "Send a message to another agent or to the human operator.",

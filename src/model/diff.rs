@@ -130,6 +130,34 @@ pub fn follow(lines: &Lines, hunks: &[Hunk]) -> Option<Lines> {
     Some(start..start + lines.len())
 }
 
+/// `onto` with the changes from `base` to `changed`. Where it has changed the same lines it stays as
+/// it is, unless the change only adds to what it did.
+pub fn carry(base: &[u8], changed: &[u8], onto: &[u8]) -> Vec<u8> {
+    let [base, changed, onto] = [base, changed, onto].map(split);
+    let theirs = hunks(&base, &onto);
+    let mut lines = onto.clone();
+    for Hunk { old, new } in hunks(&base, &changed).into_iter().rev() {
+        let written = &changed[new];
+        let touches = |it: &&Hunk| it.old.start <= old.end && old.start <= it.old.end;
+        let is_held = |it: &&Hunk| {
+            let is_within = old.start <= it.old.start && it.old.end <= old.end;
+            let has_its_lines = onto[it.new.clone()].iter().all(|line| written.contains(line));
+            is_within && has_its_lines
+        };
+        let (held, rest): (Vec<_>, Vec<_>) = theirs.iter().filter(touches).partition(is_held);
+        if rest.iter().any(|it| overlap(&it.old, &old) || it.old == old) {
+            continue;
+        }
+        let is_above = |it: &&Hunk| it.old.end <= old.start && !held.contains(it);
+        let above = theirs.iter().rfind(is_above);
+        let start = above.map_or(old.start, |it| it.new.end + old.start - it.old.end);
+        let gained: usize = held.iter().map(|it| it.new.len()).sum();
+        let lost: usize = held.iter().map(|it| it.old.len()).sum();
+        lines.splice(start..start + old.len() + gained - lost, written.iter().copied());
+    }
+    join(&lines)
+}
+
 /// `12` or `12-15`, counted from one.
 pub fn label(lines: &Lines) -> String {
     match lines.len() {

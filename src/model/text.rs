@@ -76,6 +76,15 @@ pub fn quoted(text: &str) -> String {
     printable(text).lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
 }
 
+/// The end of a program's output, where it sums up, with a word on what is left out.
+pub fn last_lines(text: &str, most: usize) -> String {
+    let lines: Vec<_> = text.lines().map(|line| cut(line, 4 * LINE_LIMIT)).collect();
+    match lines.len().saturating_sub(most) {
+        0 => lines.join("\n"),
+        earlier => format!("({} before)\n{}", count(earlier, "line"), lines[earlier..].join("\n")),
+    }
+}
+
 /// `a, b and 3 more`.
 pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();

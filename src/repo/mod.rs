@@ -1,6 +1,7 @@
 //! Git and the file system. GateFinding a repository spawns nothing; [`git`] is what does.
 
 pub mod changeset;
+pub mod commit;
 pub mod committed;
 #[cfg(test)]
 pub mod fixture;

@@ -45,6 +45,18 @@ pub enum Refusal {
         quote::path(.path)
     )]
     BuiltOn { path: String, author: String },
+    #[error("Nothing was committed: {0}")]
+    NotCommitted(NotCommitted),
+    /// `author` has ended, or is `None` for the sender. `others` could read the comment.
+    #[error(
+        "Nothing was sent: {}. {}",
+        .author.as_ref().map_or("you are that reader yourself".to_owned(), |it| format!("{it} has ended")),
+        match .others.is_empty() {
+            true => "No other session is here to take it.".to_owned(),
+            false => format!("Add `--to S` to send it to another: {}", some_of(.others, 5)),
+        }
+    )]
+    NoReader { author: Option<String>, others: Vec<String> },
     #[error("The lane {0} is in the landing queue.")]
     LaneQueued(String),
     #[error("the lane {0} has been removed")]
@@ -66,6 +78,40 @@ pub enum Refusal {
     RunNotTaken(RunId),
     #[error("You have run {0} going. Finish it or hand it off first: `signalbox run show {0}`")]
     RunGoing(RunId),
+}
+
+/// Why `signalbox commit` left everything as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum NotCommitted {
+    #[error("{0} has no uncommitted changes there. `signalbox blame` shows who has.")]
+    NoWork(String),
+    #[error("git finds no difference between those changes and HEAD.")]
+    NoChange,
+    #[error(
+        "a {0} is in progress in this checkout. Whoever began it has to finish or abort it first."
+    )]
+    Paused(&'static str),
+    #[error(
+        "the changes to {} rest on uncommitted lines by {author}, which have to be committed first. \
+         Ask with `signalbox send {author} \"...\"`, or commit the other files by name.",
+        quote::path(.path)
+    )]
+    RestsOn { path: String, author: String },
+    #[error("git or one of its hooks failed. Mend that in the work tree, and commit again.\n{}", quoted(.0))]
+    Rejected(String),
+    #[error(
+        "a git hook changed {}, beyond formatting what was to be committed. \
+         If that change is wanted, make it in the work tree and commit again.",
+        quote::path(.0)
+    )]
+    HookStrayed(String),
+    #[error(
+        "a git hook brought uncommitted lines by {author} into {}. Those have to be committed first.",
+        quote::path(.path)
+    )]
+    HookTook { path: String, author: String },
+    #[error("HEAD moved while the hooks ran. Commit again.")]
+    HeadMoved,
 }
 
 /// A ruling as its refusal, with what has become of its request if it has one.

@@ -4,12 +4,17 @@ use color_eyre::Result;
 
 use crate::config;
 use crate::core::sessions::caller;
-use crate::features::gate::report::{self, GateOptions, GateReport, Known};
+use crate::features::gate::report::{self, Compared, GateOptions, GateReport, Known};
 use crate::repo::Repo;
+use crate::repo::commit::scratch;
 use crate::store::{self, Store};
 
 /// `arguments` are the command line, by which an agent's call is known.
 pub fn run(repo: &Repo, arguments: &[String], options: &GateOptions<'_>) -> Result<GateReport> {
+    if let Some(real) = scratch::origin(repo) {
+        let compared = Compared::Planned(&repo.here);
+        return run(&real, arguments, &GateOptions { compared, ..*options });
+    }
     let config::Loaded { config, error, .. } = config::load(&repo.main);
     let mut warnings = Vec::from_iter(error.map(|error| format!("{error}; the default applies")));
     let store = match repo.state_dir().join(store::FILE).exists().then(|| Store::open(repo)) {

@@ -1,13 +1,13 @@
 //! Reviewing work: reading it, commenting on it, and committing it or taking it back.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
-use color_eyre::eyre::bail;
-use serde::Serialize;
 
+use super::judge;
 use super::project::Project;
+use crate::core::guard::plan::{Commit, Effect, Plan};
 use crate::core::history::recovery;
 use crate::core::mail::messages;
 use crate::core::sessions::actor::Actor;
@@ -15,15 +15,24 @@ use crate::features::gate::intents;
 use crate::features::gate::report::{self, Compared, GateOptions, Known};
 use crate::features::lanes::lookup;
 use crate::features::review::comments::{self, Comment};
+use crate::features::review::commit::{Committed, Draft};
 use crate::features::review::files::Review;
+use crate::features::review::patch::Patch;
 use crate::features::review::seen;
 use crate::features::review::selection::Selection;
+use crate::model::change::Certainty;
+use crate::model::event::EventKind;
 use crate::model::gate::GateFinding;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::quote;
 use crate::model::session::Session;
-use crate::model::text::some_of;
+use crate::model::text::{check_text, headline, some_of};
+use crate::os::paths;
 use crate::repo::Repo;
+use crate::repo::commit::advance;
+use crate::repo::commit::scratch::Scratch;
+use crate::sentinel::refusal::{NotCommitted, Refusal};
+use crate::store::Tx;
 
 /// Whose work, or which, a review shows.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,35 +69,140 @@ pub fn open(project: &Project, scope: &ReviewScope) -> Result<Review> {
 pub fn findings(project: &Project, review: &Review) -> Result<Vec<GateFinding>> {
     let Project { store, repo, config, .. } = project;
     let repo = Repo { here: review.checkout.clone(), ..repo.clone() };
+    let mut config = config.clone();
+    // Looking at a diff must not start the project's tests.
+    config.gate.test_command.clear();
     let range = format!("{}..HEAD", lookup::base(&repo, &config.lanes).unwrap_or_default());
     let committed = (!review.is_uncommitted).then_some(Compared::Range(&range));
     let mut findings = Vec::new();
     for compared in committed.into_iter().chain([Compared::WorkTree]) {
         let options = GateOptions { compared, strict: false, test_command: None };
         let known = Known { store, actor: None };
-        findings.extend(report::run(&repo, config, Some(known), &options)?.findings);
+        findings.extend(report::run(&repo, &config, Some(known), &options)?.findings);
     }
     findings.retain(|finding| review.files.iter().any(|file| file.path == finding.path));
     Ok(findings)
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Committed {
-    pub commit: String,
-    pub subject: String,
-    pub files: Vec<String>,
-    /// The files that a hook rewrote on the way.
-    pub formatted: Vec<String>,
+/// Which part of a session's work is meant.
+#[derive(Default)]
+pub struct Extent {
+    /// Files or folders, from the top of the checkout. With none, everything.
+    pub paths: Vec<String>,
+    pub last_turn: bool,
+    /// Its commits too.
+    pub committed: bool,
+}
+
+/// Paths as typed in `folder`, as they are from the top of a checkout. A link stands for itself.
+pub fn paths_from(repo: &Repo, folder: &Path, typed: &[PathBuf]) -> Result<Vec<String>> {
+    let from_top = |path: PathBuf| {
+        let link = path.is_symlink().then(|| repo.place_of_resolved(&paths::resolve_parent(&path)));
+        Ok(link.flatten().map_or_else(|| repo.require_place(&path), Ok)?.path)
+    };
+    typed.iter().map(|path| from_top(folder.join(path))).collect()
+}
+
+fn select(project: &Project, session: &Session, extent: &Extent) -> Result<Selection> {
+    let review = Review::of_session(&project.store, &project.repo, session.id)?;
+    let is_named = |path: &str| {
+        extent.paths.is_empty() || extent.paths.iter().any(|it| Path::new(path).starts_with(it))
+    };
+    let selection = Selection::of(&review, |path, _| is_named(path));
+    Ok(if extent.last_turn { selection.since(session.turn) } else { selection })
+}
+
+pub fn patch(project: &Project, session: &Session, extent: &Extent) -> Result<Patch> {
+    let Project { store, repo, .. } = project;
+    let selection = select(project, session, extent)?;
+    let mut patch = Patch::default();
+    if extent.committed {
+        let since = if extent.last_turn { session.turn } else { Seq::default() };
+        let paths: Vec<_> = extent.paths.iter().map(|path| format!("./{path}")).collect();
+        patch.add_commits(store, session.id, &selection.checkout, &paths, since)?;
+    }
+    patch.add_hunks(store, repo, &selection).map(|()| patch)
+}
+
+/// Just what committing the selection would do.
+pub fn patch_of(project: &Project, selection: &Selection) -> Result<Patch> {
+    let mut patch = Patch::default();
+    patch.add_hunks(&project.store, &project.repo, selection).map(|()| patch)
+}
+
+/// A session's hunks at or under `paths`, provided that it has any and the actor may commit them.
+pub fn to_commit(
+    project: &Project,
+    actor: &Actor,
+    session: &Session,
+    paths: Vec<String>,
+) -> Result<Selection> {
+    if session.id != actor.id() {
+        actor.require_operator(&format!("commit {}", session.name))?;
+    }
+    let selection = select(project, session, &Extent { paths, ..Extent::default() })?;
+    match selection.is_empty() {
+        true => Err(Refusal::NotCommitted(NotCommitted::NoWork(session.name.clone())).into()),
+        false => Ok(selection),
+    }
 }
 
 /// Commits the chosen hunks and nothing else. It runs the user's hooks, so it can take long.
 pub fn commit(
-    _project: &Project,
-    _actor: &Actor,
-    _selection: &Selection,
-    _message: &str,
+    project: &Project,
+    actor: &Actor,
+    selection: &Selection,
+    message: &str,
 ) -> Result<Committed> {
-    bail!("committing is not built yet")
+    let Project { store, repo, .. } = project;
+    check_text("message", message)?;
+    if selection.authors.iter().any(|&author| author != actor.id()) {
+        actor.require_operator("commit")?;
+    }
+    let scratch = Scratch::wait(repo, &selection.checkout)?;
+    let draft = Draft::of(store, selection)?;
+    let authors = selection.authors.iter().map(|&author| match author == actor.id() {
+        true => Ok(actor.clone()),
+        false => Actor::of(store, author.head()),
+    });
+    let authors = authors.collect::<Result<Vec<_>>>()?;
+    for author in authors.iter().filter(|author| !author.id().is_operator()) {
+        // The gates are on the work, whoever commits it. A pause and a poor message are an agent's own.
+        let is_own = author.id() == actor.id();
+        let plan = || {
+            let commit = Commit {
+                checkout: selection.checkout.clone(),
+                files: draft.files_of(author.id()),
+                message: is_own.then(|| message.to_owned()),
+                states_intent: false,
+            };
+            Ok(Plan { may_write: is_own, ..Plan::of([Effect::Commit(commit)]) })
+        };
+        judge::command(project, author, "commit", plan, |_| Ok(()))?;
+    }
+    let (committed, formatted) = draft.commit(store, &scratch, message)?;
+    // A `post-commit` hook may commit again.
+    drop(scratch);
+    for file in &formatted {
+        if let Some((place, content)) = file.on_disk()? {
+            recovery::write(store, actor, &place, &content, Certainty::Certain)?;
+        }
+    }
+    store.write(|tx| authors.iter().try_for_each(|it| record_commit(tx, actor, it, &committed)))?;
+    advance::announce(&selection.checkout);
+    Ok(committed)
+}
+
+fn record_commit(tx: &Tx<'_>, actor: &Actor, author: &Actor, committed: &Committed) -> Result<()> {
+    tx.record(author, EventKind::Commit, &headline(&committed.summary))?;
+    if author.id() != actor.id() && !author.id().is_operator() {
+        let paths = some_of(committed.files.iter().map(quote::path), 8);
+        let summary = headline(&committed.summary);
+        let notice =
+            format!("NOTICE: the operator has committed work of yours in {paths}: {summary}");
+        tx.notify(author.id(), &notice)?;
+    }
+    Ok(())
 }
 
 /// A commit message from what the authors said of their work, or else from what they were asked.

@@ -3,6 +3,9 @@
 mod afterwards;
 mod bad_input;
 mod clients;
+mod commit;
+mod commit_hooks;
+mod commit_orders;
 mod control_room;
 mod cursor_samples;
 mod demo;
@@ -30,6 +33,7 @@ mod orientation;
 mod pipes;
 mod policy;
 mod recovery;
+mod review;
 mod runs;
 mod runtimes;
 mod session_states;

@@ -36,9 +36,9 @@ fn the_tools_are_few_and_their_definitions_short() {
     for name in ["status", "check", "snapshot", "claim", "release", "send", "inbox", "handoff"] {
         assert!(names.contains(&&json!(name)), "{name} is missing");
     }
-    assert!(names.len() <= 12, "{names:?}");
+    assert!(names.len() <= 13, "{names:?}");
     let size = tools.to_string().chars().count();
-    assert!(size <= 6000, "the definitions have {size} characters");
+    assert!(size <= 6600, "the definitions have {size} characters");
 }
 
 #[test]

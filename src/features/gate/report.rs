@@ -28,9 +28,12 @@ use crate::repo::changeset::Comparison;
 use crate::sentinel::gate::{self, Context, review};
 use crate::store::Store;
 
+#[derive(Clone, Copy)]
 pub enum Compared<'a> {
     WorkTree,
     Staged,
+    /// What `signalbox commit` has staged for this checkout, in the scratch repository at this path.
+    Planned(&'a Path),
     Range(&'a str),
 }
 
@@ -77,9 +80,11 @@ pub fn run(
     let checkout = repo.here.clone();
     let comparison = match options.compared {
         Compared::WorkTree => Comparison::WorkTree,
-        Compared::Staged => Comparison::staged(),
+        Compared::Staged | Compared::Planned(_) => Comparison::staged(),
         Compared::Range(range) => Comparison::range(&checkout, range)?,
     };
+    let folder =
+        if let Compared::Planned(scratch) = options.compared { scratch } else { &checkout };
     let is_person =
         known.as_ref().is_none_or(|known| known.actor.is_some_and(|it| it.id().is_operator()));
     let mut report = GateReport {
@@ -90,18 +95,17 @@ pub fn run(
     let store = known.as_ref().map(|known| known.store);
     let known = store.zip(known.and_then(|known| known.actor));
 
-    let files = comparison.files(&checkout)?;
+    let files = comparison.files(folder)?;
     // Listing a large repository is slow, and few changes call for it.
     let listing = OnceCell::new();
-    let paths = || {
-        listing.get_or_init(|| comparison.paths(&checkout)).as_ref().cloned().unwrap_or_default()
-    };
+    let paths =
+        || listing.get_or_init(|| comparison.paths(folder)).as_ref().cloned().unwrap_or_default();
     let named = known.map(|(store, actor)| store.scope(actor.id())).transpose()?;
     let context = Context {
         strict: options.strict || config.gate.strict,
         named: &named.unwrap_or_default().named,
         paths: &paths,
-        search: &|globs, texts| comparison.search(&checkout, globs, texts),
+        search: &|globs, texts| comparison.search(folder, globs, texts),
     };
     let findings = &mut report.findings;
     *findings = gate::judge(&files, &context);
@@ -128,7 +132,7 @@ pub fn run(
     let configured = config.gate.command().map(|(_, line)| line);
     let trusted =
         store.zip(configured.as_ref()).map(|(store, line)| store.is_trusted(line)).transpose()?;
-    let run_tests = |line| test_run::run(line, config.gate.timeout, &checkout, &files, &paths());
+    let run_tests = |line| test_run::run(line, config.gate.timeout, folder, &files, &paths());
     match (options.test_command, &configured) {
         (Some(line), _) => findings.extend(run_tests(line)?),
         (None, Some(line)) if trusted == Some(true) => findings.extend(run_tests(line)?),

@@ -1,8 +1,10 @@
 //! Reading, commenting on and committing one author's work in a checkout that several share.
 
 pub mod comments;
+pub mod commit;
 pub mod files;
 pub mod hunks;
+pub mod patch;
 mod pieces;
 pub mod seen;
 pub mod selection;

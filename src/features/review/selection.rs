@@ -11,7 +11,8 @@ use super::hunks::{self, ReviewHunk};
 use super::pieces::{Chosen, Pieces};
 use crate::core::history::recovery::Restoration;
 use crate::core::history::work::Work;
-use crate::model::ids::{Digest, SessionId};
+use crate::model::ids::{Digest, Seq, SessionId};
+use crate::repo::commit::tree::NewFile;
 use crate::sentinel::refusal::Refusal;
 use crate::store::Store;
 
@@ -22,12 +23,28 @@ pub struct Selection {
     pub authors: BTreeSet<SessionId>,
     hunks: BTreeMap<String, HashSet<Digest>>,
     is_uncommitted: bool,
+    /// Of each hunk, only what was changed from this event on.
+    since: Option<Seq>,
 }
 
 /// A file as it is now, and the pieces of it that were chosen.
 pub(super) struct Found {
     pub pieces: Pieces,
     pub chosen: Chosen,
+}
+
+impl Found {
+    pub fn is_whole(&self) -> bool {
+        self.chosen.len() == self.pieces.all.len()
+    }
+
+    pub fn as_committed(&self) -> NewFile {
+        NewFile {
+            path: self.pieces.work.place.path.clone(),
+            content: self.pieces.head_with(&self.chosen),
+            is_as_on_disk: self.is_whole(),
+        }
+    }
 }
 
 impl Selection {
@@ -57,6 +74,10 @@ impl Selection {
         selection
     }
 
+    pub fn since(self, event: Seq) -> Self {
+        Self { since: Some(event), ..self }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.hunks.is_empty()
     }
@@ -76,8 +97,9 @@ impl Selection {
             if hunks.len() != ids.len() {
                 return Err(Refusal::ChangedSinceShown(pieces.work.place.path).into());
             }
-            let chosen = hunks.into_iter().flat_map(|hunk| hunk.pieces).collect();
-            found.push(Found { pieces, chosen });
+            let mut chosen: Chosen = hunks.into_iter().flat_map(|hunk| hunk.pieces).collect();
+            chosen.retain(|&at| pieces.all[at].change >= self.since);
+            found.extend((!chosen.is_empty()).then_some(Found { pieces, chosen }));
         }
         Ok(found)
     }

@@ -8,6 +8,7 @@ mod command;
 mod dialogue;
 mod error;
 mod line;
+mod pager;
 mod running;
 
 pub use self::background::detach;
@@ -15,3 +16,4 @@ pub use self::command::Program;
 pub use self::dialogue::Dialogue;
 pub use self::error::ProgramError;
 pub use self::line::run_line;
+pub use self::pager::page;

@@ -1,0 +1,195 @@
+//! Commits chosen hunks, and nobody else's lines.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use color_eyre::Result;
+use serde::Serialize;
+
+use super::pieces::Span;
+use super::selection::{Found, Selection};
+use crate::core::history::recovery::Restoration;
+use crate::model::change::{Content, Place};
+use crate::model::diff;
+use crate::model::gate::ChangedFile;
+use crate::model::ids::SessionId;
+use crate::model::text::last_lines;
+use crate::os::files;
+use crate::repo::commit::advance::{Head, LockedIndex};
+use crate::repo::commit::scratch::{Outcome, Scratch};
+use crate::repo::commit::tree::{self, Difference, TreeBuilder};
+use crate::repo::git::git;
+use crate::repo::worktree;
+use crate::sentinel::authorship::is_telling;
+use crate::sentinel::refusal::{NotCommitted, Refusal};
+use crate::store::Store;
+
+/// Of what a failed hook printed.
+const LINES_SHOWN: usize = 80;
+
+/// A commit that is yet to be made.
+pub struct Draft {
+    checkout: PathBuf,
+    head: Head,
+    /// The tree of `head`, and the tree that is planned.
+    base: String,
+    tree: String,
+    found: Vec<Found>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Committed {
+    pub commit: String,
+    pub subject: String,
+    pub files: Vec<String>,
+    /// The files that a hook rewrote on the way.
+    pub formatted: Vec<String>,
+    /// Its short id and its subject, as the log has every commit.
+    #[serde(skip)]
+    pub summary: String,
+}
+
+/// A file that a hook rewrote, as it was planned and as it is committed.
+pub struct Formatted {
+    place: Place,
+    planned: Content,
+    committed: Content,
+}
+
+impl Draft {
+    pub fn of(store: &Store, selection: &Selection) -> Result<Self> {
+        let checkout = selection.checkout.clone();
+        require_no_operation(&checkout)?;
+        let head = Head::of(&checkout)?;
+        let found = selection.find(store)?;
+        for Found { pieces, chosen } in &found {
+            if let Some((_, beneath)) = pieces.unsupported(chosen).first() {
+                let path = pieces.work.place.path.clone();
+                return refuse(NotCommitted::RestsOn {
+                    path,
+                    author: store.name_of(beneath.author)?,
+                });
+            }
+        }
+        let builder = TreeBuilder::new(&checkout)?;
+        let base = builder.tree_of(head.commit.as_deref())?;
+        let tree = builder.build(&base, &Vec::from_iter(found.iter().map(Found::as_committed)))?;
+        // Git read the whole files from the disk, where a peer may have been since we did.
+        for Found { pieces, .. } in found.iter().filter(|it| it.is_whole()) {
+            if files::read(&pieces.work.place.on_disk())? != pieces.work.present {
+                return Err(Refusal::ChangedSinceShown(pieces.work.place.path.clone()).into());
+            }
+        }
+        if tree == base {
+            return refuse(NotCommitted::NoChange);
+        }
+        Ok(Self { checkout, head, base, tree, found })
+    }
+
+    /// The files in which `author` has a chosen hunk, as HEAD has them and as they are planned.
+    pub fn files_of(&self, author: SessionId) -> Vec<ChangedFile> {
+        let has_part = |it: &&Found| it.chosen.iter().any(|&at| it.pieces.all[at].author == author);
+        let changed = |Found { pieces, chosen }: &Found| ChangedFile {
+            path: pieces.work.place.path.clone(),
+            old: pieces.work.head.clone(),
+            new: pieces.head_with(chosen),
+        };
+        self.found.iter().filter(has_part).map(changed).collect()
+    }
+
+    /// Has git make the commit, and moves HEAD to it if the hooks have done no more than format it.
+    pub fn commit(
+        &self,
+        store: &Store,
+        scratch: &Scratch<'_>,
+        message: &str,
+    ) -> Result<(Committed, Vec<Formatted>)> {
+        let commit = match scratch.commit(&self.head, &self.tree, message)? {
+            Outcome::Made(commit) => commit,
+            Outcome::Rejected(said) => {
+                return refuse(NotCommitted::Rejected(last_lines(&said, LINES_SHOWN)));
+            }
+        };
+        let rewritten = tree::differences(&self.checkout, &self.tree, &commit)?;
+        let formatted = rewritten.iter().map(|file| self.formatting(store, file));
+        let formatted = formatted.collect::<Result<Vec<_>>>()?;
+        let describe = ["log", "-1", "--no-show-signature", "--format=%h %s", &commit, "--"];
+        let summary = git(&self.checkout, &describe).text()?;
+        let subject = summary.split_once(' ').unwrap_or_default().1.to_owned();
+
+        let index = LockedIndex::wait(&self.checkout)?;
+        require_no_operation(&self.checkout)?;
+        if Head::of(&self.checkout)? != self.head {
+            return refuse(NotCommitted::HeadMoved);
+        }
+        index.advance(&self.head, &self.base, &commit, &subject)?;
+        let committed = Committed {
+            commit,
+            subject,
+            files: self.found.iter().map(|it| it.pieces.work.place.path.clone()).collect(),
+            formatted: rewritten.into_iter().map(|file| file.path).collect(),
+            summary,
+        };
+        Ok((committed, formatted))
+    }
+
+    /// Refuses a hook's change unless it is to a planned file, and brings in none of the lines left out.
+    fn formatting(&self, store: &Store, file: &Difference) -> Result<Formatted> {
+        let path = file.path.clone();
+        let found = self.found.iter().find(|it| it.pieces.work.place.path == path);
+        let (Some(Found { pieces, chosen }), Some(old), Some(new)) = (found, &file.old, &file.new)
+        else {
+            return refuse(NotCommitted::HookStrayed(path));
+        };
+        let planned = tree::as_checked_out(&self.checkout, &path, old)?;
+        let committed = tree::as_checked_out(&self.checkout, &path, new)?;
+        let expected: HashSet<_> = diff::split(&planned.bytes).into_iter().map(squeezed).collect();
+        let mut brought: HashSet<_> =
+            diff::split(&committed.bytes).into_iter().map(squeezed).collect();
+        brought.retain(|line| is_telling(line) && !expected.contains(line));
+        let [_, present] = pieces.lines();
+        for piece in pieces.all_but(chosen).into_iter().map(|at| &pieces.all[at]) {
+            if let Span::Lines(hunk) = &piece.span
+                && present[hunk.new.clone()].iter().any(|line| brought.contains(&squeezed(line)))
+            {
+                return refuse(NotCommitted::HookTook {
+                    path,
+                    author: store.name_of(piece.author)?,
+                });
+            }
+        }
+        Ok(Formatted { place: pieces.work.place.clone(), planned, committed })
+    }
+}
+
+impl Formatted {
+    /// The file on disk with the formatting too, but for the lines that somebody has changed.
+    pub fn on_disk(&self) -> Result<Option<Restoration>> {
+        let Self { place, planned, committed } = self;
+        let content = match files::read(&place.on_disk())? {
+            Some(present) if present == *planned => committed.clone(),
+            Some(present) if [&present, planned, committed].into_iter().all(Content::is_text) => {
+                let bytes = diff::carry(&planned.bytes, &committed.bytes, &present.bytes);
+                let kind =
+                    if planned.kind == committed.kind { present.kind } else { committed.kind };
+                Content { bytes, kind }
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some((place.clone(), Some(content))))
+    }
+}
+
+/// Through a private index, git would record a merge without its content.
+fn require_no_operation(checkout: &Path) -> Result<()> {
+    worktree::operation_in_progress(checkout).map_or(Ok(()), |it| refuse(NotCommitted::Paused(it)))
+}
+
+/// A line without its spaces, by which it is known after a formatter has been over it.
+fn squeezed(line: &[u8]) -> Vec<u8> {
+    line.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
+}
+
+fn refuse<T>(why: NotCommitted) -> Result<T> {
+    Err(Refusal::NotCommitted(why).into())
+}
