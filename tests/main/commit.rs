@@ -11,6 +11,7 @@ pub fn sharing(world: &World) -> (Agent<'_>, Agent<'_>) {
     let (a, b) = (world.claude("a"), world.cursor("b"));
     a.edit("f.txt", "one", "by a").allowed();
     b.edit("f.txt", "five", "by b").allowed();
+    assert_has(&a.hears(), &["also editing"]);
     (a, b)
 }
 

@@ -17,9 +17,9 @@ use crate::model::text::last_lines;
 use crate::os::files;
 use crate::repo::commit::advance::{Head, LockedIndex};
 use crate::repo::commit::scratch::{Outcome, Scratch};
-use crate::repo::commit::tree::{self, Difference, TreeBuilder};
+use crate::repo::commit::tree::{self, TreeBuilder};
 use crate::repo::git::git;
-use crate::repo::worktree;
+use crate::repo::{committed, worktree};
 use crate::sentinel::authorship::is_telling;
 use crate::sentinel::refusal::{NotCommitted, Refusal};
 use crate::store::Store;
@@ -76,7 +76,7 @@ impl Draft {
         let tree = builder.build(&base, &Vec::from_iter(found.iter().map(Found::as_committed)))?;
         // Git read the whole files from the disk, where a peer may have been since we did.
         for Found { pieces, .. } in found.iter().filter(|it| it.is_whole()) {
-            if files::read(&pieces.work.place.on_disk())? != pieces.work.present {
+            if files::read_at(&pieces.work.place)? != pieces.work.present {
                 return Err(Refusal::ChangedSinceShown(pieces.work.place.path.clone()).into());
             }
         }
@@ -111,7 +111,8 @@ impl Draft {
             }
         };
         let rewritten = tree::differences(&self.checkout, &self.tree, &commit)?;
-        let formatted = rewritten.iter().map(|file| self.formatting(store, file));
+        let formatted =
+            rewritten.iter().map(|file| self.formatting(store, &commit, file.path.clone()));
         let formatted = formatted.collect::<Result<Vec<_>>>()?;
         let describe = ["log", "-1", "--no-show-signature", "--format=%h %s", &commit, "--"];
         let summary = git(&self.checkout, &describe).text()?;
@@ -134,15 +135,16 @@ impl Draft {
     }
 
     /// Refuses a hook's change unless it is to a planned file, and brings in none of the lines left out.
-    fn formatting(&self, store: &Store, file: &Difference) -> Result<Formatted> {
-        let path = file.path.clone();
+    fn formatting(&self, store: &Store, commit: &str, path: String) -> Result<Formatted> {
         let found = self.found.iter().find(|it| it.pieces.work.place.path == path);
-        let (Some(Found { pieces, chosen }), Some(old), Some(new)) = (found, &file.old, &file.new)
+        let version = |revision| -> Result<_> {
+            Ok(committed::files(&self.checkout, revision, &[&path])?.next().transpose()?.flatten())
+        };
+        let (Some(Found { pieces, chosen }), Some(planned), Some(committed)) =
+            (found, version(&self.tree)?, version(commit)?)
         else {
             return refuse(NotCommitted::HookStrayed(path));
         };
-        let planned = tree::as_checked_out(&self.checkout, &path, old)?;
-        let committed = tree::as_checked_out(&self.checkout, &path, new)?;
         let expected: HashSet<_> = diff::split(&planned.bytes).into_iter().map(squeezed).collect();
         let mut brought: HashSet<_> =
             diff::split(&committed.bytes).into_iter().map(squeezed).collect();
@@ -166,13 +168,14 @@ impl Formatted {
     /// The file on disk with the formatting too, but for the lines that somebody has changed.
     pub fn on_disk(&self) -> Result<Option<Restoration>> {
         let Self { place, planned, committed } = self;
-        let content = match files::read(&place.on_disk())? {
+        let content = match files::read_at(place)? {
             Some(present) if present == *planned => committed.clone(),
             Some(present) if [&present, planned, committed].into_iter().all(Content::is_text) => {
                 let bytes = diff::carry(&planned.bytes, &committed.bytes, &present.bytes);
-                let kind =
-                    if planned.kind == committed.kind { present.kind } else { committed.kind };
-                Content { bytes, kind }
+                Content {
+                    bytes,
+                    ..if planned.kind == committed.kind { present } else { committed.clone() }
+                }
             }
             _ => return Ok(None),
         };

@@ -10,7 +10,7 @@ use super::hunks::{self, LineKind, ReviewHunk};
 use super::pieces::Pieces;
 use crate::core::history::calls;
 use crate::core::history::work::Work;
-use crate::model::change::Content;
+use crate::model::change::{Content, Place};
 use crate::model::ids::SessionId;
 use crate::os::files;
 use crate::repo::git::git;
@@ -115,7 +115,7 @@ impl Review {
         let mut changed = Vec::new();
         for (path, old) in paths.iter().zip(committed::files(lane, &fork, &paths)?) {
             let old = old?;
-            let new = files::read(&lane.join(path))?;
+            let new = files::read_at(&Place::new(lane, *path))?;
             let mut hunks = hunks::between(&old, &new);
             for hunk in &mut hunks {
                 hunk.author = holder;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::trail::{StrokeId, Trail};
-use crate::core::history::work::Work;
+use crate::core::history::work::{Revision, Work};
 use crate::model::change::{Content, bytes_of};
 use crate::model::diff::{self, Hunk};
 use crate::model::ids::{Seq, SessionId};
@@ -46,24 +46,34 @@ impl Pieces {
         if has_lines {
             pieces.all = pieces.of_lines();
         }
-        let Work { head, present, revisions, .. } = &pieces.work;
-        let kind = |content: &Option<Content>| content.as_ref().map(|it| it.kind);
-        let is_same_but_for_mode =
-            has_lines && head.is_some() && bytes_of(head) == bytes_of(present);
-        if pieces.all.is_empty() && head != present && !is_same_but_for_mode {
-            let last = revisions.len().saturating_sub(1);
-            let step = pieces.work.parts.iter().map(|part| part.step).max();
-            let step = step.filter(|_| present.is_some()).unwrap_or(last);
-            pieces.all.push(pieces.piece(Span::Whole, step, BTreeSet::new()));
-        } else if head.is_some() && kind(head) != kind(present) {
-            let sets_mode = |&step: &usize| {
-                kind(&revisions[step].content) == kind(present)
-                    && kind(pieces.work.before(step)) != kind(present)
-            };
-            let step = (0..revisions.len()).rfind(sets_mode).unwrap_or(revisions.len());
-            pieces.all.insert(0, pieces.piece(Span::Mode, step, BTreeSet::new()));
-        }
+        let rest = pieces.beyond_lines();
+        pieces.all.splice(0..0, rest);
         pieces
+    }
+
+    /// The piece for whatever has changed that is not in a line, if anything has.
+    fn beyond_lines(&self) -> Option<Piece> {
+        let Work { head, present, revisions, .. } = &self.work;
+        let kind = |content: &Option<Content>| content.as_ref().map(|it| it.kind);
+        let are_both_text = self.work.is_text() && head.is_some() && present.is_some();
+        let has_new_kind = kind(head) != kind(present);
+        let differs = bytes_of(head) != bytes_of(present) || has_new_kind && !are_both_text;
+        if self.all.is_empty() && differs {
+            return Some(self.piece(
+                Span::Whole,
+                revisions.len().saturating_sub(1),
+                BTreeSet::new(),
+            ));
+        }
+        let sets_mode = |revision: &Revision| {
+            let sides = revision.change.as_ref().and_then(|it| it.before.zip(it.after));
+            sides.is_some_and(|(old, new)| old.kind != new.kind)
+        };
+        // Some file systems make every file executable, so a mode that no hook saw change counts only
+        // where git can have listed the file for nothing else.
+        let unseen = self.all.is_empty().then_some(revisions.len());
+        let step = revisions.iter().rposition(sets_mode).or(unseen)?;
+        (are_both_text && has_new_kind).then(|| self.piece(Span::Mode, step, BTreeSet::new()))
     }
 
     fn of_lines(&self) -> Vec<Piece> {
@@ -191,7 +201,9 @@ impl Pieces {
         belongs: &dyn Fn(StrokeId) -> bool,
     ) -> Option<Content> {
         let [head, present] = self.lines();
-        let mut kind = self.work.present.as_ref()?.kind;
+        let on_disk = self.work.present.as_ref()?;
+        let committed = self.work.head.as_ref().unwrap_or(on_disk);
+        let mut with_mode = if matches!(ground, Ground::Head) { committed } else { on_disk };
         let mut dug: BTreeSet<_> =
             kept.iter().flat_map(|&at| self.all[at].strokes.iter().copied()).collect();
         let mut lines: Vec<&[u8]> = Vec::new();
@@ -202,8 +214,7 @@ impl Pieces {
         };
         for (at, piece) in self.all.iter().enumerate() {
             let Span::Lines(hunk) = &piece.span else {
-                let committed = self.work.head.as_ref().filter(|_| !kept.contains(&at));
-                kind = committed.map_or(kind, |it| it.kind);
+                with_mode = if kept.contains(&at) { on_disk } else { committed };
                 continue;
             };
             lines.extend(between(&done, hunk.old.start, hunk.new.start));
@@ -224,13 +235,9 @@ impl Pieces {
         }
         lines.extend(between(&done, head.len(), present.len()));
         let bytes = diff::join(&lines);
-        let permissions =
-            self.work.present.as_ref().filter(|it| it.kind == kind).and_then(|it| it.permissions);
-        (self.work.head.is_some() || !bytes.is_empty()).then_some(Content {
-            bytes,
-            kind,
-            permissions,
-        })
+        let Content { kind, permissions, .. } = *with_mode;
+        let exists = self.work.head.is_some() || !bytes.is_empty();
+        exists.then_some(Content { bytes, kind, permissions })
     }
 
     /// Collects the uppermost lines under `stroke` that belong.

@@ -16,6 +16,7 @@ use color_eyre::Result;
 
 use super::advance::Head;
 use super::tree::{git_path, quote_for_git};
+use crate::model::name;
 use crate::model::text::shell_word;
 use crate::os::files;
 use crate::os::program::Program;
@@ -174,17 +175,17 @@ impl<'a> Scratch<'a> {
         let mut linked: Vec<PathBuf> = Vec::new();
         for path in git(self.checkout, &list).fields()? {
             let path = path.trim_end_matches('/');
-            let link = self.root.join(path);
+            let link = self.root.join(name::to_path(path));
             // Git lists a folder and its content too, and a link made in there would be in the real one.
             let is_in_link = linked.last().is_some_and(|last| link.starts_with(last));
             let has_place = link.parent().is_some_and(|it| it.is_dir() && !it.is_symlink());
             if is_in_link || !has_place || path.contains('\n') || link.symlink_metadata().is_ok() {
                 continue;
             }
-            symlink(self.checkout.join(path), &link)?;
+            symlink(self.checkout.join(name::to_path(path)), &link)?;
             linked.push(link);
             // A pattern for a folder does not match a link to one.
-            patterns.extend(format!("\n/{}", literal_pattern(path)).bytes());
+            patterns.extend(name::to_bytes(&format!("\n/{}", literal_pattern(path))));
         }
         Ok(fs::write(exclude, patterns)?)
     }

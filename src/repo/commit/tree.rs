@@ -9,7 +9,7 @@ use color_eyre::eyre::ensure;
 use tempfile::TempDir;
 
 use crate::model::change::{Content, FileKind};
-use crate::model::quote;
+use crate::model::{name, quote};
 use crate::repo::Repo;
 use crate::repo::git::{self, Git, git};
 
@@ -83,8 +83,8 @@ impl<'a> TreeBuilder<'a> {
         self.git(&["read-tree", "--no-sparse-checkout", base]).bytes()?;
         let (whole, parts): (Vec<_>, Vec<_>) = files.iter().partition(|it| it.is_as_on_disk);
         let (kept, deleted): (Vec<_>, Vec<_>) = whole.iter().partition(|it| it.content.is_some());
-        let list = |files: &[&&NewFile]| -> String {
-            files.iter().flat_map(|file| [file.path.as_str(), "\0"]).collect()
+        let list = |files: &[&&NewFile]| {
+            name::to_bytes(&String::from_iter(files.iter().flat_map(|it| [&it.path, "\0"])))
         };
         self.git(&["update-index", "--force-remove", "-z", "--stdin"])
             .input(list(&deleted))
@@ -99,14 +99,15 @@ impl<'a> TreeBuilder<'a> {
     }
 
     fn entry_for(&self, file: &NewFile) -> Result<Option<Entry>> {
-        let Some(Content { bytes, kind }) = &file.content else { return Ok(None) };
+        let Some(Content { bytes, kind, .. }) = &file.content else { return Ok(None) };
         ensure!(*kind != FileKind::Oversize, "{} is too large", quote::path(&file.path));
         let (mode, filters) = match kind {
             FileKind::Symlink => (LINK, "--no-filters".to_owned()),
             FileKind::Executable => (EXECUTABLE, format!("--path={}", file.path)),
             _ => (REGULAR, format!("--path={}", file.path)),
         };
-        let id = self.git(&["hash-object", "-w", "--stdin", &filters]).input(&**bytes).text()?;
+        let store = self.git(&["hash-object", "-w", "--stdin"]).args([name::to_path(&filters)]);
+        let id = store.input(bytes.as_slice()).text()?;
         Ok(Some(Entry { mode: mode.to_owned(), id }))
     }
 }
@@ -122,7 +123,10 @@ pub fn set_entries(
         None => format!("{ABSENT} {}\t{path}\0", "0".repeat(id_length)),
     };
     let records: String = entries.iter().map(record).collect();
-    git.args(["update-index", "-z", "--index-info"]).input(records).bytes().map(drop)
+    git.args(["update-index", "-z", "--index-info"])
+        .input(name::to_bytes(&records))
+        .bytes()
+        .map(drop)
 }
 
 /// The files that differ between two trees or commits.
@@ -153,18 +157,6 @@ fn read_differences(raw_diff: Git) -> git::Result<Vec<Difference>> {
         Some(Difference { path, old: entry(old_mode, old), new: entry(new_mode, new) })
     };
     Ok(raw_diff.fields()?.chunks_exact(2).filter_map(difference).collect())
-}
-
-/// A tree's file, through its filters and with its line ends, as a checkout would write it.
-pub fn as_checked_out(checkout: &Path, path: &str, entry: &Entry) -> git::Result<Content> {
-    let (kind, how) = match entry.mode.as_str() {
-        LINK => (FileKind::Symlink, vec!["blob".to_owned()]),
-        mode => {
-            let kind = if mode == EXECUTABLE { FileKind::Executable } else { FileKind::Regular };
-            (kind, vec!["--filters".to_owned(), format!("--path={path}")])
-        }
-    };
-    Ok(Content { bytes: git(checkout, &["cat-file"]).args(how).args([&entry.id]).bytes()?, kind })
 }
 
 /// A path as git reads one in its config and in lists, where a colon would otherwise end it.
