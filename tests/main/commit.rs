@@ -107,7 +107,7 @@ fn every_kind_of_file_is_committed() {
     let files = [("f.txt", TEXT), ("gone", "x\n"), ("from", "moved\n"), ("run", "echo\n")];
     let world = World::with(&files);
     let (a, _b) = sharing(&world);
-    let line = "rm gone && mkdir gone && mv from gone/to && chmod +x run && ln -s f.txt link \
+    let line = "rm gone && mkdir gone && mv from gone/to && echo more >>run && chmod +x run && ln -s f.txt link \
                 && printf '\\0\\1' > data.bin && touch ' empty *' && printf 'no end' > ./-n";
     a.shell(line).allowed().ran.unwrap().ok();
     a.signalbox("commit -m 'Rearrange the files'").ok();

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::trail::{StrokeId, Trail};
+use super::trail::{Buried, StrokeId, Trail};
 use crate::core::history::work::{Revision, Work};
 use crate::model::change::{Content, bytes_of};
 use crate::model::diff::{self, Hunk};
@@ -105,10 +105,14 @@ impl Pieces {
             |part: &Part, at: usize| (part.step, Hunk { old: at..at, new: part.lines.clone() });
         let mut cuts: Vec<(usize, Hunk)> = Vec::new();
         for line in hunk.old.clone() {
-            let remover = self.trail.removers_of(line).last();
-            let step = remover.map_or(fallback, |stroke| self.trail.strokes[stroke].step);
+            let remover = self.trail.removers_of(line).last().map(|it| &self.trail.strokes[it]);
+            let step = remover.map_or(fallback, |stroke| stroke.step);
+            let above =
+                remover.map_or(0, |it| parts.partition_point(|part| part.lines.end <= it.at));
+            cuts.extend(parts.drain(..above).map(|part| inserted(part, line)));
             if cuts.last().is_none_or(|(last, _)| *last != step) {
-                match parts.iter().position(|part| part.step == step) {
+                let own = parts.iter().position(|part| part.step == step);
+                match own.filter(|_| remover.is_none_or(|stroke| stroke.survives)) {
                     Some(own) => cuts.extend(parts.drain(..=own).map(|part| inserted(part, line))),
                     None => {
                         let at = cuts.last().map_or(hunk.new.start, |(_, last)| last.new.end);
@@ -223,15 +227,19 @@ impl Pieces {
                 lines.extend(&present[hunk.new.clone()]);
                 continue;
             }
-            let mut buried = Vec::new();
-            for &stroke in &piece.strokes {
-                self.dig(stroke, belongs, &mut dug, &mut buried);
-            }
-            let is_back = |stroke: StrokeId| buried.iter().any(|&(it, _)| it == stroke);
+            let buried: Vec<_> =
+                piece.strokes.iter().flat_map(|&it| self.dig(it, belongs, &mut dug)).collect();
+            let is_back = |stroke: StrokeId| buried.iter().any(|(_, it)| it.writer == stroke);
             let unreplaced =
                 hunk.old.clone().filter(|&it| !self.trail.removers_of(it).any(is_back));
-            lines.extend(unreplaced.map(|line| head[line]));
-            lines.extend(buried.iter().map(|&(_, line)| line));
+            let mut buried = buried.iter().peekable();
+            for (above, line) in unreplaced.enumerate() {
+                while let Some((_, it)) = buried.next_if(|(below, _)| *below <= above) {
+                    lines.push(&it.line);
+                }
+                lines.push(head[line]);
+            }
+            lines.extend(buried.map(|(_, it)| it.line.as_slice()));
         }
         lines.extend(between(&done, head.len(), present.len()));
         let bytes = diff::join(&lines);
@@ -240,23 +248,26 @@ impl Pieces {
         exists.then_some(Content { bytes, kind, permissions })
     }
 
-    /// Collects the uppermost lines under `stroke` that belong.
-    fn dig<'a>(
-        &'a self,
+    /// The uppermost lines under `stroke` that belong, each with how many committed lines it was below.
+    fn dig(
+        &self,
         stroke: StrokeId,
         belongs: &dyn Fn(StrokeId) -> bool,
         dug: &mut BTreeSet<StrokeId>,
-        buried: &mut Vec<(StrokeId, &'a [u8])>,
-    ) {
+    ) -> Vec<(usize, &Buried)> {
+        let mut found = Vec::new();
         if !dug.insert(stroke) {
-            return;
+            return found;
         }
-        for (earlier, line) in &self.trail.strokes[stroke].overwrote {
-            match belongs(*earlier) {
-                true => buried.push((*earlier, line)),
-                false => self.dig(*earlier, belongs, dug, buried),
+        for buried in &self.trail.strokes[stroke].overwrote {
+            if belongs(buried.writer) {
+                found.push((buried.below, buried));
+                continue;
             }
+            let deeper = self.dig(buried.writer, belongs, dug);
+            found.extend(deeper.into_iter().map(|(below, it)| (buried.below + below, it)));
         }
+        found
     }
 }
 

@@ -26,14 +26,23 @@ pub struct Trail {
 pub struct Stroke {
     pub step: usize,
     pub author: SessionId,
-    /// The uncommitted lines that it replaced, each with its writer.
-    pub overwrote: Vec<(StrokeId, Vec<u8>)>,
+    /// The line of the present file at which it starts, or would if anything were left of it.
+    pub at: usize,
+    /// The uncommitted lines that it replaced.
+    pub overwrote: Vec<Buried>,
     /// The strokes on either side of it, if it went into the middle of one author's new lines.
     inside: Vec<StrokeId>,
     /// The last stroke to replace a line of it.
     heir: Option<StrokeId>,
     /// Some line of it is still in the file, and uncommitted.
-    survives: bool,
+    pub survives: bool,
+}
+
+pub struct Buried {
+    pub writer: StrokeId,
+    pub line: Vec<u8>,
+    /// How many of the committed lines that were replaced along with it stood above it.
+    pub below: usize,
 }
 
 impl Trail {
@@ -73,20 +82,35 @@ impl Trail {
 
     fn write(&mut self, step: usize, author: SessionId, previous: &[&[u8]], hunks: &[Hunk]) {
         let first = self.strokes.len();
-        for Hunk { old, .. } in hunks {
-            let written = |line: usize| Some((self.writers[line]?, previous[line].to_vec()));
-            let overwrote: Vec<_> = old.clone().filter_map(written).collect();
+        for stroke in &mut self.strokes {
+            stroke.at = moved(stroke.at, hunks);
+        }
+        for Hunk { old, new } in hunks {
+            let mut overwrote = Vec::new();
+            for (at, line) in old.clone().enumerate() {
+                let below = at - overwrote.len();
+                let buried = |writer| Buried { writer, line: previous[line].to_vec(), below };
+                overwrote.extend(self.writers[line].map(buried));
+            }
             let above = old.start.checked_sub(1).and_then(|line| self.writers[line]);
             let below = self.writers.get(old.end).copied().flatten();
             let inside = above
                 .zip(below)
                 .filter(|&(above, below)| self.strokes[above].author == self.strokes[below].author)
                 .map_or(Vec::new(), |(above, below)| vec![above, below]);
-            for &(earlier, _) in &overwrote {
-                self.strokes[earlier].heir = Some(self.strokes.len());
+            for buried in &overwrote {
+                self.strokes[buried.writer].heir = Some(self.strokes.len());
             }
-            let stroke = Stroke { step, author, overwrote, inside, heir: None, survives: false };
-            self.strokes.push(stroke);
+            let at = new.start;
+            self.strokes.push(Stroke {
+                step,
+                author,
+                at,
+                overwrote,
+                inside,
+                heir: None,
+                survives: false,
+            });
         }
         for (at, hunk) in hunks.iter().enumerate().rev() {
             self.writers.splice(hunk.old.clone(), hunk.new.clone().map(|_| Some(first + at)));
@@ -118,11 +142,20 @@ impl Trail {
         while let Some(next) = unvisited.pop() {
             if found.insert(next) {
                 let Stroke { overwrote, inside, .. } = &self.strokes[next];
-                unvisited.extend(overwrote.iter().map(|(stroke, _)| stroke).chain(inside));
+                unvisited.extend(overwrote.iter().map(|buried| &buried.writer).chain(inside));
             }
         }
         found.retain(|&stroke| self.strokes[stroke].survives);
         found
+    }
+}
+
+/// Where the gap before a line is after `hunks`. One that a hunk swallows is at that hunk's start.
+fn moved(gap: usize, hunks: &[Hunk]) -> usize {
+    match hunks[..hunks.partition_point(|hunk| hunk.old.start < gap)].last() {
+        Some(hunk) if hunk.old.end <= gap => hunk.new.end + gap - hunk.old.end,
+        Some(hunk) => hunk.new.start,
+        None => gap,
     }
 }
 
