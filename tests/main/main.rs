@@ -29,6 +29,7 @@ mod limits;
 mod mcp;
 mod messages;
 mod notes;
+mod one_judge;
 mod orientation;
 mod pipes;
 mod policy;
