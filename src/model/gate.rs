@@ -112,6 +112,9 @@ pub struct GateFinding {
     pub new: String,
     /// The same for the same change, wherever its lines move and whatever its level.
     pub fingerprint: String,
+    /// The file was not checked because it does not parse, as none does halfway through an edit.
+    #[serde(skip)]
+    pub is_half_written: bool,
 }
 
 impl GateFinding {
@@ -128,7 +131,13 @@ impl GateFinding {
             old: texts[0].to_owned(),
             new: texts[1].to_owned(),
             fingerprint: Digest::of_parts(parts.map(str::as_bytes)).hex(),
+            is_half_written: false,
         }
+    }
+
+    /// Whether it weakens a test, or says that a limit kept the gate from telling.
+    pub fn may_weaken_a_test(&self) -> bool {
+        self.rule.weakens_a_test() || self.rule == Check::NotChecked && !self.is_half_written
     }
 
     /// Says that `what` in a file could not be checked, and why.

@@ -55,3 +55,11 @@ fn the_gate_names_the_limit_that_it_met() {
     world.write("cart.test.js", in_groups(2000).replace("1999", "1998"));
     assert_has(&world.signalbox("gate").ok(), &["NOT-CHECKED: cart.test.js", "limit of 200"]);
 }
+
+#[test]
+fn a_change_that_cannot_be_checked_goes_to_the_operator() {
+    let world = World::with(&[("cart.test.js", &in_groups(2000))]);
+    let agent = world.claude("a");
+    agent.edit("cart.test.js", "1999", "1998").noticed(&["not checked", "limit of 200"]);
+    assert_has(&world.listed("requests", "summary")[0], &["cart.test.js", "not checked"]);
+}

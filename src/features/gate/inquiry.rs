@@ -80,7 +80,7 @@ impl Inquiry<'_> {
             let place = Place::new(self.checkout, &file.path);
             let mut findings: Vec<_> = found
                 .iter()
-                .filter(|it| it.path == file.path && it.rule.weakens_a_test())
+                .filter(|it| it.path == file.path && it.may_weaken_a_test())
                 .cloned()
                 .collect();
             apply_decisions(self.store, self.session, &place, &mut findings)?;

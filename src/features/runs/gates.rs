@@ -139,7 +139,7 @@ fn tests(
         let options = GateOptions { compared, strict: false, test_command: None };
         findings.extend(report::run(repo, config, Some(known), &options)?.findings);
     }
-    findings.retain(|it| it.rule.weakens_a_test() || it.rule == Check::FailingTests);
+    findings.retain(|it| it.may_weaken_a_test() || it.rule == Check::FailingTests);
     let failures: Vec<_> = findings.iter().filter(|it| it.level == Level::Fail).collect();
     Ok(match (failures.is_empty(), findings.len()) {
         (true, 0) => Evidence::new(true, "the test gate found nothing"),

@@ -59,7 +59,10 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     let mut unchecked = Vec::new();
     for (file, revision) in parallel::map(test_files, FILE_SHARE, |file| (file, read_tests(file))) {
         let gap = revision.as_ref().map_or_else(|gap| Some(*gap), ChangedUnits::gap);
-        unchecked.extend(gap.map(|gap| GateFinding::not_checked(&file.path, "its tests", gap)));
+        unchecked.extend(gap.map(|gap| GateFinding {
+            is_half_written: gap == ReadingGap::Unparsable,
+            ..GateFinding::not_checked(&file.path, "its tests", gap)
+        }));
         match revision {
             Ok(revision) => suites.push((file, revision)),
             Err(_) => unread.push(file),
