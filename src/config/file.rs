@@ -25,6 +25,13 @@ pub struct Loaded {
     pub unknown_keys: Vec<String>,
 }
 
+impl Loaded {
+    /// Whether all of the file was understood. A misspelt key may have been meant as any other.
+    pub fn is_understood(&self) -> bool {
+        self.error.is_none() && self.unknown_keys.is_empty()
+    }
+}
+
 /// Never fails: a broken file must not switch the guards off.
 pub fn load(main_checkout: &Path) -> Loaded {
     let path = main_checkout.join(PATH);

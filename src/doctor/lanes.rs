@@ -52,8 +52,7 @@ pub fn stale(exam: &Exam<'_>) -> Result<Vec<Finding>> {
         let name = &lane.name;
         if lane.gone {
             let message = format!("The folder of the lane {name} is gone.");
-            let fix =
-                "Run `git worktree prune`, or `git worktree repair` in the folder if it was moved.";
+            let fix = "If it or the repository was moved, run `git worktree repair NEW_FOLDER`. If not, `signalbox lane prune`.";
             findings.push(Finding::warn("lanes.stale", message, fix));
             continue;
         }

@@ -28,6 +28,7 @@ pub mod request;
 pub mod rule;
 pub mod run;
 pub mod scope;
+pub mod secrets;
 pub mod session;
 pub mod shell;
 pub mod symbol;

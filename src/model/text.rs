@@ -4,26 +4,11 @@ use std::fmt::Display;
 
 use color_eyre::eyre::ensure;
 
+use super::secrets;
+
 pub const MESSAGE_LIMIT: usize = 16 * 1024;
 pub const CHARACTERS_A_TOKEN: usize = 4;
 const LINE_LIMIT: usize = 160;
-const MASK: &str = "***";
-const SECRET_NAMES: [&str; 8] =
-    ["password", "passwd", "token", "secret", "api_key", "api-key", "apikey", "access_key"];
-const SECRET_PREFIXES: [&str; 12] = [
-    "sk-",
-    "sk_live_",
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "github_pat_",
-    "glpat-",
-    "xox",
-    "AKIA",
-    "AIza",
-    "eyJ",
-    "npm_",
-];
 
 /// Refuses text that is empty or past the limit, calling it `what`.
 pub fn check_text(what: &str, text: &str) -> color_eyre::Result<()> {
@@ -68,7 +53,7 @@ pub fn cut(text: &str, limit: usize) -> String {
 /// The first line of a prompt or command, short and without secrets: fit for the log.
 pub fn headline(text: &str) -> String {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-    cut(&mask_secrets(&printable(&cut(line, 4 * LINE_LIMIT))), LINE_LIMIT)
+    cut(&secrets::mask(&printable(&cut(line, 4 * LINE_LIMIT))), LINE_LIMIT)
 }
 
 /// Another party's words, marked so that a model cannot take them for ours.
@@ -104,52 +89,6 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "''".to_owned(), Into::into)
 }
 
-/// The line with whatever looks like a password or a key replaced.
-pub fn mask_secrets(line: &str) -> String {
-    let mut secret_follows = false;
-    let words = line.split(' ').map(|word| {
-        let lower = word.to_lowercase();
-        let bare = lower.trim_matches(['"', '\'']);
-        let is_filler = matches!(bare, "" | "is" | "=" | "bearer" | "basic");
-        if secret_follows && !is_filler {
-            secret_follows = false;
-            return MASK.to_owned();
-        }
-        let is_label = bare.starts_with('-') || bare.ends_with(':');
-        secret_follows |= matches!(bare, "bearer" | "authorization:" | "password")
-            || is_label && names_secret(bare.trim_end_matches([':', '"']));
-        mask_word(word)
-    });
-    words.collect::<Vec<_>>().join(" ")
-}
-
-fn names_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    name.ends_with("_key") || SECRET_NAMES.iter().any(|secret| name.ends_with(secret))
-}
-
-fn mask_word(word: &str) -> String {
-    if let Some((login, host)) = word.rsplit_once('@')
-        && let Some((user, password)) = login.rsplit_once(':')
-        && user.contains("://")
-        && !password.contains('/')
-    {
-        return format!("{user}:{MASK}@{host}");
-    }
-    for (at, _) in word.match_indices(['=', ':']) {
-        let (name, value) = (&word[..at], &word[at + 1..]);
-        if names_secret(name.trim_end_matches(['"', '\''])) && value.len() > 1 {
-            return format!("{}{MASK}", &word[..=at]);
-        }
-    }
-    let is_token_char = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    let is_token =
-        |part: &&str| part.len() >= 16 && SECRET_PREFIXES.iter().any(|p| part.starts_with(p));
-    word.split(|c| !is_token_char(c))
-        .filter(is_token)
-        .fold(word.to_owned(), |masked, token| masked.replace(token, MASK))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -161,7 +100,7 @@ mod tests {
             ("API_TOKEN=abc123 make", "API_TOKEN=*** make"),
             ("mysql --password hunter2 db", "mysql --password *** db"),
             ("my password is hunter2", "my password is ***"),
-            ("curl -H 'Authorization: Bearer abc' x", "curl -H 'Authorization: Bearer *** x"),
+            ("curl -H 'Authorization: Bearer abc' x", "curl -H 'Authorization: Bearer ***' x"),
             ("psql postgres://me:pw@db/app", "psql postgres://me:***@db/app"),
             ("use (ghp_0123456789abcdefgh) now", "use (***) now"),
             ("\u{1b}[2Jhi", "\u{fffd}[2Jhi"),

@@ -10,7 +10,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 
-use crate::model::text::{cut, inline, mask_secrets};
+use crate::model::secrets;
+use crate::model::text::{cut, inline};
 
 const LINE_LIMIT: usize = 8 << 10;
 
@@ -37,7 +38,7 @@ struct TraceFile(File);
 impl Write for TraceFile {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         let text = inline(&cut(String::from_utf8_lossy(event).trim_end(), LINE_LIMIT));
-        let line = format!("[{}] {}\n", std::process::id(), mask_secrets(&text));
+        let line = format!("[{}] {}\n", std::process::id(), secrets::mask(&text));
         self.0.write_all(line.as_bytes())?;
         Ok(event.len())
     }

@@ -7,7 +7,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use color_eyre::eyre::eyre;
+use color_eyre::eyre::{ensure, eyre};
 
 use super::git::git;
 use crate::config;
@@ -15,7 +15,7 @@ use crate::model::change::Place;
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
 use crate::model::pattern::Case;
-use crate::model::quote;
+use crate::model::{name, quote};
 use crate::os::{files, paths};
 
 /// The checkout in which a landing is checked.
@@ -140,21 +140,31 @@ impl Repo {
             || !found.is_managed() && outer().is_some_and(|outer| self.guards(&outer))
     }
 
+    /// Whether `root` is that of a submodule or another repository that this one guards.
+    pub fn is_nested(&self, root: &Path) -> bool {
+        let is_plainly_own = root == self.here || root == self.main;
+        !is_plainly_own
+            && Self::at(root).is_some_and(|it| it.common_dir != self.common_dir && self.guards(&it))
+    }
+
     /// The file as patterns name it: from this repository's own checkout, even in a submodule.
     pub fn outermost(&self, place: &Place) -> Place {
-        if place.checkout == self.here || place.checkout == self.main {
-            return place.clone();
-        }
-        let mut around = place.checkout.ancestors().filter_map(Self::at);
-        let own = around.find(|found| found.common_dir == self.common_dir);
-        let widen = |own: Self| {
-            let inner = place.checkout.strip_prefix(&own.here).ok()?;
-            // A lane that is gone is not a folder of the checkout around it.
-            git_dir_of(&place.checkout)?;
-            let path: PathBuf = inner.join(&place.path).components().collect();
-            Some(Place::new(own.here, path.to_string_lossy()))
+        let widen = || {
+            let mut around = place.checkout.ancestors().filter_map(Self::at);
+            let own = around.find(|found| found.common_dir == self.common_dir)?.here;
+            let path = place.checkout.strip_prefix(&own).ok()?.join(name::to_path(&place.path));
+            Some(Place::within(own, path.components().as_path()))
         };
-        own.and_then(widen).unwrap_or_else(|| place.clone())
+        self.is_nested(&place.checkout).then(widen).flatten().unwrap_or_else(|| place.clone())
+    }
+
+    /// Fails for a file that is not this repository's to write, though its history names it: one
+    /// in a lane of the repository that this is a copy of, or behind a link that leads out.
+    pub fn require_own(&self, place: &Place) -> color_eyre::Result<()> {
+        let path = paths::resolve_parent(&place.on_disk());
+        let is_own = path.parent().and_then(|folder| self.place_of_resolved(folder)).is_some();
+        ensure!(is_own, "{} is outside this repository's checkouts", quote::path(&path));
+        Ok(())
     }
 
     pub fn case(&self) -> Case {

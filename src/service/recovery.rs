@@ -13,6 +13,7 @@ use crate::model::text::some_of;
 
 /// Restores `files`, which came from `id`. Returns the snapshot that takes the restore back.
 pub fn restore(project: &Project, actor: &Actor, id: Seq, files: &[Restoration]) -> Result<Seq> {
+    files.iter().try_for_each(|(place, _)| project.repo.require_own(place))?;
     // Taking back a write that should never have happened crosses no claim or bound again.
     let judged = if recovery::may_take_back(&project.store, actor, id)? { &[] } else { files };
     require_leave(project, actor, &format!("restore {id}"), judged)?;

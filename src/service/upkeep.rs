@@ -10,6 +10,7 @@ use color_eyre::Result;
 
 use super::project::Project;
 use super::{attention, calls, sessions};
+use crate::config::{self, Config};
 use crate::core::claims::{holds, zones};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
@@ -25,8 +26,9 @@ use crate::store::{Setting, faults, unless_read_only};
 pub const WORKER_COMMAND: &str = "upkeep";
 /// The store is pruned once in this many events.
 const PRUNE_EVERY: i64 = 1000;
-
 const PRUNE_AT_LEAST: Duration = Duration::from_hours(24);
+/// A store that open work keeps over its limit is not gone through more often than this.
+const PRUNE_AT_MOST: Duration = Duration::from_mins(5);
 
 /// Brings the store up to date with what time and dead processes have changed. It spawns git
 /// only to settle a call that was interrupted, and does nothing from a read-only sandbox.
@@ -60,18 +62,44 @@ pub fn round(project: &Project) -> Result<()> {
     let Project { store, repo, config, .. } = project;
     watch::catch_up(store, repo, &config.lanes)?;
     attention::catch_up(project)?;
-    let last = project.store.last_seq()?;
-    let (pruned, at): (Seq, i64) = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
+    let last = store.last_seq()?;
+    let (pruned, age) = last_pruning(project)?;
     if last.0 / PRUNE_EVERY != pruned.0 / PRUNE_EVERY
-        || Time::now().since(Time(at)) > PRUNE_AT_LEAST
+        || age > PRUNE_AT_LEAST
+        || has_outgrown_limit(project)?
     {
-        // Changes are kept for as long as a hold names their file.
-        holds::current(store, &config.sentinel)?;
-        let history = &project.config.history;
-        project.store.prune(history.keep, i64::from(history.max_megabytes) << 20)?;
+        prune(project)?;
         store.write(|tx| tx.set(Setting::PrunedAt, &(last, Time::now().0)))?;
     }
     Ok(())
+}
+
+fn prune(Project { store, repo, .. }: &Project) -> Result<()> {
+    store.drop_spent()?;
+    let policy = config::load(&repo.main);
+    // The defaults may keep far less than what the file was meant to say.
+    if !policy.is_understood() {
+        return Ok(());
+    }
+    // Changes are kept for as long as a hold names their file.
+    holds::current(store, &policy.config.sentinel)?;
+    Ok(store.prune(policy.config.history.keep, max_bytes(&policy.config))?)
+}
+
+/// The last event at the last pruning, and how long ago that was.
+fn last_pruning(project: &Project) -> Result<(Seq, Duration)> {
+    let (seq, at): (Seq, i64) = project.store.get(Setting::PrunedAt)?.unwrap_or_default();
+    Ok((seq, Time::now().since(Time(at))))
+}
+
+/// A few calls can fill the store, long before their number makes a pruning due.
+fn has_outgrown_limit(project: &Project) -> Result<bool> {
+    Ok(project.store.size()? > max_bytes(&project.config)
+        && last_pruning(project)?.1 > PRUNE_AT_MOST)
+}
+
+fn max_bytes(config: &Config) -> i64 {
+    i64::from(config.history.max_megabytes) << 20
 }
 
 /// The right to run rounds, which one process has for as long as it keeps the file.
@@ -105,6 +133,9 @@ fn rounds(project: &Project) -> Result<()> {
 pub(super) fn is_due(project: &Project, moment: &Moment, seq: Seq) -> Result<bool> {
     // Other doors number events too, so one exact number could be missed.
     if seq.0 >= PRUNE_EVERY && seq.0 % PRUNE_EVERY < 8 {
+        return Ok(true);
+    }
+    if matches!(moment, Moment::TurnEnd(_)) && has_outgrown_limit(project)? {
         return Ok(true);
     }
     Ok(project.repo.has_lanes()

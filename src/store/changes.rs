@@ -1,11 +1,11 @@
 //! Changes, and what hangs on them: reservations and reads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::params;
 
 use super::error::Result;
-use super::sql::{Store, Tx, bytes, record};
+use super::sql::{Store, Tx, bytes, path, record};
 use crate::model::change::{Change, Place, Reservation};
 use crate::model::ids::{ConversationId, Seq, SessionId};
 
@@ -29,6 +29,10 @@ impl Store {
     pub fn last_change(&self, place: &Place) -> Result<Option<Change>> {
         let sql = format!("{CHANGES} WHERE path = ? AND checkout = ? ORDER BY seq DESC LIMIT 1");
         self.one(&sql, params![place.path, bytes(&place.checkout)])
+    }
+
+    pub fn changed_checkouts(&self) -> Result<Vec<PathBuf>> {
+        self.rows("SELECT DISTINCT checkout FROM changes", [], |row| path(row, "checkout"))
     }
 
     pub fn last_change_seq(&self) -> Result<Option<Seq>> {

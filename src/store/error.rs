@@ -18,6 +18,8 @@ pub enum StoreError {
          In a sandbox where .git is read-only, use Signalbox's MCP tool for this instead"
     )]
     ReadOnly(Box<dyn std::error::Error + Send + Sync>),
+    #[error("the store failed: its disk is full")]
+    Full,
     #[error("the store is locked by another process")]
     Locked,
     #[error("the store failed: {0}")]
@@ -34,6 +36,7 @@ impl From<rusqlite::Error> for StoreError {
                 Self::ReadOnly(error.into())
             }
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            Some(ErrorCode::DiskFull) => Self::Full,
             _ => Self::Sql(error),
         }
     }
@@ -41,9 +44,12 @@ impl From<rusqlite::Error> for StoreError {
 
 impl From<std::io::Error> for StoreError {
     fn from(error: std::io::Error) -> Self {
-        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        use std::io::ErrorKind::{
+            PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
         match error.kind() {
             PermissionDenied | ReadOnlyFilesystem => Self::ReadOnly(error.into()),
+            StorageFull | QuotaExceeded => Self::Full,
             _ => Self::Io(error),
         }
     }

@@ -1,9 +1,11 @@
 //! Hold candidates: the files in which a conversation may still have uncommitted work.
 
+use std::path::PathBuf;
+
 use rusqlite::params;
 
 use super::error::Result;
-use super::sql::{Store, Tx, bytes, record};
+use super::sql::{Store, Tx, bytes, path, record};
 use crate::model::change::{HoldCandidate, Place};
 use crate::model::ids::{ConversationId, Seq, SessionId};
 
@@ -15,6 +17,10 @@ record!(HoldCandidate, |row| { author, owner, seq, given; place: Place::read(row
 impl Store {
     pub fn hold_candidates(&self) -> Result<Vec<HoldCandidate>> {
         self.all(HOLDS, [])
+    }
+
+    pub fn held_checkouts(&self) -> Result<Vec<PathBuf>> {
+        self.rows("SELECT DISTINCT checkout FROM holds", [], |row| path(row, "checkout"))
     }
 
     pub fn hold_candidates_at(&self, place: &Place) -> Result<Vec<HoldCandidate>> {

@@ -4,6 +4,7 @@
 
 mod baselines;
 mod blobs;
+mod budget;
 pub mod calls;
 mod changes;
 mod dialogs;
@@ -22,6 +23,7 @@ mod open;
 mod patience;
 mod prompts;
 mod prune;
+mod references;
 mod relocate;
 mod requests;
 mod runs;

@@ -15,6 +15,8 @@ pub enum Setting {
     OffUntil,
     /// The last event at the last pruning, and its time in Unix milliseconds.
     PrunedAt,
+    /// The only copies that the store has no room for, and when each was announced.
+    Endangered,
     /// What the forecast has taken in, and who has been told what.
     Forecast,
     /// The changes to files that the operator has marked as read.

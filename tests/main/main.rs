@@ -2,6 +2,7 @@
 
 mod afterwards;
 mod bad_input;
+mod bounded_history;
 mod clients;
 mod commit;
 mod commit_hooks;
@@ -37,9 +38,11 @@ mod recovery;
 mod review;
 mod runs;
 mod runtimes;
+mod secrets;
 mod session_states;
 mod setup;
 mod setup_git;
+mod shapes;
 mod shell_guard;
 mod stress;
 mod support;

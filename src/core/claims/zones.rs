@@ -45,7 +45,7 @@ impl NewZones<'_> {
 /// Reads a pattern that was typed in the folder `from`.
 pub fn pattern(repo: &Repo, from: &Path, text: &str) -> Result<Pattern> {
     ensure!(!text.trim().is_empty(), "a pattern is empty; write `.` for the whole repository");
-    let Place { checkout, path } = repo.require_place(&from.join(text))?;
+    let Place { checkout, path } = repo.outermost(&repo.require_place(&from.join(text))?);
     Pattern::parse(&path, |path| paths::entry(&checkout.join(path)))
         .wrap_err_with(|| format!("`{}` is not a pattern", headline(text)))
 }

@@ -95,7 +95,9 @@ impl<'a> Gatherer<'a> {
                 self.claims_on(&write, &Rivals::default())?;
             }
             Effect::RemoveFolder(folder) => self.folder(folder)?,
-            Effect::Enter(checkout) => self.lane(&Place::new(checkout, ""), false)?,
+            Effect::Enter(checkout) => {
+                self.lane(&self.repo.outermost(&Place::new(checkout, "")), false)?
+            }
             Effect::TakeLane(root) => {
                 self.gathered.premises.lanes.push((root.clone(), self.store.lane_holder(root)?));
                 self.lane(&Place::new(root, ""), true)?;
@@ -143,7 +145,11 @@ impl<'a> Gatherer<'a> {
             return Ok(());
         }
         let is_lockfile = self.policy.is_lockfile(&place.path);
-        facts.written.push(Written { place: place.clone(), is_lockfile, is_ignored: false });
+        facts.written.push(Written {
+            place: self.repo.outermost(place),
+            is_lockfile,
+            is_ignored: false,
+        });
         self.positions.insert(place.clone(), writes.len());
         writes.push(write);
         Ok(())
@@ -164,7 +170,7 @@ impl<'a> Gatherer<'a> {
     }
 
     fn claims_on(&mut self, write: &FileWrite, rivals: &Rivals) -> Result<()> {
-        let place = &write.place;
+        let place = &self.repo.outermost(&write.place);
         self.lane(place, false)?;
         if place.checkout == self.repo.main && self.repo.has_lanes() {
             let own = self.store.lanes_held_by(self.actor.id())?.into_iter().next();
@@ -205,18 +211,21 @@ impl<'a> Gatherer<'a> {
     }
 
     fn folder(&mut self, folder: &Place) -> Result<()> {
-        self.lane(folder, false)?;
+        let outer = self.repo.outermost(folder);
+        self.lane(&outer, false)?;
         let mut theirs = zones::in_force(self.store)?;
         theirs.retain(|zone| zone.owner != self.actor.id());
         // A lane that goes takes no file from the branch that zones guard.
-        if theirs.is_empty() || folder.path.is_empty() && folder.checkout != self.repo.main {
+        if theirs.is_empty() || outer.path.is_empty() && outer.checkout != self.repo.main {
             return Ok(());
         }
-        let files = git::list_files(&folder.checkout, &folder.path)?;
+        let files = git::list_files(&folder.checkout, &folder.path)?.into_iter();
+        let files: Vec<_> =
+            files.map(|file| self.repo.outermost(&Place::new(&folder.checkout, file))).collect();
         for zone in theirs {
             let covers = zone.pattern.matcher(self.gathered.facts.case);
-            if let Some(file) = files.iter().find(|file| covers(file)) {
-                self.in_zone(Place::new(&folder.checkout, file), Footprint::whole(), zone)?;
+            if let Some(file) = files.iter().find(|file| covers(&file.path)) {
+                self.in_zone(file.clone(), Footprint::whole(), zone)?;
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
 
@@ -104,7 +104,16 @@ impl<'a> Planner<'a> {
     /// Has the checkout around `path` compared before and after the call.
     pub(super) fn watch(&mut self, path: &Path) -> Result<()> {
         let Some(place) = self.repo.place(path) else { return Ok(()) };
-        self.dirty(&place.checkout).map(drop)
+        let nested = self.nested_with_work(&place.checkout)?;
+        nested.iter().chain([&place.checkout]).try_for_each(|it| self.dirty(it).map(drop))
+    }
+
+    /// The submodules and other repositories in `folder` where a session has uncommitted work.
+    fn nested_with_work(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut roots = self.store.held_checkouts()?;
+        roots
+            .retain(|root| root != folder && root.starts_with(folder) && self.repo.is_nested(root));
+        Ok(roots)
     }
 
     /// A checkout's uncommitted files. Asking has it compared after the call too.
@@ -147,8 +156,12 @@ impl<'a> Planner<'a> {
         self.protect(disarm::by_removal(self.repo, folder)?);
         let inside =
             self.repo.checkouts().into_iter().filter(|it| !it.gone && it.root.starts_with(folder));
-        let places: BTreeSet<_> =
-            inside.map(|it| Place::new(it.root, "")).chain(self.repo.place(folder)).collect();
+        let places: BTreeSet<_> = inside
+            .map(|it| it.root)
+            .chain(self.nested_with_work(folder)?)
+            .map(|root| Place::new(root, ""))
+            .chain(self.repo.place(folder))
+            .collect();
         for place in places {
             self.take(&place.checkout, sweep.clone(), |file| {
                 Path::new(&file.path).starts_with(&place.path)

@@ -98,18 +98,20 @@ impl Undo {
 
 fn work_by(store: &Store, repo: &Repo, session: SessionId) -> Result<Vec<Work>> {
     let mut all = Vec::new();
-    for checkout in repo.checkouts().iter().filter(|checkout| !checkout.gone) {
-        let written = store.paths_changed_by(session, &checkout.root)?;
+    let own = repo.checkouts().into_iter().filter(|it| !it.gone).map(|it| it.root);
+    let nested = store.changed_checkouts()?.into_iter().filter(|root| repo.is_nested(root));
+    for checkout in own.chain(nested) {
+        let written = store.paths_changed_by(session, &checkout)?;
         if written.is_empty() {
             continue;
         }
-        let dirty = status::status(&checkout.root)?.files;
+        let dirty = status::status(&checkout)?.files;
         let paths: Vec<_> = written
             .iter()
             .map(String::as_str)
             .filter(|path| dirty.iter().any(|it| it.path == *path))
             .collect();
-        for work in Work::of_files(store, &checkout.root, &paths)? {
+        for work in Work::of_files(store, &checkout, &paths)? {
             all.extend(Some(work?).filter(|work| work.has_part_by(session)));
         }
     }

@@ -122,7 +122,12 @@ impl Clues {
 }
 
 fn root_of(repo: &Repo, event: &HookEvent) -> Option<PathBuf> {
-    event.roots.iter().chain(&event.cwd).find_map(|dir| repo.place(dir)).map(|place| place.checkout)
+    event
+        .roots
+        .iter()
+        .chain(&event.cwd)
+        .find_map(|dir| repo.place(dir))
+        .map(|place| repo.outermost(&place).checkout)
 }
 
 /// Whether later ids may have been taken for this one's remounts, which its speaking again disproves.

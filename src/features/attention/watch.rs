@@ -6,7 +6,8 @@ use crate::core::sessions::life::Sign;
 use crate::model::dialog::Dialog;
 use crate::model::hook::{Moment, Prompt};
 use crate::model::ids::Seq;
-use crate::model::text::{MESSAGE_LIMIT, cut, headline, mask_secrets, printable};
+use crate::model::secrets;
+use crate::model::text::{MESSAGE_LIMIT, cut, headline, printable};
 use crate::model::time::Time;
 use crate::model::turn::{Transcript, TurnEnd};
 use crate::runtimes;
@@ -91,5 +92,5 @@ fn note_turn_end(tx: &Tx<'_>, Sign { actor, event, .. }: &Sign<'_>, seq: Seq) ->
 
 fn masked(reply: &str) -> String {
     let reply = printable(&cut(reply.trim(), MESSAGE_LIMIT));
-    reply.lines().map(mask_secrets).collect::<Vec<_>>().join("\n")
+    reply.lines().map(secrets::mask).collect::<Vec<_>>().join("\n")
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::time::Duration;
 
-use crate::model::change::Content;
+use crate::model::change::{Content, Place};
 use crate::model::name;
 use crate::os::program::{Program, ProgramError};
 
@@ -158,6 +158,15 @@ pub fn is_committed(checkout: &Path, path: &str, bytes: &[u8]) -> Result<bool> {
             .map(|commit| format!("{commit}:{path}")),
     )?;
     Ok(versions.into_iter().flatten().any(|content| content.bytes == bytes))
+}
+
+/// Whether a commit on any branch has had these bytes in this file.
+pub fn is_on_a_branch(place: &Place, bytes: Vec<u8>) -> Result<bool> {
+    let file = [name::to_path(&place.path)];
+    let hash = git(&place.checkout, &["hash-object", "--stdin", "--path"]).args(&file);
+    let find = format!("--find-object={}", hash.input(bytes).text()?);
+    let log = ["--literal-pathspecs", "log", "-1", "--branches", "--format=%h", &find, "--"];
+    Ok(!git(&place.checkout, &log).args(&file).bytes()?.is_empty())
 }
 
 /// The commits that HEAD has gained since `earlier`, oldest first, each as its id and subject.
