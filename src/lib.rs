@@ -26,6 +26,7 @@ mod service;
 mod setup;
 mod store;
 mod syntax;
+mod terminals;
 mod views;
 
 use std::process::ExitCode;

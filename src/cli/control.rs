@@ -11,13 +11,14 @@ use crate::core::requests::trust;
 use crate::core::sessions::actor::session_called;
 use crate::core::sessions::control;
 use crate::features::team::sync;
+use crate::model::dialog::Answer;
 use crate::model::ids::RequestId;
 use crate::model::time::{brief, parse_duration};
-use crate::service::{self, requests};
+use crate::service::{self, attention, courier, requests};
 
 #[derive(Args)]
 pub struct ApproveArgs {
-    /// The request's number, from the refusal or from `status`
+    /// The request's or the prompt's number, from the refusal or from `status`
     id: RequestId,
     /// For a change to a test: approve whatever the session does to the tests in that file
     #[arg(long)]
@@ -27,6 +28,9 @@ pub struct ApproveArgs {
 impl ApproveArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
+        if project.store.was_dialog(self.id)? {
+            return console.done(attention::answer(&project, &actor, self.id, &Answer::Allow)?);
+        }
         let approve = if self.file { requests::approve_file } else { requests::approve };
         let request =
             sync::around(&project.store, &project.repo, || approve(&project, &actor, self.id))?;
@@ -40,7 +44,7 @@ impl ApproveArgs {
 
 #[derive(Args)]
 pub struct RejectArgs {
-    /// The request's number, from the refusal or from `status`
+    /// The request's or the prompt's number, from the refusal or from `status`
     id: RequestId,
     /// Told to the agent
     #[arg(long, value_name = "R")]
@@ -51,6 +55,10 @@ impl RejectArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let reason = self.reason.unwrap_or_default();
+        if project.store.was_dialog(self.id)? {
+            let answer = Answer::Deny { reason };
+            return console.done(attention::answer(&project, &actor, self.id, &answer)?);
+        }
         let request = sync::around(&project.store, &project.repo, || {
             requests::reject(&project, &actor, self.id, &reason)
         })?;
@@ -81,6 +89,7 @@ impl SessionArgs {
         let (project, actor) = enter()?;
         let session = session_called(&project.store, &self.session)?;
         control::resume(&project.store, &actor, session.id)?;
+        courier::summon(&project);
         console.done(format!("Resumed {}", session.name))
     }
 }

@@ -25,7 +25,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use color_eyre::Result;
 
 use self::console::Console;
-use crate::service::upkeep;
+use crate::features::attention::launch;
+use crate::service::{attention, courier, upkeep};
 
 /// The control room for coding agents that share a git repository.
 ///
@@ -82,10 +83,16 @@ enum TopCommand {
     /// Take work through a workflow's gates
     #[command(subcommand)]
     Run(runs::RunCommand),
-    /// Approve a request (operator only)
+    /// Approve a request, or allow a permission prompt (operator only)
     Approve(control::ApproveArgs),
-    /// Reject a request (operator only)
+    /// Reject a request, or deny a permission prompt (operator only)
     Reject(control::RejectArgs),
+    /// Give a session its next prompt, as if typed there (operator only)
+    Reply(agents::ReplyArgs),
+    /// Go to a session's pane (operator only)
+    Open(agents::OpenArgs),
+    /// Start an agent in a new window of this terminal (operator only)
+    Start(agents::StartArgs),
     /// Set a session's title (operator only)
     Rename(agents::RenameArgs),
     /// Stop a session from writing (operator only)
@@ -137,6 +144,10 @@ enum TopCommand {
     Man,
     #[command(name = upkeep::WORKER_COMMAND, hide = true)]
     Upkeep,
+    #[command(name = courier::COMMAND, hide = true)]
+    Courier,
+    #[command(name = launch::COMMAND, hide = true)]
+    Launch { order: std::path::PathBuf },
 }
 
 pub fn run() -> ExitCode {
@@ -169,6 +180,9 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::Run(run) => run.run(console),
         TopCommand::Approve(approve) => approve.run(console),
         TopCommand::Reject(reject) => reject.run(console),
+        TopCommand::Reply(reply) => reply.run(console),
+        TopCommand::Open(open) => open.run(console),
+        TopCommand::Start(start) => start.run(console),
         TopCommand::Rename(rename) => rename.run(console),
         TopCommand::Pause(session) => session.pause(console),
         TopCommand::Resume(session) => session.resume(console),
@@ -199,6 +213,8 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
             clap_mangen::Man::new(Cli::command()).render(&mut page)?;
             console::write(&page)
         }
+        TopCommand::Courier => attention::run_errands(&context::project()?),
+        TopCommand::Launch { order } => launch::become_agent(&order),
         TopCommand::Upkeep => upkeep::work(&context::project()?),
     }
 }

@@ -101,7 +101,10 @@ fn gap(profile: &Profile, file: &HookFile, wired: &Wired<'_>) -> Option<String> 
     if binary.is_absolute() && access(&binary, Access::EXEC_OK).is_err() {
         return Some(format!("runs {}, which is missing or not executable", binary.display()));
     }
-    let lacks = |event: &&&str| !wiring::is_our_entry(&wired.settings["hooks"][**event]);
+    let lacks = |event: &&&str| {
+        !wiring::OPTIONAL_EVENTS.contains(event)
+            && !wiring::is_our_entry(&wired.settings["hooks"][**event])
+    };
     if events.iter().any(|event| lacks(&event)) {
         return Some(format!(
             "has no Signalbox hook for {}",

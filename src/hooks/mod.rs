@@ -7,15 +7,20 @@ use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
+use color_eyre::Result;
 use serde_json::Value;
 
+use crate::model::hook::HookEvent;
 use crate::model::session::Runtime;
+use crate::os::process;
+use crate::runtimes::waiting::{WAKE_STATUS, Wait, is_headless};
 use crate::runtimes::{self, Channel};
 use crate::service::hook::{self, Answer};
+use crate::service::waiting;
 
 pub const FLAG: &str = "--hook";
 
-/// `arguments` are `[RUNTIME [EVENT]]`.
+/// `arguments` are `[RUNTIME [EVENT]]`, where a [`Wait`] may stand for the event.
 pub fn run(arguments: &[OsString]) -> ExitCode {
     // Some runtimes show stderr to the user, or take it for the reason of a refusal.
     panic::set_hook(Box::new(|_| {}));
@@ -34,23 +39,56 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         })
     });
     let channel = Channel::new(runtime, arguments.get(1).map(AsRef::as_ref), &payload);
-    let answer = || match unread {
+    let asked_wait = arguments.get(1).and_then(|word| word.parse::<Wait>().ok());
+    // Cursor and Copilot run Claude Code's hooks too, and stand still while they do.
+    let can_wait = runtimes::reach(channel.profile.runtime).hook_can_wait && !is_headless();
+    let event = match unread {
         Some(error) => Err(error.to_string()),
-        None => without_panic(|| {
-            let event = channel.decode(&payload).map_err(|error| error.to_string())?;
-            Ok(event.as_ref().map(hook::answer).unwrap_or_default())
-        }),
+        None => without_panic(|| channel.decode(&payload).map_err(|error| error.to_string())),
     };
-    let answer = answer().unwrap_or_else(|error| {
-        fault(format!("a {} hook call went unchecked: {error}", channel.profile.title));
-        Answer::default()
+    let outcome = event.and_then(|event| {
+        without_panic(|| {
+            let heard = match (event, asked_wait) {
+                (Some(event), Some(Wait::Wake)) if can_wait => wake(&event),
+                (None, _) | (_, Some(Wait::Wake)) => Ok(respond(&channel, &Answer::default())),
+                (Some(event), Some(Wait::Answer)) if can_wait => await_answer(event, &payload),
+                (Some(event), _) => Ok(respond(&channel, &hook::answer(&event))),
+            };
+            heard.map_err(|error| format!("{error:#}"))
+        })
     });
+    outcome.unwrap_or_else(|error| {
+        fault(format!("a {} hook call went unchecked: {error}", channel.profile.title));
+        respond(&channel, &Answer::default())
+    })
+}
+
+fn respond(channel: &Channel, answer: &Answer) -> ExitCode {
     let mut stdout = std::io::stdout();
     let written = stdout.write_all(channel.encode(&answer.reply).as_bytes());
     if written.and_then(|()| stdout.flush()).is_err() {
         answer.take_back();
     }
     ExitCode::SUCCESS
+}
+
+/// Reports a dialog, and passes on the operator's answer if one comes before the user's own.
+fn await_answer(mut event: HookEvent, payload: &Value) -> Result<ExitCode> {
+    event.details.waiter = process::find(std::process::id());
+    let heard = hook::answer(&event);
+    if let Some(waiter) = event.details.waiter
+        && let Some(answer) = waiting::for_answer(&heard.projects(), waiter)?
+    {
+        writeln!(std::io::stdout(), "{}", runtimes::encode_answer(payload, &answer))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs beside the hook that records the end of the turn, and records nothing itself.
+fn wake(event: &HookEvent) -> Result<ExitCode> {
+    let Some(mail) = waiting::for_wake(event)? else { return Ok(ExitCode::SUCCESS) };
+    writeln!(std::io::stderr(), "{mail}")?;
+    Ok(ExitCode::from(WAKE_STATUS))
 }
 
 fn without_panic<T>(answer: impl FnOnce() -> Result<T, String>) -> Result<T, String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::dialog::Ask;
 use super::edit::FileEdit;
 use super::ids::Digest;
-use super::session::Runtime;
+use super::session::{Process, Runtime};
 
 #[derive(Clone, Debug)]
 pub struct HookEvent {
@@ -59,6 +59,8 @@ pub struct Details {
     pub reply: Option<String>,
     /// Why the turn ended before it was done.
     pub failure: Option<String>,
+    /// The hook's own process, if it will wait for the answer to the dialog that it reports.
+    pub waiter: Option<Process>,
 }
 
 #[derive(Clone, Debug)]

@@ -33,7 +33,7 @@ pub struct SentPrompt {
     pub session: Option<SessionId>,
     pub voice: Voice,
     pub stage: Stage,
-    /// Empty once it has been heard.
+    /// Empty once it has been sent.
     pub text: String,
     /// Why it is still queued.
     pub obstacle: Option<String>,

@@ -6,3 +6,4 @@ pub mod process;
 pub mod program;
 pub mod slow;
 pub mod trace;
+pub mod tty;

@@ -20,6 +20,7 @@ pub fn status(status: &Status) -> String {
         let title = it.title.as_ref().or(it.task.as_ref()).cloned().unwrap_or_default();
         [it.name.clone(), state(it), ago(it.last_seen), title]
     });
+    let replies = status.sessions.iter().flat_map(|it| &it.undelivered);
     let lanes = status.lanes.iter().map(|it| {
         let holder = it.holder.clone().unwrap_or_else(|| "-".to_owned());
         [it.name.clone(), holder, quote::path(&it.path)]
@@ -36,6 +37,7 @@ pub fn status(status: &Status) -> String {
         status.team.as_ref().map(team::freshness),
         section("Needs you", status.needs_you.iter().map(item)),
         section("Sessions", sessions).or(Some("No session is here now.".to_owned())),
+        section("Replies", replies.map(|it| [it.to_string()])),
         section("Lanes", lanes),
         section("Claims", status.claims.iter().map(claim)),
         section("Collisions", collisions),

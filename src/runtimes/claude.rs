@@ -1,9 +1,14 @@
 //! Claude Code.
 
+use std::path::Path;
+
+use serde_json::{Value, json};
+
 use super::common;
 use super::framing::Framing;
 use super::payload::{Payload, ToolKind};
 use super::profile::{ClientProcess, McpOrigin, Profile};
+use super::waiting::Wait;
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::session::Runtime;
@@ -62,9 +67,10 @@ pub static PROFILE: Profile = Profile {
                 "SubagentStart",
                 "SubagentStop",
                 "Stop",
+                "StopFailure",
                 "SessionEnd",
             ],
-            entry: |binary, _| common::entry(&hook_command(binary, "claude"), TIMEOUT_SECONDS),
+            entry,
         },
         mcp: Some(Mcp {
             file: Location { project: Some(".mcp.json"), user: None },
@@ -75,6 +81,15 @@ pub static PROFILE: Profile = Profile {
         advice: "Approve the signalbox MCP server when Claude Code asks.",
     },
 };
+
+fn entry(binary: &Path, event: &str) -> Value {
+    let usual = common::entry(&hook_command(binary, "claude"), TIMEOUT_SECONDS);
+    match event {
+        "PermissionRequest" => json!({"hooks": [Wait::Answer.hook(binary)]}),
+        "Stop" => json!({"hooks": [usual["hooks"][0], Wait::Wake.hook(binary)]}),
+        _ => usual,
+    }
+}
 
 fn continuation(prompt: &str) -> Option<String> {
     let after_command = || {

@@ -42,6 +42,7 @@ pub static PROFILE: Profile = Profile {
                 "subagentStop",
                 "preCompact",
                 "afterTabFileEdit",
+                "afterAgentResponse",
                 "stop",
                 "sessionEnd",
             ],

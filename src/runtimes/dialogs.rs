@@ -1,9 +1,9 @@
-//! Reads what a client's permission prompt asks.
+//! Reads what a client's permission prompt asks, and writes the operator's answer to it.
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::payload::Payload;
-use crate::model::dialog::{Ask, Question};
+use crate::model::dialog::{Answer, Ask, Question};
 use crate::model::hook::{Action, Call, Moment};
 
 const PLAN_TOOL: &str = "ExitPlanMode";
@@ -39,6 +39,30 @@ pub fn described(payload: Payload<'_>) -> Moment {
             input: payload.owned("message").unwrap_or_default(),
         });
     Moment::PermissionPrompt { input: None, ask }
+}
+
+/// The one reply in which Signalbox allows anything: what the operator has just allowed.
+pub fn encode_answer(payload: &Value, answer: &Answer) -> Value {
+    let input = Payload(payload).get("tool_input");
+    let decision = match answer {
+        Answer::Deny { reason } => {
+            let message = format!("The operator has denied this. {reason}");
+            json!({"behavior": "deny", "message": message.trim_end()})
+        }
+        // A plan's dialog stays up unless the input comes back with the answer.
+        Answer::Allow if payload["tool_name"] == PLAN_TOOL => {
+            json!({"behavior": "allow", "updatedInput": input.0})
+        }
+        Answer::Allow => json!({"behavior": "allow"}),
+        Answer::Choose(choices) => {
+            let asked = questions(input).into_iter().map(|question| question.text);
+            let answers: Map<_, _> = asked.zip(choices.iter().map(|it| json!(it))).collect();
+            let mut answered = input.0.as_object().cloned().unwrap_or_default();
+            answered.insert("answers".to_owned(), answers.into());
+            json!({"behavior": "allow", "updatedInput": answered})
+        }
+    };
+    json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
 }
 
 fn questions(input: Payload<'_>) -> Vec<Question> {

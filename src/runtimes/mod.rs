@@ -24,12 +24,14 @@ mod reach;
 mod registry;
 pub mod rules;
 mod transcripts;
+pub mod waiting;
 pub mod wiring;
 
 pub use self::channel::Channel;
+pub use self::dialogs::encode_answer;
 pub use self::folders::folders;
 pub use self::mcp::{CLIENT_ARGUMENTS, mcp_origin, of_mcp_client};
 pub use self::profile::{ClientProcess, McpOrigin, Profile};
-pub use self::reach::reach;
-pub use self::registry::{all, profile};
+pub use self::reach::{CommandDialog, Start, reach};
+pub use self::registry::{all, identity_variables, profile};
 pub use self::transcripts::CountRow;

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::profile::Profile;
+use super::profile::{ClientProcess, Profile};
 use super::{claude, codex, copilot, cursor, gemini, hermes, openclaw};
 use crate::model::session::Runtime;
 
@@ -20,4 +20,16 @@ pub fn profile(runtime: Runtime) -> &'static Profile {
 
 pub fn all() -> impl Iterator<Item = &'static Profile> {
     Runtime::VARIANTS.iter().map(|&runtime| profile(runtime))
+}
+
+/// The variables by which a client tells its children whose they are.
+pub fn identity_variables() -> impl Iterator<Item = &'static str> {
+    let of = |profile: &'static Profile| {
+        let process = match profile.process {
+            ClientProcess::InVariable(name) => Some(name),
+            ClientProcess::Ancestor(_) => None,
+        };
+        profile.id_variables.iter().chain(profile.sign_variables).copied().chain(process)
+    };
+    all().flat_map(of).chain(["CLAUDE_CODE_ENTRYPOINT", "GEMINI_SESSION_ID"])
 }

@@ -31,6 +31,20 @@ pub enum Refusal {
     OperatorOnly(String),
     #[error("`{}` is not trusted yet. The operator can read and allow it with `signalbox trust`.", headline(.0))]
     Untrusted(String),
+    #[error("Nothing was answered: {}. Answer it in its own pane: `signalbox open {session}`", inline(.why))]
+    OutOfReach { session: String, why: String },
+    #[error(
+        "{0} asks a question, which needs words. Answer it with `signalbox reply {0} \"...\"`."
+    )]
+    NeedsWords(String),
+    #[error(
+        "Nothing was sent: a client takes a prompt that starts with `{0}` for a command. Put a word before it."
+    )]
+    NotAPrompt(char),
+    #[error(
+        "{holder} is working in the lane {lane}. Name another lane, or free this one with `signalbox lane take {lane}`."
+    )]
+    LaneHeld { lane: String, holder: String },
     #[error("Note {0} is the operator's. Add your own with `signalbox note add`.")]
     OperatorsNote(NoteId),
     #[error(

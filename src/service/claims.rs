@@ -49,11 +49,14 @@ pub fn release(
 /// Releases zones, which have to be the actor's own unless it is the operator.
 pub fn take_away(project: &Project, actor: &Actor, zones: &[Zone]) -> Result<()> {
     let case = project.repo.case();
-    project.store.write(|tx| {
-        zones.iter().try_for_each(|zone| zones::release(tx, actor, zone))?;
-        let owners = BTreeSet::from_iter(zones.iter().map(|zone| zone.owner));
-        owners.into_iter().try_for_each(|owner| queue::close_moot_against(tx, case, owner))
-    })
+    project
+        .store
+        .write(|tx| {
+            zones.iter().try_for_each(|zone| zones::release(tx, actor, zone))?;
+            let owners = BTreeSet::from_iter(zones.iter().map(|zone| zone.owner));
+            owners.into_iter().try_for_each(|owner| queue::close_moot_against(tx, case, owner))
+        })
+        .inspect(|()| super::courier::summon(project))
 }
 
 /// Takes everything from a session: its zones, its holds and its lanes.
@@ -63,8 +66,11 @@ pub fn release_session(
     session: SessionId,
 ) -> Result<Vec<Pattern>> {
     let case = project.repo.case();
-    project.store.write(|tx| {
-        let released = tenure::release_all(tx, actor, session)?;
-        queue::close_moot_against(tx, case, session).map(|()| released)
-    })
+    project
+        .store
+        .write(|tx| {
+            let released = tenure::release_all(tx, actor, session)?;
+            queue::close_moot_against(tx, case, session).map(|()| released)
+        })
+        .inspect(|_| super::courier::summon(project))
 }

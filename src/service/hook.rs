@@ -6,10 +6,11 @@ use color_eyre::Result;
 
 use super::project::Project;
 use super::reply::{self, Spent};
-use super::{calls, requests, routing, sessions, tool, upkeep};
+use super::{calls, courier, requests, routing, sessions, tool, upkeep};
 use crate::core::claims::tenure;
 use crate::core::history::changes;
 use crate::core::mail::context;
+use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::life::{self, Sign};
 use crate::core::sessions::speaker::Speaker;
@@ -61,7 +62,7 @@ pub fn answer(event: &HookEvent) -> Answer {
     match &answer.reply {
         Reply::Refuse(_) => {
             // The call will not run, and the repositories that allowed it would wait for its end.
-            answer.hearers.pop();
+            answer.hearers.pop().iter().for_each(|refuser| courier::summon(&refuser.project));
             answer.in_each(|it| {
                 calls::close_where(&it.project, |call| call.fingerprint == event.fingerprint)
             });
@@ -70,8 +71,29 @@ pub fn answer(event: &HookEvent) -> Answer {
             .in_each(|it| Ok(it.project.store.write(|tx| tx.note_sent(it.actor.id(), text))?)),
         Reply::Neutral | Reply::Context(_) => {}
     }
+    answer.in_each(|it| leave_errands(it, event, &answer.reply));
     tracing::debug!(reply = ?answer.reply, "answered");
     answer
+}
+
+/// A session that stops may now need the operator, have a reply waiting, or have freed a claim.
+fn leave_errands(
+    Hearer { project, actor, .. }: &Hearer,
+    event: &HookEvent,
+    reply: &Reply,
+) -> Result<()> {
+    match (&event.moment, reply) {
+        (Moment::TurnEnd(_) | Moment::SessionEnd, Reply::Neutral) => {
+            if !project.store.requests_against(actor.id())?.is_empty() {
+                let case = project.repo.case();
+                project.store.write(|tx| queue::close_moot_against(tx, case, actor.id()))?;
+            }
+            courier::summon(project);
+        }
+        (Moment::PermissionPrompt { .. }, _) => courier::summon(project),
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Leaves word of a call that never got as far as a repository, in the first of `folders` that has one.
@@ -88,6 +110,11 @@ impl Answer {
         if matches!(self.reply, Reply::Context(_) | Reply::Continue(_)) {
             self.in_each(|it| it.project.store.write(|tx| it.spent.give_back(tx, it.actor.id())));
         }
+    }
+
+    /// The repositories that have heard the event.
+    pub fn projects(&self) -> Vec<&Project> {
+        self.hearers.iter().map(|it| &it.project).collect()
     }
 
     fn in_each(&self, work: impl Fn(&Hearer) -> Result<()>) {

@@ -3,6 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
+use super::courier;
 use super::project::Project;
 use crate::core::mail::messages::{self, Letter, Receipt, Sent};
 use crate::core::sessions::actor::{Actor, session_called};
@@ -15,9 +16,11 @@ use crate::store::Store;
 pub fn send(project: &Project, actor: &Actor, to: &str, message: &str) -> Result<Sent> {
     let Project { store, repo, .. } = project;
     check_text("message", message)?;
-    sync::around(store, repo, || {
+    let sent = sync::around(store, repo, || {
         store.write(|tx| messages::send(tx, actor, &recipients(tx, actor, to)?, message))
-    })
+    })?;
+    courier::summon(project);
+    Ok(sent)
 }
 
 pub fn inbox(project: &Project, actor: &Actor) -> Result<(Vec<Letter>, Receipt)> {

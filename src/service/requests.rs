@@ -3,8 +3,8 @@
 use color_eyre::Result;
 use color_eyre::eyre::bail;
 
-use super::handoffs;
 use super::project::Project;
+use super::{courier, handoffs};
 use crate::core::history::recovery;
 use crate::core::requests::collisions::{self, Resolution};
 use crate::core::requests::queue;
@@ -35,6 +35,7 @@ pub fn approve(project: &Project, actor: &Actor, id: RequestId) -> Result<Reques
         Subject::Landing(_) => land::accept(store, repo, &request, accept)?,
         _ => store.write(accept)?,
     }
+    courier::summon(project);
     Ok(request)
 }
 
@@ -42,11 +43,14 @@ pub fn approve(project: &Project, actor: &Actor, id: RequestId) -> Result<Reques
 pub fn approve_file(project: &Project, actor: &Actor, id: RequestId) -> Result<Request> {
     actor.require_operator("approve")?;
     let case = project.repo.case();
-    project.store.write(|tx| {
-        let request = queue::open(tx, id)?;
-        gate::requests::allow_file(tx, &request, Time::now() + project.config.history.keep)?;
-        accept(tx, &project.repo, case, &request).map(|()| request)
-    })
+    project
+        .store
+        .write(|tx| {
+            let request = queue::open(tx, id)?;
+            gate::requests::allow_file(tx, &request, Time::now() + project.config.history.keep)?;
+            accept(tx, &project.repo, case, &request).map(|()| request)
+        })
+        .inspect(|_| courier::summon(project))
 }
 
 /// Approves a run's stage ahead of its gate; with no stage named, all of them and its children's.
@@ -87,15 +91,18 @@ pub fn reject(project: &Project, actor: &Actor, id: RequestId, reason: &str) -> 
         check_text("reason", reason)?;
     }
     let case = project.repo.case();
-    project.store.write(|tx| {
-        let request = queue::open(tx, id)?;
-        match request.subject {
-            Subject::Handoff => turn_down(tx, &request)?,
-            Subject::Clash => clashes::give_way(tx, case, actor, &request)?,
-            _ => {}
-        }
-        queue::reject(tx, &request, reason).map(|()| request)
-    })
+    project
+        .store
+        .write(|tx| {
+            let request = queue::open(tx, id)?;
+            match request.subject {
+                Subject::Handoff => turn_down(tx, &request)?,
+                Subject::Clash => clashes::give_way(tx, case, actor, &request)?,
+                _ => {}
+            }
+            queue::reject(tx, &request, reason).map(|()| request)
+        })
+        .inspect(|_| courier::summon(project))
 }
 
 /// Takes a line `approve 7` in the user's own words as approval of that chat's own request.

@@ -11,6 +11,7 @@ use crate::core::claims::{holds, zones};
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::control;
 use crate::features::attention::item::Item;
+use crate::features::attention::outbox::{self, Delivery};
 use crate::features::attention::usage;
 use crate::features::{lanes, team};
 use crate::model::ids::{CollisionId, Digest, RequestId};
@@ -42,6 +43,8 @@ pub struct SessionStatus {
     pub title: Option<String>,
     pub last_reply: Option<String>,
     pub pane: Option<String>,
+    /// The operator's replies that no hook has reported yet.
+    pub undelivered: Vec<Delivery>,
     pub runtime: Option<Runtime>,
     pub state: State,
     pub conversations: Vec<String>,
@@ -204,6 +207,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
 pub fn of_session(store: &Store, session: Session) -> Result<SessionStatus> {
     let state = if session.id.is_operator() { State::Idle } else { session.state(Time::now()) };
     let conversations = store.conversations(session.id)?.into_iter().map(|it| it.key).collect();
+    let undelivered = outbox::undelivered(store, &session)?;
     let last_reply = store.last_reply(session.id)?;
     let Session {
         name,
@@ -226,6 +230,7 @@ pub fn of_session(store: &Store, session: Session) -> Result<SessionStatus> {
         name,
         title,
         last_reply,
+        undelivered,
         pane: pane.map(|pane| pane.id),
         runtime,
         state,

@@ -45,14 +45,16 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn open_dialog(&self, by: ConversationId, input: Option<Digest>, ask: &Ask) -> Result<()> {
-        let sql = format!("INSERT INTO dialogs VALUES ({NEXT_ID}, ?, ?, ?, ?, NULL, NULL, 1)");
-        self.run(&sql, params![Time::now(), by, input, Json(ask)])?;
+    pub fn open_dialog(
+        &self,
+        by: ConversationId,
+        input: Option<Digest>,
+        ask: &Ask,
+        waiter: Option<Process>,
+    ) -> Result<()> {
+        let sql = format!("INSERT INTO dialogs VALUES ({NEXT_ID}, ?, ?, ?, ?, ?, NULL, 1)");
+        self.run(&sql, params![Time::now(), by, input, Json(ask), Json(waiter)])?;
         self.run("DELETE FROM dialogs WHERE NOT open", []).map(drop)
-    }
-
-    pub fn set_waiter(&self, id: RequestId, waiter: Option<Process>) -> Result<()> {
-        self.run("UPDATE dialogs SET waiter = ? WHERE id = ?", params![Json(waiter), id]).map(drop)
     }
 
     pub fn set_answer(&self, id: RequestId, answer: Option<&Answer>) -> Result<()> {

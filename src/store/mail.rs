@@ -31,6 +31,14 @@ impl Store {
         self.mail_where(session, "delivered IN (0, 2)")
     }
 
+    /// Whether the chat has an unread message, or a notice that is worth a turn of its own.
+    pub fn has_waking_mail(&self, session: SessionId) -> Result<bool> {
+        let sql = "SELECT 1 FROM conversations r CROSS JOIN mail m ON m.recipient = r.id
+                   WHERE r.session = ? AND r.link != 'subagent' AND delivered = 0
+                   AND (sender IS NOT NULL OR topic = 'wake')";
+        Ok(self.value(sql, [session])?.unwrap_or(false))
+    }
+
     fn mail_where(&self, session: SessionId, condition: &str) -> Result<Vec<Mail>> {
         let sql = format!(
             "{MAIL} FROM conversations r CROSS JOIN mail m ON m.recipient = r.id
@@ -86,6 +94,18 @@ impl Tx<'_> {
     pub fn notify(&self, to: SessionId, text: &str) -> Result<()> {
         let sql = "INSERT INTO mail SELECT NULL, NULL, ?1, ?2, NULL, ?3, NULL, 0 WHERE ?2 != 0";
         self.run(sql, params![Time::now(), to, text]).map(drop)
+    }
+
+    /// A notice that an idle session is woken for.
+    pub fn notify_and_wake(&self, to: SessionId, text: &str) -> Result<()> {
+        let sql = "INSERT INTO mail SELECT NULL, NULL, ?1, ?2, NULL, ?3, 'wake', 0 WHERE ?2 != 0";
+        self.run(sql, params![Time::now(), to, text]).map(drop)
+    }
+
+    /// Word from the operator wakes a session however often it has been woken already.
+    pub fn tell_decision(&self, to: SessionId, text: &str) -> Result<()> {
+        self.set_wakes(to, 0)?;
+        self.notify_and_wake(to, text)
     }
 
     /// Queues a notice unless one on this topic was queued before. True if it is new.

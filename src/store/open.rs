@@ -101,6 +101,13 @@ impl Store {
         self.write(|_| self.set_format(self.format()?))
     }
 
+    /// Where to keep a lock that is held for longer than a transaction may be.
+    pub fn lock_path(&self, name: &str) -> Result<std::path::PathBuf> {
+        let folder = self.dir.join("locks");
+        files::make_private_folder(&folder)?;
+        Ok(folder.join(name))
+    }
+
     /// What SQLite's own check finds wrong; empty for a sound store.
     pub fn damage(&self) -> Result<Vec<String>> {
         let mut findings: Vec<String> = self.column("PRAGMA quick_check(5)", [])?;

@@ -47,15 +47,21 @@ impl Tx<'_> {
         self.insert(sql, params![to, digest(text), Time::now(), voice, text])
     }
 
+    /// For a prompt that is sent at once, or with `None`, that starts an agent.
+    pub fn expect_prompt(&self, to: Option<SessionId>, voice: Voice, text: &str) -> Result<i64> {
+        let sql = "INSERT INTO sent_prompts VALUES (?, ?, ?, ?, 'sent', NULL, NULL)";
+        self.insert(sql, params![to, digest(text), Time::now(), voice])
+    }
+
     pub fn set_prompt_stage(&self, id: i64, stage: Stage, obstacle: Option<&str>) -> Result<()> {
-        let sql = "UPDATE sent_prompts SET at = iif(stage = ?1, at, ?2), stage = ?1, obstacle = ?3
+        let sql = "UPDATE sent_prompts SET at = iif(stage = ?1, at, ?2), stage = ?1, obstacle = ?3,
+                   text = iif(?1 = 'queued', text, NULL)
                    WHERE rowid = ?4 AND stage != 'heard'";
         self.run(sql, params![stage, Time::now(), obstacle, id]).map(drop)
     }
 
     pub fn mark_heard(&self, id: i64, by: SessionId) -> Result<()> {
-        let sql =
-            "UPDATE sent_prompts SET stage = 'heard', session = ?, text = NULL WHERE rowid = ?";
+        let sql = "UPDATE sent_prompts SET stage = 'heard', session = ? WHERE rowid = ?";
         self.run(sql, params![by, id]).map(drop)
     }
 

@@ -1,6 +1,7 @@
 //! Every integration test, in one binary so that it is linked once.
 
 mod afterwards;
+mod attention;
 mod bad_input;
 mod bounded_history;
 mod clients;

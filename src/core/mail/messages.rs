@@ -63,6 +63,9 @@ pub fn send(tx: &Tx<'_>, actor: &Actor, recipients: &[Session], message: &str) -
     tenure::revive(tx, actor)?;
     for recipient in recipients {
         tx.add_message(actor.id(), recipient.id, message)?;
+        if actor.id().is_operator() {
+            tx.set_wakes(recipient.id, 0)?;
+        }
     }
     let to: Vec<_> = recipients.iter().map(|it| it.name.clone()).collect();
     tx.record(

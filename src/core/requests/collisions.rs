@@ -121,9 +121,8 @@ fn conclude(
     tx.record(SessionId::OPERATOR, EventKind::Collision, &summary)?;
     tx.resolve_collision(collision.id, outcome)?;
     let notice = format!("NOTICE: the operator {}", did(&holder, &newcomer));
-    for party in [collision.newcomer, collision.holder] {
-        tx.notify(party, notice.trim_end())?;
-    }
+    tx.tell_decision(collision.newcomer, notice.trim_end())?;
+    tx.notify(collision.holder, notice.trim_end())?;
     match collision.request.and_then(|id| queue::open(tx, id).ok()) {
         Some(request) => queue::settle(tx, &request, RequestState::Approved, outcome),
         None => Ok(()),

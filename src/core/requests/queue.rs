@@ -46,7 +46,7 @@ pub fn let_through(tx: &Tx<'_>, request: &Request, place: &Place) -> Result<()> 
         request.id,
         brief(APPROVAL_LASTS)
     );
-    tx.notify(request.session, &notice)?;
+    tx.tell_decision(request.session, &notice)?;
     for collision in tx.collisions_behind(request.id)? {
         tx.resolve_collision(collision.id, "let through")?;
         let notice = format!(
@@ -76,7 +76,7 @@ pub fn reject(tx: &Tx<'_>, request: &Request, reason: &str) -> Result<()> {
         headline(&request.summary),
         quoted(reason)
     );
-    tx.notify(request.session, notice.trim_end())?;
+    tx.tell_decision(request.session, notice.trim_end())?;
     settle(tx, request, RequestState::Rejected, reason)
 }
 
@@ -130,7 +130,7 @@ fn close_if_moot(tx: &Tx<'_>, case: Case, request: &Request) -> Result<()> {
                 "NOTICE: the claim that stopped you at {} has gone. Read the file again and go ahead.",
                 place.path
             );
-            tx.notify(request.session, &notice)?;
+            tx.notify_and_wake(request.session, &notice)?;
         }
         _ => {}
     }

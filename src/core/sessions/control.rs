@@ -37,7 +37,7 @@ fn set_paused(
         if session.paused != paused {
             tx.record(actor, EventKind::Control, &format!("{verb}d {}", session.name))?;
             tx.save_session(&Session { paused, ..session })?;
-            tx.notify(id, notice)?;
+            tx.tell_decision(id, notice)?;
         }
         Ok(())
     })

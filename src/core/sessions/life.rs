@@ -9,13 +9,13 @@ use super::caller;
 use super::speaker::Speaker;
 use crate::model::hook::{Action, HookEvent, Moment, Prompt};
 use crate::model::ids::{Seq, SessionId};
-use crate::model::session::{Process, Session, ShellDir, State};
+use crate::model::session::{Pane, Process, Session, ShellDir, State};
 use crate::model::text::headline;
 use crate::model::time::Time;
-use crate::os::process;
-use crate::runtimes;
+use crate::os::{process, tty};
 use crate::store::calls::{OpenCall, Purpose};
 use crate::store::{Store, Tx};
+use crate::{runtimes, terminals};
 
 /// A hook event, with what had to be found out about it before its transaction.
 pub struct Sign<'a> {
@@ -27,6 +27,8 @@ pub struct Sign<'a> {
     sent: Option<i64>,
     /// The client's process, where the one on record may be out of date.
     process: Option<Option<Process>>,
+    /// Its pane, likewise.
+    pane: Option<Option<Pane>>,
 }
 
 impl<'a> Sign<'a> {
@@ -44,13 +46,23 @@ impl<'a> Sign<'a> {
         let starts =
             actor.session.has_ended() || matches!(event.moment, Moment::SessionStart { .. });
         let process = starts.then(|| caller::client_process(event.runtime));
-        Ok(Self { actor, event, speaker, sent: sent.map(|it| it.id), process })
+        let may_have_moved = starts || speaker.is_some() && actor.session.pane.is_none();
+        let pane = (may_have_moved && !actor.is_subagent())
+            .then(|| pane_of(process.unwrap_or(actor.session.process)));
+        Ok(Self { actor, event, speaker, pane, sent: sent.map(|it| it.id), process })
     }
 
     /// The new task that it gives the chat, if it does.
     fn task(&self) -> Option<&str> {
         self.speaker.and_then(Speaker::task).filter(|_| !self.actor.is_subagent())
     }
+}
+
+/// A hook's environment may be that of a server, or of the agent that launched its client, so the
+/// pane in it counts only for a client that is itself at a terminal.
+fn pane_of(client: Option<Process>) -> Option<Pane> {
+    let pane = terminals::current_pane()?;
+    tty::in_foreground(client?).map(|_| pane)
 }
 
 /// Moves `session` on by the event that was recorded at `seq`, and returns it as it now is.
@@ -63,6 +75,10 @@ pub fn observe(tx: &Tx<'_>, mut session: Session, sign: &Sign<'_>, seq: Seq) -> 
         tx.drop_drafts(session.id)?;
     }
     session.process = sign.process.unwrap_or(session.process);
+    if let Some(pane) = sign.pane.as_ref().filter(|pane| **pane != session.pane) {
+        tx.set_pane(session.id, pane.as_ref())?;
+        session.pane.clone_from(pane);
+    }
     let in_turn = !matches!(was, State::Idle | State::Ended);
     advance(&mut session, sign, in_turn, seq);
     if !sign.actor.is_subagent() {

@@ -1,14 +1,160 @@
 //! Answers a client's permission prompts and questions from outside.
 
-use crate::model::dialog::Dialog;
-use crate::model::session::Session;
+use std::time::Duration;
+
+use color_eyre::Result;
+use color_eyre::eyre::{bail, ensure, eyre};
+
+use super::{panes, patience, sending};
+use crate::core::sessions::actor::Actor;
+use crate::model::dialog::{Answer, Ask, Dialog, Question};
+use crate::model::event::EventKind;
+use crate::model::ids::{RequestId, SessionId};
+use crate::model::session::{Process, Session, State};
+use crate::model::text::quoted;
 use crate::os::process;
+use crate::runtimes::{self, CommandDialog};
+use crate::sentinel::refusal::Refusal;
+use crate::store::{Store, Tx};
+use crate::terminals::tmux;
+
+const TAKEN_WITHIN: Duration = Duration::from_secs(10);
 
 /// How an answer can get to a dialog.
-pub enum Route {
+pub enum Route<'a> {
     Hook,
+    /// Only a command can be found on a screen with certainty.
+    Keys(&'a str, &'static CommandDialog),
 }
 
-pub fn route(dialog: &Dialog, _session: &Session) -> Option<Route> {
-    dialog.waiter.filter(|waiter| !process::is_dead(*waiter)).map(|_| Route::Hook)
+pub fn route<'a>(dialog: &'a Dialog, session: &Session) -> Option<Route<'a>> {
+    if dialog.waiter.is_some_and(|waiter| !process::is_dead(waiter)) {
+        return Some(Route::Hook);
+    }
+    let Ask::Command(command) = &dialog.ask else { return None };
+    let looks = runtimes::reach(session.runtime?).command_dialog.as_ref()?;
+    panes::typeable(session).map(|_| Route::Keys(command, looks))
+}
+
+/// Returns the session that asked, once its client has the answer.
+pub fn answer(store: &Store, actor: &Actor, id: RequestId, answer: &Answer) -> Result<Session> {
+    actor.require_operator(if *answer == Answer::Allow { "approve" } else { "reject" })?;
+    let dialog = open(store, id)?;
+    let session = store.session(dialog.session)?;
+    if matches!((&dialog.ask, answer), (Ask::Questions(_), Answer::Allow)) {
+        bail!(Refusal::NeedsWords(session.name));
+    }
+    let refusal = |why: String| Refusal::OutOfReach { session: session.name.clone(), why };
+    match route(&dialog, &session) {
+        Some(Route::Hook) => by_hook(store, id, answer),
+        Some(Route::Keys(command, looks)) => {
+            by_keys(store, &session, &dialog, command, looks, answer)
+        }
+        None => Err(eyre!("no hook waits for the answer")),
+    }
+    .map_err(|why| refusal(format!("{why:#}")))?;
+    Ok(session)
+}
+
+fn open(store: &Store, id: RequestId) -> Result<Dialog> {
+    store.dialog(id)?.ok_or_else(|| eyre!("prompt {id} has already been answered"))
+}
+
+fn by_hook(store: &Store, id: RequestId, answer: &Answer) -> Result<()> {
+    store.write(|tx| -> Result<()> {
+        ensure!(open(tx, id)?.answer.is_none(), "another answer is on its way");
+        Ok(tx.set_answer(id, Some(answer))?)
+    })?;
+    patience::until(TAKEN_WITHIN, || Ok(store.dialog(id)?.is_none()))?;
+    // An answer left lying could be taken long after the operator was told that it had failed.
+    let is_untaken =
+        store.write(|tx| tx.set_answer(id, None).and_then(|()| tx.dialog(id)))?.is_some();
+    ensure!(!is_untaken, "its hook did not take the answer");
+    Ok(())
+}
+
+fn by_keys(
+    store: &Store,
+    session: &Session,
+    dialog: &Dialog,
+    command: &str,
+    looks: &CommandDialog,
+    answer: &Answer,
+) -> Result<()> {
+    let _turn = sending::take_turn(store, session.id)?;
+    let mut others = store.dialogs()?;
+    others.retain(|it| it.session == session.id && it.id != dialog.id);
+    ensure!(others.is_empty(), "it has several dialogs up");
+    let (pane, screen) = panes::look(session)?;
+    let is_shown = screen.asks_about(command, looks.opening, looks.choice);
+    ensure!(is_shown, "its pane does not show that question");
+    open(store, dialog.id)?;
+    tmux::press(pane, if *answer == Answer::Allow { looks.allow } else { looks.deny })?;
+    store.write(|tx| {
+        conclude(tx, dialog, answer)?;
+        let Answer::Deny { reason } = answer else { return Ok(()) };
+        // That key also ends the turn, which no hook reports.
+        tx.save_session(&Session { phase: State::Idle, tool: None, ..tx.session(session.id)? })?;
+        if !reason.is_empty() {
+            let notice =
+                format!("NOTICE: the operator has said no to your command.\n{}", quoted(reason));
+            tx.tell_decision(session.id, &notice)?;
+        }
+        Ok(())
+    })
+}
+
+/// What a waiting hook finds.
+pub enum Wait {
+    Open,
+    Answered(Answer),
+    /// It was dealt with in the client's own dialog.
+    Over,
+}
+
+/// Takes the answer to the dialog that `waiter` waits on, if one has been given.
+pub fn take_answer(store: &Store, waiter: Process) -> Result<Wait> {
+    let own = |store: &Store| -> Result<_> {
+        Ok(store.dialogs()?.into_iter().find(|it| it.waiter == Some(waiter)))
+    };
+    if own(store)?.is_some_and(|dialog| dialog.answer.is_none()) {
+        return Ok(Wait::Open);
+    }
+    store.write(|tx| {
+        let Some(dialog) = own(tx)? else { return Ok(Wait::Over) };
+        let Some(answer) = dialog.answer.clone() else { return Ok(Wait::Open) };
+        conclude(tx, &dialog, &answer).map(|()| Wait::Answered(answer))
+    })
+}
+
+fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &Answer) -> Result<()> {
+    tx.close_dialog(dialog.id)?;
+    let session = tx.session(dialog.session)?;
+    let verb = match answer {
+        Answer::Allow => "allowed",
+        Answer::Deny { .. } => "denied",
+        Answer::Choose(_) => "answered",
+    };
+    let summary = format!("{verb} prompt {} of {}", dialog.id, session.name);
+    tx.record(SessionId::OPERATOR, EventKind::Permission, &summary)?;
+    if session.phase == State::Waiting && tx.dialogs()?.iter().all(|it| it.session != session.id) {
+        tx.save_session(&Session { phase: State::Working, ..session })?;
+    }
+    Ok(())
+}
+
+/// Reads `text` as the answers to `questions`, a line for each. A number picks that option.
+pub fn choices(questions: &[Question], text: &str) -> Result<Answer> {
+    let lines: Vec<_> = match questions {
+        [_] => vec![text.trim()],
+        _ => text.lines().map(str::trim).filter(|line| !line.is_empty()).collect(),
+    };
+    let asked = questions.len();
+    ensure!(lines.len() == asked, "it asks {asked} questions; answer each on a line of its own");
+    let choice = |(question, line): (&Question, &str)| {
+        let option =
+            line.parse::<usize>().ok().and_then(|n| question.options.get(n.checked_sub(1)?));
+        option.map_or(line, String::as_str).to_owned()
+    };
+    Ok(Answer::Choose(questions.iter().zip(lines).map(choice).collect()))
 }

@@ -3,6 +3,12 @@
 pub mod alerts;
 pub mod dialogs;
 pub mod item;
+pub mod launch;
+pub mod outbox;
+pub mod panes;
+mod patience;
 pub mod queue;
+mod sending;
 pub mod usage;
+pub mod waking;
 pub mod watch;

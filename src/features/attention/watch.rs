@@ -20,7 +20,7 @@ pub fn witness(tx: &Tx<'_>, sign: &Sign<'_>, seq: Seq) -> Result<()> {
         close_answered(tx, sign)?;
     }
     if let Moment::PermissionPrompt { input, ask } = &event.moment {
-        tx.open_dialog(actor.conversation.id, *input, ask)?;
+        tx.open_dialog(actor.conversation.id, *input, ask, event.details.waiter)?;
     }
     if actor.is_subagent() || event.call().is_some() {
         return Ok(());

@@ -76,7 +76,7 @@ pub fn tell_of_approval(tx: &Tx<'_>, request: &Request, place: &Place) -> Result
         "NOTICE: the operator has approved request {id}. You may make and commit that change to {}.",
         place.path
     );
-    Ok(tx.notify(request.session, &notice)?)
+    Ok(tx.tell_decision(request.session, &notice)?)
 }
 
 /// Brings the queue up to date with a change that goes ahead.

@@ -9,6 +9,7 @@ mod dialogue;
 mod error;
 mod line;
 mod pager;
+mod replace;
 mod running;
 
 pub use self::background::detach;
@@ -17,3 +18,4 @@ pub use self::dialogue::Dialogue;
 pub use self::error::ProgramError;
 pub use self::line::run_line;
 pub use self::pager::page;
+pub use self::replace::replace;

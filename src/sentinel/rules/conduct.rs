@@ -20,6 +20,7 @@ const OPERATOR_COMMANDS: &[&str] = &[
     "open",
     "rename",
     "start",
+    "launch",
 ];
 
 pub fn pause(facts: &Facts) -> Vec<Objection> {

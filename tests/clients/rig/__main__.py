@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from .clients import CLIENTS
+from .panes import serve_panes
 from .player import Player, prompt_for
 from .sandbox import SetupError, base_env, isolate, run
 from .server import serve
@@ -30,6 +31,7 @@ def parse_args() -> argparse.Namespace:
     add("--arg", action="append", default=[], help="extra client argument, as --arg=--flag")
     add("--timeout", type=float, default=600, metavar="SECONDS")
     add("--dump", type=Path, metavar="FILE", help="save the raw model requests here")
+    add("--tmux", type=Path, metavar="SOCKET", help="serve panes there, and start no client")
     add("--inside", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     for folder in (args.clients, args.repo, args.home):
@@ -67,6 +69,10 @@ def main() -> int:
             outcome = run([str(program), *command], repo, env, args.timeout)
             if outcome["status"] != 0:
                 raise SetupError(f"`{' '.join(command)}` failed: {outcome['output']}")
+        if args.tmux:
+            command = [str(program), *client.interactive(client_args), *args.arg]
+            serve_panes(args.tmux, command, repo, env, args.timeout, lambda: report({"heard": ""}))
+            return 0
         outcome = run([str(program), *client_args, *args.arg], repo, env, args.timeout)
     if args.dump:
         args.dump.write_text(json.dumps(player.requests, indent=2))

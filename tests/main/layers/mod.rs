@@ -11,7 +11,7 @@ use self::imports::Imports;
 const LAYERS: &[&[&str]] = &[
     &["model"],
     &["config", "os"],
-    &["sentinel", "store", "repo", "syntax", "runtimes", "postgres"],
+    &["sentinel", "store", "repo", "syntax", "runtimes", "terminals", "postgres"],
     &["core::sessions"],
     &["core::history"],
     &["core::claims"],

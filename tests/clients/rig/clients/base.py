@@ -25,6 +25,10 @@ class Client(ABC):
     def launch(self, url: str, prompt: str) -> tuple[list[str], dict[str, str]]:
         """Trust the folder as its user would; return the arguments and environment of a run."""
 
+    def interactive(self, args: list[str]) -> list[str]:
+        """Prepare it for a terminal, and turn the arguments from `launch` into those for one."""
+        raise NotImplementedError("this client has not been run in a terminal")
+
     @abstractmethod
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
         """Translate a step into the tool calls that a real model would make for it."""

@@ -28,7 +28,15 @@ class Claude(Client):
             "DISABLE_TELEMETRY": "1",
         }
 
+    def interactive(self, args: list[str]) -> list[str]:
+        known = {"approved": [DUMMY_KEY[-20:]], "rejected": []}
+        settled = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": known}
+        merge_json(self.home / ".claude.json", settled)
+        return args[2:]
+
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
+        if "tool" in step and "mcp" not in step:
+            return [Call(step["tool"], step.get("args", {}))]
         if "shell" in step:
             return [Call("Bash", {"command": step["shell"]})]
         if "mcp" in step:

@@ -1,6 +1,7 @@
 """Codex, which speaks the OpenAI Responses API."""
 
 import json
+import re
 import uuid
 
 from ..wire import Call, Json, Request, Response, texts
@@ -27,6 +28,14 @@ class Codex(Client):
         settings = [word for item in overrides for word in ("-c", item)]
         trust = ["--trust", "--dangerously-bypass-hook-trust"]
         return ["exec", *settings, *trust, prompt], {"MOCK_API_KEY": DUMMY_KEY}
+
+    def interactive(self, args: list[str]) -> list[str]:
+        # In the file, which the server that the terminals share reads too.
+        settings = [value for flag, value in zip(args, args[1:]) if flag == "-c"]
+        quoted = [re.sub(r"=([a-z]+(-[a-z]+)+|never)$", r'="\1"', item) for item in settings]
+        trust = f'projects.{json.dumps(str(self.repo))}.trust_level="trusted"'
+        (self.home / ".codex/config.toml").write_text("\n".join([*quoted, trust, ""]))
+        return []
 
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
         if "subagent" in step:

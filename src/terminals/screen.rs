@@ -1,0 +1,135 @@
+//! Reads what a pane shows. Whatever is not recognised counts as unsafe to type into.
+
+const PROMPT_MARKS: [&str; 3] = ["❯", "›", ">"];
+
+#[derive(Debug, PartialEq)]
+pub struct Screen {
+    lines: Vec<Vec<Cell>>,
+    /// Its column and its line.
+    cursor: (usize, usize),
+    shows_cursor: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Cell {
+    character: char,
+    is_dim: bool,
+    is_inverse: bool,
+}
+
+impl Screen {
+    /// `text` has escape sequences for its styles.
+    pub fn new(text: &str, cursor: (usize, usize), shows_cursor: bool) -> Self {
+        let mut pen = Cell::default();
+        let lines = text.split('\n').map(|line| cells(line, &mut pen)).collect();
+        Self { lines, cursor, shows_cursor }
+    }
+
+    /// Whether the cursor stands in an input with nothing typed in it.
+    pub fn has_empty_prompt(&self) -> bool {
+        let (column, line) = self.cursor;
+        let typed_on = |line: usize| self.lines.get(line).map_or_else(String::new, |it| typed(it));
+        let own = typed_on(line);
+        // A client that reads plain lines has no mark, and leaves the cursor to the terminal.
+        let is_bare = own.is_empty() && column == 0 && self.shows_cursor;
+        (is_bare || PROMPT_MARKS.contains(&own.as_str())) && typed_on(line + 1).is_empty()
+    }
+
+    /// Whether the last dialog on it asks about exactly this command, however that is wrapped.
+    /// `opening` is on a line above the command, and `choice` on one below.
+    pub fn asks_about(&self, command: &str, opening: &str, choice: &str) -> bool {
+        let lines: Vec<_> =
+            self.lines.iter().map(|it| squeezed(it.iter().map(|cell| cell.character))).collect();
+        let [command, opening, choice] = [command, opening, choice].map(|it| squeezed(it.chars()));
+        let Some(start) = lines.iter().rposition(|line| line.contains(&opening)) else {
+            return false;
+        };
+        let Some(length) = lines[start..].iter().position(|line| line.contains(&choice)) else {
+            return false;
+        };
+        // Blank lines and rules set the command apart, so that a part of one cannot pass for it.
+        let mut paragraphs =
+            lines[start..start + length].split(String::is_empty).map(<[_]>::concat);
+        !command.is_empty()
+            && paragraphs.any(|it| it == command || it.strip_prefix('$') == Some(&command))
+    }
+}
+
+/// What the user has put on a line, with its prompt mark. Clients dim their hints, and may draw
+/// the cursor over a hint's first letter.
+fn typed(line: &[Cell]) -> String {
+    let is_hint = |at: usize, cell: &Cell| {
+        cell.is_dim || cell.is_inverse && line.get(at + 1).is_some_and(|next| next.is_dim)
+    };
+    let own = line.iter().enumerate().filter(|(at, cell)| !is_hint(*at, cell));
+    squeezed(own.map(|(_, cell)| cell.character))
+}
+
+/// Without white space, or the lines and blocks that boxes are drawn with.
+fn squeezed(text: impl Iterator<Item = char>) -> String {
+    text.filter(|c| !c.is_whitespace() && !('\u{2500}'..='\u{259f}').contains(c)).collect()
+}
+
+fn cells(line: &str, pen: &mut Cell) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    for (at, piece) in line.split('\x1b').enumerate() {
+        let style = piece.strip_prefix('[').filter(|_| at > 0).and_then(|it| it.split_once('m'));
+        let (codes, text) = style.unwrap_or(("", piece));
+        restyle(pen, codes);
+        cells.extend(text.chars().map(|character| Cell { character, ..*pen }));
+    }
+    cells
+}
+
+fn restyle(pen: &mut Cell, codes: &str) {
+    let mut codes = codes.split(';');
+    while let Some(code) = codes.next() {
+        match code {
+            "0" => *pen = Cell::default(),
+            "2" | "22" => pen.is_dim = code == "2",
+            "7" | "27" => pen.is_inverse = code == "7",
+            // A colour's numbers are not styles.
+            "38" | "48" | "58" => {
+                let numbers = if codes.next() == Some("2") { 3 } else { 1 };
+                codes.by_ref().take(numbers).for_each(drop);
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_input_with_nothing_in_it_is_empty() {
+        for (text, cursor, expected) in [
+            ("───\n❯\u{a0}\x1b[7m \n\x1b[0m───", (2, 1), true),
+            ("\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[0m\n", (2, 0), true),
+            ("│ > \x1b[7mT\x1b[0;2mry this\x1b[0m │\n╰──╯", (4, 0), true),
+            ("❯ half a thought", (16, 0), false),
+            ("❯ \x1b[7mx\x1b[0m", (2, 0), false),
+            ("❯ \x1b[38;2;2;2;2mcoloured", (2, 0), false),
+            ("❯\n  a second line", (2, 0), false),
+            ("❯ a first line\n  ", (2, 1), false),
+            (" ❯ 1. Yes\n   2. No", (1, 0), false),
+            ("❯ a draft\n", (0, 1), false),
+            ("$ ", (2, 0), false),
+            ("", (0, 90), false),
+        ] {
+            assert_eq!(Screen::new(text, cursor, false).has_empty_prompt(), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_dialog_has_to_show_the_whole_command_and_no_more() {
+        let text = "$ ls\nRun this?\n\n  $ npm test &&\n  rm -r out\n\n› 1. Yes\n  2. No";
+        let asks =
+            |command| Screen::new(text, (0, 0), false).asks_about(command, "Run this?", "1. Yes");
+        assert!(asks("npm test && rm -r out"));
+        for other in ["npm test &&", "rm -r out", "ls", ""] {
+            assert!(!asks(other), "{other}");
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One row for each terminal, and what is done the same way in all of them.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use color_eyre::Result;
+use color_eyre::eyre::{OptionExt, ensure, eyre};
+
+use crate::model::session::Pane;
+use crate::model::text::headline;
+use crate::os::program::Program;
+
+pub(super) const TMUX: &str = "tmux";
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+
+struct Terminal {
+    name: &'static str,
+    program: &'static str,
+    pane_variable: &'static str,
+    /// Names the server, both to a program in a pane and to the terminal's own command.
+    server_variable: &'static str,
+    /// Followed by the command to run there.
+    new_window: &'static [&'static str],
+    /// `{}` stands for the pane.
+    focus: &'static [&'static str],
+}
+
+/// A multiplexer runs inside an emulator, so it comes first.
+const TERMINALS: [Terminal; 4] = [
+    Terminal {
+        name: TMUX,
+        program: "tmux",
+        pane_variable: "TMUX_PANE",
+        server_variable: "TMUX",
+        new_window: &["new-window", "-d", "--"],
+        focus: &["select-window", "-t", "{}", ";", "select-pane", "-t", "{}"],
+    },
+    Terminal {
+        name: "Zellij",
+        program: "zellij",
+        pane_variable: "ZELLIJ_PANE_ID",
+        server_variable: "ZELLIJ_SESSION_NAME",
+        new_window: &["run", "--close-on-exit", "--"],
+        focus: &["action", "focus-pane-id", "{}"],
+    },
+    Terminal {
+        name: "WezTerm",
+        program: "wezterm",
+        pane_variable: "WEZTERM_PANE",
+        server_variable: "WEZTERM_UNIX_SOCKET",
+        new_window: &["cli", "spawn", "--"],
+        focus: &["cli", "activate-pane", "--pane-id", "{}"],
+    },
+    Terminal {
+        name: "kitty",
+        program: "kitten",
+        pane_variable: "KITTY_WINDOW_ID",
+        server_variable: "KITTY_LISTEN_ON",
+        new_window: &["@", "launch", "--type=tab", "--keep-focus", "--"],
+        focus: &["@", "focus-window", "--match", "id:{}"],
+    },
+];
+
+/// The pane that this process's environment names.
+pub fn current_pane() -> Option<Pane> {
+    TERMINALS.iter().find_map(|terminal| {
+        Some(Pane {
+            terminal: terminal.name.to_owned(),
+            server: variable(terminal.server_variable)?,
+            id: variable(terminal.pane_variable)?,
+        })
+    })
+}
+
+/// The variables that say which window a program is in, and so must not be carried to another.
+pub fn own_variables() -> impl Iterator<Item = &'static str> {
+    let named = TERMINALS.iter().flat_map(|it| [it.pane_variable, it.server_variable]);
+    named.chain(["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"])
+}
+
+/// The name of the terminal that this process runs in.
+pub fn in_use() -> Option<&'static str> {
+    own_server().map(|(terminal, _)| terminal.name)
+}
+
+/// Runs `command` in a new window of the terminal [`in_use`].
+pub fn open_window(command: &[OsString]) -> Result<()> {
+    let (terminal, server) = own_server().ok_or_eyre("there is no terminal to open a window in")?;
+    run(terminal.name, terminal.command(&server).args(terminal.new_window).args(command)).map(drop)
+}
+
+fn own_server() -> Option<(&'static Terminal, String)> {
+    TERMINALS.iter().find_map(|it| Some((it, variable(it.server_variable)?)))
+}
+
+pub fn focus(pane: &Pane) -> Result<()> {
+    let arguments = terminal_of(pane)?.focus.iter().map(|word| word.replace("{}", &pane.id));
+    run(&pane.terminal, command_for(pane)?.args(arguments))?;
+    if pane.terminal == TMUX && variable("TMUX").is_some() {
+        // The pane may be in another of tmux's sessions. This fails if nobody is attached.
+        run(TMUX, command_for(pane)?.args(["switch-client", "-t", &pane.id])).ok();
+    }
+    Ok(())
+}
+
+/// The terminal's own command, aimed at the server that has this pane.
+pub(super) fn command_for(pane: &Pane) -> Result<Program> {
+    Ok(terminal_of(pane)?.command(&pane.server))
+}
+
+/// Returns what it printed.
+pub(super) fn run(name: &str, program: Program) -> Result<String> {
+    let output = program.output().map_err(|error| eyre!("{name} {error}"))?;
+    let complaint = headline(&String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "{name} says: {complaint}");
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+impl Terminal {
+    fn command(&self, server: &str) -> Program {
+        Program::new(self.program, TIME_LIMIT).env(self.server_variable, server)
+    }
+}
+
+fn terminal_of(pane: &Pane) -> Result<&'static Terminal> {
+    let terminal = TERMINALS.iter().find(|it| it.name == pane.terminal);
+    terminal.ok_or_eyre("its terminal is not one that this version knows")
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
