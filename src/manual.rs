@@ -4,9 +4,11 @@
 
 use clap::{Arg, Command, CommandFactory};
 use expect_test::expect_file;
+use strum::{EnumMessage, VariantArray};
 
 use crate::app::NAVIGATION;
 use crate::app::actions::AppliesTo;
+use crate::app::keys::Key;
 use crate::app::pages::PAGES;
 use crate::cli::Cli;
 use crate::mcp::tool::{McpTool, ParameterKind, ToolParameter};
@@ -88,14 +90,19 @@ fn keys() {
         ["Keys", "Do"],
         NAVIGATION.map(|(keys, does)| [format!("`{keys}`"), does.to_owned()]),
     );
+    let meaning =
+        |key: &Key| [format!("`{}`", key.name()), key.get_documentation().unwrap().to_owned()];
+    body += "\nEach of the other keys means one thing, wherever it works.\n";
+    body += &table(["Key", "Means"], Key::VARIANTS.iter().map(meaning));
     for page in PAGES {
-        let rows = page.actions.iter().map(|action| {
+        let rows = page.actions.iter().copied().flatten().map(|action| {
             let scope = match action.applies_to {
                 AppliesTo::Anywhere(_) => "everywhere",
                 AppliesTo::View(_) => "in this view",
                 AppliesTo::Row(_) => "on such a row, in any view",
             };
-            [format!("`{}`", action.key), action.help.to_owned(), scope.to_owned()]
+            let key = action.key.map_or_else(|| format!(":{}", action.label), Key::name);
+            [format!("`{key}`"), action.help.to_owned(), scope.to_owned()]
         });
         body += &format!(
             "\n## {}\n\n{}.\n{}",

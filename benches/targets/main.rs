@@ -27,6 +27,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("notes", notes::run),
     ("team", team::run),
     ("room", room::empty),
+    ("review", room::review),
     ("scale", scale::run),
 ];
 

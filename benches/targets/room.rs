@@ -29,23 +29,61 @@ pub fn measure(world: &World) {
     report("first frame", milliseconds(median(first_frames.collect())), " ms", Some(200.0));
     let mut screen = world.control_room(200, 60);
     keys(&mut screen);
-    events(world, &screen);
+    items(world, &screen);
     if let Some(before) = processor_seconds(&screen) {
         std::thread::sleep(IDLE_SPAN);
         let used = processor_seconds(&screen).unwrap() - before;
         report("idle, with its children", 100.0 * used / IDLE_SPAN.as_secs_f64(), "%", Some(1.0));
     }
+    screen.press("6").wait_for("History: ");
+    events(world, &screen);
     flood(world, &screen);
-    if let Some(kilobytes) = from_proc(&screen, "status").and_then(|status| {
+    report_memory(&screen, 60.0);
+}
+
+/// 200 files with 10,000 changed lines, by two agents.
+pub fn review() {
+    let source = |version: usize| -> String {
+        let function = |n| format!("def f{n}(a):\n    return a + {}\n\n\n", n * 10 + version);
+        (0..25).map(function).collect()
+    };
+    let paths: Vec<_> = (0..200).map(|n| format!("shop/part{n:03}.py")).collect();
+    let committed = source(0);
+    let world =
+        World::with(&Vec::from_iter(paths.iter().map(|it| (it.as_str(), committed.as_str()))));
+    let agents = [world.cursor("one"), world.cursor("two")];
+    for (path, agent) in paths.iter().zip(agents.iter().cycle()) {
+        agent.write(path, &source(1)).allowed();
+    }
+    let openings = (0..9).map(|_| {
+        let mut screen = world.control_room(200, 60);
+        timed(|| drop(screen.press("2").wait_for("hunk 1 of")))
+    });
+    report("opening 200 files", milliseconds(median(openings.collect())), " ms", Some(200.0));
+    let mut screen = world.control_room(200, 60);
+    screen.press("2").wait_for("hunk 1 of");
+    let files = paths[1..40].iter().map(|path| timed(|| drop(screen.press("j").wait_for(path))));
+    report(
+        "a key, to the next file's hunks",
+        milliseconds(median(files.collect())),
+        " ms",
+        Some(30.0),
+    );
+    report_memory(&screen, 100.0);
+}
+
+fn report_memory(screen: &Screen, target: f64) {
+    let peak = from_proc(screen, "status").and_then(|status| {
         status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()
-    }) {
-        report("peak memory", kilobytes / 1024.0, " MB", Some(60.0));
+    });
+    if let Some(kilobytes) = peak {
+        report("peak memory", kilobytes / 1024.0, " MB", Some(target));
     }
 }
 
 fn keys(screen: &mut Screen) {
     let views =
-        [("2", "Sessions"), ("4", "Claims"), ("7", "Log"), ("9", "Snapshots"), ("1", "Needs you")];
+        [("2", "Everybody"), ("4", "Claims"), ("5", "Runs"), ("6", "History"), ("1", "Needs you")];
     let mut samples = views.map(|_| Vec::new());
     for _ in 0..9 {
         for ((key, title), samples) in views.iter().zip(&mut samples) {
@@ -60,6 +98,20 @@ fn keys(screen: &mut Screen) {
         " ms",
         Some(30.0),
     );
+}
+
+fn items(world: &World, screen: &Screen) {
+    let agent = world.claude("replying");
+    let samples = (0..30).map(|n| {
+        let reply = format!("Reply {n}.");
+        agent.prompt("Go on");
+        timed(|| {
+            agent.event("Stop", json!({ "last_assistant_message": reply }));
+            screen.wait_for(&reply);
+        })
+    });
+    let latency = milliseconds(median(samples.collect()));
+    report("from the start of a hook to its item in the queue", latency, " ms", Some(100.0));
 }
 
 fn events(world: &World, screen: &Screen) {

@@ -6,16 +6,19 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use super::slow_facts::SlowFacts;
+use super::subject::Subject;
 use crate::core::sessions::control;
-use crate::model::event::Event;
+use crate::features::attention::item::Item;
+use crate::features::review::comments::{self, Comment};
+use crate::model::event::{Event, EventKind};
 use crate::model::ids::{Seq, SessionId};
-use crate::model::mail::Mail;
 use crate::model::request::{Collision, Request};
 use crate::model::session::{OPERATOR_NAME, Session};
 use crate::model::time::{Time, millis};
+use crate::service::attention;
 use crate::service::project::Project;
 
-/// How many events the Log view goes back.
+/// How many events History goes back.
 const FEED_LENGTH: u32 = 2000;
 const BAR_SPAN: Duration = Duration::from_secs(15);
 const BARS: usize = 8;
@@ -27,16 +30,21 @@ pub struct Dashboard {
     pub sessions: Vec<Session>,
     /// Teammates' sessions, which can own zones and send mail.
     remote: Vec<Session>,
+    /// What needs the operator, oldest first.
+    pub queue: Vec<(Subject, Item)>,
     pub requests: Vec<Request>,
     /// Overwritten or vanished work that nobody has settled.
     pub losses: Vec<Collision>,
-    /// Unread messages for the operator.
-    pub letters: Vec<Mail>,
+    /// Review comments that have not been sent.
+    pub comments: Vec<Comment>,
     pub off_until: Option<Time>,
     /// The latest events, oldest first.
     pub feed: VecDeque<Event>,
     /// The slow facts, as they last came in.
     pub slow_facts: SlowFacts,
+    /// By the name of the session.
+    last_calls: HashMap<String, Event>,
+    named: HashMap<String, SessionId>,
     /// For each session's name, how many events it had in each recent span of time.
     activity: HashMap<String, HashMap<i64, u32>>,
 }
@@ -46,10 +54,14 @@ impl Dashboard {
         let store = &project.store;
         self.now = Time::now();
         self.sessions = store.sessions()?;
+        self.named = self.sessions.iter().map(|it| (it.name.clone(), it.id)).collect();
         self.remote = store.remote_sessions()?;
         self.requests = store.open_requests()?;
         self.losses = store.open_losses()?;
-        self.letters = store.unread(SessionId::OPERATOR)?;
+        let runs = if self.requests.is_empty() { Vec::new() } else { store.active_runs()? };
+        let items = attention::queue(project)?.into_iter();
+        self.queue = items.map(|item| (Subject::behind(&item, &runs), item)).collect();
+        self.comments = comments::unsent(store)?;
         self.off_until = control::off_until(&project.store)?;
         let newest = store.last_seq()?;
         // The store was replaced by one with less history.
@@ -65,6 +77,9 @@ impl Dashboard {
                 .or_default()
                 .entry(span_of(event.at))
                 .or_default() += 1;
+            if event.kind == EventKind::Tool {
+                self.last_calls.insert(event.session.clone(), event.clone());
+            }
             self.feed.push_back(event);
         }
         self.feed.drain(..self.feed.len().saturating_sub(FEED_LENGTH as usize));
@@ -77,9 +92,23 @@ impl Dashboard {
         self.feed.back().map(|event| event.seq).unwrap_or_default()
     }
 
-    /// How many things wait on the operator.
-    pub fn waiting(&self) -> usize {
-        self.requests.len() + self.losses.len() + self.letters.len()
+    /// The subject's item in the queue, if it has one.
+    pub fn item(&self, subject: &Subject) -> Option<&Item> {
+        self.queue.iter().find(|(queued, _)| queued == subject).map(|(_, item)| item)
+    }
+
+    /// The session that a row stands for, or whose item it is.
+    pub fn session_of(&self, subject: &Subject) -> Option<&Session> {
+        match subject {
+            Subject::Session(id) => self.session(*id),
+            _ => self.session(self.item(subject)?.session_id?),
+        }
+    }
+
+    /// The event with which a session began the call that it is still in.
+    pub fn running(&self, session: &Session) -> Option<&Event> {
+        session.tool.as_ref()?;
+        self.last_calls.get(&session.name)
     }
 
     pub fn session(&self, id: SessionId) -> Option<&Session> {
@@ -92,6 +121,16 @@ impl Dashboard {
     pub fn name(&self, id: SessionId) -> &str {
         let remote = || self.remote.iter().find(|session| session.id == id);
         self.session(id).or_else(remote).map_or(OPERATOR_NAME, |session| &session.name)
+    }
+
+    /// What people know a session by.
+    pub fn title(&self, id: SessionId) -> &str {
+        self.session(id).map_or_else(|| self.name(id), Session::title_or_name)
+    }
+
+    /// As [`Self::title`], for a session known by its name.
+    pub fn title_of<'a>(&'a self, name: &'a str) -> &'a str {
+        self.named.get(name).map_or(name, |id| self.title(*id))
     }
 
     /// A session's events in each recent span, oldest first.

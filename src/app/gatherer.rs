@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use color_eyre::Result;
 
 use super::message::{RoomMessage, RoomSender};
-use super::slow_facts::SlowFacts;
+use super::slow_facts::{ChangeSize, SlowFacts};
 use crate::core::claims::holds;
 use crate::core::sessions::actor::Actor;
 use crate::doctor::{self, Depth};
@@ -61,9 +61,14 @@ pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
 impl Gatherer {
     fn round(&mut self) -> Result<()> {
         let project = Project::open(self.owned_site.repo.clone())?;
+        let main = project.repo.checkouts().into_iter().find(|checkout| checkout.is_main);
+        self.slow_facts.branch = main.and_then(|main| main.branch);
         let basis = service::watch::basis_of_holds(&project)?;
         if self.basis != Some(basis) {
-            self.slow_facts.holds = holds::current(&project.store, &project.config.sentinel)?;
+            let files = holds::checked(&project.store, &project.config.sentinel)?;
+            let parsed = files.iter().map(|work| holds::parsed(&project.store, work));
+            self.slow_facts.holds = parsed.collect::<Result<Vec<_>>>()?.concat();
+            self.slow_facts.changes = ChangeSize::by_author(&files);
             self.basis = Some(basis);
         }
         upkeep::tidy(&project, Some(&Actor::operator(&project.store)?))?;

@@ -1,14 +1,16 @@
 //! Keys and the mouse.
 
+use color_eyre::eyre::ensure;
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use ratatui::layout::Position;
 
-use super::actions::NextStep;
+use super::actions::{Action, NextStep};
+use super::keys::Key;
 use super::modal::{self, Modal, Palette, PaletteCommand, PaletteEntry};
 use super::page::Follows;
-use super::pages::PAGES;
+use super::pages::{self, PAGES, TABS};
 use super::state::App;
 use super::terminal;
 use crate::model::text::inline;
@@ -22,16 +24,16 @@ const WHEEL: isize = 3;
 pub const NAVIGATION: [(&str, &str); 12] = [
     ("j k", "Move down and up; so do the arrows, PgDn, PgUp and the mouse"),
     ("g G", "Go to the first or the last row; so do Home and End"),
-    ("Enter", "Give the detail the whole screen"),
-    ("J K", "Scroll the detail"),
-    ("1-9", "Go to a view"),
+    ("Enter", "Go into the detail or the hunks, or come out again"),
+    ("J K", "Scroll the detail; in Review, go to the next or the previous hunk"),
+    ("1-7", "Go to a view"),
     ("Tab [ ]", "Go to the next or the previous view"),
     ("/", "Filter the rows by words; a leading ! inverts it"),
     (":", "Find a view or an action by name"),
-    ("y", "Copy the detail"),
+    ("y", "Copy the detail, or the hunk"),
     ("?", "Show the keys that work here"),
-    ("Esc", "Go back, clear the filter, or cancel"),
-    ("q", "Go back, or quit at the top. Ctrl-C always quits"),
+    ("Esc", "Close a toast, a dialog or the full detail, or clear the filter. A draft is kept"),
+    ("q", "Go back, or quit at the top. Ctrl-C closes a dialog, or else quits"),
 ];
 
 impl App {
@@ -52,10 +54,13 @@ impl App {
     }
 
     fn press(&mut self, key: KeyEvent) {
-        self.toast = None;
+        let had_toast = self.toast.take().is_some();
         let is_chord = key.modifiers.contains(KeyModifiers::CONTROL);
         if is_chord && key.code == KeyCode::Char('c') {
-            return self.is_leaving = true;
+            return match self.modal.take() {
+                Some(modal) => self.cancel(modal),
+                None => self.is_leaving = true,
+            };
         }
         if let Some(modal) = self.modal.take() {
             return self.modal = self.press_in(modal, key);
@@ -65,18 +70,16 @@ impl App {
         }
         match key.code {
             _ if is_chord => {}
-            KeyCode::Char('J') => self.scroll.detail = moved(self.scroll.detail, WHEEL),
-            KeyCode::Char('K') => self.scroll.detail = moved(self.scroll.detail, -WHEEL),
+            KeyCode::Char('J') => self.turn(1),
+            KeyCode::Char('K') => self.turn(-1),
             KeyCode::Enter => self.zoom(),
             KeyCode::Tab | KeyCode::Right | KeyCode::Char(']') => {
-                self.go((self.page + 1) % PAGES.len())
+                self.go((self.page + 1).min(TABS) % TABS)
             }
             KeyCode::BackTab | KeyCode::Left | KeyCode::Char('[') => {
-                self.go((self.page + PAGES.len() - 1) % PAGES.len())
+                self.go((self.page + TABS - 1) % TABS)
             }
-            KeyCode::Char(digit @ '1'..='9') => {
-                self.go((digit as usize - '1' as usize).min(PAGES.len() - 1))
-            }
+            KeyCode::Char(digit @ '1'..='7') => self.go(digit as usize - '1' as usize),
             KeyCode::Char('/') => {
                 self.modal = Some(Modal::Filter(Box::new(modal::text_area(
                     &self.selections[self.page].filter,
@@ -89,8 +92,13 @@ impl App {
             }
             KeyCode::Char('y') => self.copy(),
             KeyCode::Char('q') if !self.can_go_back() => self.leave(),
+            KeyCode::Esc if had_toast => {}
             KeyCode::Esc | KeyCode::Char('q') => self.back(),
-            KeyCode::Char(key) => self.act(key),
+            KeyCode::Char(letter) => {
+                if let Some(key) = Key::typed(letter) {
+                    self.act(|action| action.key == Some(key));
+                }
+            }
             _ => {}
         }
     }
@@ -99,8 +107,7 @@ impl App {
     fn press_in(&mut self, modal: Modal, key: KeyEvent) -> Option<Modal> {
         let is_enter = key.code == KeyCode::Enter && key.modifiers.is_empty();
         match modal {
-            Modal::Filter(_) if key.code == KeyCode::Esc => self.filter(String::new()),
-            _ if key.code == KeyCode::Esc => {}
+            _ if key.code == KeyCode::Esc => self.cancel(modal),
             Modal::Help(_) | Modal::Confirm(..) if motion(key).is_some() => {
                 self.scroll.dialog = moved(self.scroll.dialog, motion(key)?);
                 return Some(modal);
@@ -133,7 +140,7 @@ impl App {
             Modal::Palette(palette) if is_enter => {
                 match palette.matches().get(palette.chosen)?.command {
                     PaletteCommand::Go(page) => self.go(page),
-                    PaletteCommand::Press(key) => self.act(key),
+                    PaletteCommand::Do(chosen) => self.act(|action| std::ptr::eq(action, chosen)),
                     PaletteCommand::Quit => self.leave(),
                 }
             }
@@ -143,6 +150,14 @@ impl App {
             }
         }
         self.modal.take()
+    }
+
+    fn cancel(&mut self, modal: Modal) {
+        match modal {
+            Modal::Filter(_) => self.filter(String::new()),
+            Modal::Form(form) => self.drafts.extend(form.draft().map(|draft| (form.title, draft))),
+            Modal::Help(_) | Modal::Confirm(..) | Modal::Palette(_) => {}
+        }
     }
 
     fn paste(&mut self, text: &str) {
@@ -169,9 +184,7 @@ impl App {
         };
         match &self.modal {
             Some(_) => self.scroll.dialog = moved(self.scroll.dialog, turn * WHEEL),
-            None if self.hits.detail.contains(at) => {
-                self.scroll.detail = moved(self.scroll.detail, turn * WHEEL)
-            }
+            None if self.hits.detail.contains(at) => self.scroll_detail(turn * WHEEL),
             None => self.travel(turn),
         }
     }
@@ -181,13 +194,32 @@ impl App {
             self.go(page);
         } else if let Some(&(_, spot)) = self.hits.rows.iter().find(|(area, _)| area.contains(at)) {
             self.selections[self.page].choose(&self.panels, spot);
+            self.is_zoomed = false;
             self.load_detail();
+        } else if let Some(&(_, entry)) = self.hits.lines.iter().find(|(area, _)| area.contains(at))
+        {
+            self.reading.go_to_entry(entry);
+            self.is_zoomed = true;
+        }
+    }
+
+    fn turn(&mut self, direction: isize) {
+        match self.reviewed_file() {
+            Some(_) => self.reading.step_by_hunk(direction),
+            None => self.scroll_detail(direction * WHEEL),
+        }
+    }
+
+    fn scroll_detail(&mut self, by: isize) {
+        match self.reviewed_file() {
+            Some(_) => self.reading.step(by),
+            None => self.scroll.detail = moved(self.scroll.detail, by),
         }
     }
 
     fn travel(&mut self, by: isize) {
         if self.is_zoomed {
-            return self.scroll.detail = moved(self.scroll.detail, by);
+            return self.scroll_detail(by);
         }
         let follows = self.page().follows;
         let selection = &mut self.selections[self.page];
@@ -200,24 +232,15 @@ impl App {
 
     fn zoom(&mut self) {
         self.travel(0);
+        self.reading.end_range();
         self.is_zoomed = !self.is_zoomed && self.subject().is_some();
     }
 
-    fn go(&mut self, page: usize) {
-        self.page = page;
-        self.is_zoomed = false;
-        self.scroll.tables.clear();
-        if self.page().follows != Follows::Nothing {
-            self.selections[page].follow();
-        }
-        self.rebuild();
-    }
-
     fn back(&mut self) {
-        match (self.is_zoomed, self.can_go_back()) {
-            (true, _) => self.is_zoomed = false,
-            (_, true) => self.filter(String::new()),
-            _ => self.go(0),
+        match self.is_zoomed {
+            true if self.reading.end_range() => {}
+            true => self.is_zoomed = false,
+            false => self.filter(String::new()),
         }
     }
 
@@ -236,17 +259,41 @@ impl App {
         self.rebuild();
     }
 
-    fn act(&mut self, key: char) {
-        if let Some((_, step)) = self.offers().into_iter().find(|(action, _)| action.key == key) {
-            self.take(step);
+    fn act(&mut self, is_meant: impl Fn(&Action) -> bool) {
+        let offer = self.offers().into_iter().find(|(action, _)| is_meant(action));
+        let Some((action, step)) = offer else { return };
+        match action.key.is_some_and(Key::approves) {
+            true => self.take(self.as_shown(step)),
+            false => self.take(step),
         }
     }
 
+    /// Ties an approval to what the last frame showed.
+    fn as_shown(&self, step: NextStep) -> NextStep {
+        let shown = self.drawn.clone().filter(|(subject, _)| Some(subject) == self.subject());
+        let Some((subject, proposal)) = shown else {
+            return NextStep::unavailable("what it would approve is not on screen yet");
+        };
+        step.provided(move |project| {
+            ensure!(
+                pages::detail(project, &subject)?.proposal == proposal,
+                "It changed after it was shown, so nothing was approved. Look again."
+            );
+            Ok(())
+        })
+    }
+
     fn copy(&mut self) {
-        let Some((_, detail)) = &self.detail else { return };
-        let text = detail.lines.iter().map(|line| format!("{line}\n")).collect::<String>();
+        let text = match (self.reviewed_file(), &self.detail) {
+            (Some(path), _) => {
+                let Some((hunk, _)) = self.reading.marked(path) else { return };
+                pages::patch_of(hunk)
+            }
+            (None, Some((_, detail))) => detail.plain_text(),
+            (None, None) => return,
+        };
         if terminal::copy(&text).is_ok() {
-            self.take(NextStep::Said("Sent the detail to the terminal's clipboard".to_owned()));
+            self.take(NextStep::Said("Sent it to the terminal's clipboard".to_owned()));
         }
     }
 
@@ -263,7 +310,7 @@ impl App {
         let actions = self
             .offers()
             .into_iter()
-            .map(|(action, _)| entry(action.label, action.help, PaletteCommand::Press(action.key)));
+            .map(|(action, _)| entry(action.label, action.help, PaletteCommand::Do(action)));
         let entries = views
             .chain(actions)
             .chain([entry("quit", "Leave the control room", PaletteCommand::Quit)])
@@ -274,12 +321,13 @@ impl App {
     fn help(&self) -> Detail {
         let mut help = Detail::new(format!("Keys in {}", self.page().name));
         for (action, step) in self.offers() {
+            let Some(key) = action.key.map(Key::name) else { continue };
             help.line(match step {
                 NextStep::Unavailable(reason) => [
-                    ink::faint(format!("{:<9}", action.key)),
+                    ink::faint(format!("{key:<9}")),
                     ink::faint(format!("{} (not now: {reason})", action.help)),
                 ],
-                _ => [ink::key(format!("{:<9}", action.key)), ink::plain(action.help)],
+                _ => [ink::key(format!("{key:<9}")), ink::plain(action.help)],
             });
         }
         help.heading("Getting about");
@@ -303,6 +351,6 @@ fn motion(key: KeyEvent) -> Option<isize> {
     })
 }
 
-fn moved(scroll: u16, by: isize) -> u16 {
-    u16::try_from(usize::from(scroll).saturating_add_signed(by)).unwrap_or(u16::MAX)
+fn moved(scroll: usize, by: isize) -> usize {
+    scroll.saturating_add_signed(by)
 }

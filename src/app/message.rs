@@ -5,20 +5,33 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::actions::NextStep;
 use super::modal::Form;
+use super::sheet::Sheet;
 use super::slow_facts::SlowFacts;
 use super::subject::Subject;
+use crate::features::review::files::Review;
+use crate::model::gate::GateFinding;
+use crate::service::review::ReviewScope;
 use crate::views::detail::Detail;
 
 pub enum RoomMessage {
-    Input(crossterm::event::Event),
+    /// The terminal is not read again until the receipt is dropped, so that a key can lend it out.
+    Input(crossterm::event::Event, Receipt),
     /// The event log or the session map has changed.
     Stirred,
     SlowFacts(Result<Box<SlowFacts>>),
     Detail(Subject, Detail),
+    Review(ReviewNews),
     /// A job has ended. If it came from a form, that comes back with it, so that no typing is lost.
     Done(Result<NextStep>, Option<Box<Form>>),
     Caption(String),
     Quit,
 }
 
+pub enum ReviewNews {
+    Review(ReviewScope, Result<Review, String>),
+    Findings(ReviewScope, Result<Vec<GateFinding>>),
+    Sheet(ReviewScope, Box<Sheet>),
+}
+
+pub type Receipt = std::sync::mpsc::Sender<()>;
 pub type RoomSender = UnboundedSender<RoomMessage>;

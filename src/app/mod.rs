@@ -7,14 +7,19 @@ pub mod actions;
 mod board;
 mod gatherer;
 mod input;
+pub mod keys;
+mod lens;
 mod message;
 mod modal;
 mod page;
 pub mod pages;
 mod panel;
+mod reading;
+mod reviewer;
 mod scene;
 mod screen;
 mod selection;
+mod sheet;
 mod slow_facts;
 mod state;
 mod subject;
@@ -33,6 +38,7 @@ use tokio::time::{Instant, MissedTickBehavior};
 pub use self::input::NAVIGATION;
 use self::message::{RoomMessage, RoomSender};
 use self::state::App;
+use crate::os::program;
 use crate::service::follow;
 use crate::service::project::Project;
 use crate::setup::Site;
@@ -79,7 +85,7 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
                 app.needs_drawing = false;
             }
             tokio::select! {
-                Some(message) = inbox.recv() => deliver(message, &mut app),
+                Some(message) = inbox.recv() => deliver(message, &mut app, &mut terminal)?,
                 () = tokio::time::sleep_until(refreshed + REFRESH_GAP), if app.is_stale => {
                     app.refresh();
                     refreshed = Instant::now();
@@ -91,9 +97,15 @@ pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) 
     })
 }
 
-fn deliver(message: RoomMessage, app: &mut App) {
+fn deliver(message: RoomMessage, app: &mut App, terminal: &mut terminal::Terminal) -> Result<()> {
     match message {
-        RoomMessage::Input(event) => app.handle(event),
+        RoomMessage::Input(event, _receipt) => {
+            app.handle(event);
+            if let Some((file, line)) = app.to_edit.take() {
+                app.after_editing(terminal.lend(|| program::edit(&file, line))?);
+            }
+        }
+        RoomMessage::Review(news) => app.show_review(news),
         RoomMessage::Stirred => app.is_stale = true,
         RoomMessage::SlowFacts(facts) => app.show_slow_facts(facts),
         RoomMessage::Detail(subject, detail) => app.show_detail(subject, detail),
@@ -101,6 +113,7 @@ fn deliver(message: RoomMessage, app: &mut App) {
         RoomMessage::Caption(text) => app.show_caption(text),
         RoomMessage::Quit => app.is_leaving = true,
     }
+    Ok(())
 }
 
 /// Watches the folder rather than the log, which rotation and deletion replace.

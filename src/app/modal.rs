@@ -6,7 +6,7 @@ use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use ratatui::style::Style;
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use super::actions::{Job, Question, Submit};
+use super::actions::{Action, Job, Question, Submit};
 use crate::model::text::{inline, printable};
 use crate::views::detail::Detail;
 use crate::views::dialog::Field;
@@ -30,7 +30,12 @@ pub fn text_area(text: &str) -> TextArea<'static> {
 
 /// Types into one line, where no key may begin another.
 pub fn type_in_line(input: &mut TextArea<'_>, key: KeyEvent) {
-    if !breaks_line(key) {
+    // The text area has Readline's other keys, but takes this one for undo.
+    if key.code == KeyCode::Char('u') && key.modifiers == KeyModifiers::CONTROL {
+        if input.is_selecting() || input.cursor().1 > 0 {
+            input.delete_line_by_head();
+        }
+    } else if !breaks_line(key) {
         input.input(key);
     }
 }
@@ -47,13 +52,30 @@ pub struct Form {
     pub focus: usize,
     pub error: Option<String>,
     pub submit: Submit,
+    /// What the fields held before any typing.
+    offered: Vec<String>,
 }
 
 impl Form {
-    pub fn new(title: String, questions: Vec<Question>, submit: Submit) -> Self {
-        let field = |Question { label, answer, is_tall }| {
+    /// `draft` is what was in it when it was last closed unsent.
+    pub fn new(
+        title: String,
+        mut questions: Vec<Question>,
+        submit: Submit,
+        draft: Option<Vec<String>>,
+    ) -> Self {
+        let offered = questions.iter().map(|it| it.answer.trim().to_owned()).collect();
+        for (question, answer) in questions.iter_mut().zip(draft.into_iter().flatten()) {
+            question.is_default &= question.answer == answer;
+            question.answer = answer;
+        }
+        let field = |Question { label, answer, is_tall, is_default }| {
             let mut input = text_area(&answer);
             input.set_wrap_mode(if is_tall { WrapMode::WordOrGlyph } else { WrapMode::None });
+            input.set_selection_style(Style::new().underlined());
+            if is_default {
+                input.select_all();
+            }
             Field { label, input, is_tall }
         };
         let mut form = Self {
@@ -62,6 +84,7 @@ impl Form {
             focus: 0,
             error: None,
             submit,
+            offered,
         };
         form.move_focus(0);
         form
@@ -69,6 +92,12 @@ impl Form {
 
     pub fn answers(&self) -> Vec<String> {
         self.fields.iter().map(|field| field.input.lines().join("\n").trim().to_owned()).collect()
+    }
+
+    /// The answers, if anything has been typed.
+    pub fn draft(&self) -> Option<Vec<String>> {
+        let typed = self.fields.iter().map(|field| field.input.lines().join("\n")).collect();
+        (self.answers() != self.offered).then_some(typed)
     }
 
     pub fn press(&mut self, key: KeyEvent) {
@@ -116,7 +145,7 @@ pub struct PaletteEntry {
 #[derive(Clone, Copy)]
 pub enum PaletteCommand {
     Go(usize),
-    Press(char),
+    Do(&'static Action),
     Quit,
 }
 

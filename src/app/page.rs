@@ -2,7 +2,7 @@
 
 use color_eyre::Result;
 
-use super::actions::KeyBinding;
+use super::actions::Action;
 use super::board::Dashboard;
 use super::panel::Panel;
 use super::scene::Scene;
@@ -19,9 +19,11 @@ pub struct Page {
     /// Describes the kinds of subject that this view brings in, wherever they are shown; `None` for
     /// the others. It runs on another thread, and so may ask git.
     pub detail: fn(&Project, &Subject) -> Option<Result<Detail>>,
-    pub actions: &'static [KeyBinding],
+    pub actions: &'static [&'static [Action]],
     /// How many things in it want attention.
     pub badge: fn(&Dashboard) -> usize,
+    /// Whether it has a tab and a digit. The others are reached through the palette.
+    pub has_tab: bool,
     pub follows: Follows,
     pub split: Split,
 }
@@ -35,8 +37,9 @@ impl Page {
         detail: |_, _| None,
         actions: &[],
         badge: |_| 0,
+        has_tab: true,
         follows: Follows::Nothing,
-        split: Split::Both,
+        split: Split::Even,
     };
 }
 

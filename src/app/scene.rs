@@ -3,6 +3,8 @@
 use ratatui::text::Line;
 
 use super::board::Dashboard;
+use super::lens::Strand;
+use super::reading::Reading;
 use crate::model::ids::SessionId;
 use crate::model::time::{Time, brief};
 use crate::service::project::Project;
@@ -14,6 +16,10 @@ pub struct Scene<'a> {
     pub project: &'a Project,
     pub board: &'a Dashboard,
     pub owned_site: &'a OwnedSite,
+    pub strand: Strand,
+    pub reading: &'a Reading,
+    /// The keys are in the detail rather than in the list.
+    pub is_zoomed: bool,
 }
 
 impl Scene<'_> {
@@ -21,7 +27,11 @@ impl Scene<'_> {
         ink::faint(format!("{:>3}", brief(self.board.now.since(at)))).into()
     }
 
+    pub fn party_named(self, name: &str) -> Line<'static> {
+        ink::owned(self.board.title_of(name), name).into()
+    }
+
     pub fn party(self, session: SessionId) -> Line<'static> {
-        ink::owner(self.board.name(session)).into()
+        ink::owned(self.board.title(session), self.board.name(session)).into()
     }
 }

@@ -1,17 +1,21 @@
 //! Turns the control room's state into what [`crate::views`] draws.
 
 use ratatui::text::{Line, Span};
+use strum::VariantArray;
 
-use super::actions::{AppliesTo, KeyBinding, NextStep};
+use super::actions::{Action, AppliesTo, NextStep};
+use super::keys::Key;
 use super::modal::Modal;
 use super::page::{Follows, Page};
-use super::pages::PAGES;
+use super::pages::{self, PAGES, TABS};
 use super::state::App;
+use super::subject::Subject;
 use crate::model::health::Level;
+use crate::model::session::{Session, State};
 use crate::model::time::brief;
 use crate::os::paths;
 use crate::views::dialog::Dialog;
-use crate::views::{Screen, Split, Tab, ink};
+use crate::views::{Screen, Tab, ink};
 
 impl App {
     pub fn screen(&mut self) -> Screen<'_> {
@@ -19,29 +23,37 @@ impl App {
         let gauges = self.gauges();
         let page = self.page();
         let tab = |(at, page): (usize, &&Page)| Tab {
-            key: char::from_digit(at as u32 + 1, 10),
+            key: char::from_digit(at as u32 + 1, 10).filter(|_| page.has_tab),
             name: page.name,
             badge: (page.badge)(&self.board),
         };
         let current = self.selections[self.page].current(&self.panels);
+        let detail =
+            self.detail.as_ref().filter(|(subject, _)| Some(subject) == current.map(|it| it.1));
+        self.drawn = detail.map(|(subject, detail)| (subject.clone(), detail.proposal));
+        // A view that has no tab of its own borrows one after the last.
+        let tabs = PAGES.iter().enumerate().filter(|(at, page)| page.has_tab || *at == self.page);
+        let branch = self.board.slow_facts.branch.as_ref().map(|branch| format!(" · {branch}"));
         let error = self.store_error.as_ref().or(self.gathering_error.as_ref());
         let trouble = error.map(|error| ink::bad(format!("✗ {error}")).into());
         Screen {
             title: Line::from(vec![
-                ink::key("Signalbox "),
+                ink::key("Signalbox  "),
                 ink::strong(paths::file_name(&self.project.repo.main)),
+                ink::faint(branch.unwrap_or_default()),
             ]),
             gauges,
-            tabs: PAGES.iter().enumerate().map(tab).collect(),
-            tab: self.page,
+            tabs: tabs.map(tab).collect(),
+            tab: self.page.min(TABS),
             tables: self.panels.iter().map(|panel| &panel.table).collect(),
             selected: current.map(|(spot, _)| spot),
-            detail: self
-                .detail
-                .as_ref()
-                .filter(|(subject, _)| Some(subject) == current.map(|it| it.1))
-                .map(|(_, detail)| detail),
-            split: if self.is_zoomed { Split::DetailOnly } else { page.split },
+            detail: detail.map(|(_, detail)| detail),
+            listing: match current {
+                Some((_, Subject::Reviewed(path))) => self.reading.pane(path, self.is_zoomed),
+                _ => None,
+            },
+            split: page.split,
+            is_zoomed: self.is_zoomed,
             scroll: &mut self.scroll,
             keys,
             toast: self.toast.as_ref().map(|(text, _)| text.clone()).or(trouble),
@@ -53,8 +65,13 @@ impl App {
 
     fn gauges(&self) -> Line<'static> {
         let board = &self.board;
-        let active =
-            board.sessions.iter().filter(|session| session.state(board.now).is_active()).count();
+        let is_working = |session: &&Session| session.state(board.now) == State::Working;
+        let working = board.sessions.iter().filter(is_working).count();
+        let waiting = match board.queue.len() {
+            0 => None,
+            1 => Some("1 needs you".to_owned()),
+            several => Some(format!("{several} need you")),
+        };
         let at_level = |level| {
             board
                 .slow_facts
@@ -71,13 +88,13 @@ impl App {
             (failures, _) => ink::bad(format!("doctor {failures} fail")),
         };
         let gauges = [
-            (self.jobs_running > 0).then(|| ink::accent("working…")),
+            (self.jobs_running > 0).then(|| ink::accent("busy…")),
             board
                 .off_until
                 .map(|until| ink::bad(format!("GUARDS OFF {}", brief(until.since(board.now))))),
-            (board.waiting() > 0).then(|| ink::warn(format!("{} waiting", board.waiting()))),
-            Some(ink::plain(format!("{active} active"))),
-            board.slow_facts.team.as_ref().map(|team| super::pages::team::gauge(&team.freshness)),
+            waiting.map(ink::warn),
+            Some(ink::plain(format!("{working} working"))),
+            board.slow_facts.team.as_ref().map(|team| pages::team_gauge(&team.freshness)),
             Some(doctor),
         ];
         gauges
@@ -91,26 +108,33 @@ impl App {
 
     fn keys(&self) -> Vec<(String, String)> {
         let fixed: &[(&str, &str)] = match &self.modal {
-            Some(Modal::Help(_)) => &[("j k", "scroll"), ("Esc", "close")],
-            Some(Modal::Confirm(..)) => {
-                &[("y", "yes"), ("n", "no"), ("j k", "scroll"), ("Esc", "cancel")]
+            Some(Modal::Help(_)) => &[("Esc", "close")],
+            Some(Modal::Confirm(..)) => &[("y", "yes"), ("n", "no")],
+            Some(Modal::Form(form)) => {
+                let keys = [
+                    Some(("Enter", "done")),
+                    (form.fields.len() > 1).then_some(("Tab", "next field")),
+                    form.fields[form.focus].is_tall.then_some(("Ctrl-J", "new line")),
+                    Some(("Esc", "close")),
+                ];
+                &keys.into_iter().flatten().collect::<Vec<_>>()
             }
-            Some(Modal::Form(_)) => &[
-                ("Tab", "next field"),
-                ("Ctrl-J", "new line"),
-                ("Enter", "done"),
-                ("Esc", "cancel"),
-            ],
             Some(Modal::Filter(_)) => &[("Enter", "keep"), ("Esc", "clear")],
             Some(Modal::Palette(_)) => &[("↑ ↓", "choose"), ("Enter", "go"), ("Esc", "cancel")],
+            None if self.reviewed_file().is_some() && self.is_zoomed => {
+                &[("J K", "hunks"), ("?", "keys"), ("Esc", "files")]
+            }
             None if self.is_zoomed => {
-                &[("j k", "scroll"), ("y", "copy"), ("?", "help"), ("Esc", "back")]
+                &[("j k", "scroll"), ("y", "copy"), ("?", "keys"), ("Esc", "back")]
+            }
+            None if self.reviewed_file().is_some() && !self.can_go_back() => {
+                &[("J K", "hunks"), ("/", "filter"), ("?", "keys"), ("q", "quit")]
             }
             None if self.can_go_back() => {
-                &[("Enter", "detail"), ("/", "filter"), ("?", "help"), ("Esc", "unfilter")]
+                &[("Enter", "detail"), ("/", "filter"), ("?", "keys"), ("Esc", "unfilter")]
             }
             None => {
-                &[("Enter", "detail"), ("/", "filter"), (":", "go"), ("?", "help"), ("q", "quit")]
+                &[("Enter", "detail"), ("/", "filter"), (":", "go"), ("?", "keys"), ("q", "quit")]
             }
         };
         let mut keys = Vec::new();
@@ -118,11 +142,14 @@ impl App {
             let is_paused =
                 self.page().follows == Follows::Last && !self.selections[self.page].is_following();
             keys.extend(is_paused.then(|| ("G".to_owned(), "follow".to_owned())));
-            let offers =
-                self.offers().into_iter().filter(|(action, step)| is_in_footer(action, step));
-            keys.extend(
-                offers.map(|(action, _)| (action.key.to_string(), action.label.to_owned())),
-            );
+            let is_on_file = self.reviewed_file().is_some() && !self.is_zoomed;
+            keys.extend(is_on_file.then(|| ("Enter".to_owned(), "lines".to_owned())));
+            let offers = self.offers();
+            let hint = |key: &Key| {
+                let (action, step) = offers.iter().find(|(action, _)| action.key == Some(*key))?;
+                is_in_footer(action, step).then(|| (key.name(), action.label.to_owned()))
+            };
+            keys.extend(Key::VARIANTS.iter().filter_map(hint));
         }
         keys.extend(fixed.iter().map(|&(key, does)| (key.to_owned(), does.to_owned())));
         keys
@@ -130,7 +157,7 @@ impl App {
 }
 
 /// What works everywhere is left to help, so that the footer has room for the selection's keys.
-fn is_in_footer(action: &KeyBinding, step: &NextStep) -> bool {
+fn is_in_footer(action: &Action, step: &NextStep) -> bool {
     !matches!(step, NextStep::Unavailable(_))
         && !matches!(action.applies_to, AppliesTo::Anywhere(_))
 }

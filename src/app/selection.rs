@@ -27,7 +27,8 @@ impl RowSelection {
             .pinned
             .as_ref()
             .and_then(|pinned| subjects.iter().position(|subject| *subject == pinned));
-        if found.is_none() && follows == Follows::First {
+        // With the top row settled, the cursor is where it would rest anyway.
+        if found.is_none() && follows == Follows::First && self.position == 0 {
             self.pinned = None;
         }
         self.position = match (found, &self.pinned, follows) {

@@ -1,15 +1,22 @@
 //! What takes git or a parser to find out, and so is gathered off the drawing thread.
 
+use std::collections::{BTreeSet, HashMap};
+
+use crate::core::history::work::Work;
 use crate::core::requests::trust::DeclaredCommand;
 use crate::features::lanes::status::LaneStatus;
 use crate::features::team::status::TeamStatus;
 use crate::model::change::Hold;
 use crate::model::forecast::Forecast;
 use crate::model::health::Finding;
+use crate::model::ids::SessionId;
 
 #[derive(Clone, Default)]
 pub struct SlowFacts {
+    /// The branch of the main checkout.
+    pub branch: Option<String>,
     pub holds: Vec<Hold>,
+    pub changes: HashMap<SessionId, ChangeSize>,
     pub lanes: Vec<LaneStatus>,
     pub forecast: Forecast,
     pub forecast_failure: Option<String>,
@@ -17,4 +24,27 @@ pub struct SlowFacts {
     pub untrusted: Vec<DeclaredCommand>,
     /// `None` until the first examination is in.
     pub health: Option<Vec<Finding>>,
+}
+
+/// How much of the uncommitted work is one session's.
+#[derive(Clone, Default)]
+pub struct ChangeSize {
+    pub paths: BTreeSet<String>,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl ChangeSize {
+    pub fn by_author(files: &[Work]) -> HashMap<SessionId, Self> {
+        let mut sizes: HashMap<_, Self> = HashMap::new();
+        for work in files {
+            for part in &work.parts {
+                let size = sizes.entry(work.revision_of(part).author()).or_default();
+                size.paths.insert(work.place.path.clone());
+                size.added += part.lines.len();
+                size.removed += part.replaced.len();
+            }
+        }
+        sizes
+    }
 }

@@ -1,18 +1,25 @@
 //! The control room's state, and how news and finished jobs change it.
 
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::sync::mpsc::SyncSender;
 use std::time::{Duration, Instant};
 
 use color_eyre::Result;
 use ratatui::text::Line;
 
-use super::actions::{Job, KeyBinding, NextStep};
+use super::actions::{Action, Job, NextStep};
 use super::board::Dashboard;
-use super::message::{RoomMessage, RoomSender};
+use super::lens::Strand;
+use super::message::{ReviewNews, RoomMessage, RoomSender};
 use super::modal::{Form, Modal};
-use super::page::Page;
+use super::page::{Follows, Page};
 use super::pages::{self, PAGES};
 use super::panel::Panel;
+use super::reading::Reading;
+use super::reviewer::Reviewer;
 use super::scene::Scene;
 use super::selection::RowSelection;
 use super::slow_facts::SlowFacts;
@@ -21,8 +28,9 @@ use super::{gatherer, terminal};
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::presence::Presence;
 use crate::model::health::Finding;
-use crate::model::ids::Seq;
+use crate::model::ids::{Digest, Seq};
 use crate::service::project::Project;
+use crate::service::review::ReviewScope;
 use crate::setup::OwnedSite;
 use crate::views::detail::Detail;
 use crate::views::{Hits, Scroll, ink};
@@ -47,7 +55,15 @@ pub struct App {
     /// The detail has the whole screen, and the keys.
     pub is_zoomed: bool,
     pub scroll: Scroll,
+    /// The subject whose detail was in the last frame, and what that proposed.
+    pub drawn: Option<(Subject, Option<Digest>)>,
+    pub strand: Strand,
+    pub reading: Reading,
+    /// A file and a line, for the editor to open once the key has been handled.
+    pub to_edit: Option<(PathBuf, usize)>,
     pub modal: Option<Modal>,
+    /// What was typed into forms that were closed unsent, by their titles.
+    pub drafts: HashMap<String, Vec<String>>,
     pub toast: Option<(Line<'static>, Instant)>,
     pub caption: Option<String>,
     /// Why the store could not be read.
@@ -62,6 +78,7 @@ pub struct App {
     pub is_leaving: bool,
     post: RoomSender,
     gatherer: SyncSender<()>,
+    reviewer: Reviewer,
     opened: Instant,
     /// The last time that a detail was asked for, and the last event then.
     detail_asked: (Instant, Seq),
@@ -76,6 +93,9 @@ impl App {
         let mut app = Self {
             presence: Presence::enter(&project.repo)?,
             gatherer: gatherer::start(owned_site.clone(), post.clone()),
+            reviewer: Reviewer::new(project.repo.clone(), post.clone()),
+            reading: Reading::of(ReviewScope::Checkout(project.repo.here.clone())),
+            to_edit: None,
             project,
             owned_site,
             board,
@@ -85,7 +105,10 @@ impl App {
             detail: None,
             is_zoomed: false,
             scroll: Scroll::default(),
+            drawn: None,
+            strand: Strand::default(),
             modal: None,
+            drafts: HashMap::new(),
             toast: None,
             caption: None,
             store_error: None,
@@ -110,15 +133,34 @@ impl App {
     }
 
     pub fn scene(&self) -> Scene<'_> {
-        Scene { project: &self.project, board: &self.board, owned_site: &self.owned_site }
+        Scene {
+            project: &self.project,
+            board: &self.board,
+            owned_site: &self.owned_site,
+            strand: self.strand,
+            reading: &self.reading,
+            is_zoomed: self.is_zoomed,
+        }
     }
 
     pub fn subject(&self) -> Option<&Subject> {
         self.selections[self.page].current(&self.panels).map(|(_, subject)| subject)
     }
 
-    pub fn offers(&self) -> Vec<(&'static KeyBinding, NextStep)> {
+    pub fn offers(&self) -> Vec<(&'static Action, NextStep)> {
         pages::offered(self.scene(), self.page(), self.subject())
+    }
+
+    pub fn go(&mut self, page: usize) {
+        self.page = page;
+        self.is_zoomed = false;
+        self.scroll.tables.clear();
+        self.reading.end_range();
+        self.reviewer.doubt();
+        if self.page().follows != Follows::Nothing {
+            self.selections[page].follow();
+        }
+        self.rebuild();
     }
 
     pub fn can_go_back(&self) -> bool {
@@ -147,6 +189,31 @@ impl App {
         self.needs_drawing = true;
     }
 
+    pub fn show_review(&mut self, news: ReviewNews) {
+        if let Err(error) = self.reviewer.receive(news, &mut self.reading) {
+            self.say(ink::warn(format!("The gate's findings are missing: {error:#}")).into());
+        }
+        self.rebuild();
+    }
+
+    pub fn after_editing(&mut self, outcome: io::Result<ExitStatus>) {
+        match outcome {
+            Ok(status) if status.success() => {}
+            Ok(status) => self.say(ink::bad(format!("✗ $EDITOR failed, with {status}")).into()),
+            Err(error) => self.say(ink::bad(format!("✗ $EDITOR could not be run: {error}")).into()),
+        }
+        self.reviewer.doubt();
+        self.rebuild();
+    }
+
+    /// The path of the selected row, if that is a file under review.
+    pub fn reviewed_file(&self) -> Option<&str> {
+        match self.subject() {
+            Some(Subject::Reviewed(path)) => Some(path),
+            _ => None,
+        }
+    }
+
     pub fn show_caption(&mut self, text: String) {
         self.caption = Some(text);
         self.needs_drawing = true;
@@ -165,25 +232,14 @@ impl App {
 
     /// Reads the store again.
     pub fn refresh(&mut self) {
-        let newest = |board: &Dashboard| {
-            (
-                board.requests.last().map(|it| it.id),
-                board.losses.last().map(|it| it.id),
-                board.letters.last().map(|it| it.id),
-            )
-        };
         let seq = self.board.seq();
-        let before = newest(&self.board);
+        let known: HashSet<_> = self.board.queue.iter().map(|(_, item)| item.key.clone()).collect();
         self.store_error =
             self.board.refresh(&self.project).err().map(|error| format!("{error:#}"));
-        let after = newest(&self.board);
-        if after.0 > before.0 || after.1 > before.1 || after.2 > before.2 {
-            let request = self.board.requests.last().filter(|_| after.0 > before.0);
-            terminal::alert(
-                self.project.config.ui.alert,
-                request.map_or("something needs you", |it| &it.summary),
-            )
-            .ok();
+        if let Some((_, item)) = self.board.queue.iter().rfind(|it| !known.contains(&it.1.key)) {
+            let who = item.title.as_deref().unwrap_or_default();
+            let news = format!("{who} {} {}", item.label, item.text);
+            terminal::alert(self.project.config.ui.alert, news.trim()).ok();
         }
         if self.board.seq() != seq {
             self.gatherer.try_send(()).ok();
@@ -194,24 +250,30 @@ impl App {
 
     /// Makes the present view's rows from the board.
     pub fn rebuild(&mut self) {
+        let before = self.subject().cloned();
         let panels = (self.page().panels)(self.scene());
         self.panels = panels.unwrap_or_else(|error| {
             vec![Panel::new(self.page().name, [], format!("This could not be read: {error:#}"))]
         });
         let follows = self.page().follows;
-        let before = self.detail.as_ref().map(|(subject, _)| subject.clone());
         let selection = &mut self.selections[self.page];
         self.panels.iter_mut().for_each(|panel| selection.sift(panel));
         selection.settle(&self.panels, follows);
         // What was being read has gone, and the keys must not act on its neighbour unseen.
-        self.is_zoomed &= self.subject().is_some()
-            && (self.is_loading_detail || self.subject() == before.as_ref());
+        self.is_zoomed &= before.is_some() && self.subject() == before.as_ref();
         self.load_detail();
         self.needs_drawing = true;
     }
 
     /// Asks for the selection's detail if what is shown is another's, or out of date.
     pub fn load_detail(&mut self) {
+        if self.page == pages::REVIEW {
+            let selected = self.reviewed_file().map(str::to_owned);
+            self.reviewer.supply(&self.reading, &self.board, selected.as_deref());
+            if selected.is_some() {
+                return;
+            }
+        }
         let Some(subject) = self.subject().filter(|_| !self.is_loading_detail).cloned() else {
             return;
         };
@@ -251,7 +313,29 @@ impl App {
             NextStep::Run(job) => self.start(job, None),
             NextStep::Confirm(question, job) => self.modal = Some(Modal::Confirm(question, job)),
             NextStep::Ask { title, questions, submit } => {
-                self.modal = Some(Modal::Form(Box::new(Form::new(title, questions, submit))))
+                self.reading.end_range();
+                let draft = self.drafts.remove(&title);
+                let form = Form::new(title, questions, submit, draft);
+                self.modal = Some(Modal::Form(Box::new(form)));
+            }
+            NextStep::Done => {}
+            NextStep::Review(scope) => {
+                if scope != self.reading.scope {
+                    self.reading = Reading::of(scope);
+                    self.selections[pages::REVIEW] = RowSelection::default();
+                }
+                self.go(pages::REVIEW);
+            }
+            NextStep::StartRange => self.reading.start_range(),
+            NextStep::Edit(file, line) => self.to_edit = Some((file, line)),
+            NextStep::MoveOn(step) => {
+                self.selections[self.page].step(&self.panels, 1);
+                self.load_detail();
+                self.take(*step);
+            }
+            NextStep::Recall(strand) => {
+                self.strand = strand;
+                self.go(pages::HISTORY);
             }
             NextStep::Examined(findings, text) => {
                 self.say(ink::plain(text).into());
@@ -276,13 +360,14 @@ impl App {
         self.jobs_running -= 1;
         match (outcome, form.filter(|_| self.modal.is_none())) {
             (Ok(step), _) => self.take(step),
-            (Err(error), Some(form)) => {
-                self.modal =
-                    Some(Modal::Form(Box::new(Form { error: Some(format!("{error:#}")), ..*form })))
+            (Err(error), Some(mut form)) => {
+                form.error = Some(format!("{error:#}"));
+                self.modal = Some(Modal::Form(form));
             }
             (Err(error), None) => self.say(ink::bad(format!("✗ {error:#}")).into()),
         }
         self.detail_asked.1 = Seq(0);
+        self.reviewer.doubt();
         self.gatherer.try_send(()).ok();
         self.refresh();
     }

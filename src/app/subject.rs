@@ -5,16 +5,22 @@ use std::path::PathBuf;
 use color_eyre::Report;
 use color_eyre::eyre::eyre;
 
+use crate::features::attention::item::{Item, Source};
 use crate::model::change::Place;
 use crate::model::health::Finding;
 use crate::model::ids::{
     CollisionId, HandoffId, LandingId, NoteId, RequestId, RunId, Seq, SessionId, ZoneId,
 };
+use crate::model::run::Run;
 
 /// What a row is about. Actions and details go by this, so they work in whichever view shows it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
     Request(RequestId),
+    /// A permission prompt or a question that is up in a client.
+    Dialog(RequestId),
+    /// The end of a session's last turn.
+    Turn(SessionId),
     Collision(CollisionId),
     Handoff(HandoffId),
     Message(i64),
@@ -31,8 +37,31 @@ pub enum Subject {
     Note(NoteId),
     Intent(Seq),
     Finding(Finding),
+    /// A file in the review that is being read, by its path.
+    Reviewed(String),
+    /// An unsent comment.
+    Comment(u64),
     /// A session or an operator on another machine, by name.
     Remote(String),
+}
+
+impl Subject {
+    /// The thing behind an item of the queue, which has more to show and more ways to settle it.
+    pub fn behind(item: &Item, runs: &[Run]) -> Self {
+        match &item.source {
+            Source::Dialog(id) => Self::Dialog(*id),
+            Source::Turn(_) => Self::Turn(item.session_id.unwrap_or_default()),
+            Source::Request(id) => {
+                let waiting = runs.iter().find(|run| run.progress.request == Some(*id));
+                waiting.map_or(Self::Request(*id), |run| Self::Run(run.id))
+            }
+            Source::Collision(_, id) | Source::Loss(id) => Self::Collision(*id),
+            Source::Handoff(_, id) => Self::Handoff(*id),
+            Source::Message(id) => Self::Message(*id),
+            Source::Landing(id) => Self::Landing(*id),
+            Source::Forecast(conflict) => Self::Trouble(conflict.key()),
+        }
+    }
 }
 
 /// The error for a subject that went between being listed and being looked at.

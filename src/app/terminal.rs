@@ -34,17 +34,18 @@ impl Terminal {
         let terminal = Self(std::mem::ManuallyDrop::new(ratatui::Terminal::new(
             CrosstermBackend::new(io::stdout()),
         )?));
-        terminal::enable_raw_mode()?;
-        execute!(
-            io::stdout(),
-            EnterAlternateScreen,
-            terminal::Clear(terminal::ClearType::All),
-            EnableMouseCapture,
-            EnableBracketedPaste
-        )?;
+        take()?;
         let keys = post.clone();
         std::thread::spawn(move || {
-            while keys.send(event::read().map_or(RoomMessage::Quit, RoomMessage::Input)).is_ok() {}
+            while let Ok(event) = event::read() {
+                let (receipt, handled) = std::sync::mpsc::channel();
+                keys.send(RoomMessage::Input(event, receipt)).ok();
+                // A burst is passed on whole, to be drawn once.
+                if !event::poll(Duration::ZERO).unwrap_or(false) {
+                    handled.recv().ok();
+                }
+            }
+            keys.send(RoomMessage::Quit).ok();
         });
         // A dead terminal need send no signal, and crossterm spins on it rather than fail.
         std::thread::spawn(move || {
@@ -54,6 +55,16 @@ impl Terminal {
             post.send(RoomMessage::Quit).ok();
         });
         Ok(terminal)
+    }
+
+    /// Gives the terminal to another program for as long as `borrower` runs.
+    pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+        restore();
+        let outcome = borrower();
+        take()?;
+        // The screen is blank now, so the next frame has to be compared with a blank one.
+        self.0.swap_buffers();
+        Ok(outcome)
     }
 
     /// Returns where things landed, for the mouse.
@@ -70,6 +81,17 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+fn take() -> io::Result<()> {
+    terminal::enable_raw_mode()?;
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        terminal::Clear(terminal::ClearType::All),
+        EnableMouseCapture,
+        EnableBracketedPaste
+    )
 }
 
 /// Each step is tried, and none can be helped if it fails.

@@ -13,6 +13,7 @@ use crate::core::sessions::control;
 use crate::features::team::sync;
 use crate::model::dialog::Answer;
 use crate::model::ids::RequestId;
+use crate::model::request::Subject;
 use crate::model::time::{brief, parse_duration};
 use crate::service::{self, attention, courier, requests};
 
@@ -35,9 +36,14 @@ impl ApproveArgs {
         let request =
             sync::around(&project.store, &project.repo, || approve(&project, &actor, self.id))?;
         console.done(format!(
-            "Approved request {} of {}",
+            "Approved request {} of {}{}",
             request.id,
-            project.store.name_of(request.session)?
+            project.store.name_of(request.session)?,
+            match request.subject {
+                Subject::Landing(_) =>
+                    ". It has not landed yet: `signalbox log --follow` shows how its checks end.",
+                _ => "",
+            }
         ))
     }
 }

@@ -71,7 +71,11 @@ impl GateArgs {
 #[derive(Args)]
 pub struct IntentArgs {
     /// What changes and why. Without it, the log is printed
-    text: Vec<String>,
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+    // Apart from the first word, since a list that allowed hyphens would swallow every later flag.
+    #[arg(hide = true)]
+    more_text: Vec<String>,
     /// How many entries of the log to print
     #[arg(long, short = 'n', value_name = "N", default_value_t = 20, conflicts_with = "text")]
     last: usize,
@@ -79,7 +83,8 @@ pub struct IntentArgs {
 
 impl IntentArgs {
     pub fn run(self, console: Console) -> Result<()> {
-        if self.text.is_empty() {
+        let words = Vec::from_iter(self.text.into_iter().chain(self.more_text));
+        if words.is_empty() {
             let Project { store, repo, config, .. } = project()?;
             let entries = intents::entries(&store, &repo, config.gate.aggregate_window, self.last)?;
             return console.report(&json!({ "intents": entries }), || words::intents(&entries));
@@ -90,7 +95,7 @@ impl IntentArgs {
             &project.repo,
             project.config.gate.aggregate_window,
             &actor,
-            &self.text.join(" "),
+            &words.join(" "),
         )?;
         console.report(&stated, || words::stated(&stated))
     }

@@ -75,7 +75,13 @@ impl LaneCommand {
             }
             Self::Take { name } => {
                 let (project, actor) = enter()?;
-                opened(console, &lanes::take(&project, &actor, &name)?)
+                let lane = lanes::take(&project, &actor, &name)?;
+                if lane.holder.is_none() {
+                    complain(&printable(&format!(
+                        "The lane {name} is free now, since the operator holds none. An agent gets it by running `signalbox lane take {name}`."
+                    )));
+                }
+                opened(console, &lane)
             }
             Self::List => list(console),
             Self::Land { name } => {

@@ -1,5 +1,6 @@
 //! `log` and `whoami`.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
@@ -9,7 +10,7 @@ use super::console::Console;
 use super::context::{enter, project};
 use crate::model::ids::RunId;
 use crate::report;
-use crate::service::log::Reader;
+use crate::service::log::{LogFilter, LogLine, Reader};
 use crate::service::status;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -22,6 +23,11 @@ pub fn whoami(console: Console) -> Result<()> {
 
 #[derive(Args)]
 pub struct LogArgs {
+    /// Only what concerns this file or folder, in any checkout
+    path: Option<PathBuf>,
+    /// Print every event, as --json does, and not a line for each action
+    #[arg(long, short)]
+    all: bool,
     /// Keep printing events as they come
     #[arg(long, short)]
     follow: bool,
@@ -31,7 +37,7 @@ pub struct LogArgs {
     /// Only this run's events, and its owners' while they had it
     #[arg(long, value_name = "ID", conflicts_with = "session")]
     run: Option<RunId>,
-    /// Start this many events from the end
+    /// Start this many lines from the end
     #[arg(long, short = 'n', value_name = "N")]
     last: Option<u32>,
 }
@@ -39,19 +45,34 @@ pub struct LogArgs {
 impl LogArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let project = project()?;
-        let mut reader = match self.run {
-            Some(run) => Reader::of_run(&project.store, run, self.last)?,
-            None => Reader::new(&project.store, self.session.as_deref(), self.last)?,
+        let place = self.path.map(|path| project.repo.require_place(&path)).transpose()?;
+        let filter = LogFilter {
+            session: self.session,
+            run: self.run,
+            path: place.map(|place| place.path),
+            wants_every_event: self.all || console.json,
         };
+        let mut reader = Reader::new(&project, filter)?;
+        if let Some(last) = self.last {
+            reader.skip_to_last(last)?;
+        }
+        if self.follow {
+            reader.follow();
+        }
         while console.has_reader() {
             match reader.more()? {
-                Some(events) => events
+                Some(lines) => lines
                     .iter()
-                    .try_for_each(|event| console.report(event, || report::event(event)))?,
+                    .try_for_each(|line| console.report(&line.event, || in_words(line)))?,
                 None if self.follow => std::thread::sleep(POLL),
                 None => break,
             }
         }
         Ok(())
     }
+}
+
+fn in_words(LogLine { event, lane }: &LogLine) -> String {
+    let lane = lane.as_ref().map(|lane| format!(", in the lane {lane}"));
+    report::event(event) + &lane.unwrap_or_default()
 }

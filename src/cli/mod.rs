@@ -7,6 +7,7 @@ mod context;
 mod control;
 mod exit;
 mod gate;
+mod help;
 mod lane;
 mod look;
 mod mail;
@@ -154,7 +155,7 @@ pub fn run() -> ExitCode {
     exit::status(match Cli::try_parse() {
         Ok(Cli { json, command }) => dispatch(command, Console { json }),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
-        Err(help) => console::finish_writing(help.print()),
+        Err(_) => console::finish_writing(help::print(Cli::command())),
     })
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use color_eyre::Result;
+use color_eyre::eyre::ensure;
 use serde_json::json;
 
 use super::console::Console;
@@ -32,6 +33,8 @@ impl BlameArgs {
             project.repo.require_place(&path)
         })?;
         let files = blame::blame(&project.store, &folder)?;
+        let is_there = !files.is_empty() || folder.on_disk().symlink_metadata().is_ok();
+        ensure!(is_there, "there is no file or folder {}", quote::path(&folder.path));
         let rows = files.iter().flat_map(|file| {
             file.hunks.iter().map(|hunk| {
                 let notes = [(hunk.removal, "removed lines"), (!hunk.certain, "uncertain")];

@@ -41,7 +41,12 @@ pub fn release(
     let Project { store, repo, .. } = project;
     let named =
         patterns.iter().map(|text| zones::pattern(repo, from, text)).collect::<Result<Vec<_>>>()?;
-    let going = zones::own(store, actor, &named)?;
+    // The operator may name anybody's zone.
+    let mut going = if actor.id().is_operator() { zones::in_force(store)? } else { Vec::new() };
+    going.retain(|zone| named.contains(&zone.pattern));
+    if named.is_empty() || !named.iter().all(|it| going.iter().any(|zone| zone.pattern == *it)) {
+        going = zones::own(store, actor, &named)?;
+    }
     sync::around(store, repo, || take_away(project, actor, &going))?;
     Ok(going.into_iter().map(|zone| zone.pattern).collect())
 }

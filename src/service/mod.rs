@@ -15,6 +15,7 @@ pub mod handoffs;
 mod hearing;
 pub mod hook;
 mod judge;
+pub mod landings;
 pub mod lanes;
 pub mod log;
 pub mod mail;

@@ -9,3 +9,4 @@ mod reparse;
 pub mod shell;
 pub mod suite;
 pub mod symbols;
+pub mod tokens;

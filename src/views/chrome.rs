@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Clear, Paragraph, Wrap};
 
 use super::ink;
-use super::pane::pane;
+use super::pane::{boxed, hint};
 use super::screen::{Screen, Tab};
 
 pub fn header(frame: &mut Frame<'_>, area: Rect, screen: &Screen<'_>) {
@@ -58,9 +58,6 @@ fn label(tab: &Tab, is_present: bool) -> Line<'static> {
 
 /// The last two keys, for help and for leaving, are kept whatever else has to go.
 pub fn footer(frame: &mut Frame<'_>, area: Rect, keys: &[(String, String)]) {
-    let hint = |(key, does): &(String, String)| {
-        Line::from(vec![ink::key(format!(" {key}")), ink::plain(format!(" {does} "))])
-    };
     let (wanted, kept) = keys.split_at(keys.len().saturating_sub(2));
     let kept: Line<'_> = kept.iter().flat_map(hint).collect();
     let mut room = usize::from(area.width).saturating_sub(kept.width());
@@ -87,5 +84,5 @@ pub fn toast(frame: &mut Frame<'_>, body: Rect, text: Line<'static>) {
         .map_or(body.height, |wanted| wanted.min(body.height));
     let area = Rect::new(body.right() - width, body.bottom() - height, width, height);
     frame.render_widget(Clear, area);
-    frame.render_widget(text.block(pane(Line::default(), true)), area);
+    frame.render_widget(text.block(boxed(Line::default())), area);
 }

@@ -3,13 +3,15 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Paragraph, Wrap};
 
 use super::ink;
-use super::pane::pane;
+use super::pane::ruled;
+use super::wrap::wrapped;
+use crate::model::ids::Digest;
 use crate::model::text::cut;
 
 const LABEL_WIDTH: usize = 10;
+const HANG: usize = 2;
 /// Of one text or diff. More would only make scrolling slow.
 const LINE_LIMIT: usize = 1000;
 const LINE_LENGTH_LIMIT: usize = 2000;
@@ -17,9 +19,12 @@ const LINE_LENGTH_LIMIT: usize = 2000;
 #[derive(Clone, Default)]
 pub struct Detail {
     pub title: String,
-    pub lines: Vec<Line<'static>>,
     /// It changes without any event, so it is read again every second.
     pub is_live: bool,
+    /// Of the diffs, plans and commands in it that an approval would cover.
+    pub proposal: Option<Digest>,
+    /// Each with the indent of the rows that it wraps onto.
+    lines: Vec<(Line<'static>, usize)>,
 }
 
 impl Detail {
@@ -27,19 +32,29 @@ impl Detail {
         Self { title: title.into(), ..Self::default() }
     }
 
+    pub fn live(title: impl Into<String>) -> Self {
+        Self { is_live: true, ..Self::new(title) }
+    }
+
     pub fn line(&mut self, spans: impl IntoIterator<Item = Span<'static>>) {
-        self.lines.push(spans.into_iter().collect());
+        self.lines.push((spans.into_iter().collect(), HANG));
     }
 
     pub fn field(&mut self, label: &str, value: impl IntoIterator<Item = Span<'static>>) {
-        self.line([ink::faint(format!("{label:<LABEL_WIDTH$}"))].into_iter().chain(value));
+        let label = ink::faint(format!("{label:<LABEL_WIDTH$}"));
+        self.lines.push(([label].into_iter().chain(value).collect(), LABEL_WIDTH));
     }
 
     pub fn heading(&mut self, text: impl AsRef<str>) {
+        self.gap();
+        self.line([ink::strong(text)]);
+    }
+
+    /// A blank line, unless it would be the first.
+    pub fn gap(&mut self) {
         if !self.lines.is_empty() {
             self.line([]);
         }
-        self.line([ink::strong(text)]);
     }
 
     pub fn text(&mut self, text: &str) {
@@ -56,18 +71,30 @@ impl Detail {
         });
     }
 
+    /// Notes that approving this row means approving `text`.
+    pub fn proposes(&mut self, text: &str) {
+        let earlier = self.proposal.map(|digest| digest.hex()).unwrap_or_default();
+        self.proposal = Some(Digest::of_parts([earlier.as_bytes(), text.as_bytes()]));
+    }
+
+    pub fn plain_text(&self) -> String {
+        self.lines.iter().map(|(line, _)| format!("{line}\n")).collect()
+    }
+
     fn lines_of(&mut self, text: &str, ink: impl Fn(&str) -> Span<'static>) {
         let mut lines = text.lines();
-        self.lines.extend(
-            lines.by_ref().take(LINE_LIMIT).map(|line| ink(&cut(line, LINE_LENGTH_LIMIT)).into()),
-        );
+        for line in lines.by_ref().take(LINE_LIMIT) {
+            let span = ink(&cut(line, LINE_LENGTH_LIMIT));
+            let indent = span.content.chars().take_while(|c| " +-".contains(*c)).count();
+            self.lines.push((span.into(), indent + HANG));
+        }
         if let more @ 1.. = lines.count() {
             self.line([ink::faint(format!("… and {more} more lines"))]);
         }
     }
 
-    pub(super) fn paragraph(&self) -> Paragraph<'static> {
-        Paragraph::new(self.lines.clone()).wrap(Wrap { trim: false })
+    pub(super) fn rows(&self, width: u16) -> Vec<Line<'static>> {
+        self.lines.iter().flat_map(|(line, hang)| wrapped(line, width.into(), *hang)).collect()
     }
 }
 
@@ -76,28 +103,31 @@ pub(super) fn draw(
     area: Rect,
     detail: Option<&Detail>,
     has_focus: bool,
-    scroll: &mut u16,
+    scroll: &mut usize,
 ) {
     let loading = Detail::new("…");
     let detail = detail.unwrap_or(&loading);
-    let block = pane(ink::strong(&detail.title).into(), has_focus);
-    let inner = block.inner(area);
-    let more = scrolled(frame, inner, detail.paragraph(), scroll);
+    let inner = ruled("", "", has_focus).inner(area);
+    let more = scrolled(frame, inner, &detail.rows(inner.width), scroll);
     let keys = if has_focus { "j" } else { "J or Enter" };
-    let hint = if more > 0 { format!(" {more} more lines: {keys} ") } else { String::new() };
-    frame.render_widget(block.title_bottom(Line::from(hint).right_aligned()), area);
+    let note = if more > 0 { format!("{more} more lines: {keys}") } else { String::new() };
+    frame.render_widget(
+        ruled(&detail.title, &note, has_focus),
+        Rect { height: area.height.min(1), ..area },
+    );
 }
 
-/// Returns how many lines are left below.
+/// Returns how many rows are left below.
 pub(super) fn scrolled(
     frame: &mut Frame<'_>,
     area: Rect,
-    text: Paragraph<'_>,
-    scroll: &mut u16,
-) -> u16 {
-    let hidden =
-        u16::try_from(text.line_count(area.width)).unwrap_or(u16::MAX).saturating_sub(area.height);
+    rows: &[Line<'_>],
+    scroll: &mut usize,
+) -> usize {
+    let hidden = rows.len().saturating_sub(area.height.into());
     *scroll = hidden.min(*scroll);
-    frame.render_widget(text.scroll((*scroll, 0)), area);
+    for (row, place) in rows[*scroll..].iter().zip(area.rows()) {
+        frame.render_widget(row, place);
+    }
     hidden - *scroll
 }

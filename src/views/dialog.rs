@@ -8,7 +8,7 @@ use tui_textarea::TextArea;
 
 use super::detail::{self, Detail};
 use super::ink;
-use super::pane::pane;
+use super::pane::{boxed, hint};
 
 const WIDTH: u16 = 96;
 const TALL_FIELD: u16 = 4;
@@ -37,23 +37,48 @@ pub struct Field {
     pub is_tall: bool,
 }
 
-pub(super) fn draw(frame: &mut Frame<'_>, body: Rect, dialog: &Dialog<'_>, scroll: &mut u16) {
+/// `keys` go in its lower border, where the eye already is.
+pub(super) fn draw(
+    frame: &mut Frame<'_>,
+    body: Rect,
+    dialog: &Dialog<'_>,
+    keys: &[(String, String)],
+    scroll: &mut usize,
+) {
     let width = WIDTH.min(body.width - 4);
+    let keys: Line<'_> = keys.iter().flat_map(hint).collect();
+    let open = |frame: &mut Frame<'_>, area: Rect, title: &str| {
+        let block = boxed(ink::strong(title).into()).title_bottom(keys.clone().style(ink::RESET));
+        let inner = block.inner(area);
+        frame.render_widget(Clear, area);
+        frame.render_widget(block, area);
+        inner
+    };
+    let centered = |height| body.centered(Constraint::Length(width), Constraint::Length(height));
     match dialog {
         Dialog::Text(detail) => {
-            let text = detail.paragraph();
-            let height = u16::try_from(text.line_count(width - 4) + 2).unwrap_or(u16::MAX);
-            let area = body.centered(Constraint::Length(width), Constraint::Length(height));
+            let rows = detail.rows(width - 4);
+            let area = centered(u16::try_from(rows.len() + 2).unwrap_or(u16::MAX));
             let inner = open(frame, area, &detail.title);
-            if detail::scrolled(frame, inner, text, scroll) > 0 {
+            if let more @ 1.. = detail::scrolled(frame, inner, &rows, scroll) {
                 frame.render_widget(
-                    Line::from(ink::accent(" more: j ╯")).right_aligned(),
+                    Line::from(ink::accent(format!(" {more} more lines: j ╯"))).right_aligned(),
                     Rect { y: area.bottom() - 1, height: 1, ..area },
                 );
             }
         }
         Dialog::Form { title, fields, focus, error } => {
-            form(frame, body, width, title, fields, *focus, *error)
+            let error = error.map(ink::bad).unwrap_or_default();
+            let error = Paragraph::new(error).wrap(Wrap { trim: true });
+            let heights = fields.iter().map(|it| 1 + if it.is_tall { TALL_FIELD } else { 1 });
+            let heights: Vec<_> =
+                heights.chain([error.line_count(width - 4).min(4) as u16]).collect();
+            let inner = open(frame, centered(heights.iter().sum::<u16>() + 2), title);
+            let areas = Layout::vertical(heights).split(inner);
+            for (at, (field, &area)) in fields.iter().zip(areas.iter()).enumerate() {
+                draw_field(frame, area, field, at == *focus);
+            }
+            frame.render_widget(error, areas[fields.len()]);
         }
         Dialog::Prompt { sign, input, choices, chosen } => {
             let shown = choices.len().min(usize::from(body.height) - 3).min(12);
@@ -80,39 +105,12 @@ pub(super) fn draw(frame: &mut Frame<'_>, body: Rect, dialog: &Dialog<'_>, scrol
     }
 }
 
-fn form(
-    frame: &mut Frame<'_>,
-    body: Rect,
-    width: u16,
-    title: &str,
-    fields: &[Field],
-    focus: usize,
-    error: Option<&str>,
-) {
-    let error = Paragraph::new(error.map(ink::bad).unwrap_or_default()).wrap(Wrap { trim: true });
-    let heights = fields.iter().map(|field| 1 + if field.is_tall { TALL_FIELD } else { 1 });
-    let heights: Vec<_> = heights.chain([error.line_count(width - 4).min(4) as u16]).collect();
-    let area = body
-        .centered(Constraint::Length(width), Constraint::Length(heights.iter().sum::<u16>() + 2));
-    let areas = Layout::vertical(heights).split(open(frame, area, title));
-    for (at, (field, &area)) in fields.iter().zip(areas.iter()).enumerate() {
-        let [label, input] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
-        let [bar, input] =
-            Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]).areas(input);
-        let ink = if at == focus { ink::key } else { ink::faint };
-        frame.render_widget(ink(field.label), label);
-        bar.rows().for_each(|line| frame.render_widget(ink("│"), line));
-        frame.render_widget(&field.input, input);
-    }
-    frame.render_widget(error, areas[fields.len()]);
-}
-
-/// Clears `area`, frames it, and returns what is inside.
-fn open(frame: &mut Frame<'_>, area: Rect, title: &str) -> Rect {
-    let block = pane(ink::strong(title).into(), true);
-    let inner = block.inner(area);
-    frame.render_widget(Clear, area);
-    frame.render_widget(block, area);
-    inner
+fn draw_field(frame: &mut Frame<'_>, area: Rect, field: &Field, has_focus: bool) {
+    let [label, input] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
+    let [bar, input] =
+        Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]).areas(input);
+    let ink = if has_focus { ink::key } else { ink::faint };
+    frame.render_widget(ink(field.label), label);
+    bar.rows().for_each(|line| frame.render_widget(ink("│"), line));
+    frame.render_widget(&field.input, input);
 }

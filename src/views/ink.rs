@@ -91,6 +91,11 @@ pub fn state(state: State) -> Span<'static> {
     }
 }
 
+/// How many lines a change adds and removes.
+pub fn size(added: usize, removed: usize) -> Line<'static> {
+    Line::from(vec![good(format!("+{added}")), bad(format!(" -{removed}"))])
+}
+
 pub fn sparkline(counts: &[u32]) -> Line<'static> {
     let bar = |&count: &u32| match count.checked_ilog2() {
         Some(level) => accent(BARS[(level as usize + 1).min(BARS.len() - 1)].to_string()),

@@ -1,12 +1,15 @@
 //! Draws the control room. It is handed everything that it shows, and decides only where that goes.
 
 mod chrome;
+pub mod code;
 pub mod detail;
 pub mod dialog;
 pub mod ink;
+pub mod listing;
 mod pane;
 mod screen;
 pub mod table;
+mod wrap;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -16,8 +19,9 @@ use ratatui::widgets::{Paragraph, Wrap};
 use self::dialog::Dialog;
 pub use self::screen::{Hits, Screen, Scroll, Split, Tab};
 
-/// From this width on, the detail goes beside the list rather than under it.
-const SIDE_BY_SIDE: u16 = 130;
+/// From this width on, a list at the side stays there while the keys are in the pane beside it.
+const ROOM_FOR_BOTH: u16 = 120;
+const WIDEST_SIDEBAR: u16 = 44;
 const SMALLEST: (u16, u16) = (40, 10);
 
 pub fn draw(frame: &mut Frame<'_>, screen: Screen<'_>) -> Hits {
@@ -39,22 +43,21 @@ pub fn draw(frame: &mut Frame<'_>, screen: Screen<'_>) -> Hits {
     hits.rows =
         table::draw_all(frame, list, &screen.tables, screen.selected, &mut screen.scroll.tables);
     hits.detail = detail;
-    detail::draw(
-        frame,
-        detail,
-        screen.detail,
-        screen.split == Split::DetailOnly,
-        &mut screen.scroll.detail,
-    );
+    match &screen.listing {
+        Some(pane) => hits.lines = listing::draw(frame, detail, pane, &mut screen.scroll.listing),
+        None => {
+            detail::draw(frame, detail, screen.detail, screen.is_zoomed, &mut screen.scroll.detail)
+        }
+    }
     chrome::caption(frame, caption, screen.caption.unwrap_or_default());
-    chrome::footer(frame, footer, &screen.keys);
     if let Some(dialog) = &screen.dialog {
         if !matches!(dialog, Dialog::Prompt { .. }) {
             frame.buffer_mut().set_style(body, ink::FADED);
         }
-        dialog::draw(frame, body, dialog, &mut screen.scroll.dialog);
-    } else if let Some(toast) = screen.toast {
-        chrome::toast(frame, body, toast);
+        dialog::draw(frame, body, dialog, &screen.keys, &mut screen.scroll.dialog);
+    } else {
+        chrome::footer(frame, footer, &screen.keys);
+        screen.toast.into_iter().for_each(|toast| chrome::toast(frame, body, toast));
     }
     if !screen.colour {
         frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
@@ -62,25 +65,21 @@ pub fn draw(frame: &mut Frame<'_>, screen: Screen<'_>) -> Hits {
     hits
 }
 
-/// The areas of the tables and of the detail.
+/// The areas of the tables and of the detail, which mostly goes under them, to have every column.
 fn split(body: Rect, screen: &Screen<'_>) -> (Rect, Rect) {
-    let wanted: usize = screen.tables.iter().map(|table| table.height()).sum();
-    let [list, detail] = match screen.split {
-        Split::DetailOnly => [Rect::ZERO, body],
-        _ if screen.selected.is_none() => [body, Rect::ZERO],
-        _ if body.width >= SIDE_BY_SIDE => {
-            Layout::horizontal([Constraint::Fill(5), Constraint::Fill(4)]).areas(body)
-        }
-        Split::TablesFirst => [body, Rect::ZERO],
-        Split::ShortDetail => {
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(body.height.min(16) / 2)])
+    let most = match screen.split {
+        _ if screen.selected.is_none() => return (body, Rect::ZERO),
+        Split::Beside if !screen.is_zoomed || body.width >= ROOM_FOR_BOTH => {
+            let width = (body.width / 3).min(WIDEST_SIDEBAR);
+            return Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)])
                 .areas(body)
+                .into();
         }
-        Split::Both => {
-            let most = if screen.tables.len() > 1 { body.height * 3 / 5 } else { body.height / 2 };
-            let height = u16::try_from(wanted).map_or(most, |wanted| wanted.min(most));
-            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(body)
-        }
+        _ if screen.is_zoomed => return (Rect::ZERO, body),
+        Split::Even | Split::Beside => body.height.div_ceil(2),
+        Split::LongList => body.height * 2 / 3,
     };
-    (list, detail)
+    let wanted: usize = screen.tables.iter().map(|table| table.height(body.width)).sum();
+    let height = u16::try_from(wanted).map_or(most, |wanted| wanted.min(most));
+    Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(body).into()
 }

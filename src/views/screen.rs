@@ -5,6 +5,7 @@ use ratatui::text::Line;
 
 use super::detail::Detail;
 use super::dialog::Dialog;
+use super::listing::ListingPane;
 use super::table::Table;
 
 pub struct Screen<'a> {
@@ -16,7 +17,11 @@ pub struct Screen<'a> {
     /// A table, and a row in it.
     pub selected: Option<(usize, usize)>,
     pub detail: Option<&'a Detail>,
+    /// Drawn in place of the detail.
+    pub listing: Option<ListingPane<'a>>,
     pub split: Split,
+    /// The keys are in the detail, which takes all the room that it can.
+    pub is_zoomed: bool,
     pub scroll: &'a mut Scroll,
     /// Keys and what they do, the most wanted first.
     pub keys: Vec<(String, String)>,
@@ -36,20 +41,20 @@ pub struct Tab {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Split {
-    Both,
-    /// The detail shows only where there is room for it beside the tables.
-    TablesFirst,
-    /// The detail never takes more than a few lines.
-    ShortDetail,
-    DetailOnly,
+    /// The tables take up to half of the height.
+    Even,
+    LongList,
+    /// The tables are a narrow list at the side.
+    Beside,
 }
 
 /// How far each pane is scrolled. Drawing keeps these within what there is to show.
 #[derive(Default)]
 pub struct Scroll {
     pub tables: Vec<usize>,
-    pub detail: u16,
-    pub dialog: u16,
+    pub detail: usize,
+    pub listing: usize,
+    pub dialog: usize,
 }
 
 /// Where things were drawn, for the mouse.
@@ -57,5 +62,7 @@ pub struct Scroll {
 pub struct Hits {
     pub tabs: Vec<(Rect, usize)>,
     pub rows: Vec<(Rect, (usize, usize))>,
+    /// The entries of a listing.
+    pub lines: Vec<(Rect, usize)>,
     pub detail: Rect,
 }

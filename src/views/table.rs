@@ -3,15 +3,17 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Paragraph, Wrap};
 
 use super::ink;
-use super::pane::pane;
+use super::wrap::wrapped;
 
 const GAP: usize = 2;
-const WIDEST_FIT: usize = 36;
+/// The cells to the left of a row, where the cursor goes.
+const MARGIN: u16 = 3;
+/// Beyond this, a fitted column gets only what the filling ones leave.
+const WIDEST_FIT: usize = 22;
 /// A spare column is shown only while the filling ones keep this much each.
-const COMFORTABLE: usize = 34;
+const COMFORTABLE: usize = 28;
 
 #[derive(Default)]
 pub struct Table {
@@ -20,84 +22,84 @@ pub struct Table {
     pub rows: Vec<Vec<Line<'static>>>,
     /// Shown in place of no rows: what would be here, and what to do.
     pub empty: String,
-    /// With no selection in it, its last rows show rather than its first.
-    pub shows_tail: bool,
     pub is_urgent: bool,
 }
 
 /// The header row is left out if no column has a title.
-pub enum Column {
-    /// As wide as its content.
-    Fit(String),
-    /// As `Fit`, where there is room to spare.
-    Spare(String),
-    /// Takes what is left.
-    Fill(String),
+pub struct Column {
+    title: String,
+    sizing: Sizing,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Sizing {
+    Fit,
+    Spare,
+    Fill,
+}
+
+/// A column as wide as its content.
 pub fn fit(title: &str) -> Column {
-    Column::Fit(title.to_owned())
+    Column { title: title.to_owned(), sizing: Sizing::Fit }
 }
 
+/// As [`fit`], where there is room to spare.
 pub fn spare(title: &str) -> Column {
-    Column::Spare(title.to_owned())
+    Column { sizing: Sizing::Spare, ..fit(title) }
 }
 
+/// A column of text, which takes what is left.
 pub fn fill(title: &str) -> Column {
-    Column::Fill(title.to_owned())
-}
-
-impl Column {
-    fn title(&self) -> &str {
-        let (Self::Fit(title) | Self::Spare(title) | Self::Fill(title)) = self;
-        title
-    }
+    Column { sizing: Sizing::Fill, ..fit(title) }
 }
 
 impl Table {
-    fn header_height(&self) -> usize {
-        usize::from(
-            !self.rows.is_empty() && self.columns.iter().any(|column| !column.title().is_empty()),
-        )
+    fn has_header(&self) -> bool {
+        !self.rows.is_empty() && self.columns.iter().any(|column| !column.title.is_empty())
     }
 
-    /// With its border.
-    pub(super) fn height(&self) -> usize {
-        self.rows.len().max(1) + self.header_height() + 2
+    fn excuse(&self, width: u16) -> Vec<Line<'static>> {
+        wrapped(&ink::faint(&self.empty).into(), width.saturating_sub(MARGIN + 1).into(), 0)
     }
 
-    /// Zero for a column that is left out.
+    /// With its title.
+    pub(super) fn height(&self, width: u16) -> usize {
+        let rows = if self.rows.is_empty() { self.excuse(width).len() } else { self.rows.len() };
+        1 + usize::from(self.has_header()) + rows
+    }
+
+    fn natural_width(&self, column: usize) -> usize {
+        match self.rows.iter().filter_map(|row| row.get(column)).map(Line::width).max() {
+            None | Some(0) => 0,
+            Some(content) => content.max(self.columns[column].title.len()),
+        }
+    }
+
+    /// Zero for a column that is left out. No text is cut while any width is unused.
     fn widths(&self, total: usize) -> Vec<usize> {
-        let natural = |at: usize| {
-            let content =
-                self.rows.iter().filter_map(|row| row.get(at)).map(Line::width).max().unwrap_or(0);
-            if content == 0 {
-                0
-            } else {
-                content.max(self.columns[at].title().len()).min(WIDEST_FIT)
+        let natural: Vec<_> = (0..self.columns.len()).map(|at| self.natural_width(at)).collect();
+        let sized = |sizing| {
+            let natural = &natural;
+            (0..natural.len())
+                .filter(move |&at| self.columns[at].sizing == sizing && natural[at] > 0)
+        };
+        let mut widths = vec![0; natural.len()];
+        let mut room = total + GAP;
+        let mut grant = |at: usize, width: usize, reserve: usize| {
+            if width + GAP + reserve <= room {
+                widths[at] = width;
+                room -= width + GAP;
             }
         };
-        let fills = self.columns.iter().filter(|column| matches!(column, Column::Fill(_))).count();
-        let (mut widths, mut room) = (vec![0; self.columns.len()], total + GAP);
-        for is_spare in [false, true] {
-            for (at, column) in self.columns.iter().enumerate() {
-                let width = match column {
-                    Column::Fit(_) if !is_spare => natural(at).min(room.saturating_sub(GAP)),
-                    Column::Spare(_) if is_spare => Some(natural(at))
-                        .filter(|width| width + GAP + fills * COMFORTABLE <= room)
-                        .unwrap_or(0),
-                    _ => continue,
-                };
-                widths[at] = width;
-                room -= if width > 0 { width + GAP } else { 0 };
-            }
-        }
-        for (width, _) in widths
-            .iter_mut()
-            .zip(&self.columns)
-            .filter(|(_, column)| matches!(column, Column::Fill(_)))
-        {
-            *width = (room / fills).saturating_sub(GAP);
+        sized(Sizing::Fill).for_each(|at| grant(at, 1, 0));
+        sized(Sizing::Fit).for_each(|at| grant(at, natural[at].min(WIDEST_FIT), 0));
+        let for_text = sized(Sizing::Fill).map(|at| natural[at].min(COMFORTABLE) - 1).sum();
+        sized(Sizing::Spare).for_each(|at| grant(at, natural[at].min(WIDEST_FIT), for_text));
+        for _ in 0..room {
+            let cut = (0..widths.len()).filter(|&at| (1..natural[at]).contains(&widths[at]));
+            let turn = |&at: &usize| (self.columns[at].sizing != Sizing::Fill, widths[at]);
+            let Some(neediest) = cut.min_by_key(turn) else { break };
+            widths[neediest] += 1;
         }
         widths
     }
@@ -114,7 +116,7 @@ pub(super) fn draw_all(
     scrolls.resize(tables.len(), 0);
     let mut hits = Vec::new();
     let mut top = area.y;
-    for (at, (table, height)) in tables.iter().zip(heights(tables, area.height)).enumerate() {
+    for (at, (table, height)) in tables.iter().zip(heights(tables, area)).enumerate() {
         let selected = selected.filter(|selected| selected.0 == at).map(|selected| selected.1);
         let rows = draw(frame, Rect { y: top, height, ..area }, table, selected, &mut scrolls[at]);
         hits.extend(rows.into_iter().map(|(rect, row)| (rect, (at, row))));
@@ -123,19 +125,14 @@ pub(super) fn draw_all(
     hits
 }
 
-/// Deals out the lines one at a time to whichever tables want more. The last takes what is over.
-fn heights(tables: &[&Table], total: u16) -> Vec<u16> {
+/// Deals out the lines one at a time to whichever tables want more.
+fn heights(tables: &[&Table], area: Rect) -> Vec<u16> {
+    let wanted: Vec<_> = tables.iter().map(|table| table.height(area.width)).collect();
     let mut heights = vec![0_u16; tables.len()];
-    for _ in 0..total {
-        let wanting =
-            (0..tables.len()).filter(|&at| usize::from(heights[at]) < tables[at].height());
-        // A feed always wants more, and must not take it from what is above.
-        let next = wanting.min_by_key(|&at| {
-            if tables[at].shows_tail && heights[at] >= 5 { u16::MAX } else { heights[at] }
-        });
-        if let Some(at) = next.or(tables.len().checked_sub(1)) {
-            heights[at] += 1;
-        }
+    for _ in 0..area.height {
+        let wanting = (0..tables.len()).filter(|&at| usize::from(heights[at]) < wanted[at]);
+        let Some(shortest) = wanting.min_by_key(|&at| heights[at]) else { break };
+        heights[shortest] += 1;
     }
     heights
 }
@@ -147,38 +144,31 @@ fn draw(
     selected: Option<usize>,
     offset: &mut usize,
 ) -> Vec<(Rect, usize)> {
-    let title = if table.is_urgent { ink::warn(&table.title) } else { ink::strong(&table.title) };
-    let mut block = pane(title.into(), selected.is_some());
-    let inner = block.inner(area);
-    let visible = usize::from(inner.height).saturating_sub(table.header_height());
+    let visible = usize::from(area.height).saturating_sub(1 + usize::from(table.has_header()));
     let last_start = table.rows.len().saturating_sub(visible);
     *offset = match selected {
         Some(row) => (*offset).max((row + 1).saturating_sub(visible)).min(row).min(last_start),
-        None if table.shows_tail => last_start,
         None => 0,
     };
-    if last_start > 0 && (selected.is_some() || !table.shows_tail) {
-        let place =
-            format!(" {} of {} ", selected.map_or(visible, |row| row + 1), table.rows.len());
-        block = block.title_bottom(Line::from(place).right_aligned());
+    let mut lines = area.rows();
+    let Some(line) = lines.next() else { return Vec::new() };
+    let ink = if table.is_urgent { ink::warn } else { ink::strong };
+    frame.render_widget(ink(format!(" {}", table.title)), line);
+    if last_start > 0 {
+        let place = selected.map_or(visible, |row| row + 1);
+        let place = ink::faint(format!(" {place} of {} ", table.rows.len()));
+        frame.render_widget(Line::from(place).right_aligned(), line);
     }
-    frame.render_widget(block, area);
+    let width = area.width.saturating_sub(MARGIN + 1);
+    let mut lines = lines.map(|line| Rect { x: line.x + MARGIN, width, ..line });
     if table.rows.is_empty() {
-        frame.render_widget(
-            Paragraph::new(ink::faint(&table.empty)).wrap(Wrap { trim: true }),
-            inner,
-        );
+        lines.zip(table.excuse(area.width)).for_each(|(line, row)| frame.render_widget(row, line));
         return Vec::new();
     }
-    let widths = table.widths(inner.width.into());
-    let mut lines = inner.rows();
-    if let Some(line) = (table.header_height() > 0).then(|| lines.next()).flatten() {
-        let titles: Vec<_> = table
-            .columns
-            .iter()
-            .map(|column| ink::faint(column.title().to_uppercase()).into())
-            .collect();
-        frame.render_widget(joined(&titles, &widths), line);
+    let widths = table.widths(width.into());
+    if let Some(line) = table.has_header().then(|| lines.next()).flatten() {
+        let titles = table.columns.iter().map(|it| ink::faint(it.title.to_uppercase()).into());
+        frame.render_widget(joined(&titles.collect::<Vec<_>>(), &widths), line);
     }
     let drawn: Vec<_> = lines.zip(*offset..table.rows.len()).collect();
     for &(line, row) in &drawn {
@@ -186,10 +176,7 @@ fn draw(
         if selected == Some(row) {
             // Reversed colours would make a patchwork of backgrounds.
             text = Line::from(text.to_string()).style(ink::SELECTED);
-            frame.render_widget(
-                ink::accent("▌"),
-                Rect { x: line.x.saturating_sub(1), width: 1, ..line },
-            );
+            frame.render_widget(ink::key("▸"), Rect { x: area.x + 1, width: 1, ..line });
         }
         frame.render_widget(text, line);
     }

@@ -4,10 +4,8 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Agent, BINARY, Screen, World, assert_has, eventually};
+use crate::support::{Agent, BINARY, ESC, Screen, World, assert_has, eventually};
 
-/// In the form that cannot be taken for Alt with the key after it.
-const ESC: &str = "\x1b[27u";
 const CODE: &str = "def login():\n    return 1\n\n\ndef logout():\n    return 2\n";
 
 /// A world in which a refusal is answered at once, whoever is watching.
@@ -24,7 +22,7 @@ fn collided(world: &World) -> (Agent<'_>, Agent<'_>, Screen) {
     a.edit("src/auth.py", "return 1", "return 'held'").allowed();
     b.edit("src/auth.py", "'held'", "'refused'").refused(&["request 1"]);
     let screen = world.control_room(100, 30);
-    screen.wait_for("collision 1");
+    screen.wait_for("The refused change");
     (a, b, screen)
 }
 
@@ -32,13 +30,13 @@ fn collided(world: &World) -> (Agent<'_>, Agent<'_>, Screen) {
 fn one_key_lets_a_waiting_call_go_on() {
     let world = World::with(&[("src/auth.py", CODE)]);
     let mut screen = world.control_room(80, 24);
-    screen.press("?").wait_for("Keys in Overview");
+    screen.press("?").wait_for("Keys in Agents");
     screen.press("q");
     let (a, b) = (world.cursor("a"), world.cursor("b"));
     a.signalbox("claim src --reason 'auth rewrite'").ok();
     std::thread::scope(|scope| {
         let call = scope.spawn(|| b.write("src/auth.py", "x"));
-        screen.wait_for("collision 1");
+        screen.wait_for("The refused change");
         assert!(screen.output().contains('\x07'), "no bell");
         screen.press("a");
         call.join().unwrap().noticed(&["approved request 1"]);
@@ -80,7 +78,7 @@ fn a_collision_shows_both_changes_and_can_be_kept_with_a_reason() {
 fn a_claim_can_be_given_to_the_newcomer() {
     let world = world();
     let (a, b, mut screen) = collided(&world);
-    screen.press("v").wait_for("Gave src/auth.py#login");
+    screen.press("h").wait_for("Gave src/auth.py#login");
     assert_has(&a.hears(), &["given it to"]);
     a.edit("src/auth.py", "'held'", "'again'").refused(&[&b.name()]);
     b.edit("src/auth.py", "'held'", "'mine'").allowed();
@@ -103,9 +101,10 @@ fn a_handoff_is_edited_and_approved() {
     a.edit("src/auth.py", "return 1", "return 3").allowed();
     a.signalbox(&format!("handoff --to {} --summary 'Login is done'", b.name())).ok();
     let mut screen = world.control_room(80, 24);
-    assert_has(&screen.press("6").wait_for("What goes with it"), &["Login is done", "src/auth.py"]);
+    assert_has(&screen.press("5").wait_for("What goes with it"), &["Login is done", "src/auth.py"]);
     screen.press("e\t\tTest it\r").wait_for("Saved.");
     assert_eq!(world.listed("claims", "owner"), [a.name(), a.name()]);
+    screen.wait_for("Test it");
     screen.press("a").wait_for("Approved request 1");
     assert_eq!(world.listed("claims", "owner"), [b.name(), b.name()]);
     assert_has(&b.hears(), &["Login is done", "Next: Test it"]);
@@ -118,8 +117,8 @@ fn a_draft_stays_out_of_the_queue_and_can_be_sent_on() {
     a.edit("src/auth.py", "return 1", "return 3").allowed();
     a.end();
     let mut screen = world.control_room(80, 24);
-    screen.wait_for("Nothing. Refusals");
-    screen.press("6").wait_for("draft");
+    screen.wait_for("Nothing. Prompts");
+    screen.press("5").wait_for("draft");
     // A mistake brings the form back with what was typed.
     screen.press("eclaud\r").wait_for("no session is called `claud`");
     screen.press("e\r").wait_for("the next claude session");
@@ -133,7 +132,7 @@ fn a_session_is_messaged_paused_and_undone() {
     let a = world.cursor("a");
     a.edit("src/auth.py", "return 1", "return 3").allowed();
     let mut screen = world.control_room(80, 24);
-    screen.press("2").wait_for("Its changes to src/auth.py");
+    screen.wait_for("Its changes to src/auth.py");
     screen.press("mMind the tests\r").wait_for("Sent to");
     screen.press("p").wait_for("Paused");
     assert_has(&a.hears(), &["Message from operator:\n> Mind the tests", "PAUSED"]);
@@ -145,7 +144,7 @@ fn a_session_is_messaged_paused_and_undone() {
     assert_has(&screen.press("u").wait_for("y yes"), &["Undo cursor"]);
     screen.press("y").wait_for("Undone.");
     assert_eq!(world.read("src/auth.py"), CODE);
-    screen.press("9r").wait_for("Restore 1 file?");
+    screen.press(":snapshots\rb").wait_for("Restore 1 file?");
     screen.press("y").wait_for("Restored.");
     assert_has(&world.read("src/auth.py"), &["return 3"]);
 }
@@ -154,7 +153,7 @@ fn a_session_is_messaged_paused_and_undone() {
 fn a_zone_is_claimed_extended_and_released() {
     let world = world();
     let mut screen = world.control_room(80, 24);
-    screen.press("4csrc\tfrozen\r").wait_for("block zone, 59m");
+    screen.press("4nsrc\tfrozen\r").wait_for("block zone, 59m");
     screen.press("e\r").wait_for("block zone, 119m");
     screen.press("d").wait_for("Release src?");
     assert_eq!(world.listed("claims", "reason"), ["frozen"]);
@@ -168,12 +167,8 @@ fn work_that_vanishes_with_no_hook_is_noticed_and_restored_with_one_key() {
     let mut screen = world.control_room(80, 24);
     world.sh("git checkout -- src");
     screen.wait_for("lost work");
-    screen.press("r").wait_for("Restored src/auth.py");
+    screen.press("b").wait_for("Restored src/auth.py");
     assert_has(&world.read("src/auth.py"), &["return 3"]);
-}
-
-fn selected(screen: &str) -> &str {
-    screen.lines().find(|line| line.contains('▌')).unwrap_or_default()
 }
 
 #[test]
@@ -181,16 +176,18 @@ fn the_selection_stays_put_as_rows_arrive_and_follows_the_mouse_and_the_filter()
     let world = world();
     let (_, b) = (world.cursor("a"), world.cursor("b"));
     let mut screen = world.control_room(80, 24);
-    screen.press("j").wait_until("b selected", |text| selected(text).contains("Task of b"));
+    screen
+        .press("j")
+        .wait_until("b selected", |text| Screen::cursor_row(text).contains("Task of b"));
     b.signalbox("send operator 'May I?'").ok();
-    let text = screen.wait_for("1 waiting");
-    assert_has(selected(&text), &["Task of b"]);
+    let text = screen.wait_for("1 needs you");
+    assert_has(Screen::cursor_row(&text), &["Task of b"]);
 
     let row = text.lines().position(|line| line.contains("Task of a")).unwrap() + 1;
     screen
         .press(&format!("\x1b[<0;10;{row}M"))
-        .wait_until("a clicked", |text| selected(text).contains("Task of a"));
-    screen.press(":sess\r/!task of a\r").wait_for("Nothing matches");
+        .wait_until("a clicked", |text| Screen::cursor_row(text).contains("Task of a"));
+    screen.press("/!task of a\r").wait_for("Nothing matches");
     screen.press(ESC).wait_for("Task of b");
 }
 
@@ -202,7 +199,8 @@ fn an_agent_s_text_never_acts_on_the_terminal() {
     a.write("\x1b[31m.txt", "\x1b]52;c;AAAA\x07").allowed();
     let mut screen = world.control_room(160, 40);
     screen.wait_for("Its changes to");
-    screen.press("4").wait_for("Against HEAD");
+    screen.press("4").wait_for("Its lines, by author");
+    screen.press("2").wait_for("hunk 1 of 1");
     assert!(["\x1b]", "\x07", "\x1b[31m.txt"].iter().all(|code| !screen.output().contains(code)));
 }
 
@@ -211,13 +209,13 @@ fn no_color_leaves_the_selection_visible() {
     let world = world();
     world.cursor("a");
     let screen = world.terminal(&["env", "NO_COLOR=1", BINARY], 80, 24);
-    screen.wait_for("▌");
+    screen.wait_for("▸");
     screen.look(|seen| {
         let cells =
             (0..24).flat_map(|row| (0..80).filter_map(move |column| seen.cell(row, column)));
         assert!(cells.clone().all(|cell| cell.fgcolor() == vt100::Color::Default
             && cell.bgcolor() == vt100::Color::Default));
-        assert!(cells.filter(|cell| cell.inverse()).count() > 70);
+        assert!(cells.filter(|cell| cell.inverse()).count() > 30);
     });
 }
 
@@ -227,7 +225,7 @@ fn every_view_and_dialog_survives_any_size() {
     let (_, _, mut screen) = collided(&world);
     for (columns, rows) in [(12, 2), (40, 10), (41, 11), (200, 60), (80, 24)] {
         screen.resize(columns, rows);
-        screen.press(&format!("{}c{ESC}:at{columns}", "\t?q\r\r".repeat(15)));
+        screen.press(&format!("{}O{ESC}:at{columns}", "\t?q\r\r".repeat(15)));
         screen.wait_for(&if columns < 40 { "needs".to_owned() } else { format!("at{columns}") });
         screen.press(ESC);
     }
@@ -283,7 +281,7 @@ fn two_control_rooms_outlive_the_log_and_the_session_map() {
     first.wait_for("Task of c");
     second.wait_for("Task of c");
     first.press("a");
-    second.wait_for("Nothing. Refusals");
+    second.wait_for("Nothing. Prompts");
 }
 
 #[test]
@@ -293,7 +291,7 @@ fn it_keeps_up_where_notify_stays_silent() {
     // A write through a link in another folder is reported to no watcher of this one.
     world.sh("mv .git/signalbox/events.jsonl ~ && ln -s ~/events.jsonl .git/signalbox/");
     let screen = world.control_room(80, 24);
-    world.agent("cursor", "a").event("beforeSubmitPrompt", json!({"prompt": "Unheard"}));
+    world.agent("cursor", "b").event("beforeSubmitPrompt", json!({"prompt": "Unheard"}));
     screen.wait_for("Unheard");
 }
 
@@ -304,7 +302,7 @@ fn it_offers_init_and_refuses_an_agent() {
     let mut screen = world.terminal(&[BINARY], 80, 24);
     screen.wait_for("Change these files?");
     screen.press("y\r").wait_for("Press Enter");
-    screen.press("\r").wait_for("Overview");
+    screen.press("\r").wait_for("1 Agents");
     world.cursor("a");
     let mut agent_s = world.terminal(&["env", "CURSOR_CONVERSATION_ID=a", BINARY], 80, 24);
     assert_eq!(agent_s.exit_code(), 1);

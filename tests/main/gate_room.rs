@@ -18,7 +18,7 @@ fn a_change_to_a_test_is_shown_with_reason_and_code_and_approved_with_one_key() 
 }
 
 #[test]
-fn intents_are_a_view_and_a_session_shows_what_needs_a_second_look() {
+fn intents_are_in_history_and_a_session_shows_what_needs_a_second_look() {
     let world = shop();
     let agent = world.claude("a");
     agent.edit(CODE, "export", "import './tax';\nexport").allowed();
@@ -27,7 +27,7 @@ fn intents_are_a_view_and_a_session_shows_what_needs_a_second_look() {
     let mut room = world.control_room(180, 60);
     let shown = room.press(":Intents\r").wait_for("In its own words");
     assert_has(&shown, &["Count a set by its size", CODE]);
-    room.press("2").wait_for("UNVERIFIED: src/cart.ts:1");
+    room.press("1").wait_for("UNVERIFIED: src/cart.ts:1");
     room.press("S").wait_for("Scope of");
     room.press("docs\r").wait_for("Set the scope of");
     world.configure("[sentinel]\nwait_for_operator = 0\n");

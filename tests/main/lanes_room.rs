@@ -7,8 +7,10 @@ const CODE: &str = "def net_rate(a):\n    return 1\n";
 
 /// The marks in a lane's row of the matrix.
 fn marks(screen: &str, lane: &str) -> String {
-    let row = screen.lines().find(|row| row.contains('╲') && row.contains(lane));
-    let row = row.unwrap_or_default().chars().take(70);
+    let row = screen
+        .lines()
+        .find(|row| row.contains('╲') && row.split('·').next().unwrap().contains(lane));
+    let row = row.unwrap_or_default().chars().take(48);
     row.filter(|mark| "╲✗!·?".contains(*mark)).collect()
 }
 
@@ -44,7 +46,7 @@ fn keys_make_land_and_remove_a_lane() {
     room.press("3nfix\r").wait_for("level with the base");
     world.sh("cd .worktrees/fix && echo 1 > new && git add new && git commit -qm New");
     room.press("d").wait_for("Remove fix by force?");
-    room.press("nl").wait_for("Land fix on main?");
+    assert_has(&room.press("nl").wait_for("Land fix on main?"), &["New", "+1"]);
     room.press("y").wait_for("checking");
     room.press("G").wait_for("Tests run: 42");
     assert!(!world.path("new").exists());
@@ -63,7 +65,7 @@ fn a_collision_is_settled_by_giving_the_newcomer_a_lane() {
     a.edit("tax.py", "return 1", "return 10").silent();
     b.edit("tax.py", "return 10", "return 11").refused(&["SENTINEL COLLISION"]);
     let mut room = world.control_room(160, 40);
-    room.press("5l").wait_for("Gave the newcomer the lane");
+    room.press("L").wait_for("Gave the newcomer the lane");
     let lane = format!(".worktrees/{}", b.name());
     assert_has(&b.hears(), &["a lane of your own", &lane, "rooted on the main checkout"]);
     assert_has(&a.hears(), &["now works in the lane"]);

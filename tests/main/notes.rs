@@ -112,10 +112,10 @@ fn the_control_room_finds_edits_and_exports_a_note() {
     world.cursor("a").signalbox("note add 'Port 81'").ok();
     let mut room = world.control_room(120, 30);
     room.press(":notes\r").wait_for("Port 81");
-    room.press("sports\r").wait_for("Edit the best match, note 1?");
+    room.press(":search\rports\r").wait_for("Edit the best match, note 1?");
     room.press("y").wait_for("Edit note 1");
     room.press("80\r").wait_for("Kept as note 1");
-    room.press("m\r").wait_for("is in .signalbox/memories/notes.md");
+    room.press(":to memory\r\r").wait_for("is in .signalbox/memories/notes.md");
     assert_eq!(world.signalbox("note show 1 --json").json()["author"], "operator");
     assert_eq!(world.read(".signalbox/memories/notes.md"), "# notes\n\n- Port 8180\n");
 }

@@ -234,9 +234,10 @@ fn the_control_room_shows_evidence_and_moves_a_run_on() {
     a.signalbox("run start own 'Add login'").ok();
     a.signalbox("run advance").refused(&["request 1"]);
     let mut room = world.control_room(140, 40);
-    assert_has(&room.press(":runs\r").wait_for("`! cat broken` passed"), &["only, request 1"]);
+    assert_has(&room.press("5").wait_for("only, request 1"), &["Add login"]);
+    room.wait_for("`! cat broken` passed");
     room.press("a").wait_for("Approved request 1");
-    room.press("v").wait_for("● done");
+    room.press("t").wait_for("● done");
     assert_has(&a.hears(), &["moved your run on"]);
 }
 

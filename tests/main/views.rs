@@ -51,19 +51,17 @@ fn each_view() {
     world.signalbox("run start bugfix 'Logins are slow'").ok();
     let mut screen = world.control_room(80, 24);
     for view in [
-        "overview",
-        "sessions",
+        "agents",
+        "review",
         "lanes",
         "claims",
-        "collisions",
-        "handoffs",
-        "log",
+        "tasks",
+        "history",
         "doctor",
-        "snapshots",
-        "intents",
         "notes",
-        "runs",
-        "team",
+        "messages",
+        "intents",
+        "snapshots",
     ] {
         check(&mut screen, view);
     }

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use crate::app::actions::{AppliesTo, KeyBinding, NextStep};
+use crate::app::actions::{Action, NextStep};
+use crate::app::keys::Key;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
@@ -24,21 +25,16 @@ pub static PAGE: Page = Page {
         Subject::Finding(finding) => Some(Ok(detail(finding))),
         _ => None,
     },
-    actions: &[
-        KeyBinding {
-            key: 'f',
-            label: "fix",
-            help: "Make the finding's repair",
-            applies_to: AppliesTo::Row(fix),
-        },
-        KeyBinding {
-            key: 'r',
-            label: "full check",
-            help: "Check again, also running the hooks and servers",
-            applies_to: AppliesTo::View(examine),
-        },
-    ],
-    split: Split::ShortDetail,
+    actions: &[&[
+        Action::on_row(Key::Fix, "fix", "Make the finding's repair", fix),
+        Action::in_view(
+            Key::Try,
+            "full check",
+            "Check again, also running the hooks and servers",
+            examine,
+        ),
+    ]],
+    split: Split::LongList,
     ..Page::PLAIN
 };
 

@@ -1,44 +1,40 @@
-//! The table of views. Each is a file with one [`Page`], and none of them knows of this table.
+//! The table of views. Each has one [`Page`], and none of them knows of this table.
 
+mod agents;
 mod claims;
-mod collisions;
 mod doctor;
-mod intents;
+mod history;
 mod lanes;
-mod log;
-mod mail;
 mod notes;
-mod overview;
-mod runs;
-mod sessions;
-mod snapshots;
-pub mod team;
+mod review;
+mod tasks;
 
 use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
 
-use super::actions::{AppliesTo, KeyBinding, NextStep};
+pub use self::agents::team_gauge;
+pub use self::review::changes::patch_of;
+use super::actions::{Action, AppliesTo, NextStep};
 use super::page::Page;
 use super::scene::Scene;
 use super::subject::Subject;
 use crate::service::project::Project;
 use crate::views::detail::Detail;
 
+/// Those with a tab come first, in the order of their digits.
 pub static PAGES: &[&Page] = &[
-    &overview::PAGE,
-    &sessions::PAGE,
+    &agents::PAGE,
+    &review::PAGE,
     &lanes::PAGE,
     &claims::PAGE,
-    &collisions::PAGE,
-    &mail::PAGE,
-    &log::PAGE,
+    &tasks::PAGE,
+    &history::PAGE,
     &doctor::PAGE,
-    &snapshots::PAGE,
-    &runs::PAGE,
     &notes::PAGE,
-    &intents::PAGE,
-    &team::PAGE,
 ];
+pub const TABS: usize = 7;
+pub const REVIEW: usize = 1;
+pub const HISTORY: usize = 5;
 
 /// All there is to say about a subject, from whichever view knows its kind.
 pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
@@ -48,15 +44,15 @@ pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
 
 /// The keys that bear on this view and selection, each with its first step.
 ///
-/// Those that can be done now come first, and among them the most particular.
+/// Of two with the same key, one that can be done now comes first, and then the more particular.
 pub fn offered(
     scene: Scene<'_>,
     shown: &Page,
     subject: Option<&Subject>,
-) -> Vec<(&'static KeyBinding, NextStep)> {
+) -> Vec<(&'static Action, NextStep)> {
     let mut offers = Vec::new();
     for page in PAGES {
-        for action in page.actions {
+        for action in page.actions.iter().copied().flatten() {
             let (rank, step) = match (&action.applies_to, subject) {
                 (AppliesTo::Row(begin), Some(subject)) => (0, begin(scene, subject)),
                 (AppliesTo::View(begin), _) if page.name == shown.name => {

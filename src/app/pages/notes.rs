@@ -5,7 +5,8 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::keys::Key;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
@@ -34,38 +35,18 @@ pub static PAGE: Page = Page {
         Subject::Note(id) => Some(detail(project, *id)),
         _ => None,
     },
-    actions: &[
-        KeyBinding {
-            key: 'e',
-            label: "edit",
-            help: "Edit the note",
-            applies_to: AppliesTo::Row(edit),
-        },
-        KeyBinding {
-            key: 'm',
-            label: "to memory",
-            help: "Add the note to a committed memory",
-            applies_to: AppliesTo::Row(export),
-        },
-        KeyBinding {
-            key: 'd',
-            label: "delete",
-            help: "Delete the note",
-            applies_to: AppliesTo::Row(remove),
-        },
-        KeyBinding {
-            key: 'n',
-            label: "new note",
-            help: "Write a note",
-            applies_to: AppliesTo::View(add),
-        },
-        KeyBinding {
-            key: 's',
-            label: "search",
-            help: "Search every note, the unlisted old ones too",
-            applies_to: AppliesTo::View(search),
-        },
-    ],
+    actions: &[&[
+        Action::on_row(Key::Edit, "edit", "Edit the note", edit),
+        Action::by_name("to memory", "Add the note to a committed memory", AppliesTo::Row(export)),
+        Action::on_row(Key::Drop, "delete", "Delete the note", remove),
+        Action::in_view(Key::New, "new note", "Write a note", add),
+        Action::by_name(
+            "search notes",
+            "Search every note, the unlisted old ones too",
+            AppliesTo::Anywhere(search),
+        ),
+    ]],
+    has_tab: false,
     ..Page::PLAIN
 };
 
@@ -150,7 +131,7 @@ fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 
 fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
-    let question = Question::line("The memory's name, under .signalbox/memories", "notes");
+    let question = Question::with_default("The memory's name, under .signalbox/memories", "notes");
     Ok(Some(NextStep::ask(
         format!("Export note {id}"),
         [question],
@@ -165,7 +146,8 @@ fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 
 fn remove(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let Subject::Note(id) = *subject else { return Ok(None) };
-    let question = Detail { title: format!("Delete note {id}?"), ..detail(scene.project, id)? };
+    let mut question = detail(scene.project, id)?;
+    question.title = format!("Delete note {id}?");
     Ok(Some(NextStep::confirm(question, move |project, operator| {
         notes::remove(&project.store, operator, id).map(|_| format!("Deleted note {id}"))
     })))

@@ -44,7 +44,7 @@ pub fn check(
 }
 
 /// Where the work is: the run's lane, else one that its owner holds, else where it began.
-fn checkout(store: &Store, repo: &Repo, run: &Run) -> Result<PathBuf> {
+pub fn checkout(store: &Store, repo: &Repo, run: &Run) -> Result<PathBuf> {
     let held = run.owner.map(|owner| store.lanes_held_by(owner)).transpose()?;
     let candidates = run.progress.lane.iter().chain(held.iter().flatten());
     let mut candidates = candidates.chain(&run.progress.checkout);

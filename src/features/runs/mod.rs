@@ -1,7 +1,7 @@
 //! Runs: work on its way through a workflow, stage by stage.
 
 pub mod advance;
-mod gates;
+pub mod gates;
 pub mod ownership;
 pub mod start;
 pub mod trace;

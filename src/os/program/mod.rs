@@ -6,6 +6,7 @@
 mod background;
 mod command;
 mod dialogue;
+mod editor;
 mod error;
 mod line;
 mod pager;
@@ -15,6 +16,7 @@ mod running;
 pub use self::background::detach;
 pub use self::command::Program;
 pub use self::dialogue::Dialogue;
+pub use self::editor::edit;
 pub use self::error::ProgramError;
 pub use self::line::run_line;
 pub use self::pager::page;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 pub use self::agent::{Agent, Outcome, offered};
 pub use self::mcp::McpClient;
-pub use self::screen::Screen;
+pub use self::screen::{ESC, Screen};
 pub use self::world::{BINARY, Ran, World};
 
 /// Long enough for a busy machine. A passing test never waits it out.

@@ -20,7 +20,7 @@ impl World {
     /// Opens the control room, and waits for its first frame.
     pub fn control_room(&self, columns: u16, rows: u16) -> Screen {
         let screen = self.terminal(&[BINARY], columns, rows);
-        screen.wait_for("Overview");
+        screen.wait_for("1 Agents");
         screen
     }
 
@@ -52,6 +52,9 @@ impl World {
     }
 }
 
+/// In the form that cannot be taken for Alt with the key after it.
+pub const ESC: &str = "\x1b[27u";
+
 impl Screen {
     /// Types `keys` as they are: `\r` is Enter, `\t` Tab and `\x1b` Esc, which has to come last.
     pub fn press(&mut self, keys: &str) -> &mut Self {
@@ -70,6 +73,21 @@ impl Screen {
                 .map(|row| row.trim_end().to_owned() + "\n")
                 .collect()
         })
+    }
+
+    /// Clicks on the first row that has `text`.
+    #[track_caller]
+    pub fn select(&mut self, text: &str) -> &mut Self {
+        let screen = self.wait_for(text);
+        let row = screen.lines().skip(2).position(|line| line.contains(text)).unwrap() + 3;
+        self.press(&format!("\x1b[<0;6;{row}M"));
+        self.wait_until(text, |screen| Self::cursor_row(screen).contains(text));
+        self
+    }
+
+    /// The line of `screen` that has the cursor.
+    pub fn cursor_row(screen: &str) -> &str {
+        screen.lines().find(|line| line.contains('▸')).unwrap_or_default()
     }
 
     /// Every byte that it has written.

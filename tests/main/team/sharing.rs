@@ -228,15 +228,15 @@ fn the_control_room_follows_the_team_and_shows_it_by_member_and_machine() {
     let cluster = Cluster::start();
     let (a, b) = pair(&cluster);
     let mut screen = b.control_room(160, 40);
-    screen.press(":team\r").wait_for("No teammate has claimed anything");
+    screen.press("4").wait_for("Nothing is claimed");
     let agent = a.cursor("agent");
     agent.signalbox("claim src --reason 'auth rewrite'").ok();
     let text = screen.wait_for("auth rewrite");
     let row = text.lines().find(|line| line.contains("auth rewrite")).unwrap();
-    assert_has(
-        &row.split_whitespace().collect::<Vec<_>>().join(" "),
-        &[&format!("a one {}", agent.name())],
-    );
+    assert_has(row, &[&format!("{}@a.one", agent.name())]);
+    let listed = format!("a one {}", agent.name());
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = screen.press("1").wait_until(&listed, |text| words(text).contains(&listed));
     assert_has(&text, &["team fresh"]);
     screen.press("m").wait_for("Write to operator@a.one");
     screen.press("lunch?\r").wait_for("Sent to");

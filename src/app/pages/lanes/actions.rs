@@ -3,40 +3,36 @@
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use super::labels;
-use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
+use super::{labels, landings};
+use crate::app::actions::{Action, NextStep, Question};
+use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
-use crate::core::sessions::actor::Actor;
 use crate::features::lanes::make::{self, Opened};
 use crate::features::lanes::remove;
 use crate::features::lanes::status::LaneStatus;
-use crate::service::lanes;
+use crate::model::quote;
 use crate::service::project::Project;
+use crate::service::{self, lanes};
 use crate::setup::new_lane;
 use crate::views::detail::Detail;
 use crate::views::ink;
 
-pub const ALL: &[KeyBinding] = &[
-    KeyBinding { key: 'n', label: "new", help: "Make a lane", applies_to: AppliesTo::View(new) },
-    KeyBinding {
-        key: 'l',
-        label: "land",
-        help: "Check the lane's merged result, and advance the base branch",
-        applies_to: AppliesTo::Row(|scene, it| Ok(lane(scene, it).map(|it| land(scene, it)))),
-    },
-    KeyBinding {
-        key: 'd',
-        label: "remove",
-        help: "Remove the lane, after a snapshot of what is uncommitted",
-        applies_to: AppliesTo::Row(|scene, it| Ok(lane(scene, it).map(remove))),
-    },
-    KeyBinding {
-        key: 'l',
-        label: "lane",
-        help: "Give the newcomer a lane of its own",
-        applies_to: AppliesTo::Row(part),
-    },
+pub const ALL: &[Action] = &[
+    Action::in_view(Key::New, "new lane", "Make a lane", new),
+    Action::on_row(
+        Key::Land,
+        "land",
+        "Check the lane's merged result, and advance the base branch",
+        |scene, it| Ok(lane(scene, it).map(|it| land(scene, it))),
+    ),
+    Action::on_row(
+        Key::Drop,
+        "remove",
+        "Remove the lane, after a snapshot of what is uncommitted",
+        |scene, it| Ok(lane(scene, it).map(remove)),
+    ),
+    Action::on_row(Key::Part, "give a lane", "Give the newcomer a lane of its own", part),
 ];
 
 fn lane<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a LaneStatus> {
@@ -68,21 +64,27 @@ fn land(scene: Scene<'_>, lane: &LaneStatus) -> NextStep {
     if lane.gone {
         return NextStep::Unavailable("its folder is gone".to_owned());
     }
-    let name = lane.name.clone();
+    let LaneStatus { name, path, .. } = lane.clone();
     let base = &scene.board.slow_facts.forecast.base;
     let mut question = Detail::new(format!("Land {name} on {base}?"));
     question.field("Work", [ink::plain(lane.progress())]);
     question.field("Forecast", [labels::outlook(scene, lane)]);
     question.field("Check", [ink::plain(scene.project.config.lanes.check().unwrap_or("none"))]);
-    NextStep::confirm(question, move |project, operator| {
-        lanes::start_landing(project, operator, &name).map(|()| format!("Queued {name} to land."))
+    NextStep::prepare(move |project| {
+        let tip = service::landings::tip(&path)?;
+        landings::preview(project, &tip, &mut question)?;
+        Ok(NextStep::confirm(question, move |project, operator| {
+            service::landings::start(project, operator, &name, &tip)?;
+            landings::outcome(project, &path)
+        }))
     })
 }
 
 /// Asks once it knows what is at stake, which takes git.
 fn remove(lane: &LaneStatus) -> NextStep {
     let name = lane.name.clone();
-    NextStep::Run(Box::new(move |project: &Project, _: &Actor| {
+    let folder = quote::path(&lane.path);
+    NextStep::prepare(move |project| {
         let obstacles =
             remove::obstacles(&project.store, &project.repo, &project.config.lanes, &name)?;
         let force = !obstacles.is_empty();
@@ -96,6 +98,11 @@ fn remove(lane: &LaneStatus) -> NextStep {
             question.title = format!("Remove {name}?");
             question.text("All of its work is on the base branch.");
         }
+        question.gap();
+        question.field("Deletes", [ink::plain(format!("{folder}, ignored files included"))]);
+        if !force {
+            question.field("", [ink::plain("its branch, if Signalbox made that")]);
+        }
         Ok(NextStep::confirm(question, move |project, operator| {
             let Project { store, repo, config, .. } = project;
             let removed = match force {
@@ -104,7 +111,7 @@ fn remove(lane: &LaneStatus) -> NextStep {
             };
             Ok(removed.to_string())
         }))
-    }))
+    })
 }
 
 fn part(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {

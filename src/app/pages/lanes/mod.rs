@@ -3,6 +3,7 @@
 mod actions;
 mod details;
 mod labels;
+pub mod landings;
 
 use std::path::Path;
 
@@ -28,31 +29,19 @@ const TROUBLES_LISTED: usize = 300;
 pub static PAGE: Page = Page {
     name: "Lanes",
     help: "Every worktree, what would conflict, and the landing queue",
-    panels: |scene| Ok(vec![matrix(scene), troubles(scene), landings(scene)?]),
+    panels: |scene| Ok(vec![matrix(scene), troubles(scene), landing_queue(scene)?]),
     detail: |project, subject| match subject {
         Subject::Lane(root) => Some(details::lane(project, root)),
         Subject::Trouble(key) => Some(details::trouble(project, key)),
         Subject::Landing(id) => Some(details::landing(project, *id)),
         _ => None,
     },
-    actions: actions::ALL,
+    actions: &[actions::ALL],
     badge: |board| {
         board.slow_facts.forecast.conflicts.len() + board.slow_facts.forecast.impacts.len()
     },
     ..Page::PLAIN
 };
-
-/// The overview's panel.
-pub fn summary(scene: Scene<'_>) -> Panel {
-    let empty = "None. Everybody works in the main checkout.";
-    let mut panel = Panel::new("Lanes", [fit(""), fit(""), spare(""), fill("")], empty);
-    for lane in &scene.board.slow_facts.lanes {
-        let work = ink::faint(lane.progress());
-        let cells = [ink::strong(&lane.name), holder(lane), work, outlook(scene, lane)];
-        panel.push(Subject::Lane(lane.path.clone()), cells.map(Into::into));
-    }
-    panel
-}
 
 fn matrix(scene: Scene<'_>) -> Panel {
     let lanes = &scene.board.slow_facts.lanes;
@@ -61,7 +50,7 @@ fn matrix(scene: Scene<'_>) -> Panel {
     let mut others = vec![("base".to_owned(), None)];
     let main = &scene.project.repo.main;
     if lanes.iter().all(|lane| lane.path != *main) {
-        others.push(("main".to_owned(), Some(main.as_path())));
+        others.push(("checkout".to_owned(), Some(main.as_path())));
     }
     others.extend(lanes.iter().zip(1..).map(|(lane, number): (_, usize)| {
         let title = if is_numbered { number.to_string() } else { cut(&lane.name, TITLE_LIMIT) };
@@ -70,14 +59,15 @@ fn matrix(scene: Scene<'_>) -> Panel {
     let columns = [fit(""), fit("Lane")].into_iter().chain(others.iter().map(|it| fit(&it.0)));
     let mut panel = Panel::new(
         "Lanes   ✗ conflict  ! impact  · clean",
-        columns.chain([spare("Holder"), fill("Work")]),
+        columns.chain([spare("Holder"), fill("Work"), fill("Forecast")]),
         "None. n makes a lane: a worktree where one agent works apart.",
     );
     for (lane, number) in lanes.iter().zip(1_usize..) {
         let number = ink::faint(if is_numbered { number.to_string() } else { String::new() });
         let marks = others.iter().map(|(_, other)| mark(forecast, &lane.path, *other));
         let cells = [number, ink::strong(&lane.name)].into_iter().chain(marks);
-        let cells = cells.chain([holder(lane), ink::faint(lane.progress())]);
+        let cells =
+            cells.chain([holder(scene, lane), ink::faint(lane.progress()), outlook(scene, lane)]);
         panel.push(Subject::Lane(lane.path.clone()), cells.map(Line::from));
     }
     panel
@@ -107,8 +97,10 @@ fn troubles(scene: Scene<'_>) -> Panel {
         Some(failure) => format!("There is no forecast: {failure}"),
         None => "None. The checkouts would merge cleanly as they are now.".to_owned(),
     };
-    let mut panel = Panel::new("Conflicts and impacts", [fit(""), fit(""), fill("")], empty);
-    let pair = |a: &Party, b: &Party| ink::strong(format!("{} and {}", a.name, b.name));
+    let mut panel = Panel::new("Conflicts and impacts", [fit(""), fill(""), fill("")], empty);
+    let pair = |a: &Party, b: &Party| {
+        ink::strong(format!("{} and {}", labels::party(a), labels::party(b)))
+    };
     for it in slow_facts.forecast.conflicts.iter().take(TROUBLES_LISTED) {
         let [a, b] = &it.parties;
         let cells = [ink::bad("✗"), pair(a, b), ink::plain(it.file.to_string())];
@@ -124,7 +116,7 @@ fn troubles(scene: Scene<'_>) -> Panel {
 }
 
 /// Those under way in their order, then those that have ended, newest first.
-fn landings(scene: Scene<'_>) -> Result<Panel> {
+fn landing_queue(scene: Scene<'_>) -> Result<Panel> {
     let title = match scene.board.slow_facts.forecast.landing_order.as_slice() {
         [] => "Landings".to_owned(),
         order => format!("Landings   suggested order: {}", some_of(order, 6)),

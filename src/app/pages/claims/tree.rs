@@ -1,13 +1,13 @@
 //! The claimed parts of the repository, as a tree coloured by owner.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
-use crate::app::page::Page;
+use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
@@ -15,7 +15,7 @@ use crate::core::claims::zones::{self, NewZones};
 use crate::core::history::blame;
 use crate::core::history::work::Work;
 use crate::model::change::{Hold, Place, describe_diff};
-use crate::model::ids::ZoneId;
+use crate::model::ids::{SessionId, ZoneId};
 use crate::model::quote;
 use crate::model::text::some_of;
 use crate::model::time::{brief, parse_duration};
@@ -31,43 +31,13 @@ use crate::views::table::{fill, fit};
 
 const FILES_SHOWN: usize = 100;
 
-pub static PAGE: Page = Page {
-    name: "Claims",
-    help: "Zones and holds as a tree, with blame",
-    panels,
-    detail: |project, subject| match subject {
-        Subject::Zone(id) => Some(zone_detail(project, *id)),
-        Subject::HeldFile(place) => Some(file_detail(project, place)),
-        _ => None,
-    },
-    actions: &[
-        KeyBinding {
-            key: 'e',
-            label: "extend",
-            help: "Extend the zone",
-            applies_to: AppliesTo::Row(extend),
-        },
-        KeyBinding {
-            key: 'd',
-            label: "release",
-            help: "Release the zone",
-            applies_to: AppliesTo::Row(release),
-        },
-        KeyBinding {
-            key: 'n',
-            label: "new zone",
-            help: "Claim a zone as the operator",
-            applies_to: AppliesTo::View(claim),
-        },
-        KeyBinding {
-            key: 'c',
-            label: "claim",
-            help: "Claim a zone as the operator",
-            applies_to: AppliesTo::Anywhere(claim),
-        },
-    ],
-    ..Page::PLAIN
-};
+pub static ACTIONS: &[Action] = &[
+    Action::on_row(Key::Edit, "extend", "Extend the zone", extend),
+    Action::on_row(Key::Drop, "release", "Release the zone", release),
+    Action::on_row(Key::Drop, "release", "Release the claims of the file's holder", release_hold),
+    Action::in_view(Key::New, "new zone", "Claim a zone as the operator", claim),
+    Action::by_name("claim", "Claim a zone as the operator", AppliesTo::Anywhere(claim)),
+];
 
 #[derive(Default)]
 struct PathNode<'a> {
@@ -89,7 +59,7 @@ impl<'a> PathNode<'a> {
     }
 }
 
-fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+pub fn panel(scene: Scene<'_>) -> Result<Panel> {
     let zones = zones::in_force(&scene.project.store)?;
     let mut root = PathNode::default();
     for zone in &zones {
@@ -108,7 +78,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         "Nothing is claimed. Agents hold what they edit by themselves; n reserves a zone for you.",
     );
     list(scene, &root, None, &mut panel);
-    Ok(vec![panel])
+    Ok(panel)
 }
 
 /// `stem` is the drawing of the branches to the left; `None` at the top.
@@ -152,7 +122,7 @@ fn list(scene: Scene<'_>, folder: &PathNode<'_>, stem: Option<&str>, panel: &mut
                 .any(|earlier| earlier.as_ref() == Some(&subject));
             panel.push(
                 (!is_repeat).then_some(subject),
-                [path, ink::owner(owner).into(), kind.into(), ink::plain(about).into()],
+                [path, scene.party_named(owner), kind.into(), ink::plain(about).into()],
             );
         }
         list(scene, node, Some(&below), panel);
@@ -166,7 +136,12 @@ fn describe<'a>(
     let board = scene.board;
     match claim {
         ZoneOrHold::Zone(zone) => {
-            let kind = format!("{} zone, {}", zone.mode, brief(zone.expires.since(board.now)));
+            let pattern = zone.pattern.to_string();
+            let team = board.slow_facts.team.as_ref();
+            let is_unshared = team.is_some_and(|team| team.local_only.contains(&pattern));
+            let reach = if is_unshared { ", local-only" } else { "" };
+            let kind =
+                format!("{} zone{reach}, {}", zone.mode, brief(zone.expires.since(board.now)));
             (Subject::Zone(zone.id), board.name(zone.owner), ink::plain(kind), zone.reason.clone())
         }
         ZoneOrHold::Hold(hold) => {
@@ -190,7 +165,7 @@ fn describe<'a>(
     }
 }
 
-fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
+pub fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
     let zone = find(project, id)?;
     let mut detail = Detail::new(format!("Zone {}", pattern_of(&zone)));
     detail.field("Owner", [ink::owner(&project.store.name_of(zone.owner)?)]);
@@ -222,9 +197,11 @@ fn zone_detail(project: &Project, id: ZoneId) -> Result<Detail> {
     Ok(detail)
 }
 
-fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
+pub fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
     let work = Work::of(&project.store, place, files::read(&place.on_disk())?)?;
     let mut detail = Detail::new(format!("Who changed {}", quote::path(project.repo.show(place))));
+    detail.diff(&describe_diff(&work.head, &work.present));
+    detail.heading("Its lines, by author");
     for hunk in blame::blame_of(&project.store, &work)?.hunks {
         let notes = [(hunk.removal, "  removed lines"), (!hunk.certain, "  uncertain")]
             .into_iter()
@@ -234,8 +211,6 @@ fn file_detail(project: &Project, place: &Place) -> Result<Detail> {
             [ink::owner(&hunk.author)].into_iter().chain(notes.map(|note| ink::faint(note.1))),
         );
     }
-    detail.heading("Against HEAD");
-    detail.diff(&describe_diff(&work.head, &work.present));
     Ok(detail)
 }
 
@@ -251,8 +226,8 @@ fn claim(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
         Question::line("A path, folder, glob or file#symbol", ""),
         Question::line("Reason", ""),
-        Question::line("Mode: block or warn", "block"),
-        Question::line("For how long?", "1h"),
+        Question::with_default("Mode: block or warn", "block"),
+        Question::with_default("For how long?", "1h"),
     ];
     Ok(NextStep::ask(
         "Claim a zone",
@@ -277,7 +252,7 @@ fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     let title = format!("Extend {}", pattern_of(&find(scene.project, id)?));
     Ok(Some(NextStep::ask(
         title,
-        [Question::line("By how long?", "1h")],
+        [Question::with_default("By how long?", "1h")],
         move |project, operator, [term]| {
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
             zones::extend(&project.store, operator, id, term)
@@ -298,4 +273,40 @@ fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         claims::take_away(project, operator, std::slice::from_ref(&zone))
             .map(|()| format!("Released {}", pattern_of(&zone)))
     })))
+}
+
+/// A hold follows from uncommitted lines, and so cannot go by itself.
+fn release_hold(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+    let Subject::HeldFile(place) = subject else { return Ok(None) };
+    let holds = scene.board.slow_facts.holds.iter().filter(|hold| hold.place == *place);
+    let owners = BTreeSet::from_iter(holds.map(|hold| hold.owner).filter(|it| !it.is_operator()));
+    Ok(Some(match Vec::from_iter(owners)[..] {
+        [owner] => release_all(scene, owner)?,
+        _ => NextStep::unavailable(
+            "several agents hold parts of it. In Agents (1), d releases all that one of them has",
+        ),
+    }))
+}
+
+/// Asks to release all that a session has claimed, and lists that.
+pub fn release_all(scene: Scene<'_>, owner: SessionId) -> Result<NextStep> {
+    let Project { store, repo, .. } = scene.project;
+    let title = scene.board.title(owner).to_owned();
+    let mut question = Detail::new(format!("Release all claims of {title}?"));
+    question
+        .text("They go together, and others may then write there. Its changes stay as they are.");
+    question.gap();
+    for zone in store.zones_of(owner)? {
+        question.field("Zone", [ink::plain(pattern_of(&zone))]);
+    }
+    for hold in scene.board.slow_facts.holds.iter().filter(|hold| hold.owner == owner) {
+        question.field("Hold", [ink::plain(quote::path(repo.show(&hold.place)))]);
+    }
+    for lane in store.lanes_held_by(owner)? {
+        question.field("Lane", [ink::plain(quote::path(lane))]);
+    }
+    Ok(NextStep::confirm(question, move |project, operator| {
+        claims::release_session(project, operator, owner)
+            .map(|_| format!("{title} holds nothing now"))
+    }))
 }

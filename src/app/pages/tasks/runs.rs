@@ -1,20 +1,24 @@
 //! The board of runs: where each stands, and what each gate showed.
 
 use color_eyre::Result;
+use color_eyre::eyre::ensure;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
-use crate::app::page::Page;
+use crate::app::actions::{Action, NextStep, Question};
+use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::core::history::undo;
 use crate::features::runs::start::{self, NewRun};
 use crate::features::runs::view::{self, GateView, RunView, StageState, StageView};
-use crate::features::runs::{advance, ownership, trace};
+use crate::features::runs::{advance, gates, ownership, trace};
 use crate::model::ids::RunId;
 use crate::model::quote;
-use crate::model::request::RequestKind;
 use crate::model::run::{Run, RunState};
+use crate::model::text::{headline, some_of};
+use crate::model::workflow::Gate;
+use crate::os::files;
 use crate::report;
 use crate::service::project::Project;
 use crate::service::{requests, runs};
@@ -25,53 +29,20 @@ use crate::views::table::{fill, fit, spare};
 
 const TRACE_SHOWN: u32 = 40;
 
-pub static PAGE: Page = Page {
-    name: "Runs",
-    help: "Workflow runs, with each gate's evidence",
-    panels,
-    detail: |project, subject| match subject {
-        Subject::Run(id) => Some(detail(project, *id)),
-        _ => None,
-    },
-    actions: &[
-        KeyBinding {
-            key: 'a',
-            label: "approve",
-            help: "Approve the stage that waits, or else all stages in advance",
-            applies_to: AppliesTo::Row(approve),
-        },
-        KeyBinding {
-            key: 'v',
-            label: "advance",
-            help: "Try the stage's gates",
-            applies_to: AppliesTo::Row(try_gates),
-        },
-        KeyBinding {
-            key: 'W',
-            label: "waive",
-            help: "Move the run on without its gates",
-            applies_to: AppliesTo::Row(waive),
-        },
-        KeyBinding {
-            key: 'd',
-            label: "cancel",
-            help: "Cancel the run",
-            applies_to: AppliesTo::Row(cancel),
-        },
-        KeyBinding {
-            key: 'n',
-            label: "new run",
-            help: "Start a run for an agent to take",
-            applies_to: AppliesTo::View(begin),
-        },
-    ],
-    badge: |board| {
-        board.requests.iter().filter(|it| it.subject.kind() == RequestKind::Stage).count()
-    },
-    ..Page::PLAIN
-};
+pub static ACTIONS: &[Action] = &[
+    Action::on_row(
+        Key::AllowAll,
+        "approve all",
+        "Approve all of the run's stages in advance",
+        approve_all,
+    ),
+    Action::on_row(Key::Try, "try gates", "Try the stage's gates", try_gates),
+    Action::on_row(Key::Waive, "waive", "Move the run on without its gates", waive),
+    Action::on_row(Key::Drop, "cancel", "Cancel the run", cancel),
+    Action::in_view(Key::New, "new run", "Start a run for an agent to take", begin),
+];
 
-fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+pub fn panel(scene: Scene<'_>) -> Result<Panel> {
     let mut panel = Panel::new(
         "Runs",
         [fit("#"), fill("Title"), fit("Stages"), spare("Owner"), spare("Workflow")],
@@ -89,12 +60,12 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
             ink::faint(run.id.to_string()).into(),
             Line::from(vec![ink::faint(indent), ink::plain(&run.title)]),
             track(&run),
-            owner(&run).into(),
+            run.owner.as_ref().map_or(owner(&run).into(), |name| scene.party_named(name)),
             ink::faint(&run.workflow).into(),
         ];
         panel.push(Subject::Run(run.id), cells);
     }
-    Ok(vec![panel])
+    Ok(panel)
 }
 
 /// A dot for each stage, and the name of the one that it is in.
@@ -116,15 +87,15 @@ fn owner(run: &RunView) -> Span<'static> {
     run.owner.as_deref().map_or_else(|| ink::faint("nobody"), ink::owner)
 }
 
-fn detail(project: &Project, id: RunId) -> Result<Detail> {
-    let view::RunDetail { run, needs, .. } = view::detail(
-        &project.store,
-        &project.repo,
-        &project.config,
-        &ownership::find(&project.store, id)?,
-    )?;
-    let mut detail = Detail::new(format!("Run {id}: {}", run.title));
-    detail.is_live = true;
+pub fn detail(project: &Project, id: RunId) -> Result<Detail> {
+    let Project { store, repo, config, .. } = project;
+    let stored = ownership::find(store, id)?;
+    let view::RunDetail { run, needs, .. } = view::detail(store, repo, config, &stored)?;
+    let mut detail = Detail::live(format!("Run {id}: {}", run.title));
+    if run.request.is_some() {
+        proposal(project, &stored, &mut detail)?;
+        detail.gap();
+    }
     detail.field("Owner", [owner(&run)]);
     if let Some(lane) = &run.lane {
         detail.field("Lane", [ink::plain(quote::path(lane))]);
@@ -140,6 +111,33 @@ fn detail(project: &Project, id: RunId) -> Result<Detail> {
         detail.line([when, ink::plain(event.summary)]);
     }
     Ok(detail)
+}
+
+/// What approving the stage accepts: the files that its gates ask for, or else its owner's changes.
+fn proposal(project: &Project, run: &Run, detail: &mut Detail) -> Result<()> {
+    let checkout = gates::checkout(&project.store, &project.repo, run)?;
+    detail.proposes(&run.stage().name.0);
+    let documents = run.stage().gates.iter().filter_map(|gate| match gate {
+        Gate::File(path) => Some(run.fill(&path.0)),
+        _ => None,
+    });
+    let documents: Vec<_> = documents.collect();
+    for path in &documents {
+        let text = files::read(&checkout.join(path))?.and_then(|content| content.text());
+        let text = text.as_deref().unwrap_or("(missing, or not text)");
+        detail.heading(quote::path(path));
+        detail.text(text);
+        detail.proposes(text);
+    }
+    if let Some(owner) = run.owner.filter(|_| documents.is_empty()) {
+        for reversal in undo::plan(&project.store, &project.repo, owner)?.reversals {
+            let diff = reversal.own_diff();
+            detail.heading(quote::path(project.repo.show(&reversal.place)));
+            detail.diff(&diff);
+            detail.proposes(&diff);
+        }
+    }
+    Ok(())
 }
 
 fn evidence(gate: &GateView, detail: &mut Detail) {
@@ -175,25 +173,14 @@ fn question(run: &Run, title: String, consequence: &str) -> Detail {
     question
 }
 
-fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn approve_all(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
-        let mut open = scene.board.requests.iter().map(|request| request.id);
-        match open.find(|id| run.progress.request == Some(*id)) {
-            Some(id) => NextStep::run(move |project, operator| {
-                requests::approve(project, operator, id).map(|_| format!("Approved request {id}"))
-            }),
-            None => NextStep::confirm(
-                question(
-                    &run,
-                    "Approve every stage in advance?".to_owned(),
-                    "Its other gates still hold.",
-                ),
-                move |project, operator| {
-                    requests::approve_run(project, operator, run.id, None)
-                        .map(|_| "Approved in advance".to_owned())
-                },
-            ),
-        }
+        let title = "Approve every stage in advance?".to_owned();
+        let question = question(&run, title, "Its other gates still hold.");
+        NextStep::confirm(question, move |project, operator| {
+            requests::approve_run(project, operator, run.id, None)
+                .map(|_| "Approved in advance".to_owned())
+        })
     })
 }
 
@@ -201,7 +188,13 @@ fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |Run { id, .. }| {
         NextStep::run(move |project, operator| {
             let attempt = runs::advance(project, operator, id)?;
-            Ok(if attempt.passed { attempt.run.headline() } else { format!("Run {id} is held") })
+            let evidence = attempt.run.progress.evidence.get(attempt.stage).into_iter().flatten();
+            let tried = attempt.run.stage().gates.iter().zip(evidence);
+            let unmet = tried.filter(|(_, it)| !it.passed).map(|(gate, it)| {
+                format!("until {} ({})", attempt.run.describe(gate), headline(&it.detail))
+            });
+            ensure!(attempt.passed, "Run {id} is held {}", some_of(unmet, 3));
+            Ok(attempt.run.headline())
         })
     })
 }
@@ -230,7 +223,7 @@ fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 
 fn begin(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
-        Question::line("Workflow", "feature"),
+        Question::with_default("Workflow", "feature"),
         Question::line("Title", ""),
         Question::text("Tickets, one a line, if it has child runs", ""),
     ];

@@ -3,8 +3,8 @@
 use color_eyre::Result;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{AppliesTo, KeyBinding, NextStep, Question};
-use crate::app::page::Page;
+use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
@@ -12,7 +12,6 @@ use crate::features::team::status::{self, Contact, Freshness, TeamStatus, Teamma
 use crate::model::quote;
 use crate::model::session::OPERATOR_NAME;
 use crate::model::text::{count, some_of};
-use crate::model::time::brief;
 use crate::report;
 use crate::service::project::Project;
 use crate::service::{follow, mail};
@@ -22,31 +21,15 @@ use crate::views::table::{fill, fit};
 
 const CHANGES_SHOWN: usize = 200;
 
-pub static PAGE: Page = Page {
-    name: "Team",
-    help: "Sessions, zones and changes on other machines",
-    panels,
-    detail: |project, subject| match subject {
-        Subject::Remote(name) => Some(detail(project, name)),
-        _ => None,
-    },
-    actions: &[
-        KeyBinding {
-            key: 'm',
-            label: "message",
-            help: "Write to the session, or to the machine's operator",
-            applies_to: AppliesTo::Row(write),
-        },
-        KeyBinding {
-            key: 's',
-            label: "sync",
-            help: "Sync with the team now",
-            applies_to: AppliesTo::View(sync),
-        },
-    ],
-    badge: |board| board.slow_facts.team.as_ref().map_or(0, |team| team.overlaps.len()),
-    ..Page::PLAIN
-};
+pub static ACTIONS: &[Action] = &[
+    Action::on_row(
+        Key::Message,
+        "message",
+        "Write to the session, or to the machine's operator",
+        write,
+    ),
+    Action::by_name("sync", "Sync with the team now", AppliesTo::Anywhere(sync)),
+];
 
 /// The header's gauge.
 pub fn gauge(freshness: &Freshness) -> Span<'static> {
@@ -58,14 +41,6 @@ pub fn gauge(freshness: &Freshness) -> Span<'static> {
     }
 }
 
-fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
-    let Some(status) = &scene.board.slow_facts.team else {
-        let hint = "This clone is in no team. `signalbox team join URL` joins one.";
-        return Ok(vec![Panel::new("Team", [fill("")], hint)]);
-    };
-    Ok(vec![sessions(scene, status), zones(scene, status), overlaps(status)])
-}
-
 fn whose(clone: &Teammate) -> [Line<'static>; 2] {
     [ink::strong(&clone.member).into(), ink::plain(&clone.machine).into()]
 }
@@ -75,9 +50,8 @@ fn short(name: &str) -> Line<'static> {
     ink::owned(name.split('@').next().unwrap_or(name), name).into()
 }
 
-fn sessions(scene: Scene<'_>, status: &TeamStatus) -> Panel {
-    let columns =
-        [fit("Member"), fit("Machine"), fit("Session"), fit("State"), fit("Seen"), fill("Doing")];
+pub fn panel(scene: Scene<'_>, status: &TeamStatus) -> Panel {
+    let columns = [fit(""), fit(""), fit(""), fit(""), fit(""), fill("")];
     let title = report::team::freshness(&status.freshness);
     let mut panel = Panel::new(title, columns, "No other clone has joined.");
     for clone in &status.clones {
@@ -106,47 +80,8 @@ fn sessions(scene: Scene<'_>, status: &TeamStatus) -> Panel {
     panel
 }
 
-fn zones(scene: Scene<'_>, status: &TeamStatus) -> Panel {
-    let columns =
-        [fit("Member"), fit("Machine"), fit("Owner"), fit("Zone"), fit("Terms"), fill("Reason")];
-    let mut panel = Panel::new("Zones", columns, "No teammate has claimed anything.");
-    for clone in &status.clones {
-        for zone in &clone.zones {
-            let terms = format!("{}, {}", zone.mode, brief(zone.expires.since(scene.board.now)));
-            let cells = [&quote::path(&zone.pattern), &terms, &zone.reason]
-                .map(|text| ink::plain(text).into());
-            let cells = whose(clone).into_iter().chain([short(&zone.owner)]).chain(cells);
-            panel.push(Subject::Zone(zone.id), cells);
-        }
-    }
-    for pattern in &status.local_only {
-        let cells = [
-            ink::faint("you"),
-            "".into(),
-            "".into(),
-            ink::plain(quote::path(pattern)),
-            ink::warn("local-only"),
-        ];
-        panel.push(None, cells.map(Into::into));
-    }
-    panel
-}
-
-fn overlaps(status: &TeamStatus) -> Panel {
-    let mut panel =
-        Panel::new("Work here that meets theirs", [fit(""), fit(""), fill("")], "None.");
-    for overlap in &status.overlaps {
-        let author = ink::owner(overlap.session.as_deref().unwrap_or(OPERATOR_NAME));
-        panel.push(
-            None,
-            [ink::faint(&overlap.checkout), author, ink::plain(&overlap.message)].map(Into::into),
-        );
-    }
-    panel
-}
-
 /// The clone that the session called `name` is on.
-fn detail(project: &Project, name: &str) -> Result<Detail> {
+pub fn detail(project: &Project, name: &str) -> Result<Detail> {
     let is_home = |clone: &Teammate| name.ends_with(&format!("@{}", clone.clone));
     let clone = status::status(&project.store, &project.repo)?
         .clones

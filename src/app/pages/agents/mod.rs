@@ -1,0 +1,44 @@
+//! Where the operator lives: what needs them, then every session.
+
+mod dialogs;
+mod guards;
+mod queue;
+mod requests;
+mod sessions;
+mod teammates;
+
+use color_eyre::Result;
+
+pub use self::teammates::gauge as team_gauge;
+use crate::app::page::{Follows, Page};
+use crate::app::panel::Panel;
+use crate::app::scene::Scene;
+use crate::app::subject::Subject;
+
+pub static PAGE: Page = Page {
+    name: "Agents",
+    help: "What needs you, then every session, teammates' included",
+    panels,
+    detail: |project, subject| match subject {
+        Subject::Request(id) => Some(requests::detail(project, *id)),
+        Subject::Dialog(id) => Some(dialogs::detail(project, *id)),
+        Subject::Session(id) | Subject::Turn(id) => Some(sessions::detail(project, *id)),
+        Subject::Remote(name) => Some(teammates::detail(project, name)),
+        _ => None,
+    },
+    actions: &[
+        requests::ACTIONS,
+        sessions::ACTIONS,
+        queue::ACTIONS,
+        teammates::ACTIONS,
+        guards::ACTIONS,
+    ],
+    follows: Follows::First,
+    ..Page::PLAIN
+};
+
+fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
+    let mut panels = vec![queue::panel(scene), sessions::panel(scene)];
+    panels.extend(scene.board.slow_facts.team.as_ref().map(|team| teammates::panel(scene, team)));
+    Ok(panels)
+}

@@ -1,0 +1,29 @@
+//! The one shape that every part of the record is listed in.
+
+use ratatui::text::{Line, Span};
+
+use crate::app::panel::Panel;
+use crate::app::subject::Subject;
+use crate::model::time::Time;
+use crate::views::ink;
+use crate::views::table::{fill, fit};
+
+pub struct Entry {
+    pub subject: Subject,
+    pub at: Time,
+    pub who: Line<'static>,
+    pub kind: Span<'static>,
+    pub text: String,
+}
+
+/// `entries` are oldest first.
+pub fn panel(title: String, entries: Vec<Entry>, empty: &str) -> Panel {
+    let mut panel = Panel::new(title, [fit(""), fit(""), fit(""), fill("")], empty);
+    for Entry { subject, at, who, kind, text } in entries {
+        panel.push(
+            subject,
+            [ink::faint(at.clock()).into(), who, kind.into(), ink::plain(text).into()],
+        );
+    }
+    panel
+}
