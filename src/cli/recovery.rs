@@ -10,12 +10,15 @@ use serde_json::json;
 use super::console::Console;
 use super::context::{enter, here, project};
 use crate::core::history::recovery::{self, Side};
+use crate::core::history::undo::UndoScope;
 use crate::core::history::{blame, undo};
 use crate::core::sessions::actor::session_called;
 use crate::model::change::Place;
 use crate::model::ids::Seq;
 use crate::model::quote;
 use crate::model::text::{count, some_of};
+use crate::os::paths;
+use crate::service::project::Project;
 use crate::{report, service};
 
 const SAVED_LISTED: u32 = 200;
@@ -38,11 +41,16 @@ impl BlameArgs {
         let rows = files.iter().flat_map(|file| {
             file.hunks.iter().map(|hunk| {
                 let notes = [(hunk.removal, "removed lines"), (!hunk.certain, "uncertain")];
-                let notes = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note));
+                let notes = notes
+                    .into_iter()
+                    .filter(|(applies, _)| *applies)
+                    .map(|(_, note)| note.to_owned());
+                let notes =
+                    notes.chain(hunk.written_by.iter().map(|name| format!("written by {name}")));
                 [
                     format!("{}:{}", quote::path(&file.path), hunk.lines),
                     hunk.author.clone(),
-                    some_of(notes, 2),
+                    some_of(notes, 3),
                 ]
             })
         });
@@ -61,6 +69,12 @@ pub struct UndoArgs {
     /// A session's name, or the start of it
     #[arg(value_name = "S")]
     session: String,
+    /// Only what it changed in its latest turn
+    #[arg(long)]
+    last_turn: bool,
+    /// Only this file or folder; may be repeated
+    #[arg(long = "path", value_name = "P")]
+    paths: Vec<PathBuf>,
     /// Only show what would change
     #[arg(long)]
     dry_run: bool,
@@ -73,7 +87,9 @@ impl UndoArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let session = session_called(&project.store, &self.session)?;
-        let plan = undo::plan(&project.store, &project.repo, session.id)?;
+        let since = if self.last_turn { session.turn } else { Seq::default() };
+        let scope = UndoScope { since, paths: places(&project, &self.paths)? };
+        let plan = undo::plan_within(&project.store, &project.repo, session.id, &scope)?;
         plan.check()?;
         let paths: Vec<_> =
             plan.reversals.iter().map(|reversal| project.repo.show(&reversal.place)).collect();
@@ -89,7 +105,8 @@ impl UndoArgs {
         let name = &session.name;
         let files = count(paths.len(), "file");
         let (snapshot, words) = if paths.is_empty() {
-            (None, format!("{name} has no uncommitted changes."))
+            let there = if self.last_turn || !self.paths.is_empty() { " of that kind" } else { "" };
+            (None, format!("{name} has no uncommitted changes{there}."))
         } else if self.dry_run {
             (None, format!("This would change {files}."))
         } else {
@@ -152,7 +169,7 @@ pub struct RestoreArgs {
     /// For a change: the file as the change left it, rather than as it found it
     #[arg(long)]
     after: bool,
-    /// Accepted for scripts. A restore never asks, since it can be taken back
+    /// Do not ask, even if an agent's later changes would go too
     #[arg(long, short)]
     yes: bool,
 }
@@ -160,17 +177,21 @@ pub struct RestoreArgs {
 impl RestoreArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let only = self
-            .paths
-            .iter()
-            .map(|path| project.repo.require_place(&here()?.join(path)))
-            .collect::<Result<Vec<_>>>()?;
+        let only = places(&project, &self.paths)?;
         let files = recovery::contents(
             &project.store,
             self.id,
             if self.after { Side::After } else { Side::Before },
             &only,
         )?;
+        // An agent is not asked, but judged.
+        if actor.id().is_operator()
+            && let Some(warning) =
+                service::recovery::restore_warning(&project, &actor, self.id, &files)?
+        {
+            console.progress(&warning)?;
+            console.confirm("Restore all the same?", self.yes)?;
+        }
         let snapshot = service::recovery::restore(&project, &actor, self.id, &files)?;
         let paths: Vec<_> = files.iter().map(|(place, _)| project.repo.show(place)).collect();
         console.report(&json!({"files": paths, "snapshot": snapshot}), || {
@@ -180,4 +201,14 @@ impl RestoreArgs {
             )
         })
     }
+}
+
+/// A link that is named stands for itself, as it does to git.
+fn places(project: &Project, typed: &[PathBuf]) -> Result<Vec<Place>> {
+    let place = |path: &PathBuf| {
+        let path = here()?.join(path);
+        let link = project.repo.place_of_resolved(&paths::resolve_parent(&path));
+        link.map_or_else(|| project.repo.require_place(&path), Ok)
+    };
+    typed.iter().map(place).collect()
 }

@@ -127,6 +127,8 @@ pub struct Call {
     pub tool: String,
     /// Cursor sends some calls through a second, tool-specific gate.
     pub second_gate: bool,
+    /// The client runs it in the background, and reports it as done once it has begun.
+    pub in_background: bool,
     /// Equal for every event of one call.
     pub input: Digest,
     pub action: Action,

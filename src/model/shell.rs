@@ -79,6 +79,13 @@ pub enum ShellStep {
 #[derive(Clone, Debug, PartialEq)]
 pub enum TreeOp {
     Discard(Pathspec),
+    /// What `git clean` takes beyond untracked files.
+    Clean {
+        scope: Pathspec,
+        ignored: bool,
+        /// Told twice to force it, it takes other checkouts too.
+        checkouts: bool,
+    },
     Stage(Pathspec),
     Unstage(Pathspec),
     /// Commits the index if `with_index`, along with `scope`.

@@ -46,9 +46,30 @@ pub fn read(path: &Path) -> io::Result<Option<Content>> {
 
 /// As [`read`], and as git sees it: nothing is behind a link that has taken a folder's place.
 pub fn read_at(place: &Place) -> io::Result<Option<Content>> {
+    if is_behind_link(place) { Ok(None) } else { read(&place.on_disk()) }
+}
+
+pub fn is_behind_link(place: &Place) -> bool {
     let path = place.on_disk();
     let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != place.checkout);
-    if folders.any(Path::is_symlink) { Ok(None) } else { read(&path) }
+    !place.path.is_empty() && folders.any(Path::is_symlink)
+}
+
+/// Everything at or under `path` that is not a folder. Links are not followed.
+pub fn all_in(path: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    let mut unvisited = vec![path.to_owned()];
+    let mut next = move || {
+        while let Some(path) = unvisited.pop() {
+            if !path.symlink_metadata()?.is_dir() {
+                return Ok(Some(path));
+            }
+            for entry in fs::read_dir(path)? {
+                unvisited.push(entry?.path());
+            }
+        }
+        Ok(None)
+    };
+    std::iter::from_fn(move || next().transpose())
 }
 
 fn has_permissions(kind: FileKind) -> bool {
@@ -147,6 +168,15 @@ pub fn remove(path: &Path) -> io::Result<()> {
         Err(error) if is_absence(&error) => Ok(()),
         other => other,
     }
+}
+
+/// Removes a folder at `path`, if one is there. It fails if anything but folders is inside.
+pub fn remove_empty_folders(path: &Path) -> io::Result<()> {
+    if !path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        return Ok(());
+    }
+    fs::read_dir(path)?.try_for_each(|entry| remove_empty_folders(&entry?.path()))?;
+    fs::remove_dir(path)
 }
 
 /// Replaces a file in one step, so that no reader sees half of it.

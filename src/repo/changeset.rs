@@ -167,6 +167,14 @@ pub fn on_disk(checkout: &Path, paths: &[&str]) -> Result<Vec<ChangedFile>> {
     Ok(changed)
 }
 
+/// The paths at which two commits differ. `old` is `None` before the first commit.
+pub fn paths_between(checkout: &Path, old: Option<&str>, new: &str) -> git::Result<Vec<String>> {
+    match old {
+        Some(old) => git(checkout, &["diff-tree", "-rz", "--name-only", old, new, "--"]).fields(),
+        None => git(checkout, &["ls-tree", "-rz", "--name-only", new]).fields(),
+    }
+}
+
 /// Reads `:MODE MODE ID ID STATUS` and a path for each file, and then the blobs.
 fn listed(checkout: &Path, raw_diff: Git) -> Result<Vec<ChangedFile>> {
     let fields = raw_diff.fields()?;

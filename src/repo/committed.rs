@@ -43,14 +43,9 @@ pub fn file(checkout: &Path, path: &str) -> git::Result<Option<Content>> {
     files(checkout, "HEAD", &[path])?.next().unwrap_or(Ok(None))
 }
 
-/// Those of `paths` that `revision` has no file at.
-pub fn lacking<'a>(
-    checkout: &Path,
-    revision: &str,
-    paths: &[&'a str],
-) -> git::Result<Vec<&'a str>> {
-    let found = paths.iter().zip(entries(checkout, revision, paths)?);
-    Ok(found.filter(|(_, entry)| entry.is_none()).map(|(path, _)| *path).collect())
+/// Whether HEAD has a file at `path`.
+pub fn has(checkout: &Path, path: &str) -> git::Result<bool> {
+    Ok(entries(checkout, "HEAD", &[path])?.iter().any(Option::is_some))
 }
 
 #[derive(Clone)]

@@ -9,6 +9,7 @@ pub mod git;
 pub mod landing;
 pub mod library;
 pub mod merge;
+pub mod nested;
 mod repository;
 pub mod status;
 pub mod worktree;

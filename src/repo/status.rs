@@ -9,6 +9,10 @@ pub struct Status {
     /// `None` before the first commit.
     pub head: Option<String>,
     pub files: Vec<DirtyFile>,
+    /// Ignored files, and folders that are ignored whole. Only [`with_unlisted`] asks for them.
+    pub ignored: Vec<String>,
+    /// Untracked folders that are repositories of their own, such as lanes.
+    pub repositories: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,12 +23,33 @@ pub struct DirtyFile {
 }
 
 pub fn status(checkout: &Path) -> git::Result<Status> {
+    read(checkout, "--ignored=no")
+}
+
+pub fn with_unlisted(checkout: &Path) -> git::Result<Status> {
+    read(checkout, "--ignored=matching")
+}
+
+/// The tracked files that git has been told not to look at.
+pub fn unwatched(checkout: &Path) -> git::Result<Vec<String>> {
+    let is_flag = |tag: char| tag == 'S' || tag.is_ascii_lowercase();
+    let entries = git(checkout, &["ls-files", "-vz"]).fields()?;
+    let flagged = entries.iter().filter_map(|entry| entry.strip_prefix(is_flag)?.strip_prefix(' '));
+    Ok(flagged.map(str::to_owned).collect())
+}
+
+fn read(checkout: &Path, ignored: &str) -> git::Result<Status> {
     let args = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-uall"];
-    let records = git(checkout, &args).args(["--no-renames", "--ignore-submodules"]).fields()?;
+    let records =
+        git(checkout, &args).args(["--no-renames", "--ignore-submodules", ignored]).fields()?;
     let mut status = Status::default();
     for record in &records {
         let fields_before_path = match record.split_once(' ') {
             Some(("?", _)) => 1,
+            Some(("!", path)) => {
+                status.ignored.push(path.trim_end_matches('/').to_owned());
+                continue;
+            }
             Some(("1", _)) => 8,
             Some(("u", _)) => 10,
             _ => {
@@ -36,8 +61,9 @@ pub fn status(checkout: &Path) -> git::Result<Status> {
         };
         let path = record.splitn(fields_before_path + 1, ' ').last().unwrap_or_default();
         let untracked = record.starts_with('?');
-        // A folder is listed only when it is a repository of its own, such as a lane.
-        if !path.ends_with('/') {
+        if let Some(folder) = path.strip_suffix('/') {
+            status.repositories.push(folder.to_owned());
+        } else {
             let staged = !untracked && record.as_bytes().get(2) != Some(&b'.');
             status.files.push(DirtyFile { path: path.to_owned(), untracked, staged });
         }

@@ -129,7 +129,9 @@ impl<'a> Payload<'a> {
             Action::Mcp(name) => Call::mcp_input(name, self.0),
             _ => Digest::of(self.0.to_string().as_bytes()),
         };
-        Call { id, tool: tool.to_owned(), second_gate: false, input, action }
+        let flags = ["run_in_background", "is_background", "background", "detach"];
+        let in_background = flags.iter().any(|flag| self.0[flag] == true);
+        Call { id, tool: tool.to_owned(), second_gate: false, in_background, input, action }
     }
 
     /// An event of a top-level chat that carries no text; callers fill in what they know better.

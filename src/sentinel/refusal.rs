@@ -83,6 +83,11 @@ pub enum Refusal {
     )]
     LaneStays { lane: String, obstacles: Vec<String> },
     #[error(
+        "The lane {lane} stays: the repository in {} has commits that exist nowhere else, and no snapshot can \
+         keep those. Push them, or move that repository out of the lane.", some_of(.repositories.iter().map(quote::path), 5)
+    )]
+    LaneHoldsCommits { lane: String, repositories: Vec<String> },
+    #[error(
         "Run {0} was given to you, so only the operator may cancel it. Say why with `signalbox send operator \"...\"`."
     )]
     RunAssigned(RunId),

@@ -6,12 +6,14 @@ use super::aftermath;
 use super::project::Project;
 use crate::core::guard::trespass;
 use crate::core::history::aftermath::Aftermath;
-use crate::core::history::{calls, changes};
+use crate::core::history::{background, calls, changes, destruction};
 use crate::core::sessions::actor::Actor;
 use crate::features::continuity::notes;
-use crate::model::change::{Certainty, Place};
+use crate::model::change::{Certainty, Place, digest_of};
 use crate::model::hook::{Action, Call, HookEvent, Outcome};
+use crate::store::Tx;
 use crate::store::calls::OpenCall;
+use crate::syntax::shell;
 
 pub fn after_tool(
     project: &Project,
@@ -32,7 +34,14 @@ pub fn after_tool(
         _ => Vec::new(),
     };
     match calls::ended_by(store, actor.conversation.id, call, &written)? {
-        Some(open) => close(project, actor, &open, Some(outcome)),
+        Some(open) if outlives_its_call(call) => {
+            close(project, actor, &open, Some(outcome), |tx, left| {
+                background::watch(tx, &open, left)
+            })?;
+            // This also forgets the jobs that are over, so that they do not pile up.
+            background::catch_up(store)
+        }
+        Some(open) => close(project, actor, &open, Some(outcome), |_, _| Ok(())),
         None if outcome == Outcome::Done => written.iter().try_for_each(|place| {
             changes::unannounced(store, actor.conversation.id, place, Certainty::Uncertain)
         }),
@@ -43,29 +52,45 @@ pub fn after_tool(
 /// Closes the calls whose end was never reported.
 pub fn close_where(project: &Project, is_over: impl Fn(&OpenCall) -> bool) -> Result<()> {
     for call in project.store.open_calls()?.iter().filter(|call| is_over(call)) {
-        close(project, &Actor::of(&project.store, call.conversation)?, call, None)?;
+        close(project, &Actor::of(&project.store, call.conversation)?, call, None, |_, _| Ok(()))?;
     }
     Ok(())
 }
 
+fn outlives_its_call(call: &Call) -> bool {
+    matches!(&call.action, Action::Shell(command) if call.in_background || shell::leaves_job(command))
+}
+
+/// `also` runs in the transaction that closes it.
 fn close(
     project: &Project,
     actor: &Actor,
     call: &OpenCall,
     outcome: Option<Outcome>,
+    also: impl Fn(&Tx<'_>, &Aftermath) -> Result<()>,
 ) -> Result<()> {
     let Project { store, repo, config, .. } = project;
     let case = repo.case();
-    let found = Aftermath::of(store, call)?;
+    if !call.purpose.watches.is_empty() {
+        // Half of a restore that was killed is nobody's work.
+        destruction::recover(store)?;
+    }
+    let found = Aftermath::of(store, call, outcome)?;
     if !found.writes.is_empty() {
         // Judging them reads their content back.
         store.write(|tx| found.keep(tx))?;
     }
-    let trespasses =
-        found.writes.iter().map(|write| trespass::find(store, repo, config, actor, write));
+    let trespasses = found.writes.iter().map(|write| {
+        // A new mode overwrites nobody's lines.
+        match digest_of(write.change.before) == digest_of(write.change.after) {
+            true => Ok(Vec::new()),
+            false => trespass::find(store, repo, config, actor, write),
+        }
+    });
     let trespasses = trespasses.collect::<Result<Vec<_>>>()?;
-    let closed = calls::close(store, call, outcome, |tx| {
+    let closed = calls::close(store, call, outcome, &found, |tx| {
         found.keep(tx)?;
+        also(tx, &found)?;
         for ((write, rulings), change) in
             found.writes.iter().zip(&trespasses).zip(found.record(tx, call)?)
         {

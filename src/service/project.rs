@@ -6,8 +6,9 @@ use color_eyre::Result;
 use color_eyre::eyre::{bail, eyre};
 
 use crate::config::{self, Config};
+use crate::core::history::destruction;
 use crate::repo::Repo;
-use crate::store::Store;
+use crate::store::{Store, unless_read_only};
 
 pub struct Project {
     pub repo: Repo,
@@ -32,7 +33,9 @@ impl Project {
         if !repo.is_managed() {
             bail!("Signalbox is not set up in {}; run `signalbox init`", repo.main.display());
         }
-        Self::open(repo)
+        let project = Self::open(repo)?;
+        unless_read_only(destruction::recover(&project.store))?;
+        Ok(project)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a command's effects are told by: a checkout before it, and who made each stash entry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rusqlite::params;
@@ -17,11 +17,20 @@ pub struct Baseline {
     pub head: Option<String>,
     /// Each file's stamp and content.
     pub files: BTreeMap<String, (Option<Digest>, Version)>,
+    /// The files and folders that git did not look at: ignored ones, and other repositories.
+    #[serde(default)]
+    pub unlisted: BTreeSet<String>,
 }
 
 impl Baseline {
     /// In place of a call: the checkout as it was last seen, so that unchanged files are not read again.
     pub const LAST: Seq = Seq(0);
+
+    /// Whether a file may have been there, unseen.
+    pub fn overlooked(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        folders.chain([path]).any(|it| self.unlisted.contains(it))
+    }
 }
 
 impl Store {

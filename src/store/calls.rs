@@ -6,6 +6,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::error::Result;
+use super::settings::Setting;
 use super::sql::{Json, Store, Tx, json, record};
 use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
 use crate::model::time::Time;
@@ -54,6 +55,42 @@ pub struct Purpose {
     pub stash: Option<Vec<String>>,
 }
 
+/// A command that may still be running, though its call has ended.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct BackgroundJob {
+    /// Its call, under which the checkouts' baselines stay.
+    seq: Seq,
+    conversation: ConversationId,
+    pub session: SessionId,
+    pub watches: Vec<PathBuf>,
+    /// In Unix milliseconds.
+    until: i64,
+}
+
+impl BackgroundJob {
+    pub fn of(call: &OpenCall, until: Time) -> Self {
+        let &OpenCall { seq, conversation, session, .. } = call;
+        Self { seq, conversation, session, watches: call.purpose.watches.clone(), until: until.0 }
+    }
+
+    pub fn may_run(&self, at: Time) -> bool {
+        at.0 <= self.until
+    }
+
+    pub fn as_call(&self) -> OpenCall {
+        OpenCall {
+            fingerprint: Digest::default(),
+            conversation: self.conversation,
+            session: self.session,
+            at: Time::now(),
+            seq: self.seq,
+            id: None,
+            input: Digest::default(),
+            purpose: Purpose { watches: self.watches.clone(), ..Purpose::default() },
+        }
+    }
+}
+
 record!(Delivery, |row| { at, seq, call, refusal });
 record!(OpenCall, |row| {
     fingerprint, conversation, session, at, seq, id, input; purpose: json(row, "purpose")?
@@ -62,6 +99,10 @@ record!(OpenCall, |row| {
 impl Store {
     pub fn delivery(&self, fingerprint: Digest) -> Result<Option<Delivery>> {
         self.one("SELECT * FROM deliveries WHERE fingerprint = ?", [fingerprint])
+    }
+
+    pub fn background_jobs(&self) -> Result<Vec<BackgroundJob>> {
+        Ok(self.get(Setting::BackgroundJobs)?.unwrap_or_default())
     }
 
     /// Oldest first.
@@ -81,6 +122,17 @@ impl Tx<'_> {
         let sql =
             "REPLACE INTO deliveries VALUES (?, ?, (SELECT ifnull(max(seq), 0) FROM events), ?, ?)";
         self.run(sql, params![fingerprint, Time::now(), call, refusal]).map(drop)
+    }
+
+    pub fn set_background_jobs(&self, jobs: &[BackgroundJob]) -> Result<()> {
+        self.set(Setting::BackgroundJobs, &jobs)
+    }
+
+    pub fn drop_background_job(&self, job: &BackgroundJob) -> Result<()> {
+        let mut jobs = self.background_jobs()?;
+        jobs.retain(|it| it != job);
+        self.run("DELETE FROM baselines WHERE seq = ?", [job.seq])?;
+        self.set_background_jobs(&jobs)
     }
 
     pub fn open_call(&self, c: &OpenCall) -> Result<()> {

@@ -31,7 +31,7 @@ pub mod salvage;
 mod sessions;
 mod settings;
 mod sightings;
-mod snapshots;
+pub mod snapshots;
 mod sql;
 pub mod team;
 mod team_notes;

@@ -13,6 +13,10 @@ use super::sql::{Json, Store, Tx};
 pub enum Setting {
     /// Until when `off` lasts, in Unix milliseconds.
     OffUntil,
+    /// The restore that is under way, or whose process died.
+    Rewriting,
+    /// The commands that may still be running in the background.
+    BackgroundJobs,
     /// The last event at the last pruning, and its time in Unix milliseconds.
     PrunedAt,
     /// The only copies that the store has no room for, and when each was announced.

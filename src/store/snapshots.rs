@@ -1,19 +1,37 @@
 //! Snapshots: files as they were at one moment.
 
+use std::fs::File;
+
 use rusqlite::params;
+use serde::{Deserialize, Serialize};
 
 use super::changes::UNDER;
 use super::error::Result;
 use super::sql::{Store, Tx, bytes, record};
 use crate::model::change::{Place, Snapshot, Version};
 use crate::model::event::EventKind;
-use crate::model::ids::{ConversationId, Seq};
+use crate::model::ids::{ConversationId, Digest, Seq};
 use crate::model::text::count;
 use crate::model::time::Time;
+use crate::os::files;
+
+/// Files that are being replaced, all or none.
+#[derive(Serialize, Deserialize)]
+pub struct Rewriting {
+    /// The snapshot of what they held.
+    pub safety: Seq,
+    /// Each one's path, and what it is to hold.
+    pub results: Vec<(String, Option<Digest>)>,
+}
 
 record!(Snapshot, |row| { seq, at, session, reason; files: vec![(Place::read(row)?, row.get("version")?)] });
 
 impl Store {
+    /// Whoever locks it may rewrite files. It comes free when a process dies.
+    pub fn rewriting_lock(&self) -> Result<File> {
+        Ok(files::lock_file(&self.dir.join("rewriting.lock"))?)
+    }
+
     pub fn snapshot(&self, seq: Seq) -> Result<Option<Snapshot>> {
         Ok(self.snapshots_where("seq = ?", [seq])?.pop())
     }

@@ -106,6 +106,7 @@ impl<'a> Gatherer<'a> {
                 let exposure = self.expose(taken, None, start)?;
                 self.gathered.facts.discards.push(exposure);
             }
+            Effect::Keep(places) => self.gathered.at_stake.add_files(self.store, places)?,
             Effect::Sweep(sweep, taken) => {
                 let exposure = self.expose(taken, Some(sweep), start)?;
                 self.gathered.facts.sweeps.push((sweep.clone(), exposure));

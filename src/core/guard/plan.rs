@@ -44,6 +44,8 @@ pub enum Effect {
     /// Takes, lands or removes the lane with this root.
     TakeLane(PathBuf),
     Discard(Taken),
+    /// Removes ignored files, which are kept and meet no claim.
+    Keep(Vec<Place>),
     Sweep(Sweep, Taken),
     DropStash(DroppedStash),
     /// Could discard any of these, for all that we can tell.

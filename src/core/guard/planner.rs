@@ -8,6 +8,7 @@ use color_eyre::Result;
 
 use super::disarm;
 use super::plan::{Effect, Plan, Taken, Writing};
+use crate::core::history::inventory::{self, IgnoredFiles};
 use crate::core::history::recovery::Restoration;
 use crate::core::history::survey::Survey;
 use crate::model::change::Place;
@@ -83,7 +84,7 @@ impl<'a> Planner<'a> {
     pub fn put_back(&mut self, restorations: &[Restoration]) -> Result<()> {
         self.plan.may_write = true;
         for (place, content) in restorations {
-            let present = files::read(&place.on_disk())?;
+            let present = files::read_at(place)?;
             if present != *content {
                 self.protect(disarm::by_change(self.repo, place, &present, content));
                 self.add(Effect::Write(place.clone(), Writing::Content(content.clone())));
@@ -118,10 +119,14 @@ impl<'a> Planner<'a> {
 
     /// A checkout's uncommitted files. Asking has it compared after the call too.
     pub(super) fn dirty(&mut self, checkout: &Path) -> Result<&[DirtyFile]> {
+        Ok(&self.survey(checkout)?.dirty)
+    }
+
+    pub(super) fn survey(&mut self, checkout: &Path) -> Result<&Survey> {
         if !self.plan.surveys.contains_key(checkout) {
             self.plan.surveys.insert(checkout.to_owned(), Survey::take(self.store, checkout)?);
         }
-        Ok(&self.plan.surveys[checkout].dirty)
+        Ok(&self.plan.surveys[checkout])
     }
 
     /// Takes in some of a checkout's uncommitted files: in a sweep, or else to discard them.
@@ -133,6 +138,9 @@ impl<'a> Planner<'a> {
     ) -> Result<()> {
         let mut files: Vec<_> =
             self.dirty(checkout)?.iter().filter(|file| is_taken(file)).cloned().collect();
+        if sweep.is_none() {
+            files.extend(inventory::hidden_edits(checkout)?.into_iter().filter(&is_taken));
+        }
         if sweep == Some(Sweep::Switch) {
             // Untracked files stay put, so they matter only to a session that means to commit them.
             let held: HashSet<_> =
@@ -151,6 +159,18 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
+    /// Has the small ignored files that go kept. They are nobody's for certain, so they refuse no one.
+    pub(super) fn keep_ignored(
+        &mut self,
+        checkout: &Path,
+        goes: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let going = self.survey(checkout)?.ignored.iter().filter(|path| goes(path));
+        let kept = IgnoredFiles::among(going.map(|path| Place::new(checkout, path))).kept;
+        self.add(Effect::Keep(kept));
+        Ok(())
+    }
+
     /// A folder that goes takes the work in it along, and so does each lane inside it.
     pub(super) fn take_folder(&mut self, folder: &Path, sweep: Option<Sweep>) -> Result<()> {
         self.protect(disarm::by_removal(self.repo, folder)?);
@@ -166,6 +186,11 @@ impl<'a> Planner<'a> {
             self.take(&place.checkout, sweep.clone(), |file| {
                 Path::new(&file.path).starts_with(&place.path)
             })?;
+            if sweep.is_none() {
+                self.keep_ignored(&place.checkout, |path| {
+                    Path::new(path).starts_with(&place.path)
+                })?;
+            }
             self.add(Effect::RemoveFolder(place));
         }
         Ok(())

@@ -30,6 +30,14 @@ pub struct AtStake {
 }
 
 impl AtStake {
+    pub fn add_files(&mut self, store: &Store, places: &[Place]) -> Result<()> {
+        for place in places {
+            let version = self.bundle.add(store, files::read_at(place)?.as_ref())?;
+            self.versions.insert(place.clone(), version);
+        }
+        Ok(())
+    }
+
     /// Adds the files. Returns the others' work in them, and those that the actor has changed.
     pub fn in_files(
         &mut self,

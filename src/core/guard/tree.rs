@@ -12,6 +12,7 @@ use crate::model::change::Place;
 use crate::model::lane::Checkout;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 use crate::os::paths;
+use crate::repo::status::DirtyFile;
 use crate::repo::{Repo, git};
 use crate::sentinel::facts::{Sweep, Unknown};
 
@@ -38,6 +39,18 @@ pub fn plan(
         TreeOp::Discard(pathspec) => {
             rewrite_named(planner, base, pathspec);
             planner.take(&checkout, None, within(pathspec))?;
+        }
+        TreeOp::Clean { scope, ignored, checkouts } => {
+            let named = within(scope);
+            let is_named = |path: &str| {
+                named(&DirtyFile { path: path.to_owned(), untracked: true, staged: false })
+            };
+            if *ignored {
+                planner.keep_ignored(&checkout, is_named)?;
+            }
+            if *checkouts {
+                clean_lanes(planner, &checkout, *ignored, is_named)?;
+            }
         }
         TreeOp::Stage(pathspec) => planner.take(&checkout, Some(Sweep::Stage), within(pathspec))?,
         TreeOp::Commit { .. } => commit::plan(planner, base, &checkout, op, earlier)?,
@@ -80,6 +93,23 @@ pub fn plan(
         TreeOp::Unstage(_) | TreeOp::NewCheckout => return Ok(()),
     }
     planner.add(Effect::Enter(checkout));
+    Ok(())
+}
+
+/// The lanes inside `checkout` that `git clean -ff` takes: the ignored ones only if it takes `ignored`.
+fn clean_lanes(
+    planner: &mut Planner<'_>,
+    checkout: &Path,
+    ignored: bool,
+    is_named: impl Fn(&str) -> bool,
+) -> Result<()> {
+    for lane in planner.repo.checkouts().iter().filter(|it| !it.gone && it.root != checkout) {
+        let Ok(inside) = lane.root.strip_prefix(checkout) else { continue };
+        let is_ignored = planner.survey(checkout)?.ignored.iter().any(|it| inside.starts_with(it));
+        if (ignored || !is_ignored) && is_named(&inside.to_string_lossy()) {
+            planner.take_folder(&lane.root, None)?;
+        }
+    }
     Ok(())
 }
 

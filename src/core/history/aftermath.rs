@@ -7,14 +7,15 @@ use color_eyre::Result;
 
 use super::changes::{self, NewChange};
 use super::survey::Survey;
-use crate::model::change::{Certainty, Place, digest_of};
+use crate::model::change::{BlobId, Certainty, Place, Version};
 use crate::model::event::EventKind;
 use crate::model::gate::ChangedFile;
+use crate::model::hook::Outcome;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::text::headline;
 use crate::model::time::Time;
 use crate::os::files;
-use crate::repo::changeset::Comparison;
+use crate::repo::changeset::{self, Comparison};
 use crate::repo::{committed, git};
 use crate::store::calls::OpenCall;
 use crate::store::{Baseline, Bundle, Store, Tx};
@@ -23,6 +24,9 @@ use crate::store::{Baseline, Bundle, Store, Tx};
 #[derive(Default)]
 pub struct Aftermath {
     surveys: Vec<(PathBuf, Survey)>,
+    /// The files that HEAD has differently from before.
+    recommitted: HashSet<Place>,
+    is_open_ended: bool,
     bundle: Bundle,
     pub writes: Vec<FoundWrite>,
     commits: Vec<String>,
@@ -41,8 +45,9 @@ pub struct FoundWrite {
 }
 
 impl Aftermath {
-    pub fn of(store: &Store, call: &OpenCall) -> Result<Self> {
-        let mut aftermath = Self::default();
+    /// `outcome` is `None` if nobody saw the call end, so that anybody may have written since.
+    pub fn of(store: &Store, call: &OpenCall, outcome: Option<Outcome>) -> Result<Self> {
+        let mut aftermath = Self { is_open_ended: outcome.is_none(), ..Self::default() };
         for checkout in
             call.purpose.watches.iter().filter(|checkout| checkout.join(".git").exists())
         {
@@ -70,6 +75,10 @@ impl Aftermath {
                 self.committed.push((checkout.to_owned(), files));
             }
         }
+        if let Some(now) = survey.baseline.head.as_ref().filter(|_| has_moved) {
+            let paths = changeset::paths_between(checkout, before.head.as_deref(), now)?;
+            self.recommitted.extend(paths.into_iter().map(|path| Place::new(checkout, path)));
+        }
         let paths = suspects(store, checkout, [before, &survey.baseline], &committed)?;
         if !paths.is_empty() {
             self.find_writes(store, call, checkout, [before, &survey.baseline], &paths)?;
@@ -95,33 +104,42 @@ impl Aftermath {
         paths: &[&str],
     ) -> Result<()> {
         let running = others_running(store, call, checkout)?;
-        let certainty = match running.is_empty() {
+        let certainty = match running.is_empty() && !self.is_open_ended {
             _ if call.purpose.restores => Certainty::Restored,
             true => Certainty::Certain,
             false => Certainty::Uncertain,
         };
-        let committed = match &before.head {
-            Some(head) => committed::files(checkout, head, paths)?.collect::<git::Result<_>>()?,
-            None => vec![None; paths.len()],
-        };
-        for (&path, committed) in paths.iter().zip(committed) {
+        // What was uncommitted before the call is known without git, and HEAD may not have been born.
+        let was_clean = |path: &&str| before.head.is_some() && !before.files.contains_key(*path);
+        let clean: Vec<_> = paths.iter().copied().filter(was_clean).collect();
+        let head = before.head.as_deref().unwrap_or_default();
+        let mut in_head = committed::files(checkout, head, &clean)?;
+        for &path in paths {
+            let committed =
+                was_clean(&path).then(|| in_head.next()).flatten().transpose()?.flatten();
             let place = Place::new(checkout, path);
             let surveyed = before.files.get(path);
             if surveyed.is_some_and(|file| file.0 == files::stamp(&place.on_disk())) {
                 continue;
             }
             let meanwhile = store.last_change(&place)?.filter(|change| change.seq > call.seq);
-            let old = match meanwhile.map(|change| change.after).or(surveyed.map(|file| file.1)) {
-                Some(known) => known,
-                None => self.bundle.add(store, committed.as_ref())?,
-            };
+            let known = meanwhile.map(|change| change.after).or(surveyed.map(|file| file.1));
+            // A file that has only come into view, as when it is no longer ignored, was not created.
+            if known.is_none() && committed.is_none() && before.overlooked(path) {
+                continue;
+            }
             let new = match now.files.get(path) {
                 Some((_, surveyed)) => *surveyed,
-                None => self.bundle.add(store, files::read(&place.on_disk())?.as_ref())?,
+                None => self.bundle.add(store, files::read_at(&place)?.as_ref())?,
             };
-            if digest_of(old) != digest_of(new) {
+            let old = match known {
+                Some(known) => known,
+                None => with_permissions_of(self.bundle.add(store, committed.as_ref())?, new),
+            };
+            if old != new {
                 let change = NewChange {
                     author: call.conversation,
+                    discards: self.is_as_committed(now, &place),
                     place,
                     before: old,
                     after: new,
@@ -135,6 +153,32 @@ impl Aftermath {
             }
         }
         Ok(())
+    }
+
+    /// Each watched checkout as the call left it.
+    pub fn baselines(&self) -> impl Iterator<Item = (&Path, &Baseline)> {
+        self.surveys.iter().map(|(checkout, survey)| (checkout.as_path(), &survey.baseline))
+    }
+
+    /// Marks those of the call's spelled-out writes that went back to what was committed.
+    pub(super) fn mark_discards(&self, changes: &mut [NewChange]) -> Result<()> {
+        for NewChange { place, after, discards, .. } in changes {
+            *discards = match self.baselines().find(|(checkout, _)| *checkout == place.checkout) {
+                Some((_, now)) => self.is_as_committed(now, place),
+                // An edit tool's call is not worth a run of git, unless it deletes.
+                None => {
+                    after.is_none()
+                        && place.checkout.exists()
+                        && !committed::has(&place.checkout, &place.path)?
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// Whether a file is as it was committed before the call, rather than by the call.
+    fn is_as_committed(&self, now: &Baseline, place: &Place) -> bool {
+        !now.files.contains_key(&place.path) && !self.recommitted.contains(place)
     }
 
     /// Stores the content of what it found, which can then be read back by its versions.
@@ -160,13 +204,10 @@ impl FoundWrite {
     fn record(&self, tx: &Tx<'_>, call: &OpenCall) -> Result<Option<Seq>> {
         let NewChange { place, after, certainty, .. } = &self.change;
         // Two commands that end together both find the same write.
-        if tx
-            .last_change(place)?
-            .is_some_and(|last| last.seq > call.seq && digest_of(last.after) == digest_of(*after))
-        {
+        if tx.last_change(place)?.is_some_and(|last| last.seq > call.seq && last.after == *after) {
             return Ok(None);
         }
-        let unsure = if *certainty == Certainty::Uncertain {
+        let unsure = if *certainty == Certainty::Uncertain && !self.running.is_empty() {
             self.unsure_holders(tx, call)?
         } else {
             Vec::new()
@@ -226,5 +267,17 @@ fn others_running(store: &Store, call: &OpenCall, checkout: &Path) -> Result<Vec
             running.push(other.session);
         }
     }
+    for job in store.background_jobs()? {
+        let is_here = job.watches.iter().any(|watched| watched == checkout);
+        if job.session != call.session && is_here && job.may_run(Time::now()) {
+            running.push(job.session);
+        }
+    }
     Ok(running)
+}
+
+/// Git does not know a file's permissions, so they are taken to be what they still are.
+fn with_permissions_of(committed: Version, present: Version) -> Version {
+    let permissions = |id: BlobId| present.filter(|it| it.kind == id.kind)?.permissions;
+    committed.map(|id| BlobId { permissions: permissions(id), ..id })
 }

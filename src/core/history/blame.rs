@@ -3,6 +3,7 @@
 use color_eyre::Result;
 use serde::Serialize;
 
+use super::background;
 use super::work::Work;
 use crate::model::change::Place;
 use crate::model::diff;
@@ -22,12 +23,16 @@ pub struct BlamedHunk {
     pub lines: String,
     /// It only took lines away.
     pub removal: bool,
+    /// Who answers for it.
     pub author: String,
+    /// Who wrote it, if that session has handed it over.
+    pub written_by: Option<String>,
     pub certain: bool,
 }
 
 /// Who made each uncommitted hunk at or under `folder`.
 pub fn blame(store: &Store, folder: &Place) -> Result<Vec<Blame>> {
+    background::catch_up(store)?;
     Work::under(store, folder)?
         .iter()
         .filter(|work| !work.parts.is_empty())
@@ -44,10 +49,12 @@ pub fn blame_of(store: &Store, work: &Work) -> Result<Blame> {
             authors.push(author.clone());
         }
         let removal = part.lines.is_empty() && !part.replaced.is_empty();
+        let writer = Some(revision.writer()).filter(|writer| *writer != revision.author());
         hunks.push(BlamedHunk {
             lines: diff::label(&part.lines),
             removal,
             author,
+            written_by: writer.map(|writer| store.name_of(writer)).transpose()?,
             certain: revision.is_certain(),
         });
     }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use color_eyre::{Report, Result};
 
+use super::aftermath::Aftermath;
 use super::changes::{self, NewChange};
 use crate::model::change::{
     Certainty, Content, Place, Reservation, Version, bytes_of, digest, digest_of, version_of,
@@ -50,11 +51,12 @@ pub fn ended_by(
 
 /// Closes a call and runs `also` in the same transaction, unless another process has closed it.
 /// Returns the reservations that it had, and what `also` did.
-/// `outcome` is `None` if its end was never reported.
+/// `outcome` is `None` if its end was never reported, and `found` is what it left in its checkouts.
 pub fn close<T>(
     store: &Store,
     call: &OpenCall,
     outcome: Option<Outcome>,
+    found: &Aftermath,
     also: impl Fn(&Tx<'_>) -> Result<T>,
 ) -> Result<Option<(Vec<Reservation>, T)>> {
     let mut tries_left = TRIES;
@@ -70,6 +72,7 @@ pub fn close<T>(
         for reserved in &own {
             reading.after_call(store, reserved, outcome, shared.contains(reserved))?;
         }
+        found.mark_discards(&mut reading.changes)?;
         tries_left -= 1;
         let closed = store.write(|tx| {
             if tries_left > 0 && !own.is_empty() && !reading.is_current(tx, &all)? {
@@ -136,15 +139,17 @@ impl DiskReading {
         is_shared: bool,
     ) -> Result<()> {
         let replaced = self.replaced_by(store, reserved)?;
-        let present = files::read(&reserved.place.on_disk())?;
-        let as_foreseen = reserved.after.is_none() || digest_of(reserved.after) == digest(&present);
+        let present = files::read_at(&reserved.place)?;
+        // Of a call that was never seen to end, only a result that was foreseen is surely its own.
+        let as_foreseen = digest_of(reserved.after) == digest(&present)
+            || reserved.after.is_none() && outcome.is_some();
         let is_done = outcome == Some(Outcome::Done);
         let after = match reserved.after {
             // The disk may have another call's write in it as well.
             Some(_) if is_shared && is_done && version_of(&present) != reserved.before => {
                 self.rebased(store, reserved, replaced)?
             }
-            _ if is_shared && !is_done && !as_foreseen => return Ok(()),
+            Some(_) if is_shared && !is_done && !as_foreseen => return Ok(()),
             _ => self.bundle.add(store, present.as_ref())?,
         };
         let certainty =
@@ -207,6 +212,7 @@ impl DiskReading {
                 before,
                 after,
                 certainty,
+                discards: false,
             });
         }
     }

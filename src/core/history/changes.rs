@@ -17,11 +17,13 @@ pub struct NewChange {
     pub before: Version,
     pub after: Version,
     pub certainty: Certainty,
+    /// See [`Change::discards`].
+    pub discards: bool,
 }
 
 /// Appends a change, which makes its author a candidate for holding the file.
 pub fn record(tx: &Tx<'_>, change: &NewChange) -> Result<Seq> {
-    let &NewChange { author, ref place, before, after, certainty } = change;
+    let &NewChange { author, ref place, before, after, certainty, discards } = change;
     let doubt =
         if certainty == Certainty::Certain { String::new() } else { format!(" ({certainty})") };
     let summary = format!("{} {}{doubt}", verb(before, after), place.path);
@@ -36,7 +38,7 @@ pub fn record(tx: &Tx<'_>, change: &NewChange) -> Result<Seq> {
         before,
         after,
         certainty,
-        discards: false,
+        discards,
     })?;
     if !session.is_operator() {
         tx.add_hold_candidate(place, author, seq)?;
@@ -58,6 +60,7 @@ pub fn unannounced(
     }
     let mut bundle = Bundle::default();
     let head = committed::file(&place.checkout, &place.path)?;
+    let discards = head.is_none() && present.is_none();
     let head = bundle.add(store, head.as_ref())?;
     let after = bundle.add(store, present.as_ref())?;
     store.write(|tx| {
@@ -66,7 +69,10 @@ pub fn unannounced(
         let before = last.map_or(head, |change| change.after);
         if digest_of(before) != digest_of(after) {
             tx.keep(&bundle)?;
-            record(tx, &NewChange { author, place: place.clone(), before, after, certainty })?;
+            record(
+                tx,
+                &NewChange { author, place: place.clone(), before, after, certainty, discards },
+            )?;
         }
         Ok(())
     })

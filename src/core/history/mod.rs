@@ -1,10 +1,15 @@
 //! What was written, by whom, and how to have it back.
 
 pub mod aftermath;
+pub mod background;
 pub mod blame;
 pub mod calls;
 pub mod changes;
+pub mod destruction;
+pub mod inventory;
+pub mod preview;
 pub mod recovery;
 pub mod survey;
+mod timeline;
 pub mod undo;
 pub mod work;

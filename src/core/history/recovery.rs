@@ -1,20 +1,23 @@
 //! Which versions are kept, and putting one back.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use color_eyre::Result;
-use color_eyre::eyre::{WrapErr, bail, ensure};
+use color_eyre::eyre::{bail, ensure};
 use serde::Serialize;
 
-use super::changes::{self, NewChange};
+use super::destruction;
+pub use super::destruction::Restoration;
 use super::work::Work;
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Certainty, Content, FileKind, Place, digest, digest_of};
 use crate::model::event::EventKind;
-use crate::model::ids::Seq;
+use crate::model::ids::{Seq, SessionId};
 use crate::model::request::Collision;
 use crate::model::time::Time;
 use crate::os::files;
 use crate::repo::Repo;
-use crate::store::{Bundle, Store};
+use crate::store::Store;
 
 /// Something that `restore` can go back to: a snapshot, or the moment before or after a change.
 #[derive(Clone, Serialize)]
@@ -65,19 +68,7 @@ pub fn saved(store: &Store, repo: &Repo, path: &str, most: u32) -> Result<Vec<Sa
     Ok(all)
 }
 
-/// Keeps the files as they are now, and returns the id to restore them by.
-pub fn snapshot(store: &Store, actor: &Actor, places: &[Place], reason: &str) -> Result<Seq> {
-    let mut bundle = Bundle::default();
-    let mut kept = Vec::new();
-    for place in places {
-        kept.push((place.clone(), bundle.add(store, files::read(&place.on_disk())?.as_ref())?));
-    }
-    store.write(|tx| {
-        tx.keep(&bundle)?;
-        Ok(tx.add_snapshot(actor.conversation.id, reason, &kept)?)
-    })
-}
-
+/// Keeps a file as it is now, and returns the id to restore it by.
 pub fn snapshot_file(store: &Store, actor: &Actor, place: Place) -> Result<Seq> {
     let content = files::read(&place.on_disk())?;
     ensure!(content.is_some(), "there is no file at {}", place.path);
@@ -86,7 +77,7 @@ pub fn snapshot_file(store: &Store, actor: &Actor, place: Place) -> Result<Seq> 
         "{} is unreadable, or over the limit of 64 MiB",
         place.path
     );
-    snapshot(store, actor, &[place], "on request")
+    Ok(destruction::keep(store, actor, &[place], "on request", |_, _| true)?.0)
 }
 
 /// Which side of a change to go back to. A snapshot has only one.
@@ -95,9 +86,6 @@ pub enum Side {
     Before,
     After,
 }
-
-/// A file, and the content that it is to have.
-pub type Restoration = (Place, Option<Content>);
 
 /// What restoring `id` would write, at or under `only` if that names anything.
 pub fn contents(store: &Store, id: Seq, side: Side, only: &[Place]) -> Result<Vec<Restoration>> {
@@ -125,37 +113,53 @@ pub fn may_take_back(store: &Store, actor: &Actor, id: Seq) -> Result<bool> {
     Ok(is_latest && store.collisions_at(&change.place)?.iter().any(is_party))
 }
 
-/// Writes the files after a snapshot of what they replace, whose id it returns.
+/// The files in which restoring `id` would take an agent's later work with it, for each such agent.
+/// The work of whoever made `id` is what a restore is for, and does not count.
+pub fn later_work(
+    store: &Store,
+    actor: &Actor,
+    id: Seq,
+    restorations: &[Restoration],
+) -> Result<BTreeMap<SessionId, BTreeSet<String>>> {
+    let maker = store.change(id)?.map(|it| it.session).or(store.snapshot(id)?.map(|it| it.session));
+    let mut lost: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for (place, content) in restorations.iter().filter(|(place, _)| place.checkout.exists()) {
+        let present = files::read_at(place)?;
+        if present == *content || store.last_change(place)?.is_none_or(|last| last.seq <= id) {
+            continue;
+        }
+        let work = Work::of(store, place, present)?;
+        for revision in work.parts.iter().map(|part| work.revision_of(part)) {
+            let author = revision.author();
+            let is_later = revision.change.as_ref().is_some_and(|change| change.seq > id);
+            if is_later
+                && !author.is_operator()
+                && ![maker, Some(actor.id())].contains(&Some(author))
+            {
+                lost.entry(author).or_default().insert(place.path.clone());
+            }
+        }
+    }
+    Ok(lost)
+}
+
+/// Writes all of the files or none, after a snapshot of what they replace, whose id it returns.
 pub fn put_back(
     store: &Store,
     actor: &Actor,
     restorations: &[Restoration],
     occasion: &str,
 ) -> Result<Seq> {
-    for (place, content) in restorations {
-        let is_kept = content.as_ref().is_none_or(|content| content.kind != FileKind::Oversize);
-        ensure!(is_kept, "{} was too large to keep, so nothing was restored", place.path);
-        let is_replaceable =
-            files::read(&place.on_disk())?.is_none_or(|present| present.kind != FileKind::Oversize);
-        ensure!(
-            is_replaceable,
-            "{} is too large to snapshot first, so nothing was restored",
-            place.path
-        );
-        ensure!(
-            place.checkout.exists(),
-            "the checkout {} is gone; make that lane again first",
-            place.checkout.display()
-        );
-    }
-    let places: Vec<_> = restorations.iter().map(|(place, _)| place.clone()).collect();
-    let safety = snapshot(store, actor, &places, &format!("before {occasion}"))?;
-    for (place, content) in restorations {
-        write(store, actor, place, content, Certainty::Restored)?;
-        reinstate(store, &Work::of(store, place, content.clone())?)?;
-    }
+    let reason = format!("before {occasion}");
+    let safety = destruction::replace(store, actor, restorations, Certainty::Restored, &reason)?;
     let summary = format!("{occasion}; `restore {safety}` takes it back");
     store.write(|tx| tx.record(actor, EventKind::Restore, &summary))?;
+    for together in restorations.chunk_by(|a, b| a.0.checkout == b.0.checkout) {
+        let paths: Vec<_> = together.iter().map(|(place, _)| place.path.as_str()).collect();
+        for work in Work::of_files(store, &together[0].0.checkout, &paths)? {
+            reinstate(store, &work?)?;
+        }
+    }
     Ok(safety)
 }
 
@@ -167,27 +171,8 @@ pub fn write(
     content: &Option<Content>,
     certainty: Certainty,
 ) -> Result<()> {
-    let mut bundle = Bundle::default();
-    let before = bundle.add(store, files::read(&place.on_disk())?.as_ref())?;
-    let after = bundle.add(store, content.as_ref())?;
-    if before == after {
-        return Ok(());
-    }
-    content
-        .as_ref()
-        .map_or_else(|| files::remove(&place.on_disk()), |it| files::put(&place.on_disk(), it))
-        .wrap_err_with(|| format!("cannot write {}", place.path))?;
-    store.write(|tx| {
-        tx.keep(&bundle)?;
-        let change = NewChange {
-            author: actor.conversation.id,
-            place: place.clone(),
-            before,
-            after,
-            certainty,
-        };
-        changes::record(tx, &change).map(drop)
-    })
+    let restoration = (place.clone(), content.clone());
+    destruction::replace(store, actor, &[restoration], certainty, "before writing to it").map(drop)
 }
 
 /// Gives work that has come back its holds again, and settles the losses that it makes good.

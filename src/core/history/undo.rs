@@ -1,19 +1,32 @@
 //! Takes back one session's uncommitted changes, and leaves everybody else's.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use super::calls;
-use super::recovery::Restoration;
-use super::work::{Revision, Work};
-use crate::model::change::{Certainty, Content, Place, bytes_of, describe_diff};
-use crate::model::ids::SessionId;
+use super::destruction::Restoration;
+use super::timeline::{self, FileTimeline, FileVersion};
+use super::work::{self, Work};
+use super::{background, calls, inventory, preview};
+use crate::model::change::{Certainty, Content, Place, bytes_of, describe_diff, version_of};
+use crate::model::ids::{Seq, SessionId};
 use crate::model::{diff, quote};
 use crate::os::files;
-use crate::repo::{Repo, status};
+use crate::repo::{Repo, committed, status};
 use crate::sentinel::refusal::Refusal;
 use crate::sentinel::undo::{Entangled, revert};
 use crate::store::Store;
+
+/// Which of a session's changes to take back. The default is all of them.
+#[derive(Default)]
+pub struct UndoScope {
+    /// Only those from this event on.
+    pub since: Seq,
+    /// Only those at or under one of these, if there are any.
+    pub paths: Vec<Place>,
+}
 
 /// What undoing a session would do.
 #[derive(Clone, Default)]
@@ -32,44 +45,44 @@ pub struct Reversal {
     pub present: Option<Content>,
     /// The file without the session's changes.
     pub without: Option<Content>,
+    is_ignored: bool,
 }
 
 impl Reversal {
     /// The session's own diff of the file.
     pub fn own_diff(&self) -> String {
-        describe_diff(&self.without, &self.present)
+        self.diff(&self.without, &self.present)
     }
 
     pub fn undoing_diff(&self) -> String {
-        describe_diff(&self.present, &self.without)
+        self.diff(&self.present, &self.without)
+    }
+
+    fn diff(&self, old: &Option<Content>, new: &Option<Content>) -> String {
+        if self.is_ignored { preview::WITHHELD.to_owned() } else { describe_diff(old, new) }
     }
 }
 
 pub fn plan(store: &Store, repo: &Repo, session: SessionId) -> Result<Undo> {
+    plan_within(store, repo, session, &UndoScope::default())
+}
+
+pub fn plan_within(
+    store: &Store,
+    repo: &Repo,
+    session: SessionId,
+    scope: &UndoScope,
+) -> Result<Undo> {
     ensure!(!session.is_operator(), "only an agent's session can be undone");
     calls::landed(store, &store.reservations()?)?;
-    let mut plan = Undo { session, ..Undo::default() };
-    for work in work_by(store, repo, session)? {
-        let shown = repo.show(&work.place);
-        if work
-            .parts
-            .iter()
-            .map(|part| work.revision_of(part))
-            .any(|it| it.author() == session && (!it.is_certain() || is_put_back(it)))
-        {
-            plan.uncertain.push(shown.clone());
-        }
-        match without(&work, session) {
-            Ok(without) if without == work.present => {}
-            Ok(without) => {
-                plan.reversals.push(Reversal { place: work.place, present: work.present, without })
-            }
-            Err(Entangled(lines)) => {
-                plan.entangled.push(format!("{shown}:{}", diff::label(&lines)))
-            }
-        }
+    background::catch_up(store)?;
+    let mut undo = Undo { session, ..Undo::default() };
+    let own = repo.checkouts().into_iter().filter(|it| !it.gone).map(|it| it.root);
+    let nested = store.changed_checkouts()?.into_iter().filter(|root| repo.is_nested(root));
+    for checkout in own.chain(nested) {
+        undo.add_checkout(store, repo, &checkout, scope)?;
     }
-    Ok(plan)
+    Ok(undo)
 }
 
 impl Undo {
@@ -83,8 +96,8 @@ impl Undo {
     /// What it would write, provided that the files are still as they were shown.
     pub fn restorations(&self) -> Result<Vec<Restoration>> {
         self.check()?;
-        let restoration = |Reversal { place, present, without }: &Reversal| {
-            let is_as_shown = files::read(&place.on_disk())? == *present;
+        let restoration = |Reversal { place, present, without, .. }: &Reversal| {
+            let is_as_shown = files::read_at(place)? == *present;
             ensure!(
                 is_as_shown,
                 "{} has changed since the preview, so nothing was undone",
@@ -94,84 +107,156 @@ impl Undo {
         };
         self.reversals.iter().map(restoration).collect()
     }
-}
 
-fn work_by(store: &Store, repo: &Repo, session: SessionId) -> Result<Vec<Work>> {
-    let mut all = Vec::new();
-    let own = repo.checkouts().into_iter().filter(|it| !it.gone).map(|it| it.root);
-    let nested = store.changed_checkouts()?.into_iter().filter(|root| repo.is_nested(root));
-    for checkout in own.chain(nested) {
-        let written = store.paths_changed_by(session, &checkout)?;
-        if written.is_empty() {
-            continue;
-        }
-        let dirty = status::status(&checkout)?.files;
-        let paths: Vec<_> = written
-            .iter()
-            .map(String::as_str)
-            .filter(|path| dirty.iter().any(|it| it.path == *path))
-            .collect();
-        for work in Work::of_files(store, &checkout, &paths)? {
-            all.extend(Some(work?).filter(|work| work.has_part_by(session)));
-        }
-    }
-    Ok(all)
-}
-
-/// The file with each run of the session's revisions taken back out, the latest first.
-fn without(work: &Work, session: SessionId) -> Result<Option<Content>, Entangled> {
-    let is_own = |it: &Revision| {
-        it.change
-            .as_ref()
-            .is_some_and(|it| it.session == session && it.certainty == Certainty::Certain)
-    };
-    let (mut result, revisions) = (work.present.clone(), without_detours(work));
-    let mut end = revisions.len();
-    // Changes that follow on from HEAD itself cannot have been committed in part.
-    let follows_head = work.revisions.first().is_some_and(|it| it.change.is_some());
-    for run in revisions.chunk_by(|a, b| is_own(a) == is_own(b)).rev() {
-        let after = &revisions[end - 1].content;
-        end -= run.len();
-        let before = revisions[..end].last().map_or(&work.head, |it| &it.content);
-        if !is_own(run[0]) {
-            continue;
-        }
-        let is_text = [before, after, &result].into_iter().flatten().all(Content::is_text);
-        result = match result {
-            _ if result == *after
-                && (!is_text || after.is_none() || work.head.is_none() || *before == work.head) =>
-            {
-                before.clone()
-            }
-            Some(present) if is_text => {
-                let bytes = revert(
-                    bytes_of(before),
-                    bytes_of(after),
-                    &present.bytes,
-                    bytes_of(if follows_head { before } else { &work.head }),
-                )?;
-                (before.is_some() || !bytes.is_empty()).then_some(Content { bytes, ..present })
-            }
-            _ => return Err(Entangled(0..0)),
+    fn add_checkout(
+        &mut self,
+        store: &Store,
+        repo: &Repo,
+        checkout: &Path,
+        scope: &UndoScope,
+    ) -> Result<()> {
+        let written = store.paths_changed_by(self.session, checkout)?;
+        let is_named = |path: &&str| {
+            scope.paths.is_empty()
+                || scope.paths.iter().any(|it| Place::new(checkout, *path).is_under(it))
         };
-    }
-    Ok(result)
-}
-
-/// A stash that is popped onto other content brings lines that could be anybody's.
-fn is_put_back(revision: &Revision) -> bool {
-    revision.change.as_ref().is_some_and(|it| it.certainty == Certainty::Restored)
-}
-
-/// The revisions, less each stretch that ended where it began, as a stash and its pop do.
-fn without_detours(work: &Work) -> Vec<&Revision> {
-    let mut kept: Vec<&Revision> = Vec::new();
-    for revision in &work.revisions {
-        let is_return = revision.change.is_none() || is_put_back(revision);
-        match kept.iter().rposition(|it| is_return && it.content == revision.content) {
-            Some(at) => kept.truncate(at + 1),
-            None => kept.push(revision),
+        let paths: Vec<_> = written.iter().map(String::as_str).filter(is_named).collect();
+        if paths.is_empty() {
+            return Ok(());
         }
+        let dirty = [status::status(checkout)?.files, inventory::hidden_edits(checkout)?].concat();
+        let dirty: HashSet<_> = dirty.iter().map(|file| file.path.as_str()).collect();
+        let ignored = preview::ignored(checkout, &paths)?;
+        for (&path, head) in paths.iter().zip(committed::files(checkout, "HEAD", &paths)?) {
+            let place = Place::new(checkout, path);
+            let present = files::read_at(&place)?;
+            // Git knows best whether a file is as committed, whatever its filters would make of it.
+            let head =
+                head?.and_then(|it| if dirty.contains(path) { Some(it) } else { present.clone() });
+            let history = timeline::history(store, &place, version_of(&present))?;
+            let timeline = FileTimeline::new(history, version_of(&head), version_of(&present));
+            let doers = doers_in(store, &place, &timeline, self.session, scope.since)?;
+            let outcome = without(store, &timeline, &doers, &head, &present)?;
+
+            // Lines of its own that others have wholly replaced leave nothing to take back or to doubt.
+            let has_part = || {
+                Ok::<_, color_eyre::Report>(
+                    Work::of(store, &place, present.clone())?.has_part_by(self.session),
+                )
+            };
+            let is_in_doubt = doers.contains(&Doer::Unsure) && (present.is_none() || has_part()?);
+            self.uncertain.extend(is_in_doubt.then(|| repo.show(&place)));
+            match outcome {
+                Ok(without) if without != present => {
+                    let is_ignored = ignored.contains(&place.path);
+                    self.reversals.push(Reversal { place, present, without, is_ignored });
+                }
+                Err(Entangled(lines)) if !is_in_doubt && has_part()? => {
+                    self.entangled.push(format!("{}:{}", repo.show(&place), diff::label(&lines)));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
-    kept
+}
+
+/// Whose a version is, to an undo.
+#[derive(Clone, Copy, PartialEq)]
+enum Doer {
+    Own,
+    Unsure,
+    Other,
+}
+
+fn doers_in(
+    store: &Store,
+    place: &Place,
+    timeline: &FileTimeline,
+    session: SessionId,
+    since: Seq,
+) -> Result<Vec<Doer>> {
+    let candidates = store.hold_candidates_at(place)?;
+    let last_put_back = timeline.versions.iter().rposition(FileVersion::is_put_back);
+    let doer = |(at, it): (usize, &FileVersion)| match &it.change {
+        Some(change)
+            if at > 0
+                && change.seq >= since
+                && work::answerable_for(&candidates, change) == session =>
+        {
+            match change.certainty {
+                // A stash that was popped onto other content is back already, with lines that could be anybody's.
+                Certainty::Certain if it.discards() && last_put_back > Some(at) => Doer::Other,
+                Certainty::Certain => Doer::Own,
+                Certainty::Uncertain | Certainty::Restored => Doer::Unsure,
+            }
+        }
+        _ => Doer::Other,
+    };
+    Ok(timeline.versions.iter().enumerate().map(doer).collect())
+}
+
+/// The file with each run of the session's own versions taken back out, the latest first.
+fn without(
+    store: &Store,
+    timeline: &FileTimeline,
+    doers: &[Doer],
+    head: &Option<Content>,
+    present: &Option<Content>,
+) -> Result<Result<Option<Content>, Entangled>> {
+    let content = |at: usize| match timeline.versions[at].version {
+        version if version == version_of(present) => Ok(present.clone()),
+        version => store.content(version),
+    };
+    let mut result = present.clone();
+    let mut end = doers.len();
+    for run in doers.chunk_by(PartialEq::eq).rev() {
+        let start = end - run.len();
+        if run[0] == Doer::Own {
+            let before = content(start - 1)?;
+            let committed = if timeline.starts_at_head { &before } else { head };
+            match take_out(&before, &content(end - 1)?, result, committed) {
+                Ok(rest) => result = rest,
+                Err(entangled) => return Ok(Err(entangled)),
+            }
+        }
+        end = start;
+    }
+    Ok(Ok(result))
+}
+
+/// `present` without the change from `before` to `after`. What is in `committed` stays.
+fn take_out(
+    before: &Option<Content>,
+    after: &Option<Content>,
+    present: Option<Content>,
+    committed: &Option<Content>,
+) -> Result<Option<Content>, Entangled> {
+    let is_text = [before, after, &present].into_iter().flatten().all(Content::is_text);
+    let may_be_partly_committed =
+        is_text && after.is_some() && committed.is_some() && committed != before;
+    if present == *after && !may_be_partly_committed {
+        return Ok(before.clone());
+    }
+    if present == *before || before == after {
+        return Ok(present);
+    }
+    // What somebody else has deleted since, or made anew, has nothing of this change in it.
+    let (Some(after), Some(mut result)) = (after, present.clone()) else { return Ok(present) };
+    let modes = |it: &Content| (it.kind, it.permissions);
+    let keeps_bytes = before.as_ref().is_some_and(|it| it.bytes == after.bytes);
+    if is_text {
+        result.bytes = revert(bytes_of(before), &after.bytes, &result.bytes, bytes_of(committed))?;
+    } else if let Some(before) = before.as_ref().filter(|_| result.bytes == after.bytes) {
+        result.bytes.clone_from(&before.bytes);
+    } else if !keeps_bytes {
+        return Err(Entangled(0..0));
+    }
+    if let Some(before) = before
+        && modes(&result) == modes(after)
+        && committed.as_ref().is_none_or(|it| it.kind == before.kind)
+    {
+        (result.kind, result.permissions) = modes(before);
+    }
+    Ok((before.is_some() || !result.bytes.is_empty()).then_some(result))
 }

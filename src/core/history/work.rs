@@ -4,8 +4,9 @@ use std::path::Path;
 
 use color_eyre::Result;
 
+use super::timeline;
 use crate::model::change::{
-    Certainty, Change, Content, FileKind, HoldCandidate, Place, bytes_of, digest, digest_of,
+    Certainty, Change, Content, HoldCandidate, Place, bytes_of, digest, digest_of, version_of,
 };
 use crate::model::ids::{Digest, SessionId};
 use crate::os::files;
@@ -50,7 +51,7 @@ impl Revision {
 impl Work {
     /// For a file that holds `present`.
     pub fn of(store: &Store, place: &Place, present: Option<Content>) -> Result<Self> {
-        let history = store.history(place)?;
+        let history = timeline::history(store, place, version_of(&present))?;
         let stored = git::files_at(&place.checkout, "HEAD", &[&place.path])?.pop().flatten();
         // A blob that was once seen on disk needs no converting, which saves a hook two runs of git.
         let digest = digest(&stored);
@@ -76,8 +77,8 @@ impl Work {
         let heads = committed::files(checkout, "HEAD", paths)?;
         Ok(paths.iter().zip(heads).map(move |(path, head)| {
             let place = Place::new(checkout, *path);
-            let history = store.history(&place)?;
             let present = files::read_at(&place)?;
+            let history = timeline::history(store, &place, version_of(&present))?;
             Self::between(store, place, history, head?, present)
         }))
     }
@@ -96,17 +97,10 @@ impl Work {
     fn between(
         store: &Store,
         place: Place,
-        mut history: Vec<Change>,
+        history: Vec<Change>,
         head: Option<Content>,
         present: Option<Content>,
     ) -> Result<Self> {
-        // A command that wrote more than could be kept left only each file's stamp on record.
-        if let Some(last) =
-            history.last_mut().filter(|it| it.after.is_some_and(|id| id.kind == FileKind::Oversize))
-            && digest_of(last.after) == files::stamp(&place.on_disk()).map(|it| Digest::of(&it.0))
-        {
-            last.after = present.as_ref().map(Content::id);
-        }
         let changes = since_version(&history, digest(&head));
         let changes = match [&head, &present].into_iter().flatten().all(Content::is_text) {
             true => changes,

@@ -3,23 +3,25 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use color_eyre::eyre::ensure;
 use color_eyre::{Report, Result};
 use serde::Serialize;
 
 use super::lookup::{base, find};
 use super::{queue, watch};
 use crate::config::LanesSection;
-use crate::core::history::recovery;
+use crate::core::history::destruction;
+use crate::core::history::inventory::Inventory;
 use crate::core::sessions::actor::{Actor, lane_holder};
-use crate::model::change::{FileKind, Place};
+use crate::model::change::Place;
 use crate::model::event::EventKind;
 use crate::model::ids::Seq;
 use crate::model::lane::Checkout;
+use crate::model::quote;
 use crate::model::session::Link;
-use crate::model::text::{inline, shell_word};
+use crate::model::text::{inline, shell_word, some_of};
 use crate::os::files;
-use crate::repo::{Repo, worktree};
+use crate::repo::Repo;
+use crate::repo::worktree::{self, Obstacle};
 use crate::sentinel::refusal::Refusal;
 use crate::store::Store;
 
@@ -31,11 +33,17 @@ pub struct Removed {
     pub branch: Option<String>,
     /// Where its uncommitted work stays.
     pub snapshot: Option<Seq>,
+    /// The ignored files and folders that went unkept, as build output or for their size.
+    pub left_out: Vec<String>,
 }
 
 impl fmt::Display for Removed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Removed the lane {}.", self.name)?;
+        if !self.left_out.is_empty() {
+            let left_out = some_of(self.left_out.iter().map(quote::path), 8);
+            write!(f, " Ignored by git, and not kept: {left_out}.")?;
+        }
         let reopen = match &self.branch {
             Some(branch) => {
                 write!(f, " Its commits stay on the branch {}.", inline(branch))?;
@@ -62,7 +70,7 @@ pub fn remove(
 ) -> Result<Removed> {
     let obstacles = obstacles(store, repo, policy, &lane.name)?;
     if obstacles.is_empty() {
-        return take_away(store, repo, policy, actor, lane, None);
+        return take_away(store, repo, policy, actor, lane);
     }
     Err(Refusal::LaneStays { lane: lane.name.clone(), obstacles }.into())
 }
@@ -76,16 +84,7 @@ pub fn force_remove(
     name: &str,
 ) -> Result<Removed> {
     actor.require_operator("lane remove --force")?;
-    let lane = find(repo, name)?;
-    let dirty = if lane.gone { Vec::new() } else { worktree::uncommitted(&lane.root)? };
-    let places: Vec<_> = dirty.into_iter().map(|path| Place::new(&lane.root, path)).collect();
-    for place in &places {
-        let fits = files::read(&place.on_disk())?.is_none_or(|it| it.kind != FileKind::Oversize);
-        ensure!(fits, "{} is too large to snapshot; move or delete it first", inline(&place.path));
-    }
-    let reason = format!("before removing the lane {}", lane.name);
-    let snapshot = (!places.is_empty()).then(|| recovery::snapshot(store, actor, &places, &reason));
-    take_away(store, repo, policy, actor, &lane, snapshot.transpose()?)
+    take_away(store, repo, policy, actor, &find(repo, name)?)
 }
 
 /// Forgets the lanes whose folder is gone.
@@ -96,7 +95,7 @@ pub fn prune(
     actor: &Actor,
 ) -> Result<Vec<Removed>> {
     let gone = repo.checkouts().into_iter().filter(|lane| lane.gone && !lane.is_main);
-    gone.map(|lane| take_away(store, repo, policy, actor, &lane, None)).collect()
+    gone.map(|lane| take_away(store, repo, policy, actor, &lane)).collect()
 }
 
 /// Every reason not to remove the lane.
@@ -107,7 +106,11 @@ pub fn obstacles(
     name: &str,
 ) -> Result<Vec<String>> {
     let lane = &find(repo, name)?;
-    let in_git = worktree::obstacles(repo, lane, &base(repo, policy)?)?;
+    let mut in_git = worktree::obstacles(repo, lane, &base(repo, policy)?)?;
+    let Inventory { uncommitted, unpushed, .. } = inventory(repo, lane)?;
+    let uncommitted: Vec<_> = uncommitted.iter().map(|place| quote::path(&place.path)).collect();
+    in_git.extend((!uncommitted.is_empty()).then_some(Obstacle::Uncommitted(uncommitted)));
+    in_git.extend((!unpushed.is_empty()).then_some(Obstacle::Unpushed(unpushed)));
     let mut obstacles: Vec<_> = in_git.iter().map(ToString::to_string).collect();
     let holder = store.lane_holder(&lane.root)?;
     for session in store.sessions()? {
@@ -121,17 +124,42 @@ pub fn obstacles(
     Ok(obstacles)
 }
 
+/// What only the lane has. An ignored file that is still as it was copied is in the main checkout too.
+fn inventory(repo: &Repo, lane: &Checkout) -> Result<Inventory> {
+    if lane.gone || lane.is_main {
+        return Ok(Inventory::default());
+    }
+    let mut inventory = Inventory::of(&lane.root)?;
+    let read = |place: &Place| files::read_at(place).ok().flatten();
+    let is_copy = |place: &Place| {
+        lane.root != repo.main && read(place) == read(&Place::new(&repo.main, &place.path))
+    };
+    inventory.ignored.kept.retain(|place| !is_copy(place));
+    Ok(inventory)
+}
+
 fn take_away(
     store: &Store,
     repo: &Repo,
     policy: &LanesSection,
     actor: &Actor,
     lane: &Checkout,
-    snapshot: Option<Seq>,
 ) -> Result<Removed> {
     queue::require_absent(store, repo, lane)?;
-    let branch = worktree::remove(repo, lane, &base(repo, policy)?)?;
-    let removed = Removed { name: lane.name.clone(), path: lane.root.clone(), branch, snapshot };
+    let inventory = inventory(repo, lane)?;
+    if !inventory.unpushed.is_empty() {
+        let repositories = inventory.unpushed;
+        return Err(Refusal::LaneHoldsCommits { lane: lane.name.clone(), repositories }.into());
+    }
+    let base = base(repo, policy)?;
+    let reason = format!("before removing the lane {}", lane.name);
+    let (snapshot, branch) =
+        destruction::remove_checkout(store, actor, &inventory, &reason, || {
+            Ok(worktree::remove(repo, lane, &base)?)
+        })?;
+    let left_out = inventory.ignored.left_out;
+    let removed =
+        Removed { name: lane.name.clone(), path: lane.root.clone(), branch, snapshot, left_out };
     store.write(|tx| {
         let holder = lane_holder(tx, &lane.root)?;
         if let Some(holder) = holder.filter(|holder| holder.id != actor.id()) {

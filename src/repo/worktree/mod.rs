@@ -8,6 +8,7 @@ use super::git::{self, GitError, git};
 use super::repository::{Repo, follow_pointer};
 use super::status;
 use crate::model::lane::Checkout;
+use crate::model::name;
 use crate::model::text::{count, cut, inline, some_of};
 
 pub const FOLDER: &str = ".worktrees";
@@ -54,8 +55,8 @@ pub enum Obstacle {
     Uncommitted(Vec<String>),
     #[error("a {0} is in progress there")]
     InProgress(&'static str),
-    #[error("its submodules may hold work that exists nowhere else")]
-    Submodules,
+    #[error("the repository in {} has commits that exist nowhere else", inline(&some_of(.0, 5)))]
+    Unpushed(Vec<String>),
 }
 
 /// The remote's default branch, else one with a usual name, else the main checkout's own.
@@ -159,7 +160,8 @@ pub fn copy_ignored(from: &Path, to: &Path, paths: &[String]) -> Result<Vec<Stri
             return Err(WorktreeError::Outside(path.clone()));
         }
         for file in git(from, &["ls-files", "-oiz", "--exclude-standard", "--", path]).fields()? {
-            let (source, target) = (from.join(&file), to.join(&file));
+            let relative = name::to_path(&file);
+            let (source, target) = (from.join(&relative), to.join(&relative));
             // A folder is listed only when it is a repository of its own, such as a lane.
             if file.ends_with('/') || target.symlink_metadata().is_ok() {
                 continue;
@@ -203,17 +205,13 @@ pub fn uncommitted(root: &Path) -> git::Result<Vec<String>> {
     Ok(status::status(root)?.files.into_iter().map(|file| file.path).collect())
 }
 
-/// Every reason not to remove `lane`. One whose folder is gone can still have commits.
+/// The reasons not to remove `lane` that are not among its files. One whose folder is gone can still have commits.
 pub fn obstacles(repo: &Repo, lane: &Checkout, base: &str) -> Result<Vec<Obstacle>> {
     let mut obstacles = Vec::new();
     let unmerged = unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)?;
     obstacles.extend((unmerged > 0).then_some(Obstacle::Unmerged(unmerged)));
     if !lane.gone {
-        let dirty = uncommitted(&lane.root)?;
-        obstacles.extend((!dirty.is_empty()).then_some(Obstacle::Uncommitted(dirty)));
         obstacles.extend(operation_in_progress(&lane.root).map(Obstacle::InProgress));
-        let has_submodules = git_dir(&lane.root).join("modules").exists();
-        obstacles.extend(has_submodules.then_some(Obstacle::Submodules));
     }
     Ok(obstacles)
 }

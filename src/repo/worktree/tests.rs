@@ -73,7 +73,8 @@ fn removal_names_its_obstacles_and_never_loses_a_commit() {
     let repo = &fixture.repo;
     let [busy, detached, idle] = ["busy", "detached", "idle"].map(|name| fixture.lane(name));
     busy.commit().write("new", "");
-    let expected = [Obstacle::Unmerged(1), Obstacle::Uncommitted(vec!["new".to_owned()])];
+    let expected = [Obstacle::Unmerged(1)];
+    assert_eq!(uncommitted(&busy.0).unwrap(), ["new"]);
     assert_eq!(obstacles(repo, &busy.checkout(), "main").unwrap(), expected);
     assert_eq!(remove(repo, &busy.checkout(), "main").unwrap().as_deref(), Some("busy"));
 

@@ -59,6 +59,7 @@ impl Shell {
         }
         match verb {
             "mv" => self.move_files(args),
+            "clean" => self.clean(args, &arguments),
             "rm" if !arguments.has("--cached -r") => self.write(&arguments.operands, &Edit::Delete),
             "rm" if !arguments.has("--cached") => {
                 self.affect(&arguments.operands, ShellStep::RemoveTree)
@@ -180,22 +181,8 @@ impl Shell {
             }
             "clone" | "init" => TreeOp::NewCheckout,
             "worktree" if a.verb() == "add" => TreeOp::NewCheckout,
-            // Only what git ignores, which is nobody's work.
-            "clean" if a.has("-X") => return Vec::new(),
             "pull" if a.values("--rebase").any(|word| word.text == "false") => return Vec::new(),
             "pull" | "merge" if a.has("-r --rebase --autostash") => TreeOp::Switch,
-            "clean" => {
-                let here = [Word::plain(".")];
-                let mut scope = self.scope(if a.operands.is_empty() { &here } else { &a.operands });
-                let anywhere = |word: &Word| Word {
-                    is_glob: true,
-                    ..word.with_text(format!("**/{}", word.text.trim_matches('/')))
-                };
-                scope.except.extend(
-                    a.values("-e --exclude").filter_map(|word| self.target(&anywhere(word))),
-                );
-                TreeOp::Discard(Pathspec { tracked: false, untracked: scope.tracked, ..scope })
-            }
             "stash" => return self.stash_ops(a),
             "worktree" if a.verb() == "remove" => {
                 let names = a.operands_from(1).iter().filter(|word| word.known);
@@ -203,6 +190,37 @@ impl Shell {
             }
             _ => return Vec::new(),
         }]
+    }
+
+    fn clean(&mut self, words: &[Word], a: &Arguments) {
+        let here = [Word::plain(".")];
+        let mut scope = self.scope(if a.operands.is_empty() { &here } else { &a.operands });
+        let anywhere = |word: &Word| Word {
+            is_glob: true,
+            ..word.with_text(format!("**/{}", word.text.trim_matches('/')))
+        };
+        scope
+            .except
+            .extend(a.values("-e --exclude").filter_map(|word| self.target(&anywhere(word))));
+        let scope = Pathspec { tracked: false, untracked: scope.tracked, ..scope };
+        if !a.has("-X") {
+            self.act_on_checkout(TreeOp::Discard(scope.clone()));
+        }
+        let forces = |word: &Word| match word.text.strip_prefix('-') {
+            Some(long) if long.starts_with('-') => usize::from(long.starts_with("-f")),
+            letters => letters
+                .unwrap_or_default()
+                .chars()
+                .take_while(|&it| it != 'e')
+                .filter(|&it| it == 'f')
+                .count(),
+        };
+        let takes_folders = a.has("-d") || !a.operands.is_empty();
+        let checkouts = takes_folders && words.iter().map(forces).sum::<usize>() > 1;
+        let ignored = a.has("-x -X");
+        if ignored || checkouts {
+            self.act_on_checkout(TreeOp::Clean { scope, ignored, checkouts });
+        }
     }
 
     fn stash_ops(&self, a: &Arguments) -> Vec<TreeOp> {

@@ -11,6 +11,7 @@ mod expansion;
 mod file_tools;
 mod git;
 mod heredocs;
+mod jobs;
 mod programs;
 mod state;
 mod steps;
@@ -22,6 +23,7 @@ mod words;
 
 use self::budget::ReadingBudget;
 pub use self::file_tools::patched_files;
+pub use self::jobs::leaves_job;
 use self::state::Shell;
 use crate::model::shell::{Reading, ShellStep};
 

@@ -37,6 +37,7 @@ fn effects(command: &str) -> String {
         ShellStep::Tree { dir: None, .. } => "somewhere".to_owned(),
         ShellStep::Tree { op, .. } => match op {
             TreeOp::Discard(scope) => scoped("discard", scope),
+            TreeOp::Clean { ignored, checkouts, .. } => format!("clean {ignored} {checkouts}"),
             TreeOp::Stage(scope) => scoped("stage", scope),
             TreeOp::Unstage(scope) => scoped("unstage", scope),
             TreeOp::Stash(scope) => scoped("stash", scope),
@@ -130,7 +131,8 @@ fn git_and_formatters_are_read_for_their_scope() {
         ("git checkout main", "checkout main"),
         ("git restore --staged a", "unstage tracked a"),
         ("git restore '*.rs'", "discard tracked glob **/*.rs"),
-        ("git clean -fdx -e .env", "discard untracked . not glob **/.env"),
+        ("git clean -fdx -e .env", "discard untracked . not glob **/.env; clean true false"),
+        ("git clean -f -dX --force", "clean true true"),
         ("git add -A", "stage tracked untracked"),
         ("git add . ':!a.rs'", "stage tracked untracked . not a.rs"),
         ("git add $files", "stage"),

@@ -1,0 +1,107 @@
+//! The versions that a file went through on its way to what it is, since it was last as committed.
+
+use std::collections::HashMap;
+
+use color_eyre::Result;
+
+use crate::model::change::{Certainty, Change, FileKind, Place, Version, digest_of};
+use crate::model::ids::Digest;
+use crate::os::files;
+use crate::store::Store;
+
+pub struct FileTimeline {
+    /// The first is where the others start from.
+    pub versions: Vec<FileVersion>,
+    /// The first is the committed one, so that no part of the others can be committed.
+    pub starts_at_head: bool,
+}
+
+#[derive(Clone)]
+pub struct FileVersion {
+    /// `None` if no hook saw it come about.
+    pub change: Option<Change>,
+    pub version: Version,
+}
+
+impl FileVersion {
+    pub fn is_put_back(&self) -> bool {
+        self.change.as_ref().is_some_and(|it| it.certainty == Certainty::Restored)
+    }
+
+    pub fn discards(&self) -> bool {
+        self.change.as_ref().is_some_and(|it| it.discards)
+    }
+
+    /// Whether everything up to here is committed, as far as the bytes tell.
+    fn may_be(&self, head: Version) -> bool {
+        digest_of(self.version) == digest_of(head) && !self.discards()
+    }
+}
+
+impl FileTimeline {
+    pub fn new(history: Vec<Change>, head: Version, present: Version) -> Self {
+        let mut versions = without_detours(in_order(history, present), head);
+        let kind = |version: Version| version.map(|id| id.kind);
+        // Where git does not track modes, HEAD's may be one that the file never had.
+        let committed = versions
+            .iter()
+            .rposition(|it| it.may_be(head) && kind(it.version) == kind(head))
+            .or_else(|| versions.iter().rposition(|it| it.may_be(head)));
+        versions.drain(..committed.unwrap_or(0));
+        Self { versions, starts_at_head: committed.is_some() }
+    }
+}
+
+/// A file's changes, oldest first, for one that is now `present`.
+pub fn history(store: &Store, place: &Place, present: Version) -> Result<Vec<Change>> {
+    let mut history = store.history(place)?;
+    // A command that wrote more than could be kept left only each file's stamp on record.
+    if let Some(last) = history.last_mut()
+        && last.after.is_some_and(|id| id.kind == FileKind::Oversize)
+        && digest_of(last.after) == files::stamp(&place.on_disk()).map(|it| Digest::of(&it.0))
+    {
+        last.after = present;
+    }
+    Ok(history)
+}
+
+/// What each change left, and what was found between them.
+fn in_order(history: Vec<Change>, present: Version) -> Vec<FileVersion> {
+    let mut versions: Vec<FileVersion> = Vec::new();
+    let found = |versions: &mut Vec<FileVersion>, version| {
+        if versions.last().is_none_or(|last| last.version != version) {
+            versions.push(FileVersion { change: None, version });
+        }
+    };
+    for change in history {
+        found(&mut versions, change.before);
+        versions.push(FileVersion { version: change.after, change: Some(change) });
+    }
+    found(&mut versions, present);
+    versions
+}
+
+/// A version that is put back brings its own past with it, as after a stash and its pop.
+fn without_detours(all: Vec<FileVersion>, head: Version) -> Vec<FileVersion> {
+    let mut parents = Vec::with_capacity(all.len());
+    let mut latest: HashMap<Version, usize> = HashMap::new();
+    let mut current = None;
+    let mut last_committed = 0;
+    for (at, it) in all.iter().enumerate() {
+        parents.push(current);
+        let earlier = latest.get(&it.version).copied().filter(|&earlier| {
+            // To go back by hand to what an earlier commit had is the operator's own new work.
+            it.is_put_back() || it.change.is_none() && earlier >= last_committed
+        });
+        let reached = earlier.unwrap_or(at);
+        latest.insert(it.version, reached);
+        current = Some(reached);
+        if it.may_be(head) {
+            last_committed = reached;
+        }
+    }
+    let way_back = std::iter::successors(current, |&at| parents[at]);
+    let mut way: Vec<_> = way_back.map(|at| all[at].clone()).collect();
+    way.reverse();
+    way
+}

@@ -1,0 +1,69 @@
+//! The repositories inside a checkout: submodules, and whatever was cloned or begun there.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use color_eyre::Result;
+
+use super::git::{self, git};
+
+/// Their work trees. The disk is searched, since git does not look into what it ignores.
+pub fn work_trees(checkout: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for folder in folders_in(checkout, |folder| !folder.ends_with(".git")) {
+        // Some tools leave a `.git` that is no repository, only to stop git's search upwards.
+        let resolve = || git(&folder, &["rev-parse", "--resolve-git-dir", ".git"]).output();
+        if folder.join(".git").exists() && resolve()?.status.success() {
+            found.push(folder);
+        }
+    }
+    Ok(found)
+}
+
+/// Those with a commit that none of their remotes has, by their paths in the checkout.
+pub fn with_unpushed_commits(checkout: &Path, work_trees: &[PathBuf]) -> Result<Vec<String>> {
+    let git_dir = |root: &Path| git(root, &["rev-parse", "--absolute-git-dir"]).text();
+    let mut repositories = Vec::new();
+    for root in work_trees {
+        repositories.push((PathBuf::from(git_dir(root)?), root.strip_prefix(checkout)?.to_owned()));
+    }
+    // A submodule that is no longer checked out still has its commits here.
+    let modules = Path::new(&git_dir(checkout)?).join("modules");
+    for folder in folders_in(&modules, |folder| !folder.ends_with("objects")) {
+        let is_repository = folder.join("HEAD").is_file() && folder.join("objects").is_dir();
+        if is_repository && repositories.iter().all(|(known, _)| *known != folder) {
+            let name = folder.strip_prefix(&modules)?.to_owned();
+            repositories.push((folder, name));
+        }
+    }
+    let mut unpushed = Vec::new();
+    for (git_dir, name) in repositories {
+        if has_unpushed_commits(&git_dir)? {
+            unpushed.push(name.display().to_string());
+        }
+    }
+    Ok(unpushed)
+}
+
+fn has_unpushed_commits(git_dir: &Path) -> git::Result<bool> {
+    // The work tree that its configuration names may be gone.
+    let list = ["--git-dir=.", "--work-tree=.", "rev-list", "-n1", "--ignore-missing"];
+    let own = ["HEAD", "refs/stash", "--branches", "--not", "--remotes", "--"];
+    Ok(!git(git_dir, &list).args(own).bytes()?.is_empty())
+}
+
+/// Every folder below `top` that is `wanted`, and whose parents are. Links are not followed.
+fn folders_in(top: &Path, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut unvisited = vec![top.to_owned()];
+    while let Some(folder) = unvisited.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|it| it.is_dir()) && wanted(&entry.path()) {
+                found.push(entry.path());
+                unvisited.push(entry.path());
+            }
+        }
+    }
+    found.sort();
+    found
+}
