@@ -13,6 +13,7 @@ mod notes;
 mod peers;
 mod room;
 mod scale;
+mod snapshot;
 #[allow(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
 #[path = "../../tests/main/support/mod.rs"]
 mod support;
@@ -29,6 +30,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("room", room::empty),
     ("review", room::review),
     ("scale", scale::run),
+    ("snapshot", snapshot::run),
 ];
 
 fn main() {

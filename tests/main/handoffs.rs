@@ -31,7 +31,7 @@ fn approval_moves_zones_holds_and_briefs_the_recipient() {
     assert_has(&b.hears(), &["Half done", "Add tests", "login.rs", "Begin the login", "docs"]);
     assert_has(&a.hears(), &["approved"]);
     a.edit("login.rs", "{}", "{ 2 }").refused(&[&b.name()]);
-    assert_eq!(world.authors("login.rs"), [a.name()]);
+    assert_eq!(world.authors("login.rs"), [b.name()]);
     b.shell("git add -A").silent();
     b.edit("login.rs", "{}", "{ 1 }").silent();
 }

@@ -1,0 +1,371 @@
+//! Signalbox is never the reason that work is lost: not by `undo`, `restore` or `lane remove`, and
+//! not by letting a command through unkept.
+
+use std::os::unix::process::ExitStatusExt;
+
+use serde_json::{Value, json};
+
+use crate::gate_hooks::{CODE, TEST, shop};
+use crate::support::{Agent, BINARY, World, assert_has};
+
+const TEXT: &str = "one\ntwo\nthree\nfour\nfive\n";
+
+#[track_caller]
+fn undo(world: &World, agent: &Agent<'_>) -> Value {
+    let said = world.signalbox(&format!("undo {} --yes --json", agent.name())).ok();
+    serde_json::from_str(&said).unwrap()
+}
+
+/// Runs a line from a file, so that the hook cannot read what it does.
+fn script(world: &World, agent: &Agent<'_>, line: &str) {
+    world.write("../script.sh", line);
+    agent.shell("bash ../script.sh").allowed().ran.unwrap().ok();
+}
+
+fn latest(world: &World, kind: &str) -> Value {
+    let saved = world.signalbox("snapshots --json").json();
+    let mut saved = saved["snapshots"].as_array().unwrap().iter();
+    saved.find(|it| it["kind"] == kind).expect("nothing is kept")["id"].clone()
+}
+
+/// Runs each command that a message offers.
+fn follow(world: &World, said: &str) {
+    said.split('`').skip(1).step_by(2).for_each(|command| drop(world.sh(command)));
+}
+
+#[test]
+fn a_lane_stays_while_a_repository_in_it_has_the_only_copy_of_a_commit() {
+    for folder in ["tool", "node_modules/tool"] {
+        let world = World::with(&[(".gitignore", "node_modules\n")]);
+        world.signalbox("lane new a").ok();
+        let tool = format!(".worktrees/a/{folder}");
+        world.sh(&format!("git init -q {tool} && git -C {tool} commit -q --allow-empty -m Mine"));
+        world.signalbox("lane remove a").refused(&[folder, "nowhere else"]);
+        world.signalbox("lane remove a --force").refused(&[folder, "Push them"]);
+        world.sh(&format!("mv {tool} ../tool && signalbox lane remove a"));
+    }
+}
+
+#[test]
+fn a_lane_s_small_ignored_files_are_kept_and_its_build_output_is_named() {
+    for flag in ["", "--force"] {
+        let world = World::with(&[(".gitignore", ".env\nkeys/\ntarget/\n")]);
+        world.signalbox("lane new a").ok();
+        world.sh("cd .worktrees/a; mkdir keys target; echo K=2 >.env; chmod 600 .env; echo k >keys/k; echo o >target/o");
+        let said = world.signalbox(&format!("lane remove a {flag}")).ok();
+        assert_has(&said, &["not kept: target."]);
+        follow(&world, &said);
+        assert_eq!(
+            world.sh("cd .worktrees/a; cat .env keys/k; ls -l .env | cut -c-10"),
+            "K=2\nk\n-rw-------\n"
+        );
+    }
+}
+
+#[test]
+fn work_in_a_lane_s_submodule_is_kept_or_keeps_the_lane() {
+    let world = World::with(&[]);
+    world.sh("git config --global protocol.file.allow always
+         git init -q ../lib && echo 1 >../lib/f && git -C ../lib add f && git -C ../lib commit -qm One
+         git submodule -q add ../lib lib && git commit -qm Lib");
+    let open = "signalbox lane new a && cd .worktrees/a && git submodule -q update --init && echo 2 >lib/f";
+    world.sh(open);
+    world.signalbox("lane remove a").refused(&["lib/f"]);
+    follow(&world, &world.signalbox("lane remove a --force").ok());
+    assert_eq!(world.read(".worktrees/a/lib/f"), "2\n");
+
+    world.sh("git worktree remove --force .worktrees/a && git branch -qD a");
+    world.sh(&format!("{open} && git -C lib commit -qam Two && git submodule -q deinit -f lib"));
+    world.signalbox("lane remove a --force").refused(&["lib", "nowhere else"]);
+}
+
+#[test]
+fn git_clean_takes_no_lane_that_somebody_works_in() {
+    let world = World::with(&[]);
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.signalbox("lane new a").ok();
+    a.write(".worktrees/a/draft", "A\n").allowed();
+    let fatal = ["git clean -ffdx", "git clean -f -d -X --force", "git clean -ffx .worktrees"];
+    b.may_not_run(&fatal, &[&a.name()]);
+    b.may_run(&[
+        "git clean -fdx",
+        "git clean -ffd",
+        "git clean -ffdx -e .worktrees",
+        "git clean -ffdx src",
+    ]);
+}
+
+#[test]
+fn small_ignored_files_are_kept_before_a_command_removes_them() {
+    for command in ["git clean -fdx", "git clean -fX", "rm -r app"] {
+        let world = World::with(&[(".gitignore", ".env\n"), ("app/x", "")]);
+        world.write("app/.env", "KEY=1\n");
+        world.claude("a").shell(command).silent();
+        assert!(!world.path("app/.env").exists());
+        world.signalbox(&format!("restore {}", latest(&world, "snapshot"))).ok();
+        assert_eq!(world.read("app/.env"), "KEY=1\n");
+    }
+}
+
+#[test]
+fn undo_brings_back_an_untracked_file_however_it_went() {
+    let world = World::with(&[]);
+    world.write("plan.md", TEXT);
+    let a = world.cursor("a");
+    let is_back = || {
+        undo(&world, &a);
+        assert_eq!(world.sh("git status --porcelain; cat plan.md"), format!("?? plan.md\n{TEXT}"));
+    };
+    for line in ["mv plan.md old.md", "rm plan.md", "rm plan.md; mkdir plan.md; echo x >plan.md/x"]
+    {
+        a.shell(line).allowed();
+        is_back();
+        script(&world, &a, line);
+        is_back();
+    }
+    a.tool("Delete", json!({"file_path": world.path("plan.md")}), || Some(world.run("rm plan.md")))
+        .allowed();
+    is_back();
+}
+
+#[test]
+fn undo_tells_what_was_discarded_from_what_was_committed() {
+    let world = World::with(&[("f.txt", TEXT), ("old.txt", "")]);
+    let a = world.claude("a");
+    a.shell("git rm -q old.txt && git commit -qm 'Drop it'").allowed();
+    world.write("f.txt", "by hand\n");
+    script(&world, &a, "git checkout -- f.txt");
+    assert_eq!(undo(&world, &a)["files"], json!(["f.txt"]));
+    assert_eq!(world.read("f.txt"), "by hand\n");
+}
+
+#[test]
+fn undo_never_writes_through_a_link_that_took_a_folder_s_place() {
+    let world = World::with(&[("src/f", "inside\n")]);
+    world.write("../elsewhere/f", "outside\n");
+    let a = world.claude("a");
+    script(&world, &a, "rm -r src; ln -s ../elsewhere src");
+    undo(&world, &a);
+    assert_eq!(world.sh("git status --porcelain; cat src/f ../elsewhere/f"), "inside\noutside\n");
+}
+
+#[test]
+fn a_restore_over_another_s_later_edit_asks_first_and_tells_them() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.edit("f.txt", "one", "A").allowed();
+    let restore = format!("restore {}", latest(&world, "change"));
+    b.edit("f.txt", "five", "B").allowed();
+    world.signalbox(&restore).failed(&[&b.name(), "f.txt", "--yes"]);
+    assert_has(&world.read("f.txt"), &["A", "B"]);
+    world.signalbox(&format!("{restore} --yes")).ok();
+    assert_eq!(world.read("f.txt"), TEXT);
+    assert_has(&b.hears(), &["f.txt", "without your later changes"]);
+}
+
+#[test]
+fn a_file_that_came_into_view_was_not_created() {
+    let world = World::with(&[(".gitignore", ".env\nkeys/\n")]);
+    world.sh("echo KEY=hunter2 >.env; mkdir keys; echo hunter2 >keys/k");
+    let a = world.claude("a");
+    a.shell("echo >.gitignore").allowed();
+    let said = world.signalbox(&format!("undo {} --yes", a.name())).ok();
+    assert!(!said.contains("hunter2"), "{said}");
+    assert_eq!(world.sh("git status --porcelain; cat .env keys/k"), "KEY=hunter2\nhunter2\n");
+}
+
+#[test]
+fn an_ignored_file_is_undone_without_being_shown() {
+    let world = World::with(&[(".gitignore", ".env\n")]);
+    world.write(".env", "KEY=hunter2\n");
+    let a = world.claude("a");
+    a.edit(".env", "hunter2", "hunter3").allowed();
+    let said = world.signalbox(&format!("undo {} --yes", a.name())).ok();
+    assert!(said.contains(".env") && !said.contains("hunter"), "{said}");
+    assert_eq!(world.read(".env"), "KEY=hunter2\n");
+}
+
+#[test]
+fn undo_writes_the_bytes_that_were_on_disk_and_not_git_s() {
+    let world = World::with(&[(".gitattributes", "*.bat eol=crlf\n*.bin filter=lfs -text\n")]);
+    world.sh("git lfs install --skip-repo");
+    let files =
+        [("a b.bin", "\0large\n"), ("crlf.bat", "a\r\nb\r\n"), ("as-written.bat", "a\nb\n")];
+    files.iter().for_each(|(path, content)| world.write(path, content));
+    world.sh("git add -A && git commit -qm Filtered");
+    assert_has(&world.sh("git show 'HEAD:a b.bin'"), &["git-lfs"]);
+    let a = world.claude("a");
+    script(&world, &a, "for f in *.bin *.bat; do echo more >>\"$f\"; done");
+    undo(&world, &a);
+    files.iter().for_each(|(path, content)| assert_eq!(world.read(path), *content));
+    assert!(world.holds().is_empty());
+}
+
+#[test]
+fn a_change_of_mode_has_an_author_and_is_undone() {
+    let world = World::with(&[("run.sh", TEXT)]);
+    world.sh("chmod +x run.sh && git commit -qam Mode");
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.shell("chmod -x run.sh").silent();
+    assert_eq!(world.authors("run.sh"), [a.name()]);
+    a.stop();
+    b.edit("run.sh", "five", "B").allowed();
+    assert_has(&world.signalbox(&format!("undo {} --yes", a.name())).ok(), &["644 becomes 755"]);
+    assert_eq!(world.sh("test -x run.sh && cat run.sh"), TEXT.replace("five", "B"));
+}
+
+#[test]
+fn an_edit_that_git_was_told_to_overlook_is_guarded_and_kept() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    world.sh("git update-index --assume-unchanged f.txt && echo mine >f.txt");
+    let a = world.claude("a");
+    a.shell("git reset --hard").refused(&["the operator's f.txt"]);
+    a.shell("git reset --hard").allowed();
+    assert_eq!(world.read("f.txt"), TEXT);
+    world.signalbox(&format!("restore {}", latest(&world, "snapshot"))).ok();
+    assert_eq!(world.read("f.txt"), "mine\n");
+}
+
+#[test]
+fn what_is_written_after_an_interrupted_call_is_uncertain_and_left_alone() {
+    let world = World::with(&[]);
+    let a = world.claude("a");
+    a.begin("Bash", json!({"command": "make >named.txt"})).unwrap();
+    world.sh("echo mine | tee named.txt other.txt");
+    a.prompt("Go on");
+    let undone = undo(&world, &a);
+    assert_eq!(undone["files"], json!([]));
+    assert_eq!(undone["uncertain"], json!(["named.txt", "other.txt"]));
+}
+
+#[test]
+fn what_a_background_command_may_have_written_is_nobody_s_for_certain() {
+    for input in
+        [json!({"command": "make &"}), json!({"command": "make", "run_in_background": true})]
+    {
+        let world = World::with(&[]);
+        let (a, b) = (world.claude("a"), world.claude("b"));
+        let is_certain = |path: &str| {
+            world.signalbox(&format!("blame {path} --json")).json()["files"][0]["certain"] == true
+        };
+        a.tool("Bash", input, || None).silent();
+        a.stop();
+        world.write("early.txt", "made\n");
+        let call = b.begin("Bash", json!({"command": "sh test.sh"})).unwrap();
+        world.write("beside.txt", "made\n");
+        b.finish(call);
+        assert_eq!(world.authors("early.txt"), [a.name()]);
+        assert!(!is_certain("early.txt") && !is_certain("beside.txt"));
+        assert_eq!(undo(&world, &b)["files"], json!([]));
+
+        world.skip_minutes(11);
+        world.write("late.txt", "by hand\n");
+        assert_eq!(world.authors("late.txt"), ["operator"]);
+    }
+}
+
+fn hand_over(world: &World, from: &Agent<'_>, to: &Agent<'_>) {
+    from.signalbox(&format!("handoff --to {} --summary Half --next More", to.name())).ok();
+    world.signalbox(&format!("approve {}", world.listed("requests", "id").last().unwrap())).ok();
+}
+
+#[test]
+fn handed_over_work_is_the_recipient_s_to_answer_for() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.edit("f.txt", "one", "handed").allowed();
+    hand_over(&world, &a, &b);
+    a.edit("f.txt", "five", "later").allowed();
+    let hunk = &world.signalbox("blame --json").json()["files"][0]["hunks"][0];
+    assert_eq!([&hunk["author"], &hunk["written_by"]], [&json!(b.name()), &json!(a.name())]);
+    undo(&world, &b);
+    assert_eq!(world.read("f.txt"), TEXT.replace("five", "later"));
+}
+
+#[test]
+fn handed_over_code_counts_beside_the_recipient_s_test_change() {
+    let world = shop();
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.edit(CODE, "Math.floor", "Math.round").allowed();
+    a.signalbox("intent 'Prices are rounded'").ok();
+    hand_over(&world, &a, &b);
+    b.edit(TEST, "1999", "1998").allowed();
+}
+
+#[test]
+fn a_small_file_is_kept_among_thousands() {
+    let world = World::with(&[]);
+    world.sh(
+        "mkdir many; for n in $(seq 2100); do echo $n >many/$n; done; echo 'the only copy' >notes",
+    );
+    let a = world.claude("a");
+    script(&world, &a, ": >notes");
+    undo(&world, &a);
+    assert_eq!(world.read("notes"), "the only copy\n");
+}
+
+#[test]
+fn the_first_of_501_edits_is_still_its_author_s() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let a = world.claude("a");
+    let first = TEXT.replace("one", "first");
+    for edit in 0..501 {
+        a.write("f.txt", &first.replace("five", &edit.to_string())).allowed();
+    }
+    assert_eq!(world.authors("f.txt"), [a.name()]);
+    undo(&world, &a);
+    assert_eq!(world.read("f.txt"), TEXT);
+}
+
+// APFS takes no such name.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_need_not_be_utf_8() {
+    let world = World::with(&[]);
+    world.sh(r"signalbox lane new a && echo kept >.worktrees/a/$'caf\351'");
+    world.signalbox("lane remove a").refused(&[r#""caf\351""#]);
+    follow(&world, &world.signalbox("lane remove a --force").ok());
+    assert_eq!(world.sh(r"cat .worktrees/a/$'caf\351'"), "kept\n");
+}
+
+#[test]
+fn undo_can_be_limited_to_the_last_turn_or_to_paths() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let a = world.claude("a");
+    a.edit("f.txt", "one", "early").allowed();
+    ["docs/x", "docs-too", "y"].iter().for_each(|path| drop(a.write(path, "A\n").allowed()));
+    a.stop();
+    a.prompt("More");
+    a.edit("f.txt", "five", "late").allowed();
+    a.stop();
+    world.signalbox(&format!("undo {} --last-turn --yes", a.name())).ok();
+    assert_eq!(world.read("f.txt"), TEXT.replace("one", "early"));
+    world.signalbox(&format!("undo {} --path docs --path y --yes", a.name())).ok();
+    assert_eq!(world.sh("git status --porcelain"), " M f.txt\n?? docs-too\n");
+}
+
+#[test]
+fn a_restore_with_something_in_its_way_changes_nothing() {
+    let world = World::with(&[("a", "1\n"), ("b", "1\n")]);
+    let a = world.claude("a");
+    a.shell("rm a b").allowed();
+    world.write("b/mine", "by hand\n");
+    world.signalbox(&format!("undo {} --yes", a.name())).failed(&["b/mine is in the way of b"]);
+    assert!(!world.path("a").exists());
+}
+
+#[test]
+fn an_undo_that_is_killed_halfway_is_taken_back() {
+    let world = World::with(&[("a", "small\n"), ("b", &"\0".repeat(6 << 20))]);
+    let a = world.claude("a");
+    a.shell("echo A >a; echo B >b").allowed();
+    // The system kills a process that writes a file past this size.
+    let limited = format!("ulimit -c 0 -f 4096; exec {BINARY} undo {} --yes", a.name());
+    let ended = world.command("bash").args(["-c", &limited]).output().unwrap().status;
+    assert!(ended.signal().is_some(), "{ended}");
+    assert_eq!(world.read("a"), "small\n");
+    world.status();
+    assert_eq!(world.sh("git status --porcelain; cat a b"), " M a\n M b\nA\nB\n");
+    undo(&world, &a);
+    assert_eq!(world.sh("git status --porcelain"), "");
+}
