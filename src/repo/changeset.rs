@@ -170,7 +170,9 @@ pub fn on_disk(checkout: &Path, paths: &[&str]) -> Result<Vec<ChangedFile>> {
 /// The paths at which two commits differ. `old` is `None` before the first commit.
 pub fn paths_between(checkout: &Path, old: Option<&str>, new: &str) -> git::Result<Vec<String>> {
     match old {
-        Some(old) => git(checkout, &["diff-tree", "-r", "-z", "--name-only", old, new, "--"]).fields(),
+        Some(old) => {
+            git(checkout, &["diff-tree", "-r", "-z", "--name-only", old, new, "--"]).fields()
+        }
         None => git(checkout, &["ls-tree", "-rz", "--name-only", new]).fields(),
     }
 }

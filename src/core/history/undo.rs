@@ -165,6 +165,8 @@ impl Undo {
 #[derive(Clone, Copy, PartialEq)]
 enum Doer {
     Own,
+    /// Its own too, and no part of it can be committed: it threw work away.
+    OwnDiscard,
     Unsure,
     Other,
 }
@@ -187,6 +189,7 @@ fn doers_in(
             match change.certainty {
                 // A stash that was popped onto other content is back already, with lines that could be anybody's.
                 Certainty::Certain if it.discards() && last_put_back > Some(at) => Doer::Other,
+                Certainty::Certain if it.discards() && !timeline.starts_at_head => Doer::OwnDiscard,
                 Certainty::Certain => Doer::Own,
                 Certainty::Uncertain | Certainty::Restored => Doer::Unsure,
             }
@@ -212,9 +215,10 @@ fn without(
     let mut end = doers.len();
     for run in doers.chunk_by(PartialEq::eq).rev() {
         let start = end - run.len();
-        if run[0] == Doer::Own {
+        if matches!(run[0], Doer::Own | Doer::OwnDiscard) {
             let before = content(start - 1)?;
-            let committed = if timeline.starts_at_head { &before } else { head };
+            let is_uncommitted = timeline.starts_at_head || run[0] == Doer::OwnDiscard;
+            let committed = if is_uncommitted { &before } else { head };
             match take_out(&before, &content(end - 1)?, result, committed) {
                 Ok(rest) => result = rest,
                 Err(entangled) => return Ok(Err(entangled)),
