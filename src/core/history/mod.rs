@@ -12,4 +12,5 @@ pub mod recovery;
 pub mod survey;
 mod timeline;
 pub mod undo;
+mod unwind;
 pub mod work;

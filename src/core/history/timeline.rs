@@ -28,7 +28,7 @@ impl FileVersion {
         self.change.as_ref().is_some_and(|it| it.certainty == Certainty::Restored)
     }
 
-    pub fn discards(&self) -> bool {
+    fn discards(&self) -> bool {
         self.change.as_ref().is_some_and(|it| it.discards)
     }
 

@@ -12,11 +12,11 @@ mod tree;
 use self::play::Day;
 use crate::support::World;
 
-const USUAL_STEPS: u64 = 100;
+const USUAL_STEPS: u64 = 110;
 const LONGEST_DAY: u64 = 100;
 
 /// Each makes a repository out of a folder of files. `start` commits them.
-const SHAPES: [&str; 10] = [
+const SHAPES: [&str; 11] = [
     "git init -q && start",
     "git init -q && git lfs install --skip-repo && git lfs track '*.bin' && start",
     "git init -q && git config core.autocrlf true && start",
@@ -26,6 +26,7 @@ const SHAPES: [&str; 10] = [
     "git init -q && mkdir far && echo x >far/x && start && git sparse-checkout set dir .signalbox",
     "git init -q && start && git clone -q --bare . ../bare.git && cd .. && rm -rf repo && git -C bare.git worktree add -q ../repo main",
     "git init -q && ssh-keygen -qN '' -f ../key && git config gpg.format ssh && git config user.signingkey $PWD/../key && git config commit.gpgsign true && start",
+    "git init -q ../lib && git -C ../lib commit -q --allow-empty -m One && git init -q && git -c protocol.file.allow=always submodule -q add ../lib lib && start",
     "git init -q && cat .gitignore >>.git/info/exclude && printf '.gitignore\n.signalbox\n' >>.git/info/exclude",
 ];
 

@@ -9,7 +9,8 @@ use super::dice::Dice;
 use super::tree::{self, Tree};
 use crate::support::{Agent, World};
 
-const FILES: [&str; 6] = ["a.txt", "b c.txt", "dir/c.txt", "dir/d.bin", "e.bin", ".env"];
+const FILES: [&str; 7] =
+    ["a.txt", "b c.txt", "dir/c.txt", "dir/d.bin", "e.bin", "lib/f.txt", ".env"];
 /// As a shell has them. APFS takes no name that is not UTF-8.
 const NAMES: [&str; 7] = [
     "a.txt",
