@@ -107,7 +107,7 @@ impl Review {
     pub fn of_lane(store: &Store, lane: &Path, base: &str) -> Result<Self> {
         let fork = git(lane, &["merge-base", "HEAD", &format!("refs/heads/{base}")]).text();
         let fork = fork.map_err(|_| eyre!("this lane shares no history with `{base}`"))?;
-        let list = ["diff-tree", "-rz", "--name-only", "--ignore-submodules", &fork, "HEAD"];
+        let list = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", &fork, "HEAD"];
         let mut paths = BTreeSet::from_iter(git(lane, &list).fields()?);
         paths.extend(dirty_paths(lane)?);
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();

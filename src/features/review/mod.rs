@@ -1,5 +1,6 @@
 //! Reading, commenting on and committing one author's work in a checkout that several share.
 
+mod alignment;
 pub mod comments;
 pub mod commit;
 pub mod files;

@@ -8,7 +8,7 @@ use crate::core::history::work::{Revision, Work};
 use crate::model::change::{Content, bytes_of};
 use crate::model::diff::{self, Hunk};
 use crate::model::ids::{Seq, SessionId};
-use crate::sentinel::authorship::Part;
+use crate::sentinel::authorship::is_telling;
 
 pub struct Pieces {
     pub work: Work,
@@ -33,6 +33,12 @@ pub enum Span {
     Mode,
     /// A change that cannot be taken apart: a deletion, a link, a binary file.
     Whole,
+}
+
+/// Lines next to each other that one revision wrote.
+struct Run {
+    step: usize,
+    lines: diff::Lines,
 }
 
 /// Positions in [`Pieces::all`].
@@ -77,13 +83,10 @@ impl Pieces {
     }
 
     fn of_lines(&self) -> Vec<Piece> {
-        let [head, present] = self.lines();
-        let mut written = self.work.parts.iter().filter(|part| !part.lines.is_empty()).peekable();
+        let [_, present] = self.lines();
         let mut pieces = Vec::new();
-        for hunk in diff::hunks(&head, &present) {
-            let is_here = |part: &&Part| part.lines.end <= hunk.new.end;
-            let parts = std::iter::from_fn(|| written.next_if(is_here)).collect();
-            for (step, lines) in self.cut(&hunk, parts) {
+        for hunk in &self.trail.hunks {
+            for (step, lines) in self.cut(hunk, self.runs(hunk, &present)) {
                 let writers = lines.new.clone().filter_map(|line| *self.trail.writers.get(line)?);
                 let removers = lines.old.clone().filter_map(|it| self.trail.removers_of(it).last());
                 let is_own = |&stroke: &StrokeId| self.trail.strokes[stroke].step == step;
@@ -94,26 +97,43 @@ impl Pieces {
         pieces
     }
 
-    /// Shares out a hunk's old lines among the `parts` that wrote its new ones, keeping both in order.
-    fn cut(&self, hunk: &Hunk, mut parts: VecDeque<&Part>) -> Vec<(usize, Hunk)> {
-        // A diff that ran out of time need not agree with the one that the parts came from.
-        if parts.iter().map(|part| part.lines.len()).sum::<usize>() != hunk.new.len() {
-            return vec![(self.work.revisions.len(), hunk.clone())];
+    /// A hunk's new lines, by the revision that wrote them. Blame has the last word, but it gives a
+    /// brace or a blank line to whoever wrote the line above.
+    fn runs(&self, hunk: &Hunk, present: &[&[u8]]) -> VecDeque<Run> {
+        let parts = &self.work.parts;
+        let blamed =
+            |line: usize| parts.iter().find(|it| it.lines.contains(&line)).map(|it| it.step);
+        let traced = |line: usize| Some(self.trail.strokes[(*self.trail.writers.get(line)?)?].step);
+        let writer = |line: usize| match is_telling(present[line]) {
+            true => blamed(line).or_else(|| traced(line)),
+            false => traced(line).or_else(|| blamed(line)),
+        };
+        let mut step = hunk.new.clone().find_map(writer).unwrap_or(self.work.revisions.len());
+        let mut runs: VecDeque<Run> = VecDeque::new();
+        for line in hunk.new.clone() {
+            step = writer(line).unwrap_or(step);
+            match runs.back_mut() {
+                Some(run) if run.step == step => run.lines.end = line + 1,
+                _ => runs.push_back(Run { step, lines: line..line + 1 }),
+            }
         }
-        let fallback = parts.front().map_or(self.work.revisions.len(), |part| part.step);
-        let inserted =
-            |part: &Part, at: usize| (part.step, Hunk { old: at..at, new: part.lines.clone() });
+        runs
+    }
+
+    /// Shares out a hunk's old lines among the `runs` of its new ones, keeping both in order.
+    fn cut(&self, hunk: &Hunk, mut runs: VecDeque<Run>) -> Vec<(usize, Hunk)> {
+        let fallback = runs.front().map_or(self.work.revisions.len(), |run| run.step);
+        let inserted = |run: Run, at: usize| (run.step, Hunk { old: at..at, new: run.lines });
         let mut cuts: Vec<(usize, Hunk)> = Vec::new();
         for line in hunk.old.clone() {
             let remover = self.trail.removers_of(line).last().map(|it| &self.trail.strokes[it]);
             let step = remover.map_or(fallback, |stroke| stroke.step);
-            let above =
-                remover.map_or(0, |it| parts.partition_point(|part| part.lines.end <= it.at));
-            cuts.extend(parts.drain(..above).map(|part| inserted(part, line)));
+            let above = remover.map_or(0, |it| runs.partition_point(|run| run.lines.end <= it.at));
+            cuts.extend(runs.drain(..above).map(|run| inserted(run, line)));
             if cuts.last().is_none_or(|(last, _)| *last != step) {
-                let own = parts.iter().position(|part| part.step == step);
+                let own = runs.iter().position(|run| run.step == step);
                 match own.filter(|_| remover.is_none_or(|stroke| stroke.survives)) {
-                    Some(own) => cuts.extend(parts.drain(..=own).map(|part| inserted(part, line))),
+                    Some(own) => cuts.extend(runs.drain(..=own).map(|run| inserted(run, line))),
                     None => {
                         let at = cuts.last().map_or(hunk.new.start, |(_, last)| last.new.end);
                         cuts.push((step, Hunk { old: line..line, new: at..at }));
@@ -124,7 +144,7 @@ impl Pieces {
                 last.old.end = line + 1;
             }
         }
-        cuts.extend(parts.into_iter().map(|part| inserted(part, hunk.old.end)));
+        cuts.extend(runs.into_iter().map(|run| inserted(run, hunk.old.end)));
         cuts
     }
 

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::alignment::Alignment;
 use crate::core::history::work::Work;
 use crate::model::change::{Certainty, bytes_of};
 use crate::model::diff::{self, Hunk};
@@ -16,6 +17,8 @@ pub type StrokeId = usize;
 #[derive(Default)]
 pub struct Trail {
     pub strokes: Vec<Stroke>,
+    /// Where the file differs from HEAD.
+    pub hunks: Vec<Hunk>,
     /// For each uncommitted line of the file, the stroke that wrote it.
     pub writers: Vec<Option<StrokeId>>,
     /// For each committed line that the file lacks, the stroke that removed it.
@@ -51,7 +54,7 @@ impl Trail {
         let untouched = vec![None; base.len()];
         let mut trail = Self { writers: untouched.clone(), removers: untouched, ..Self::default() };
         let mut previous = base.clone();
-        let mut from_base = Vec::new();
+        let mut alignment = Alignment::new(&base);
         for step in steps_without_detours(work) {
             let revision = &work.revisions[step];
             let lines = diff::split(bytes_of(&revision.content));
@@ -60,19 +63,31 @@ impl Trail {
             trail.write(step, revision.author(), &previous, &hunks);
 
             let stroke_over = |line: usize| {
-                let at = diff::follow(&(line..line + 1), &from_base)?.start;
+                let at = diff::follow(&(line..line + 1), &trail.hunks)?.start;
                 let nearest = hunks.partition_point(|hunk| hunk.old.end <= at);
                 Some(first + nearest.min(hunks.len().checked_sub(1)?))
             };
-            let now = if first == 0 { hunks.clone() } else { diff::hunks(&base, &lines) };
+            // After a commit of part of the file, the replay starts by going back to the old HEAD.
+            let may_return = |line: usize| {
+                trail.removers[line].map(|it| &trail.strokes[it]).is_none_or(|remover| {
+                    remover.author == revision.author()
+                        || work.revisions[remover.step].change.is_none()
+                })
+            };
+            let now = alignment.follow(&lines, &hunks, may_return);
             let mut removers = vec![None; base.len()];
             for line in now.iter().flat_map(|hunk| hunk.old.clone()) {
                 removers[line] = trail.removers[line].or_else(|| stroke_over(line));
             }
             trail.removers = removers;
-            trail.forget_committed(&now);
+            trail.hunks = now;
+            trail.forget_committed();
             previous = lines;
-            from_base = now;
+        }
+        // A replay can stop short of the file, when what it was last seen to hold was not kept.
+        let present = diff::split(bytes_of(&work.present));
+        if previous != present {
+            return Self { hunks: diff::hunks(&base, &present), ..Self::default() };
         }
         for &stroke in trail.writers.iter().flatten() {
             trail.strokes[stroke].survives = true;
@@ -118,9 +133,9 @@ impl Trail {
     }
 
     /// A line that HEAD has is nobody's, even though the replay has just seen it written.
-    fn forget_committed(&mut self, from_base: &[Hunk]) {
+    fn forget_committed(&mut self) {
         let mut writers = vec![None; self.writers.len()];
-        for Hunk { new, .. } in from_base {
+        for Hunk { new, .. } in &self.hunks {
             writers[new.clone()].copy_from_slice(&self.writers[new.clone()]);
         }
         self.writers = writers;

@@ -1,5 +1,8 @@
 //! Reviewing work: reading it, commenting on it, and committing it or taking it back.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
