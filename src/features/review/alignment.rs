@@ -50,6 +50,28 @@ impl<'a> Alignment<'a> {
         direct
     }
 
+    /// Looks again for the removed lines of the base that are in doubt. `None` if there are none.
+    pub fn settle(
+        &mut self,
+        lines: &[&[u8]],
+        is_doubtful: impl Fn(usize) -> bool,
+    ) -> Option<Vec<Hunk>> {
+        let has_doubt = |hunk: &Hunk| hunk.old.clone().any(&is_doubtful);
+        let doubtful: Vec<_> = self.hunks().into_iter().filter(has_doubt).collect();
+        if doubtful.is_empty() {
+            return None;
+        }
+        for hunk in doubtful {
+            self.find_returned(lines, &hunk.new, |_| true);
+        }
+        let followed = self.hunks();
+        if !followed.iter().any(has_doubt) {
+            return Some(followed);
+        }
+        let size = |hunks: &Vec<Hunk>| hunks.iter().map(|hunk| hunk.old.len()).sum::<usize>();
+        [followed, diff::hunks(self.base, lines)].into_iter().min_by_key(size)
+    }
+
     fn apply(&mut self, edits: &[Hunk]) {
         for Hunk { old, new } in edits.iter().rev() {
             self.origins.splice(old.clone(), new.clone().map(|_| None));

@@ -67,12 +67,8 @@ impl Trail {
                 let nearest = hunks.partition_point(|hunk| hunk.old.end <= at);
                 Some(first + nearest.min(hunks.len().checked_sub(1)?))
             };
-            // After a commit of part of the file, the replay starts by going back to the old HEAD.
             let may_return = |line: usize| {
-                trail.removers[line].map(|it| &trail.strokes[it]).is_none_or(|remover| {
-                    remover.author == revision.author()
-                        || work.revisions[remover.step].change.is_none()
-                })
+                trail.removers[line].is_none_or(|it| trail.strokes[it].author == revision.author())
             };
             let now = alignment.follow(&lines, &hunks, may_return);
             let mut removers = vec![None; base.len()];
@@ -88,6 +84,17 @@ impl Trail {
         let present = diff::split(bytes_of(&work.present));
         if previous != present {
             return Self { hunks: diff::hunks(&base, &present), ..Self::default() };
+        }
+        // After a commit of part of the file, the replay starts by going back to the old HEAD.
+        // What only that has removed is most likely in the file again.
+        let is_unseen =
+            |stroke: StrokeId| work.revisions[trail.strokes[stroke].step].change.is_none();
+        let is_doubtful = |line: usize| {
+            trail.removers[line].is_some_and(|it| trail.strokes[it].step == 0 && is_unseen(it))
+        };
+        if let Some(settled) = alignment.settle(&present, is_doubtful) {
+            trail.hunks = settled;
+            trail.forget_committed();
         }
         for &stroke in trail.writers.iter().flatten() {
             trail.strokes[stroke].survives = true;

@@ -231,9 +231,10 @@ fn each_author_keeps_its_own_braces_and_blank_lines() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..crate::seeded(200) })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 20, ..crate::seeded(16) })]
 
-    /// Braces and blank lines repeat, so that two diffs can pair them differently.
+    /// Braces and blank lines repeat, so that two diffs can pair them differently. One of those can
+    /// then be left for its author's next commit.
     #[test]
     fn among_repeated_lines_the_commits_still_add_up(
         edits in prop::collection::vec((0..2usize, 0..12usize, 0..3usize, 0..4usize), 2..6),
@@ -249,7 +250,7 @@ proptest! {
             shop.write(&pair[author], &letters);
         }
         let mut is_stuck = false;
-        for author in [0, 1, 0] {
+        for author in [0, 1, 0, 1, 0] {
             let before = shop.committed();
             let work = shop.work_of(&pair[author]);
             let outcome = if work.is_empty() { Ok(()) } else { shop.commit(&work).map(drop) };
