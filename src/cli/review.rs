@@ -161,8 +161,8 @@ impl CommentArgs {
         let instead = self.to.map(|name| session_called(&project.store, &name)).transpose()?;
         let posted = review::send_comments(&project, &actor, &[comment], instead.map(|it| it.id))?;
         let reader = posted.iter().find_map(|it| it.reader.clone()).unwrap_or_default();
-        if posted.iter().all(|it| it.is_sent) {
-            return console.report(&json!({ "to": [reader] }), || format!("Sent to {reader}"));
+        if let Some(sent) = posted.iter().find(|it| it.is_sent) {
+            return console.report(&json!({ "to": [reader] }), || sent.outcome.clone());
         }
         let mut others = project.store.sessions()?;
         others.retain(|it| !it.has_ended() && !it.id.is_operator() && it.id != actor.id());

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
 
-use super::judge;
 use super::project::Project;
+use super::{attention, judge};
 use crate::core::guard::plan::{Commit, Effect, Plan};
 use crate::core::history::recovery;
 use crate::core::mail::messages;
@@ -24,6 +24,7 @@ use crate::features::review::patch::Patch;
 use crate::features::review::seen;
 use crate::features::review::selection::Selection;
 use crate::model::change::Certainty;
+use crate::model::dialog::{Ask, Dialog};
 use crate::model::event::EventKind;
 use crate::model::gate::GateFinding;
 use crate::model::ids::{Seq, SessionId};
@@ -248,6 +249,8 @@ pub struct Posted {
     pub comments: Vec<Comment>,
     /// False if the reader has ended, is the sender or is nobody. Those comments stay unsent.
     pub is_sent: bool,
+    /// How far those that were sent have come, in words.
+    pub outcome: String,
 }
 
 /// Sends each author one message with the comments on its lines, or all of them to `instead`.
@@ -268,17 +271,27 @@ pub fn send_comments(
         let can_read =
             |it: &&Session| it.id != actor.id() && (it.id.is_operator() || !it.has_ended());
         let present = reader.as_ref().filter(can_read);
+        let mut outcome = String::new();
         if let Some(reader) = present {
-            deliver(project, actor, reader, &comments::message(&comments))?;
+            outcome = deliver(project, actor, reader, &comments::message(&comments))?;
             store.write(|tx| comments::remove(tx, &comments))?;
         }
         let is_sent = present.is_some();
-        posted.push(Posted { reader: reader.map(|it| it.name), comments, is_sent });
+        posted.push(Posted { reader: reader.map(|it| it.name), comments, is_sent, outcome });
     }
     Ok(posted)
 }
 
-fn deliver(project: &Project, actor: &Actor, reader: &Session, message: &str) -> Result<()> {
-    let readers = std::slice::from_ref(reader);
-    project.store.write(|tx| messages::send(tx, actor, readers, message)).map(drop)
+/// The operator's comments are the session's next prompt, and anybody else's are mail.
+fn deliver(project: &Project, actor: &Actor, reader: &Session, message: &str) -> Result<String> {
+    let store = &project.store;
+    // A reply would be taken for the answer to an open question, and cannot be of any length.
+    let is_asking = |it: &Dialog| it.session == reader.id && matches!(it.ask, Ask::Questions(_));
+    let fits = check_text("review", message).is_ok() && !store.dialogs()?.iter().any(is_asking);
+    if actor.id().is_operator() && fits {
+        return Ok(attention::reply(project, actor, reader.id, message)?.to_string());
+    }
+    let sent =
+        store.write(|tx| messages::send(tx, actor, std::slice::from_ref(reader), message))?;
+    Ok(sent.to_string())
 }
