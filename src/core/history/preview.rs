@@ -6,12 +6,19 @@ use color_eyre::Result;
 
 use crate::model::change::{Content, Place, describe_diff};
 use crate::os::files;
-use crate::repo::git;
+use crate::repo::{Repo, git};
 
 pub(super) const WITHHELD: &str = "(git ignores this file, so its content is not shown)\n";
 
-pub fn diff(place: &Place, old: &Option<Content>, new: &Option<Content>) -> Result<String> {
-    Ok(match ignored(&place.checkout, &[&place.path])?.is_empty() {
+pub fn diff(
+    repo: &Repo,
+    place: &Place,
+    old: &Option<Content>,
+    new: &Option<Content>,
+) -> Result<String> {
+    // A lane that has been removed took its rules along, and the main checkout's are the nearest.
+    let checkout = if place.checkout.exists() { &place.checkout } else { &repo.main };
+    Ok(match ignored(checkout, &[&place.path])?.is_empty() {
         true => describe_diff(old, new),
         false => WITHHELD.to_owned(),
     })

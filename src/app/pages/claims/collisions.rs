@@ -12,10 +12,10 @@ use crate::app::pages::notes;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
+use crate::core::history::preview;
 use crate::core::history::undo;
 use crate::core::requests::collisions::Resolution;
 use crate::core::sessions::actor::Actor;
-use crate::model::change::describe_diff;
 use crate::model::ids::{CollisionId, SessionId};
 use crate::model::quote;
 use crate::model::request::Collision;
@@ -111,7 +111,8 @@ pub fn detail(project: &Project, id: CollisionId) -> Result<Detail> {
     if it.after.is_some() || it.is_loss() {
         let fate = if it.refused { "The refused change" } else { "The change that was made" };
         let before = project.store.content(it.before)?;
-        let diff = describe_diff(&before, &project.store.content(it.after)?);
+        let diff =
+            preview::diff(&project.repo, &it.place, &before, &project.store.content(it.after)?)?;
         detail.heading(format!("{fate} to {}", quote::path(&it.place.path)));
         detail.diff(&diff);
         detail.proposes(&diff);

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use super::timeline::Entry;
 use crate::app::scene::Scene;
 use crate::app::subject::{Subject, gone};
-use crate::model::change::describe_diff;
+use crate::core::history::preview;
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::Seq;
 use crate::model::quote;
@@ -65,7 +65,8 @@ pub fn detail(project: &Project, seq: Seq) -> Result<Detail> {
     detail.text(&event.summary);
     if let Some(change) = project.store.change(seq)? {
         let before = project.store.content(change.before)?;
-        detail.diff(&describe_diff(&before, &project.store.content(change.after)?));
+        let after = project.store.content(change.after)?;
+        detail.diff(&preview::diff(&project.repo, &change.place, &before, &after)?);
         detail.field("File", [ink::plain(quote::path(project.repo.show(&change.place)))]);
     }
     detail.field("When", [ink::plain(event.at.clock())]);

@@ -7,8 +7,9 @@ use crate::app::actions::{Action, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
+use crate::core::history::preview;
 use crate::core::history::recovery::{self, Restoration, Saved, SavedKind, Side};
-use crate::model::change::describe_diff;
+use crate::core::sessions::actor::Actor;
 use crate::model::ids::Seq;
 use crate::model::quote;
 use crate::model::text::{count, some_of};
@@ -55,18 +56,25 @@ pub fn detail(project: &Project, id: Seq) -> Result<Detail> {
     preview(
         project,
         format!("What restoring {id} would change"),
+        None,
         &recovery::contents(&project.store, id, Side::Before, &[])?,
     )
 }
 
-fn preview(project: &Project, title: String, restorations: &[Restoration]) -> Result<Detail> {
+fn preview(
+    project: &Project,
+    title: String,
+    warning: Option<String>,
+    restorations: &[Restoration],
+) -> Result<Detail> {
     let mut detail = Detail::new(title);
+    warning.iter().for_each(|warning| detail.line([ink::warn(warning)]));
     for (place, content) in restorations.iter().take(FILES_SHOWN) {
-        let present = files::read(&place.on_disk())?;
+        let present = files::read_at(place)?;
         detail.heading(quote::path(project.repo.show(place)));
         match present == *content {
             true => detail.line([ink::faint("It is like that now.")]),
-            false => detail.diff(&describe_diff(&present, content)),
+            false => detail.diff(&preview::diff(&project.repo, place, &present, content)?),
         }
     }
     if restorations.len() > FILES_SHOWN {
@@ -85,7 +93,10 @@ fn restore(scene: Scene<'_>, subject: &Subject, side: Side) -> Result<Option<Nex
 
 fn ask_to_restore(project: &Project, id: Seq, side: Side) -> Result<NextStep> {
     let files = recovery::contents(&project.store, id, side, &[])?;
-    let question = preview(project, format!("Restore {}?", count(files.len(), "file")), &files)?;
+    let operator = Actor::operator(&project.store)?;
+    let warning = service::recovery::restore_warning(project, &operator, id, &files)?;
+    let title = format!("Restore {}?", count(files.len(), "file"));
+    let question = preview(project, title, warning, &files)?;
     Ok(NextStep::confirm(question, move |project, operator| {
         service::recovery::restore(project, operator, id, &files)
             .map(|snapshot| format!("Restored. Snapshot {snapshot} takes that back."))
