@@ -48,6 +48,12 @@ pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
     std::thread::spawn(move || {
         loop {
             let slow_facts = gatherer.round().map(|()| Box::new(gatherer.slow_facts.clone()));
+            // A round fails when the store does, which is when the doctor most has to be heard.
+            if slow_facts.is_err() {
+                let findings = doctor::examine(gatherer.owned_site.site(), Depth::Quick);
+                gatherer.slow_facts.health = Some(findings);
+                post.send(RoomMessage::SlowFacts(Ok(Box::new(gatherer.slow_facts.clone())))).ok();
+            }
             post.send(RoomMessage::SlowFacts(slow_facts)).ok();
             std::thread::sleep(REST);
             if woken.recv_timeout(IDLE_ROUND) == Err(RecvTimeoutError::Disconnected) {

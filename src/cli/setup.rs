@@ -18,7 +18,7 @@ use crate::model::session::Runtime;
 use crate::model::text::{count, inline};
 use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
 use crate::service::caller;
-use crate::service::project::repo_around;
+use crate::service::project::{project_around, repo_around};
 use crate::setup::{
     self, FileReport, Machine, Outcome, SetupOptions, SetupPart, SetupReport, Site,
 };
@@ -140,7 +140,7 @@ pub struct DoctorArgs {
 
 impl DoctorArgs {
     pub fn run(self, console: Console) -> Result<()> {
-        let repo = repo_around(&here()?)?;
+        let repo = project_around(&here()?)?;
         let machine = Machine::current()?;
         let site = machine.site(&repo);
         if let Some(mode) = self.cursor_approval {

@@ -43,7 +43,7 @@ pub fn judge(
 /// The facts of the changes to files that the session may not write.
 fn out_of_bounds(project: &Project, actor: &Actor, changes: &[Change]) -> Result<Facts> {
     let written = |Change { place, .. }: &Change| Written {
-        place: place.clone(),
+        place: project.repo.outermost(place),
         is_lockfile: project.config.sentinel.is_lockfile(&place.path),
         is_ignored: false,
     };

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use rusqlite::Connection;
 use serde_json::json;
 
-use crate::support::{World, assert_has, offered};
+use crate::support::{Agent, World, assert_has, offered};
 
 const STORE: &str = ".git/signalbox/store.db";
 const MIB: usize = 1 << 20;
@@ -149,11 +149,30 @@ fn with_room(kibibytes: usize) -> String {
     format!("trap '' XFSZ; ulimit -f {kibibytes};")
 }
 
+/// Has a shell command's hook run with so little room.
+fn call_with_room(world: &World, agent: &Agent<'_>, kibibytes: usize) {
+    let mut hook = world.command("bash");
+    hook.args(["-c", &format!("{} exec signalbox --hook claude", with_room(kibibytes))]);
+    let call = json!({"tool_name": "Bash", "tool_input": {"command": "./build"}});
+    world.feed(&mut hook, agent.payload("PreToolUse", call).to_string().as_bytes());
+    assert_has(&world.faults(), &["the store failed"]);
+}
+
 #[test]
-fn the_doctor_fails_while_the_store_cannot_be_written() {
+fn the_doctor_and_the_control_room_say_that_nobody_is_guarded_on_a_full_disk() {
     let world = World::with(&[]);
-    world.claude("a");
+    let agent = world.claude("a");
+    // While it is open elsewhere, the store can be read without any file having to grow.
+    let reader = Connection::open(world.path(STORE)).unwrap();
+    reader.execute_batch("SELECT count(*) FROM events").unwrap();
+    world.sh(&format!("{} signalbox log", with_room(1)));
     assert_has(&finding(&world, &with_room(1), "store"), &["fail", "Nobody is guarded"]);
+
+    call_with_room(&world, &agent, 1);
+    let open = format!("{} exec signalbox", with_room(1));
+    let mut screen = world.terminal(&["bash", "-c", &open], 120, 30);
+    screen.wait_for("1 Agents");
+    screen.press("7").wait_for("Nobody is guarded");
     assert_has(&finding(&world, "", "store"), &["ok"]);
 }
 
@@ -162,11 +181,7 @@ fn a_write_that_fills_the_disk_gives_the_room_back() {
     let world = World::with(&[]);
     let agent = world.claude("a");
     world.write("large.bin", noise(0, 3 * MIB));
-    let mut hook = world.command("bash");
-    hook.args(["-c", &format!("{} exec signalbox --hook claude", with_room(800))]);
-    let call = json!({"tool_name": "Bash", "tool_input": {"command": "./build"}});
-    world.feed(&mut hook, agent.payload("PreToolUse", call).to_string().as_bytes());
-    assert_has(&world.faults(), &["the store failed"]);
+    call_with_room(&world, &agent, 800);
     assert_eq!(bytes(&world, &format!("{STORE}-wal")).len(), 0);
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, offered};
 
 const CART: &str = "def total():\n    return 1\n";
 
@@ -111,6 +111,18 @@ fn work_in_a_submodule_or_a_nested_repository_is_guarded_as_anywhere_else() {
 }
 
 #[test]
+fn a_script_that_overwrites_work_in_a_submodule_is_found_out() {
+    let world = with_library(SUBMODULE);
+    world.write("../reset", "git -C vendor/sub checkout -q .");
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.edit("vendor/sub/cart.py", "1", "2").allowed();
+    let told = b.shell("bash ../reset").allowed().context;
+    assert_has(&told, &["SENTINEL COLLISION", &a.name()]);
+    world.sh(&offered(&told, "signalbox restore"));
+    assert_has(&world.read("vendor/sub/cart.py"), &["return 2"]);
+}
+
+#[test]
 fn patterns_name_a_submodule_s_files_from_the_top() {
     let world = with_library(SUBMODULE);
     world.configure("[gate]\nfrozen = ['vendor/sub/LICENSE']");
@@ -198,6 +210,16 @@ fn a_landing_from_inside_a_lane_leaves_the_main_checkout_clean_in_every_shape() 
         assert_eq!(lanes["lanes"][0]["branch"], "a", "{how}: {lanes}");
         assert_lands_cleanly(&world, ".", made.trim());
     }
+}
+
+#[test]
+fn a_paused_cherry_pick_is_seen_in_a_reftable() {
+    let world = shaped("git init -q --ref-format=reftable");
+    world.signalbox("lane new a").ok();
+    diverge(&world, ".", ".worktrees/a");
+    // Picking a commit that is already there pauses with nothing uncommitted.
+    assert_eq!(world.run("git cherry-pick HEAD").status, Some(1));
+    world.signalbox("lane land a").refused(&["a cherry-pick is in progress"]);
 }
 
 #[test]

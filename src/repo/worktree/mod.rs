@@ -180,7 +180,14 @@ pub fn copy_ignored(from: &Path, to: &Path, paths: &[String]) -> Result<Vec<Stri
 /// The git operation, such as `rebase`, that has stopped halfway in a checkout.
 pub fn operation_in_progress(root: &Path) -> Option<&'static str> {
     let git_dir = git_dir(root);
-    OPERATIONS.iter().find(|(marker, _)| git_dir.join(marker).exists()).map(|(_, name)| *name)
+    // With a reftable, some of the markers are in it rather than in files.
+    let is_in_reftable = |marker: &str| {
+        marker.ends_with("_HEAD")
+            && git_dir.join("reftable").exists()
+            && git::commit_id(root, marker).is_ok_and(|commit| commit.is_some())
+    };
+    let is_marked = |marker: &str| git_dir.join(marker).exists() || is_in_reftable(marker);
+    OPERATIONS.iter().find(|(marker, _)| is_marked(marker)).map(|(_, name)| *name)
 }
 
 /// The branch that a rebase in this checkout will move when it ends.
