@@ -55,7 +55,7 @@ impl Subject {
                 let waiting = runs.iter().find(|run| run.progress.request == Some(*id));
                 waiting.map_or(Self::Request(*id), |run| Self::Run(run.id))
             }
-            Source::Collision(_, id) | Source::Loss(id) => Self::Collision(*id),
+            Source::Collision(_, id) | Source::Loss(id) | Source::Sweep(id) => Self::Collision(*id),
             Source::Handoff(_, id) => Self::Handoff(*id),
             Source::Message(id) => Self::Message(*id),
             Source::Landing(id) => Self::Landing(*id),

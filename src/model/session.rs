@@ -165,6 +165,8 @@ pub struct Pane {
     /// Which of that terminal's servers has it.
     pub server: String,
     pub id: String,
+    /// What runs there, if the session's own process is a server behind it.
+    pub front_end: Option<Process>,
 }
 
 /// One id that a runtime sends events under.

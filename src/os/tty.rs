@@ -1,5 +1,6 @@
-//! Which terminal device a process is reading.
+//! Which process reads which terminal device.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::process;
@@ -7,17 +8,39 @@ use super::program::Program;
 use crate::model::session::Process;
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
+const COLUMNS: [&str; 6] = ["pid=", "pgid=", "tpgid=", "stat=", "tty=", "comm="];
 
-/// The device whose keys go to this process now, such as `/dev/pts/3`. `None` if it has ended, is
-/// stopped or in the background, or has no terminal.
+/// A process that is neither stopped nor in the background, and so gets its terminal's keys.
+struct Reader {
+    pid: u32,
+    device: String,
+    program: String,
+}
+
+/// The device whose keys go to this process now, such as `/dev/pts/3`.
 pub fn in_foreground(process: Process) -> Option<String> {
-    let columns = ["-o", "pgid=", "-o", "tpgid=", "-o", "stat=", "-o", "tty="];
-    let ps = Program::new("ps", TIME_LIMIT).args(columns).args(["-p", &process.pid.to_string()]);
-    let printed = String::from_utf8(ps.output().ok()?.stdout).ok()?;
-    let [group, foreground, state, device] = printed.split_whitespace().collect::<Vec<_>>()[..]
-    else {
-        return None;
-    };
+    let reader = readers("-p", &process.pid.to_string()).pop()?;
+    (!process::is_dead(process)).then_some(reader.device)
+}
+
+/// The process that runs `program` in the foreground of a device.
+pub fn foreground_running(device: &str, program: &str) -> Option<Process> {
+    let readers = readers("-t", device.strip_prefix("/dev/")?);
+    process::find(readers.iter().find(|it| Path::new(&it.program).ends_with(program))?.pid)
+}
+
+/// Asks `ps`, since Linux and macOS share no other way.
+fn readers(option: &str, value: &str) -> Vec<Reader> {
+    let columns = COLUMNS.iter().flat_map(|column| ["-o", column]);
+    let output = Program::new("ps", TIME_LIMIT).args(columns).args([option, value]).output();
+    let printed = output.map(|it| it.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&printed).lines().filter_map(reader).collect()
+}
+
+fn reader(row: &str) -> Option<Reader> {
+    let words: Vec<_> = row.split_whitespace().collect();
+    let [pid, group, foreground, state, device, .., program] = words[..] else { return None };
     let is_reading = group == foreground && !state.starts_with(['T', 'Z']);
-    (is_reading && !process::is_dead(process)).then(|| format!("/dev/{device}"))
+    let pid = pid.parse().ok().filter(|_| is_reading)?;
+    Some(Reader { pid, device: format!("/dev/{device}"), program: program.to_owned() })
 }

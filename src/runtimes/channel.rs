@@ -62,6 +62,11 @@ mod tests {
                 "UserPromptSubmit",
                 format!("<hook_prompt hook_run_id=\"stop:1\">{escaped}</hook_prompt>"),
             ),
+            (
+                Runtime::Claude,
+                "UserPromptSubmit",
+                format!("\n\n<pasted_content id=\"68\">\n{sent} \n</pasted_content id=\"68\">\n"),
+            ),
             (Runtime::Gemini, "BeforeAgent", format!("<hook_context>x</hook_context>\n\n{sent}")),
             (Runtime::Copilot, "userPromptSubmitted", format!("{sent}\n")),
             (Runtime::Cursor, "beforeSubmitPrompt", sent.to_owned()),

@@ -27,6 +27,7 @@ const FRAMING: Framing = Framing {
         "Another Claude session sent a message:",
     ],
     attachment_tags: &["system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"],
+    paste_tag: Some("pasted_content"),
     continuation,
     ..Framing::NONE
 };

@@ -12,6 +12,8 @@ pub struct Framing {
     pub notification_openings: &'static [&'static str],
     /// Tags of the elements that it adds before or after the words.
     pub attachment_tags: &'static [&'static str],
+    /// The tag whose lines it puts around a long paste.
+    pub paste_tag: Option<&'static str>,
     /// Lines after which all is attached.
     pub dividers: &'static [&'static str],
     /// The text with which a hook continued the turn, if the prompt is that in a wrapper.
@@ -23,6 +25,7 @@ impl Framing {
         notification_tags: &[],
         notification_openings: &[],
         attachment_tags: &[],
+        paste_tag: None,
         dividers: &[],
         continuation: |_| None,
     };
@@ -38,7 +41,15 @@ impl Framing {
         if is_all_attached || self.is_notification(rest) {
             return Prompt::Notification;
         }
-        Prompt::Typed(words.to_owned())
+        Prompt::Typed(self.without_paste_marks(words))
+    }
+
+    fn without_paste_marks(&self, words: &str) -> String {
+        let Some(tag) = self.paste_tag else { return words.to_owned() };
+        // The closing tag has attributes too.
+        let is_mark = |line: &str| line.ends_with('>') && opens(&line.replacen("</", "<", 1), tag);
+        let own_lines = words.split_inclusive('\n').filter(|line| !is_mark(line.trim_end()));
+        own_lines.collect::<String>().trim().to_owned()
     }
 
     fn is_notification(&self, text: &str) -> bool {

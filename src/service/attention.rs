@@ -122,10 +122,15 @@ fn free_lane(
     }
 }
 
-/// The slow part of keeping everybody informed: it counts tokens, runs `[ui] notify` for each new
+/// Takes in what no hook reports: token counts, and dialogs that were answered in their panes.
+pub fn refresh(Project { store, .. }: &Project) -> Result<()> {
+    unless_read_only(usage::catch_up(store).and_then(|()| dialogs::close_abandoned(store)))
+}
+
+/// The slow part of keeping everybody informed: it does a [`refresh`], runs `[ui] notify` for each new
 /// item, and sees that queued replies and wakes go out. Every round of upkeep does it.
 pub fn catch_up(project: &Project) -> Result<()> {
-    usage::catch_up(&project.store)?;
+    refresh(project)?;
     courier::summon_for_prompts(project);
     notify(project)
 }

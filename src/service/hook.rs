@@ -177,6 +177,9 @@ fn respond(project: &Project, sign: &Sign<'_>, room: usize, spent: &mut Spent) -
     const LEAST_ROOM: usize = 500;
     let Sign { actor, event, .. } = *sign;
     let is_new = take_in(project, sign)?;
+    if matches!(event.moment, Moment::PermissionPrompt { .. } | Moment::TurnEnd(_)) {
+        attention::panes::locate(&project.store, &actor.session)?;
+    }
     let reply = match event.moment {
         Moment::TurnEnd(continuation) if is_new => {
             reply::continuation(project, actor, continuation, spent)?

@@ -12,7 +12,6 @@ use crate::core::sessions::actor::Actor;
 use crate::core::sessions::control;
 use crate::features::attention::item::Item;
 use crate::features::attention::outbox::{self, Delivery};
-use crate::features::attention::usage;
 use crate::features::{lanes, team};
 use crate::model::ids::{CollisionId, Digest, RequestId};
 use crate::model::request::RequestKind;
@@ -20,7 +19,7 @@ use crate::model::rule::Rule;
 use crate::model::session::{Runtime, Session, State};
 use crate::model::time::Time;
 use crate::model::zone::Mode;
-use crate::store::{Store, unless_read_only};
+use crate::store::Store;
 
 const COLLISIONS_LISTED: u32 = 50;
 
@@ -112,6 +111,7 @@ pub struct Tally {
 /// A status bar asks every few seconds, so this leaves out all that takes git.
 pub fn tally(project: &Project, viewer: Option<&Actor>) -> Result<Tally> {
     upkeep::tidy(project, viewer)?;
+    attention::refresh(project)?;
     let sessions = project.store.sessions()?;
     let count = |states: &[State]| {
         sessions.iter().filter(|it| states.contains(&it.state(Time::now()))).count()
@@ -128,7 +128,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
     // First, since the requests that are left depend on the holds that are.
     let held = holds::current(store, &config.sentinel)?;
     upkeep::tidy(project, viewer)?;
-    unless_read_only(usage::catch_up(store))?;
+    attention::refresh(project)?;
     let mut claims = Vec::new();
     let unshared = team::status::local_only(store, repo)?;
     for zone in zones::in_force(store)? {

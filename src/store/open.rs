@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -102,7 +103,7 @@ impl Store {
     }
 
     /// Where to keep a lock that is held for longer than a transaction may be.
-    pub fn lock_path(&self, name: &str) -> Result<std::path::PathBuf> {
+    pub fn lock_path(&self, name: &str) -> Result<PathBuf> {
         let folder = self.dir.join("locks");
         files::make_private_folder(&folder)?;
         Ok(folder.join(name))

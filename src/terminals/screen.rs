@@ -35,11 +35,21 @@ impl Screen {
         (is_bare || PROMPT_MARKS.contains(&own.as_str())) && typed_on(line + 1).is_empty()
     }
 
+    /// Whether it has a prompt that starts so.
+    pub fn shows_prompt(&self, start: &str) -> bool {
+        let marked = PROMPT_MARKS.map(|mark| format!("{mark}{}", squeezed(start.chars())));
+        self.squeezed_lines().iter().any(|line| marked.iter().any(|it| line.starts_with(it)))
+    }
+
+    /// Whether the client says that it is in the middle of a turn.
+    pub fn is_busy(&self) -> bool {
+        self.squeezed_lines().iter().any(|line| line.contains("esctointerrupt"))
+    }
+
     /// Whether the last dialog on it asks about exactly this command, however that is wrapped.
     /// `opening` is on a line above the command, and `choice` on one below.
     pub fn asks_about(&self, command: &str, opening: &str, choice: &str) -> bool {
-        let lines: Vec<_> =
-            self.lines.iter().map(|it| squeezed(it.iter().map(|cell| cell.character))).collect();
+        let lines = self.squeezed_lines();
         let [command, opening, choice] = [command, opening, choice].map(|it| squeezed(it.chars()));
         let Some(start) = lines.iter().rposition(|line| line.contains(&opening)) else {
             return false;
@@ -52,6 +62,10 @@ impl Screen {
             lines[start..start + length].split(String::is_empty).map(<[_]>::concat);
         !command.is_empty()
             && paragraphs.any(|it| it == command || it.strip_prefix('$') == Some(&command))
+    }
+
+    fn squeezed_lines(&self) -> Vec<String> {
+        self.lines.iter().map(|line| squeezed(line.iter().map(|cell| cell.character))).collect()
     }
 }
 

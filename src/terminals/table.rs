@@ -68,6 +68,7 @@ pub fn current_pane() -> Option<Pane> {
             terminal: terminal.name.to_owned(),
             server: variable(terminal.server_variable)?,
             id: variable(terminal.pane_variable)?,
+            front_end: None,
         })
     })
 }

@@ -23,6 +23,13 @@ pub fn has(pane: &Pane) -> bool {
     pane.terminal == TMUX
 }
 
+/// Every pane of the server that has this one.
+pub fn panes_beside(pane: &Pane) -> Result<Vec<Pane>> {
+    ensure!(has(pane), "it is not a tmux pane");
+    let ids = run(TMUX, command_for(pane)?.args(["list-panes", "-a", "-F", "#{pane_id}"]))?;
+    Ok(ids.lines().map(|id| Pane { id: id.to_owned(), ..pane.clone() }).collect())
+}
+
 pub fn look(pane: &Pane) -> Result<Look> {
     ensure!(has(pane), "Signalbox types only into tmux");
     // Without `-u`, it leaves out all but ASCII where the locale is not UTF-8.

@@ -12,12 +12,15 @@ use crate::model::event::EventKind;
 use crate::model::ids::{RequestId, SessionId};
 use crate::model::session::{Process, Session, State};
 use crate::model::text::quoted;
+use crate::model::time::Time;
 use crate::os::process;
 use crate::runtimes::{self, CommandDialog};
 use crate::sentinel::refusal::Refusal;
 use crate::store::{Store, Tx};
 use crate::terminals::tmux;
 
+/// A client draws its dialog only after its hook has started.
+const DRAWN_WITHIN: Duration = Duration::from_secs(2);
 const TAKEN_WITHIN: Duration = Duration::from_secs(10);
 
 /// How an answer can get to a dialog.
@@ -28,17 +31,18 @@ pub enum Route<'a> {
 }
 
 pub fn route<'a>(dialog: &'a Dialog, session: &Session) -> Option<Route<'a>> {
-    if dialog.waiter.is_some_and(|waiter| !process::is_dead(waiter)) {
+    if has_waiter(dialog) {
         return Some(Route::Hook);
     }
     let Ask::Command(command) = &dialog.ask else { return None };
     let looks = runtimes::reach(session.runtime?).command_dialog.as_ref()?;
-    panes::typeable(session).map(|_| Route::Keys(command, looks))
+    panes::watchable(session).map(|_| Route::Keys(command, looks))
 }
 
 /// Returns the session that asked, once its client has the answer.
 pub fn answer(store: &Store, actor: &Actor, id: RequestId, answer: &Answer) -> Result<Session> {
     actor.require_operator(if *answer == Answer::Allow { "approve" } else { "reject" })?;
+    close_abandoned(store)?;
     let dialog = open(store, id)?;
     let session = store.session(dialog.session)?;
     if matches!((&dialog.ask, answer), (Ask::Questions(_), Answer::Allow)) {
@@ -54,6 +58,40 @@ pub fn answer(store: &Store, actor: &Actor, id: RequestId, answer: &Answer) -> R
     }
     .map_err(|why| refusal(format!("{why:#}")))?;
     Ok(session)
+}
+
+/// Closes the dialogs whose pane is back at its prompt. No hook tells of an Escape, and none tells
+/// of a yes until the command has run.
+pub fn close_abandoned(store: &Store) -> Result<()> {
+    for dialog in store.dialogs()? {
+        let session = store.session(dialog.session)?;
+        if session.phase == State::Ended {
+            store.write(|tx| tx.close_dialog(dialog.id))?;
+            continue;
+        }
+        let pane =
+            panes::watchable(&session).filter(|_| Time::now().since(dialog.at) > DRAWN_WITHIN);
+        let look = pane.and_then(|pane| tmux::look(pane).ok());
+        let Some(look) = look.filter(|it| it.screen.has_empty_prompt()) else { continue };
+        let goes_on = look.screen.is_busy() || has_waiter(&dialog);
+        store.write(|tx| close(tx, &dialog, if goes_on { State::Working } else { State::Idle }))?;
+    }
+    Ok(())
+}
+
+fn has_waiter(dialog: &Dialog) -> bool {
+    dialog.waiter.is_some_and(|waiter| !process::is_dead(waiter))
+}
+
+/// The session goes on to `next`, unless it still waits at another dialog.
+fn close(tx: &Tx<'_>, dialog: &Dialog, next: State) -> Result<()> {
+    tx.close_dialog(dialog.id)?;
+    let session = tx.session(dialog.session)?;
+    if session.phase == State::Waiting && tx.dialogs()?.iter().all(|it| it.session != session.id) {
+        let tool = session.tool.clone().filter(|_| next == State::Working);
+        tx.save_session(&Session { phase: next, tool, ..session })?;
+    }
+    Ok(())
 }
 
 fn open(store: &Store, id: RequestId) -> Result<Dialog> {
@@ -91,10 +129,11 @@ fn by_keys(
     open(store, dialog.id)?;
     tmux::press(pane, if *answer == Answer::Allow { looks.allow } else { looks.deny })?;
     store.write(|tx| {
-        conclude(tx, dialog, answer)?;
-        let Answer::Deny { reason } = answer else { return Ok(()) };
+        let Answer::Deny { reason } = answer else {
+            return conclude(tx, dialog, answer, State::Working);
+        };
         // That key also ends the turn, which no hook reports.
-        tx.save_session(&Session { phase: State::Idle, tool: None, ..tx.session(session.id)? })?;
+        conclude(tx, dialog, answer, State::Idle)?;
         if !reason.is_empty() {
             let notice =
                 format!("NOTICE: the operator has said no to your command.\n{}", quoted(reason));
@@ -123,24 +162,19 @@ pub fn take_answer(store: &Store, waiter: Process) -> Result<Wait> {
     store.write(|tx| {
         let Some(dialog) = own(tx)? else { return Ok(Wait::Over) };
         let Some(answer) = dialog.answer.clone() else { return Ok(Wait::Open) };
-        conclude(tx, &dialog, &answer).map(|()| Wait::Answered(answer))
+        conclude(tx, &dialog, &answer, State::Working).map(|()| Wait::Answered(answer))
     })
 }
 
-fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &Answer) -> Result<()> {
-    tx.close_dialog(dialog.id)?;
-    let session = tx.session(dialog.session)?;
+fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &Answer, next: State) -> Result<()> {
     let verb = match answer {
         Answer::Allow => "allowed",
         Answer::Deny { .. } => "denied",
         Answer::Choose(_) => "answered",
     };
-    let summary = format!("{verb} prompt {} of {}", dialog.id, session.name);
+    let summary = format!("{verb} prompt {} of {}", dialog.id, tx.name_of(dialog.session)?);
     tx.record(SessionId::OPERATOR, EventKind::Permission, &summary)?;
-    if session.phase == State::Waiting && tx.dialogs()?.iter().all(|it| it.session != session.id) {
-        tx.save_session(&Session { phase: State::Working, ..session })?;
-    }
-    Ok(())
+    close(tx, dialog, next)
 }
 
 /// Reads `text` as the answers to `questions`, a line for each. A number picks that option.

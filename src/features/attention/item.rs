@@ -63,6 +63,8 @@ pub enum Source {
     Collision(RequestId, CollisionId),
     Handoff(RequestId, HandoffId),
     Loss(CollisionId),
+    /// A command that was refused for taking in others' work, with the first of its collisions.
+    Sweep(CollisionId),
     Message(i64),
     Landing(LandingId),
     Forecast(Box<Conflict>),
@@ -91,6 +93,7 @@ impl Source {
             }
             Self::Turn(seq) => format!("turn-{seq}"),
             Self::Loss(id) => format!("loss-{id}"),
+            Self::Sweep(id) => format!("sweep-{id}"),
             Self::Message(id) => format!("message-{id}"),
             Self::Landing(id) => format!("landing-{id}"),
             Self::Forecast(conflict) => format!("conflict-{}", conflict.key()),

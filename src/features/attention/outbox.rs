@@ -66,6 +66,7 @@ pub fn reply(store: &Store, actor: &Actor, session: &Session, text: &str) -> Res
     // A control character could end the paste, and leave the rest to be read as keys.
     let text = printable(text.trim());
     let outcome = |state, reason| Delivery { session: session.name.clone(), state, reason };
+    dialogs::close_abandoned(store)?;
     for dialog in store.dialogs()?.iter().filter(|it| it.session == session.id) {
         if let Ask::Questions(questions) = &dialog.ask {
             dialogs::answer(store, actor, dialog.id, &dialogs::choices(questions, &text)?)?;
@@ -108,6 +109,7 @@ pub fn addressees(store: &Store) -> Result<Vec<SessionId>> {
 
 /// Sends a session its oldest queued prompt if it can take one now, and otherwise notes why not.
 pub fn deliver(store: &Store, id: SessionId) -> Result<()> {
+    dialogs::close_abandoned(store)?;
     let _turn = sending::take_turn(store, id)?;
     let session = store.session(id)?;
     let Some(next) = unheard(store, id)?.into_iter().find(|it| it.stage == Stage::Queued) else {

@@ -17,10 +17,13 @@ use crate::model::landing::{Landing, LandingState};
 use crate::model::mail::Mail;
 use crate::model::quote;
 use crate::model::request::{Collision, Request, Subject};
+use crate::model::rule::Rule;
 use crate::model::session::{Session, State};
 use crate::model::text::{headline, printable, some_of};
 use crate::model::time::Time;
 use crate::store::{Setting, Store};
+
+const COLLISIONS_READ: u32 = 100;
 
 /// What the lanes add to the queue.
 #[derive(Default)]
@@ -73,6 +76,7 @@ fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
     for it in store.open_losses()? {
         items.push(loss(store, &it)?);
     }
+    items.extend(sweeps(store)?);
     for it in store.unread(SessionId::OPERATOR)? {
         items.push(message(store, &it)?);
     }
@@ -199,13 +203,41 @@ fn request(store: &Store, request: &Request) -> Result<Item> {
     Ok(from(&store.session(request.session)?, Item { id: Some(*id), ..item }))
 }
 
-/// Names everybody whose work one refused call would have touched.
 fn wanted(store: &Store, collisions: &[Collision]) -> Result<String> {
     let claims: BTreeSet<_> = collisions.iter().map(|it| quote::path(&it.claim)).collect();
+    let action = collisions.first().map_or("", |it| &it.action);
+    Ok(format!("{} from {}: {action}", some_of(claims, 2), holders(store, collisions)?))
+}
+
+/// Names everybody whose work one refused call would have touched.
+fn holders(store: &Store, collisions: &[Collision]) -> Result<String> {
     let holders: BTreeSet<_> = collisions.iter().map(|it| it.holder).collect();
     let names = holders.into_iter().map(|id| store.name_of(id)).collect::<Result<Vec<_>, _>>()?;
-    let action = collisions.first().map_or("", |it| &it.action);
-    Ok(format!("{} from {}: {action}", some_of(claims, 2), some_of(names, 6)))
+    Ok(some_of(names, 6))
+}
+
+/// These open no request, since the agent is told of a narrower command. Each stays in the queue
+/// until its session's next turn.
+fn sweeps(store: &Store) -> Result<Vec<Item>> {
+    let mut collisions = store.collisions(COLLISIONS_READ)?;
+    collisions.retain(|it| it.rule == Rule::SWEEP && it.refused && it.resolution.is_none());
+    collisions.sort_by_key(|it| (it.seq, it.id));
+    let mut items = Vec::new();
+    for of_one_call in collisions.chunk_by(|a, b| a.seq == b.seq) {
+        let [first, ..] = of_one_call else { continue };
+        let session = store.session(first.newcomer)?;
+        if first.seq >= session.turn && !session.has_ended() {
+            let text = format!(
+                "{}: it takes in the work of {}",
+                first.action,
+                holders(store, of_one_call)?
+            );
+            let source = Source::Sweep(first.id);
+            items
+                .push(from(&session, item(Kind::Conflict, "was refused", source, first.at, &text)));
+        }
+    }
+    Ok(items)
 }
 
 fn loss(store: &Store, loss: &Collision) -> Result<Item> {

@@ -10,6 +10,7 @@ use super::{panes, patience};
 use crate::model::ids::SessionId;
 use crate::model::session::{Session, State};
 use crate::model::text::headline;
+use crate::model::time::Time;
 use crate::os::program::Program;
 use crate::os::{files, process};
 use crate::runtimes;
@@ -31,24 +32,26 @@ pub fn take_turn(store: &Store, session: SessionId) -> Result<File> {
 /// Whether there is any way to hand it a prompt.
 pub fn has_route(session: &Session) -> bool {
     let has_command = session.runtime.is_some_and(|it| runtimes::reach(it).enqueue.is_some());
-    (has_command || panes::typeable(session).is_some())
+    (has_command || panes::takes_prompts(session))
         && session.process.is_some_and(|client| !process::is_dead(client))
 }
 
 /// Fails with the reason why it cannot take a prompt at this moment.
 pub fn require_ready(store: &Store, session: &Session) -> Result<()> {
     require_idle(store, session.id)?;
-    if panes::typeable(session).is_some() {
+    if panes::takes_prompts(session) {
         let (_, screen) = panes::look(session)?;
         ensure!(screen.has_empty_prompt(), "its pane shows a draft or a dialog");
+        ensure!(!screen.is_busy() || session.phase == State::Idle, "it is still working");
     }
     Ok(())
 }
 
 fn require_idle(store: &Store, id: SessionId) -> Result<()> {
     ensure!(store.dialogs()?.iter().all(|it| it.session != id), "it waits at a dialog");
-    match store.session(id)?.phase {
-        State::Idle => Ok(()),
+    match store.session(id)?.state(Time::now()) {
+        // No hook tells of an interrupt, so a turn that has long been silent may be over.
+        State::Idle | State::Quiet => Ok(()),
         State::Ended => bail!("it has ended"),
         _ => bail!("it is still working"),
     }
@@ -56,9 +59,9 @@ fn require_idle(store: &Store, id: SessionId) -> Result<()> {
 
 /// Call it only after [`require_ready`], with the turn.
 pub fn send(store: &Store, session: &Session, text: &str) -> Result<()> {
-    match panes::typeable(session) {
-        Some(_) => type_in(store, session, text),
-        None => enqueue(store, session, text),
+    match panes::takes_prompts(session) {
+        true => type_in(store, session, text),
+        false => enqueue(store, session, text),
     }
 }
 

@@ -234,6 +234,10 @@ fn a_key_goes_only_to_the_very_question_that_was_answered() {
     eventually("the question changes", || chat.screen().contains("something else"));
     tmux.world.signalbox(&approve).refused(&["does not show that question", "signalbox open"]);
     assert_eq!(chat.noted("key"), ["1"]);
+
+    // No hook tells of this, so the pane has to.
+    chat.keys(&["Escape"]);
+    chat.hears(&["first", "ask make all", "ask make clean", "hello"]);
 }
 
 #[test]

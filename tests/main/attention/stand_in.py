@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Plays Claude Code in a terminal: an input line, a dialog, and the hooks that go with them.
 
-It notes what reaches it in $HOME/heard/ID. The prompt `ask COMMAND` puts up a dialog, `work` keeps
-the turn going until a key comes, and `crash` exits without a word.
+It notes what reaches it in $HOME/heard/ID. The prompt `ask COMMAND` puts up a dialog, which Escape
+leaves with no hook; `work` keeps the turn going until a key comes; `crash` exits without a word.
 """
 
 import json
@@ -48,6 +48,8 @@ def turn(prompt):
         while (key := sys.stdin.read(1)) == "o":
             draw("Bash command\n\n  something else\n\nGo on?\n❯ 1. Yes\n  2. No")
         note(key=key)
+        if key == "\x1b":
+            return
     draw("❯ ")
     hook("Stop", last_assistant_message=f"Did {prompt[:40]}")
 
@@ -68,14 +70,14 @@ def read_prompt():
 def main():
     note(arguments=sys.argv[1:], environment=dict(os.environ), dir=os.getcwd())
     print("\x1b[?2004h", end="")
-    hook("SessionStart")
+    hook("SessionStart", source="resume" if resumed else "startup")
     if "--" in sys.argv:
         turn(sys.argv[-1])
     while True:
         turn(read_prompt())
 
 
-sys.stdin.reconfigure(newline="")
+sys.stdin.reconfigure(newline="\n")
 cooked = termios.tcgetattr(0)
 tty.setraw(0)
 try:

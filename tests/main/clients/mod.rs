@@ -3,6 +3,7 @@
 //! These are ignored unless asked for: see `tests/clients/README.md`.
 
 mod fleet;
+mod panes;
 mod rig;
 mod solo;
 mod workflow;

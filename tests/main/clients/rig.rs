@@ -1,7 +1,7 @@
 //! A real client, held in the middle of its turn by the rig in `tests/clients`.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
@@ -38,17 +38,20 @@ struct Exit {
     output: String,
 }
 
+/// The rig, for this client in this world.
+pub fn command(world: &World, runtime: &str) -> Command {
+    let clients = std::env::var("AGENT_CLIENTS")
+        .expect("set AGENT_CLIENTS to the folder that tests/clients/install filled");
+    let mut rig = world.command(DRIVE_AGENT);
+    rig.args(["--client", runtime, "--repo", ".", "--clients"]);
+    rig.arg(std::path::absolute(clients).unwrap()).arg("--home").arg(&world.home);
+    rig
+}
+
 impl Client {
     /// Starts it with these options of the rig's, and waits for its first call to the model.
     pub fn start(world: &World, runtime: &str, options: &[&str]) -> Self {
-        let clients = std::env::var("AGENT_CLIENTS")
-            .expect("set AGENT_CLIENTS to the folder that tests/clients/install filled");
-        let mut rig = world
-            .command(DRIVE_AGENT)
-            .args(["--client", runtime, "--repo", ".", "--clients"])
-            .arg(std::path::absolute(clients).unwrap())
-            .arg("--home")
-            .arg(&world.home)
+        let mut rig = command(world, runtime)
             .args(options)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

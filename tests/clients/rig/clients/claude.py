@@ -32,6 +32,7 @@ class Claude(Client):
         known = {"approved": [DUMMY_KEY[-20:]], "rejected": []}
         settled = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": known}
         merge_json(self.home / ".claude.json", settled)
+        merge_json(self.home / ".claude/settings.json", {"enableAllProjectMcpServers": True})
         return args[2:]
 
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:

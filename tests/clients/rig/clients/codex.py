@@ -35,7 +35,7 @@ class Codex(Client):
         quoted = [re.sub(r"=([a-z]+(-[a-z]+)+|never)$", r'="\1"', item) for item in settings]
         trust = f'projects.{json.dumps(str(self.repo))}.trust_level="trusted"'
         (self.home / ".codex/config.toml").write_text("\n".join([*quoted, trust, ""]))
-        return []
+        return ["--dangerously-bypass-hook-trust"]
 
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
         if "subagent" in step:
@@ -48,6 +48,8 @@ class Codex(Client):
             ]
         if "shell" in step:
             call = Call("exec_command", {"cmd": step["shell"], "yield_time_ms": 30000})
+            if step.get("escalate"):
+                call.args |= {"sandbox_permissions": "require_escalated", "justification": "Why"}
         elif "mcp" in step:
             call = Call(step["tool"], step.get("args", {}), f"mcp__{step['mcp']}")
         else:
