@@ -193,7 +193,7 @@ impl<'a> Day<'a> {
         println!("{who}, interrupted: {line}");
         self.agents[who].begin("Bash", json!({"command": "bash ../script.sh"})).unwrap();
         self.world.run(&line);
-        self.agents[who].prompt("Stop that");
+        self.agents[who].prompt(&format!("Stop, and do {}", self.dice.word()));
     }
 
     fn hand_over(&mut self, who: usize) {
