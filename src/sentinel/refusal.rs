@@ -116,6 +116,12 @@ pub enum NotCommitted {
         quote::path(.path)
     )]
     RestsOn { path: String, author: String },
+    #[error(
+        "{} was moved with uncommitted lines by {author} in it. Commit your other files by name, \
+         and ask the user to commit the move.",
+        quote::path(.path)
+    )]
+    Moved { path: String, author: String },
     #[error("git or one of its hooks failed. Mend that in the work tree, and commit again.\n{}", quoted(.0))]
     Rejected(String),
     #[error(

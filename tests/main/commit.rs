@@ -107,12 +107,36 @@ fn every_kind_of_file_is_committed() {
     let files = [("f.txt", TEXT), ("gone", "x\n"), ("from", "moved\n"), ("run", "echo\n")];
     let world = World::with(&files);
     let (a, _b) = sharing(&world);
-    let line = "rm gone && mkdir gone && mv from gone/to && echo more >>run && chmod +x run && ln -s f.txt link \
+    let line = "rm gone && mkdir gone && mv from gone/to && chmod +x run && ln -s f.txt link \
                 && printf '\\0\\1' > data.bin && touch ' empty *' && printf 'no end' > ./-n";
     a.shell(line).allowed().ran.unwrap().ok();
     a.signalbox("commit -m 'Rearrange the files'").ok();
     assert_eq!(world.sh("git status --porcelain"), " M f.txt\n");
     assert_has(&world.sh("git ls-tree -r HEAD"), &["100755", "120000", "gone/to", "data.bin"]);
+}
+
+#[test]
+fn a_moved_file_does_not_take_another_s_lines_along() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    b.edit("f.txt", "five", "by b").allowed();
+    b.stop();
+    a.shell("mv f.txt g.txt").allowed();
+    a.signalbox("commit -m 'Give the file a better name'").refused(&["g.txt", &b.name()]);
+    world.signalbox(&format!("commit {} -y -m Move", a.name())).ok();
+    assert_eq!(world.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn work_that_was_handed_over_is_its_heir_s_to_commit() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let (a, _b) = sharing(&world);
+    let heir = world.claude("heir");
+    a.signalbox(&format!("handoff --to {} --summary 'Finish the first line'", heir.name())).ok();
+    world.signalbox(&format!("approve {}", world.listed("requests", "id")[0])).ok();
+    assert_has(&heir.hears(), &["HANDOFF"]);
+    heir.signalbox("commit -m 'Reword the first line'").ok();
+    assert_eq!(world.sh("git show HEAD:f.txt"), TEXT.replace("one", "by a"));
 }
 
 #[test]

@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::pieces::Span;
 use super::selection::{Found, Selection};
 use crate::core::history::recovery::Restoration;
-use crate::model::change::{Content, Place};
+use crate::core::history::work::Work;
+use crate::model::change::{Content, Place, bytes_of};
 use crate::model::diff;
 use crate::model::gate::ChangedFile;
 use crate::model::ids::SessionId;
@@ -20,7 +21,7 @@ use crate::repo::commit::scratch::{Outcome, Scratch};
 use crate::repo::commit::tree::{self, TreeBuilder};
 use crate::repo::git::git;
 use crate::repo::{committed, worktree};
-use crate::sentinel::authorship::is_telling;
+use crate::sentinel::authorship::{self, Step, is_telling};
 use crate::sentinel::refusal::{NotCommitted, Refusal};
 use crate::store::Store;
 
@@ -84,6 +85,34 @@ impl Draft {
             return refuse(NotCommitted::NoChange);
         }
         Ok(Self { checkout, head, base, tree, found })
+    }
+
+    /// Refuses if a file was moved with another's uncommitted lines in it. Blame gives all of the new
+    /// file to the mover, so they cannot be left out.
+    pub fn require_no_passengers(&self, store: &Store, mover: SessionId) -> Result<()> {
+        let works = || self.found.iter().map(|it| &it.pieces.work);
+        for gone in works().filter(|work| work.present.is_none()) {
+            let Some((_, earlier)) = gone.revisions.split_last() else { continue };
+            let before: Vec<_> = earlier
+                .iter()
+                .map(|it| Step { content: bytes_of(&it.content), may_restore: true })
+                .collect();
+            let lines = diff::split(before.last().map_or(&[], |step| step.content));
+            for part in authorship::attribute(bytes_of(&gone.head), &before) {
+                let author = earlier[part.step].author();
+                let theirs: Vec<_> = lines[part.lines].iter().filter(|it| is_telling(it)).collect();
+                let has_them = |work: &&Work| {
+                    let lines = diff::split(bytes_of(&work.present));
+                    work.head.is_none() && theirs.iter().all(|line| lines.contains(line))
+                };
+                let is_foreign = author != mover && !theirs.is_empty();
+                if let Some(new) = is_foreign.then(|| works().find(has_them)).flatten() {
+                    let path = new.place.path.clone();
+                    return refuse(NotCommitted::Moved { path, author: store.name_of(author)? });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The files in which `author` has a chosen hunk, as HEAD has them and as they are planned.

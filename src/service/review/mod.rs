@@ -165,6 +165,9 @@ pub fn commit(
     }
     let scratch = Scratch::wait(repo, &selection.checkout)?;
     let draft = Draft::of(store, selection)?;
+    if !actor.id().is_operator() {
+        draft.require_no_passengers(store, actor.id())?;
+    }
     let authors = selection.authors.iter().map(|&author| match author == actor.id() {
         true => Ok(actor.clone()),
         false => Actor::of(store, author.head()),
