@@ -24,6 +24,7 @@ pub mod note;
 pub mod pattern;
 pub mod prompt;
 pub mod quote;
+pub mod refs;
 pub mod request;
 pub mod rule;
 pub mod run;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::edit::Edit;
+use super::refs::RefOp;
 
 /// A path as the command names it, relative to the directory that the command starts in.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +38,9 @@ impl Reading {
             | ShellStep::Copy { to: target, .. }
             | ShellStep::RemoveTree(target)
             | ShellStep::MoveAway(target) => Some(target.path.as_path()),
-            ShellStep::ApplyPatch { dir, .. } | ShellStep::Tree { dir: Some(dir), .. } => Some(dir),
+            ShellStep::ApplyPatch { dir, .. }
+            | ShellStep::Refs { dir, .. }
+            | ShellStep::Tree { dir: Some(dir), .. } => Some(dir),
             _ => None,
         })
     }
@@ -67,6 +70,11 @@ pub enum ShellStep {
     Tree {
         dir: Option<PathBuf>,
         op: TreeOp,
+    },
+    /// Makes commits or moves branches, in the checkout around `dir`.
+    Refs {
+        dir: PathBuf,
+        op: RefOp,
     },
     /// Switches off git's hooks, in the way described.
     BypassHooks(&'static str),

@@ -10,6 +10,7 @@ pub mod landing;
 pub mod library;
 pub mod merge;
 pub mod nested;
+pub mod refs;
 mod repository;
 pub mod status;
 pub mod worktree;

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use crate::model::change::{Footprint, Hold, Place};
 use crate::model::gate::GateFinding;
+use crate::model::ids::ConversationId;
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::pattern::{Case, Pattern};
+use crate::model::refs::Rewrite;
 use crate::model::run::Run;
 use crate::model::scope::Scope;
 use crate::model::zone::{Terms, Zone};
@@ -36,6 +38,10 @@ pub struct Facts {
     pub sweeps: Vec<(Sweep, Exposure)>,
     /// What a command that could not be followed might discard.
     pub unknowns: Vec<(Unknown, Vec<Stake>)>,
+    /// What a command does to the commits of active sessions, or to their paused operations.
+    pub upheavals: Vec<(Upheaval, Vec<Stake>)>,
+    /// Other checkouts that would be staged.
+    pub gitlinks: Vec<Place>,
     pub overlaps: Vec<Overlap>,
     pub disarmings: Vec<Disarming>,
     pub commits: Vec<CommitMessage>,
@@ -113,9 +119,26 @@ pub struct Exposure {
     pub stakes: Vec<Stake>,
     /// The files that the command would be allowed on, as the agent has to type them.
     pub own_paths: Vec<String>,
+    pub siblings: Vec<SiblingWork>,
 }
 
-/// One other party's uncommitted work in one file, or one entry of theirs on the stash.
+/// What another subagent of the acting session has done to a file in this turn.
+pub struct SiblingWork {
+    pub place: Place,
+    pub author: ConversationId,
+    pub version: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Upheaval {
+    Rewrite(Rewrite),
+    /// The checkout goes to a commit that lacks them.
+    Switch,
+    /// It acts in the middle of an operation.
+    Intrusion,
+}
+
+/// One other party's uncommitted work in one file, or one commit or stash entry of theirs.
 #[derive(Clone, Debug)]
 pub struct Stake {
     pub place: Place,
@@ -138,13 +161,6 @@ pub enum Sweep {
     Move,
     /// With the command that formats named files.
     Format(String),
-}
-
-impl Sweep {
-    /// A file that both have changed can only go in whole, so somebody has to be able to commit it.
-    pub fn may_share(&self) -> bool {
-        matches!(self, Self::Stage | Self::Commit(_))
-    }
 }
 
 /// Why a command could not be followed.

@@ -19,6 +19,8 @@ pub struct Objection {
     pub met: Option<Meeting>,
     /// Another subagent of the acting session, which is to be told as well.
     pub sibling: Option<ConversationId>,
+    /// It is news each time that it happens, and not only once for each peer and file.
+    pub recurs: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,6 +75,7 @@ impl Objection {
             needs: vec![Cover::file(place)],
             met: None,
             sibling: None,
+            recurs: false,
         }
     }
 

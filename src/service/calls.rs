@@ -4,6 +4,7 @@ use color_eyre::Result;
 
 use super::aftermath;
 use super::project::Project;
+use crate::core::guard::moved_refs::MovedRefs;
 use crate::core::guard::trespass;
 use crate::core::history::aftermath::Aftermath;
 use crate::core::history::{background, calls, changes, destruction};
@@ -88,6 +89,7 @@ fn close(
         }
     });
     let trespasses = trespasses.collect::<Result<Vec<_>>>()?;
+    let moved = MovedRefs::of(store, call, &found.committed)?;
     let closed = calls::close(store, call, outcome, &found, |tx| {
         found.keep(tx)?;
         also(tx, &found)?;
@@ -99,6 +101,7 @@ fn close(
                 .iter()
                 .try_for_each(|it| trespass::report(tx, actor, call.seq, write, change, it))?;
         }
+        moved.record(tx, actor, call)?;
         let changes = tx.changes_since(call.conversation, call.seq)?;
         for change in changes.iter().filter(|it| !config.sentinel.is_lockfile(&it.place.path)) {
             notes::after_edit(tx, case, actor, &change.place)?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::error::Result;
 use super::sql::{Json, Store, Tx, bytes};
 use crate::model::change::Version;
-use crate::model::ids::{ConversationId, Digest, Seq};
+use crate::model::ids::{Digest, Seq};
 
 /// A checkout's uncommitted files at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,12 +39,6 @@ impl Store {
         let sql = "SELECT baseline FROM baselines WHERE seq = ? AND checkout = ?";
         Ok(self.value(sql, params![call, bytes(checkout)])?.map(|Json(baseline)| baseline))
     }
-
-    /// Who made the stash entry with this commit, and in which call.
-    pub fn stash_maker(&self, stash: &str) -> Result<Option<(ConversationId, Seq)>> {
-        let sql = "SELECT conversation, seq FROM stash_makers WHERE stash = ?";
-        Ok(self.rows(sql, [stash], |row| row.try_into())?.pop())
-    }
 }
 
 impl Tx<'_> {
@@ -53,9 +47,5 @@ impl Tx<'_> {
         self.run("DELETE FROM baselines WHERE seq = ? AND checkout = ?", params![call, checkout])?;
         self.run("INSERT INTO baselines VALUES (?, ?, ?)", params![call, checkout, Json(baseline)])
             .map(drop)
-    }
-
-    pub fn add_stash_maker(&self, stash: &str, maker: ConversationId, call: Seq) -> Result<()> {
-        self.run("INSERT INTO stash_makers VALUES (?, ?, ?)", params![stash, maker, call]).map(drop)
     }
 }

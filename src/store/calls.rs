@@ -9,6 +9,7 @@ use super::error::Result;
 use super::settings::Setting;
 use super::sql::{Json, Store, Tx, json, record};
 use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
+use crate::model::refs::Refs;
 use crate::model::time::Time;
 
 pub struct Delivery {
@@ -53,6 +54,12 @@ pub struct Purpose {
     /// The stash's entries before a call that may add one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stash: Option<Vec<String>>,
+    /// It runs git to make commits or to move branches.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub moves_refs: bool,
+    /// How the refs stood before a shell command, in each checkout that is watched.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refs: Vec<(PathBuf, Refs)>,
 }
 
 /// A command that may still be running, though its call has ended.
@@ -141,6 +148,11 @@ impl Tx<'_> {
             params![c.fingerprint, c.conversation, c.at, c.seq, c.id, c.input, Json(&c.purpose)],
         )?;
         Ok(())
+    }
+
+    pub fn set_purpose(&self, call: Seq, purpose: &Purpose) -> Result<()> {
+        let sql = "UPDATE open_calls SET purpose = ? WHERE seq = ?";
+        self.run(sql, params![Json(purpose), call]).map(drop)
     }
 
     /// Takes its reservations and baselines with it. False if another process closed it first.

@@ -209,11 +209,13 @@ fn a_commit_takes_in_what_another_has_staged() {
 }
 
 #[test]
-fn a_file_that_both_have_changed_can_be_committed() {
+fn a_file_that_both_have_changed_is_committed_whole_only_once_the_other_has_stopped() {
     let world = world();
     let (a, b) = both_at_work(&world);
     b.edit("a.rs", "fn a()", "use std::fmt;\n\nfn a()").noticed(&[&a.name()]);
     assert_has(&a.hears(), &[&b.name(), "also editing"]);
+    b.shell("git add a.rs b.rs && git commit -qm x").refused(&[&a.name(), "signalbox commit"]);
+    a.stop();
     b.shell("git add a.rs b.rs && git commit -qm x").noticed(&[&a.name(), "a.rs"]);
     assert_has(&a.hears(), &[&b.name(), "a.rs"]);
 }
@@ -320,8 +322,9 @@ fn every_command_that_a_refusal_offers_is_allowed_and_works() {
     assert_eq!(world.sh("git status --porcelain; git stash pop -q"), " M a.rs\n");
     world.cursor("c").write("docs/index.md", "# More\n").allowed();
     run_offered("git add -A", "git add");
-    run_offered("git commit -am x", "git commit");
-    assert_eq!(world.sh("git status --porcelain"), " M docs/index.md\n");
+    run_offered("git commit -am x", "signalbox commit");
+    assert_eq!(world.sh("git diff HEAD --name-only"), "a.rs\ndocs/index.md\n");
+    assert_has(&world.sh("git show HEAD:a.rs"), &["    1\n", "    22\n"]);
 }
 
 #[test]

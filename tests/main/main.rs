@@ -6,6 +6,7 @@ mod bad_input;
 mod bounded_history;
 mod clients;
 mod commit;
+mod commit_guard;
 mod commit_hooks;
 mod commit_orders;
 mod control_room;

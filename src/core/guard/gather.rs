@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
 
+use super::commits;
+use super::plan::Commit;
 use super::plan::{Effect, Plan, Taken, Writing};
 use super::rivals::{self, Rivals, peer};
 use super::stakes::{self, AtStake};
@@ -13,6 +15,7 @@ use super::write::FileWrite;
 use crate::config::SentinelSection;
 use crate::core::claims::zones::{self, ZoneIndex};
 use crate::core::sessions::actor::{Actor, lane_holder};
+use crate::model::change::Content;
 use crate::model::change::{Footprint, Place};
 use crate::model::edit::Edit;
 use crate::model::ids::{SessionId, ZoneId};
@@ -51,6 +54,8 @@ pub struct Gatherer<'a> {
     gathered: Gathered,
     /// Each written file's position in `gathered.writes`.
     positions: HashMap<Place, usize>,
+    /// What the plan's commits would record of each file.
+    committing: HashMap<Place, Option<Content>>,
 }
 
 impl<'a> Gatherer<'a> {
@@ -62,7 +67,15 @@ impl<'a> Gatherer<'a> {
     ) -> Self {
         let facts = Facts { checkout: repo.here.clone(), case: repo.case(), ..Facts::default() };
         let gathered = Gathered { facts, ..Gathered::default() };
-        Self { store, repo, policy, actor, gathered, positions: HashMap::new() }
+        Self {
+            store,
+            repo,
+            policy,
+            actor,
+            gathered,
+            positions: HashMap::new(),
+            committing: HashMap::new(),
+        }
     }
 
     pub fn plan(mut self, plan: &Plan) -> Result<Gathered> {
@@ -118,7 +131,7 @@ impl<'a> Gatherer<'a> {
                     self.actor,
                     dropped,
                 )?;
-                self.gathered.facts.discards.push(Exposure { stakes, own_paths: Vec::new() });
+                self.gathered.facts.discards.push(Exposure { stakes, ..Exposure::default() });
             }
             Effect::Unknown(why, everything) => {
                 let mut stakes = Vec::new();
@@ -129,8 +142,17 @@ impl<'a> Gatherer<'a> {
             }
             Effect::Claim(wanted) => self.claim(wanted)?,
             Effect::Disarm(disarming) => self.gathered.facts.disarmings.push(disarming.clone()),
-            // The core knows a commit only as the sweep that comes with it.
-            Effect::Commit(_) => {}
+            Effect::MoveRefs(moved) => self
+                .gathered
+                .facts
+                .upheavals
+                .extend(commits::gather(self.store, self.actor, moved)?),
+            Effect::StageCheckout(place) => self.gathered.facts.gitlinks.push(place.clone()),
+            // The core judges a commit by the sweep that comes with it.
+            Effect::Commit(Commit { checkout, files, .. }) => {
+                let files = files.iter().map(|it| (Place::new(checkout, &it.path), it.new.clone()));
+                self.committing.extend(files);
+            }
         }
         Ok(())
     }
@@ -263,13 +285,17 @@ impl<'a> Gatherer<'a> {
         sweep: Option<&Sweep>,
         start: Option<&Path>,
     ) -> Result<Exposure> {
-        let (stakes, mut own) =
+        let Exposure { mut stakes, mut own_paths, siblings } =
             self.gathered.at_stake.in_files(self.store, self.policy, self.actor, taken)?;
-        if !sweep.is_some_and(Sweep::may_share) {
-            let theirs: HashSet<_> = stakes.iter().map(|stake| &stake.place.path).collect();
-            own.retain(|path| !theirs.contains(path));
+        if matches!(sweep, Some(Sweep::Commit(_))) {
+            stakes = stakes::committed(self.store, stakes, &self.committing)?;
         }
-        Ok(Exposure { stakes, own_paths: stakes::as_typed(self.repo, start, &taken.checkout, own) })
+        if sweep != Some(&Sweep::Stage) {
+            let theirs: HashSet<_> = stakes.iter().map(|stake| &stake.place.path).collect();
+            own_paths.retain(|path| !theirs.contains(path));
+        }
+        let own_paths = stakes::as_typed(self.repo, start, &taken.checkout, own_paths);
+        Ok(Exposure { stakes, own_paths, siblings })
     }
 }
 

@@ -7,6 +7,7 @@ use crate::core::history::survey::Survey;
 use crate::model::change::{Content, Place};
 use crate::model::edit::Edit;
 use crate::model::gate::ChangedFile;
+use crate::model::refs::{RefOp, Refs};
 use crate::model::session::ShellDir;
 use crate::model::zone::Terms;
 use crate::repo::status::DirtyFile;
@@ -51,6 +52,9 @@ pub enum Effect {
     /// Could discard any of these, for all that we can tell.
     Unknown(Unknown, Vec<Taken>),
     Commit(Commit),
+    MoveRefs(RefMove),
+    /// Stages another checkout, of which git would commit only a pointer.
+    StageCheckout(Place),
     Claim(Vec<Terms>),
     Disarm(Disarming),
 }
@@ -82,6 +86,13 @@ pub struct Commit {
     pub message: Option<String>,
     /// The same command runs `signalbox intent` before it.
     pub states_intent: bool,
+}
+
+pub struct RefMove {
+    pub checkout: PathBuf,
+    /// As they stand before it.
+    pub refs: Refs,
+    pub op: RefOp,
 }
 
 impl Plan {

@@ -14,8 +14,10 @@ use crate::core::history::survey::Survey;
 use crate::model::change::Place;
 use crate::model::edit::Edit;
 use crate::model::hook::Action;
+use crate::model::refs::Refs;
 use crate::os::{files, paths};
 use crate::repo::Repo;
+use crate::repo::refs;
 use crate::repo::status::DirtyFile;
 use crate::sentinel::facts::{Disarming, Sweep, Unknown};
 use crate::store::Store;
@@ -127,6 +129,16 @@ impl<'a> Planner<'a> {
             self.plan.surveys.insert(checkout.to_owned(), Survey::take(self.store, checkout)?);
         }
         Ok(&self.plan.surveys[checkout])
+    }
+
+    /// A checkout's branches and stash. Asking has them compared after the call too.
+    pub(super) fn refs(&mut self, checkout: &Path) -> Result<&mut Refs> {
+        let known = &mut self.plan.purpose.refs;
+        let at = known.iter().position(|(root, _)| root == checkout).unwrap_or(known.len());
+        if at == known.len() {
+            known.push((checkout.to_owned(), refs::read(checkout)?));
+        }
+        Ok(&mut known[at].1)
     }
 
     /// Takes in some of a checkout's uncommitted files: in a sweep, or else to discard them.

@@ -9,7 +9,7 @@ use color_eyre::Result;
 use super::plan::Effect;
 use super::planner::Planner;
 use super::selection::{self, Selection, WALK_LIMIT};
-use super::{disarm, tree};
+use super::{commits, disarm, tree};
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Place, bytes_of};
 use crate::model::edit::Edit;
@@ -50,6 +50,9 @@ pub fn plan(
         let here = base.unwrap_or(&planner.repo.here).to_owned();
         let folders: BTreeSet<_> = written.chain([here]).chain(end).collect();
         folders.iter().try_for_each(|folder| planner.watch(folder))?;
+        for checkout in Vec::from_iter(planner.plan.surveys.keys().cloned()) {
+            planner.refs(&checkout)?;
+        }
     }
     planner.plan.may_write = reading.may_write;
     planner.plan.start = start;
@@ -119,6 +122,9 @@ fn plan_step(
         ShellStep::Script(source) => script(planner, session, source)?,
         ShellStep::Tree { dir, op } => {
             tree::plan(planner, base, dir.as_ref().and_then(literal), op, earlier)?
+        }
+        ShellStep::Refs { dir, op } => {
+            literal(dir).map_or(Ok(()), |dir| commits::plan(planner, &dir, op, earlier))?
         }
         ShellStep::BypassHooks(how) => planner.add(Effect::Disarm(Disarming::GitHooks(how))),
         ShellStep::Signalbox(arguments) => {

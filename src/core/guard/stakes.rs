@@ -1,7 +1,7 @@
 //! Whose work is in the files, or the stash entries, that a command takes in.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
@@ -12,13 +12,14 @@ use crate::config::SentinelSection;
 use crate::core::history::calls;
 use crate::core::history::work::{Revision, Work};
 use crate::core::sessions::actor::Actor;
+use crate::model::change::Content;
 use crate::model::change::{Place, Reservation, Version, digest};
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::os::{files, paths};
 use crate::repo::{Repo, git};
-use crate::sentinel::facts::Stake;
+use crate::sentinel::facts::{Exposure, SiblingWork, Stake};
 use crate::store::calls::OpenCall;
 use crate::store::{Bundle, Store};
 
@@ -38,30 +39,30 @@ impl AtStake {
         Ok(())
     }
 
-    /// Adds the files. Returns the others' work in them, and those that the actor has changed.
+    /// Adds the files, and returns whose work is in them. The actor's own are named from the checkout.
     pub fn in_files(
         &mut self,
         store: &Store,
         policy: &SentinelSection,
         actor: &Actor,
         taken: &Taken,
-    ) -> Result<(Vec<Stake>, Vec<String>)> {
+    ) -> Result<Exposure> {
         let mut reservations = store.reservations()?;
         calls::landed(store, &reservations)?;
         reservations.retain(|it| it.session != actor.id());
         let paths: Vec<_> = taken.files.iter().map(|file| file.path.as_str()).collect();
-        let mut stakes = Vec::new();
-        let mut own = Vec::new();
+        let Exposure { mut stakes, mut own_paths, mut siblings } = Exposure::default();
         for work in Work::of_files(store, &taken.checkout, &paths)? {
             let work = work?;
             let owners = owners_of(&work, reservations.iter().find(|it| it.place == work.place));
-            own.extend(
+            siblings.extend(siblings_in(store, actor, &work)?);
+            own_paths.extend(
                 owners.iter().any(|it| it.session == actor.id()).then(|| work.place.path.clone()),
             );
             stakes.extend(stakes_of(store, policy, actor, &work, owners)?);
             self.versions.insert(work.place, self.bundle.add(store, work.present.as_ref())?);
         }
-        Ok((stakes, own))
+        Ok(Exposure { stakes, own_paths, siblings })
     }
 
     /// Adds what the entries hold, and returns the others' work in them.
@@ -103,15 +104,59 @@ impl AtStake {
     }
 }
 
+/// The other subagents of the actor's session that have changed the file in this turn.
+fn siblings_in(store: &Store, actor: &Actor, work: &Work) -> Result<Vec<SiblingWork>> {
+    let changes = work.parts.iter().filter_map(|part| work.revision_of(part).change.as_ref());
+    let authors: BTreeSet<_> = changes
+        .filter(|it| {
+            actor.is_subagent() && it.session == actor.id() && it.seq >= actor.session.turn
+        })
+        .map(|change| change.conversation)
+        .collect();
+    let mut siblings = Vec::new();
+    for author in authors.into_iter().filter(|author| *author != actor.conversation.id) {
+        if store.conversation_by_id(author)?.link.is_subagent() {
+            let version = digest(&work.present).unwrap_or_default();
+            siblings.push(SiblingWork { place: work.place.clone(), author, version });
+        }
+    }
+    Ok(siblings)
+}
+
+/// Those of `stakes` that a commit really takes: part of a file can be staged without the rest.
+pub fn committed(
+    store: &Store,
+    stakes: Vec<Stake>,
+    committing: &HashMap<Place, Option<Content>>,
+) -> Result<Vec<Stake>> {
+    let mut taken = Vec::new();
+    for stake in stakes {
+        if let Some(content) = committing.get(&stake.place)
+            && digest(content).unwrap_or_default() != stake.version
+        {
+            let work = Work::of(store, &stake.place, content.clone())?;
+            // A part that nobody is seen to have written could be theirs, as git has converted it.
+            let may_be_theirs =
+                |it: &Owner| it.session == stake.peer.id || it.session.is_operator();
+            if !owners_of(&work, None).iter().any(may_be_theirs) {
+                continue;
+            }
+        }
+        taken.push(stake);
+    }
+    Ok(taken)
+}
+
 /// Who made a stash entry, and in which call. One that no session made is the operator's.
 fn maker_of(store: &Store, stash: &str) -> Result<(Session, Seq)> {
     let is_making = |call: &OpenCall| {
         call.purpose.stash.as_ref().is_some_and(|before| before.iter().all(|it| it != stash))
     };
     let unconfirmed =
-        store.open_calls()?.into_iter().find(is_making).map(|call| (call.conversation, call.seq));
-    let (conversation, seq) = store.stash_maker(stash)?.or(unconfirmed).unwrap_or_default();
-    Ok((Actor::of(store, conversation)?.session, seq))
+        store.open_calls()?.into_iter().find(is_making).map(|call| (call.session, call.seq));
+    let recorded = store.maker(stash)?.map(|maker| (maker.session, maker.seq));
+    let (session, seq) = recorded.or(unconfirmed).unwrap_or_default();
+    Ok((store.session(session)?, seq))
 }
 
 /// Somebody with a part in a file. The order makes each session's surest and latest part its greatest.

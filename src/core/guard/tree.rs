@@ -52,7 +52,10 @@ pub fn plan(
                 clean_lanes(planner, &checkout, *ignored, is_named)?;
             }
         }
-        TreeOp::Stage(pathspec) => planner.take(&checkout, Some(Sweep::Stage), within(pathspec))?,
+        TreeOp::Stage(pathspec) => {
+            stage_checkouts(planner, &checkout, within(pathspec))?;
+            planner.take(&checkout, Some(Sweep::Stage), within(pathspec))?;
+        }
         TreeOp::Commit { .. } => commit::plan(planner, base, &checkout, op, earlier)?,
         TreeOp::Stash(pathspec) => {
             planner.plan.purpose.stash = Some(git::stash(&checkout)?);
@@ -113,6 +116,24 @@ fn clean_lanes(
     Ok(())
 }
 
+fn stage_checkouts(
+    planner: &mut Planner<'_>,
+    checkout: &Path,
+    is_taken: impl Fn(&DirtyFile) -> bool,
+) -> Result<()> {
+    for root in planner.repo.lane_roots() {
+        let Ok(path) = root.strip_prefix(checkout).map(Path::to_string_lossy) else { continue };
+        let folder = DirtyFile { path: path.into_owned(), untracked: true, staged: false };
+        if root != checkout
+            && is_taken(&folder)
+            && git::ignored(checkout, [folder.path.as_str()])?.is_empty()
+        {
+            planner.add(Effect::StageCheckout(Place::new(checkout, folder.path)));
+        }
+    }
+    Ok(())
+}
+
 fn rewrite_named(planner: &mut Planner<'_>, base: Option<&Path>, pathspec: &Pathspec) {
     let named = pathspec.paths.iter().filter_map(|target| Selection::of(base, target));
     let files =
@@ -144,11 +165,13 @@ fn drop_stash(
     for (_, takes) in pushes.iter().enumerate().filter(|(at, _)| goes(*at) && !is_applied) {
         planner.take(checkout, None, takes)?;
     }
-    let entries =
-        git::stash(checkout)?.into_iter().enumerate().filter(|(at, _)| goes(at + pushes.len()));
+    let stash = git::stash(checkout)?.into_iter().enumerate();
+    let entries: Vec<_> = stash.filter(|(at, _)| goes(at + pushes.len())).collect();
+    // These are judged now, so the comparison afterwards has no need to tell of them.
+    planner.refs(checkout)?.stash.retain(|kept| entries.iter().all(|(_, gone)| gone != kept));
     planner.add(Effect::DropStash(DroppedStash {
         checkout: checkout.to_owned(),
-        entries: entries.collect(),
+        entries,
         is_applied,
     }));
     Ok(())

@@ -146,11 +146,8 @@ pub fn allow(tx: &Tx<'_>, attempt: &Attempt<'_>, verdict: &Verdict) -> Result<()
     let actor = attempt.actor;
     for ruling in verdict.0.iter().filter(|ruling| !ruling.stance.refuses()) {
         // Losing work is news every time. The rest is said once for each peer and file.
-        let occasion = if [Rule::DISCARD, Rule::STALE_WRITE].contains(&ruling.rule()) {
-            attempt.seq
-        } else {
-            Seq(0)
-        };
+        let is_loss = [Rule::DISCARD, Rule::STALE_WRITE].contains(&ruling.rule());
+        let occasion = if is_loss || ruling.recurs { attempt.seq } else { Seq(0) };
         let topic = |other: i64| {
             format!("{} {other} {occasion} {}", ruling.rule(), ruling.place.on_disk().display())
         };

@@ -190,7 +190,7 @@ impl Aftermath {
     /// Returns the change that each of its writes became: none where another call had found it first.
     pub fn record(&self, tx: &Tx<'_>, call: &OpenCall) -> Result<Vec<Option<Seq>>> {
         for commit in &self.stashed {
-            tx.add_stash_maker(commit, call.conversation, call.seq)?;
+            tx.add_maker(commit, call.conversation, call.seq, None)?;
         }
         let recorded = self.writes.iter().map(|write| write.record(tx, call)).collect();
         for commit in &self.commits {

@@ -6,7 +6,7 @@ use std::path::Path;
 use color_eyre::Result;
 
 use super::evidence::{changed_by, was_thawed};
-use super::inquiry::{Inquiry, TestEdit, fingerprints};
+use super::inquiry::{Inquiry, TestEdit, fingerprints, rejected};
 use super::intents;
 use crate::config::Config;
 use crate::core::guard::plan::{Commit, Plan};
@@ -139,8 +139,13 @@ impl Checkpoints<'_> {
         let mut evidence = changed_by(self.store, self.session, checkout)?;
         evidence.retain(|file| !committed.contains(file.path.as_str()));
         evidence.extend_from_slice(files);
-        let is_wanted = |path: &str| written.contains(path) && committed.contains(path);
-        let edits = self.inquiry(checkout).own_edits(&evidence, is_wanted, true)?;
+        let mut wanted = HashSet::new();
+        for &path in &committed {
+            if written.contains(path) || !rejected(self.store, path)?.is_empty() {
+                wanted.insert(path);
+            }
+        }
+        let edits = self.inquiry(checkout).committed_edits(&evidence, |it| wanted.contains(it))?;
         facts.weakenings.extend(edits.iter().map(|edit| edit.weakening(Occasion::Commit)));
         Ok(edits)
     }

@@ -66,6 +66,30 @@ impl Inquiry<'_> {
         Ok(edits)
     }
 
+    /// As [`Self::own_edits`] for a commit, which also answers for whatever the operator has rejected.
+    pub fn committed_edits(
+        &self,
+        files: &[ChangedFile],
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<TestEdit>> {
+        let mut edits = self.edits(files, wanted, true)?;
+        for edit in edits.iter_mut().filter(|edit| !edit.change.findings.is_empty()) {
+            edit.change.findings.retain(self.liability_at_commit(&edit.place)?);
+        }
+        Ok(edits)
+    }
+
+    /// Tells the findings in a file that stop the session's commit from those that do not.
+    pub fn liability_at_commit(
+        &self,
+        place: &Place,
+    ) -> Result<impl Fn(&GateFinding) -> bool + use<>> {
+        let (is_own, rejected) = (self.ownership(place, true)?, rejected(self.store, &place.path)?);
+        Ok(move |finding: &GateFinding| {
+            is_own(finding) || rejected.iter().any(|it| it.includes(finding))
+        })
+    }
+
     /// As [`Self::own_edits`], with the findings that others brought in too.
     pub fn edits(
         &self,
@@ -94,7 +118,7 @@ impl Inquiry<'_> {
     }
 
     /// Tells the session's own findings in a file from those that others or a merge brought in.
-    pub fn ownership(
+    fn ownership(
         &self,
         place: &Place,
         landed: bool,
@@ -185,8 +209,7 @@ pub fn apply_decisions(
     let has_the_file =
         store.grants(author)?.contains(&Grant { rule: Rule::TEST, cover: Cover::file(place) });
     let decided = store.decided_test_changes(&place.path)?;
-    let rejected = decided.iter().filter(|(state, _)| *state == RequestState::Rejected);
-    let mut disputed: Vec<_> = rejected.map(|(_, change)| change.clone()).collect();
+    let mut disputed = rejected(store, &place.path)?;
     for request in store.open_requests()? {
         if request.subject == Subject::Refusal(Rule::TEST, place.clone()) {
             disputed.extend(store.test_change(request.id)?);
@@ -205,6 +228,12 @@ pub fn apply_decisions(
         !(is_here(finding) && has_the_file || decision == Some(RequestState::Approved))
     });
     Ok(())
+}
+
+/// The changes to a file's tests that the operator has said no to.
+pub fn rejected(store: &Store, path: &str) -> Result<Vec<TestChange>> {
+    let decided = store.decided_test_changes(path)?.into_iter();
+    Ok(decided.filter(|(state, _)| *state == RequestState::Rejected).map(|it| it.1).collect())
 }
 
 /// What the gate finds in a change to one file, taken alone.

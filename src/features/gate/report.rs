@@ -218,7 +218,7 @@ fn soften_for_commit(
     for in_file in failing.chunk_by_mut(|a, b| a.path == b.path) {
         let place = Place::new(checkout, &in_file[0].path);
         apply_decisions(store, actor.id(), &place, &mut explained)?;
-        let is_own = inquiry.ownership(&place, true)?;
+        let is_own = inquiry.liability_at_commit(&place)?;
         for finding in in_file {
             let is_explained = explained
                 .iter()

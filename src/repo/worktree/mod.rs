@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::git::{self, GitError, git};
@@ -9,6 +10,7 @@ use super::repository::{Repo, follow_pointer};
 use super::status;
 use crate::model::lane::Checkout;
 use crate::model::name;
+use crate::model::refs::Paused;
 use crate::model::text::{count, cut, inline, some_of};
 
 pub const FOLDER: &str = ".worktrees";
@@ -179,6 +181,20 @@ pub fn copy_ignored(from: &Path, to: &Path, paths: &[String]) -> Result<Vec<Stri
 
 /// The git operation, such as `rebase`, that has stopped halfway in a checkout.
 pub fn operation_in_progress(root: &Path) -> Option<&'static str> {
+    marker_of_operation(root).map(|(_, name)| name)
+}
+
+/// As [`operation_in_progress`], told from earlier ones by when git made its marker.
+pub fn paused(root: &Path) -> Option<Paused> {
+    let (marker, name) = marker_of_operation(root)?;
+    let id = match git_dir(root).join(marker).metadata() {
+        Ok(file) => format!("{name} {} {:?}", file.ino(), file.created().ok()),
+        Err(_) => format!("{name} {}", git::commit_id(root, marker).ok()??),
+    };
+    Some(Paused { name: name.to_owned(), id })
+}
+
+fn marker_of_operation(root: &Path) -> Option<(&'static str, &'static str)> {
     let git_dir = git_dir(root);
     // With a reftable, some of the markers are in it rather than in files.
     let is_in_reftable = |marker: &str| {
@@ -187,7 +203,7 @@ pub fn operation_in_progress(root: &Path) -> Option<&'static str> {
             && git::commit_id(root, marker).is_ok_and(|commit| commit.is_some())
     };
     let is_marked = |marker: &str| git_dir.join(marker).exists() || is_in_reftable(marker);
-    OPERATIONS.iter().find(|(marker, _)| is_marked(marker)).map(|(_, name)| *name)
+    OPERATIONS.iter().find(|(marker, _)| is_marked(marker)).copied()
 }
 
 /// The branch that a rebase in this checkout will move when it ends.

@@ -81,7 +81,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::DISCARD,
         setting: "discard",
-        about: "Throwing away another's uncommitted work: reset --hard, restore, clean, rm -r, stash drop",
+        about: "Throwing away another's work: reset --hard, restore, clean, rm -r, stash drop, commit --amend, rebase, branch -D",
         heading: "SENTINEL COLLISION (discard)",
         notice_heading: "NOTICE",
         object: tree::discard,

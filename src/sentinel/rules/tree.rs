@@ -1,25 +1,34 @@
 //! The rules for commands that act on many files: whose uncommitted work is at stake.
 
+use std::collections::BTreeSet;
+
 use crate::model::change::Place;
 use crate::model::grant::Cover;
 use crate::model::ids::Digest;
+use crate::model::refs::Rewrite;
 use crate::model::text::{shell_word, some_of};
-use crate::sentinel::facts::{Exposure, Facts, Stake, Sweep, Unknown};
+use crate::sentinel::facts::{Exposure, Facts, SiblingWork, Stake, Sweep, Unknown, Upheaval};
 use crate::sentinel::objection::{Meeting, Objection, Stance};
 
 /// A list of files that is longer than this is not spelled out: no client would pass it on whole.
 const LIST_LIMIT: usize = 6000;
+const NONE_OWN: &str =
+    "None of the files that it takes in are yours alone. Leave them, or name only your own.";
 
 pub fn discard(facts: &Facts) -> Vec<Objection> {
     let unknowns = facts.unknowns.iter().map(|(why, stakes)| unknown(facts, *why, stakes));
-    facts.discards.iter().flat_map(discarding).chain(unknowns).collect()
+    let stashes = facts.sweeps.iter().filter(|it| it.0 == Sweep::Stash).map(|it| &it.1);
+    let siblings = facts.discards.iter().chain(stashes).flat_map(|it| from_siblings(&it.siblings));
+    let rewrites = facts.upheavals.iter().filter(|it| matches!(it.0, Upheaval::Rewrite(_)));
+    let others = unknowns.chain(siblings).chain(rewrites.flat_map(upheaving));
+    facts.discards.iter().flat_map(discarding).chain(others).collect()
 }
 
 pub fn discard_facts(facts: &Facts) -> Vec<String> {
     facts.discards.iter().map(|it| whose(&it.stakes)).collect()
 }
 
-fn discarding(Exposure { stakes, own_paths }: &Exposure) -> Vec<Objection> {
+fn discarding(Exposure { stakes, own_paths, .. }: &Exposure) -> Vec<Objection> {
     let cause =
         format!("this command discards uncommitted work that is not yours: {}.", whose(stakes));
     let narrower = match words(own_paths) {
@@ -35,22 +44,56 @@ fn discarding(Exposure { stakes, own_paths }: &Exposure) -> Vec<Objection> {
     } else {
         (Stance::Notice, String::new())
     };
-    let work = |it: &Stake| Cover::Work {
-        place: it.place.clone(),
-        owner: it.peer.id,
-        version: it.version,
-    };
     let news = |paths: &str| {
-        format!(
+        Some(format!(
             "discarded your uncommitted work in {paths}. `signalbox snapshots` lists a copy to restore."
-        )
+        ))
     };
     for_each_party(
         stakes,
         |place| Objection::new(stance, place, &cause).remedy(&remedy),
-        work,
+        as_shown,
         news,
     )
+}
+
+/// The session cannot be asked which of its subagents is right, so trying again decides it.
+fn from_siblings(works: &[SiblingWork]) -> Vec<Objection> {
+    let cause = format!(
+        "one subagent of this session takes away another's uncommitted work, in {}. \
+         `signalbox snapshots` lists a copy once it is gone.",
+        some_of(works.iter().map(|it| &it.place.path), 4)
+    );
+    let remedy =
+        "Name only the files that you changed. If that work is meant to go, repeat the command.";
+    let key = Digest::of_parts(works.iter().map(|it| it.version.0.as_slice()));
+    let object = |author| Objection {
+        sibling: Some(author),
+        ..Objection::new(Stance::RefuseOnce(key), &works[0].place, &cause).remedy(remedy)
+    };
+    works.iter().map(|it| it.author).collect::<BTreeSet<_>>().into_iter().map(object).collect()
+}
+
+/// Nobody is told here of one that goes ahead: the comparison afterwards says what really happened.
+fn upheaving((upheaval, stakes): &(Upheaval, Vec<Stake>)) -> Vec<Objection> {
+    let stakes: Vec<_> = stakes.iter().filter(|stake| can_refuse(stake)).cloned().collect();
+    let apart = "Work on a branch of your own with `signalbox lane new NAME`.";
+    let (does, remedy) = match upheaval {
+        Upheaval::Rewrite(Rewrite::Amend) => ("amends", "Make a new commit instead."),
+        Upheaval::Rewrite(Rewrite::Reset) => ("takes a branch off", apart),
+        Upheaval::Rewrite(Rewrite::Rebase | Rewrite::Replay) => ("rebases", apart),
+        Upheaval::Rewrite(Rewrite::Delete) => ("deletes the only branch with", "Leave the branch."),
+        Upheaval::Switch => ("moves the checkout off", apart),
+        Upheaval::Intrusion => ("acts in the middle of", "Wait until it is finished."),
+    };
+    let cause = format!("this command {does} {}, and that session is at work.", whose(&stakes));
+    let objection = |place: &Place| Objection::new(Stance::Ask, place, &cause).remedy(remedy);
+    for_each_party(&stakes, objection, as_shown, |_| None)
+}
+
+/// Leave for a stake, for as long as it stays as it is.
+fn as_shown(stake: &Stake) -> Cover {
+    Cover::Work { place: stake.place.clone(), owner: stake.peer.id, version: stake.version }
 }
 
 fn unknown(facts: &Facts, why: Unknown, stakes: &[Stake]) -> Objection {
@@ -78,7 +121,23 @@ fn unknown(facts: &Facts, why: Unknown, stakes: &[Stake]) -> Objection {
 }
 
 pub fn sweep(facts: &Facts) -> Vec<Objection> {
-    facts.sweeps.iter().flat_map(|(kind, exposure)| sweeping(kind, exposure)).collect()
+    let moves = facts.upheavals.iter().filter(|it| !matches!(it.0, Upheaval::Rewrite(_)));
+    let others = moves.flat_map(upheaving).chain(facts.gitlinks.iter().map(gitlink));
+    facts
+        .sweeps
+        .iter()
+        .flat_map(|(kind, exposure)| sweeping(kind, exposure))
+        .chain(others)
+        .collect()
+}
+
+fn gitlink(place: &Place) -> Objection {
+    let cause = format!(
+        "{} is another checkout, and git stages only a pointer to it. Take that out with `git rm --cached -f -- {}`.",
+        place.path,
+        shell_word(&place.path)
+    );
+    Objection { recurs: true, ..Objection::new(Stance::Notice, place, cause) }
 }
 
 pub fn sweep_facts(facts: &Facts) -> Vec<String> {
@@ -94,20 +153,42 @@ fn sweeping(kind: &Sweep, exposure: &Exposure) -> Vec<Objection> {
         Sweep::Move => ("moves", "moved"),
         Sweep::Format(_) => ("reformats", "reformatted"),
     };
-    let blocks = |stake: &Stake| is_blocking(stake) && !(kind.may_share() && stake.shared);
+    // Staging a file that both have changed loses nothing, and the commit is judged in its turn.
+    let blocks = |stake: &Stake| is_blocking(stake) && !(*kind == Sweep::Stage && stake.shared);
     let (blocking, carried): (Vec<_>, Vec<_>) = exposure.stakes.iter().cloned().partition(blocks);
     let (stance, stakes) =
         if blocking.is_empty() { (Stance::Notice, carried) } else { (Stance::Refuse, blocking) };
     let cause =
         format!("this command {does} uncommitted work that is not yours: {}.", whose(&stakes));
-    let remedy = narrower_sweep(kind, &exposure.own_paths);
+    let remedy = match kind {
+        Sweep::Commit(message) => own_commit(message.as_deref(), exposure),
+        _ => narrower_sweep(kind, &exposure.own_paths),
+    };
+    let recurs = matches!(kind, Sweep::Commit(_));
     let file = |it: &Stake| Cover::File { place: it.place.clone(), holder: Some(it.peer.id) };
-    let news = |paths: &str| format!("{did} your uncommitted work in {paths}.");
+    let news = |paths: &str| Some(format!("{did} your uncommitted work in {paths}."));
     for_each_party(
         &stakes,
-        |place| Objection::new(stance, place, &cause).remedy(&remedy),
+        |place| Objection { recurs, ..Objection::new(stance, place, &cause).remedy(&remedy) },
         file,
         news,
+    )
+}
+
+fn own_commit(message: Option<&str>, Exposure { stakes, own_paths, .. }: &Exposure) -> String {
+    let shares_a_file = stakes.iter().any(|stake| stake.shared);
+    if own_paths.is_empty() && !shares_a_file {
+        return NONE_OWN.to_owned();
+    }
+    let fits =
+        |word: &String| word.len() <= 72 && !word.contains(|c: char| c.is_control() || c == '`');
+    let message = message.map(shell_word).filter(fits).unwrap_or_else(|| "MESSAGE".to_owned());
+    // Git commits whole files, so it would leave out the session's part of a shared one.
+    let by_name = words(own_paths).filter(|_| !shares_a_file);
+    let by_name = by_name.map(|own| format!(", or `git commit -m {message} -- {own}`"));
+    format!(
+        "Commit only your own lines: `signalbox commit -m {message}`{}",
+        by_name.unwrap_or_default()
     )
 }
 
@@ -116,18 +197,9 @@ fn narrower_sweep(kind: &Sweep, own_paths: &[String]) -> String {
         Sweep::Switch => {
             return "Work on the other branch in a checkout of your own: `signalbox lane new NAME`.".to_owned();
         }
-        _ if own_paths.is_empty() => {
-            return "None of the files that it takes in are yours alone. Leave them, or name only your own.".to_owned();
-        }
-        Sweep::Move => None,
+        _ if own_paths.is_empty() => return NONE_OWN.to_owned(),
+        Sweep::Move | Sweep::Commit(_) => None,
         Sweep::Stage => Some("git add --".to_owned()),
-        Sweep::Commit(message) => {
-            let fits = |word: &String| {
-                word.len() <= 72 && !word.contains(|c: char| c.is_control() || c == '`')
-            };
-            let message = message.as_deref().map(shell_word).filter(fits);
-            Some(format!("git commit -m {} --", message.as_deref().unwrap_or("MESSAGE")))
-        }
         Sweep::Stash => Some("git stash push -u --".to_owned()),
         Sweep::Format(command) => Some(command.clone()),
     };
@@ -159,7 +231,7 @@ fn for_each_party(
     stakes: &[Stake],
     objection: impl Fn(&Place) -> Objection,
     cover: impl Fn(&Stake) -> Cover,
-    news: impl Fn(&str) -> String,
+    news: impl Fn(&str) -> Option<String>,
 ) -> Vec<Objection> {
     let parties = by_party(stakes);
     let needs: Vec<_> = stakes.iter().filter(|stake| can_refuse(stake)).map(cover).collect();
@@ -168,7 +240,7 @@ fn for_each_party(
         let claim = paths_in(theirs);
         let met = Meeting {
             collides: objection.stance.refuses(),
-            news: Some(news(&claim)),
+            news: news(&claim),
             ..Meeting::collision(theirs[0].peer.id, claim)
         };
         Objection { needs: needs.clone(), met: Some(met), ..objection }

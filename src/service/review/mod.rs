@@ -10,6 +10,7 @@ use color_eyre::Result;
 
 use super::project::Project;
 use super::{attention, judge};
+use crate::core::guard::moved_refs;
 use crate::core::guard::plan::{Commit, Effect, Plan};
 use crate::core::history::recovery;
 use crate::core::mail::messages;
@@ -196,6 +197,7 @@ pub fn commit(
         }
     }
     store.write(|tx| authors.iter().try_for_each(|it| record_commit(tx, actor, it, &committed)))?;
+    moved_refs::note_commit(store, &selection.checkout, &committed.commit, &authors)?;
     advance::announce(&selection.checkout);
     Ok(committed)
 }

@@ -11,9 +11,10 @@ INSERT INTO scopes
 SELECT CAST(substr(name, 7) AS INT), value -> 'named', value -> 'prompted', value -> 'given'
 FROM settings WHERE name GLOB 'remit *';
 
-CREATE TABLE stash_makers (stash, conversation INT, seq);
-INSERT INTO stash_makers
-SELECT substr(name, 7), value ->> 0, value ->> 1 FROM settings WHERE name GLOB 'stash *';
+-- An `object` is a commit, a stash entry or a paused operation.
+CREATE TABLE makers (object PRIMARY KEY, conversation INT, seq, branch) WITHOUT ROWID;
+INSERT INTO makers
+SELECT substr(name, 7), value ->> 0, value ->> 1, NULL FROM settings WHERE name GLOB 'stash *';
 
 CREATE TABLE trusted_commands (line);
 INSERT INTO trusted_commands SELECT substr(name, 9) FROM settings WHERE name GLOB 'trusted *';

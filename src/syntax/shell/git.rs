@@ -1,6 +1,7 @@
 //! What each git command does to uncommitted work.
 
 use super::arguments::{Arguments, listed};
+use super::git_refs::ref_ops;
 use super::state::Shell;
 use super::table::GIT_LOOKS;
 use super::words::{Piped, Word};
@@ -20,7 +21,9 @@ fn valued(verb: &str) -> &'static str {
         }
         "stash" | "merge" => "-m --message",
         "restore" => "-s --source",
-        "checkout" | "switch" => "-b -B -c -C --orphan",
+        "checkout" | "switch" => "-b -B -c -C --orphan --create --force-create",
+        "rebase" => "-s -X -x --onto --strategy --exec",
+        "update-ref" | "commit-tree" => "-m -p",
         "clean" => "-e --exclude",
         "config" => "-f --file",
         "apply" => "-p -C --directory",
@@ -75,6 +78,9 @@ impl Shell {
                 }
             }
         }
+        for op in ref_ops(verb, &arguments) {
+            self.effects.extend(self.dir.clone().map(|dir| ShellStep::Refs { dir, op }));
+        }
         Piped::Unknown
     }
 
@@ -117,6 +123,13 @@ impl Shell {
                 untracked: !a.has("-u --update") && named().tracked,
                 ..named()
             }),
+            // What is in an index that is not the checkout's own could be anything.
+            "commit" | "commit-tree" if self.has_other_index => TreeOp::Commit {
+                scope: Pathspec { untracked: true, ..TRACKED },
+                with_index: true,
+                message: None,
+            },
+            "commit-tree" => TreeOp::Commit { scope: NOTHING, with_index: true, message: None },
             "commit" => {
                 let messages: Vec<_> = a
                     .values("-m --message")
@@ -184,6 +197,14 @@ impl Shell {
             "pull" if a.values("--rebase").any(|word| word.text == "false") => return Vec::new(),
             "pull" | "merge" if a.has("-r --rebase --autostash") => TreeOp::Switch,
             "stash" => return self.stash_ops(a),
+            "update-ref" if a.has("-d") && a.verb() == "refs/stash" => TreeOp::DropStash(None),
+            "reflog" => {
+                let named = a.operands_from(1).iter().filter_map(|word| {
+                    let entry = word.text.trim_start_matches("refs/").strip_prefix("stash")?;
+                    Some(TreeOp::DropStash(entry.trim_matches(['@', '{', '}']).parse().ok()))
+                });
+                return named.chain(a.has("--all").then_some(TreeOp::DropStash(None))).collect();
+            }
             "worktree" if a.verb() == "remove" => {
                 let names = a.operands_from(1).iter().filter(|word| word.known);
                 return names.map(|word| TreeOp::RemoveWorktree(word.text.clone())).collect();
@@ -224,9 +245,10 @@ impl Shell {
     }
 
     fn stash_ops(&self, a: &Arguments) -> Vec<TreeOp> {
-        let entry = a.operands.get(1).map_or(Some(0), |word| {
-            word.text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
-        });
+        let entry =
+            a.operands.get(if a.verb() == "branch" { 2 } else { 1 }).map_or(Some(0), |word| {
+                word.text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
+            });
         let take = entry.map(|entry| TreeOp::DropStash(Some(entry)));
         let push = |paths| {
             let scope = self.scope(paths);
@@ -243,7 +265,7 @@ impl Shell {
             "pop" => [TreeOp::ApplyStash].into_iter().chain(take).collect(),
             "drop" => take.into_iter().collect(),
             "clear" => vec![TreeOp::DropStash(None)],
-            "branch" => vec![TreeOp::Switch, TreeOp::ApplyStash],
+            "branch" => [TreeOp::Switch, TreeOp::ApplyStash].into_iter().chain(take).collect(),
             _ => Vec::new(),
         }
     }
@@ -281,6 +303,7 @@ impl Shell {
 fn only_looks(verb: &str, a: &Arguments) -> bool {
     match verb {
         _ if listed(GIT_LOOKS, verb) || a.has("-h --help --dry-run") => true,
+        "reflog" => !listed("delete expire drop", a.verb()),
         "branch" | "tag" => {
             a.operands.is_empty() || a.has("-l --list --contains --merged --no-merged")
         }

@@ -10,6 +10,8 @@ mod chain;
 mod expansion;
 mod file_tools;
 mod git;
+mod git_refs;
+mod git_wrappers;
 mod heredocs;
 mod jobs;
 mod programs;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::arguments::{Arguments, listed};
 use super::file_tools::{Find, FindAction};
+use super::git_wrappers;
 use super::state::Shell;
 use super::table::{self, OwnSyntax, Program};
 use super::words::{self, Piped, Word};
@@ -287,12 +288,10 @@ impl Shell {
                     self.write(plain.operands.first(), &Edit::Unknown);
                 }
             }
-            OwnSyntax::GitHub => {
+            OwnSyntax::GitWrapper => {
                 self.may_write = true;
-                match (plain.verb(), plain.operands.get(1).map(|word| word.text.as_str())) {
-                    ("pr", Some("checkout")) | ("co", _) => self.act_on_checkout(TreeOp::Switch),
-                    ("repo", Some("clone")) => self.act_on_checkout(TreeOp::NewCheckout),
-                    _ => {}
+                for args in git_wrappers::git_commands(name, args) {
+                    self.in_subshell(|shell| shell.git(&args, Piped::Unknown));
                 }
             }
             OwnSyntax::Git => return self.in_subshell(|shell| shell.git(args, input)),

@@ -21,6 +21,8 @@ pub struct Shell {
     pub functions: HashMap<String, String>,
     /// How a variable has switched git's hooks off. It matters only if git then runs, or it is exported.
     pub bypass: Option<&'static str>,
+    /// `GIT_INDEX_FILE` has been set somewhere in the command.
+    pub has_other_index: bool,
     pub effects: Vec<ShellStep>,
     pub may_write: bool,
     pub heredocs: Vec<Heredoc>,
@@ -35,6 +37,7 @@ impl Shell {
             variables: HashMap::new(),
             functions: HashMap::new(),
             bypass: None,
+            has_other_index: false,
             effects: Vec::new(),
             may_write: false,
             heredocs: Vec::new(),
@@ -108,6 +111,7 @@ impl Shell {
     }
 
     pub fn note_assignment(&mut self, name: &str, value: &str) {
+        self.has_other_index |= name == "GIT_INDEX_FILE";
         if name.starts_with("GIT_CONFIG") && value.to_lowercase().contains("core.hookspath") {
             self.bypass = Some("setting core.hooksPath");
         }

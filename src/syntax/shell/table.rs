@@ -67,7 +67,8 @@ pub enum OwnSyntax {
     Patch,
     Sqlite,
     Git,
-    GitHub,
+    /// Runs git on the user's behalf.
+    GitWrapper,
     Signalbox,
 }
 
@@ -243,8 +244,8 @@ pub fn program(name: &str) -> Option<Program> {
         "dd" => Own(OwnSyntax::Dd),
         "patch" => Own(OwnSyntax::Patch),
         "sqlite3" => Own(OwnSyntax::Sqlite),
-        "git" => Own(OwnSyntax::Git),
-        "gh" => Own(OwnSyntax::GitHub),
+        "git" | "hub" => Own(OwnSyntax::Git),
+        "gh" | "glab" | "gt" => Own(OwnSyntax::GitWrapper),
         "signalbox" => Own(OwnSyntax::Signalbox),
         _ => return None,
     })
@@ -256,7 +257,7 @@ pub const HOOK_SWITCHES: [(&str, &str); 3] =
 
 /// Git's subcommands that change no file in a work tree and move no checked-out branch.
 pub const GIT_LOOKS: &str = "status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse \
-    rev-list describe shortlog reflog cat-file merge-base name-rev for-each-ref show-ref show-branch diff-tree \
+    rev-list describe shortlog cat-file merge-base name-rev for-each-ref show-ref show-branch diff-tree \
     diff-files diff-index check-ignore check-attr count-objects cherry whatchanged range-diff version help var \
     verify-commit fsck";
 

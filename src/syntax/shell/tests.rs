@@ -34,6 +34,7 @@ fn effects(command: &str) -> String {
         ShellStep::BypassHooks(_) => "bypass".to_owned(),
         ShellStep::Signalbox(args) => format!("signalbox {}", args.join(" ")),
         ShellStep::Unread => "unread".to_owned(),
+        ShellStep::Refs { op, .. } => format!("{op:?}"),
         ShellStep::Tree { dir: None, .. } => "somewhere".to_owned(),
         ShellStep::Tree { op, .. } => match op {
             TreeOp::Discard(scope) => scoped("discard", scope),
@@ -53,7 +54,8 @@ fn effects(command: &str) -> String {
             other => format!("{other:?}"),
         },
     };
-    read(command).effects.iter().map(describe).collect::<Vec<_>>().join("; ")
+    let is_on_files = |step: &&ShellStep| !matches!(step, ShellStep::Refs { .. });
+    read(command).effects.iter().filter(is_on_files).map(describe).collect::<Vec<_>>().join("; ")
 }
 
 fn check(cases: &[(&str, &str)]) {

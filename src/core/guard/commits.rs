@@ -1,0 +1,150 @@
+//! Whose commits, or whose paused operation, a git command would disturb.
+
+use std::path::Path;
+
+use color_eyre::Result;
+
+use super::plan::{Effect, RefMove};
+use super::planner::Planner;
+use super::rivals::peer;
+use crate::core::sessions::actor::Actor;
+use crate::model::change::Place;
+use crate::model::ids::{Digest, SessionId};
+use crate::model::refs::{HEAD, LoggedCommit, RefOp, Refs, Rewrite};
+use crate::model::shell::ShellStep;
+use crate::model::time::Time;
+use crate::repo::refs;
+use crate::sentinel::facts::{Stake, Upheaval};
+use crate::store::{Maker, Store};
+
+/// `earlier` is what the same command does before it.
+pub fn plan(
+    planner: &mut Planner<'_>,
+    dir: &Path,
+    op: &RefOp,
+    earlier: &[ShellStep],
+) -> Result<()> {
+    let Some(Place { checkout, .. }) = planner.repo.place(dir).filter(|_| dir.exists()) else {
+        return Ok(());
+    };
+    planner.plan.purpose.moves_refs = true;
+    planner.watch(&checkout)?;
+    // What HEAD will be by then is not known, so that is left to the comparison afterwards.
+    let is_relative = !matches!(op, RefOp::Rewrite { branch, .. } if branch != HEAD);
+    if !(is_relative && earlier.iter().any(|step| matches!(step, ShellStep::Refs { .. }))) {
+        let refs = planner.refs(&checkout)?.clone();
+        planner.add(Effect::MoveRefs(RefMove { checkout, refs, op: op.clone() }));
+    }
+    Ok(())
+}
+
+/// What the move would do to the work of other sessions that are active.
+pub fn gather(
+    store: &Store,
+    actor: &Actor,
+    RefMove { checkout, refs, op }: &RefMove,
+) -> Result<Vec<(Upheaval, Vec<Stake>)>> {
+    let stake = |what: String, id: &str, maker: &Maker| -> Result<Option<Stake>> {
+        let is_active = store.session(maker.session)?.state(Time::now()).is_active();
+        Ok((is_active && maker.session != actor.id()).then_some(Stake {
+            place: Place::new(checkout, what),
+            peer: peer(store, actor, maker.session)?,
+            live: true,
+            certain: true,
+            shared: false,
+            version: Digest::of(id.as_bytes()),
+        }))
+    };
+    let is_here = !matches!(op, RefOp::Rewrite { branch, .. } if branch != HEAD);
+    let mut upheavals = Vec::new();
+    if let Some(paused) = refs.paused.as_ref().filter(|_| is_here)
+        && let Some(maker) = store.maker(&paused.id)?
+    {
+        let stake = stake(format!("paused {}", paused.name), &paused.id, &maker)?;
+        upheavals.push((Upheaval::Intrusion, Vec::from_iter(stake)));
+    }
+    let (upheaval, commits) = match op {
+        RefOp::Advance => return Ok(upheavals),
+        RefOp::Leave(to) => (Upheaval::Switch, left_behind(store, checkout, refs, to.as_ref())?),
+        RefOp::Rewrite { how, branch, keeps } => {
+            let branch = if branch == HEAD { &refs.current } else { branch };
+            let is_idle = *how == Rewrite::Rebase && is_on_top(checkout, refs, branch, keeps)?;
+            let rewritten = Rewritten { checkout, branch, keeps: keeps.as_ref(), others: refs };
+            let commits = match refs.tips.get(branch).filter(|_| !is_idle) {
+                Some(tip) => rewritten.lost(store, tip, actor.id())?,
+                None => Vec::new(),
+            };
+            (Upheaval::Rewrite(*how), commits)
+        }
+    };
+    let stakes = commits
+        .iter()
+        .map(|(commit, maker)| stake(format!("commit {}", commit.short_id), &commit.id, maker));
+    upheavals.push((upheaval, stakes.filter_map(Result::transpose).collect::<Result<_>>()?));
+    Ok(upheavals)
+}
+
+/// A branch that is given another tip, or none.
+pub(super) struct Rewritten<'a> {
+    pub checkout: &'a Path,
+    pub branch: &'a str,
+    pub keeps: Option<&'a String>,
+    /// Where the other branches stand.
+    pub others: &'a Refs,
+}
+
+impl Rewritten<'_> {
+    /// The commits under `tip` that others than `mover` lose. One that is still on another branch
+    /// is lost only if its own branch goes on without it.
+    pub fn lost(
+        &self,
+        store: &Store,
+        tip: &str,
+        mover: SessionId,
+    ) -> Result<Vec<(LoggedCommit, Maker)>> {
+        let mut taken = with_makers(store, refs::only_under(self.checkout, tip, self.keeps)?)?;
+        taken.retain(|(_, maker)| maker.session != mover);
+        if taken.is_empty() {
+            return Ok(taken);
+        }
+        let others = self.others.tips.iter().filter(|(name, _)| *name != self.branch);
+        let orphans = refs::only_under(self.checkout, tip, others.map(|(_, tip)| tip))?;
+        let is_home = |maker: &Maker| maker.branch.as_deref() == Some(self.branch);
+        taken.retain(|(commit, maker)| {
+            self.keeps.is_some() && is_home(maker) || orphans.contains(commit)
+        });
+        Ok(taken)
+    }
+}
+
+/// The commits of their present turns that sessions would no longer have under their feet.
+fn left_behind(
+    store: &Store,
+    checkout: &Path,
+    refs: &Refs,
+    to: Option<&String>,
+) -> Result<Vec<(LoggedCommit, Maker)>> {
+    let mut left = Vec::new();
+    for (commit, maker) in with_makers(store, refs::only_under(checkout, HEAD, to)?)? {
+        if maker.branch.as_ref() == Some(&refs.current)
+            && store.session(maker.session)?.is_live(maker.seq, Time::now())
+        {
+            left.push((commit, maker));
+        }
+    }
+    Ok(left)
+}
+
+fn is_on_top(checkout: &Path, refs: &Refs, branch: &str, base: &Option<String>) -> Result<bool> {
+    let Some(base) = base else { return Ok(false) };
+    Ok(refs::only_under(checkout, base, refs.tips.get(branch))?.is_empty())
+}
+
+/// Commits that no session made are nobody's to guard.
+fn with_makers(store: &Store, commits: Vec<LoggedCommit>) -> Result<Vec<(LoggedCommit, Maker)>> {
+    let mut made = Vec::new();
+    for commit in commits {
+        made.extend(store.maker(&commit.id)?.map(|maker| (commit, maker)));
+    }
+    Ok(made)
+}
