@@ -1,5 +1,6 @@
 //! The hook, one call at a time.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -40,10 +41,20 @@ pub fn call(
     input: Value,
     act: impl FnOnce(),
 ) -> [Duration; 2] {
+    call_of(Path::new(BINARY), world, agent, (tool, input), act)
+}
+
+fn call_of(
+    binary: &Path,
+    world: &World,
+    agent: &Agent<'_>,
+    (tool, input): (&str, Value),
+    act: impl FnOnce(),
+) -> [Duration; 2] {
     let call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": uuid::Uuid::new_v4().to_string()});
     let hook = |event| {
         process(
-            world.command(BINARY).arg("--hook"),
+            world.command(binary).arg("--hook"),
             &agent.payload(event, call.clone()).to_string(),
         )
     };
@@ -95,6 +106,29 @@ pub fn calls() {
     contested(&crowded);
     memory(&world, &agent);
     assert_eq!(world.faults() + &crowded.faults(), "");
+}
+
+/// An allowed edit, against the binary that `EARLIER_BINARY` names.
+pub fn against_release() {
+    let Some(earlier) = std::env::var_os("EARLIER_BINARY") else {
+        return println!("  not measured: EARLIER_BINARY names no binary to compare with");
+    };
+    let edits = |binary: &Path| {
+        let world = world();
+        // How a file came to be in the page cache changes how fast it starts, so both are copied.
+        let copy = world.home.join("signalbox");
+        std::fs::copy(binary, &copy).unwrap();
+        move |round: usize| {
+            let (path, content) = ("src/shop/cart.rs", source(10, round + 1));
+            let write = ("Write", json!({"file_path": world.path(path), "content": content}));
+            let agent = world.agent("cursor", "a");
+            call_of(&copy, &world, &agent, write, || world.write(path, content)).iter().sum()
+        }
+    };
+    let [then, now] =
+        interleaved(ROUNDS, [&mut edits(earlier.as_ref()), &mut edits(BINARY.as_ref())]);
+    report_ratio("both hooks of an allowed edit, in the earlier binary", then, then, None);
+    report_ratio("in this one", now, then, Some(1.15));
 }
 
 /// One session holds a function of a 1,000-line file, and another asks to edit a different one.

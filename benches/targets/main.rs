@@ -21,6 +21,7 @@ mod team;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::calls),
+    ("release", hook::against_release),
     ("peers", peers::run),
     ("compare", hook::comparisons),
     ("gate", gate::run),
