@@ -43,6 +43,17 @@ fn rows(store: &Connection, sql: &str) -> Vec<Vec<Value>> {
         .collect()
 }
 
+/// Since format 5, a path leads from the repository's top folder.
+fn from_the_top(value: Value) -> Value {
+    match value {
+        Value::Blob(path) if path.starts_with(ORIGIN.as_bytes()) => {
+            Value::Blob([b".", &path[ORIGIN.len()..]].concat())
+        }
+        Value::Text(json) => Value::Text(json.replace(r"\u0000top", ORIGIN)),
+        value => value,
+    }
+}
+
 #[test]
 fn opening_keeps_every_value() {
     let files = std::fs::read_dir(STORES).unwrap().map(|file| file.unwrap().path());
@@ -57,9 +68,10 @@ fn opening_keeps_every_value() {
                  WHERE t.type = 'table' AND t.name NOT IN ({RESHAPED}) GROUP BY t.name"
             ),
         );
-        let everything = || queries.iter().map(|query| rows(&store, query)).collect::<Vec<_>>();
+        let values = |query: &String| rows(&store, query).concat().into_iter().map(from_the_top);
+        let everything = || queries.iter().flat_map(values).collect::<Vec<_>>();
         let before = everything();
-        assert!(before.concat().len() > 50);
+        assert!(before.len() > 500);
         world.signalbox("log").ok();
         assert_eq!(everything(), before);
     }
