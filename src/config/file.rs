@@ -99,9 +99,7 @@ mod tests {
     fn the_template_states_the_real_defaults() {
         let lines = TEMPLATE.lines().map(|line| line.strip_prefix("# ").unwrap_or(line));
         let loaded = parsed(&lines.collect::<Vec<_>>().join("\n"));
-        let rules = &loaded.config.rules;
-        assert!(rules.settings().all(|it| rules.level(it) == Rules::default().level(it)));
-        assert_eq!(loaded.config, Config { rules: rules.clone(), ..Config::default() });
+        assert_eq!(loaded.config, Config::default());
         assert_eq!((loaded.error, loaded.unknown_keys), (None, vec![]));
     }
 

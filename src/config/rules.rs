@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Level {
-    #[default]
     Block,
     Warn,
     Off,
@@ -19,8 +19,8 @@ pub enum Level {
 pub struct Rules(BTreeMap<String, Level>);
 
 impl Rules {
-    pub fn level(&self, setting: &str) -> Level {
-        self.0.get(setting).copied().unwrap_or_default()
+    pub fn level(&self, setting: &str) -> Option<Level> {
+        self.0.get(setting).copied()
     }
 
     /// The settings that the file names, whether or not a rule has that name.

@@ -103,6 +103,10 @@ pub enum TreeOp {
         message: Option<String>,
     },
     Stash(Pathspec),
+    /// Gives up a paused operation, with what is staged or, if `is_hard`, every tracked change.
+    Abort {
+        is_hard: bool,
+    },
     /// Moves the checkout to another commit or branch.
     Switch,
     /// Moves it to this branch, unless it is there already.

@@ -35,6 +35,8 @@ pub struct Facts {
     /// Files that the session was just refused, and that an inline script would write.
     pub retried: Vec<Place>,
     pub discards: Vec<Exposure>,
+    /// No other session is active. This is found out only for a discard.
+    pub is_alone: bool,
     pub sweeps: Vec<(Sweep, Exposure)>,
     /// What a command that could not be followed might discard.
     pub unknowns: Vec<(Unknown, Vec<Stake>)>,
@@ -58,6 +60,8 @@ pub struct Peer {
     pub task: Option<String>,
     /// Its claims only warn: it launched the acting session, or either may be the other's subagent.
     pub lenient: bool,
+    /// It had finished before the acting session began.
+    pub is_predecessor: bool,
 }
 
 pub struct Written {

@@ -74,7 +74,7 @@ impl Verdict {
 
 pub fn judge(facts: &Facts, leeway: &Leeway<'_>) -> Verdict {
     let mut rulings = Vec::new();
-    for entry in RULES.iter().filter(|entry| leeway.levels.level(entry.setting) != Level::Off) {
+    for entry in RULES.iter().filter(|entry| entry.level(leeway.levels) != Level::Off) {
         for mut objection in (entry.object)(facts) {
             let is_retry = facts.retried.contains(&objection.place) && objection.met.is_some();
             if is_retry && !objection.stance.refuses() {
@@ -103,7 +103,7 @@ fn softened(entry: &RuleEntry, objection: &Objection, leeway: &Leeway<'_>) -> St
         stance if !stance.refuses() => stance,
         Stance::RefuseOnce(key) if has(Cover::Attempt(key)) && !leeway.duplicate => Stance::Excused,
         _ if has_zone || has_all => Stance::Excused,
-        _ if leeway.off || leeway.levels.level(entry.setting) == Level::Warn => Stance::Notice,
+        _ if leeway.off || entry.level(leeway.levels) == Level::Warn => Stance::Notice,
         stance => stance,
     }
 }
@@ -133,7 +133,7 @@ pub fn explain(facts: &Facts, levels: &Rules, verdict: &Verdict) -> Vec<Explanat
     let explain = |entry: &RuleEntry| {
         let weightiest = verdict.0.iter().find(|ruling| ruling.rule() == entry.rule);
         let answer = match weightiest.map(|ruling| ruling.stance) {
-            None if levels.level(entry.setting) == Level::Off => Answer::Off,
+            None if entry.level(levels) == Level::Off => Answer::Off,
             None => Answer::Passes,
             Some(Stance::Notice) => Answer::Warns,
             Some(Stance::Excused) => Answer::Excused,

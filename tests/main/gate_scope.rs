@@ -77,6 +77,8 @@ fn a_commit_needs_a_telling_message_or_an_intent() {
     let world = shop();
     let agent = world.claude("a");
     agent.edit(CODE, "floor", "round").allowed();
+    agent.proposes("git commit -am 'Add tests'").noticed(&["does not say what changes"]);
+    world.configure("[rules]\nintent = \"block\"\n");
     agent.proposes("git commit -am wip").refused(&["INTENT-REQUIRED", "signalbox intent"]);
     agent.proposes("git commit -am 'Round prices'").allowed();
     agent.signalbox("intent fix").failed(&["could be said of any change"]);

@@ -24,6 +24,7 @@ mod git_guard;
 mod handoffs;
 mod history_model;
 mod holds;
+mod honest_git;
 mod identity;
 mod lanes;
 mod lanes_landing;

@@ -20,6 +20,7 @@ use crate::model::change::{Footprint, Place};
 use crate::model::edit::Edit;
 use crate::model::ids::{SessionId, ZoneId};
 use crate::model::pattern::Pattern;
+use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::zone::{Terms, Zone};
 use crate::os::{files, paths};
@@ -117,6 +118,9 @@ impl<'a> Gatherer<'a> {
             }
             Effect::Discard(taken) => {
                 let exposure = self.expose(taken, None, start)?;
+                let is_active =
+                    |it: &Session| it.id != self.actor.id() && it.state(Time::now()).is_active();
+                self.gathered.facts.is_alone = !self.store.sessions()?.iter().any(is_active);
                 self.gathered.facts.discards.push(exposure);
             }
             Effect::Keep(places) => self.gathered.at_stake.add_files(self.store, places)?,

@@ -45,7 +45,7 @@ pub enum Effect {
     /// Takes, lands or removes the lane with this root.
     TakeLane(PathBuf),
     Discard(Taken),
-    /// Removes ignored files, which are kept and meet no claim.
+    /// Removes files that are nobody's work, as ignored ones are. They are kept and meet no claim.
     Keep(Vec<Place>),
     Sweep(Sweep, Taken),
     DropStash(DroppedStash),

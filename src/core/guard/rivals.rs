@@ -90,7 +90,8 @@ pub fn peer(store: &Store, actor: &Actor, id: SessionId) -> Result<Peer> {
         None => false,
     };
     let lenient = may_be_parent || other.unlinked || actor.session.launcher == Some(id);
-    Ok(Peer { id, name: other.name, task: other.task, lenient })
+    let is_predecessor = !id.is_operator() && other.last_seen <= actor.session.started_at;
+    Ok(Peer { id, name: other.name, task: other.task, lenient, is_predecessor })
 }
 
 /// Adds the holds in the written file, and the lines that the write would lose. Only with a rival

@@ -1,5 +1,6 @@
 //! Works out which files a git command or a formatter would discard or sweep along.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
@@ -61,6 +62,7 @@ pub fn plan(
             planner.plan.purpose.stash = Some(git::stash(&checkout)?);
             planner.take(&checkout, Some(Sweep::Stash), within(pathspec))?;
         }
+        TreeOp::Abort { is_hard } => abort(planner, &checkout, *is_hard)?,
         TreeOp::SwitchTo(branch) if is_on(repo, &checkout, branch) => return Ok(()),
         TreeOp::Switch | TreeOp::SwitchTo(_) => {
             planner.take(&checkout, Some(Sweep::Switch), |_| true)?
@@ -114,6 +116,25 @@ fn clean_lanes(
         }
     }
     Ok(())
+}
+
+/// What a session's operation has staged is that operation's own, unless another has work in the file.
+fn abort(planner: &mut Planner<'_>, checkout: &Path, is_hard: bool) -> Result<()> {
+    let store = planner.store;
+    let Some(paused) = &planner.refs(checkout)?.paused else { return Ok(()) };
+    let mut products = BTreeSet::new();
+    if let Some(maker) = store.maker(&paused.id)? {
+        for file in planner.dirty(checkout)?.iter().filter(|file| file.staged) {
+            let holds = store.hold_candidates_at(&Place::new(checkout, &file.path))?;
+            if holds.iter().all(|it| it.owner == maker.session) {
+                products.insert(file.path.clone());
+            }
+        }
+    }
+    planner.add(Effect::Keep(products.iter().map(|path| Place::new(checkout, path)).collect()));
+    planner.take(checkout, None, |file| {
+        (file.staged || is_hard && !file.untracked) && !products.contains(&file.path)
+    })
 }
 
 fn stage_checkouts(

@@ -50,7 +50,8 @@ pub fn disarm(facts: &Facts) -> Vec<Objection> {
         Disarming::GitHooks(how) => {
             let cause = format!("{how} switches off this repository's git hooks.");
             let remedy = "Run the command without that, and fix what the hooks report.";
-            Some(Objection::new(Stance::Refuse, &here, cause).remedy(remedy))
+            let hooks = Place::new(&facts.checkout, "git's hooks");
+            Some(Objection::new(Stance::Ask, &hooks, cause).remedy(remedy))
         }
         Disarming::Command(arguments) => {
             let cause = operator_only(operator_command(arguments)?);

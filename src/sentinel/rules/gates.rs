@@ -58,8 +58,7 @@ fn listed(findings: &[GateFinding], most: usize) -> String {
 }
 
 pub fn intent(facts: &Facts) -> Vec<Objection> {
-    let cause =
-        "this commit's message does not say what changes or why, and no intent is on record.";
+    let cause = "this commit's message does not say what changes or why, so only the prompt is on record as its intent.";
     let remedy =
         "Commit with a message that describes the change, or first run `signalbox intent \"...\"`.";
     let unexplained =

@@ -13,7 +13,7 @@ mod tree;
 
 use std::sync::LazyLock;
 
-use crate::config;
+use crate::config::{self, Level, Rules};
 use crate::model::rule::Rule;
 use crate::sentinel::facts::Facts;
 use crate::sentinel::objection::Objection;
@@ -22,6 +22,7 @@ pub struct RuleEntry {
     pub rule: Rule,
     /// Its key under `[rules]`. Two rules may share one.
     pub setting: &'static str,
+    pub default: Level,
     /// What it refuses, for the manual and the policy file.
     pub about: &'static str,
     /// What its refusals start with.
@@ -32,10 +33,17 @@ pub struct RuleEntry {
     pub facts: fn(&Facts) -> Vec<String>,
 }
 
+impl RuleEntry {
+    pub fn level(&self, policy: &Rules) -> Level {
+        policy.level(self.setting).unwrap_or(self.default)
+    }
+}
+
 pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("pause"),
         setting: "pause",
+        default: Level::Block,
         about: "Writing, or running a command that is not known to be read-only, while paused",
         heading: "PAUSED",
         notice_heading: "NOTICE",
@@ -45,6 +53,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::ZONE,
         setting: "zone",
+        default: Level::Block,
         about: "Writing in another's block zone",
         heading: "ZONE BLOCKED",
         notice_heading: "ZONE WARNING",
@@ -54,6 +63,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::LANE,
         setting: "zone",
+        default: Level::Block,
         about: "Writing in another's lane, or taking, landing or removing it",
         heading: "ZONE BLOCKED",
         notice_heading: "ZONE WARNING",
@@ -63,6 +73,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::STALE_WRITE,
         setting: "stale_write",
+        default: Level::Block,
         about: "Writing a whole file over lines that its author never saw",
         heading: "SENTINEL COLLISION (stale write)",
         notice_heading: "NOTICE",
@@ -72,6 +83,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::HOLD,
         setting: "hold",
+        default: Level::Block,
         about: "Editing a symbol or lines that another session holds",
         heading: "SENTINEL COLLISION",
         notice_heading: "NOTICE",
@@ -81,6 +93,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::DISCARD,
         setting: "discard",
+        default: Level::Block,
         about: "Throwing away another's work: reset --hard, restore, clean, rm -r, stash drop, commit --amend, rebase, branch -D",
         heading: "SENTINEL COLLISION (discard)",
         notice_heading: "NOTICE",
@@ -90,6 +103,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::SWEEP,
         setting: "sweep",
+        default: Level::Block,
         about: "Sweeping another's uncommitted work along: add -A, commit -a, stash, switch, a formatter",
         heading: "SENTINEL COLLISION (sweep)",
         notice_heading: "NOTICE",
@@ -99,6 +113,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("disarm"),
         setting: "disarm",
+        default: Level::Block,
         about: "Changing Signalbox's hooks, policy or store, skipping git's hooks, or running an operator's command",
         heading: conduct::PROTECTED,
         notice_heading: "NOTICE",
@@ -108,6 +123,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("zone_overlap"),
         setting: "zone_overlap",
+        default: Level::Block,
         about: "Claiming a zone that overlaps another's, if either blocks",
         heading: "ZONE BLOCKED",
         notice_heading: "ZONE WARNING",
@@ -117,6 +133,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::STAGE,
         setting: "stage",
+        default: Level::Block,
         about: "Writing outside the paths of a run's stage",
         heading: "STAGE BLOCKED",
         notice_heading: "NOTICE",
@@ -126,6 +143,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::TEST,
         setting: "test",
+        default: Level::Block,
         about: "Weakening a committed test",
         heading: "ASSERTION-CONFLICT",
         notice_heading: "NOTICE",
@@ -135,6 +153,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::FROZEN,
         setting: "frozen",
+        default: Level::Block,
         about: "Writing or committing a frozen path",
         heading: "FROZEN",
         notice_heading: "NOTICE",
@@ -144,6 +163,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("scope"),
         setting: "scope",
+        default: Level::Block,
         about: "Writing outside the session's scope",
         heading: "SCOPE-EXPAND",
         notice_heading: "NOTICE",
@@ -153,6 +173,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("intent"),
         setting: "intent",
+        default: Level::Warn,
         about: "Committing with a message such as \"wip\" and no stated intent",
         heading: "INTENT-REQUIRED",
         notice_heading: "NOTICE",
@@ -170,7 +191,7 @@ pub fn named(name: &str) -> Option<Rule> {
 pub static POLICY_TEMPLATE: LazyLock<String> = LazyLock::new(|| {
     let setting = |entries: &[RuleEntry]| {
         let about: String = entries.iter().map(|entry| format!("## {}.\n", entry.about)).collect();
-        format!("{about}# {} = \"block\"\n", entries[0].setting)
+        format!("{about}# {} = \"{}\"\n", entries[0].setting, entries[0].default)
     };
     let settings: String = RULES.chunk_by(|a, b| a.setting == b.setting).map(setting).collect();
     config::TEMPLATE.replace("[rules]\n", &format!("[rules]\n{settings}"))

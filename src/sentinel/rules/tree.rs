@@ -21,14 +21,14 @@ pub fn discard(facts: &Facts) -> Vec<Objection> {
     let siblings = facts.discards.iter().chain(stashes).flat_map(|it| from_siblings(&it.siblings));
     let rewrites = facts.upheavals.iter().filter(|it| matches!(it.0, Upheaval::Rewrite(_)));
     let others = unknowns.chain(siblings).chain(rewrites.flat_map(upheaving));
-    facts.discards.iter().flat_map(discarding).chain(others).collect()
+    facts.discards.iter().flat_map(|it| discarding(it, facts.is_alone)).chain(others).collect()
 }
 
 pub fn discard_facts(facts: &Facts) -> Vec<String> {
     facts.discards.iter().map(|it| whose(&it.stakes)).collect()
 }
 
-fn discarding(Exposure { stakes, own_paths, .. }: &Exposure) -> Vec<Objection> {
+fn discarding(Exposure { stakes, own_paths, .. }: &Exposure, is_alone: bool) -> Vec<Objection> {
     let cause =
         format!("this command discards uncommitted work that is not yours: {}.", whose(stakes));
     let narrower = match words(own_paths) {
@@ -38,6 +38,9 @@ fn discarding(Exposure { stakes, own_paths, .. }: &Exposure) -> Vec<Objection> {
     };
     let (stance, remedy) = if stakes.iter().any(is_blocking) {
         (Stance::Ask, format!("{narrower}, or work apart with `signalbox lane new NAME`."))
+    } else if is_alone && stakes.iter().all(|stake| stake.peer.is_predecessor) {
+        // To its user, a new chat is the same agent as the last one.
+        (Stance::Excused, String::new())
     } else if stakes.iter().any(can_refuse) {
         let repeat = "If the user wants that work gone, repeat the command: a snapshot is kept.";
         (Stance::RefuseOnce(key_of(stakes)), format!("{narrower}. {repeat}"))

@@ -1,6 +1,7 @@
 //! What each git command does to uncommitted work.
 
 use super::arguments::{Arguments, listed};
+use super::git_options;
 use super::git_refs::ref_ops;
 use super::state::Shell;
 use super::table::GIT_LOOKS;
@@ -13,24 +14,6 @@ const TRACKED: Pathspec =
 const NOTHING: Pathspec =
     Pathspec { tracked: false, untracked: false, paths: Vec::new(), except: Vec::new() };
 
-/// The options of each subcommand that take a value.
-fn valued(verb: &str) -> &'static str {
-    match verb {
-        "commit" => {
-            "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer --cleanup"
-        }
-        "stash" | "merge" => "-m --message",
-        "restore" => "-s --source",
-        "checkout" | "switch" => "-b -B -c -C --orphan --create --force-create",
-        "rebase" => "-s -X -x --onto --strategy --exec",
-        "update-ref" | "commit-tree" => "-m -p",
-        "clean" => "-e --exclude",
-        "config" => "-f --file",
-        "apply" => "-p -C --directory",
-        _ => "",
-    }
-}
-
 impl Shell {
     pub(super) fn git(&mut self, args: &[Word], input: Piped) -> Piped {
         let (global, rest) = Arguments::leading(args, "-C -c --git-dir --work-tree --namespace");
@@ -39,13 +22,7 @@ impl Shell {
         }
         let Some((verb, args)) = rest.split_first() else { return Piped::Unknown };
         let verb = verb.text.as_str();
-        // What is attached to these two is a value, so the `n` of `commit -uno` is no option.
-        let detached = |word: &Word| match word.text.get(..2) {
-            Some(option @ ("-u" | "-S")) if verb == "commit" => word.with_text(option),
-            _ => word.clone(),
-        };
-        let arguments =
-            Arguments::parse(&args.iter().map(detached).collect::<Vec<_>>(), valued(verb));
+        let arguments = git_options::parse(verb, args);
         if only_looks(verb, &arguments) {
             return self.git_output(verb, &arguments);
         }
@@ -168,6 +145,12 @@ impl Shell {
             "checkout" | "switch" if a.has("-f --force --discard-changes") => {
                 TreeOp::Discard(TRACKED)
             }
+            // A new branch at HEAD changes no file.
+            "checkout" | "switch"
+                if a.has("-b -c --create") && ["", "HEAD"].contains(&a.verb()) =>
+            {
+                return Vec::new();
+            }
             "checkout" if !a.has("-b -B --orphan --detach -t --track") => {
                 match a.operands.as_slice() {
                     [] => return Vec::new(),
@@ -180,7 +163,7 @@ impl Shell {
                 }
             }
             "merge" | "rebase" | "cherry-pick" | "revert" if a.has("--abort") => {
-                TreeOp::Discard(TRACKED)
+                TreeOp::Abort { is_hard: verb == "rebase" }
             }
             "rebase" if a.has("--continue --skip --quit") => return Vec::new(),
             "switch" if a.operands.len() == 1 && !a.has("-c -C -d --create --detach --orphan") => {

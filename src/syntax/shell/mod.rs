@@ -10,6 +10,7 @@ mod chain;
 mod expansion;
 mod file_tools;
 mod git;
+mod git_options;
 mod git_refs;
 mod git_wrappers;
 mod heredocs;
