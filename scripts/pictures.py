@@ -13,24 +13,32 @@ from PIL import Image
 from terminal import Terminal, running
 
 ROOT = Path(__file__).resolve().parent.parent
-SIZE = (140, 32)
+SIZE = (120, 32)
 FRAME_SECONDS = 1.2
 
 # What to wait for, the keys to press then, what those bring up, and the picture to take of it.
 TOUR: list[tuple[str, list[str], str, str | None]] = [
-    ("refusal 1", [], "1998", "gate"),
-    ("refusal 1", ["x", "1999 is right. Fix the code.", "Enter"], "Rejected", None),
-    ("collision 2", [], "The held change", "collision"),
-    ("collision 2", ["a"], "Both are told", None),
-    ("git stash would", ["4"], "Against HEAD", "claims"),
+    ("asks to run", [], "$ python", "agents"),
+    ("$ python", ["a"], "Allowed", None),
+    ("One has finished", ["r"], "hunk 1 of 1", None),
+    ("hunk 1 of 1", ["w", "w", "w"], "hunk 1 of 2", None),
+    ("hunk 1 of 2", ["Enter", "j", "m", "Say when it unlocks"], "Comment on", None),
+    ("Comment on", ["Enter"], "» Say when", "review"),
+    ("» Say when", ["M"], "Sent 1 comment", None),
+    ("Back in 1", ["1"], "was refused", None),
+    ("was refused", [], "The agent's reason", "gate"),
+    ("was refused", ["x", "1999 is right. Fix the code.", "Enter"], "Rejected", None),
+    ("wants", [], "The held change", "collision"),
+    ("The held change", ["a"], "Both are told", None),
+    ("git stash would", ["4"], "Its lines, by author", "claims"),
     ("No parser can foresee", ["1"], "lost work", None),
-    ("lost work", ["r"], "Restored", None),
-    ("handoff 3", [], "What goes with it", "handoff"),
-    ("handoff 3", ["a"], "Approved", None),
-    ("stage 4", ["a"], "Approved", None),
-    ("Approved", [":", "runs", "Enter"], "implement", "runs"),
+    ("lost work", ["b"], "Restored", None),
+    ("hands off", [], "What goes with it", "handoff"),
+    ("What goes with it", ["a"], "Approved", None),
+    ("Add a line", ["5"], "Handoffs", "runs"),
+    ("Add a line", ["a"], "Approved", None),
     ("take lanes", ["1"], "Needs you", None),
-    ("conflicts with", ["3"], "Conflicts and impacts", "lanes"),
+    ("conflicts in", ["3"], "Conflict between", "lanes"),
     ("That is the tour", ["1"], "Needs you", None),
 ]
 

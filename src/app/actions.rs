@@ -72,6 +72,8 @@ pub enum NextStep {
         questions: Vec<Question>,
         submit: Submit,
     },
+    /// It is done, and there is this to read.
+    Told(Detail),
     /// It is done, and this is the toast.
     Said(String),
     /// Goes to Review, to show this.

@@ -87,10 +87,10 @@ impl App {
             }
             KeyCode::Char(':') => self.modal = Some(Modal::Palette(Box::new(self.palette()))),
             KeyCode::Char('?') => {
-                self.modal = Some(Modal::Help(self.help()));
+                self.modal = Some(Modal::Text(self.help()));
                 self.scroll.dialog = 0;
             }
-            KeyCode::Char('y') => self.copy(),
+            KeyCode::Char('y') => self.copy_selection(),
             KeyCode::Char('q') if !self.can_go_back() => self.leave(),
             KeyCode::Esc if had_toast => {}
             KeyCode::Esc | KeyCode::Char('q') => self.back(),
@@ -108,17 +108,18 @@ impl App {
         let is_enter = key.code == KeyCode::Enter && key.modifiers.is_empty();
         match modal {
             _ if key.code == KeyCode::Esc => self.cancel(modal),
-            Modal::Help(_) | Modal::Confirm(..) if motion(key).is_some() => {
+            Modal::Text(_) | Modal::Confirm(..) if motion(key).is_some() => {
                 self.scroll.dialog = moved(self.scroll.dialog, motion(key)?);
                 return Some(modal);
             }
+            Modal::Text(text) if key.code == KeyCode::Char('y') => self.copy(&text.plain_text()),
             Modal::Confirm(_, job) if matches!(key.code, KeyCode::Char('y' | 'Y')) => {
                 self.start(job, None)
             }
             Modal::Confirm(..) if !matches!(key.code, KeyCode::Char('n' | 'N' | 'q')) => {
                 return Some(modal);
             }
-            Modal::Help(_) | Modal::Confirm(..) => {}
+            Modal::Text(_) | Modal::Confirm(..) => {}
             Modal::Form(form) if is_enter => {
                 let submit = form.submit.clone();
                 let answers = form.answers();
@@ -156,7 +157,7 @@ impl App {
         match modal {
             Modal::Filter(_) => self.filter(String::new()),
             Modal::Form(form) => self.drafts.extend(form.draft().map(|draft| (form.title, draft))),
-            Modal::Help(_) | Modal::Confirm(..) | Modal::Palette(_) => {}
+            Modal::Text(_) | Modal::Confirm(..) | Modal::Palette(_) => {}
         }
     }
 
@@ -283,7 +284,7 @@ impl App {
         })
     }
 
-    fn copy(&mut self) {
+    fn copy_selection(&mut self) {
         let text = match (self.reviewed_file(), &self.detail) {
             (Some(path), _) => {
                 let Some((hunk, _)) = self.reading.marked(path) else { return };
@@ -292,7 +293,11 @@ impl App {
             (None, Some((_, detail))) => detail.plain_text(),
             (None, None) => return,
         };
-        if terminal::copy(&text).is_ok() {
+        self.copy(&text);
+    }
+
+    fn copy(&mut self, text: &str) {
+        if terminal::copy(text).is_ok() {
             self.take(NextStep::Said("Sent it to the terminal's clipboard".to_owned()));
         }
     }

@@ -30,6 +30,8 @@ pub enum Key {
     Open = b'o',
     /// Review its work
     Review = b'r',
+    /// Pause or resume
+    Pause = b'p',
     /// Switch what the view shows
     Switch = b'w',
     /// Take changes back
@@ -42,8 +44,6 @@ pub enum Key {
     Try = b't',
     /// Be rid of it
     Drop = b'd',
-    /// Pause or resume
-    Pause = b'p',
     /// Hand the claim over
     HandOver = b'h',
     /// Share the claim

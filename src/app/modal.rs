@@ -13,7 +13,8 @@ use crate::views::dialog::Field;
 use crate::views::ink;
 
 pub enum Modal {
-    Help(Detail),
+    /// Something to read, such as help.
+    Text(Detail),
     Confirm(Detail, Job),
     Form(Box<Form>),
     Filter(Box<TextArea<'static>>),

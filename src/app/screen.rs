@@ -108,7 +108,7 @@ impl App {
 
     fn keys(&self) -> Vec<(String, String)> {
         let fixed: &[(&str, &str)] = match &self.modal {
-            Some(Modal::Help(_)) => &[("Esc", "close")],
+            Some(Modal::Text(_)) => &[("y", "copy"), ("Esc", "close")],
             Some(Modal::Confirm(..)) => &[("y", "yes"), ("n", "no")],
             Some(Modal::Form(form)) => {
                 let keys = [
@@ -164,7 +164,7 @@ fn is_in_footer(action: &Action, step: &NextStep) -> bool {
 
 fn dialog(modal: &Modal) -> Dialog<'_> {
     match modal {
-        Modal::Help(text) | Modal::Confirm(text, _) => Dialog::Text(text),
+        Modal::Text(text) | Modal::Confirm(text, _) => Dialog::Text(text),
         Modal::Form(form) => Dialog::Form {
             title: &form.title,
             fields: &form.fields,

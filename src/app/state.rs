@@ -319,6 +319,7 @@ impl App {
                 self.modal = Some(Modal::Form(Box::new(form)));
             }
             NextStep::Done => {}
+            NextStep::Told(text) => self.modal = Some(Modal::Text(text)),
             NextStep::Review(scope) => {
                 if scope != self.reading.scope {
                     self.reading = Reading::of(scope);

@@ -10,8 +10,10 @@ use serde_json::Value;
 use super::audience::Audience;
 use super::sandbox::Sandbox;
 use crate::model::text::quoted;
+use crate::os::program::Program;
 use crate::runtimes::mimic::{self, Chat, Cue, Use};
 use crate::runtimes::profile;
+use crate::runtimes::waiting::Wait;
 use crate::service::project::Project;
 
 pub struct Player<'a> {
@@ -30,7 +32,7 @@ impl<'a> Player<'a> {
         prompt: &str,
     ) -> Result<Self> {
         let mut player = Self { name: String::new(), chat, sandbox, audience, calls: Cell::new(0) };
-        player.cue(&Cue::Prompt(prompt))?;
+        player.prompt(prompt)?;
         let project = Project::open(sandbox.repo.clone())?;
         let conversation = project.store.conversation(Some(player.chat.runtime), player.chat.id)?;
         player.name = project
@@ -70,12 +72,30 @@ impl<'a> Player<'a> {
         })
     }
 
-    pub fn finish_turn(&self) -> Result<()> {
-        self.cue(&Cue::Stop).map(drop)
+    /// Puts up a permission prompt, and has `meanwhile` see that it is answered.
+    pub fn ask_to_run(
+        &self,
+        line: &str,
+        meanwhile: impl FnOnce(&dyn Fn() -> bool) -> Result<()>,
+    ) -> Result<()> {
+        self.show(&format!("asks to run {line}"))?;
+        let hook = self.hook(&Cue::Permission(line)).args([Wait::Answer.to_string()]);
+        std::thread::scope(|scope| {
+            let waiting = scope.spawn(|| hook.output());
+            meanwhile(&|| waiting.is_finished())
+        })
+    }
+
+    pub fn prompt(&self, text: &str) -> Result<()> {
+        self.cue(&Cue::Prompt(text)).map(drop)
+    }
+
+    pub fn finish_turn(&self, reply: &str) -> Result<()> {
+        self.cue(&Cue::Stop(reply))?;
+        self.show(&format!("finishes: {reply}"))
     }
 
     pub fn leave(&self) -> Result<()> {
-        self.finish_turn()?;
         self.cue(&Cue::End).map(drop)
     }
 
@@ -102,10 +122,13 @@ impl<'a> Player<'a> {
     }
 
     fn cue(&self, cue: &Cue<'_>) -> Result<Value> {
-        let payload = self.chat.payload(&self.sandbox.repo.main, cue).to_string();
-        let hook =
-            self.sandbox.program(&self.sandbox.binary).args(["--hook", self.chat.runtime.into()]);
         // Some runtimes' neutral reply is no output at all.
-        Ok(serde_json::from_slice(&hook.input(payload).output()?.stdout).unwrap_or_default())
+        Ok(serde_json::from_slice(&self.hook(cue).output()?.stdout).unwrap_or_default())
+    }
+
+    fn hook(&self, cue: &Cue<'_>) -> Program {
+        let payload = self.chat.payload(&self.sandbox.repo.main, cue).to_string();
+        let binary = self.sandbox.program(&self.sandbox.binary);
+        binary.args(["--hook", self.chat.runtime.into()]).input(payload)
     }
 }

@@ -1,5 +1,7 @@
 //! What the demo's agents do, scene by scene.
 
+use std::time::Duration;
+
 use color_eyre::Result;
 
 use super::audience::Audience;
@@ -7,6 +9,8 @@ use super::player::Player;
 use super::sandbox::Sandbox;
 use crate::core::requests::collisions::Resolution;
 use crate::core::sessions::actor::Actor;
+use crate::features::attention::dialogs;
+use crate::model::dialog::Answer;
 use crate::model::request::{Request, RequestKind};
 use crate::model::session::Runtime;
 use crate::runtimes::mimic::Chat;
@@ -16,6 +20,7 @@ use crate::service::requests;
 /// How many beats the operator gets before the story goes on without them.
 const PATIENCE: u32 = 20;
 const READING_TIME: u32 = 6;
+const POLL: Duration = Duration::from_millis(10);
 
 struct Story<'a> {
     audience: &'a Audience<'a>,
@@ -44,21 +49,47 @@ pub fn tell(sandbox: &Sandbox, audience: &Audience<'_>) -> Result<()> {
         )?,
         fixer: enter(Runtime::Cursor, "rounding", "composer", "Fix the rounding bug in the cart")?,
     };
+    story.permission()?;
+    story.holds()?;
+    story.review()?;
     story.tests()?;
     story.zones()?;
-    story.holds()?;
     story.git()?;
     story.script()?;
     story.handoff()?;
     story.workflow()?;
     story.lanes(sandbox)?;
     (audience.caption)(
-        "That is the tour. Look round with 1 to 9, Tab and ?. q quits, and removes the repository.",
+        "That is the tour. Look round with 1 to 7, : and ?. q quits, and removes the repository.",
     );
     Ok(())
 }
 
 impl Story<'_> {
+    fn permission(&self) -> Result<()> {
+        self.say("Whatever needs you comes to one queue, and is answered there. This agent is at a permission prompt: a allows it, and x denies it.")?;
+        let store = &self.project.store;
+        self.porter.ask_to_run("python manage.py migrate accounts", |is_answered| {
+            while !is_answered() && store.dialogs()?.is_empty() {
+                std::thread::sleep(POLL);
+            }
+            // Even if the audience has left, the hook has to be answered before it will return.
+            let waited = self.wait_until(|| Ok(is_answered()));
+            for dialog in store.dialogs()?.iter().filter(|it| it.answer.is_none()) {
+                dialogs::answer(store, &Actor::operator(store)?, dialog.id, &Answer::Allow)?;
+                (self.audience.transcript)(&format!("The operator allows prompt {}", dialog.id));
+            }
+            waited
+        })
+    }
+
+    fn review(&self) -> Result<()> {
+        self.porter.finish_turn("An account now locks after five failed logins.")?;
+        self.say("One has finished. Press r to review its lines alone, though another shares the file. Then c commits just those, and w shows the others'.")?;
+        self.audience.wait(3 * READING_TIME)?;
+        self.porter.prompt("Now count the failures")
+    }
+
     fn zones(&self) -> Result<()> {
         self.biller.run("signalbox claim shop/billing --reason 'VAT changes every total'")?;
         self.biller.edit("shop/billing/invoice.py", "return net\n", "return net + vat(net)\n")?;
@@ -95,7 +126,7 @@ impl Story<'_> {
     }
 
     fn script(&self) -> Result<()> {
-        self.say("No parser can foresee what a script does, so the checkout is compared afterwards. This one wipes held work: press r to restore it.")?;
+        self.say("No parser can foresee what a script does, so the checkout is compared afterwards. This one wipes held work: press b to put it back.")?;
         self.fixer.run("sh tidy.sh")?;
         self.wait_until(|| Ok(self.project.store.open_losses()?.is_empty()))?;
         match self.project.store.open_losses()?.first() {
@@ -110,7 +141,7 @@ impl Story<'_> {
     }
 
     fn tests(&self) -> Result<()> {
-        self.say("Asked to fix a bug, an agent changes the test instead. The gate refuses that, and shows you old and new: x says no.")?;
+        self.say("Back in 1: asked to fix a bug, an agent changes the test instead. The gate refuses that, and shows you old and new. x says no.")?;
         self.fixer.edit("tests/test_cart.py", "== 1999", "== 1998")?;
         let open = || self.open(RequestKind::Refusal);
         self.wait_until(|| Ok(open()?.is_none()))?;
@@ -145,12 +176,11 @@ impl Story<'_> {
         self.biller.run(&format!("signalbox handoff --to {} {letter}", self.porter.name))?;
         self.await_operator(RequestKind::Handoff)?;
         self.biller.leave()?;
-        self.porter.read("shop/billing/invoice.py")?;
-        self.fixer.finish_turn()
+        self.porter.read("shop/billing/invoice.py")
     }
 
     fn workflow(&self) -> Result<()> {
-        self.say("Notes outlive their chat, and only gates move a workflow. This plan needs your approval: press a. :runs shows the board.")?;
+        self.say("Notes outlive their chat, and only gates move a workflow. This plan needs your approval: press a. 5 shows the board.")?;
         self.porter.run("signalbox note add 'Amounts are integer cents' --path shop/billing")?;
         self.porter.run("signalbox run start feature 'Print VAT'")?;
         let folder = ".signalbox/runs/1-print-vat";

@@ -11,7 +11,10 @@ pub enum Cue<'a> {
     /// With the call's number.
     Before(Use<'a>, u32),
     After(Use<'a>, u32),
-    Stop,
+    /// Claude Code's permission prompt for a command.
+    Permission(&'a str),
+    /// With the reply that ends the turn.
+    Stop(&'a str),
     End,
 }
 
@@ -51,7 +54,11 @@ impl Chat {
             }
             Cue::Before(tool, number) => (either("preToolUse", "PreToolUse"), call(tool, number)),
             Cue::After(tool, number) => (either("postToolUse", "PostToolUse"), call(tool, number)),
-            Cue::Stop => (either("stop", "Stop"), json!({"status": "completed"})),
+            Cue::Permission(line) => ("PermissionRequest", call(&Use::Shell(line), &0)),
+            Cue::Stop(reply) => (
+                either("stop", "Stop"),
+                json!({"status": "completed", "last_assistant_message": reply}),
+            ),
             Cue::End => (either("sessionEnd", "SessionEnd"), json!({})),
         };
         payload["hook_event_name"] = event.into();

@@ -40,7 +40,7 @@ pub fn coloured(
 
 fn style_of(kind: TokenKind) -> Style {
     match kind {
-        TokenKind::Comment => Style::new().dim().italic(),
+        TokenKind::Comment => ink::FAINT.fg(Color::Reset),
         TokenKind::Text => Style::new().fg(Color::Yellow),
         TokenKind::Constant | TokenKind::Type => Style::new().fg(Color::Cyan),
         TokenKind::Keyword => Style::new().fg(Color::Magenta),

@@ -9,6 +9,8 @@ fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
     assert_has(
         &told,
         &[
+            "The operator allows prompt 1",
+            "finishes: An account now locks",
             "ZONE BLOCKED",
             "SENTINEL COLLISION (sweep)",
             "ASSERTION-CONFLICT",
@@ -26,5 +28,13 @@ fn it_can_be_left_halfway() {
     let world = World::unmanaged(&[]);
     let mut screen = world.terminal(&[BINARY, "demo"], 100, 30);
     screen.wait_for("Add VAT to invoices");
+    assert_eq!(screen.press("q").exit_code(), 0);
+}
+
+#[test]
+fn it_can_be_left_while_an_agent_waits_at_a_prompt() {
+    let world = World::unmanaged(&[]);
+    let mut screen = world.terminal(&[BINARY, "demo", "--speed", "3"], 100, 30);
+    screen.wait_for("$ python manage.py migrate");
     assert_eq!(screen.press("q").exit_code(), 0);
 }

@@ -3,6 +3,7 @@
 mod dialogs;
 mod panes;
 mod queue;
+mod room;
 mod waking;
 
 use std::io::Write;

@@ -255,3 +255,16 @@ fn mail_wakes_through_the_pane_without_being_typed_and_open_goes_there() {
     assert_eq!(tmux.run(&["display-message", "-p", "#{pane_id}"]).trim(), chat.pane);
     assert_eq!(needs_you(&tmux.world), [""; 0]);
 }
+
+#[test]
+fn the_control_room_starts_an_agent_replies_to_it_and_opens_its_pane() {
+    let tmux = Tmux::new();
+    let server = format!("TMUX={}/tmux,0,0", tmux.world.home.display());
+    let mut room = tmux.world.terminal(&["env", &server, BINARY], 100, 24);
+    room.wait_for("1 Agents");
+    let chat = tmux.newcomer(|| drop(room.press("nFirst\r").wait_for("Started claude")));
+    room.wait_for("1 needs you");
+    room.press("mSecond\r").wait_for("Delivered to");
+    chat.hears(&["First", "Second"]);
+    room.press("o").wait_for(&format!("is in pane {}", chat.pane));
+}

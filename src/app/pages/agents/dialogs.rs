@@ -2,13 +2,22 @@
 
 use color_eyre::Result;
 
-use crate::app::subject::gone;
-use crate::features::attention::item::{Shown, Source};
+use crate::app::actions::{Action, NextStep, Question};
+use crate::app::keys::Key;
+use crate::app::scene::Scene;
+use crate::app::subject::{Subject, gone};
+use crate::features::attention::item::{Kind, Shown, Source};
+use crate::model::dialog::Answer;
 use crate::model::ids::RequestId;
 use crate::service::attention;
 use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
+
+pub static ACTIONS: &[Action] = &[
+    Action::on_row(Key::Allow, "allow", "Allow what the agent asks, this once", allow),
+    Action::on_row(Key::Deny, "deny", "Deny what the agent asks, and say why", deny),
+];
 
 pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
     let item = attention::queue(project)?.into_iter().find(|it| it.source == Source::Dialog(id));
@@ -26,5 +35,40 @@ pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
         Shown::Text(_) => detail.text(text),
     }
     detail.proposes(text);
+    if item.kind == Kind::Question && !item.needs_its_pane() {
+        detail.line([ink::faint("m answers, with a number or in your own words.")]);
+    }
     Ok(detail)
+}
+
+fn allow(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+    if scene.board.item(subject).is_some_and(|item| item.kind == Kind::Question) {
+        return Ok(None);
+    }
+    Ok(if_answerable(scene, subject, |id| {
+        NextStep::run(move |project, operator| {
+            attention::answer(project, operator, id, &Answer::Allow)
+        })
+    }))
+}
+
+fn deny(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+    Ok(if_answerable(scene, subject, |id| {
+        let why = Question::text("Why, or what to do instead? It may be left empty.", "");
+        NextStep::ask(format!("Deny prompt {id}"), [why], move |project, operator, [reason]| {
+            attention::answer(project, operator, id, &Answer::Deny { reason })
+        })
+    }))
+}
+
+fn if_answerable(
+    scene: Scene<'_>,
+    subject: &Subject,
+    step: fn(RequestId) -> NextStep,
+) -> Option<NextStep> {
+    let item = scene.board.item(subject).filter(|_| matches!(subject, Subject::Dialog(_)))?;
+    Some(item.id.map_or_else(
+        || NextStep::unavailable("it can only be answered in its own pane. o goes there"),
+        step,
+    ))
 }

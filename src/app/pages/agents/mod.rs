@@ -3,6 +3,7 @@
 mod dialogs;
 mod guards;
 mod queue;
+mod reach;
 mod requests;
 mod sessions;
 mod teammates;
@@ -27,7 +28,9 @@ pub static PAGE: Page = Page {
         _ => None,
     },
     actions: &[
+        dialogs::ACTIONS,
         requests::ACTIONS,
+        reach::ACTIONS,
         sessions::ACTIONS,
         queue::ACTIONS,
         teammates::ACTIONS,

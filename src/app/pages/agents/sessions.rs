@@ -7,18 +7,19 @@ use ratatui::text::Line;
 use crate::app::actions::{Action, NextStep, Question};
 use crate::app::keys::Key;
 use crate::app::pages::claims::tree;
-use crate::app::pages::history::{events, messages};
+use crate::app::pages::history::events;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
 use crate::app::subject::Subject;
 use crate::core::claims::{holds, zones};
 use crate::core::history::undo;
 use crate::core::sessions::control;
+use crate::features::attention::outbox;
 use crate::features::gate::{report, scope};
 use crate::model::ids::SessionId;
 use crate::model::quote;
 use crate::model::session::{Link, Session, State};
-use crate::model::text::{count, cut, headline, shell_word, some_of};
+use crate::model::text::{count, cut, shell_word, some_of};
 use crate::model::time::{Time, brief};
 use crate::os::paths;
 use crate::service::project::Project;
@@ -33,7 +34,7 @@ const TITLE_LIMIT: usize = 36;
 const UNKNOWN: &str = "unknown";
 
 pub static ACTIONS: &[Action] = &[
-    Action::on_row(Key::Message, "message", "Send the session a message", message),
+    Action::on_row(Key::Edit, "rename", "Give the session another title", rename),
     Action::on_row(Key::Pause, "pause", "Pause the session, so that it can only read", pause),
     Action::on_row(Key::Pause, "resume", "Resume the paused session", resume),
     Action::on_row(
@@ -104,7 +105,7 @@ pub fn detail(project: &Project, id: SessionId) -> Result<Detail> {
     let known = |value: Option<String>| value.map_or(ink::faint(UNKNOWN), ink::plain);
     let title = session.title.as_ref().map(|title| format!("{} · ", cut(title, TITLE_LIMIT)));
     let mut detail = Detail::new(title.unwrap_or_default() + &session.name);
-    last_words(project, id, &mut detail)?;
+    last_words(project, &session, &mut detail)?;
     own_diff(project, id, &mut detail)?;
     second_look(project, id, &mut detail)?;
     detail.gap();
@@ -162,14 +163,13 @@ pub fn detail(project: &Project, id: SessionId) -> Result<Detail> {
 }
 
 /// How its last turn ended, and what the operator has said that it has not yet heard.
-fn last_words(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()> {
-    if let Some(end) = project.store.turn_end(id)? {
+fn last_words(project: &Project, session: &Session, detail: &mut Detail) -> Result<()> {
+    if let Some(end) = project.store.turn_end(session.id)? {
         end.failure.iter().for_each(|it| detail.line([ink::bad(format!("Its turn failed: {it}"))]));
         end.reply.iter().for_each(|reply| detail.text(reply));
     }
-    for prompt in project.store.unheard_prompts()?.iter().filter(|it| it.session == Some(id)) {
-        let why = prompt.obstacle.as_deref().unwrap_or("no hook has reported it yet");
-        detail.field("Queued", [ink::plain(headline(&prompt.text)), ink::warn(format!("  {why}"))]);
+    for delivery in outbox::undelivered(&project.store, session)? {
+        detail.line([ink::warn(delivery.to_string())]);
         detail.is_live = true;
     }
     Ok(())
@@ -224,8 +224,19 @@ fn selected<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a Session> {
     scene.board.session(*id)
 }
 
-fn message(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    Ok(selected(scene, subject).map(|session| messages::write_to(session.name.clone(), None)))
+fn rename(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+    Ok(selected(scene, subject).map(|session| {
+        let id = session.id;
+        let question = Question::with_default("Title", session.title_or_name());
+        NextStep::ask(
+            format!("Rename {}", session.name),
+            [question],
+            move |project, operator, [title]| {
+                control::rename(&project.store, operator, id, &title)
+                    .map(|title| format!("Renamed to {title}"))
+            },
+        )
+    }))
 }
 
 fn pause(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {

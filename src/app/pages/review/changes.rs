@@ -82,7 +82,11 @@ impl Choice {
     }
 
     fn selection(&self) -> Selection {
-        Selection::of(&self.review, |path, hunk| self.has(path, hunk))
+        match (&self.path, self.hunk) {
+            (Some(path), Some(id)) => Selection::hunk(&self.review, path, id),
+            (Some(path), None) => Selection::file(&self.review, path),
+            (None, _) => Selection::everything(&self.review),
+        }
     }
 
     /// `this hunk of cart.py, by claude-7f3a2b`.
