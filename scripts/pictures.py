@@ -24,7 +24,7 @@ TOUR: list[tuple[str, list[str], str, str | None]] = [
     ("hunk 1 of 1", ["w", "w", "w"], "hunk 1 of 2", None),
     ("hunk 1 of 2", ["Enter", "j", "m", "Say when it unlocks"], "Comment on", None),
     ("Comment on", ["Enter"], "» Say when", "review"),
-    ("» Say when", ["M"], "Sent 1 comment", None),
+    ("» Say when", ["M"], "1 comment:", None),
     ("Back in 1", ["1"], "was refused", None),
     ("was refused", [], "The agent's reason", "gate"),
     ("was refused", ["x", "1999 is right. Fix the code.", "Enter"], "Rejected", None),

@@ -359,13 +359,21 @@ impl App {
 
     pub fn finish(&mut self, outcome: Result<NextStep>, form: Option<Box<Form>>) {
         self.jobs_running -= 1;
-        match (outcome, form.filter(|_| self.modal.is_none())) {
+        let is_free = self.modal.is_none();
+        match (outcome, form) {
+            // Keys that were meant for the open dialog must not answer another.
+            (Ok(NextStep::Confirm(..) | NextStep::Ask { .. }), _) if !is_free => {
+                self.take(NextStep::unavailable("another dialog was open. Press the key again"))
+            }
             (Ok(step), _) => self.take(step),
-            (Err(error), Some(mut form)) => {
+            (Err(error), Some(mut form)) if is_free => {
                 form.error = Some(format!("{error:#}"));
                 self.modal = Some(Modal::Form(form));
             }
-            (Err(error), None) => self.say(ink::bad(format!("✗ {error:#}")).into()),
+            (Err(error), form) => {
+                self.drafts.extend(form.and_then(|form| Some((form.title.clone(), form.draft()?))));
+                self.say(ink::bad(format!("✗ {error:#}")).into());
+            }
         }
         self.detail_asked.1 = Seq(0);
         self.reviewer.doubt();

@@ -49,8 +49,8 @@ pub fn tell(sandbox: &Sandbox, audience: &Audience<'_>) -> Result<()> {
         )?,
         fixer: enter(Runtime::Cursor, "rounding", "composer", "Fix the rounding bug in the cart")?,
     };
-    story.permission()?;
     story.holds()?;
+    story.permission()?;
     story.review()?;
     story.tests()?;
     story.zones()?;

@@ -14,7 +14,7 @@ use super::wrap::wrapped;
 
 const SIDE_BY_SIDE: u16 = 140;
 /// How many rows are kept in view on either side of the cursor.
-const MARGIN: usize = 3;
+const MARGIN: usize = 4;
 
 #[derive(Default)]
 pub struct Listing {
@@ -79,13 +79,20 @@ pub(super) fn draw(
         true => pairs.iter().position(|pair| pair.contains(&Some(pane.cursor))).unwrap_or(0),
         false => pane.cursor,
     };
-    let mut used = 0;
-    let fitting = (0..count.min(cursor + MARGIN + 1)).rev().take_while(|&row| {
-        used += height_of(row);
-        used <= body.height.into()
-    });
-    let lowest = fitting.last().unwrap_or(cursor).min(cursor);
-    *top = (*top).min(cursor.saturating_sub(MARGIN)).max(lowest);
+    // The first row on screen, when the one before `end` is the last.
+    let top_for = |end: usize| {
+        let mut used = 0;
+        let fitting = (0..end.min(count)).rev().take_while(|&row| {
+            used += height_of(row);
+            used <= body.height.into()
+        });
+        fitting.last().unwrap_or(cursor).min(cursor)
+    };
+    let lowest = top_for(cursor + MARGIN + 1);
+    let highest = cursor.saturating_sub(MARGIN);
+    // After a jump, it is what follows the cursor that is to be read.
+    let wanted = if lowest > *top + MARGIN { top_for(count) } else { *top };
+    *top = wanted.min(highest).max(lowest);
 
     let mut hits = Vec::new();
     let mut y = body.y;
@@ -111,6 +118,7 @@ fn lines(pane: &ListingPane<'_>, entry: usize, side: usize, width: u16) -> Vec<L
     let mark = match &pane.marked {
         Some(_) if entry == pane.cursor => ink::key("▸"),
         Some(marked) if marked.contains(&entry) => ink::key("┃"),
+        None if entry == pane.cursor => ink::faint("▹"),
         _ => ink::plain(" "),
     };
     let (gutter, text) = match &pane.listing.entries[entry] {

@@ -54,7 +54,7 @@ fn comments_outlive_the_room_and_each_author_gets_its_own() {
     room.press("\rvjmWhy round?\r").wait_for("» Why round?");
     room.press("JjmToo chatty\r").wait_for("» Too chatty");
     drop(room);
-    review(&world, 80).press("M").wait_for("Sent 1 comment to");
+    review(&world, 80).press("M").wait_for("1 comment: Queued for");
     let (to_a, to_b) = (a.hears(), b.hears());
     assert_has(&to_a, &["auth.py:2", "-    return int(1)", "+    return round(1)", "Why round?"]);
     assert_has(&to_b, &["auth.py:11", "+    return 'bye'", "Too chatty"]);
@@ -69,7 +69,7 @@ fn comments_for_a_session_that_has_ended_can_go_to_another() {
     let mut room = review(&world, 80);
     room.press("\rmWhy?\r").wait_for("» Why?");
     assert_has(&room.press("M").wait_for("has ended"), &[&b.name()]);
-    room.press("\r").wait_for("Sent 1 comment to");
+    room.press("\r").wait_for("1 comment: Queued for");
     assert_has(&b.hears(), &["Why?"]);
 }
 

@@ -129,12 +129,6 @@ fn redirect(left: Vec<Posted>, stand_in: String) -> NextStep {
 }
 
 fn receipt(sent: &[Posted]) -> String {
-    let part = |it: &Posted| {
-        format!(
-            "{} to {}",
-            count(it.comments.len(), "comment"),
-            it.reader.as_deref().unwrap_or_default()
-        )
-    };
-    format!("Sent {}", some_of(sent.iter().map(part), 3))
+    let part = |it: &Posted| format!("{}: {}", count(it.comments.len(), "comment"), it.outcome);
+    sent.iter().map(part).collect::<Vec<_>>().join("  ")
 }
