@@ -69,6 +69,7 @@ pub fn run_landing(
         gate::landing::judge(store, config, repo.case(), candidate, &landing.root, author)
     };
     land::run(store, repo, config_error.as_deref().map_or(Ok(config), Err), id, &gates, progress)
+        .inspect(|_| super::courier::summon(project))
 }
 
 /// Runs `apply` in the transaction that finds that the actor may have the lane.

@@ -73,8 +73,13 @@ pub fn close_abandoned(store: &Store) -> Result<()> {
             panes::watchable(&session).filter(|_| Time::now().since(dialog.at) > DRAWN_WITHIN);
         let look = pane.and_then(|pane| tmux::look(pane).ok());
         let Some(look) = look.filter(|it| it.screen.has_empty_prompt()) else { continue };
-        let goes_on = look.screen.is_busy() || has_waiter(&dialog);
-        store.write(|tx| close(tx, &dialog, if goes_on { State::Working } else { State::Idle }))?;
+        let next = match look.screen.is_busy() {
+            true => State::Working,
+            // An Escape would have ended the hook.
+            false if has_waiter(&dialog) => continue,
+            false => State::Idle,
+        };
+        store.write(|tx| close(tx, &dialog, next))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, bail, ensure};
 
-use crate::model::session::{Pane, Session};
+use crate::model::session::{Pane, Process, Session};
 use crate::os::{process, tty};
 use crate::runtimes::{self, ClientProcess};
 use crate::store::Store;
@@ -17,6 +17,11 @@ pub fn watchable(session: &Session) -> Option<&Pane> {
     session.pane.as_ref().filter(|pane| tmux::has(pane) && session.process.is_some())
 }
 
+/// The process that its user sees. A server outlives that, and would run a prompt with nobody watching.
+pub fn client(session: &Session) -> Option<Process> {
+    session.pane.as_ref().and_then(|pane| pane.front_end).or(session.process)
+}
+
 /// Whether a prompt may be typed there. A front end can have gone on to another chat.
 pub fn takes_prompts(session: &Session) -> bool {
     watchable(session).is_some_and(|pane| pane.front_end.is_none())
@@ -26,7 +31,7 @@ pub fn takes_prompts(session: &Session) -> bool {
 pub fn look(session: &Session) -> Result<(&Pane, Screen)> {
     let pane = watchable(session).ok_or_eyre("it is not in a tmux pane")?;
     let look = tmux::look(pane)?;
-    let device = pane.front_end.or(session.process).and_then(tty::in_foreground);
+    let device = client(session).and_then(tty::in_foreground);
     ensure!(device == Some(look.tty), "its client is not running in its pane");
     match look.diversion {
         Some(diversion) => bail!(diversion),
@@ -60,8 +65,7 @@ pub fn locate(store: &Store, session: &Session) -> Result<()> {
 
 pub fn open(session: &Session) -> Result<&Pane> {
     let name = &session.name;
-    let client = session.pane.as_ref().and_then(|pane| pane.front_end).or(session.process);
-    let is_gone = client.map_or_else(|| session.has_ended(), process::is_dead);
+    let is_gone = client(session).map_or_else(|| session.has_ended(), process::is_dead);
     if let Some(runtime) = session.runtime.filter(|_| is_gone) {
         bail!("{name} has ended; `signalbox start {runtime} --resume {name}` brings it back");
     }

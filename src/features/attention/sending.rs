@@ -33,7 +33,7 @@ pub fn take_turn(store: &Store, session: SessionId) -> Result<File> {
 pub fn has_route(session: &Session) -> bool {
     let has_command = session.runtime.is_some_and(|it| runtimes::reach(it).enqueue.is_some());
     (has_command || panes::takes_prompts(session))
-        && session.process.is_some_and(|client| !process::is_dead(client))
+        && panes::client(session).is_some_and(|it| !process::is_dead(it))
 }
 
 /// Fails with the reason why it cannot take a prompt at this moment.

@@ -15,26 +15,29 @@ from pathlib import Path
 
 resumed = [word.partition("=")[2] for word in sys.argv[1:2] if word.startswith("--resume=")]
 CHAT = resumed[0] if resumed else f"chat-{os.getpid()}"
+MARK = "\u276f"
 
 
-def note(**entry):
-    with open(Path.home() / "heard" / CHAT, "a") as file:
+def note(**entry: object) -> None:
+    with (Path.home() / "heard" / CHAT).open("a") as file:
         file.write(json.dumps(entry) + "\n")
 
 
-def hook(event, **fields):
-    payload = {"session_id": CHAT, "cwd": os.getcwd(), "hook_event_name": event, **fields}
+def hook(event: str, **fields: object) -> str:
+    payload = {"session_id": CHAT, "cwd": str(Path.cwd()), "hook_event_name": event, **fields}
     env = os.environ | {"CLAUDE_PID": str(os.getpid())}
     command = ["signalbox", "--hook", "claude"]
-    ran = subprocess.run(command, input=json.dumps(payload), env=env, text=True, capture_output=True)
+    ran = subprocess.run(
+        command, input=json.dumps(payload), env=env, text=True, capture_output=True
+    )
     return ran.stdout
 
 
-def draw(text):
+def draw(text: str) -> None:
     print("\x1b[2J\x1b[H" + text.replace("\n", "\r\n"), end="", flush=True)
 
 
-def turn(prompt):
+def turn(prompt: str) -> None:
     draw("thinking")
     note(prompt=prompt.strip(), context=hook("UserPromptSubmit", prompt=prompt))
     word, _, rest = prompt.strip().partition(" ")
@@ -43,32 +46,32 @@ def turn(prompt):
     if word == "work":
         sys.stdin.read(1)
     if word == "ask":
-        draw(f"Bash command\n\n  {rest}\n\nGo on?\n❯ 1. Yes\n  2. No")
+        draw(f"Bash command\n\n  {rest}\n\nGo on?\n> 1. Yes\n  2. No")
         hook("PermissionRequest", tool_name="Bash", tool_input={"command": rest})
         while (key := sys.stdin.read(1)) == "o":
-            draw("Bash command\n\n  something else\n\nGo on?\n❯ 1. Yes\n  2. No")
+            draw("Bash command\n\n  something else\n\nGo on?\n> 1. Yes\n  2. No")
         note(key=key)
         if key == "\x1b":
             return
-    draw("❯ ")
+    draw(f"{MARK} ")
     hook("Stop", last_assistant_message=f"Did {prompt[:40]}")
 
 
-def read_prompt():
+def read_prompt() -> str:
     typed = ""
     while True:
         draft = typed.replace("\x1b[200~", "").replace("\x1b[201~", "")
         is_pasting = typed.count("\x1b[200~") > typed.count("\x1b[201~")
         if not is_pasting:
-            draw(f"❯ {draft}")
+            draw(f"{MARK} {draft}")
         key = sys.stdin.read(1)
         if key == "\r" and not is_pasting:
             return draft
         typed = "" if key == "\x15" else typed + key
 
 
-def main():
-    note(arguments=sys.argv[1:], environment=dict(os.environ), dir=os.getcwd())
+def main() -> None:
+    note(arguments=sys.argv[1:], environment=dict(os.environ), dir=str(Path.cwd()))
     print("\x1b[?2004h", end="")
     hook("SessionStart", source="resume" if resumed else "startup")
     if "--" in sys.argv:

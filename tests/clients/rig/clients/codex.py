@@ -92,8 +92,9 @@ class Codex(Client):
                 request.results[item["call_id"]] = "\n".join(texts(item["output"]))
             elif "content" in item and item.get("role") != "assistant":
                 request.messages += texts(item["content"])
-        compacting = any("CHECKPOINT COMPACTION" in text for text in request.messages[-1:])
-        request.is_turn = bool(request.tools) and not compacting
+        asides = ("CHECKPOINT COMPACTION", "single-line task title")
+        is_aside = any(aside in text for text in request.messages[-1:] for aside in asides)
+        request.is_turn = bool(request.tools) and not is_aside
         return request
 
     def render(self, path: str, body: Json, reply: Call | str, tokens: int) -> Response:
