@@ -327,18 +327,17 @@ impl App {
         let mut help = Detail::new(format!("Keys in {}", self.page().name));
         for (action, step) in self.offers() {
             let Some(key) = action.key.map(Key::name) else { continue };
-            help.line(match step {
-                NextStep::Unavailable(reason) => [
-                    ink::faint(format!("{key:<9}")),
-                    ink::faint(format!("{} (not now: {reason})", action.help)),
-                ],
-                _ => [ink::key(format!("{key:<9}")), ink::plain(action.help)],
-            });
+            match step {
+                NextStep::Unavailable(reason) => {
+                    help.field(&key, [ink::faint(format!("{} (not now: {reason})", action.help))])
+                }
+                _ => help.labelled(ink::key(key), [ink::plain(action.help)]),
+            }
         }
         help.heading("Getting about");
         NAVIGATION
             .iter()
-            .for_each(|(keys, does)| help.line([ink::key(format!("{keys:<9}")), ink::plain(does)]));
+            .for_each(|(keys, does)| help.labelled(ink::key(keys), [ink::plain(does)]));
         help
     }
 }

@@ -10,12 +10,13 @@ use super::sandbox::Sandbox;
 use crate::core::requests::collisions::Resolution;
 use crate::core::sessions::actor::Actor;
 use crate::features::attention::dialogs;
+use crate::features::attention::item::Item;
 use crate::model::dialog::Answer;
 use crate::model::request::{Request, RequestKind};
 use crate::model::session::Runtime;
 use crate::runtimes::mimic::Chat;
 use crate::service::project::Project;
-use crate::service::requests;
+use crate::service::{attention, requests};
 
 /// How many beats the operator gets before the story goes on without them.
 const PATIENCE: u32 = 20;
@@ -122,7 +123,11 @@ impl Story<'_> {
         self.say("git stash would take the others' work with it, so it is refused, and the agent is told the command that it may run.")?;
         self.fixer.run("git stash && pytest; git stash pop")?;
         self.fixer.run("git add -A")?;
-        Ok(self.audience.wait(READING_TIME)?)
+        self.audience.wait(READING_TIME)?;
+        // The next scene's key is for the top of the queue.
+        let operator = Actor::operator(&self.project.store)?;
+        let mut news = attention::queue(&self.project)?.into_iter().filter(Item::can_be_dismissed);
+        news.try_for_each(|item| attention::dismiss(&self.project, &operator, &item))
     }
 
     fn script(&self) -> Result<()> {

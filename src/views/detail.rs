@@ -41,8 +41,16 @@ impl Detail {
     }
 
     pub fn field(&mut self, label: &str, value: impl IntoIterator<Item = Span<'static>>) {
-        let label = ink::faint(format!("{label:<LABEL_WIDTH$}"));
-        self.lines.push(([label].into_iter().chain(value).collect(), LABEL_WIDTH));
+        self.labelled(ink::faint(label), value);
+    }
+
+    pub fn labelled(
+        &mut self,
+        label: Span<'static>,
+        value: impl IntoIterator<Item = Span<'static>>,
+    ) {
+        let padding = ink::plain(" ".repeat(LABEL_WIDTH.saturating_sub(label.width())));
+        self.lines.push(([label, padding].into_iter().chain(value).collect(), LABEL_WIDTH));
     }
 
     pub fn heading(&mut self, text: impl AsRef<str>) {

@@ -12,6 +12,7 @@ fn a_refused_stash_is_one_item_that_names_everybody() {
     }
     world.claude("d").proposes("git stash").refused(&["sweep"]);
     let mut room = world.control_room(160, 40);
+    assert_has(&room.wait_for("was refused"), &["1 needs you"]);
     room.press("4").wait_for("live hold");
     let text = room.press("G").wait_for("The refused call");
     assert_eq!(text.lines().filter(|line| line.contains("Holder")).count(), 3, "{text}");

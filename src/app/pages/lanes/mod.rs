@@ -59,7 +59,7 @@ fn matrix(scene: Scene<'_>) -> Panel {
     let columns = [fit(""), fit("Lane")].into_iter().chain(others.iter().map(|it| fit(&it.0)));
     let mut panel = Panel::new(
         "Lanes   ✗ conflict  ! impact  · clean",
-        columns.chain([spare("Holder"), fill("Work"), fill("Forecast")]),
+        columns.chain([spare("Holder"), fill("Work"), spare("Forecast")]),
         "None. n makes a lane: a worktree where one agent works apart.",
     );
     for (lane, number) in lanes.iter().zip(1_usize..) {
