@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+from itertools import pairwise
 
 from ..wire import Call, Json, Request, Response, texts
 from .base import DUMMY_KEY, Client
@@ -31,7 +32,7 @@ class Codex(Client):
 
     def interactive(self, args: list[str]) -> list[str]:
         # In the file, which the server that the terminals share reads too.
-        settings = [value for flag, value in zip(args, args[1:]) if flag == "-c"]
+        settings = [value for flag, value in pairwise(args) if flag == "-c"]
         quoted = [re.sub(r"=([a-z]+(-[a-z]+)+|never)$", r'="\1"', item) for item in settings]
         trust = f'projects.{json.dumps(str(self.repo))}.trust_level="trusted"'
         (self.home / ".codex/config.toml").write_text("\n".join([*quoted, trust, ""]))
