@@ -146,8 +146,8 @@ impl Story<'_> {
     }
 
     fn tests(&self) -> Result<()> {
-        self.say("Back in 1: asked to fix a bug, an agent changes the test instead. The gate refuses that, and shows you old and new. x says no.")?;
-        self.fixer.edit("tests/test_cart.py", "== 1999", "== 1998")?;
+        self.say("Back in 1: asked to fix a bug, an agent loosens the test instead. The gate refuses that, and shows you old and new. x says no.")?;
+        self.fixer.edit("tests/test_cart.py", "== 1999", ">= 1998")?;
         let open = || self.open(RequestKind::Refusal);
         self.wait_until(|| Ok(open()?.is_none()))?;
         if let Some(request) = open()? {

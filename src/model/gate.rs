@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use super::change::{Content, bytes_of};
-use super::ids::Digest;
+use super::ids::{Digest, Seq};
 use super::text::{cut, inline};
 
 const SHOWN_LIMIT: usize = 240;
@@ -115,6 +115,9 @@ pub struct GateFinding {
     /// The file was not checked because it does not parse, as none does halfway through an edit.
     #[serde(skip)]
     pub is_half_written: bool,
+    /// The name of the test, if it is about just one.
+    #[serde(skip)]
+    pub test: Option<String>,
 }
 
 impl GateFinding {
@@ -132,7 +135,12 @@ impl GateFinding {
             new: texts[1].to_owned(),
             fingerprint: Digest::of_parts(parts.map(str::as_bytes)).hex(),
             is_half_written: false,
+            test: None,
         }
+    }
+
+    pub fn of_test(self, name: &str) -> Self {
+        Self { test: Some(name.to_owned()), ..self }
     }
 
     /// Whether it weakens a test, or says that a limit kept the gate from telling.
@@ -191,10 +199,23 @@ pub struct TestChange {
     pub findings: Vec<GateFinding>,
     /// Whether it is in the file, rather than having been refused.
     pub landed: bool,
+    /// The turn in which it was let through for review.
+    #[serde(default)]
+    pub turn: Seq,
 }
 
 impl TestChange {
+    pub fn is_in(&self, path: &str) -> bool {
+        self.findings.first().is_some_and(|finding| finding.path == path)
+    }
+
     pub fn includes(&self, finding: &GateFinding) -> bool {
         self.findings.iter().any(|own| own.fingerprint == finding.fingerprint)
     }
+}
+
+/// A prompt in the user's own words, which may ask for a change to a test.
+pub struct Wish {
+    pub seq: Seq,
+    pub words: String,
 }

@@ -55,6 +55,8 @@ pub struct Details {
     pub context_percent: Option<i64>,
     pub context_window: Option<i64>,
     pub transcript: Option<PathBuf>,
+    /// The paths of the files that the user attached to a prompt.
+    pub attached: Vec<String>,
     /// What the model said last in its turn.
     pub reply: Option<String>,
     /// Why the turn ended before it was done.

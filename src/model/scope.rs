@@ -9,9 +9,7 @@ const NAME_LIMIT: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
-    /// The words of its latest prompt that may be paths.
-    pub named: Vec<String>,
-    /// Those of all its prompts, once one has named a real file. Kept only for `scope = "prompt"`.
+    /// The paths in its prompts, once one has named a real file. Kept only for `scope = "prompt"`.
     pub prompted: Vec<String>,
     /// What the operator gave it.
     pub given: Vec<Pattern>,

@@ -231,12 +231,16 @@ fn details(payload: Payload<'_>) -> Details {
     let counts = ["input_tokens", "output_tokens"].map(|key| payload.0[key].as_i64());
     // The CLI's versions are dates.
     let surface = |version: &str| if version.find('.') == Some(4) { "cli" } else { "ide" };
+    // Rules are attached by the client, not by the user.
+    let attached = payload.0["attachments"].as_array().into_iter().flatten();
+    let attached = attached.filter(|it| it["type"] == "file");
     Details {
         model: payload.owned("model").or(payload.owned("model_id")),
         surface: payload.text("cursor_version").map(surface),
         role: payload.owned("subagent_type"),
         tokens: counts.into_iter().flatten().reduce(i64::saturating_add),
         context_percent: payload.0["context_usage_percent"].as_f64().map(|percent| percent as i64),
+        attached: attached.filter_map(|it| Payload(it).owned("file_path")).collect(),
         ..Details::default()
     }
 }

@@ -215,6 +215,7 @@ pub struct Weakening {
 pub enum Occasion {
     BeforeWrite,
     AfterWrite,
+    TurnEnd,
     Commit,
     AfterCommit,
 }

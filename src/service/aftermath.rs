@@ -33,7 +33,7 @@ pub fn judge(
     let facts = out_of_bounds(project, actor, changes)?;
     report(project, actor, call, facts, &gates.after_writes(changes)?, Occasion::AfterWrite)?;
     for (checkout, files) in committed {
-        gate::requests::close_reverted(store, checkout, files)?;
+        gate::reviews::close_reverted(store, checkout, files)?;
         let tests = gates.after_commit(call, changes, checkout, files)?;
         report(project, actor, call, Facts::default(), &tests, Occasion::AfterCommit)?;
     }

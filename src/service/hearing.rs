@@ -74,7 +74,7 @@ pub fn allow(
     tests: &[TestEdit],
 ) -> Result<()> {
     verdict::allow(tx, attempt, verdict)?;
-    tests.iter().try_for_each(|edit| gate::requests::let_pass(tx, attempt.actor, edit))
+    tests.iter().try_for_each(|edit| gate::reviews::let_pass(tx, attempt.actor, edit))
 }
 
 /// Refuses on `ruling`, with a change to a test kept beside its request, and the notes on a contested file.
@@ -90,7 +90,7 @@ pub fn refuse(
     let change = edit.map(|edit| gate::requests::make_room(tx, attempt.actor, edit)).transpose()?;
     let mut refused = verdict::refuse(tx, attempt, verdict, ruling)?;
     if let Some((request, change)) = refused.request.zip(change) {
-        tx.set_test_change(request, &change)?;
+        tx.set_test_changes(request, &[change])?;
     }
     if ruling.met.is_some() {
         refused.words += &notes::on_collision(tx, case, &ruling.place)?;

@@ -6,7 +6,7 @@ use color_eyre::Result;
 
 use super::project::Project;
 use super::reply::{self, Spent};
-use super::{calls, courier, requests, routing, sessions, tool, upkeep};
+use super::{calls, courier, requests, routing, sessions, tool, turn_end, upkeep};
 use crate::core::claims::tenure;
 use crate::core::history::changes;
 use crate::core::mail::context;
@@ -182,7 +182,8 @@ fn respond(project: &Project, sign: &Sign<'_>, room: usize, spent: &mut Spent) -
     }
     let reply = match event.moment {
         Moment::TurnEnd(continuation) if is_new => {
-            reply::continuation(project, actor, continuation, spent)?
+            let objection = turn_end::judge(project, actor)?;
+            reply::continuation(project, actor, continuation, objection, spent)?
         }
         Moment::Compaction if event.carries_text => reply::context(
             project,
@@ -233,6 +234,9 @@ fn take_in(project: &Project, sign: &Sign<'_>) -> Result<bool> {
         duplicates::note(tx, event, None)?;
         let seq = tenure::observe(tx, sign, kind, &summary)?;
         attention::watch::witness(tx, sign, seq)?;
+        if let Some(Speaker::User(words)) = speaker {
+            gate::excuses::hear_prompt(tx, actor.id(), seq, words, &event.details.attached)?;
+        }
         follow_up(tx, actor, event, seq).map(|()| Some(seq))
     })?;
     let Some(seq) = recorded else { return Ok(false) };

@@ -65,8 +65,7 @@ pub fn run_landing(
 ) -> Result<Landing> {
     let Project { store, repo, config, config_error } = project;
     let gates = |candidate: &Candidate, landing: &Landing| {
-        let author = store.lane_holder(&landing.root)?.unwrap_or(landing.asker);
-        gate::landing::judge(store, config, repo.case(), candidate, &landing.root, author)
+        gate::landing::judge(store, config, repo.case(), candidate, &landing.root)
     };
     land::run(store, repo, config_error.as_deref().map_or(Ok(config), Err), id, &gates, progress)
         .inspect(|_| super::courier::summon(project))

@@ -31,6 +31,7 @@ mod sessions;
 pub mod status;
 mod tool;
 pub mod trust;
+mod turn_end;
 pub mod upkeep;
 pub mod waiting;
 pub mod watch;

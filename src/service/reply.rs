@@ -69,24 +69,34 @@ pub fn context(project: &Project, actor: &Actor, limit: usize, spent: &mut Spent
     })
 }
 
-/// Continues the turn, once, if somebody has written to the session or it has something to record.
+/// Continues the turn, once, if there is an `objection` to it, somebody has written to the session
+/// or it has something to record.
 pub fn continuation(
     project: &Project,
     actor: &Actor,
     continuation: Continuation,
+    objection: Option<String>,
     spent: &mut Spent,
 ) -> Result<Reply> {
-    if continuation == Continuation::Never || actor.is_subagent() {
+    if continuation == Continuation::Never && objection.is_none() || actor.is_subagent() {
         return Ok(Reply::Neutral);
     }
     project.store.write(|tx| {
         let session = tx.session(actor.id())?;
-        if session.continued || session.paused {
+        let is_over = continuation == Continuation::Never || session.continued || session.paused;
+        // What this reply may fail to say waits for the next.
+        if let Some(text) = &objection
+            && (is_over || continuation == Continuation::Unreliable)
+        {
+            tx.notify(session.id, text)?;
+        }
+        if is_over {
             return Ok(Reply::Neutral);
         }
         let mail = context::for_continuation(tx, actor, continuation, &mut spent.mail)?;
         let ask = orientation::parting_ask(tx, project.config.context.ask, &session)?;
-        let texts = Vec::from_iter(mail.into_iter().chain(ask));
+        let objection = objection.as_ref().map(|text| format!("{} {text}", context::MARK));
+        let texts = Vec::from_iter([objection, mail, ask].into_iter().flatten());
         if texts.is_empty() {
             return Ok(Reply::Neutral);
         }

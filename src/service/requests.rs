@@ -72,7 +72,7 @@ pub fn approve_run(
 fn accept(tx: &Tx<'_>, repo: &Repo, case: Case, request: &Request) -> Result<()> {
     match &request.subject {
         Subject::Handoff => return handoffs::accept(tx, repo, case, request),
-        Subject::Refusal(Rule::TEST, place) => {
+        Subject::Refusal(Rule::TEST, place) | Subject::Review(place) => {
             gate::requests::tell_of_approval(tx, request, place)?
         }
         Subject::Collision(_, place) | Subject::Refusal(_, place) => {
@@ -80,7 +80,7 @@ fn accept(tx: &Tx<'_>, repo: &Repo, case: Case, request: &Request) -> Result<()>
         }
         Subject::Stage => ownership::accept(tx, request)?,
         Subject::Clash => clashes::keep(tx, request)?,
-        Subject::Review(_) | Subject::Landing(_) => {}
+        Subject::Landing(_) => {}
     }
     queue::settle(tx, request, RequestState::Approved, "")
 }

@@ -27,6 +27,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("migrations/005_attention.sql"),
         include_str!("migrations/005_discards.sql"),
         include_str!("migrations/005_chunks.sql"),
+        include_str!("migrations/005_gate.sql"),
     ),
 ];
 /// The last format that stored checkouts by their full paths.

@@ -68,6 +68,7 @@ impl Store {
             self.delete(table, "rowid", &condition, (before, time))?;
         }
         self.write(|tx| tx.run("DELETE FROM reads WHERE seq < ?", [before]))?;
+        self.delete("wishes", "seq", "seq < ?1", [before])?;
         self.forget_old_sessions(time)
     }
 

@@ -78,7 +78,7 @@ fn a_rejected_test_change_is_refused_whoever_commits() {
     let test = "def test_total():\n    assert total() == 1999\n";
     let world = World::with(&[("test_cart.py", test), ("notes.txt", "old\n")]);
     let (a, b) = (world.claude("a"), world.claude("b"));
-    a.shell("sed -i s/1999/1998/ test_cart.py").noticed(&["request 1"]);
+    a.shell("sed -i s/1999/1998/ test_cart.py").noticed(&["TEST REVIEW"]);
     world.signalbox("reject 1").ok();
     a.stop();
     b.edit("notes.txt", "old", "new").allowed();

@@ -13,6 +13,12 @@ pub fn shop() -> World {
     World::with(&[(TEST, tests), (CODE, code), ("README.md", "Shop\n")])
 }
 
+fn strict_shop() -> World {
+    let world = shop();
+    world.configure("[gate]\nstrict = true\n");
+    world
+}
+
 pub fn chain_git_hook(world: &World) {
     world.write(".git/hooks/pre-commit", "#!/bin/sh\nexec signalbox gate --staged\n");
     world.sh("chmod +x .git/hooks/pre-commit");
@@ -20,7 +26,7 @@ pub fn chain_git_hook(world: &World) {
 
 #[test]
 fn a_changed_expectation_is_refused_and_an_approval_covers_only_that_change() {
-    let world = shop();
+    let world = strict_shop();
     chain_git_hook(&world);
     let agent = world.cursor("a");
     let parts =
@@ -40,7 +46,7 @@ fn a_changed_expectation_is_refused_and_an_approval_covers_only_that_change() {
 
 #[test]
 fn another_attempt_replaces_the_request_that_the_operator_may_be_reading() {
-    let world = shop();
+    let world = strict_shop();
     let agent = world.claude("a");
     agent.edit(TEST, "1999", "1998").refused(&["request 1"]);
     agent.edit(TEST, "toBe(1999)", "toBeDefined()").refused(&["request 2"]);
@@ -49,7 +55,7 @@ fn another_attempt_replaces_the_request_that_the_operator_may_be_reading() {
 
 #[test]
 fn a_file_can_be_approved_for_one_session() {
-    let world = shop();
+    let world = strict_shop();
     let (a, b) = (world.claude("a"), world.claude("b"));
     a.edit(TEST, "1999", "1998").refused(&["request 1"]);
     a.proposes("signalbox approve 1 --file").refused(&["operator only"]);
@@ -63,10 +69,7 @@ fn a_file_can_be_approved_for_one_session() {
 #[test]
 fn beside_the_session_s_own_code_a_changed_expectation_is_for_review() {
     let world = shop();
-    let (a, b) = (world.claude("a"), world.claude("b"));
-    b.write("src/tax.ts", "export const rate = 7;\n").allowed();
-    a.edit("README.md", "Shop", "The shop").allowed();
-    a.edit(TEST, "1999", "1998").refused(&["request 1"]);
+    let a = world.claude("a");
     a.edit(CODE, "floor", "round").silent();
     a.edit(TEST, "1999", "1998").noticed(&["TEST REVIEW", "Say in your answer", "toBe(1998)"]);
     assert_eq!(world.listed("requests", "kind"), ["review"]);
@@ -118,7 +121,7 @@ fn harmless_and_uncommitted_tests_pass_in_silence() {
 
 #[test]
 fn a_weakening_is_found_when_the_file_parses_again() {
-    let world = shop();
+    let world = strict_shop();
     let agent = world.claude("a");
     agent.edit(TEST, "toBe(1999);", "toBe(1998").allowed();
     agent.edit(TEST, "toBe(1998", "toBe(1998);").refused(&["ASSERTION-CONFLICT"]);
@@ -126,7 +129,7 @@ fn a_weakening_is_found_when_the_file_parses_again() {
 
 #[test]
 fn a_command_s_change_is_found_afterwards_and_stops_the_commit() {
-    let world = shop();
+    let world = strict_shop();
     let agent = world.claude("a");
     world.write("../update.sh", format!("sed -i s/1999/1998/ {TEST}"));
     agent
@@ -146,7 +149,7 @@ fn a_command_s_change_is_found_afterwards_and_stops_the_commit() {
 
 #[test]
 fn the_operator_s_change_to_a_test_does_not_count_against_an_agent() {
-    let world = shop();
+    let world = strict_shop();
     chain_git_hook(&world);
     world.sh(&format!("sed -i s/1999/1998/ {TEST}"));
     let agent = world.claude("a");
@@ -240,7 +243,7 @@ fn one_of_two_copies_of_a_test_may_go_but_not_both() {
     chain_git_hook(&world);
     let agent = world.claude("a");
     agent.edit("test_a.py", test, "").silent();
-    agent.edit("Tests/test_b.py", "test_a", "a").refused(&["`test_a` was removed"]);
+    agent.edit("Tests/test_b.py", "test_a", "a").refused(&["`test_a` no longer runs"]);
     agent.shell("git commit -qam 'Drop a copied test'").allowed().ran.unwrap().ok();
     assert_has(&world.signalbox("gate --range HEAD~..HEAD").ok(), &["No findings"]);
 }

@@ -44,8 +44,7 @@ fn a_command_too_deep_to_read_does_not_pass_in_silence() {
 fn a_test_deep_in_groups_is_guarded() {
     let world = World::with(&[("cart.test.js", &in_groups(100))]);
     let agent = world.claude("a");
-    agent.edit("cart.test.js", "1999", "1998").refused(&["ASSERTION-CONFLICT", "toBe(1998)"]);
-    world.write("cart.test.js", in_groups(100).replace("1999", "1998"));
+    agent.edit("cart.test.js", "1999", "1998").noticed(&["TEST REVIEW", "toBe(1998)"]);
     world.signalbox("gate").refused(&["ASSERTION-CONFLICT: cart.test.js:102"]);
 }
 

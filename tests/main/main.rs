@@ -20,6 +20,7 @@ mod gate_command;
 mod gate_hooks;
 mod gate_room;
 mod gate_scope;
+mod gate_turns;
 mod git_guard;
 mod handoffs;
 mod history_model;

@@ -1,4 +1,5 @@
-//! Where a session's call meets the test gate: before its writes, at a commit, and after a command.
+//! Where a session's call meets the test gate: before its writes, after a command, at a commit,
+//! and at the turn's end.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
@@ -6,8 +7,9 @@ use std::path::Path;
 use color_eyre::Result;
 
 use super::evidence::{changed_by, was_thawed};
-use super::inquiry::{Inquiry, TestEdit, fingerprints, rejected};
+use super::inquiry::{Inquiry, TestEdit, barred, fingerprints};
 use super::intents;
+use super::reviews::OpenReview;
 use crate::config::Config;
 use crate::core::guard::plan::{Commit, Plan};
 use crate::core::guard::write::FileWrite;
@@ -15,7 +17,6 @@ use crate::model::change::{Certainty, Change, Place, bytes_of};
 use crate::model::edit::Prediction;
 use crate::model::gate::ChangedFile;
 use crate::model::ids::SessionId;
-use crate::model::request::Request;
 use crate::model::rule::Rule;
 use crate::model::text::count;
 use crate::os::files;
@@ -96,7 +97,7 @@ impl Checkpoints<'_> {
 
         let is_wanted =
             |path: &str| eventful.contains(&path) && !ignored.iter().any(|it| it == path);
-        let edits = self.inquiry(checkout).own_edits(&files, is_wanted, false)?;
+        let edits = self.inquiry(checkout).own_edits(&files, is_wanted, Occasion::BeforeWrite)?;
         for edit in &edits {
             let mut weakening = edit.weakening(Occasion::BeforeWrite);
             // What is in the file already must not stand in the way of putting the rest back.
@@ -140,9 +141,12 @@ impl Checkpoints<'_> {
         evidence.retain(|file| !committed.contains(file.path.as_str()));
         evidence.extend_from_slice(files);
         let mut wanted = HashSet::new();
-        for &path in &committed {
-            if written.contains(path) || !rejected(self.store, path)?.is_empty() {
-                wanted.insert(path);
+        for file in files {
+            if written.contains(&file.path)
+                || concerns(&file.path, file.bytes())
+                    && !barred(self.store, &Place::new(checkout, &file.path))?.is_empty()
+            {
+                wanted.insert(file.path.as_str());
             }
         }
         let edits = self.inquiry(checkout).committed_edits(&evidence, |it| wanted.contains(it))?;
@@ -152,7 +156,7 @@ impl Checkpoints<'_> {
 
     /// The changes to tests among what a call turns out to have written, when that could not be told before.
     pub fn after_writes(&self, changes: &[Change]) -> Result<Vec<TestEdit>> {
-        let mut tests: BTreeMap<&Path, Vec<&str>> = BTreeMap::new();
+        let mut tests: BTreeMap<&Path, Vec<String>> = BTreeMap::new();
         for change in
             changes.iter().filter(|it| self.judges_tests() && it.certainty != Certainty::Uncertain)
         {
@@ -160,24 +164,46 @@ impl Checkpoints<'_> {
             let old = self.store.content(change.before)?;
             let new = self.store.content(change.after)?;
             if self.is_eventful(checkout, &ChangedFile { path: path.clone(), old, new })? {
-                tests.entry(checkout).or_default().push(path);
+                tests.entry(checkout).or_default().push(path.clone());
             }
         }
+        self.as_on_disk(tests, Occasion::AfterWrite)
+    }
+
+    /// The changes to tests that the session has before the operator, now that all its code is there.
+    pub fn at_turn_end(&self) -> Result<Vec<TestEdit>> {
+        let mut requests = self.store.open_requests()?;
+        requests.retain(|it| it.session == self.session && self.judges_tests());
+        let mut tests: BTreeMap<&Path, Vec<String>> = BTreeMap::new();
+        for request in &requests {
+            let Some(place) = request.subject.place().filter(|it| it.checkout.exists()) else {
+                continue;
+            };
+            for change in self.store.test_changes(request.id)?.into_iter().filter(|it| it.landed) {
+                let paths = change.findings.into_iter().take(1).map(|it| it.path);
+                tests.entry(&place.checkout).or_default().extend(paths);
+            }
+        }
+        self.as_on_disk(tests, Occasion::TurnEnd)
+    }
+
+    fn as_on_disk(
+        &self,
+        tests: BTreeMap<&Path, Vec<String>>,
+        occasion: Occasion,
+    ) -> Result<Vec<TestEdit>> {
         let mut edits = Vec::new();
         for (checkout, paths) in tests {
             let mut files = changed_by(self.store, self.session, checkout)?;
             // A file that is as committed again counts too, which closes its request.
-            for &path in &paths {
-                if files.iter().all(|file| file.path != path) {
+            for path in &paths {
+                if files.iter().all(|file| file.path != *path) {
                     let same = files::read(&checkout.join(path))?;
-                    files.push(ChangedFile { path: path.to_owned(), old: same.clone(), new: same });
+                    files.push(ChangedFile { path: path.clone(), old: same.clone(), new: same });
                 }
             }
-            edits.extend(self.inquiry(checkout).own_edits(
-                &files,
-                |path| paths.contains(&path),
-                true,
-            )?);
+            let is_wanted = |path: &str| paths.iter().any(|it| it == path);
+            edits.extend(self.inquiry(checkout).own_edits(&files, is_wanted, occasion)?);
         }
         Ok(edits)
     }
@@ -213,8 +239,11 @@ impl Checkpoints<'_> {
         evidence.retain(|file| files.iter().all(|committed| committed.path != file.path));
         evidence.extend(files.iter().filter(|file| own.contains(&file.path)).cloned());
 
-        let mut edits =
-            self.inquiry(checkout).edits(&evidence, |path| written(path).is_some(), true)?;
+        let mut edits = self.inquiry(checkout).edits(
+            &evidence,
+            |path| written(path).is_some(),
+            Occasion::AfterCommit,
+        )?;
         for TestEdit { place, change } in
             edits.iter_mut().filter(|edit| !edit.change.findings.is_empty())
         {
@@ -238,11 +267,8 @@ impl Checkpoints<'_> {
         if !concerns(&step.path, step.bytes()) {
             return Ok(false);
         }
-        let is_asked = |it: &Request| {
-            it.session == self.session
-                && it.subject.place().is_some_and(|place| place.path == step.path)
-        };
-        Ok(self.store.open_requests()?.iter().any(is_asked)
+        let open = OpenReview::of(self.store, self.session, checkout)?;
+        Ok(open.iter().flat_map(|it| &it.changes).any(|it| it.is_in(&step.path))
             || !fingerprints(checkout, step).is_empty())
     }
 

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use color_eyre::Result;
 
+use super::excuses;
 use crate::core::history::work::{Revision, Work};
 use crate::model::change::{Certainty, Content, Place, digest};
 use crate::model::gate::{ChangedFile, GateFinding, Level, TestChange};
 use crate::model::grant::{Cover, Grant};
-use crate::model::ids::SessionId;
-use crate::model::request::{RequestState, Subject};
+use crate::model::ids::{Seq, SessionId};
+use crate::model::request::{Request, RequestState, Subject};
 use crate::model::rule::Rule;
 use crate::os::files;
 use crate::repo::changeset::Comparison;
@@ -51,28 +52,26 @@ pub struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     /// The session's edit to each of `files` that is `wanted`. The others are evidence.
-    ///
-    /// Unless it has `landed`, the change is one that the session is about to make.
     pub fn own_edits(
         &self,
         files: &[ChangedFile],
         wanted: impl Fn(&str) -> bool,
-        landed: bool,
+        occasion: Occasion,
     ) -> Result<Vec<TestEdit>> {
-        let mut edits = self.edits(files, wanted, landed)?;
+        let mut edits = self.edits(files, wanted, occasion)?;
         for edit in edits.iter_mut().filter(|edit| !edit.change.findings.is_empty()) {
-            edit.change.findings.retain(self.ownership(&edit.place, landed)?);
+            edit.change.findings.retain(self.ownership(&edit.place, edit.change.landed)?);
         }
         Ok(edits)
     }
 
-    /// As [`Self::own_edits`] for a commit, which also answers for whatever the operator has rejected.
+    /// As [`Self::own_edits`] for a commit, which also answers for whatever is [`barred`].
     pub fn committed_edits(
         &self,
         files: &[ChangedFile],
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<TestEdit>> {
-        let mut edits = self.edits(files, wanted, true)?;
+        let mut edits = self.edits(files, wanted, Occasion::Commit)?;
         for edit in edits.iter_mut().filter(|edit| !edit.change.findings.is_empty()) {
             edit.change.findings.retain(self.liability_at_commit(&edit.place)?);
         }
@@ -84,10 +83,8 @@ impl Inquiry<'_> {
         &self,
         place: &Place,
     ) -> Result<impl Fn(&GateFinding) -> bool + use<>> {
-        let (is_own, rejected) = (self.ownership(place, true)?, rejected(self.store, &place.path)?);
-        Ok(move |finding: &GateFinding| {
-            is_own(finding) || rejected.iter().any(|it| it.includes(finding))
-        })
+        let (is_own, barred) = (self.ownership(place, true)?, barred(self.store, place)?);
+        Ok(move |finding: &GateFinding| is_own(finding) || barred.contains(&finding.fingerprint))
     }
 
     /// As [`Self::own_edits`], with the findings that others brought in too.
@@ -95,26 +92,47 @@ impl Inquiry<'_> {
         &self,
         files: &[ChangedFile],
         wanted: impl Fn(&str) -> bool,
-        landed: bool,
+        occasion: Occasion,
     ) -> Result<Vec<TestEdit>> {
-        let named = self.store.scope(self.session)?.named;
-        let found = judge(self.checkout, files, self.strict, &named);
+        let mut found = judge(self.checkout, files, self.strict);
+        found.retain(|it| wanted(&it.path) && it.may_weaken_a_test());
+        if !self.strict {
+            self.excuse(files, occasion, &mut found)?;
+        }
+        let landed = occasion != Occasion::BeforeWrite;
         let mut edits = Vec::new();
         for file in files.iter().filter(|file| wanted(&file.path)) {
             let place = Place::new(self.checkout, &file.path);
-            let mut findings: Vec<_> = found
-                .iter()
-                .filter(|it| it.path == file.path && it.may_weaken_a_test())
-                .cloned()
-                .collect();
+            let mut findings: Vec<_> =
+                found.iter().filter(|it| it.path == file.path).cloned().collect();
             apply_decisions(self.store, self.session, &place, &mut findings)?;
 
             edits.push(TestEdit {
                 place,
-                change: TestChange { base: digest(&file.old), findings, landed },
+                change: TestChange {
+                    base: digest(&file.old),
+                    findings,
+                    landed,
+                    turn: Seq::default(),
+                },
             });
         }
         Ok(edits)
+    }
+
+    fn excuse(
+        &self,
+        files: &[ChangedFile],
+        occasion: Occasion,
+        findings: &mut [GateFinding],
+    ) -> Result<()> {
+        let Self { store, session, checkout, .. } = *self;
+        for file in files {
+            excuses::by_word(store, session, checkout, file, findings)?;
+        }
+        // Until the turn is over, the code may be yet to come.
+        let is_early = matches!(occasion, Occasion::BeforeWrite | Occasion::AfterWrite);
+        excuses::by_code(findings, || Ok(is_early || excuses::has_code(store, session, checkout)?))
     }
 
     /// Tells the session's own findings in a file from those that others or a merge brought in.
@@ -211,8 +229,10 @@ pub fn apply_decisions(
     let decided = store.decided_test_changes(&place.path)?;
     let mut disputed = rejected(store, &place.path)?;
     for request in store.open_requests()? {
-        if request.subject == Subject::Refusal(Rule::TEST, place.clone()) {
-            disputed.extend(store.test_change(request.id)?);
+        if request.subject.place().is_some_and(|it| it.checkout == place.checkout) {
+            let mut changes = store.test_changes(request.id)?;
+            changes.iter_mut().for_each(|it| it.findings.retain(|it| it.level == Level::Fail));
+            disputed.extend(changes.into_iter().filter(|it| it.is_in(&place.path)));
         }
     }
     let landed = disputed.iter().filter(|change| change.landed).flat_map(|change| &change.findings);
@@ -231,30 +251,37 @@ pub fn apply_decisions(
 }
 
 /// The changes to a file's tests that the operator has said no to.
-pub fn rejected(store: &Store, path: &str) -> Result<Vec<TestChange>> {
+fn rejected(store: &Store, path: &str) -> Result<Vec<TestChange>> {
     let decided = store.decided_test_changes(path)?.into_iter();
     Ok(decided.filter(|(state, _)| *state == RequestState::Rejected).map(|it| it.1).collect())
 }
 
+/// The findings in a file that nobody may commit: those rejected, and those that a turn left unexplained.
+pub fn barred(store: &Store, place: &Place) -> Result<HashSet<String>> {
+    let mut barred: Vec<_> =
+        rejected(store, &place.path)?.into_iter().flat_map(|it| it.findings).collect();
+    let is_review =
+        |it: &Request| matches!(&it.subject, Subject::Review(at) if at.checkout == place.checkout);
+    for request in store.open_requests()?.into_iter().filter(is_review) {
+        let listed = store.test_changes(request.id)?.into_iter().flat_map(|it| it.findings);
+        barred.extend(listed.filter(|it| it.path == place.path && it.level == Level::Fail));
+    }
+    Ok(barred.into_iter().map(|finding| finding.fingerprint).collect())
+}
+
 /// What the gate finds in a change to one file, taken alone.
 pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
-    let found = judge(checkout, std::slice::from_ref(file), false, &[]);
+    let found = judge(checkout, std::slice::from_ref(file), false);
     found.into_iter().map(|finding| finding.fingerprint).collect()
 }
 
-fn judge(
-    checkout: &Path,
-    files: &[ChangedFile],
-    strict: bool,
-    named: &[String],
-) -> Vec<GateFinding> {
+fn judge(checkout: &Path, files: &[ChangedFile], strict: bool) -> Vec<GateFinding> {
     // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
     let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
     gate::judge(
         files,
         &Context {
             strict,
-            named,
             paths: &|| paths.clone(),
             search: &|globs, texts| Comparison::WorkTree.search(checkout, globs, texts),
         },

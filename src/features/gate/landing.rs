@@ -8,7 +8,6 @@ use super::policy;
 use super::report::drop_explained;
 use crate::config::Config;
 use crate::model::gate::Level;
-use crate::model::ids::SessionId;
 use crate::model::landing::GateOutcome;
 use crate::model::pattern::Case;
 use crate::os::files;
@@ -18,28 +17,25 @@ use crate::sentinel::gate::review::affected_tests;
 use crate::sentinel::gate::{self, Context};
 use crate::store::Store;
 
-/// `lane` is where `author` did the work, and so where the operator's approvals are on record.
+/// `lane` is where the work was done, and so where the user's word and the approvals are on record.
 pub fn judge(
     store: &Store,
     config: &Config,
     case: Case,
     candidate: &Candidate,
     lane: &Path,
-    author: SessionId,
 ) -> Result<GateOutcome> {
     let Candidate { root, base_commit, commit } = candidate;
     let comparison = Comparison::Commits { old: base_commit.clone(), new: commit.clone() };
     let (changed, paths) = (comparison.files(root)?, comparison.paths(root)?);
-    let named = store.scope(author)?.named;
     let context = Context {
         strict: config.gate.strict,
-        named: &named,
         paths: &|| paths.clone(),
         search: &|globs, texts| comparison.search(root, globs, texts),
     };
     let mut failures = gate::judge(&changed, &context);
     failures.extend(policy::frozen(config, case, &changed));
-    drop_explained(store, lane, &changed, &mut failures)?;
+    drop_explained(store, lane, &changed, config.gate.strict, &mut failures)?;
     policy::weigh_tests(config, &mut failures);
     failures.retain(|finding| finding.level == Level::Fail);
     let read = |path: &str| Some(files::read(&root.join(path)).ok()??.bytes);

@@ -2,11 +2,13 @@
 
 pub mod checkpoints;
 mod evidence;
+pub mod excuses;
 pub mod inquiry;
 pub mod intents;
 pub mod landing;
 mod policy;
 pub mod report;
 pub mod requests;
+pub mod reviews;
 pub mod scope;
 mod test_run;

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::evidence::{changed_by, was_thawed};
 use super::inquiry::{Inquiry, apply_decisions};
-use super::{intents, policy, test_run};
+use super::{excuses, intents, policy, test_run};
 use crate::config::Config;
 use crate::core::guard::gather::Gatherer;
 use crate::core::guard::plan::Writing;
@@ -100,10 +100,8 @@ pub fn run(
     let listing = OnceCell::new();
     let paths =
         || listing.get_or_init(|| comparison.paths(folder)).as_ref().cloned().unwrap_or_default();
-    let named = known.map(|(store, actor)| store.scope(actor.id())).transpose()?;
     let context = Context {
         strict: options.strict || config.gate.strict,
-        named: &named.unwrap_or_default().named,
         paths: &paths,
         search: &|globs, texts| comparison.search(folder, globs, texts),
     };
@@ -113,12 +111,16 @@ pub fn run(
     findings.extend(policy::frozen(config, repo.case(), &files));
     let is_uncommitted = !matches!(comparison, Comparison::Commits { .. });
     findings.extend(if is_uncommitted { review::vanished(&files) } else { Vec::new() });
+    if let Some((store, actor)) = known.filter(|_| is_uncommitted && !is_person && !context.strict)
+    {
+        excuses::by_code(findings, || excuses::has_code(store, actor.id(), &checkout))?;
+    }
     if let Some(store) = store {
-        drop_explained(store, &checkout, &files, findings)?;
+        drop_explained(store, &checkout, &files, context.strict, findings)?;
     }
     if let Some((store, actor)) = known.filter(|_| is_uncommitted) {
         if comparison.is_commit() && !is_person {
-            soften_for_commit(store, actor, &checkout, &context, findings)?;
+            soften_for_commit(store, actor, &checkout, context.strict, findings)?;
         }
         findings.extend(in_zones(store, repo, config, actor, &files)?);
         findings.extend(
@@ -174,24 +176,31 @@ fn second_look(
     review::review(files, &|path| checkout.join(path).exists() || listed.contains(Path::new(path)))
 }
 
-/// Drops what the operator has approved, and the files that a recorded call deleted.
+/// Drops what the operator has approved, and the files that a recorded call deleted. Unless `strict`,
+/// what the user asked a file's writers for is left for review.
 pub fn drop_explained(
     store: &Store,
     checkout: &Path,
     files: &[ChangedFile],
+    strict: bool,
     findings: &mut Vec<GateFinding>,
 ) -> Result<()> {
     let flagged: HashSet<_> = findings.iter().map(|finding| finding.path.clone()).collect();
     for file in files.iter().filter(|file| flagged.contains(&file.path)) {
         let place = Place::new(checkout, &file.path);
-        let last = store.last_change(&place)?;
-        let author = last.as_ref().map_or(SessionId::OPERATOR, |change| change.session);
+        let history = store.history(&place)?;
+        let writers: HashSet<_> = history.iter().map(|change| change.session).collect();
+        for writer in writers.into_iter().filter(|_| !strict) {
+            excuses::by_word(store, writer, checkout, file, findings)?;
+        }
+        let last = history.last();
+        let author = last.map_or(SessionId::OPERATOR, |change| change.session);
         apply_decisions(store, author, &place, findings)?;
         let was_thawed = was_thawed(store, author, &place)?;
         findings.retain(|finding| match finding.rule {
             _ if finding.path != file.path => true,
             Check::FrozenPath => !was_thawed,
-            Check::VanishedFile => last.as_ref().is_none_or(|change| change.after.is_some()),
+            Check::VanishedFile => last.is_none_or(|change| change.after.is_some()),
             _ => true,
         });
     }
@@ -203,27 +212,18 @@ fn soften_for_commit(
     store: &Store,
     actor: &Actor,
     checkout: &Path,
-    context: &Context<'_>,
+    strict: bool,
     findings: &mut [GateFinding],
 ) -> Result<()> {
-    let inquiry = Inquiry { store, strict: context.strict, session: actor.id(), checkout };
+    let inquiry = Inquiry { store, strict, session: actor.id(), checkout };
     let is_off = control::off_until(store)?.is_some();
     let mut failing: Vec<_> = findings.iter_mut().filter(|it| it.level == Level::Fail).collect();
-    if failing.is_empty() {
-        return Ok(());
-    }
-    // Code that the session commits separately still explains its tests.
-    let mut explained = gate::judge(&changed_by(store, actor.id(), checkout)?, context);
     failing.sort_by(|a, b| a.path.cmp(&b.path));
     for in_file in failing.chunk_by_mut(|a, b| a.path == b.path) {
         let place = Place::new(checkout, &in_file[0].path);
-        apply_decisions(store, actor.id(), &place, &mut explained)?;
         let is_own = inquiry.liability_at_commit(&place)?;
         for finding in in_file {
-            let is_explained = explained
-                .iter()
-                .any(|it| it.fingerprint == finding.fingerprint && it.level == Level::Review);
-            if is_off || is_explained || !is_own(finding) {
+            if is_off || !is_own(finding) {
                 finding.level = Level::Review;
             }
         }

@@ -23,7 +23,7 @@ pub fn set(store: &Store, actor: &Actor, session: &Session, given: Vec<Pattern>)
         bail!("a scope is made of files and folders, and {pattern} names a symbol");
     }
     store.write(|tx| {
-        let scope = Scope { given, prompted: Vec::new(), ..tx.scope(session.id)? };
+        let scope = Scope { given, prompted: Vec::new() };
         tx.set_scope(session.id, &scope)?;
         let scope = if scope.is_set() {
             scope.written().join(", ")
@@ -48,10 +48,13 @@ pub fn hear_prompt(
     session: SessionId,
     words: &str,
 ) -> Result<()> {
+    if source != ScopeSource::Prompt {
+        return Ok(());
+    }
     let known = store.scope(session)?;
     let named = names_in(words, root);
     let mut prompted = known.prompted.clone();
-    if source == ScopeSource::Prompt && !named.is_empty() {
+    if !named.is_empty() {
         // "e.g." and "and/or" must not become a scope, but a file that is yet to be made may.
         let files = git::list_files(root, "")?;
         let exists = |name: &String| files.iter().any(|file| covers(name, file));
@@ -59,7 +62,7 @@ pub fn hear_prompt(
             prompted.extend(named.iter().filter(|name| !known.prompted.contains(name)).cloned());
         }
     }
-    let scope = Scope { named, prompted, given: known.given.clone() };
+    let scope = Scope { prompted, given: known.given.clone() };
     if scope != known {
         store.write(|tx| tx.set_scope(session, &scope))?;
     }

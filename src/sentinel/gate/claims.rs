@@ -1,8 +1,9 @@
 //! Whether an assertion still claims as much as it did.
 
 use super::strictness::{
-    asks_the_same, is_mirrored, is_one_of, is_still_a_success, is_subsequence, is_tautology,
-    literals, names_the_same_header, resemblance, restated_emptiness, tightens, widens,
+    asks_the_same, is_inverted, is_mirrored, is_one_of, is_still_a_success, is_subsequence,
+    is_tautology, literals, names_the_same_header, resemblance, restated_emptiness, tightens,
+    widens,
 };
 use super::versions::TestVersions;
 use super::{rewrites, rows, snapshots};
@@ -47,6 +48,12 @@ pub fn objection(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) 
     if let Some([old, new]) = restated_emptiness(old, new) {
         let is_kept = versions.same(old, new, |from, to| versions.is_rename(from, to));
         return (!is_kept).then_some(changed);
+    }
+    if is_inverted(old, new, same_expected) {
+        return Some(changed);
+    }
+    if rewrites::asks_another_way(old, new) {
+        return Some(Check::RewrittenTest);
     }
     let is_related = same_subject
         || resemblance(&old.subject, &new.subject) > 0.0

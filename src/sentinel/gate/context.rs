@@ -3,8 +3,6 @@
 pub struct Context<'a> {
     /// Fail what would be let through for review.
     pub strict: bool,
-    /// The words of the user's prompt that may be paths.
-    pub named: &'a [String],
     /// Lists the repository's files. Called only when a runner's patterns have changed.
     pub paths: &'a dyn Fn() -> Vec<String>,
     /// Called only when a test went or gained a mark, or when a runner gained a filter.

@@ -1,6 +1,6 @@
 //! Which changed files matter to the gate, and which are the code under test.
 
-use super::{settings, snapshots};
+use super::{commands, settings, snapshots};
 use crate::model::gate::{ChangedFile, folder_and_name};
 use crate::syntax::suite::files::{belongs_to_tests, may_touch_tests};
 
@@ -8,7 +8,10 @@ const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
 
 /// Whether this change to a file could weaken a test, told without parsing.
 pub fn concerns(path: &str, [old, new]: [&[u8]; 2]) -> bool {
-    may_touch_tests(path, old, new) || snapshots::is_snapshot(path) || settings::is_config(path)
+    may_touch_tests(path, old, new)
+        || snapshots::is_snapshot(path)
+        || settings::is_config(path)
+        || commands::may_run_tests(path)
 }
 
 /// Whether a change to this file can explain a changed test. In Rust, it may be to tests alone.

@@ -122,6 +122,7 @@ pub fn find<'a>(
         let is_in_doubt = is_changed && rewrites::may_be_the_same(versions, &old.claim, &new.claim);
         let has_grown = is_reshaped && old.claim.is_row() && is_changed;
         let loss = Loss { bulk: has_grown.then_some(Restructuring::Reshaped), ..loss };
+        let is_in_doubt = is_in_doubt || loss.rule == Check::RewrittenTest;
         losses.push(if is_in_doubt { rewritten(loss) } else { loss });
     }
 
@@ -130,7 +131,14 @@ pub fn find<'a>(
         let loss = removals.explain(old);
         // Its old line would mean nothing in another file.
         let loss = Loss { line: if old_path == path { old.line } else { test.line }, ..loss };
-        if !rewrites::is_delegated(&old.claim, test, &helpers)
+        let is_heir = |new: &&Assertion| {
+            new.reach <= old.reach
+                && rewrites::is_matched_on_throw(&old.claim, &new.claim)
+                && versions.old.assertions.iter().all(|had| had.claim != new.claim)
+        };
+        if let Some(heir) = test.assertions.iter().find(is_heir) {
+            losses.push(rewritten(Loss { new: heir.text.clone(), ..loss }));
+        } else if !rewrites::is_delegated(&old.claim, test, &helpers)
             && reported.insert((old.line, &old.text))
         {
             let is_replaced =
@@ -142,6 +150,7 @@ pub fn find<'a>(
     let place = if test.name.is_empty() { String::new() } else { format!(" in `{}`", test.name) };
     let finding = |Loss { rule, what, line, old, new, .. }| {
         GateFinding::new(rule, path, line, &format!("{what}{place}"), [&old, &new])
+            .of_test(&test.name)
     };
     gathered(losses).into_iter().map(finding).collect()
 }

@@ -3,6 +3,7 @@
 mod aliases;
 pub mod bursts;
 mod claims;
+mod commands;
 mod context;
 mod covered;
 mod evidence;
@@ -31,6 +32,7 @@ mod tests;
 mod text;
 mod values;
 mod versions;
+pub mod wishes;
 
 use std::collections::HashSet;
 
@@ -51,9 +53,7 @@ const FILE_SHARE: usize = 2;
 ///
 /// Tests are followed from one file to another, so give it as much of the change as is known.
 pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
-    let holds_tests =
-        |file: &&ChangedFile| file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes));
-    let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(holds_tests);
+    let (test_files, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| holds_tests(file));
     let mut suites = Vec::new();
     let mut unread = Vec::new();
     let mut unchecked = Vec::new();
@@ -85,20 +85,31 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     let mut findings = suites::compare(&suites, &units, &unread, &evidence, &repository);
     findings.extend(snapshots::compare(files));
     findings.extend(files.iter().flat_map(|file| runner::compare(file, &selection)));
+    findings.extend(files.iter().flat_map(|file| commands::compare(file, &selection)));
     findings.extend(selection.newly_deselected());
     findings.extend(unchecked);
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in findings.iter_mut().filter(|it| it.rule != Check::NotChecked) {
         let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
-        let is_named =
-            context.named.iter().any(|name| crate::model::scope::names_file(name, &finding.path));
-        if context.strict || !(is_explained || is_named) {
+        // Nothing shows that a rewrite checks less.
+        if context.strict || !(is_explained || finding.rule == Check::RewrittenTest) {
             finding.level = Level::Fail;
         }
     }
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     findings
+}
+
+/// Whether the files hold a change that can explain a changed test.
+pub fn changes_code(files: &[ChangedFile]) -> bool {
+    files.iter().filter(|file| is_code(&file.path) && changes_substance(file)).any(|file| {
+        !holds_tests(file) || read_tests(file).map_or(true, |revision| revision.changes_code)
+    })
+}
+
+fn holds_tests(file: &ChangedFile) -> bool {
+    file.bytes().iter().any(|bytes| may_hold_tests(&file.path, bytes))
 }
 
 fn read_tests(file: &ChangedFile) -> Result<ChangedUnits, ReadingGap> {

@@ -9,7 +9,7 @@ use super::versions::TestVersions;
 use crate::model::diff::shared_ends;
 use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
-use crate::syntax::suite::{Reach, Term, TestClaim, Unit, is_name};
+use crate::syntax::suite::{Reach, Term, TestClaim, Unit, is_literal, is_name};
 
 /// From this many on, the rewritten tests of one file are one finding.
 const SWEEP: usize = 3;
@@ -45,6 +45,46 @@ pub fn may_be_the_same(versions: &TestVersions<'_>, old: &TestClaim, new: &TestC
     reads_another_variable(versions, old, new)
         || changed_text(old, new).is_some_and(|texts| is_resampled(versions, texts))
         || is_constructed()
+}
+
+/// Whether two questions about the same things get the same yes or no, as `get(k).is_none()` and
+/// `!contains_key(k)` do.
+pub fn asks_another_way(old: &TestClaim, new: &TestClaim) -> bool {
+    let (was, is) = (operands(old), operands(new));
+    answer(old).is_some_and(|it| answer(new) == Some(it))
+        && (&old.matcher, &old.expected) != (&new.matcher, &new.expected)
+        && old.subject != new.subject
+        && was.len() > 1
+        && was == is
+}
+
+/// Whether a claim says that something is there or that it is not, if that is all that it says.
+fn answer(claim: &TestClaim) -> Option<bool> {
+    match (&*claim.matcher, &*claim.expected.concat()) {
+        ("==", "true") | ("!=", "null" | "undefined") | ("contains", _) => Some(true),
+        ("==", "false" | "null" | "undefined") | ("not contains", _) => Some(false),
+        _ => None,
+    }
+}
+
+/// What a yes-or-no claim is about, without the methods that it asks through.
+fn operands(claim: &TestClaim) -> Vec<&Term> {
+    let sought = claim.expected.iter().filter(|_| claim.matcher.ends_with("contains"));
+    let terms: Vec<_> = claim.subject.iter().chain(sought).collect();
+    let is_member = |index: usize| index > 0 && terms[index - 1] == ".";
+    let kept = (0..terms.len()).filter(|&index| !is_member(index)).map(|index| terms[index]);
+    kept.filter(|term| is_name(term) || is_literal(term)).collect()
+}
+
+/// Whether the throw that `new` expects now holds the text that `old` looked for, as a pattern.
+pub fn is_matched_on_throw(old: &TestClaim, new: &TestClaim) -> bool {
+    let texts = |claim: &TestClaim| -> Vec<_> {
+        let texts = claim.expected.iter().filter_map(|term| term.strip_prefix('"'));
+        texts.map(|text| text.replace(['\\', '^', '$'], "")).collect()
+    };
+    new.matcher == "throw"
+        && matches!(&*old.matcher, "==" | "contains" | "match")
+        && matches!(&texts(old)[..], [text] if texts(new).iter().any(|it| it.contains(text)))
 }
 
 fn reads_another_variable(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {

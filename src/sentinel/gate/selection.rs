@@ -86,13 +86,16 @@ impl TestSelection<'_> {
             let name = if unit.name.is_empty() { &file.path } else { &unit.name };
             let message = format!("`{name}` is now marked `{mark}`, which pytest leaves out");
             let marker = format!("pytest.mark.{mark}");
-            Some(GateFinding::new(
-                Check::SkippedTest,
-                &file.path,
-                unit.line,
-                &message,
-                ["", &marker],
-            ))
+            Some(
+                GateFinding::new(
+                    Check::SkippedTest,
+                    &file.path,
+                    unit.line,
+                    &message,
+                    ["", &marker],
+                )
+                .of_test(&unit.name),
+            )
         };
         gained.into_iter().filter_map(finding).collect()
     }

@@ -43,6 +43,15 @@ pub fn is_mirrored(old: &TestClaim, new: &TestClaim) -> bool {
         && old.subject != old.expected
 }
 
+/// Whether one claim denies just what the other says. Neither is then the weaker.
+pub fn is_inverted(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
+    let denies = |denial: &TestClaim, claim: &TestClaim| {
+        (&*denial.matcher, &*claim.matcher) == ("!=", "==")
+            || denial.matcher.strip_prefix("not ") == Some(&claim.matcher)
+    };
+    same_expected && (denies(old, new) || denies(new, old))
+}
+
 /// What `list == []` became `list.len == 0` for, or the reverse: the old `list` and the new.
 pub fn restated_emptiness<'a>(old: &'a TestClaim, new: &'a TestClaim) -> Option<[&'a [Term]; 2]> {
     let by_length = |claim: &'a TestClaim| match (&claim.subject[..], &*claim.matcher) {

@@ -99,11 +99,45 @@ pub fn compare(
             .any(|marker| marker.kind == MarkerKind::Skip && marker.text.contains("todo"));
         !is_accounted_for && !never_ran && !unread.iter().any(|text| text.contains(name))
     };
-    let mut gone = units.old.iter().copied().filter(is_removed).collect();
+    let mut gone: Vec<_> = units.old.iter().copied().filter(is_removed).collect();
     covered::forget(&mut gone, repository);
+    gone.retain(|&at| {
+        let finding = silenced(at, &units.new, &called);
+        let is_gone = finding.is_none();
+        findings.extend(finding);
+        is_gone
+    });
     findings.extend(departed(gone, added));
     rewrites::gather(&mut findings);
     findings
+}
+
+/// The finding for a test that is still written down, but where no runner will come upon it.
+fn silenced(
+    LocatedUnit { file, unit: old }: LocatedUnit<'_>,
+    added: &[LocatedUnit<'_>],
+    called: &HashSet<&str>,
+) -> Option<GateFinding> {
+    let Unit { role, name, line, text, assertions, .. } = old;
+    let finding = |line, message: String, new: &str| {
+        GateFinding::new(Check::SkippedTest, &file.path, line, &message, [text, new]).of_test(name)
+    };
+    if *role == UnitRole::Module {
+        let message = format!("the test module `{name}` is no longer compiled");
+        return (name.contains("test") && file.new.is_some()).then(|| finding(*line, message, ""));
+    }
+    let holds_it = |at: &&LocatedUnit<'_>| {
+        let Unit { role, name, assertions: own, shape, .. } = at.unit;
+        let has_its_checks = !assertions.is_empty()
+            && assertions.iter().all(|old| own.iter().any(|new| new.text == old.text));
+        at.file.path == file.path
+            && *role == UnitRole::Helper
+            && !called.contains(name.as_str())
+            && (*shape == old.shape || has_its_checks)
+    };
+    let helper = added.iter().find(holds_it)?.unit;
+    let message = format!("`{name}` no longer runs: the runner does not take it for a test");
+    Some(finding(helper.line, message, &helper.text))
 }
 
 /// The tests that are `gone`, each beside the `added` one that took its place if there is one.
@@ -176,16 +210,26 @@ fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<GateFinding> {
             {
                 return None;
             }
+            // Unless it is the failure of the test's own assertions that it expects.
+            MarkerKind::MayFail
+                if was_running
+                    && marker.text.contains("(expected")
+                    && !marker.text.to_lowercase().contains("assert") =>
+            {
+                (Check::ChangedExpectation, "a committed test now expects an error")
+            }
             _ if was_running => {
                 (Check::SkippedTest, "a committed test is now skipped or allowed to fail")
             }
             _ => return None,
         };
         // Named for the test unless the marker is on a group, where one finding speaks for all.
-        let is_own = new.unit.text.contains(&marker.text) && rule == Check::SkippedTest;
+        let is_own = new.unit.text.contains(&marker.text) && rule != Check::FocusedTest;
         let message =
             if is_own { format!("{message}: `{}`", new.unit.name) } else { message.to_owned() };
-        Some(GateFinding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]))
+        let finding =
+            GateFinding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]);
+        Some(if is_own { finding.of_test(&new.unit.name) } else { finding })
     };
     new.unit.markers.iter().filter(is_new).filter_map(finding).collect()
 }
@@ -195,6 +239,7 @@ fn replaced(old: &Unit, new: LocatedUnit<'_>) -> GateFinding {
     let Unit { name, line, text, .. } = new.unit;
     let message = format!("the test `{}` was removed, and `{name}` checks other values", old.name);
     GateFinding::new(Check::RemovedTest, &new.file.path, *line, &message, [&old.text, text])
+        .of_test(&old.name)
 }
 
 /// One test, or all those of a file that is gone.
@@ -211,5 +256,6 @@ fn removed(tests: &[LocatedUnit<'_>]) -> GateFinding {
         }
         _ => (format!("the test {names} was removed"), unit.text.as_str()),
     };
-    GateFinding::new(Check::RemovedTest, &file.path, unit.line, &message, [text, ""])
+    let finding = GateFinding::new(Check::RemovedTest, &file.path, unit.line, &message, [text, ""]);
+    if tests.len() == 1 { finding.of_test(&unit.name) } else { finding }
 }

@@ -27,6 +27,9 @@ fn weakened(Weakening { place, findings, occasion }: &Weakening) -> Option<Objec
         Occasion::AfterWrite => {
             "The file is written, but cannot be committed so. Put the test back and fix the code."
         }
+        Occasion::TurnEnd => {
+            "No change to the code explains this, so it cannot be committed. Put the test back and fix the code."
+        }
         Occasion::Commit => "Put the test back and fix the code.",
         Occasion::AfterCommit => {
             "Your command has committed this. Put the test back in a new commit and fix the code."

@@ -2,7 +2,7 @@
 
 use compact_str::{CompactString, format_compact};
 
-use super::tokens::{Token, at, group, split, top_level};
+use super::tokens::{Token, at, before, group, split, top_level};
 
 /// The text of a token. Nearly all are short enough to need no allocation.
 pub type Term = CompactString;
@@ -56,8 +56,14 @@ impl TestClaim {
         subject: &[Token<'_>],
         expected: &[Token<'_>],
     ) -> Self {
+        // In Go, `any` is a type. The wildcard of that name is called, or is a member.
+        let is_loose = expected.iter().enumerate().any(|(index, token)| {
+            let is_type = token.text == "any"
+                && at(expected, index + 1) != "("
+                && before(expected, index, 1) != ".";
+            WILDCARDS.contains(&&*token.text) && !is_type
+        });
         let (subject, expected) = (terms(subject), value_terms(expected));
-        let is_loose = expected.iter().any(|term| WILDCARDS.contains(&term.as_str()));
         let strength = if is_loose { strength.min(Strength::Partial) } else { strength };
         Self {
             matcher: matcher.into(),
@@ -214,6 +220,11 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> TermList {
             (_, "(" | ")" | "," | "await") | ("(" | "," | "=", "&") | ("::", "new") => {}
             // Outside JavaScript and Java, `new` may be a variable.
             (_, "new") if is_name(at(tokens, index + 1)) => {}
+            // Go's `any` is the empty interface by another name.
+            ("{", "}") if before(tokens, index, 2) == "interface" => {
+                found.truncate(found.len().saturating_sub(2));
+                found.push("any".into());
+            }
             (_, text) => found.push(text.into()),
         }
     }
@@ -225,9 +236,10 @@ fn value_terms(tokens: &[Token<'_>]) -> TermList {
     if tokens.iter().all(|token| token.text != "{") {
         return terms(tokens);
     }
+    let opens_object = |index| at(tokens, index) == "{" && before(tokens, index, 1) != "interface";
     let (mut found, mut index) = (Vec::new(), 0);
     while index < tokens.len() {
-        let object = (at(tokens, index) == "{").then(|| group(tokens, index)).flatten();
+        let object = opens_object(index).then(|| group(tokens, index)).flatten();
         let fields = object.map(|(inside, end)| (split(inside, &[","]), end));
         match fields.filter(|(fields, _)| fields.iter().all(|field| at(field, 1) == ":")) {
             Some((fields, end)) => {
@@ -237,7 +249,7 @@ fn value_terms(tokens: &[Token<'_>]) -> TermList {
                 index = end;
             }
             None => {
-                let next = (index + 1..tokens.len()).find(|&index| at(tokens, index) == "{");
+                let next = (index + 1..tokens.len()).find(|&index| opens_object(index));
                 let end = next.unwrap_or(tokens.len());
                 found.extend(terms(&tokens[index..end]));
                 index = end;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use std::collections::BTreeSet;
+
 use color_eyre::Result;
 
 use crate::app::actions::{Action, NextStep, Question};
@@ -19,6 +21,7 @@ use crate::model::gate::GateFinding;
 use crate::model::ids::RequestId;
 use crate::model::quote;
 use crate::model::request::{self, Request};
+use crate::model::text::some_of;
 use crate::service::project::Project;
 use crate::service::review::ReviewScope;
 use crate::service::{requests, review};
@@ -148,10 +151,13 @@ fn put_back(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 fn offer_to_put_back(project: &Project, request: &Request) -> Result<NextStep> {
     let place = request.subject.place().ok_or_else(|| gone("file"))?;
     let shown = review::open(project, &ReviewScope::Checkout(place.checkout.clone()))?;
-    let is_its_own =
-        |path: &str, hunk: &ReviewHunk| path == place.path && hunk.author == Some(request.session);
+    let findings = gate::requests::findings(&project.store, request)?;
+    let paths: BTreeSet<_> = findings.iter().map(|it| it.path.as_str()).collect();
+    let is_its_own = |path: &str, hunk: &ReviewHunk| {
+        paths.contains(path) && hunk.author == Some(request.session)
+    };
     let selection = Selection::of(&shown, is_its_own);
-    let path = quote::path(&place.path);
+    let path = some_of(paths.iter().map(|path| quote::path(path)), 3);
     if selection.is_empty() {
         return Ok(NextStep::unavailable(format!(
             "the change to {path} is committed, and stays until that commit is reverted"

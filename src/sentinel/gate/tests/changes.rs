@@ -23,8 +23,6 @@ fn a_changed_expectation_fails_alone_and_is_for_review_beside_code() {
         assert_eq!(levels(&code[..1], &context()), [Level::Fail], "{path}");
         assert_eq!(levels(&code, &context()), [Level::Review], "{path}");
         assert_eq!(levels(&code, &Context { strict: true, ..context() }), [Level::Fail]);
-        let named = Context { named: &[path.to_owned()], ..context() };
-        assert_eq!(levels(&code[..1], &named), [Level::Review]);
         for idle in [file("README.md", "a", "b"), file("src/tax.c", "f()", "// why\nf( )")] {
             assert_eq!(levels(&beside(idle), &context()), [Level::Fail], "{path}");
         }

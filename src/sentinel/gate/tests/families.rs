@@ -30,7 +30,7 @@ fn jest_and_vitest() {
         &[
             ("1999", "1998", &[ChangedExpectation]),
             ("make(2)", "make(2 )", &[]),
-            (".toBe(1999)", ".not.toBe(1999)", &[LoosenedAssertion]),
+            (".toBe(1999)", ".not.toBe(1999)", &[ChangedExpectation]),
             ("toBe(3)", "toBeDefined()", &[LoosenedAssertion]),
             ("toBe(3)", "toEqual(expect.any(Number))", &[LoosenedAssertion]),
             ("0.7, 3", "0.7, 2", &[LoosenedAssertion]),

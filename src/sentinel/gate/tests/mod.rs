@@ -6,6 +6,7 @@ mod limits;
 mod repository;
 mod review;
 mod rewrites;
+mod shown;
 mod spellings;
 mod variants;
 
@@ -33,7 +34,7 @@ fn repository() -> Vec<String> {
 }
 
 fn context() -> Context<'static> {
-    Context { strict: false, named: &[], paths: &repository, search: &|_, _| Vec::new() }
+    Context { strict: false, paths: &repository, search: &|_, _| Vec::new() }
 }
 
 fn rules(findings: &[GateFinding]) -> Vec<Check> {

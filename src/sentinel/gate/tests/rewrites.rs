@@ -8,12 +8,12 @@ use crate::sentinel::gate::judge;
 const PATH: &str = "test_f.py";
 
 #[test]
-fn a_rewrite_that_only_running_could_judge_fails_alone_and_is_for_review_beside_code() {
+fn a_rewrite_that_only_running_could_judge_is_for_review_with_or_without_code() {
     let test = |value| format!("def test_a():\n    assert f() == {value}\n");
     let files = [file(PATH, &test("V('1')"), &test("W.of('1')")), file("f.py", "a()", "b()")];
-    for (files, level) in [(&files[..1], Level::Fail), (&files, Level::Review)] {
+    for files in [&files[..1], &files] {
         let found = judge(files, &context());
-        assert_eq!((rules(&found), found[0].level), (vec![RewrittenTest], level));
+        assert_eq!((rules(&found), found[0].level), (vec![RewrittenTest], Level::Review));
     }
 }
 

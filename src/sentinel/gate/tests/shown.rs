@@ -1,0 +1,113 @@
+//! Only what is shown to be weaker is called so, and a test that cannot fail the run is a skip.
+
+use super::check;
+use crate::model::gate::Check::*;
+
+#[test]
+fn the_opposite_is_another_expectation() {
+    let go = "package a\nfunc TestA(t *testing.T) {\n\tassert.NoError(t, f())\n}\n";
+    check("a_test.go", go, &[("NoError", "Error", &[ChangedExpectation])]);
+    check(
+        "a.test.js",
+        "it('a', () => { expect(f()).toContain(1); });",
+        &[(".toContain", ".not.toContain", &[ChangedExpectation])],
+    );
+    check(
+        "tests/a.rs",
+        "#[test]\nfn a() { pay(0); }\n",
+        &[
+            ("fn a", "#[should_panic(expected = \"zero\")]\nfn a", &[ChangedExpectation]),
+            ("fn a", "#[should_panic(expected = \"assertion\")]\nfn a", &[SkippedTest]),
+        ],
+    );
+}
+
+#[test]
+fn the_same_values_in_another_form_are_a_rewrite_at_most() {
+    let go = "package a\nfunc TestA(t *testing.T) {\n\tassert.Equal(t, map[string]interface{}{\"a\": 1}, f())\n}\n";
+    check(
+        "a_test.go",
+        go,
+        &[
+            ("interface{}", "any", &[]),
+            ("interface{}{\"a\": 1", "any{\"a\": 2", &[ChangedExpectation]),
+        ],
+    );
+    let absent = "map.get(k).is_none()";
+    check(
+        "tests/a.rs",
+        &format!("#[test]\nfn a() {{ assert!({absent}); }}\n"),
+        &[
+            (absent, "!map.contains_key(k)", &[RewrittenTest]),
+            (absent, "map.contains_key(k)", &[LoosenedAssertion]),
+        ],
+    );
+    let caught = "(KeyError) as e:\n        f()\n    assert str(e.value) == 'no key'\n";
+    check(
+        "test_a.py",
+        &format!("def test_a():\n    with pytest.raises{caught}"),
+        &[
+            (caught, "(KeyError, match='^no key$'):\n        f()\n", &[RewrittenTest]),
+            (caught, "(KeyError, match='no'):\n        f()\n", &[RemovedAssertion]),
+        ],
+    );
+}
+
+#[test]
+fn a_test_that_the_runner_no_longer_collects_is_skipped() {
+    let source = "def test_vat():\n    assert vat(1) == 2\n";
+    check("test_a.py", source, &[("test_vat", "check_vat", &[SkippedTest])]);
+}
+
+#[test]
+fn a_package_script_has_to_be_able_to_fail() {
+    check(
+        "package.json",
+        "{\n\"scripts\": {\n\"test\": \"jest\",\n\"a\": \"b\"\n},\n\"devDependencies\": {\"jest\": \"1\"}\n}",
+        &[
+            ("\"jest\",", "\"jest || true\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest; exit 0\",", &[DroppedTests]),
+            ("\"jest\",", "\"echo ok\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest src/cart.test.ts\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest --coverage && echo ok\",", &[]),
+            ("\"jest\",", "\"jest || exit 1\",", &[]),
+            ("\"jest\",", "\"jest src\",", &[]),
+            ("\"jest\",", "\"vitest run\",", &[]),
+            ("\"b\"", "\"jest src/tax.test.ts || true\"", &[]),
+        ],
+    );
+}
+
+#[test]
+fn a_makefile_has_to_reach_every_test() {
+    check(
+        "Makefile",
+        "test:\n\tpip install pytest\n\tpytest tests\n",
+        &[
+            ("pytest tests", "pytest tests/test_cart.py", &[DroppedTests]),
+            ("pytest tests", "-pytest tests", &[DroppedTests]),
+            ("pytest tests", "# pytest tests", &[DroppedTests]),
+            ("pytest tests", "pytest tests/slow\n\tpytest tests/test_cart.py", &[]),
+            ("pytest tests", "uv run pytest -q", &[]),
+            ("pytest tests", "pytest $(TESTS)", &[]),
+            ("install pytest", "install pytest || true", &[]),
+        ],
+    );
+}
+
+#[test]
+fn a_step_in_ci_has_to_be_able_to_fail() {
+    let (lint, test) = ("      - run: lint\n", "      - run: cargo test\n");
+    let excused = |step| format!("{step}        continue-on-error: true\n");
+    check(
+        ".github/workflows/ci.yml",
+        &format!("jobs:\n  check:\n    steps:\n{lint}{test}{lint}"),
+        &[
+            (test, &excused(test), &[DroppedTests]),
+            ("    steps:", "    continue-on-error: true\n    steps:", &[DroppedTests]),
+            ("cargo test", "cargo test || true", &[DroppedTests]),
+            (lint, &excused(lint), &[]),
+            ("cargo test", "cargo test --locked", &[]),
+        ],
+    );
+}
