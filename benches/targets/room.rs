@@ -44,7 +44,8 @@ pub fn measure(world: &World) {
 /// 200 files with 10,000 changed lines, by two agents.
 pub fn review() {
     let source = |version: usize| -> String {
-        let function = |n| format!("def f{n}(a):\n    return a + {}\n\n\n", n * 10 + version);
+        let function =
+            |n: usize| format!("def f{n}(a):\n    return a + {}\n\n\n", n * 10 + version);
         (0..25).map(function).collect()
     };
     let paths: Vec<_> = (0..200).map(|n| format!("shop/part{n:03}.py")).collect();
