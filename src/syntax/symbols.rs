@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use tree_sitter::{Node, Tree};
 
+use super::blocks;
 use super::language::{Language, named_children, text_of};
 use super::reparse::edited;
+use super::suite::files::is_test_source;
 use crate::model::diff::Lines;
 use crate::model::symbol::{Symbol, Symbols};
 
@@ -16,24 +18,43 @@ const NESTING_LIMIT: usize = 32;
 pub struct Outline {
     pub symbols: Symbols,
     parsed: Option<(Language, Tree)>,
+    /// Whether it is searched for test blocks, which takes a walk through every function.
+    has_blocks: bool,
 }
 
 impl Outline {
     pub fn of(path: &str, source: &[u8]) -> Self {
-        Language::of(path)
-            .map_or_else(Self::default, |language| Self::parse(language, source, None))
+        let Some(language) = Language::of(path) else { return Self::default() };
+        let is_script =
+            matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx);
+        Self::parse(language, is_script && is_test_source(path), source, None)
     }
 
     /// The outline of another version of the same file, reusing this one's tree.
     pub fn revised(&self, source: &[u8], revision: &[u8]) -> Self {
         let Some((language, tree)) = &self.parsed else { return Self::default() };
-        Self::parse(*language, revision, Some(&edited(tree, source, revision)))
+        Self::parse(*language, self.has_blocks, revision, Some(&edited(tree, source, revision)))
     }
 
-    fn parse(language: Language, source: &[u8], edited_tree: Option<&Tree>) -> Self {
+    fn parse(
+        language: Language,
+        has_blocks: bool,
+        source: &[u8],
+        edited_tree: Option<&Tree>,
+    ) -> Self {
         let Some(tree) = language.parse(source, edited_tree) else { return Self::default() };
         let mut symbols = Vec::new();
         collect(tree.root_node(), source, &mut Vec::new(), &mut symbols);
+        if has_blocks {
+            let tests = blocks::tests(tree.root_node(), source).into_iter();
+            let outer = Symbols(symbols.clone());
+            symbols.extend(tests.map(|(node, name)| {
+                let lines = lines_of(node);
+                let around = outer.at(lines.start).map(|it| format!("{}.", it.name));
+                Symbol { name: around.unwrap_or_default() + &name, lines }
+            }));
+            symbols.sort_by_key(|symbol| symbol.lines.start);
+        }
         let mut uses: HashMap<String, usize> = HashMap::new();
         for symbol in &mut symbols {
             let count =
@@ -42,7 +63,7 @@ impl Outline {
                 symbol.name += &format!("~{count}");
             }
         }
-        Self { symbols: Symbols(symbols), parsed: Some((language, tree)) }
+        Self { symbols: Symbols(symbols), parsed: Some((language, tree)), has_blocks }
     }
 }
 
@@ -233,6 +254,11 @@ mod tests {
                 "S:2 S.M:3-4 F:5",
             ),
             ("A.java", "class A {\n A() {}\n @Test\n void m() {}\n}", "A:1-5 A.A:2 A.m:3-4"),
+            (
+                "a.test.js",
+                "function all() {\n it('adds up', f);\n}\ndescribe.each([1])('cart', () => {\n test('1', f);\n});",
+                "all:1-3 all.adds_up:2 cart._1:5",
+            ),
             ("a.md", "fn a() {}", ""),
         ] {
             assert_eq!(listed(&Outline::of(path, source.as_bytes())), expected, "{path}");

@@ -102,3 +102,26 @@ fn a_bad_policy_is_named_and_the_gate_still_runs() {
     world.sh(&format!("sed -i s/1999/1998/ {TEST}"));
     world.signalbox("gate").refused(&["ASSERTION-CONFLICT", "config.toml:2", "`frozen`"]);
 }
+
+#[test]
+fn a_package_that_nothing_provides_is_unverified() {
+    let world = World::unmanaged(&[
+        ("package.json", r#"{"dependencies": {"@acme/ui": "1", "lodash-es": "4"}}"#),
+        ("requirements.txt", "PyYAML\npython-dateutil\npillow\n"),
+        ("go.mod", "module x.org/shop\nrequire x.org/money v1.0.0\n"),
+        ("Cargo.toml", "[dependencies]\nserde-json = '1'\n"),
+        ("shop/cart.py", ""),
+        ("old.py", "import legacy\n"),
+    ]);
+    let script = "import '@acme/ui/button'; import 'fs'; import 'node:test'; import '@/cart';\n";
+    world.write("a.ts", format!("{script}import 'lodash';\n"));
+    world.write("a.py", "import os, yaml, dateutil.tz, PIL, shop.cart\nfrom fastmoney import a\n");
+    world.write("old.py", "import legacy, json\n");
+    let known = r#""net/http"; "x.org/shop/cart"; "x.org/money/round""#;
+    world.write("a.go", format!("package a\nimport ({known})\nimport \"x.org/moneys\"\n"));
+    world
+        .write("a.rs", "use std::fs; use serde_json::Value; use crate::a;\nuse quickcart::Cart;\n");
+    world.signalbox("gate --strict").ok();
+    let unverified = ["a.go:3", "a.py:2", "a.rs:2", "a.ts:2"];
+    assert_eq!(found(&world, ""), unverified.map(|at| format!("review unverified_import {at}")));
+}

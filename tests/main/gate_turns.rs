@@ -181,3 +181,13 @@ fn a_turn_has_one_review_whatever_the_number_of_files() {
     agent.proposes("git commit -m 'Expect two' test_b.py").refused(&["test_b.py"]);
     agent.shell("git commit -qm 'Expect two' test_c.py").allowed();
 }
+
+#[test]
+fn the_user_s_word_counts_for_a_command_that_also_commits() {
+    let world = guarded_shop();
+    let agent = world.claude("a");
+    agent.prompt("Expect 1998 in the rounds test");
+    let line = format!("sed -i s/1999/1998/ {TEST} && {COMMIT}");
+    agent.shell(&line).allowed().ran.unwrap().ok();
+    assert_eq!(world.listed("requests", "kind"), ["review"]);
+}

@@ -254,3 +254,16 @@ fn a_refused_call_waits_for_an_operator_who_is_there() {
     world.configure("[sentinel]\nwait_for_operator = \"200ms\"\n");
     world.cursor("c").edit("a.rs", "mine", "late").refused(&["request 2"]);
 }
+
+#[test]
+fn each_test_block_is_a_symbol_even_inside_a_function() {
+    let block =
+        |title| format!("  it('{title}', () => {{\n    a('{title}');\n    b('{title}');\n  }});\n");
+    let source = format!("function suite() {{\n{}{}}}\n", block("adds up"), block("rounds"));
+    let world = World::with(&[("cart.test.js", &source)]);
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.edit("cart.test.js", "a('adds", "c('adds").allowed();
+    b.edit("cart.test.js", "a('rounds", "c('rounds").allowed();
+    assert_eq!(world.holds(), ["cart.test.js#suite.adds_up", "cart.test.js#suite.rounds"]);
+    b.edit("cart.test.js", "b('adds", "c('adds").refused(&["suite.adds_up"]);
+}

@@ -25,7 +25,7 @@ use crate::model::rule::Rule;
 use crate::model::text::headline;
 use crate::repo::Repo;
 use crate::repo::changeset::Comparison;
-use crate::sentinel::gate::{self, Context, review};
+use crate::sentinel::gate::{self, Context, invented, review};
 use crate::store::Store;
 
 #[derive(Clone, Copy)]
@@ -108,11 +108,16 @@ pub fn run(
     let findings = &mut report.findings;
     *findings = gate::judge(&files, &context);
     findings.extend(second_look(&files, &paths, &checkout));
+    findings.extend(invented::find(&files, &context));
     findings.extend(policy::frozen(config, repo.case(), &files));
     let is_uncommitted = !matches!(comparison, Comparison::Commits { .. });
     findings.extend(if is_uncommitted { review::vanished(&files) } else { Vec::new() });
     if let Some((store, actor)) = known.filter(|_| is_uncommitted && !is_person && !context.strict)
     {
+        // What its running command has written is not on record as its own yet.
+        for file in &files {
+            excuses::by_word(store, actor.id(), &checkout, file, findings)?;
+        }
         excuses::by_code(findings, || excuses::has_code(store, actor.id(), &checkout))?;
     }
     if let Some(store) = store {
@@ -155,6 +160,12 @@ pub fn of_session(store: &Store, repo: &Repo, session: SessionId) -> Result<Vec<
     for checkout in repo.checkouts().iter().filter(|checkout| !checkout.gone) {
         let files = changed_by(store, session, &checkout.root)?;
         findings.extend(second_look(&files, &Vec::new, &checkout.root));
+        let context = Context {
+            strict: false,
+            paths: &|| Comparison::WorkTree.paths(&checkout.root).unwrap_or_default(),
+            search: &|globs, texts| Comparison::WorkTree.search(&checkout.root, globs, texts),
+        };
+        findings.extend(invented::find(&files, &context));
         findings.extend(intents::unrelated(store, session, &checkout.root)?);
     }
     Ok(findings)

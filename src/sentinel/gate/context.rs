@@ -3,9 +3,9 @@
 pub struct Context<'a> {
     /// Fail what would be let through for review.
     pub strict: bool,
-    /// Lists the repository's files. Called only when a runner's patterns have changed.
+    /// Lists the repository's files. Called only when a runner's patterns or an import are new.
     pub paths: &'a dyn Fn() -> Vec<String>,
-    /// Called only when a test went or gained a mark, or when a runner gained a filter.
+    /// Called only when a test went or gained a mark, or when a filter or an import is new.
     pub search: &'a Search<'a>,
 }
 

@@ -9,6 +9,7 @@ mod covered;
 mod evidence;
 mod files;
 pub mod intent;
+pub mod invented;
 mod lineage;
 mod losses;
 mod manifests;

@@ -23,5 +23,6 @@ pub use self::changed::ChangedUnits;
 pub use self::claim::{Strength, Term, TermList, TestClaim, is_literal, is_name};
 pub use self::gap::ReadingGap;
 pub use self::markers::{Marker, MarkerKind};
+pub(super) use self::outline::block;
 pub use self::reach::Reach;
 pub use self::unit::{Assertion, Unit, UnitRole};

@@ -283,28 +283,13 @@ impl<'a> UnitFinder<'a> {
             }
             (Language::Rust | Language::Python | Language::Go | Language::Java, _) => return None,
             (_, "function_declaration") => UnitRole::Helper,
-            (_, "call_expression") => return self.classify_call(node),
+            (_, "call_expression") => {
+                let (role, title) = block(node, self.source.as_bytes())?;
+                return Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()));
+            }
             _ => return None,
         };
         Some((role, name().to_owned()))
-    }
-
-    /// `it("…", …)`, `describe.each(…)("…", …)` and their kin.
-    fn classify_call(&self, call: Node<'a>) -> Option<(UnitRole, String)> {
-        let mut callee = self.field(call, "function").split(['.', '(', '`', '<']).map(str::trim);
-        let role = match (callee.next()?, callee.next()) {
-            (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => {
-                return None;
-            }
-            (_, Some("extend" | "use" | "setTimeout")) => return None,
-            ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => {
-                UnitRole::Group
-            }
-            ("it" | "test" | "xit" | "xtest" | "fit", _) => UnitRole::Test,
-            _ => return None,
-        };
-        let title = call.child_by_field_name("arguments")?.named_child(0)?;
-        Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()))
     }
 
     fn why_uncollected(&self, node: Node<'_>, role: UnitRole) -> Option<&'static str> {
@@ -340,6 +325,24 @@ impl<'a> UnitFinder<'a> {
             _ => None,
         }
     }
+}
+
+/// The role and the title of `it("…", …)`, `describe.each(…)("…", …)` and their kin.
+pub fn block<'a>(call: Node<'a>, source: &[u8]) -> Option<(UnitRole, Node<'a>)> {
+    let callee = text_of(call.child_by_field_name("function")?, source);
+    let mut callee = callee.split(['.', '(', '`', '<']).map(str::trim);
+    let role = match (callee.next()?, callee.next()) {
+        (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => {
+            return None;
+        }
+        (_, Some("extend" | "use" | "setTimeout")) => return None,
+        ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => {
+            UnitRole::Group
+        }
+        ("it" | "test" | "xit" | "xtest" | "fit", _) => UnitRole::Test,
+        _ => return None,
+    };
+    Some((role, call.child_by_field_name("arguments")?.named_child(0)?))
 }
 
 /// What Python's decorators wrap, or else the node itself.

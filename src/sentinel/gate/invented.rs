@@ -1,0 +1,129 @@
+//! New imports of packages that nothing in the repository provides, as a model may make up.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use super::context::Context;
+use crate::model::gate::{ChangedFile, Check, GateFinding};
+use crate::syntax::language::Language;
+use crate::syntax::packages::imported;
+
+/// Python packages that are installed under a name which does not hold the one that is imported.
+const INSTALLED_AS: [(&str, &str); 8] = [
+    ("attr", "attrs"),
+    ("bs4", "beautifulsoup4"),
+    ("cv2", "opencv"),
+    ("git", "gitpython"),
+    ("pil", "pillow"),
+    ("pkg-resources", "setuptools"),
+    ("skimage", "scikit-image"),
+    ("sklearn", "scikit-learn"),
+];
+
+/// Where a language's packages, and other names for its own folders, are declared.
+fn manifests(language: Language) -> &'static [&'static str] {
+    match language {
+        Language::Rust => &["*Cargo.toml", "*Cargo.lock"],
+        Language::Go => &["*go.mod", "*go.work"],
+        Language::Python => &[
+            "*requirements*",
+            "*pyproject.toml",
+            "*setup.py",
+            "*setup.cfg",
+            "*Pipfile",
+            "*environment.y*ml",
+            "*.lock",
+        ],
+        _ => {
+            &["*package.json", "*-lock.*", "*.lock", "*sconfig*.json", "*deno.json*", "*.config.*"]
+        }
+    }
+}
+
+pub fn find(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
+    let own_names = LazyCell::new(|| {
+        let paths = (context.paths)();
+        let parts = paths.iter().flat_map(|path| path.split('/'));
+        parts.filter_map(|part| part.split('.').next()).map(str::to_owned).collect::<HashSet<_>>()
+    });
+    let mut findings = Vec::new();
+    for file in files {
+        let Some(language) = Language::of(&file.path) else { continue };
+        let Some([old, new]) = file.texts() else { continue };
+        let mut packages = newly_imported(language, &old, &new);
+        packages.retain(|(name, _)| !own_names.contains(*name) && !is_in_scope(name, &new));
+        if packages.is_empty() {
+            continue;
+        }
+        // Each manifest has one of these, and they are few, so all of them are read.
+        let declared = (context.search)(manifests(language), &["a", "e", "i", "o", "u", "y"]);
+        let declared: Vec<_> = declared.iter().map(|(_, text)| spelled(text)).collect();
+        for (name, line) in packages {
+            if !declared.iter().any(|text| declares(language, text, &spelled(name))) {
+                let message = format!("`{name}` is imported, but no manifest or lockfile has it");
+                findings.push(GateFinding::new(
+                    Check::UnverifiedImport,
+                    &file.path,
+                    line,
+                    &message,
+                    ["", ""],
+                ));
+            }
+        }
+    }
+    findings
+}
+
+fn newly_imported<'a>(language: Language, old: &str, new: &'a str) -> Vec<(&'a str, usize)> {
+    // Parsing is the cost, and most changes add no line that could be an import.
+    let signs: &[&str] = match language {
+        Language::Rust => &["use "],
+        Language::Go => &["/"],
+        _ => &["import", "from ", "require"],
+    };
+    let lines = LazyCell::new(|| old.lines().collect::<HashSet<_>>());
+    if !new.lines().any(|line| signs.iter().any(|it| line.contains(it)) && !lines.contains(line)) {
+        return Vec::new();
+    }
+    let mut known: HashSet<_> =
+        imported(language, old.as_bytes()).into_iter().map(|(name, _)| name.to_owned()).collect();
+    let mut packages = imported(language, new.as_bytes());
+    packages.retain(|(name, _)| known.insert((*name).to_owned()));
+    packages
+}
+
+/// Whether Rust code has the name from a module of its own, or from another import.
+fn is_in_scope(name: &str, source: &str) -> bool {
+    [format!("mod {name}"), format!("as {name};"), format!("::{name};")]
+        .iter()
+        .any(|sign| source.contains(sign))
+}
+
+/// As registries compare names.
+fn spelled(text: &str) -> String {
+    text.to_lowercase().replace('_', "-")
+}
+
+fn declares(language: Language, manifest: &str, package: &str) -> bool {
+    let mentions = |name: &str, joiners: &str| {
+        let is_part = |c: char| c.is_alphabetic() || joiners.contains(c);
+        manifest.match_indices(name).any(|(at, _)| {
+            !manifest[..at].ends_with(is_part) && !manifest[at + name.len()..].starts_with(is_part)
+        })
+    };
+    match language {
+        Language::Go => manifest.split_whitespace().any(|module| {
+            package
+                .strip_prefix(module)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        }),
+        // As `dateutil` comes from `python-dateutil`, and `yaml` from `PyYAML`.
+        Language::Python => {
+            let other = INSTALLED_AS.iter().find(|(name, _)| *name == package);
+            mentions(package, "")
+                || mentions(&format!("py{package}"), "")
+                || other.is_some_and(|(_, name)| mentions(name, ""))
+        }
+        _ => mentions(package, "-"),
+    }
+}
