@@ -157,7 +157,7 @@ fn offer_to_put_back(project: &Project, request: &Request) -> Result<NextStep> {
         paths.contains(path) && hunk.author == Some(request.session)
     };
     let selection = Selection::of(&shown, is_its_own);
-    let path = some_of(paths.iter().map(|path| quote::path(path)), 3);
+    let path = some_of(paths.iter().map(quote::path), 3);
     if selection.is_empty() {
         return Ok(NextStep::unavailable(format!(
             "the change to {path} is committed, and stays until that commit is reverted"
