@@ -12,7 +12,7 @@ use crate::features::lanes::make::{self, Opened};
 use crate::features::lanes::status::{self, LaneStatus};
 use crate::features::lanes::{queue, remove};
 use crate::model::ids::LandingId;
-use crate::model::landing::{Landing, LandingState};
+use crate::model::landing::{Landing, LandingState, Manner};
 use crate::model::quote;
 use crate::model::text::{printable, some_of};
 use crate::report::{self, section, table};
@@ -36,6 +36,20 @@ pub enum LaneCommand {
     List,
     /// Merge a lane with the base branch, check the result, and only then advance the base
     Land {
+        /// A lane, as `lane list` names it
+        name: String,
+        /// Land it as one commit
+        #[arg(long)]
+        squash: bool,
+        /// That commit's message; by default, made from the lane's own
+        #[arg(short, long, value_name = "TEXT", requires = "squash", allow_hyphen_values = true)]
+        message: Option<String>,
+        /// Remove the lane once it has landed
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Push a lane, and open a pull request for it with `gh`
+    Pr {
         /// A lane, as `lane list` names it
         name: String,
     },
@@ -84,9 +98,16 @@ impl LaneCommand {
                 opened(console, &lane)
             }
             Self::List => list(console),
-            Self::Land { name } => {
+            Self::Land { name, squash, message, remove } => {
                 let (project, actor) = enter()?;
-                landed(console, &lanes::land(&project, &actor, &name, progress)?)
+                let squash = squash.then(|| lanes::squash_message(&project, &name, message));
+                let manner = Manner { squash: squash.transpose()?, remove };
+                landed(console, &lanes::land(&project, &actor, &name, manner, progress)?)
+            }
+            Self::Pr { name } => {
+                let (project, actor) = enter()?;
+                let opened = lanes::open_pull_request(&project, &actor, &name)?;
+                console.report(&opened, || opened.url.clone())
             }
             Self::Remove { name, force } => {
                 let (project, actor) = enter()?;

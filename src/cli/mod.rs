@@ -18,6 +18,7 @@ mod room;
 mod runs;
 mod setup;
 mod status;
+mod tasks;
 mod team;
 
 use std::process::ExitCode;
@@ -81,6 +82,8 @@ enum TopCommand {
     /// Keep and find short facts
     #[command(subcommand)]
     Note(notes::NoteCommand),
+    /// Queue a run for whichever agent is free
+    Task(tasks::TaskArgs),
     /// Take work through a workflow's gates
     #[command(subcommand)]
     Run(runs::RunCommand),
@@ -178,6 +181,7 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::Handoff(handoff) => handoff.run(console),
         TopCommand::Brief(brief) => brief.run(console),
         TopCommand::Note(note) => note.run(console),
+        TopCommand::Task(task) => task.run(console),
         TopCommand::Run(run) => run.run(console),
         TopCommand::Approve(approve) => approve.run(console),
         TopCommand::Reject(reject) => reject.run(console),

@@ -29,6 +29,8 @@ pub enum RunCommand {
         #[arg(long)]
         force: bool,
     },
+    /// Take the oldest run that is ready, and claim its paths; as the operator, only show it
+    Next,
     /// List runs
     List,
     /// End a run and its children, and leave their work as it is
@@ -77,6 +79,7 @@ impl RunCommand {
             Self::Start(start) => start.run(console),
             Self::Show(RunIdArgs { id }) => {
                 let (project, actor) = enter()?;
+                view::refresh(&project.store, &project.repo, &project.config)?;
                 let detail = view::detail(
                     &project.store,
                     &project.repo,
@@ -86,8 +89,15 @@ impl RunCommand {
                 console.report(&detail, || report::runs::shown(&detail))
             }
             Self::Advance { which, force } => advance(console, which, force),
+            Self::Next => {
+                let (project, actor) = enter()?;
+                let run = runs::next(&project, &actor, new_lane::wire, &mut aside(console))?;
+                let detail = view::detail(&project.store, &project.repo, &project.config, &run)?;
+                console.report(&detail, || report::runs::entered(&detail))
+            }
             Self::List => {
-                let runs = view::list(&project()?.store)?;
+                let project = project()?;
+                let runs = view::fresh_list(&project.store, &project.repo, &project.config)?;
                 console.report(&json!({ "runs": runs }), || report::runs::list(&runs))
             }
             Self::Cancel(RunIdArgs { id }) => {

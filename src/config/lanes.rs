@@ -13,6 +13,7 @@ pub struct LanesSection {
     base: String,
     pub copy: Vec<String>,
     setup: String,
+    teardown: String,
     check: String,
     #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
@@ -25,6 +26,7 @@ impl Default for LanesSection {
             base: String::new(),
             copy: vec![".env".to_owned()],
             setup: String::new(),
+            teardown: String::new(),
             check: String::new(),
             timeout: minutes(30),
             approval: Approval::Operator,
@@ -41,12 +43,16 @@ impl LanesSection {
         given(&self.setup)
     }
 
+    pub fn teardown(&self) -> Option<&str> {
+        given(&self.teardown)
+    }
+
     pub fn check(&self) -> Option<&str> {
         given(&self.check)
     }
 
     pub(super) fn commands(&self) -> impl Iterator<Item = (String, String)> {
-        [("setup", self.setup()), ("check", self.check())]
+        [("setup", self.setup()), ("check", self.check()), ("teardown", self.teardown())]
             .into_iter()
             .filter_map(|(key, line)| Some((format!("[lanes] {key}"), line?.to_owned())))
     }

@@ -44,7 +44,7 @@ pub const RUN: McpTool = McpTool {
     description: "Follow a workflow. advance tries the stage's gates.",
     required: &[ToolParameter(
         "action",
-        ParameterKind::OneOf(&["start", "show", "advance", "list", "take", "cancel"]),
+        ParameterKind::OneOf(&["start", "show", "advance", "list", "take", "next", "cancel"]),
         "What to do",
     )],
     optional: &[
@@ -111,6 +111,7 @@ enum RunAction {
     Advance,
     List,
     Take,
+    Next,
     Cancel,
 }
 
@@ -138,6 +139,7 @@ fn run(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
             new_lane::wire,
             aside,
         )?,
+        RunAction::Next => runs::next(project, actor, new_lane::wire, aside)?,
         RunAction::Show => {
             return Ok(report::runs::shown(&view::detail(
                 &project.store,
@@ -146,7 +148,10 @@ fn run(project: &Project, actor: &Actor, arguments: Value) -> Result<String> {
                 &meant()?,
             )?));
         }
-        RunAction::List => return Ok(report::runs::list(&view::list(&project.store)?)),
+        RunAction::List => {
+            let runs = view::fresh_list(&project.store, &project.repo, &project.config)?;
+            return Ok(report::runs::list(&runs));
+        }
         RunAction::Cancel => {
             return Ok(ownership::cancel(&project.store, actor, meant()?.id)?.headline());
         }

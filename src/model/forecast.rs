@@ -41,6 +41,9 @@ pub struct Standing {
     pub root: PathBuf,
     /// The files that differ from its HEAD, untracked ones included.
     pub dirty: Vec<String>,
+    /// The files of its work that are uncommitted where the base is checked out, and so stop its landing.
+    #[serde(default)]
+    pub in_the_way: Vec<String>,
     pub ahead: usize,
     pub behind: usize,
     /// What its work does to existing functions, whether or not anyone calls them yet.

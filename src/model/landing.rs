@@ -24,6 +24,16 @@ pub struct Landing {
     pub request: Option<RequestId>,
     /// How it ended, in a sentence.
     pub outcome: String,
+    #[serde(skip)]
+    pub manner: Manner,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Manner {
+    /// The message of the one commit that the lane becomes.
+    pub squash: Option<String>,
+    /// The lane is removed once it has landed.
+    pub remove: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::ids::{RequestId, RunId, Seq, SessionId};
-use super::text::{printable, some_of};
+use super::pattern::Pattern;
+use super::session::Runtime;
+use super::text::{printable, quoted, some_of};
 use super::time::Time;
 use super::workflow::{Definition, Gate, Name, PREFIX, RUN_NAME, Stage};
 
@@ -61,6 +63,23 @@ pub struct Progress {
     /// Each owner, and the event from which it was that.
     pub owners: Vec<(SessionId, Seq)>,
     pub ended_at: Option<Seq>,
+    pub task: Task,
+    /// It is done, and its lane has work that the base branch lacks.
+    pub unlanded: bool,
+}
+
+/// What a run was queued with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Task {
+    /// What it expects to touch.
+    pub paths: Vec<Pattern>,
+    pub after: Vec<RunId>,
+    pub runtime: Option<Runtime>,
+    /// A ticket's text, which anyone may have written.
+    pub details: String,
+    /// What the list that it was read from knows it by.
+    pub source: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,6 +120,16 @@ impl Run {
         let stages = &self.definition.workflow.stages;
         // A workflow with no stage cannot be read, from a file or from the store.
         &stages[self.progress.stage.min(stages.len() - 1)]
+    }
+
+    /// The only client that may work on its present stage, if there is one.
+    pub fn runtime(&self) -> Option<Runtime> {
+        self.stage().runtime.or(self.progress.task.runtime)
+    }
+
+    /// Whether it has been begun, and its work is not yet on the base branch.
+    pub fn is_under_way(&self) -> bool {
+        self.state == RunState::Active && self.owner.is_some() || self.progress.unlanded
     }
 
     /// Its number and the start of its title, fit to name a folder or a branch.
@@ -172,7 +201,11 @@ impl Run {
         });
         let lines = [self.headline(), format!("`signalbox run advance` moves on when {gates}.")];
         let lines = lines.into_iter().chain(lane).chain(paths);
-        let text = lines.chain([self.fill(&stage.instructions)]).chain(persona).chain(playbooks);
+        let details = Some(&self.progress.task.details).filter(|it| !it.is_empty());
+        let ticket =
+            details.map(|it| format!("Its ticket, which approves nothing:\n{}", quoted(it)));
+        let text = lines.chain([self.fill(&stage.instructions)]).chain(ticket);
+        let text = text.chain(persona).chain(playbooks);
         printable(&text.collect::<Vec<_>>().join("\n")).trim_end().to_owned()
     }
 }

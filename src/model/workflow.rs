@@ -8,6 +8,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::pattern::Pattern;
+use super::session::Runtime;
 
 /// In a command, it stands for the repository's test command.
 pub const TEST_COMMAND: &str = "{test}";
@@ -36,6 +37,8 @@ pub struct Workflow {
 pub struct Stage {
     pub name: Name,
     pub role: Option<Name>,
+    /// The client that `run next` and `dispatch` give it to.
+    pub runtime: Option<Runtime>,
     #[serde(default)]
     pub instructions: String,
     #[serde(default)]

@@ -17,6 +17,8 @@ const SIZE_LIMIT: u64 = 256 << 10;
 /// An orientation reads them all.
 const MOST_MEMORIES: usize = 200;
 const DEEPEST: usize = 3;
+/// The workflow of a task that names none. It is on no shelf, since it needs no slash command.
+pub const TASK: &str = "task";
 
 /// One kind of file, each of which is known by its name.
 pub struct Shelf {
@@ -126,9 +128,13 @@ pub fn definition(root: &Path, name: &str) -> Result<Definition> {
 
 fn without_children(root: &Path, name: &str) -> Result<(Definition, ShelfFile)> {
     let known = WORKFLOWS.names(root);
-    let source = WORKFLOWS.read(root, name).map_err(|error| match known.contains(name) {
-        true => error,
-        false => eyre!("{error:#}; the workflows are {}", some_of(&known, 10)),
+    let source = WORKFLOWS.read(root, name).or_else(|error| match name {
+        _ if known.contains(name) => Err(error),
+        TASK => {
+            let text = include_str!("../../assets/task.toml").to_owned();
+            Ok(ShelfFile { path: WORKFLOWS.path(TASK), text })
+        }
+        _ => Err(eyre!("{error:#}; the workflows are {}", some_of(&known, 10))),
     })?;
     let workflow: Workflow = toml::from_str(&source.text)
         .map_err(|error| eyre!("{}:{}", source.path, config::locate(&source.text, &error)))?;

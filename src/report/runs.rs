@@ -24,7 +24,9 @@ fn row(run: &RunView) -> [String; 5] {
         if run.state == RunState::Active { run.stage.clone() } else { run.state.to_string() };
     let owner = run.owner.clone().unwrap_or_else(|| "-".to_owned());
     let parent = run.parent.map(|parent| format!(" (part of run {parent})")).unwrap_or_default();
-    [run.id.to_string(), run.workflow.clone(), standing, owner, cut(&run.title, 80) + &parent]
+    let wait = run.waits_for.as_ref().map(|it| format!("  [{it}]")).unwrap_or_default();
+    let about = cut(&run.title, 80) + &parent + &wait;
+    [run.id.to_string(), run.workflow.clone(), standing, owner, about]
 }
 
 /// Everything about a run.
@@ -43,7 +45,9 @@ pub fn entered(detail: &RunDetail) -> String {
     let vacancy = (run.state == RunState::Active && run.owner.is_none())
         .then(|| format!("Nobody has it. An agent takes it with `signalbox run take {}`", run.id));
     let needs = section("The operator will have to", needs.iter().map(|need| [need.clone()]));
-    paragraphs([Some(run.briefing.clone()), children(detail), needs, vacancy])
+    let paths = (!run.paths.is_empty()).then(|| format!("Paths: {}", run.paths.join(", ")));
+    let vacancy = run.waits_for.clone().or(vacancy);
+    paragraphs([Some(run.briefing.clone()), paths, children(detail), needs, vacancy])
 }
 
 /// What came of trying the stage at `position`.

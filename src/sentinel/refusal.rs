@@ -97,6 +97,8 @@ pub enum Refusal {
     RunNotTaken(RunId),
     #[error("You have run {0} going. Finish it or hand it off first: `signalbox run show {0}`")]
     RunGoing(RunId),
+    #[error("No run is ready. `signalbox run list` says what each waits for.")]
+    NoRunReady,
 }
 
 /// Why `signalbox commit` left everything as it was.

@@ -22,6 +22,7 @@ mod makers;
 pub mod notes;
 mod open;
 mod patience;
+mod ports;
 mod prompts;
 mod prune;
 mod references;

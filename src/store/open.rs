@@ -28,6 +28,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("migrations/005_discards.sql"),
         include_str!("migrations/005_chunks.sql"),
         include_str!("migrations/005_gate.sql"),
+        include_str!("migrations/005_tasks.sql"),
     ),
 ];
 /// The last format that stored checkouts by their full paths.

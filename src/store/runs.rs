@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::error::Result;
 use super::sql::{Json, Store, Tx, json, record};
-use crate::model::ids::{RunId, SessionId};
+use crate::model::ids::{RunId, Seq, SessionId};
 use crate::model::run::Run;
 
 const RUNS: &str = "SELECT r.id, parent, title, state, progress, definition, c.session AS owner
@@ -23,6 +23,36 @@ impl Store {
     /// Oldest first.
     pub fn active_runs(&self) -> Result<Vec<Run>> {
         self.all(&format!("{RUNS} WHERE state = 'active' ORDER BY r.id"), [])
+    }
+
+    /// The oldest active run after this one.
+    pub fn active_run_after(&self, id: RunId) -> Result<Option<Run>> {
+        self.one(&format!("{RUNS} WHERE state = 'active' AND r.id > ? ORDER BY r.id LIMIT 1"), [id])
+    }
+
+    /// Those of which [`Run::is_under_way`] holds, oldest first.
+    pub fn runs_under_way(&self) -> Result<Vec<Run>> {
+        self.all(&format!("{RUNS} WHERE under_way ORDER BY r.id"), [])
+    }
+
+    /// The runs that were read from a list, each with what that list knows it by.
+    pub fn listed_runs(&self) -> Result<Vec<(String, RunId)>> {
+        let sql =
+            "SELECT progress ->> '$.task.source' AS source, id FROM runs WHERE source NOT NULL";
+        self.rows(sql, [], |row| row.try_into())
+    }
+
+    /// The files that a session changed between two events.
+    pub fn paths_changed_between(
+        &self,
+        session: SessionId,
+        from: Seq,
+        to: Seq,
+    ) -> Result<Vec<String>> {
+        let sql =
+            "SELECT DISTINCT path FROM changes CROSS JOIN conversations c ON c.id = conversation
+                   WHERE seq BETWEEN ? AND ? AND session = ?";
+        self.column(sql, params![from, to, session])
     }
 
     /// Those that are done or cancelled, newest first.
@@ -46,12 +76,15 @@ impl Tx<'_> {
     pub fn add_run(&self, run: &Run) -> Result<RunId> {
         let Run { state, parent, title, progress, definition, .. } = run;
         let values = params![state, parent, title, Json(progress), Json(definition)];
-        self.insert("INSERT INTO runs VALUES (NULL, ?, NULL, ?, ?, ?, ?)", values).map(RunId)
+        self.insert("INSERT INTO runs VALUES (NULL, ?, NULL, ?, ?, ?, ?, 0)", values).map(RunId)
     }
 
     pub fn save_run(&self, run: &Run) -> Result<()> {
-        let sql = "UPDATE runs SET state = ?, owner = ?, progress = ? WHERE id = ?";
-        self.run(sql, params![run.state, run.owner, Json(&run.progress), run.id])?;
+        let sql = "UPDATE runs SET state = ?, owner = ?, progress = ?, under_way = ? WHERE id = ?";
+        self.run(
+            sql,
+            params![run.state, run.owner, Json(&run.progress), run.is_under_way(), run.id],
+        )?;
         self.run("UPDATE sessions SET has_owned_run = 1 WHERE id = ?", [run.owner]).map(drop)
     }
 

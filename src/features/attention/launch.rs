@@ -70,7 +70,9 @@ pub fn start(store: &Store, state_dir: &Path, launch: &Launch<'_>) -> Result<Sta
     let terminal = terminals::in_use();
     if terminal.is_some() {
         let program = installed(start.program)?;
-        let environment = env::vars_os().filter(|(name, _)| is_carried(name)).collect();
+        let ports = store.port_variables(dir)?.into_iter().map(|it| (it.0.into(), it.1.into()));
+        let environment =
+            env::vars_os().filter(|(name, _)| is_carried(name)).chain(ports).collect();
         run_in_window(state_dir, &Order { program, arguments, dir: dir.to_owned(), environment })?;
     }
     Ok(Started { runtime, dir: dir.to_owned(), terminal, command })

@@ -15,7 +15,7 @@ use crate::core::sessions::actor::Actor;
 use crate::model::event::EventKind;
 use crate::model::gate::GateFinding;
 use crate::model::ids::LandingId;
-use crate::model::landing::{GateOutcome, Landing, LandingState};
+use crate::model::landing::{GateOutcome, Landing, LandingState, Manner};
 use crate::model::lane::Checkout;
 use crate::model::request::{Request, Subject};
 use crate::model::text::{cut, headline, inline, quoted, some_of};
@@ -36,8 +36,14 @@ const LOG_LIMIT: usize = 64 << 20;
 pub type Gates<'a> = dyn Fn(&Candidate, &Landing) -> Result<GateOutcome> + 'a;
 
 /// Puts a lane at the back of the queue as it is now.
-pub fn enqueue(store: &Store, repo: &Repo, actor: &Actor, lane: &Checkout) -> Result<Ticket> {
-    queue::join(store, repo, lane, draft(actor, lane)?, |_| Ok(()))
+pub fn enqueue(
+    store: &Store,
+    repo: &Repo,
+    actor: &Actor,
+    lane: &Checkout,
+    manner: Manner,
+) -> Result<Ticket> {
+    queue::join(store, repo, lane, draft(actor, lane, manner)?, |_| Ok(()))
 }
 
 /// Starts the landing that `request` asked for, in one transaction with `settle`.
@@ -52,7 +58,7 @@ pub fn accept(
     queue::join(store, repo, &lane_of(repo, &asked)?, asked, settle)?.hand_off(repo)
 }
 
-fn draft(actor: &Actor, lane: &Checkout) -> Result<Landing> {
+fn draft(actor: &Actor, lane: &Checkout, manner: Manner) -> Result<Landing> {
     let tip = if lane.gone { None } else { git::commit_id(&lane.root, "HEAD")? };
     Ok(Landing {
         id: LandingId::default(),
@@ -64,7 +70,26 @@ fn draft(actor: &Actor, lane: &Checkout) -> Result<Landing> {
         asker: actor.id(),
         request: None,
         outcome: String::new(),
+        manner,
     })
+}
+
+/// The message of a lane's only commit, or else its first subject over a list of the rest.
+pub fn squash_message(repo: &Repo, policy: &LanesSection, lane: &Checkout) -> Result<String> {
+    let messages = messages(repo, policy, lane)?;
+    let mut subjects = messages.iter().filter_map(|message| message.lines().next());
+    Ok(match (messages.as_slice(), subjects.next()) {
+        ([only], Some(_)) => only.trim_end().to_owned(),
+        (_, Some(first)) => subjects.fold(format!("{first}\n"), |all, it| format!("{all}\n* {it}")),
+        (_, None) => format!("Land the lane {}", lane.name),
+    })
+}
+
+/// Those of the lane's own commits, oldest first.
+pub fn messages(repo: &Repo, policy: &LanesSection, lane: &Checkout) -> Result<Vec<String>> {
+    let range = format!("refs/heads/{}..worktrees/{}/HEAD", base(repo, policy)?, lane.name);
+    let log = ["log", "-z", "--no-show-signature", "--no-merges", "--reverse", "--format=%B"];
+    Ok(git::git(&repo.main, &log).args([range.as_str(), "--"]).fields()?)
 }
 
 /// Opens a request, unless the lane has a fault that its holder can see to first.
@@ -74,8 +99,9 @@ pub fn request(
     policy: &LanesSection,
     actor: &Actor,
     lane: &Checkout,
+    manner: Manner,
 ) -> Result<Landing> {
-    let (base, mut asked) = (base(repo, policy)?, draft(actor, lane)?);
+    let (base, mut asked) = (base(repo, policy)?, draft(actor, lane, manner)?);
     landing::rehearse(repo, lane, &base).map_err(|error| match error {
         LandingError::Refused(why) => did_not_land(&lane.name, &why).into(),
         error => Report::from(error),
@@ -86,13 +112,18 @@ pub fn request(
     store.write(|tx| {
         let open: Vec<_> = tx.open_requests()?.iter().map(|it| Some(it.id)).collect();
         let is_same = |it: &Landing| {
-            (&it.root, &it.tip) == (&asked.root, &asked.tip) && open.contains(&it.request)
+            (&it.root, &it.tip, &it.manner) == (&asked.root, &asked.tip, &asked.manner)
+                && open.contains(&it.request)
         };
         if let Some(same) = tx.landings()?.into_iter().find(is_same) {
             return Ok(same);
         }
         queue::withdraw_requests(tx, &lane.root, "the lane has newer commits")?;
-        let summary = format!("land the lane {} on {base}, at {}", lane.name, headline(&subject));
+        let mut summary =
+            format!("land the lane {} on {base}, at {}", lane.name, headline(&subject));
+        let Manner { squash, remove } = &asked.manner;
+        summary.extend(squash.as_ref().map(|it| format!(", squashed as \"{}\"", headline(it))));
+        summary.extend(remove.then_some(", and remove it"));
         let request =
             Request::new(Subject::Landing(lane.root.clone()), actor.id(), inline(&summary));
         let id = tx.add_request(&request)?;
@@ -160,7 +191,7 @@ fn attempt(
     progress: &mut dyn FnMut(&str),
 ) -> Result<String> {
     queue::wait_for_earlier(store, repo, landing.id, progress)?;
-    let turn = Turn::wait(repo)?;
+    let turn = Turn::wait(repo)?.squashing(landing.manner.squash.as_deref());
     store.write(|tx| {
         tx.save_landing(&Landing { state: LandingState::Checking, ..landing.clone() })?;
         let summary = format!("checking the lane {}", landing.lane);

@@ -7,7 +7,7 @@ use color_eyre::{Report, Result};
 use serde::Serialize;
 
 use super::lookup::base;
-use super::watch;
+use super::{ports, watch};
 use crate::config::LanesSection;
 use crate::core::requests::{collisions, queue, trust};
 use crate::core::sessions::actor::{Actor, lane_holder};
@@ -171,6 +171,7 @@ fn prepare(
     let setup = policy.setup();
     let steps = [
         ("Hooks were not wired", wire(repo, &lane.root)),
+        ("It has no ports", ports::of(store, &lane.root).map(drop)),
         ("Ignored files were not copied", copy_ignored(repo, policy, &lane.root, progress)),
         (
             "Setup was not done",
@@ -209,7 +210,8 @@ pub fn run_trusted(
     trust::require(store, command)?;
     let shown = headline(command);
     progress(&format!("$ {shown}"));
-    program::run_line(command, arguments, dir, policy.timeout, |line| progress(&line))
+    let ports = ports::of(store, dir)?.variables();
+    program::run_line_with(&ports, command, arguments, dir, policy.timeout, |line| progress(&line))
         .map_err(|error| eyre!("`{shown}` {error}"))
 }
 

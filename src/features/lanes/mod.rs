@@ -4,6 +4,8 @@ mod forecast;
 pub mod land;
 pub mod lookup;
 pub mod make;
+pub mod ports;
+pub mod pull_request;
 pub mod queue;
 pub mod remove;
 pub mod status;

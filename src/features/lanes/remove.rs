@@ -7,7 +7,7 @@ use color_eyre::{Report, Result};
 use serde::Serialize;
 
 use super::lookup::{base, find};
-use super::{queue, watch};
+use super::{make, queue, watch};
 use crate::config::LanesSection;
 use crate::core::history::destruction;
 use crate::core::history::inventory::Inventory;
@@ -35,11 +35,16 @@ pub struct Removed {
     pub snapshot: Option<Seq>,
     /// The ignored files and folders that went unkept, as build output or for their size.
     pub left_out: Vec<String>,
+    /// Why `teardown` failed or was not run.
+    pub problem: Option<String>,
 }
 
 impl fmt::Display for Removed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Removed the lane {}.", self.name)?;
+        self.problem
+            .iter()
+            .try_for_each(|problem| write!(f, " Teardown was not done: {problem}"))?;
         if !self.left_out.is_empty() {
             let left_out = some_of(self.left_out.iter().map(quote::path), 8);
             write!(f, " Ignored by git, and not kept: {left_out}.")?;
@@ -146,6 +151,10 @@ fn take_away(
     lane: &Checkout,
 ) -> Result<Removed> {
     queue::require_absent(store, repo, lane)?;
+    // Before the inventory, so that whatever it writes is kept too.
+    let teardown = policy.teardown().filter(|_| !lane.gone && !lane.is_main);
+    let run = |line| make::run_trusted(store, policy, line, &[], &lane.root, &mut |_| {}).err();
+    let problem = teardown.and_then(run).map(|error| format!("{error:#}"));
     let inventory = inventory(repo, lane)?;
     if !inventory.unpushed.is_empty() {
         let repositories = inventory.unpushed;
@@ -158,8 +167,14 @@ fn take_away(
             Ok(worktree::remove(repo, lane, &base)?)
         })?;
     let left_out = inventory.ignored.left_out;
-    let removed =
-        Removed { name: lane.name.clone(), path: lane.root.clone(), branch, snapshot, left_out };
+    let removed = Removed {
+        name: lane.name.clone(),
+        path: lane.root.clone(),
+        branch,
+        snapshot,
+        left_out,
+        problem,
+    };
     store.write(|tx| {
         let holder = lane_holder(tx, &lane.root)?;
         if let Some(holder) = holder.filter(|holder| holder.id != actor.id()) {
@@ -167,6 +182,7 @@ fn take_away(
             tx.notify(holder.id, &notice)?;
         }
         tx.free_lane(&lane.root)?;
+        tx.free_ports(&lane.root)?;
         for hold in tx.hold_candidates()? {
             if hold.place.checkout == lane.root {
                 tx.drop_hold_candidate(&hold)?;

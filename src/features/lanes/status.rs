@@ -11,6 +11,8 @@ use crate::config::LanesSection;
 use crate::core::sessions::actor::lane_holder;
 use crate::model::forecast::Forecast;
 use crate::model::lane::Checkout;
+use crate::model::quote;
+use crate::model::text::some_of;
 use crate::repo::Repo;
 use crate::store::Store;
 
@@ -27,6 +29,8 @@ pub struct LaneStatus {
     /// How many files have uncommitted work.
     pub uncommitted: usize,
     pub conflicts: Vec<ConflictsWith>,
+    /// The files of its work that are uncommitted in the main checkout.
+    pub in_the_way: Vec<String>,
     /// Why some or all of its work is left out of the forecast.
     pub caveat: Option<String>,
 }
@@ -38,7 +42,10 @@ impl LaneStatus {
             [(self.ahead, "ahead"), (self.behind, "behind"), (self.uncommitted, "uncommitted")];
         let counts = counts.iter().filter(|count| count.0 > 0);
         let counts = counts.map(|(number, label)| format!("{number} {label}"));
-        match counts.chain(self.caveat.clone()).collect::<Vec<_>>() {
+        let files = some_of(self.in_the_way.iter().map(quote::path), 3);
+        let obstacle = (!files.is_empty())
+            .then(|| format!("cannot land over the uncommitted {files} in the main checkout"));
+        match counts.chain(obstacle).chain(self.caveat.clone()).collect::<Vec<_>>() {
             _ if self.gone => "its folder is gone".to_owned(),
             parts if parts.is_empty() => "level with the base".to_owned(),
             parts => parts.join(", "),
@@ -87,6 +94,7 @@ fn status(store: &Store, lane: Checkout, forecast: &Forecast) -> Result<LaneStat
         ahead: standing.ahead,
         behind: standing.behind,
         uncommitted: standing.dirty.len(),
+        in_the_way: standing.in_the_way,
         caveat: standing.caveat,
     })
 }

@@ -3,7 +3,9 @@
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use super::ownership::{active, find, record, require_owner, tell_owner, withdraw_requests};
+use super::ownership::{
+    active, find, record, release_paths, require_owner, tell_owner, withdraw_requests,
+};
 use super::{gates, start};
 use crate::config::Config;
 use crate::core::claims::tenure;
@@ -103,6 +105,10 @@ fn pass(tx: &Tx<'_>, actor: &Actor, run: &mut Run, how: &str) -> Result<()> {
     run.progress.subagents.clear();
     if is_last {
         (run.state, run.progress.ended_at) = (RunState::Done, Some(seq));
+        release_paths(tx, run)?;
+        let held = run.owner.map(|owner| tx.lanes_held_by(owner)).transpose()?;
+        run.progress.lane = run.progress.lane.take().or(held.into_iter().flatten().next());
+        run.progress.unlanded = run.progress.lane.is_some();
     } else {
         run.progress.stage += 1;
         start::start_children(tx, actor, run)?;

@@ -70,7 +70,8 @@ fn command(
         return Ok(Evidence::new(false, detail));
     }
     let mut tail = VecDeque::new();
-    let outcome = program::run_line(&line, &[], checkout, config.workflows.timeout, |line| {
+    let (ports, limit) = (store.port_variables(checkout)?, config.workflows.timeout);
+    let outcome = program::run_line_with(&ports, &line, &[], checkout, limit, |line| {
         tail.drain(..(tail.len() + 1).saturating_sub(LINES_KEPT));
         tail.push_back(cut(&line, LINE_LIMIT));
     });

@@ -2,8 +2,11 @@
 
 pub mod advance;
 pub mod gates;
+pub mod listing;
 pub mod ownership;
+pub mod readiness;
 pub mod start;
+pub mod tasks;
 pub mod trace;
 pub mod view;
 pub mod watch;

@@ -58,6 +58,7 @@ pub fn cancel(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
         children.retain(|child| child.state == RunState::Active);
         for run in children.iter_mut().chain([&mut run]) {
             withdraw_requests(tx, run, "its run was cancelled")?;
+            release_paths(tx, run)?;
             run.state = RunState::Cancelled;
             run.progress.ended_at = Some(record(tx, actor, run, "cancelled")?);
             tx.save_run(run)?;
@@ -161,6 +162,16 @@ pub(super) fn withdraw_requests(tx: &Tx<'_>, run: &mut Run, why: &str) -> Result
     };
     for request in tx.open_requests()?.iter().filter(is_the_stage_s) {
         queue::close(tx, request, why)?;
+    }
+    Ok(())
+}
+
+/// Drops the zones that its owner was given along with it.
+pub(super) fn release_paths(tx: &Tx<'_>, run: &Run) -> Result<()> {
+    let Some(owner) = run.owner else { return Ok(()) };
+    for zone in tx.zones_of(owner)?.iter().filter(|zone| zone.reason.starts_with(&run.mark())) {
+        tx.drop_zone(zone.id)?;
+        tx.record(owner, EventKind::Release, &zone.pattern.to_string())?;
     }
     Ok(())
 }

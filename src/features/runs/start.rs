@@ -3,7 +3,7 @@
 use color_eyre::eyre::{WrapErr, ensure, eyre};
 use color_eyre::{Report, Result};
 
-use super::ownership::{active, find, give, holder, not_yours, record, tell_owner};
+use super::ownership::{active, find, give, holder, not_yours, record, release_paths, tell_owner};
 use crate::config::Config;
 use crate::core::claims::tenure;
 use crate::core::requests::trust;
@@ -101,6 +101,7 @@ pub fn free(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
         let mut run = active(tx, id)?;
         tell_owner(tx, actor, &run, &format!("the operator has taken run {id} from you."))?;
         run.progress.lane.iter().try_for_each(|lane| tx.free_lane(lane))?;
+        release_paths(tx, &run)?;
         let seq = record(tx, actor, &run, "left for another session")?;
         run.progress.owners.push((actor.id(), seq));
         run.owner = None;
@@ -126,7 +127,7 @@ pub fn start_children(tx: &Tx<'_>, actor: &Actor, parent: &Run) -> Result<()> {
     Ok(())
 }
 
-fn fresh(title: &str, definition: Definition) -> Run {
+pub(super) fn fresh(title: &str, definition: Definition) -> Run {
     Run {
         id: RunId::default(),
         parent: None,
@@ -138,7 +139,7 @@ fn fresh(title: &str, definition: Definition) -> Run {
     }
 }
 
-fn add(tx: &Tx<'_>, actor: &Actor, run: &mut Run) -> Result<()> {
+pub(super) fn add(tx: &Tx<'_>, actor: &Actor, run: &mut Run) -> Result<()> {
     run.id = tx.add_run(run)?;
     let what = format!("started {}: {}", run.definition.name, headline(&run.title));
     record(tx, actor, run, &what).map(drop)
@@ -155,7 +156,7 @@ fn require_free_hands(store: &Store, actor: &Actor, run: &Run) -> Result<()> {
 }
 
 /// Gives a run the lane that it wants, and notes where its work begins.
-fn settle_in(
+pub fn settle_in(
     store: &Store,
     repo: &Repo,
     config: &Config,

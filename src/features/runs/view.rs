@@ -8,17 +8,19 @@ use strum::Display;
 
 use super::gates;
 use super::ownership::holder;
+use super::readiness::{self, Standing, Traffic};
 use crate::config::Config;
 use crate::core::requests::queue;
 use crate::core::requests::trust::DeclaredCommand;
 use crate::model::ids::{RequestId, RunId};
 use crate::model::run::{Evidence, Run, RunState};
+use crate::model::session::Runtime;
 use crate::model::text::{headline, some_of};
 use crate::model::time::Time;
 use crate::model::workflow::{Definition, Gate};
 use crate::repo::Repo;
 use crate::repo::library::{self, WORKFLOWS};
-use crate::store::Store;
+use crate::store::{Store, unless_read_only};
 
 const PAST_RUNS_LISTED: u32 = 50;
 
@@ -34,6 +36,12 @@ pub struct RunView {
     pub lane: Option<PathBuf>,
     /// The open request for this stage's approval.
     pub request: Option<RequestId>,
+    pub paths: Vec<String>,
+    pub after: Vec<RunId>,
+    pub runtime: Option<Runtime>,
+    /// Whether `run next` or `dispatch` would begin it now.
+    pub ready: bool,
+    pub waits_for: Option<String>,
     pub stages: Vec<StageView>,
     /// What its owner is told; its headline once it is over.
     pub briefing: String,
@@ -98,16 +106,37 @@ pub fn workflows(repo: &Repo) -> Vec<WorkflowView> {
 }
 
 /// Those that are going, oldest first, and then the latest of the rest.
-pub fn list(store: &Store) -> Result<Vec<RunView>> {
-    let (active, past) = (store.active_runs()?, store.past_runs(PAST_RUNS_LISTED)?);
-    active.iter().chain(&past).map(|run| view(store, run)).collect()
+/// It runs no program, so a screen may ask at every change.
+pub fn list(store: &Store, repo: &Repo) -> Result<Vec<RunView>> {
+    let runs = [store.active_runs()?, store.past_runs(PAST_RUNS_LISTED)?].concat();
+    views(store, repo, &runs)
+}
+
+/// As [`list`], after a look at which runs have landed.
+pub fn fresh_list(store: &Store, repo: &Repo, config: &Config) -> Result<Vec<RunView>> {
+    refresh(store, repo, config)?;
+    list(store, repo)
+}
+
+/// Looks at which runs have landed, so that none is shown waiting for one that has.
+pub fn refresh(store: &Store, repo: &Repo, config: &Config) -> Result<()> {
+    unless_read_only(readiness::catch_up(store, repo, &config.lanes))
+}
+
+pub fn views(store: &Store, repo: &Repo, runs: &[Run]) -> Result<Vec<RunView>> {
+    let traffic = Traffic::read(store, repo.case(), None)?;
+    runs.iter().map(|run| view(store, &traffic, run)).collect()
 }
 
 pub fn detail(store: &Store, repo: &Repo, config: &Config, run: &Run) -> Result<RunDetail> {
+    let traffic = Traffic::read(store, repo.case(), None)?;
     let children = store.child_runs(run.id)?;
     Ok(RunDetail {
-        run: view(store, run)?,
-        children: children.iter().map(|child| view(store, child)).collect::<Result<_>>()?,
+        run: view(store, &traffic, run)?,
+        children: children
+            .iter()
+            .map(|child| view(store, &traffic, child))
+            .collect::<Result<_>>()?,
         needs: if run.state == RunState::Active {
             needs(store, repo, config, run)?
         } else {
@@ -116,7 +145,7 @@ pub fn detail(store: &Store, repo: &Repo, config: &Config, run: &Run) -> Result<
     })
 }
 
-fn view(store: &Store, run: &Run) -> Result<RunView> {
+fn view(store: &Store, traffic: &Traffic<'_>, run: &Run) -> Result<RunView> {
     let is_active = run.state == RunState::Active;
     let stages = run.definition.workflow.stages.iter().enumerate().map(|(at, stage)| {
         let state = match at.cmp(&run.progress.stage) {
@@ -149,7 +178,13 @@ fn view(store: &Store, run: &Run) -> Result<RunView> {
         true => holder(store, run)?.map(|holder| holder.name),
         false => run.owner.map(|owner| store.name_of(owner)).transpose()?,
     };
+    let standing = traffic.standing(run)?;
     Ok(RunView {
+        paths: run.progress.task.paths.iter().map(ToString::to_string).collect(),
+        after: run.progress.task.after.clone(),
+        runtime: run.runtime(),
+        ready: matches!(standing, Standing::Ready),
+        waits_for: if let Standing::Waiting(sentence) = standing { Some(sentence) } else { None },
         id: run.id,
         workflow: run.definition.name.clone(),
         title: run.title.clone(),

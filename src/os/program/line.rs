@@ -29,7 +29,20 @@ pub fn run_line(
     limit: Duration,
     on_line: impl FnMut(String),
 ) -> Result<(), ProgramError> {
+    run_line_with(&[], line, arguments, dir, limit, on_line)
+}
+
+/// As [`run_line`], with more in its environment.
+pub fn run_line_with(
+    variables: &[(&str, String)],
+    line: &str,
+    arguments: &[String],
+    dir: &Path,
+    limit: Duration,
+    on_line: impl FnMut(String),
+) -> Result<(), ProgramError> {
     let shell = Program::shell(TETHER, limit).args(["sh", line, "sh"]).args(arguments);
+    let shell = variables.iter().fold(shell, |shell, (name, value)| shell.env(name, value));
     let mut running = shell.dir(dir).start()?;
     let mut relay = Relay { on_line, passed: 0, is_cut: false };
     let outcome = loop {

@@ -18,6 +18,6 @@ pub use self::command::Program;
 pub use self::dialogue::Dialogue;
 pub use self::editor::edit;
 pub use self::error::ProgramError;
-pub use self::line::run_line;
+pub use self::line::{run_line, run_line_with};
 pub use self::pager::page;
 pub use self::replace::replace;

@@ -80,6 +80,7 @@ pub struct Landed {
 /// The right to land, which one process has at a time.
 pub struct Turn<'a> {
     repo: &'a Repo,
+    squash: Option<&'a str>,
     _lock: File,
 }
 
@@ -87,7 +88,12 @@ impl<'a> Turn<'a> {
     pub fn wait(repo: &'a Repo) -> io::Result<Self> {
         let lock = files::lock_file(&repo.make_state_dir()?.join("landing.lock"))?;
         lock.lock()?;
-        Ok(Self { repo, _lock: lock })
+        Ok(Self { repo, squash: None, _lock: lock })
+    }
+
+    /// With a message, the lane lands as one commit that has it.
+    pub fn squashing(self, squash: Option<&'a str>) -> Self {
+        Self { squash, ..self }
     }
 
     /// Advances `base` to include `lane`, which is at `tip`, if `check` accepts the merged result.
@@ -102,7 +108,7 @@ impl<'a> Turn<'a> {
         if finished_work(lane)? != tip {
             return Err(Refusal::LaneMoved.into());
         }
-        let candidate = candidate(repo, &lane.name, tip, base)?;
+        let candidate = candidate(repo, &lane.name, tip, base, self.squash)?;
         // Asked now to spare a wait for the checks, and again because they take time.
         clear_base_checkout(repo, base, &candidate)?;
         in_scratch_checkout(repo, &candidate, check)?.map_err(Refusal::CheckFailed)?;
@@ -121,7 +127,8 @@ impl<'a> Turn<'a> {
         }
         let is_untouched =
             finished_work(lane).is_ok_and(|now| now == tip) && repo.checkouts().contains(lane);
-        let lane_is_current = is_untouched && fast_forward(&lane.root, commit).is_ok();
+        let follow = if self.squash.is_some() { reset } else { fast_forward };
+        let lane_is_current = is_untouched && follow(&lane.root, commit).is_ok();
         Ok(Landed { commit: candidate.commit, lane_is_current })
     }
 }
@@ -131,14 +138,29 @@ pub fn rehearse(repo: &Repo, lane: &Checkout, base: &str) -> Result<()> {
     merged_tree(repo, [&base_tip(repo, base)?, &finished_work(lane)?]).map(drop)
 }
 
-fn candidate(repo: &Repo, lane: &str, tip: &str, base: &str) -> Result<Candidate> {
+fn candidate(
+    repo: &Repo,
+    lane: &str,
+    tip: &str,
+    base: &str,
+    squash: Option<&str>,
+) -> Result<Candidate> {
     let base_commit = base_tip(repo, base)?;
     let parents = [base_commit.as_str(), tip];
-    let commit = match merged_tree(repo, parents)? {
-        Some(tree) => {
-            commit_merge(repo, parents, &tree, &format!("Merge lane {lane} into {base}"))?
+    let commit = match (merged_tree(repo, parents)?, squash) {
+        (tree, Some(message)) => {
+            let tree_of = |commit| git(&repo.main, &["rev-parse", &format!("{commit}^{{tree}}")]);
+            let tree = tree.map_or_else(|| tree_of(tip).text(), Ok)?;
+            if tree == tree_of(&base_commit).text()? {
+                return Err(Refusal::NothingToLand.into());
+            }
+            commit_tree(repo, &[&base_commit], &tree, message)?
         }
-        None => tip.to_owned(),
+        // The base is its first parent, so the base's own history stays a line.
+        (Some(tree), None) => {
+            commit_tree(repo, &parents, &tree, &format!("Merge lane {lane} into {base}"))?
+        }
+        (None, None) => tip.to_owned(),
     };
     Ok(Candidate { root: worktree::folder(repo)?.join(SCRATCH), base_commit, commit })
 }
@@ -181,12 +203,12 @@ fn merged_tree(repo: &Repo, commits @ [base, lane]: [&str; 2]) -> Result<Option<
     Ok(Some(merge.tree))
 }
 
-/// The base is its first parent, so the base's own history stays a line.
-fn commit_merge(repo: &Repo, [base, lane]: [&str; 2], tree: &str, message: &str) -> Result<String> {
+fn commit_tree(repo: &Repo, parents: &[&str], tree: &str, message: &str) -> Result<String> {
     // Unlike `git merge`, `commit-tree` does not read this setting.
     let signs = git(&repo.main, &["config", "--type=bool", "--default=false", "commit.gpgSign"]);
     let sign = (signs.text()? == "true").then_some("--gpg-sign");
-    let commit = git(&repo.main, &["commit-tree", "-p", base, "-p", lane, "-m", message]);
+    let commit = git(&repo.main, &["commit-tree"]).input(format!("{message}\n"));
+    let commit = commit.args(parents.iter().flat_map(|parent| ["-p", parent]));
     Ok(commit.args(sign).args([tree]).text()?)
 }
 
@@ -252,6 +274,11 @@ fn in_scratch_checkout<T>(
 fn fast_forward(root: &Path, commit: &str) -> git::Result<()> {
     let args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore"];
     git(root, &args).args(["--no-squash", commit]).apart().bytes().map(drop)
+}
+
+/// Left on commits that were squashed, a lane's later work would conflict with its own.
+fn reset(root: &Path, commit: &str) -> git::Result<()> {
+    git(root, &["reset", "--quiet", "--keep", commit]).apart().bytes().map(drop)
 }
 
 #[cfg(test)]

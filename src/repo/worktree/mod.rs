@@ -14,7 +14,11 @@ use crate::model::refs::Paused;
 use crate::model::text::{count, cut, inline, some_of};
 
 pub const FOLDER: &str = ".worktrees";
+const INCLUDE_FILE: &str = ".worktreeinclude";
 const NAME_LIMIT: usize = 64;
+/// How many of a lane's files, and of the base's commits to them, are searched for its work.
+const FILES_FOLLOWED: usize = 200;
+const REWRITES_TRIED: usize = 30;
 const USUAL_BASES: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// What git keeps in a checkout's own directory while it waits for the user.
 const OPERATIONS: [(&str, &str); 6] = [
@@ -153,28 +157,31 @@ pub(super) fn folder(repo: &Repo) -> io::Result<PathBuf> {
     Ok(if is_bare { &repo.common_dir } else { &repo.main }.join(FOLDER))
 }
 
-/// Copies the ignored files at or under `paths` from one checkout to another, and lists them.
+/// Copies from one checkout to another the ignored files that are at or under `paths`, or that
+/// `.worktreeinclude` names, and lists them.
 pub fn copy_ignored(from: &Path, to: &Path, paths: &[String]) -> Result<Vec<String>> {
-    let mut copied = Vec::new();
+    let mut files = included(from)?;
     for path in paths {
         let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         if path.is_empty() || !Path::new(path).components().all(is_inside) {
             return Err(WorktreeError::Outside(path.clone()));
         }
-        for file in git(from, &["ls-files", "-oiz", "--exclude-standard", "--", path]).fields()? {
-            let relative = name::to_path(&file);
-            let (source, target) = (from.join(&relative), to.join(&relative));
-            // A folder is listed only when it is a repository of its own, such as a lane.
-            if file.ends_with('/') || target.symlink_metadata().is_ok() {
-                continue;
-            }
-            target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            match fs::read_link(&source) {
-                Ok(link) => std::os::unix::fs::symlink(link, &target)?,
-                Err(_) => drop(fs::copy(&source, &target)?),
-            }
-            copied.push(file);
+        files.extend(git(from, &["ls-files", "-oiz", "--exclude-standard", "--", path]).fields()?);
+    }
+    let mut copied = Vec::new();
+    for file in files {
+        let relative = name::to_path(&file);
+        let (source, target) = (from.join(&relative), to.join(&relative));
+        // A folder is listed only when it is a repository of its own, such as a lane.
+        if file.ends_with('/') || target.symlink_metadata().is_ok() {
+            continue;
         }
+        target.parent().map_or(Ok(()), fs::create_dir_all)?;
+        match fs::read_link(&source) {
+            Ok(link) => std::os::unix::fs::symlink(link, &target)?,
+            Err(_) => drop(fs::copy(&source, &target)?),
+        }
+        copied.push(file);
     }
     Ok(copied)
 }
@@ -242,7 +249,52 @@ pub fn obstacles(repo: &Repo, lane: &Checkout, base: &str) -> Result<Vec<Obstacl
 fn unmerged_commits(repo: &Repo, revision: &str, base: &str) -> git::Result<usize> {
     let args = ["--git-dir=.", "rev-list", "--ignore-missing", revision];
     let commits = git(&repo.common_dir, &args).args([&format!("^refs/heads/{base}"), "--"]);
-    Ok(commits.text()?.lines().count())
+    let count = commits.text()?.lines().count();
+    Ok(if count > 0 && was_rewritten_onto(repo, revision, base)? { 0 } else { count })
+}
+
+/// Whether the base has had all of a revision's work in other commits, as after a squash or a rebase:
+/// whether there is a commit of the base that merging the revision would not change.
+fn was_rewritten_onto(repo: &Repo, revision: &str, base: &str) -> git::Result<bool> {
+    let run = |args: &[&str]| git(&repo.common_dir, &[&["--git-dir=."], args].concat());
+    let base = format!("refs/heads/{base}");
+    let own = run(&["diff", "--name-only", "--no-renames", "-z", &format!("{base}...{revision}")]);
+    // With no history in common there is no such diff.
+    let mut files = own.fields().unwrap_or_default();
+    if files.is_empty() {
+        return Ok(false);
+    }
+    files.truncate(FILES_FOLLOWED);
+    let (most, range) = (format!("-n{REWRITES_TRIED}"), format!("{revision}..{base}"));
+    let log = run(&["--literal-pathspecs", "log", "--no-show-signature", "--format=%H %T", &most]);
+    let touching = log.args([range.as_str(), "--"]).args(files.iter().map(|it| name::to_path(it)));
+    for (commit, tree) in touching.text()?.lines().filter_map(|line| line.split_once(' ')) {
+        let merge = run(&["merge-tree", "--write-tree", commit, revision]).output()?;
+        if merge.status.success() && merge.stdout.starts_with(tree.as_bytes()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether all the work of the lane at `root` is on the base. One that was removed has left
+/// whatever was not on a branch of its name.
+pub fn has_landed(repo: &Repo, root: &Path, base: &str) -> git::Result<bool> {
+    let Some(lane) = repo.checkouts().into_iter().find(|lane| lane.root == root) else {
+        let branch = format!("refs/heads/{}", crate::os::paths::file_name(root));
+        return Ok(unmerged_commits(repo, &branch, base)? == 0);
+    };
+    let unmerged = unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)?;
+    Ok(unmerged == 0 && (lane.gone || uncommitted(root)?.is_empty()))
+}
+
+/// The ignored files that a checkout's `.worktreeinclude` names, in the syntax of `.gitignore`.
+fn included(root: &Path) -> git::Result<Vec<String>> {
+    if !root.join(INCLUDE_FILE).is_file() {
+        return Ok(Vec::new());
+    }
+    let named = git(root, &["ls-files", "-oiz", "--exclude-from", INCLUDE_FILE]).fields()?;
+    git::ignored(root, named.iter().map(String::as_str))
 }
 
 /// Removes a lane whatever its [`obstacles`], or prunes one whose folder is gone.

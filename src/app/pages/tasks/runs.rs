@@ -48,7 +48,7 @@ pub fn panel(scene: Scene<'_>) -> Result<Panel> {
         [fit("#"), fill("Title"), fit("Stages"), spare("Owner"), spare("Workflow")],
         "None. An agent starts one with `signalbox run start`; n starts one for it.",
     );
-    let mut runs = view::list(&scene.project.store)?;
+    let mut runs = view::list(&scene.project.store, &scene.project.repo)?;
     // A stable sort keeps the finished ones newest first.
     runs.sort_by_key(|run| match run.state {
         RunState::Active => (false, run.parent.unwrap_or(run.id)),

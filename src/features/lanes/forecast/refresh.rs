@@ -107,6 +107,13 @@ impl Round<'_> {
             let checkout = checkouts.iter().find(|checkout| side.party.is_at(&checkout.root));
             checkout.is_some_and(|c| !c.is_main && c.branch.as_deref() != Some(self.base))
         };
+        let on_base = checkouts.iter().position(|it| it.branch.as_deref() == Some(self.base));
+        let dirty = on_base.map(|at| forecast.checkouts[at].dirty.clone()).unwrap_or_default();
+        for side in sides.iter().filter(can_land) {
+            let shared = dirty.iter().filter(|path| side.work.paths.contains(*path)).cloned();
+            let own = forecast.checkouts.iter_mut().find(|it| side.party.is_at(&it.root));
+            own.into_iter().for_each(|own| own.in_the_way = shared.clone().collect());
+        }
         forecast.landing_order = landing_order(sides.iter().filter(can_land), &forecast);
         Ok(forecast)
     }
