@@ -59,6 +59,7 @@ impl Subject {
             Source::Handoff(_, id) => Self::Handoff(*id),
             Source::Message(id) => Self::Message(*id),
             Source::Landing(id) => Self::Landing(*id),
+            Source::Run(id, _) => Self::Run(*id),
             Source::Forecast(conflict) => Self::Trouble(conflict.key()),
         }
     }

@@ -5,6 +5,7 @@ mod claims;
 mod console;
 mod context;
 mod control;
+mod dispatch;
 mod exit;
 mod gate;
 mod help;
@@ -28,6 +29,8 @@ use color_eyre::Result;
 
 use self::console::Console;
 use crate::features::attention::launch;
+use crate::model::ids::{RunId, Seq};
+use crate::service::dispatch::agent;
 use crate::service::{attention, courier, upkeep};
 
 /// The control room for coding agents that share a git repository.
@@ -84,6 +87,8 @@ enum TopCommand {
     Note(notes::NoteCommand),
     /// Queue a run for whichever agent is free
     Task(tasks::TaskArgs),
+    /// Start an agent in a lane for each run as it becomes ready, and land its work (operator only)
+    Dispatch(dispatch::DispatchArgs),
     /// Take work through a workflow's gates
     #[command(subcommand)]
     Run(runs::RunCommand),
@@ -150,6 +155,8 @@ enum TopCommand {
     Upkeep,
     #[command(name = courier::COMMAND, hide = true)]
     Courier,
+    #[command(name = agent::COMMAND, hide = true)]
+    Dispatched { run: RunId, key: i64 },
     #[command(name = launch::COMMAND, hide = true)]
     Launch { order: std::path::PathBuf },
 }
@@ -182,6 +189,7 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::Brief(brief) => brief.run(console),
         TopCommand::Note(note) => note.run(console),
         TopCommand::Task(task) => task.run(console),
+        TopCommand::Dispatch(dispatch) => dispatch.run(console),
         TopCommand::Run(run) => run.run(console),
         TopCommand::Approve(approve) => approve.run(console),
         TopCommand::Reject(reject) => reject.run(console),
@@ -220,6 +228,9 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         }
         TopCommand::Courier => attention::run_errands(&context::project()?),
         TopCommand::Launch { order } => launch::become_agent(&order),
+        TopCommand::Dispatched { run, key } => {
+            agent::become_agent(&context::project()?, run, Seq(key))
+        }
         TopCommand::Upkeep => upkeep::work(&context::project()?),
     }
 }

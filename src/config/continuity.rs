@@ -37,11 +37,20 @@ pub struct WorkflowsSection {
     tickets: String,
     #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
+    pub attempts: u32,
+    #[serde(deserialize_with = "duration")]
+    pub attempt_timeout: Duration,
 }
 
 impl Default for WorkflowsSection {
     fn default() -> Self {
-        Self { test: String::new(), tickets: String::new(), timeout: Duration::from_mins(10) }
+        Self {
+            test: String::new(),
+            tickets: String::new(),
+            timeout: Duration::from_mins(10),
+            attempts: 3,
+            attempt_timeout: Duration::from_hours(1),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Plain types and pure functions that every other layer shares. No I/O but the clock.
 
 pub mod api;
+pub mod attempt;
 pub mod briefing;
 pub mod change;
 pub mod dialog;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
+use super::attempt::{Attempt, Phase};
 use super::ids::{RequestId, RunId, Seq, SessionId};
 use super::pattern::Pattern;
 use super::session::Runtime;
@@ -66,6 +67,7 @@ pub struct Progress {
     pub task: Task,
     /// It is done, and its lane has work that the base branch lacks.
     pub unlanded: bool,
+    pub attempt: Option<Attempt>,
 }
 
 /// What a run was queued with.
@@ -129,7 +131,21 @@ impl Run {
 
     /// Whether it has been begun, and its work is not yet on the base branch.
     pub fn is_under_way(&self) -> bool {
-        self.state == RunState::Active && self.owner.is_some() || self.progress.unlanded
+        let Progress { unlanded, attempt, .. } = &self.progress;
+        self.state == RunState::Active && self.owner.is_some() || *unlanded || attempt.is_some()
+    }
+
+    pub fn phase(&self) -> Option<&Phase> {
+        self.progress.attempt.as_ref().map(|attempt| &attempt.phase)
+    }
+
+    pub fn is_dispatched(&self) -> bool {
+        self.progress.attempt.as_ref().is_some_and(Attempt::is_live)
+    }
+
+    /// Once somebody has seen to a run that `dispatch` gave up on, it no longer needs the operator.
+    pub fn forget_halt(&mut self) {
+        self.progress.attempt.take_if(|attempt| !attempt.is_live());
     }
 
     /// Its number and the start of its title, fit to name a folder or a branch.

@@ -1,13 +1,18 @@
 //! The processes above us, which tell who is calling and when a client has died.
 
 use std::path::Path;
+use std::time::Duration;
 
+use rustix::process::{Signal, kill_process};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::slow;
 use crate::model::session::Process;
 
 const DEPTH_LIMIT: usize = 32;
+/// Time for a client that is told to stop to save its chat.
+const GRACE: Duration = Duration::from_secs(5);
+const TICK: Duration = Duration::from_millis(50);
 
 pub struct Ancestor {
     pub process: Process,
@@ -105,6 +110,39 @@ pub fn descendants(pid: u32) -> Vec<u32> {
 pub fn is_dead(process: Process) -> bool {
     // Start times are derived from the boot time, which drifts as the clock is adjusted.
     find(process.pid).is_none_or(|now| now.started.abs_diff(process.started) > 5)
+}
+
+/// Ends a process that we started, with its descendants, unless it has ended already.
+pub fn end(process: Process) {
+    if is_dead(process) {
+        return;
+    }
+    // Listed first, since orphans cannot be traced to it.
+    let mut family: Vec<_> = descendants(process.pid).into_iter().filter_map(find).collect();
+    family.insert(0, process);
+    for signal in [Signal::TERM, Signal::KILL] {
+        let pids =
+            family.iter().filter_map(|it| rustix::process::Pid::from_raw(it.pid.cast_signed()));
+        pids.for_each(|pid| kill_process(pid, signal).unwrap_or_default());
+        for _ in 0..GRACE.div_duration_f32(TICK) as u32 {
+            family.retain(|it| !is_dead(*it));
+            if family.is_empty() {
+                return;
+            }
+            std::thread::sleep(TICK);
+        }
+    }
+}
+
+/// The name and pid of each process whose working directory is in `dir`.
+pub fn working_in(dir: &Path) -> Vec<(String, u32)> {
+    slow::announce("reading the process table");
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
+    let inside =
+        system.processes().values().filter(|it| it.cwd().is_some_and(|it| it.starts_with(dir)));
+    inside.map(|it| (it.name().to_string_lossy().into_owned(), it.pid().as_u32())).collect()
 }
 
 #[cfg(test)]

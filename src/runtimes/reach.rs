@@ -1,5 +1,9 @@
 //! How each client is started, given a prompt and answered from outside.
 
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
 use super::transcripts::{self, CountRow};
 use crate::model::session::Runtime;
 
@@ -76,6 +80,43 @@ const COPILOT: Start =
     Start { program: "copilot", resume: &["--resume={}"], prompt: &["--interactive={}"] };
 const CURSOR: Start =
     Start { program: "cursor-agent", resume: &["--resume={}"], prompt: &["--", VALUE] };
+
+/// A client's own non-interactive mode, with no flag that widens what it may do.
+pub struct Headless {
+    mode: &'static [&'static str],
+    start: Start,
+    /// Where its user says what it may do unasked.
+    pub permissions: &'static str,
+}
+
+pub fn headless(runtime: Runtime) -> Option<Headless> {
+    let with_prompt = |start| Start { prompt: &["--prompt={}"], ..start };
+    let (mode, start, permissions): (&[&str], _, _) = match runtime {
+        Runtime::Claude => (
+            &["--print", "--output-format=json"],
+            CLAUDE.start?,
+            "`permissions.allow` in .claude/settings.json",
+        ),
+        Runtime::Codex => (&["exec"], CODEX.start?, "`sandbox_mode` in ~/.codex/config.toml"),
+        Runtime::Gemini => (&[], with_prompt(GEMINI), "`tools.allowed` in .gemini/settings.json"),
+        _ => return None,
+    };
+    Some(Headless { mode, start, permissions })
+}
+
+impl Headless {
+    pub fn arguments(&self, chat: Option<&str>, prompt: &str) -> Vec<String> {
+        let mode = self.mode.iter().map(|word| (*word).to_owned());
+        mode.chain(self.start.arguments(chat, Some(prompt))).collect()
+    }
+
+    /// The tools that its `output` says it was denied. Only Claude Code lists them.
+    pub fn denials(output: &str) -> BTreeSet<String> {
+        let results = output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let denials = results.filter_map(|it| it["permission_denials"].as_array().cloned());
+        denials.flatten().filter_map(|it| it["tool_name"].as_str().map(str::to_owned)).collect()
+    }
+}
 
 pub fn reach(runtime: Runtime) -> &'static Reach {
     match runtime {

@@ -99,6 +99,8 @@ pub enum Refusal {
     RunGoing(RunId),
     #[error("No run is ready. `signalbox run list` says what each waits for.")]
     NoRunReady,
+    #[error("Another `signalbox dispatch` is at work here, and takes up new tasks by itself.")]
+    Dispatching,
 }
 
 /// Why `signalbox commit` left everything as it was.

@@ -9,6 +9,7 @@ pub mod check;
 pub mod claims;
 pub mod continuity;
 pub mod courier;
+pub mod dispatch;
 pub mod follow;
 pub mod gate;
 pub mod handoffs;

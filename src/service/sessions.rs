@@ -9,16 +9,18 @@ use crate::core::sessions::actor::Actor;
 use crate::core::sessions::identity::Identified;
 use crate::core::sessions::life;
 use crate::features::continuity::handoffs::{cargo_of, leave_draft};
+use crate::features::runs::attempts;
 use crate::model::event::EventKind;
 use crate::model::ids::SessionId;
 use crate::model::session::{Runtime, Session, State};
 use crate::model::time::Time;
 use crate::runtimes;
 
-/// Gives each new chat the handoff that waits for it, and returns who is acting.
+/// Gives each new chat the run or handoff that waits for it, and returns who is acting.
 pub fn welcome(project: &Project, Identified { actor, newcomers }: Identified) -> Result<Actor> {
     let mut has_changed = false;
     for session in newcomers {
+        has_changed |= attempts::adopt(&project.store, &session)?;
         has_changed |= handoffs::welcome(project, session)?;
     }
     if has_changed { Actor::of(&project.store, actor.conversation.id) } else { Ok(actor) }

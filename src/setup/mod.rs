@@ -20,6 +20,7 @@ mod report;
 mod site;
 #[cfg(test)]
 mod tests;
+pub mod vetting;
 mod workflows;
 
 pub use self::catalog::{PROTOCOL, Scope};

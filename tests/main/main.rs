@@ -13,6 +13,7 @@ mod control_room;
 mod cursor_samples;
 mod demo;
 mod disarming;
+mod dispatch;
 mod doctor;
 mod duplicates;
 mod everyday;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use strum::Display;
 
 use crate::model::forecast::Conflict;
-use crate::model::ids::{CollisionId, HandoffId, LandingId, RequestId, Seq, SessionId};
+use crate::model::ids::{CollisionId, HandoffId, LandingId, RequestId, RunId, Seq, SessionId};
 use crate::model::time::Time;
 
 /// Its JSON is an entry of `needs_you`.
@@ -67,6 +67,8 @@ pub enum Source {
     Sweep(CollisionId),
     Message(i64),
     Landing(LandingId),
+    /// A run that `dispatch` has given up on, and when.
+    Run(RunId, Time),
     Forecast(Box<Conflict>),
 }
 
@@ -96,6 +98,7 @@ impl Source {
             Self::Sweep(id) => format!("sweep-{id}"),
             Self::Message(id) => format!("message-{id}"),
             Self::Landing(id) => format!("landing-{id}"),
+            Self::Run(id, at) => format!("run-{id}-{}", at.0),
             Self::Forecast(conflict) => format!("conflict-{}", conflict.key()),
         }
     }

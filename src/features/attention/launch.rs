@@ -102,6 +102,13 @@ pub fn check_resumable(runtime: Runtime, session: &Session) -> Result<()> {
     Ok(())
 }
 
+/// Runs Signalbox itself in a new window, with the environment that an agent would get.
+pub fn signalbox_in_window(state_dir: &Path, arguments: Vec<String>, dir: &Path) -> Result<()> {
+    let environment = env::vars_os().filter(|(name, _)| is_carried(name)).collect();
+    let program = env::current_exe()?;
+    run_in_window(state_dir, &Order { program, arguments, dir: dir.to_owned(), environment })
+}
+
 fn run_in_window(state_dir: &Path, order: &Order) -> Result<()> {
     // It holds the environment, so only its owner can read it, and it goes whatever happens.
     let mut file = tempfile::Builder::new().prefix("launch-").tempfile_in(state_dir)?;
@@ -125,11 +132,11 @@ pub fn become_agent(file: &Path) -> Result<()> {
 }
 
 /// Whether a variable of the caller's goes to the agent: not if it says who or where the caller is.
-fn is_carried(name: &OsString) -> bool {
+pub fn is_carried(name: &OsString) -> bool {
     !runtimes::identity_variables().chain(terminals::own_variables()).any(|it| name == it)
 }
 
-fn installed(program: &str) -> Result<PathBuf> {
+pub fn installed(program: &str) -> Result<PathBuf> {
     let folders = env::var_os("PATH").unwrap_or_default();
     let mut candidates = env::split_paths(&folders).map(|folder| folder.join(program));
     let found = candidates.find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok());

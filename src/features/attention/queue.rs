@@ -10,6 +10,7 @@ use color_eyre::eyre::ensure;
 use super::dialogs;
 use super::item::{Item, Kind, Shown, Source};
 use crate::core::sessions::actor::{Actor, lane_holder};
+use crate::model::attempt::Phase;
 use crate::model::dialog::{Ask, Dialog, Question};
 use crate::model::forecast::Conflict;
 use crate::model::ids::SessionId;
@@ -77,6 +78,7 @@ fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
         items.push(loss(store, &it)?);
     }
     items.extend(sweeps(store)?);
+    items.extend(halted_runs(store)?);
     for it in store.unread(SessionId::OPERATOR)? {
         items.push(message(store, &it)?);
     }
@@ -236,6 +238,25 @@ fn sweeps(store: &Store) -> Result<Vec<Item>> {
             items
                 .push(from(&session, item(Kind::Conflict, "was refused", source, first.at, &text)));
         }
+    }
+    Ok(items)
+}
+
+/// One item tells of all the runs that wait for one client.
+fn halted_runs(store: &Store) -> Result<Vec<Item>> {
+    let (mut items, mut paused) = (Vec::new(), BTreeSet::new());
+    for run in store.runs_under_way()? {
+        let Some(attempt) = &run.progress.attempt else { continue };
+        let (label, halt, text) = match &attempt.phase {
+            Phase::Failed(halt) => ("failed", halt, run.mark() + &halt.why),
+            Phase::Paused(halt) if paused.insert(attempt.runtime) => {
+                ("paused", halt, halt.why.clone())
+            }
+            _ => continue,
+        };
+        let item =
+            item(Kind::Failed, label, Source::Run(run.id, Time(halt.at)), Time(halt.at), &text);
+        items.push(Item { title: Some(run.title.clone()), ..item });
     }
     Ok(items)
 }

@@ -103,6 +103,7 @@ fn pass(tx: &Tx<'_>, actor: &Actor, run: &mut Run, how: &str) -> Result<()> {
     let seq = record(tx, actor, run, &format!("{how} {}{ending}", run.stage().name.0))?;
     run.progress.passed_at = seq;
     run.progress.subagents.clear();
+    run.forget_halt();
     if is_last {
         (run.state, run.progress.ended_at) = (RunState::Done, Some(seq));
         release_paths(tx, run)?;

@@ -1,6 +1,7 @@
 //! Runs: work on its way through a workflow, stage by stage.
 
 pub mod advance;
+pub mod attempts;
 pub mod gates;
 pub mod listing;
 pub mod ownership;

@@ -59,6 +59,7 @@ pub fn cancel(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
         for run in children.iter_mut().chain([&mut run]) {
             withdraw_requests(tx, run, "its run was cancelled")?;
             release_paths(tx, run)?;
+            run.forget_halt();
             run.state = RunState::Cancelled;
             run.progress.ended_at = Some(record(tx, actor, run, "cancelled")?);
             tx.save_run(run)?;
@@ -128,6 +129,7 @@ pub(super) fn give(tx: &Tx<'_>, run: &mut Run, to: &Session) -> Result<()> {
     {
         tx.hold_lane(lane, to.id.head())?;
     }
+    run.forget_halt();
     run.owner = Some(to.id);
     run.progress.owners.push((to.id, seq));
     Ok(tx.save_run(run)?)

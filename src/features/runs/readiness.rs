@@ -5,11 +5,13 @@ use color_eyre::Result;
 use super::ownership::{find, holder};
 use crate::config::LanesSection;
 use crate::core::claims::zones;
+use crate::core::requests::queue;
 use crate::features::lanes::lookup::base;
+use crate::model::attempt::Phase;
 use crate::model::ids::{RunId, Seq, SessionId};
 use crate::model::pattern::{Case, Pattern};
 use crate::model::run::{Run, RunState};
-use crate::model::text::{inline, some_of};
+use crate::model::text::{headline, inline, some_of};
 use crate::model::zone::{Mode, Zone};
 use crate::repo::{Repo, worktree};
 use crate::store::Store;
@@ -36,7 +38,7 @@ impl<'a> Traffic<'a> {
     pub fn read(store: &'a Store, case: Case, taker: Option<SessionId>) -> Result<Self> {
         let mut reaches = Vec::new();
         for run in store.runs_under_way()? {
-            if run.progress.unlanded || is_taken(store, &run)? {
+            if run.progress.unlanded || run.state == RunState::Active && is_taken(store, &run)? {
                 let reach = reach(store, &run)?;
                 reaches.push((run, reach));
             }
@@ -59,6 +61,15 @@ impl<'a> Traffic<'a> {
     }
 
     pub fn standing(&self, run: &Run) -> Result<Standing> {
+        match run.phase() {
+            Some(Phase::Failed(halt)) => {
+                return Ok(Standing::Waiting(format!("It needs you: {}", headline(&halt.why))));
+            }
+            Some(Phase::Asking(id)) if queue::open(self.store, *id).is_ok() => {
+                return Ok(Standing::Waiting(format!("It waits for you to approve request {id}.")));
+            }
+            _ => {}
+        }
         if run.state != RunState::Active || is_taken(self.store, run)? {
             return Ok(Standing::NotQueued);
         }
@@ -113,7 +124,7 @@ impl<'a> Traffic<'a> {
 }
 
 fn is_taken(store: &Store, run: &Run) -> Result<bool> {
-    Ok(holder(store, run)?.is_some())
+    Ok(run.is_dispatched() || holder(store, run)?.is_some())
 }
 
 fn reach(store: &Store, run: &Run) -> Result<Vec<Pattern>> {

@@ -104,7 +104,7 @@ pub fn free(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
         release_paths(tx, &run)?;
         let seq = record(tx, actor, &run, "left for another session")?;
         run.progress.owners.push((actor.id(), seq));
-        run.owner = None;
+        (run.owner, run.progress.attempt) = (None, None);
         tx.save_run(&run)?;
         Ok(run)
     })
@@ -155,6 +155,10 @@ fn require_free_hands(store: &Store, actor: &Actor, run: &Run) -> Result<()> {
     }
 }
 
+pub fn lane_name(run: &Run) -> String {
+    format!("run-{}", run.slug())
+}
+
 /// Gives a run the lane that it wants, and notes where its work begins.
 pub fn settle_in(
     store: &Store,
@@ -167,7 +171,7 @@ pub fn settle_in(
 ) -> Result<Run> {
     let mut lane = run.progress.lane.clone();
     if run.progress.wants_lane && lane.is_none() {
-        let name = format!("run-{}", run.slug());
+        let name = lane_name(run);
         let opened = make::new(store, repo, &config.lanes, actor, &name, wire, progress)
             .wrap_err_with(|| {
                 format!("run {0} has no lane; `signalbox run take {0}` tries again", run.id)

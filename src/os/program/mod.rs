@@ -13,7 +13,7 @@ mod pager;
 mod replace;
 mod running;
 
-pub use self::background::detach;
+pub use self::background::{detach, detach_logged};
 pub use self::command::Program;
 pub use self::dialogue::Dialogue;
 pub use self::editor::edit;

@@ -21,6 +21,8 @@ const OPERATOR_COMMANDS: &[&str] = &[
     "rename",
     "start",
     "launch",
+    "dispatch",
+    "dispatched",
 ];
 
 pub fn pause(facts: &Facts) -> Vec<Objection> {

@@ -1,0 +1,246 @@
+//! Takes one run from phase to phase.
+
+use std::path::Path;
+
+use color_eyre::Result;
+use color_eyre::eyre::{OptionExt, bail};
+
+use super::agent::{self, Stop};
+use super::finishing::{self, Verdict};
+use super::orders::Orders;
+use super::summary::Outcome;
+use crate::core::sessions::actor::Actor;
+use crate::features::attention::launch;
+use crate::features::lanes::{lookup, remove};
+use crate::features::runs::{attempts, ownership, start};
+use crate::model::attempt::{Attempt, Halt, Phase, Shift};
+use crate::model::ids::RunId;
+use crate::model::prompt::Voice;
+use crate::model::quote;
+use crate::model::request::RequestState;
+use crate::model::run::{Run, RunState};
+use crate::model::session::Runtime;
+use crate::model::text::{count, cut, headline, some_of};
+use crate::model::time::{Time, brief};
+use crate::model::workflow::Gate;
+use crate::os::process;
+use crate::runtimes::{self, Headless};
+use crate::service::project::Project;
+use crate::service::sessions;
+
+/// In characters, so that it fits one argument however many bytes each takes.
+const PROMPT_LIMIT: usize = 24_000;
+const HOW_TO_END: &str = "Nobody is watching this chat. When the work is done, end your turn: \
+    Signalbox then tries the gates, commits what is left and lands the lane.";
+const INHERITED: &str = "An earlier agent's work is in this lane: see `git status` and `git log`.";
+
+pub struct Shepherd<'a> {
+    pub project: &'a Project,
+    pub orders: Orders,
+    /// For a stage that names none.
+    pub runtime: Runtime,
+    pub id: RunId,
+    pub say: &'a dyn Fn(&str),
+}
+
+impl Shepherd<'_> {
+    /// Returns once the run can go no further for now. An error is why it needs the operator.
+    pub fn see_through(&self) -> Result<(Outcome, String)> {
+        let store = &self.project.store;
+        loop {
+            let run = &ownership::find(store, self.id)?;
+            let Some(attempt) = &run.progress.attempt else {
+                return Ok((Outcome::Withdrawn, "the operator has taken it".to_owned()));
+            };
+            let verdict = match &attempt.phase {
+                Phase::Working(shift) => {
+                    self.watch(run, attempt.runtime, *shift)?;
+                    continue;
+                }
+                _ if run.state == RunState::Cancelled => {
+                    attempts::close(store, self.id)?;
+                    return Ok((Outcome::Withdrawn, "it was cancelled".to_owned()));
+                }
+                Phase::Due | Phase::Starting { .. } => {
+                    self.start(run, attempt)?;
+                    continue;
+                }
+                Phase::Paused(halt) => return Ok((Outcome::Paused, halt.why.clone())),
+                Phase::Failed(halt) => return Ok((Outcome::Failed, halt.why.clone())),
+                Phase::Finishing => finishing::finish(self.project, run, None, self.say)?,
+                Phase::Asking(id) => match store.request(*id)?.map(|it| (it.state, it.summary)) {
+                    Some((RequestState::Open, what)) => {
+                        return Ok((Outcome::Waiting, format!("request {id} asks you to {what}")));
+                    }
+                    Some((RequestState::Rejected, _)) => bail!("you rejected request {id}"),
+                    _ => finishing::finish(self.project, run, Some(*id), self.say)?,
+                },
+            };
+            end_session(self.project, run)?;
+            match verdict {
+                Verdict::Landed(words) => {
+                    attempts::close(store, self.id)?;
+                    return Ok((Outcome::Landed, words));
+                }
+                Verdict::Asked(id) => self.enter(run, "asks the operator", Phase::Asking(id))?,
+                Verdict::SentBack(evidence) => self.set_back(run, evidence, true)?,
+                Verdict::NextStage => attempts::step(store, run, "needs an agent", |it, _| {
+                    (it.phase, it.setbacks, it.news, it.resumes) = (Phase::Due, 0, None, false);
+                })?,
+            }
+        }
+    }
+
+    fn start(&self, run: &Run, attempt: &Attempt) -> Result<()> {
+        let Project { store, repo, .. } = self.project;
+        let run = &self.with_lane(run)?;
+        if matches!(run.phase(), Some(Phase::Working(_)) | None) {
+            return Ok(());
+        }
+        if run.stage().gates.iter().all(|gate| matches!(gate, Gate::Children(_))) {
+            return self.enter(run, "has its tickets done", Phase::Finishing);
+        }
+        let lane = lane_of(run)?;
+        let runtime = run.runtime().unwrap_or(self.runtime);
+        if let Err(error) = self.orders.require_usable(repo, runtime, lane) {
+            return self.pause(run, runtime, &format!("{error:#}"));
+        }
+        let resumed = run.owner.filter(|_| attempt.resumes && attempt.runtime == runtime);
+        let chat =
+            resumed.map(|it| store.conversation_by_id(it.head())).transpose()?.map(|it| it.key);
+        let prompt = prompt(run, attempt, chat.is_some());
+        let headless = runtimes::headless(runtime).filter(|_| self.orders.headless);
+        let arguments = match &headless {
+            Some(headless) => headless.arguments(chat.as_deref(), &prompt),
+            None => launch::check(runtime, None)?.arguments(chat.as_deref(), Some(&prompt)),
+        };
+        store.write(|tx| tx.expect_prompt(None, Voice::Task, &prompt))?;
+        let (headless, mut ordered) = (headless.is_some(), None);
+        attempts::step(store, run, &format!("starting {runtime}"), |it, key| {
+            (it.runtime, it.resumes) = (runtime, chat.is_some());
+            it.phase = Phase::Starting { key, arguments, headless };
+            ordered = Some(key);
+        })?;
+        let Some(key) = ordered else { return Ok(()) };
+        agent::start(self.project, self.id, key, lane, headless)?;
+        (self.say)(&format!("{runtime} is at work on \"{}\"", headline(&run.title)));
+        Ok(())
+    }
+
+    fn with_lane(&self, run: &Run) -> Result<Run> {
+        let Project { store, repo, config, .. } = self.project;
+        if run.progress.lane.as_ref().is_some_and(|lane| lane.exists()) {
+            return Ok(run.clone());
+        }
+        let (operator, run) = (Actor::operator(store)?, attempts::forget_lane(store, self.id)?);
+        // A dispatcher was killed while preparing it.
+        if let Ok(half_made) = lookup::find(repo, &start::lane_name(&run)) {
+            remove::remove(store, repo, &config.lanes, &operator, &half_made)?;
+        }
+        let progress = &mut |line: &str| (self.say)(line);
+        start::settle_in(store, repo, config, &operator, &run, self.orders.wire, progress)
+    }
+
+    fn watch(&self, run: &Run, runtime: Runtime, shift: Shift) -> Result<()> {
+        let Project { store, repo, config, .. } = self.project;
+        let stop = agent::watch(self.project, self.id, shift)?;
+        process::end(shift.process);
+        let now = ownership::find(store, self.id)?;
+        end_session(self.project, &now)?;
+        self.report_leftovers(run, runtime, shift)?;
+        let log = quote::path(agent::log_path(repo, self.id, shift.key));
+        let log = if shift.headless { format!(" Its output is in {log}") } else { String::new() };
+        match stop {
+            Stop::Finished | Stop::Withdrawn => {
+                self.enter(run, "its agent stopped", Phase::Finishing)
+            }
+            Stop::Died => self.set_back(run, format!("its agent stopped halfway.{log}"), false),
+            Stop::TimedOut => {
+                let limit = brief(config.workflows.attempt_timeout);
+                self.set_back(run, format!("its agent was stopped after {limit}.{log}"), false)
+            }
+            Stop::RateLimited => self.pause(run, runtime, "it has met its rate limit"),
+            Stop::Unheard => {
+                bail!(
+                    "no hook reported its agent, so it does not land; see `signalbox doctor`.{log}"
+                )
+            }
+        }
+    }
+
+    /// Says what the agent was denied, and what it left running.
+    fn report_leftovers(&self, run: &Run, runtime: Runtime, shift: Shift) -> Result<()> {
+        let denied = Headless::denials(&agent::output(&self.project.repo, self.id, shift.key));
+        if let Some(Headless { permissions, .. }) =
+            runtimes::headless(runtime).filter(|_| !denied.is_empty())
+        {
+            (self.say)(&format!("its agent was denied {}; see {permissions}", some_of(denied, 5)));
+        }
+        let mut strays = process::working_in(lane_of(run)?);
+        // These are the forecast's.
+        strays.retain(|(name, _)| !matches!(name.as_str(), "git" | "signalbox"));
+        if !strays.is_empty() {
+            let strays = strays.iter().map(|(name, pid)| format!("{name} (pid {pid})"));
+            (self.say)(&format!("still running in its lane: {}", some_of(strays, 5)));
+        }
+        Ok(())
+    }
+
+    /// Spends an attempt. The next goes to the same chat if it `resumes`, and else to a new one.
+    fn set_back(&self, run: &Run, news: String, resumes: bool) -> Result<()> {
+        let spent = run.progress.attempt.as_ref().map_or(0, |it| it.setbacks) + 1;
+        if spent >= self.project.config.workflows.attempts {
+            bail!("after {}, {news}", count(spent as usize, "attempt"));
+        }
+        let what = format!("trying again: {news}");
+        (self.say)(&headline(&what));
+        attempts::step(&self.project.store, run, &what, |it, _| {
+            (it.phase, it.setbacks, it.news, it.resumes) = (Phase::Due, spent, Some(news), resumes);
+        })
+    }
+
+    fn pause(&self, run: &Run, runtime: Runtime, why: &str) -> Result<()> {
+        let title = runtimes::profile(runtime).title;
+        let why =
+            format!("{title} is given no task until `signalbox dispatch` is run again: {why}");
+        attempts::step(&self.project.store, run, "paused", |it, _| {
+            (it.runtime, it.phase) = (runtime, Phase::Paused(Halt { why, at: Time::now().0 }));
+        })
+    }
+
+    fn enter(&self, run: &Run, what: &str, phase: Phase) -> Result<()> {
+        attempts::step(&self.project.store, run, what, |it, _| it.phase = phase)
+    }
+}
+
+/// Leaves a run, with its lane as it is, for the operator.
+pub fn give_up(project: &Project, run: &Run, why: String) -> Result<(Outcome, String)> {
+    if let Some(Phase::Working(shift)) = run.phase() {
+        process::end(shift.process);
+    }
+    end_session(project, run)?;
+    let halt = Halt { why: why.clone(), at: Time::now().0 };
+    attempts::step(&project.store, run, &format!("needs you: {why}"), |it, _| {
+        it.phase = Phase::Failed(halt);
+    })?;
+    Ok((Outcome::Failed, why))
+}
+
+/// A client that is ended from outside may fire no hook.
+fn end_session(project: &Project, run: &Run) -> Result<()> {
+    let agent = run.owner.filter(|_| run.is_dispatched());
+    agent.map_or(Ok(()), |agent| sessions::end(project, agent))
+}
+
+fn lane_of(run: &Run) -> Result<&Path> {
+    run.progress.lane.as_deref().ok_or_eyre("it has no lane")
+}
+
+fn prompt(run: &Run, attempt: &Attempt, resumes: bool) -> String {
+    let news = attempt.news.as_ref().map(|news| format!("The last attempt did not land: {news}"));
+    let inherited = (run.owner.is_some() && !resumes).then(|| INHERITED.to_owned());
+    let briefing = (!resumes).then(|| cut(&run.briefing(), PROMPT_LIMIT * 3 / 4));
+    let news = news.map(|news| cut(&news, PROMPT_LIMIT / 4));
+    let parts = [briefing, inherited, news, Some(HOW_TO_END.to_owned())];
+    Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
+}

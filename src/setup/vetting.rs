@@ -1,0 +1,57 @@
+//! Whether a client that is started in a checkout would run our hooks there.
+
+use std::path::Path;
+
+use color_eyre::eyre::{Result, bail};
+use serde_json::Value;
+
+use super::catalog::Scope;
+use super::document::Format;
+use super::files::read_config;
+use super::hook_files::{HookFile, hook_file};
+use super::site::Machine;
+use crate::model::health::Level;
+use crate::model::session::Runtime;
+use crate::repo::Repo;
+use crate::runtimes::pitfalls::{self, Surroundings};
+use crate::runtimes::{self, wiring};
+
+/// Fails, naming the fix, unless one of the client's hook files would be loaded in `checkout`.
+pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
+    let (machine, profile) = (Machine::current()?, runtimes::profile(runtime));
+    let (site, title) = (machine.site(repo), profile.title);
+    let around = Surroundings { project: checkout, home: site.home, read: settings };
+    if let Some(path) = pitfalls::switched_off_in(profile, &around) {
+        bail!("{} turns {title}'s hooks off; remove that setting", site.name_of(&path));
+    }
+    let is_shared =
+        Scope::Project.hook_file(profile).is_some_and(|it| !wiring::is_per_checkout(&it));
+    let project = hook_file(profile, Scope::Project, if is_shared { &repo.main } else { checkout });
+    let fault = |file: HookFile| {
+        let Some(wired) = file.wired() else {
+            return Some(format!("{} cannot be read; mend it", site.name_of(&file.path)));
+        };
+        let distrust = pitfalls::trust(runtime, &wired, &around).filter(|it| it.level != Level::Ok);
+        let distrust = distrust.map(|finding| match runtime {
+            // It trusts a hooks file by its path, and each lane's has a new one.
+            Runtime::Codex => format!(
+                "Codex would skip the hooks in {}. Run `signalbox init --user --runtime codex`, \
+                 then start `codex` once and trust them (`/hooks`)",
+                site.name_of(&file.path)
+            ),
+            _ => format!("{} Start `{runtime}` in the repository and trust it", finding.message),
+        });
+        file.dropped(site, profile).pop().or(distrust)
+    };
+    let files = project.into_iter().chain(hook_file(profile, Scope::User, site.home));
+    // One file without a fault is enough.
+    let Some(faults) = files.map(fault).collect::<Option<Vec<_>>>() else { return Ok(()) };
+    match faults.last() {
+        Some(fault) => bail!("{fault}"),
+        None => bail!("{title} has no Signalbox hooks; run `signalbox init --runtime {runtime}`"),
+    }
+}
+
+fn settings(path: &Path) -> Value {
+    read_config(path).and_then(|text| Format::of(path).read(&text).ok()).unwrap_or_default()
+}

@@ -1,0 +1,228 @@
+//! `dispatch`, with a script in place of the client.
+
+use std::process::{Child, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::support::{BINARY, Ran, World, assert_has, eventually};
+use crate::tasks::shown;
+
+/// It calls the hooks as Claude Code does, around the lines in `~/work-RUN`.
+const STAND_IN: &str = r#"#!/bin/sh
+run=$(basename "$PWD" | cut -d- -f2) chat=chat-$$
+for word; do case $word in --resume=*) chat=${word#*=} resumed=1;; esac; done
+hook() {
+    printf '{"session_id":"%s","cwd":"%s","hook_event_name":"%s"%s}' $chat "$PWD" "$1" "$2" |
+        signalbox --hook claude >/dev/null
+}
+until_told() { touch ~/waiting-$run; until [ -e ~/go ] || [ ! -e ~ ]; do sleep 0.05; done; }
+echo "$run" >> ~/started
+printf '%s\n' "$word" > ~/prompt-$run
+[ -e ~/deaf ] || { hook SessionStart ',"source":"startup"'; hook UserPromptSubmit ',"prompt":"Go"'; }
+. ~/work-$run
+[ -e ~/deaf ] && exit
+hook Stop
+[ "$1" = --print ] || read -r _
+hook SessionEnd
+"#;
+const AUTO: &str = "[lanes]\napproval = 'auto'\n";
+const HEADLESS: &str = "dispatch --headless";
+
+/// Each task is its arguments, and what its agent does.
+fn world(config: &str, tasks: &[(&str, &str)]) -> World {
+    let world = World::with(&[("x", "0\n")]);
+    world.write(world.home.join("bin/claude"), STAND_IN);
+    world.sh(
+        "chmod +x ~/bin/claude; signalbox init --runtime claude; git add -A; git commit -qm Wire",
+    );
+    world.configure(config);
+    world.signalbox("trust --yes").ok();
+    for ((task, work), id) in tasks.iter().zip(1..) {
+        world.signalbox(&format!("task {task}")).ok();
+        world.write(world.home.join(format!("work-{id}")), work);
+    }
+    world
+}
+
+fn home(world: &World, file: &str) -> String {
+    world.read(world.home.join(file))
+}
+
+fn outcomes(ran: Ran) -> Vec<String> {
+    eprintln!("{}", ran.stderr);
+    let outcome = |run: &Value| run["outcome"].as_str().unwrap().to_owned();
+    ran.json()["runs"].as_array().unwrap().iter().map(outcome).collect()
+}
+
+fn dispatch(world: &World) -> Vec<String> {
+    outcomes(world.signalbox(&format!("{HEADLESS} --json")))
+}
+
+/// A dispatcher whose first agent is in the middle of its work.
+fn held(world: &World) -> Child {
+    let mut command = world.command(BINARY);
+    command.args(HEADLESS.split(' ')).args(["--json", "--max=1"]);
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("the agent is at work", || world.home.join("waiting-1").exists());
+    child
+}
+
+#[test]
+fn dependent_and_overlapping_tasks_all_land() {
+    let world = world(
+        AUTO,
+        &[
+            ("'One; $(touch ~/ran)' --paths x", "echo 1 >> x"),
+            ("Two --paths x", "echo 2 >> x"),
+            ("Three --after 2", "cp x y; git add y; git commit -qm Copy"),
+            ("Four", "cat; echo $SIGNALBOX_PORT > port"),
+        ],
+    );
+    // Its stdin stays open, and no agent may wait on it.
+    let mut command = world.command(BINARY);
+    command.args(HEADLESS.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let _stdin = child.stdin.take();
+    let said = Ran::from(child.wait_with_output().unwrap()).ok();
+    assert_has(&said, &["No tests are run", "No tests were run", "4 of 4 landed"]);
+    assert_eq!(world.sh("cat y; git branch; git status -s"), "0\n1\n2\n* main\n");
+    assert!(world.read("port").trim().parse::<u16>().is_ok());
+    assert_eq!(home(&world, "started").lines().count(), 4);
+    assert!(!world.home.join("ran").exists());
+    assert_eq!(world.status()["needs_you"], json!([]));
+    assert_eq!(world.faults(), "");
+}
+
+#[test]
+fn a_failed_check_goes_back_to_its_agent_and_then_needs_you() {
+    let world = world(
+        &format!("{AUTO}check = '! cat broken'\n[workflows]\nattempts = 2"),
+        &[
+            ("Mends", "echo 1 > a; echo oops > broken; [ -z \"$resumed\" ] || rm broken"),
+            ("Never", "echo no > broken"),
+            ("Idle", r#"echo '{"permission_denials":[{"tool_name":"Edit"}]}'"#),
+            ("Later --after 2", ""),
+        ],
+    );
+    let ran = world.signalbox(&format!("{HEADLESS} --json"));
+    assert_eq!(ran.status, Some(1));
+    assert_has(&ran.stderr, &["denied Edit", "permissions.allow"]);
+    assert_eq!(outcomes(ran), ["landed", "failed", "failed", "waiting"]);
+    assert_has(&home(&world, "prompt-1"), &["failed its checks", "> oops"]);
+    let needs = world.listed("needs_you", "text").join("\n");
+    assert_has(&needs, &["run 2: after 2 attempts", "run 3: its agent changed nothing"]);
+
+    world.write(world.home.join("work-3"), "touch c");
+    world.signalbox("run take 3").ok();
+    assert_eq!(dispatch(&world), ["failed", "landed", "waiting"]);
+}
+
+#[test]
+fn a_conflict_goes_back_to_its_agent() {
+    let work = "if [ \"$resumed\" ]; then git merge -q -X ours --no-edit main
+                else echo lane > x; (cd ../..; echo base > x; git commit -qam Base); fi";
+    let world = world(AUTO, &[("One", work)]);
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_has(&home(&world, "prompt-1"), &["conflicts with the base branch in x"]);
+    assert_eq!(world.read("x"), "lane\n");
+}
+
+#[test]
+fn a_landing_waits_for_the_operator_by_default() {
+    let world = world("[lanes]", &[("One", "touch a"), ("Two --after 1", "cp a b")]);
+    assert_eq!(dispatch(&world), ["waiting", "waiting"]);
+    assert!(!world.path("a").exists());
+    world.signalbox(&format!("approve {}", world.listed("requests", "id")[0])).ok();
+    assert_eq!(dispatch(&world), ["landed", "waiting"]);
+    world.signalbox(&format!("reject {}", world.listed("requests", "id")[0])).ok();
+    assert_eq!(dispatch(&world), ["failed"]);
+    assert_eq!(world.sh("ls"), world.sh("ls .worktrees/run-2-two | grep -vx b"));
+}
+
+#[test]
+fn a_killed_dispatcher_s_agent_is_taken_up_and_not_started_twice() {
+    let world = world(AUTO, &[("One --paths x", "until_told; echo 1 >> x")]);
+    let mut first = held(&world);
+    world.signalbox(HEADLESS).refused(&["Another `signalbox dispatch`"]);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert!(shown(&world, 1)["owner"].is_string());
+    assert_eq!(world.listed("claims", "pattern"), ["x"]);
+    world.sh("touch ~/go");
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_eq!((home(&world, "started"), world.read("x")), ("1\n".into(), "0\n1\n".into()));
+}
+
+#[test]
+fn ctrl_c_starts_nothing_more_and_says_what_is_running() {
+    let world = world(AUTO, &[("One", "until_told; touch a"), ("Two", "touch b")]);
+    let first = held(&world);
+    kill_process(Pid::from_child(&first), Signal::INT).unwrap();
+    assert_eq!(outcomes(first.wait_with_output().unwrap().into()), ["running", "waiting"]);
+    world.sh("touch ~/go");
+    assert_eq!(dispatch(&world), ["landed", "landed"]);
+}
+
+#[test]
+fn a_dead_agent_s_work_goes_to_the_next() {
+    let world = world(AUTO, &[("One", "[ -e half ] || { touch half; kill -9 $$; }; touch whole")]);
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_has(&home(&world, "prompt-1"), &["\"One\"", "earlier agent's work", "stopped halfway"]);
+    assert!(world.path("half").exists() && world.path("whole").exists());
+}
+
+#[test]
+fn an_attempt_has_a_time_limit() {
+    let config = format!("{AUTO}[workflows]\nattempts = 1\nattempt_timeout = '5s'");
+    let world = world(&config, &[("One", "touch a; until_told")]);
+    world.signalbox(HEADLESS).refused(&["stopped after 5s"]);
+    assert!(world.path(".worktrees/run-1-one/a").exists());
+}
+
+#[test]
+fn nothing_starts_or_lands_without_hooks() {
+    let world = world(AUTO, &[("One", "touch a"), ("Two --runtime codex", "")]);
+    world.sh("touch ~/deaf; cp ~/bin/claude ~/bin/codex; signalbox init --runtime codex");
+    world.signalbox(HEADLESS).refused(&["no hook reported", "init --user --runtime codex"]);
+    assert_eq!(home(&world, "started"), "1\n");
+    assert!(!world.path("a").exists());
+    world.claude("a").proposes("signalbox dispatch").refused(&["operator"]);
+}
+
+#[test]
+fn a_rate_limit_pauses_the_client_and_spends_no_attempt() {
+    let work =
+        r#"[ -e ~/go ] || { hook StopFailure ',"error":"rate_limit"'; exit 1; }; touch f$run"#;
+    let config = format!("{AUTO}[workflows]\nattempts = 1");
+    let world = world(&config, &[("One", work), ("Two", work), ("Three", work)]);
+    let ran = world.signalbox(&format!("{HEADLESS} --max 2 --json"));
+    assert_eq!(outcomes(ran), ["paused", "paused", "waiting"]);
+    let needs = world.listed("needs_you", "text");
+    assert!(needs.len() == 1 && needs[0].contains("rate limit"), "{needs:?}");
+    world.sh("touch ~/go");
+    assert_eq!(dispatch(&world), ["landed"; 3]);
+}
+
+#[test]
+fn what_an_agent_leaves_running_is_named() {
+    let work = "touch a; sh -c 'while [ -e a ]; do sleep 0.1; done' &";
+    let world = world(AUTO, &[("One", work)]);
+    assert_has(&world.signalbox(HEADLESS).ok(), &["still running in its lane", "sh (pid"]);
+}
+
+#[test]
+fn each_stage_gets_an_agent_in_a_window() {
+    let world = world(AUTO, &[]);
+    let stage = |name| format!("[[stages]]\nname = '{name}'\ngates = [{{ file = '{name}' }}]\n");
+    world.write(".signalbox/workflows/two.toml", stage("a") + &stage("b"));
+    world.write(world.home.join("work-1"), "[ -e a ] && echo > b; echo > a");
+    world.signalbox("task One --workflow two").ok();
+    world.signalbox("dispatch").failed(&["--headless"]);
+    // The server goes with its last window.
+    world.sh("tmux -f /dev/null -S ~/tmux new-session -d 'signalbox dispatch > ~/said 2>&1; touch ~/over'");
+    eventually("dispatch ends", || world.home.join("over").exists());
+    assert_has(&home(&world, "said"), &["1 of 1 landed"]);
+    assert_eq!(home(&world, "started"), "1\n1\n");
+    eventually("no window is left", || world.run("tmux -S ~/tmux has-session").status != Some(0));
+}
