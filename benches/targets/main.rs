@@ -17,6 +17,7 @@ mod snapshot;
 #[allow(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
 #[path = "../../tests/main/support/mod.rs"]
 mod support;
+mod tasks;
 mod team;
 
 const GROUPS: &[(&str, fn())] = &[
@@ -27,6 +28,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("gate", gate::run),
     ("lanes", lanes::run),
     ("notes", notes::run),
+    ("tasks", tasks::run),
     ("team", team::run),
     ("room", room::empty),
     ("review", room::review),
