@@ -89,7 +89,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::config::rules::Rules;
 
     fn parsed(text: &str) -> Loaded {
         parse(Path::new("f"), text)

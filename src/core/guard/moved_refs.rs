@@ -189,8 +189,9 @@ impl RefComparison<'_> {
 
     fn lost_stashes(&self) -> Result<Vec<News>> {
         let mut news = Vec::new();
-        for entry in self.before.stash.iter().filter(|it| !self.now.stash.contains(it)).cloned() {
-            news.extend(self.other_maker(&entry)?.map(|owner| {
+        for entry in self.before.stash.iter().filter(|it| !self.now.stash.contains(it)) {
+            news.extend(self.other_maker(entry)?.map(|owner| {
+                let entry = entry.clone();
                 News::loss(owner, move |whose| {
                     format!(
                         "{whose} stash entry was taken. `git stash store {entry}` brings it back."

@@ -121,7 +121,7 @@ fn a_prompt_arrives_whole_with_the_caller_s_environment() {
     assert_eq!(environment["LATE_KEY"], "exported");
     assert_eq!(environment["TMUX_PANE"], "%1");
     assert_eq!(environment["CLAUDE_PID"], Value::Null);
-    assert_eq!(tmux.world.listed("lanes", "holder"), [chat.name.clone()]);
+    assert_eq!(tmux.world.listed("lanes", "holder"), [chat.name.as_str()]);
     output(&mut start).refused(&["is working in the lane new"]);
 }
 
