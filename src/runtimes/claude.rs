@@ -42,7 +42,8 @@ pub static PROFILE: Profile = Profile {
     decode: |payload, name| common::decode(Runtime::Claude, payload, name, tool, &FRAMING),
     encode: common::encode,
     id_variables: &["CLAUDE_CODE_SESSION_ID"],
-    sign_variables: &["CLAUDECODE"],
+    // Not `CLAUDECODE`, which its extension also sets in the operator's own terminal.
+    sign_variables: &[],
     process: ClientProcess::InVariable("CLAUDE_PID"),
     shares_process: false,
     files_follow_shell: false,

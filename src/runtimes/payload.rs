@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::patch;
@@ -166,8 +167,12 @@ impl<'a> Payload<'a> {
     }
 }
 
-/// Under WSL a Windows client names files `C:\repo` and roots `/c:/repo`.
+/// An editor may name a file by its URL. Under WSL a Windows client names files `C:\repo` and
+/// roots `/c:/repo`.
 pub fn native_path(text: &str) -> PathBuf {
+    let in_url = text.strip_prefix("file://").map(|rest| rest.trim_start_matches("localhost"));
+    let decoded = in_url.map(|path| percent_decode_str(path).decode_utf8_lossy());
+    let text = decoded.as_deref().unwrap_or(text);
     match text.strip_prefix('/').unwrap_or(text).split_at_checked(3) {
         Some((drive, rest))
             if matches!(drive.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\']) =>

@@ -31,5 +31,5 @@ pub fn identity_variables() -> impl Iterator<Item = &'static str> {
         };
         profile.id_variables.iter().chain(profile.sign_variables).copied().chain(process)
     };
-    all().flat_map(of).chain(["CLAUDE_CODE_ENTRYPOINT", "GEMINI_SESSION_ID"])
+    all().flat_map(of).chain(["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "GEMINI_SESSION_ID"])
 }

@@ -51,8 +51,10 @@ impl Style {
         let end = self.marker(END);
         let mut opened = None;
         let mut at = 0;
+        let quoted = if self == Self::Markdown { fenced_lines(text) } else { Vec::new() };
         for (index, line) in text.split_inclusive('\n').enumerate() {
             match opened {
+                None if quoted.iter().any(|lines| lines.contains(&index)) => {}
                 None if line.trim() == begin => opened = Some((index, at)),
                 Some((_, start)) if line.trim() == end => return Ok(Some(start..at + line.len())),
                 Some(_) if line.trim() == begin => break,
@@ -65,4 +67,24 @@ impl Style {
             None => Ok(None),
         }
     }
+}
+
+/// The lines of each fenced piece of code. A fence that is never closed does not count, or a block
+/// that was put after it could not be found again.
+fn fenced_lines(markdown: &str) -> Vec<Range<usize>> {
+    let mut fenced = Vec::new();
+    let mut opened: Option<(usize, &str)> = None;
+    for (index, line) in markdown.lines().map(str::trim).enumerate() {
+        let info = line.trim_start_matches(['`', '~']);
+        let fence = &line[..line.len() - info.len()];
+        match opened {
+            None if fence.len() >= 3 && !info.contains('`') => opened = Some((index, fence)),
+            Some((start, opening)) if info.is_empty() && fence.starts_with(opening) => {
+                fenced.push(start..index);
+                opened = None;
+            }
+            _ => {}
+        }
+    }
+    fenced
 }

@@ -225,3 +225,20 @@ fn long_work_lets_no_forbidden_edit_through() {
     });
     assert_eq!(world.listed("claims", "id").len(), 4001);
 }
+
+#[test]
+fn a_file_s_url_is_its_path() {
+    let world = world();
+    let (a, b) = (world.claude("a"), world.cursor("b"));
+    a.signalbox("claim 'my docs' --reason guide").ok();
+    let url = format!("file://{}/my%20docs/guide.md", world.root.display());
+    b.tool("Write", json!({"file_path": url, "content": "x"}), || None).refused(&["ZONE BLOCKED"]);
+}
+
+#[test]
+fn the_terminal_of_an_editor_with_claude_s_extension_is_the_operator_s() {
+    let world = world();
+    let a = world.claude("a");
+    world.sh(&format!("CLAUDECODE=1 signalbox pause {}", a.name()));
+    a.run("signalbox on").refused(&["operator only"]);
+}

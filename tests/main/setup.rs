@@ -214,3 +214,18 @@ fn a_lane_gets_hooks_that_git_does_not_see() {
     assert_eq!(world.sh("git -C ../lane status --porcelain"), "");
     assert_has(&world.sh("git status --porcelain -uall"), &[".cursor/hooks.json"]);
 }
+
+#[test]
+fn what_only_looks_like_ours_is_left_alone() {
+    let quoted =
+        "Ours look so:\n\n````md\n```\n<!-- signalbox:begin -->\nx\n<!-- signalbox:end -->\n````\n";
+    let theirs = json!({"hooks": {"Stop": [{"hooks": [
+        {"type": "command", "command": "./scripts/signalbox-notify.sh --hook stop"}
+    ]}]}});
+    let world = World::unmanaged(&[("AGENTS.md", quoted), (CLAUDE, &theirs.to_string())]);
+    world.signalbox("init --runtime claude,codex").ok();
+    let rules = world.read("AGENTS.md");
+    assert!(rules.starts_with(quoted) && rules.matches("signalbox:begin").count() == 2, "{rules}");
+    world.signalbox("uninstall").ok();
+    assert_eq!((world.read("AGENTS.md"), settings(&world, CLAUDE)), (quoted.to_owned(), theirs));
+}

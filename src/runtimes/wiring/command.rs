@@ -24,7 +24,7 @@ pub fn binary_in(command: &str) -> Option<PathBuf> {
     let words = shlex::split(command)?;
     let at = words.iter().position(|word| word == "--hook")?;
     let binary = PathBuf::from(words[..at].last()?);
-    let is_named = binary.file_name()?.to_string_lossy().starts_with(SERVER_NAME);
+    let is_named = binary.file_name()? == SERVER_NAME;
     (is_named || command == hook_command(&binary, &words[at + 1..].join(" "))).then_some(binary)
 }
 
