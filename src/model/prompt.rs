@@ -17,7 +17,7 @@ pub enum Voice {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub enum Stage {
+pub enum PromptStage {
     Queued,
     /// The client has been given it, and no hook has reported it yet.
     Sent,
@@ -32,7 +32,7 @@ pub struct SentPrompt {
     /// `None` until the agent that it starts has a session.
     pub session: Option<SessionId>,
     pub voice: Voice,
-    pub stage: Stage,
+    pub stage: PromptStage,
     /// Empty once it has been sent.
     pub text: String,
     /// Why it is still queued.

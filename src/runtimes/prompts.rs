@@ -8,7 +8,7 @@ use crate::model::session::Runtime;
 const ARGUMENTS: &str = "{arguments}";
 
 /// Instructions for a model, in no runtime's format.
-pub struct Prompt {
+pub struct Instructions {
     pub name: String,
     pub description: String,
     pub body: String,
@@ -18,22 +18,22 @@ pub struct Prompt {
 pub type PromptFile = (String, String);
 
 /// The skill, where most runtimes look for one.
-pub fn skill(skill: &Prompt) -> PromptFile {
+pub fn skill(skill: &Instructions) -> PromptFile {
     (format!(".agents/skills/{}/SKILL.md", skill.name), named(skill))
 }
 
 /// What leads a runtime that looks elsewhere to [`skill`].
-pub fn link_to_skill(runtime: Runtime, original: &Prompt) -> Option<PromptFile> {
-    let Prompt { name, description, .. } = original;
+pub fn link_to_skill(runtime: Runtime, original: &Instructions) -> Option<PromptFile> {
+    let Instructions { name, description, .. } = original;
     let (path, _) = skill(original);
     let body = format!("Read [{path}](../../../{path}), and follow it.");
-    let link = Prompt { name: name.clone(), description: description.clone(), body };
+    let link = Instructions { name: name.clone(), description: description.clone(), body };
     (runtime == Runtime::Claude).then(|| (format!(".claude/skills/{name}/SKILL.md"), named(&link)))
 }
 
 /// `None` for a runtime whose subagents cannot be given a role by a project.
-pub fn persona(runtime: Runtime, persona: &Prompt) -> Option<PromptFile> {
-    let Prompt { name, description, body } = persona;
+pub fn persona(runtime: Runtime, persona: &Instructions) -> Option<PromptFile> {
+    let Instructions { name, description, body } = persona;
     Some(match runtime {
         Runtime::Cursor | Runtime::Claude | Runtime::Gemini => {
             (format!(".{runtime}/agents/{name}.md"), named(persona))
@@ -51,8 +51,8 @@ pub fn persona(runtime: Runtime, persona: &Prompt) -> Option<PromptFile> {
     })
 }
 
-pub fn command(runtime: Runtime, command: &Prompt) -> PromptFile {
-    let Prompt { name, description, body } = command;
+pub fn command(runtime: Runtime, command: &Instructions) -> PromptFile {
+    let Instructions { name, description, body } = command;
     let body = |arguments| body.replace(ARGUMENTS, arguments);
     let plain = || body("whatever the user wrote with this command.");
     match runtime {
@@ -69,12 +69,16 @@ pub fn command(runtime: Runtime, command: &Prompt) -> PromptFile {
         ),
         // These have no commands of a project's own, and call a skill by its name instead.
         Runtime::Codex | Runtime::Copilot | Runtime::Hermes | Runtime::Openclaw => {
-            skill(&Prompt { name: name.clone(), description: description.clone(), body: plain() })
+            skill(&Instructions {
+                name: name.clone(),
+                description: description.clone(),
+                body: plain(),
+            })
         }
     }
 }
 
-fn named(prompt: &Prompt) -> String {
+fn named(prompt: &Instructions) -> String {
     markdown(&[("name", &prompt.name), ("description", &prompt.description)], &prompt.body)
 }
 

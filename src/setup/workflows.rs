@@ -7,7 +7,7 @@ use crate::model::session::Runtime;
 use crate::model::text::inline;
 use crate::model::workflow::PREFIX;
 use crate::repo::library::{self, ROLES, Shelf, WORKFLOWS};
-use crate::runtimes::prompts::{self, Prompt};
+use crate::runtimes::prompts::{self, Instructions};
 
 const SKILL: &str = include_str!("../../assets/skill.md");
 const WORKFLOW_COMMAND: &str = include_str!("../../assets/commands/workflow.md");
@@ -52,7 +52,7 @@ pub fn generated(root: &Path, runtimes: &[Runtime]) -> Vec<Piece> {
     files.into_iter().map(piece).collect()
 }
 
-fn commands(root: &Path) -> Vec<Prompt> {
+fn commands(root: &Path) -> Vec<Instructions> {
     let starter = |name: String| {
         let description = match library::definition(root, &name).ok()?.workflow.description.trim() {
             "" => format!("Start a {name} run"),
@@ -67,9 +67,9 @@ fn commands(root: &Path) -> Vec<Prompt> {
 }
 
 /// A source's first line describes it, and the rest is its body.
-fn prompt(name: String, source: &str) -> Prompt {
+fn prompt(name: String, source: &str) -> Instructions {
     let source = source.trim();
     let (description, body) = source.split_once('\n').unwrap_or((source, source));
     let description = description.trim_start_matches(['#', ' ']).to_owned();
-    Prompt { name, description, body: body.trim().to_owned() }
+    Instructions { name, description, body: body.trim().to_owned() }
 }

@@ -5,7 +5,7 @@ use rusqlite::params;
 use super::error::Result;
 use super::sql::{Store, Tx, record};
 use crate::model::ids::{Digest, SessionId};
-use crate::model::prompt::{SentPrompt, Stage, Voice};
+use crate::model::prompt::{PromptStage, SentPrompt, Voice};
 use crate::model::time::Time;
 
 const SELECT: &str =
@@ -53,7 +53,12 @@ impl Tx<'_> {
         self.insert(sql, params![to, digest(text), Time::now(), voice])
     }
 
-    pub fn set_prompt_stage(&self, id: i64, stage: Stage, obstacle: Option<&str>) -> Result<()> {
+    pub fn set_prompt_stage(
+        &self,
+        id: i64,
+        stage: PromptStage,
+        obstacle: Option<&str>,
+    ) -> Result<()> {
         let sql = "UPDATE sent_prompts SET at = iif(stage = ?1, at, ?2), stage = ?1, obstacle = ?3,
                    text = iif(?1 = 'queued', text, NULL)
                    WHERE rowid = ?4 AND stage != 'heard'";

@@ -22,7 +22,7 @@ use crate::model::ids::{
 };
 use crate::model::landing::LandingState;
 use crate::model::mail::HandoffState;
-use crate::model::prompt::{Stage, Voice};
+use crate::model::prompt::{PromptStage, Voice};
 use crate::model::request::{RequestKind, RequestState};
 use crate::model::rule::Rule;
 use crate::model::run::RunState;
@@ -205,7 +205,7 @@ macro_rules! stored {
 stored!(SessionId, NoteId, RunId, ConversationId, ZoneId, RequestId, CollisionId, HandoffId, LandingId, Seq, Time
     => |number| number.0, |value| value.as_i64().map(Self));
 
-stored!(Runtime, RunState, State, Link, Certainty, Mode, RequestKind, RequestState, HandoffState, LandingState, EventKind, Stage, Voice
+stored!(Runtime, RunState, State, Link, Certainty, Mode, RequestKind, RequestState, HandoffState, LandingState, EventKind, PromptStage, Voice
     => |variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other));
 
 stored!(Rule => |rule| rule.0, |value| rules::named(value.as_str()?).ok_or(FromSqlError::InvalidType));

@@ -26,11 +26,11 @@ pub struct MovedRefs {
     now: Vec<(PathBuf, Refs)>,
     /// Each new commit with its branch, and each operation that has paused.
     made: Vec<(String, Option<String>)>,
-    news: Vec<News>,
+    news: Vec<RefNews>,
 }
 
 /// Something that happened to a session's work.
-struct News {
+struct RefNews {
     to: SessionId,
     /// Says what, given how to speak of the session: "your", or its name.
     what: Box<dyn Fn(&str) -> String>,
@@ -76,7 +76,7 @@ impl MovedRefs {
         for (object, branch) in &self.made {
             tx.add_maker(object, call.conversation, call.seq, branch.as_deref())?;
         }
-        for News { to, what, is_loss } in &self.news {
+        for RefNews { to, what, is_loss } in &self.news {
             let (name, line) = (&actor.session.name, headline(&tx.summary(call.seq)?));
             tx.notify(*to, &format!("NOTICE: while {name} ran \"{line}\", {}", what("your")))?;
             let owner = tx.session(*to)?;
@@ -163,7 +163,7 @@ impl RefComparison<'_> {
         Ok(made)
     }
 
-    fn lost_commits(&self) -> Result<Vec<News>> {
+    fn lost_commits(&self) -> Result<Vec<RefNews>> {
         let mut news = Vec::new();
         for branch in self.moved() {
             let Some(tip) = self.before.tips.get(branch) else { continue };
@@ -177,7 +177,7 @@ impl RefComparison<'_> {
                     .map(|(it, _)| format!("{} ({})", it.short_id, headline(&it.subject)));
                 let (named, newest) = (some_of(named, 3), theirs[0].0.short_id.clone());
                 let branch = inline(branch);
-                news.push(News::loss(owner, move |whose| {
+                news.push(RefNews::loss(owner, move |whose| {
                     format!(
                         "{branch} lost {whose} commit {named}. `git branch kept-{newest} {newest}` brings it back."
                     )
@@ -187,12 +187,12 @@ impl RefComparison<'_> {
         Ok(news)
     }
 
-    fn lost_stashes(&self) -> Result<Vec<News>> {
+    fn lost_stashes(&self) -> Result<Vec<RefNews>> {
         let mut news = Vec::new();
         for entry in self.before.stash.iter().filter(|it| !self.now.stash.contains(it)) {
             news.extend(self.other_maker(entry)?.map(|owner| {
                 let entry = entry.clone();
-                News::loss(owner, move |whose| {
+                RefNews::loss(owner, move |whose| {
                     format!(
                         "{whose} stash entry was taken. `git stash store {entry}` brings it back."
                     )
@@ -202,7 +202,7 @@ impl RefComparison<'_> {
         Ok(news)
     }
 
-    fn intrusion(&self) -> Result<Option<News>> {
+    fn intrusion(&self) -> Result<Option<RefNews>> {
         let is_disturbed =
             self.before.paused != self.now.paused || self.before.tip() != self.now.tip();
         let Some(paused) = self.before.paused.clone().filter(|_| is_disturbed) else {
@@ -210,7 +210,7 @@ impl RefComparison<'_> {
         };
         let was_at = self.before.tip().cloned().unwrap_or_default();
         Ok(self.other_maker(&paused.id)?.map(|owner| {
-            News::loss(owner, move |whose| {
+            RefNews::loss(owner, move |whose| {
                 format!(
                     "{whose} paused {} was moved on or ended. It stood at {was_at}; `git status` shows where it is now.",
                     paused.name
@@ -220,7 +220,7 @@ impl RefComparison<'_> {
     }
 
     /// For everybody else who works in the checkout.
-    fn switch(&self) -> Result<Vec<News>> {
+    fn switch(&self) -> Result<Vec<RefNews>> {
         let (before, now) = (self.before, self.now);
         if before.current == now.current || before.paused.is_some() || before.tips.is_empty() {
             return Ok(Vec::new());
@@ -236,13 +236,13 @@ impl RefComparison<'_> {
         let tell = |to| {
             let (from, onto) = (named(&before.current), named(&now.current));
             let what = move |whose: &str| format!("{whose} checkout went from {from} to {onto}.");
-            News { to, what: Box::new(what), is_loss: false }
+            RefNews { to, what: Box::new(what), is_loss: false }
         };
         Ok(beside.iter().map(|it| tell(it.id)).collect())
     }
 
     /// Others' work in the `files` of a commit that was not judged beforehand.
-    fn swept(&self, files: &[ChangedFile]) -> Result<Vec<News>> {
+    fn swept(&self, files: &[ChangedFile]) -> Result<Vec<RefNews>> {
         let mut swept = BTreeSet::new();
         for file in files.iter().filter(|_| !self.call.purpose.commits) {
             let history = self.store.history(&Place::new(self.checkout, &file.path))?;
@@ -256,7 +256,7 @@ impl RefComparison<'_> {
         let swept = Vec::from_iter(swept);
         let tell = |theirs: &[(SessionId, &String)]| {
             let paths = some_of(theirs.iter().map(|(_, path)| quote::path(path)), 4);
-            News::loss(theirs[0].0, move |whose| {
+            RefNews::loss(theirs[0].0, move |whose| {
                 format!("{whose} uncommitted work in {paths} was committed.")
             })
         };
@@ -269,7 +269,7 @@ impl RefComparison<'_> {
     }
 }
 
-impl News {
+impl RefNews {
     fn loss(to: SessionId, what: impl Fn(&str) -> String + 'static) -> Self {
         Self { to, what: Box::new(what), is_loss: true }
     }

@@ -12,7 +12,7 @@ use crate::core::sessions::actor::Actor;
 use crate::model::dialog::Ask;
 use crate::model::event::EventKind;
 use crate::model::ids::SessionId;
-use crate::model::prompt::{SentPrompt, Stage, Voice};
+use crate::model::prompt::{PromptStage, SentPrompt, Voice};
 use crate::model::session::Session;
 use crate::model::text::{check_text, headline, printable};
 use crate::model::time::{Time, minutes};
@@ -95,7 +95,7 @@ pub fn reply(store: &Store, actor: &Actor, session: &Session, text: &str) -> Res
 pub fn undelivered(store: &Store, session: &Session) -> Result<Vec<Delivery>> {
     let is_news = |it: &&SentPrompt| {
         it.voice == Voice::Operator
-            && (it.stage == Stage::Queued || Time::now().since(it.at) < FORGOTTEN_AFTER)
+            && (it.stage == PromptStage::Queued || Time::now().since(it.at) < FORGOTTEN_AFTER)
     };
     let prompts = unheard(store, session.id)?;
     Ok(prompts.iter().filter(is_news).map(|it| progress(session, it)).collect())
@@ -103,7 +103,7 @@ pub fn undelivered(store: &Store, session: &Session) -> Result<Vec<Delivery>> {
 
 /// The sessions that have a reply queued.
 pub fn addressees(store: &Store) -> Result<Vec<SessionId>> {
-    let queued = store.unheard_prompts()?.into_iter().filter(|it| it.stage == Stage::Queued);
+    let queued = store.unheard_prompts()?.into_iter().filter(|it| it.stage == PromptStage::Queued);
     Ok(queued.filter_map(|it| it.session).collect())
 }
 
@@ -112,7 +112,8 @@ pub fn deliver(store: &Store, id: SessionId) -> Result<()> {
     dialogs::close_abandoned(store)?;
     let _turn = sending::take_turn(store, id)?;
     let session = store.session(id)?;
-    let Some(next) = unheard(store, id)?.into_iter().find(|it| it.stage == Stage::Queued) else {
+    let Some(next) = unheard(store, id)?.into_iter().find(|it| it.stage == PromptStage::Queued)
+    else {
         return Ok(());
     };
     if why_unreachable(&session).is_some() {
@@ -126,7 +127,7 @@ pub fn deliver(store: &Store, id: SessionId) -> Result<()> {
     };
     let obstacle = format!("{obstacle:#}");
     if next.obstacle.as_ref() != Some(&obstacle) {
-        store.write(|tx| tx.set_prompt_stage(next.id, Stage::Queued, Some(&obstacle)))?;
+        store.write(|tx| tx.set_prompt_stage(next.id, PromptStage::Queued, Some(&obstacle)))?;
     }
     Ok(())
 }
@@ -134,12 +135,12 @@ pub fn deliver(store: &Store, id: SessionId) -> Result<()> {
 /// Sends a prompt once, and waits to hear of it. After a failure some of it may be in the pane, so
 /// it is never sent again.
 pub(super) fn hand_over(store: &Store, session: &Session, id: i64, text: &str) -> Result<()> {
-    store.write(|tx| tx.set_prompt_stage(id, Stage::Sent, None))?;
+    store.write(|tx| tx.set_prompt_stage(id, PromptStage::Sent, None))?;
     if let Err(failure) = sending::send(store, session, text) {
         let failure = format!("{failure:#}");
-        return Ok(store.write(|tx| tx.set_prompt_stage(id, Stage::Sent, Some(&failure)))?);
+        return Ok(store.write(|tx| tx.set_prompt_stage(id, PromptStage::Sent, Some(&failure)))?);
     }
-    let is_heard = || Ok(store.sent_prompt(id)?.is_none_or(|it| it.stage == Stage::Heard));
+    let is_heard = || Ok(store.sent_prompt(id)?.is_none_or(|it| it.stage == PromptStage::Heard));
     patience::until(HEARD_WITHIN, is_heard).map(drop)
 }
 
@@ -158,9 +159,9 @@ fn why_unreachable(session: &Session) -> Option<&'static str> {
 
 fn progress(session: &Session, prompt: &SentPrompt) -> Delivery {
     let (state, usual_reason) = match prompt.stage {
-        Stage::Heard => (DeliveryState::Delivered, None),
-        Stage::Queued => (DeliveryState::Queued, Some("an earlier reply goes first")),
-        Stage::Sent => {
+        PromptStage::Heard => (DeliveryState::Delivered, None),
+        PromptStage::Queued => (DeliveryState::Queued, Some("an earlier reply goes first")),
+        PromptStage::Sent => {
             (DeliveryState::Unconfirmed, Some("it was sent, and no hook has reported it"))
         }
     };

@@ -23,14 +23,14 @@ use crate::store::{Store, Tx};
 const RECENT_MESSAGES: u32 = 50;
 
 /// What the operator needs to judge a change to a test.
-pub struct Hearing {
+pub struct TestEvidence {
     pub findings: Vec<GateFinding>,
     /// Each file of code that the session has changed and not committed, with its diff.
     pub code: Vec<(String, String)>,
 }
 
 /// `None` for a request that is not about a test.
-pub fn hearing(store: &Store, request: &Request) -> Result<Option<Hearing>> {
+pub fn hearing(store: &Store, request: &Request) -> Result<Option<TestEvidence>> {
     let findings = findings(store, request)?;
     let Some(Place { checkout, .. }) = request.subject.place().filter(|_| !findings.is_empty())
     else {
@@ -40,7 +40,7 @@ pub fn hearing(store: &Store, request: &Request) -> Result<Option<Hearing>> {
         if checkout.exists() { changed_by(store, request.session, checkout)? } else { Vec::new() };
     let code = files.into_iter().filter(|file| is_code(&file.path));
     let code = code.map(|file| (file.path, describe_diff(&file.old, &file.new))).collect();
-    Ok(Some(Hearing { findings, code }))
+    Ok(Some(TestEvidence { findings, code }))
 }
 
 /// All that a request is about, in every file.

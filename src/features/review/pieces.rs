@@ -36,7 +36,7 @@ pub enum Span {
 }
 
 /// Lines next to each other that one revision wrote.
-struct Run {
+struct LineRun {
     step: usize,
     lines: diff::Lines,
 }
@@ -99,7 +99,7 @@ impl Pieces {
 
     /// A hunk's new lines, by the revision that wrote them. Blame has the last word, but it gives a
     /// brace or a blank line to whoever wrote the line above.
-    fn runs(&self, hunk: &Hunk, present: &[&[u8]]) -> VecDeque<Run> {
+    fn runs(&self, hunk: &Hunk, present: &[&[u8]]) -> VecDeque<LineRun> {
         let parts = &self.work.parts;
         let blamed =
             |line: usize| parts.iter().find(|it| it.lines.contains(&line)).map(|it| it.step);
@@ -109,21 +109,21 @@ impl Pieces {
             false => traced(line).or_else(|| blamed(line)),
         };
         let mut step = hunk.new.clone().find_map(writer).unwrap_or(self.work.revisions.len());
-        let mut runs: VecDeque<Run> = VecDeque::new();
+        let mut runs: VecDeque<LineRun> = VecDeque::new();
         for line in hunk.new.clone() {
             step = writer(line).unwrap_or(step);
             match runs.back_mut() {
                 Some(run) if run.step == step => run.lines.end = line + 1,
-                _ => runs.push_back(Run { step, lines: line..line + 1 }),
+                _ => runs.push_back(LineRun { step, lines: line..line + 1 }),
             }
         }
         runs
     }
 
     /// Shares out a hunk's old lines among the `runs` of its new ones, keeping both in order.
-    fn cut(&self, hunk: &Hunk, mut runs: VecDeque<Run>) -> Vec<(usize, Hunk)> {
+    fn cut(&self, hunk: &Hunk, mut runs: VecDeque<LineRun>) -> Vec<(usize, Hunk)> {
         let fallback = runs.front().map_or(self.work.revisions.len(), |run| run.step);
-        let inserted = |run: Run, at: usize| (run.step, Hunk { old: at..at, new: run.lines });
+        let inserted = |run: LineRun, at: usize| (run.step, Hunk { old: at..at, new: run.lines });
         let mut cuts: Vec<(usize, Hunk)> = Vec::new();
         for line in hunk.old.clone() {
             let remover = self.trail.removers_of(line).last().map(|it| &self.trail.strokes[it]);

@@ -3,5 +3,5 @@
 mod snapshot;
 mod workshop;
 
-pub use self::snapshot::Snapshot;
+pub use self::snapshot::WorkInProgress;
 pub use self::workshop::{Difference, MergeError, Unmerged, Workshop};

@@ -20,7 +20,7 @@ const PRIVATE: [&str; 4] = [
 ];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct WorkInProgress {
     /// The same content on the same parent always has the same id.
     pub commit: String,
     /// The files that differ from the parent.
@@ -31,12 +31,12 @@ pub struct Snapshot {
 
 impl Workshop {
     /// Commits `paths`, as they are now under `root`, on top of `head`.
-    pub fn snapshot(&self, root: &Path, head: &str, paths: &[&str]) -> git::Result<Snapshot> {
+    pub fn snapshot(&self, root: &Path, head: &str, paths: &[&str]) -> git::Result<WorkInProgress> {
         let (present, absent): (Vec<&str>, _) = paths.iter().partition(|path| is_file(root, path));
         let (present, skipped): (Vec<&str>, _) =
             present.iter().partition(|path| can_hash(&root.join(path)));
         let skipped = skipped.into_iter().map(str::to_owned).collect();
-        let unchanged = Snapshot { commit: head.to_owned(), dirty: Vec::new(), skipped };
+        let unchanged = WorkInProgress { commit: head.to_owned(), dirty: Vec::new(), skipped };
         if paths.is_empty() {
             return Ok(unchanged);
         }
@@ -54,7 +54,7 @@ impl Workshop {
         script += "\nget-mark :1\nreset refs/signalbox/forecast\n";
         let commit = self.git(&["fast-import", "--quiet"]).input(script).text()?;
         let dirty = self.git(&["diff-tree", "-r", "-z", "--name-only", head, &commit]).fields()?;
-        Ok(if dirty.is_empty() { unchanged } else { Snapshot { commit, dirty, ..unchanged } })
+        Ok(if dirty.is_empty() { unchanged } else { WorkInProgress { commit, dirty, ..unchanged } })
     }
 
     /// Stores the files, and lists them as `ls-files --stage` does.

@@ -66,7 +66,7 @@ pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
 fn test_change(
     project: &Project,
     request: &Request,
-    hearing: &gate::requests::Hearing,
+    hearing: &gate::requests::TestEvidence,
     detail: &mut Detail,
 ) -> Result<()> {
     for finding in &hearing.findings {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::forecast::FileConflict;
 use crate::model::ids::Digest;
 use crate::os::files;
-use crate::repo::merge::Snapshot;
+use crate::repo::merge::WorkInProgress;
 use crate::sentinel::impact::ApiChange;
 
 /// Another version may judge the same commits differently.
@@ -55,7 +55,7 @@ impl Cache {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Capture {
     pub head: String,
-    pub snapshot: Snapshot,
+    pub snapshot: WorkInProgress,
     /// Of HEAD and the files that went into the snapshot.
     pub stamp: Digest,
     pub head_stamps: [Option<Digest>; 3],
