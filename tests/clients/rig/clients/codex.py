@@ -48,9 +48,10 @@ class Codex(Client):
                 Call("wait_agent", {"timeout_ms": 120000}, "collaboration"),
             ]
         if "shell" in step:
-            call = Call("exec_command", {"cmd": step["shell"], "yield_time_ms": 30000})
+            args: Json = {"cmd": step["shell"], "yield_time_ms": 30000}
             if step.get("escalate"):
-                call.args |= {"sandbox_permissions": "require_escalated", "justification": "Why"}
+                args |= {"sandbox_permissions": "require_escalated", "justification": "Why"}
+            call = Call("exec_command", args)
         elif "mcp" in step:
             call = Call(step["tool"], step.get("args", {}), f"mcp__{step['mcp']}")
         else:
