@@ -42,7 +42,9 @@ impl LaneStatus {
             [(self.ahead, "ahead"), (self.behind, "behind"), (self.uncommitted, "uncommitted")];
         let counts = counts.iter().filter(|count| count.0 > 0);
         let counts = counts.map(|(number, label)| format!("{number} {label}"));
-        let files = some_of(self.in_the_way.iter().map(quote::path), 3);
+        // A conflict in the file is the bigger news, and is shown beside this.
+        let is_unsaid = |path: &&String| self.conflicts.iter().all(|it| !it.paths.contains(path));
+        let files = some_of(self.in_the_way.iter().filter(is_unsaid).map(quote::path), 3);
         let obstacle = (!files.is_empty())
             .then(|| format!("cannot land over the uncommitted {files} in the main checkout"));
         match counts.chain(obstacle).chain(self.caveat.clone()).collect::<Vec<_>>() {
