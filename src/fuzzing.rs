@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use crate::model::hook::{Action, Reply};
+use crate::model::hook::{HookAction, Reply};
 use crate::model::pattern::{Case, Pattern};
 use crate::model::session::Runtime;
 use crate::model::text::headline;
@@ -32,7 +32,7 @@ pub fn patch(text: &str) {
     let payload = serde_json::json!({"session_id": "a", "tool_name": "apply_patch", "tool_input": {"command": patch}});
     let event =
         Channel::new(Runtime::Codex, Some("PreToolUse"), &payload).decode(&payload).ok().flatten();
-    if let Some(Action::Edit(edits)) =
+    if let Some(HookAction::Edit(edits)) =
         event.as_ref().and_then(|event| event.call()).map(|call| &call.action)
     {
         edits.iter().for_each(|it| drop(it.edit.predict(Some(file.as_bytes()))));

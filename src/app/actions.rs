@@ -8,7 +8,7 @@ use color_eyre::Result;
 use super::keys::Key;
 use super::lens::Strand;
 use super::scene::Scene;
-use super::subject::Subject;
+use super::subject::RowSubject;
 use crate::core::sessions::actor::Actor;
 use crate::model::health::Finding;
 use crate::service::project::Project;
@@ -44,7 +44,7 @@ impl Action {
 
 type Text = &'static str;
 type Begin = fn(Scene<'_>) -> Result<NextStep>;
-type BeginOnRow = fn(Scene<'_>, &Subject) -> Result<Option<NextStep>>;
+type BeginOnRow = fn(Scene<'_>, &RowSubject) -> Result<Option<NextStep>>;
 
 /// How an action begins. These change nothing, since they are also asked what the footer should show.
 pub enum AppliesTo {
@@ -69,7 +69,7 @@ pub enum NextStep {
     Confirm(Detail, Job),
     Ask {
         title: String,
-        questions: Vec<Question>,
+        questions: Vec<Confirmation>,
         submit: Submit,
     },
     /// It is done, and there is this to read.
@@ -91,7 +91,7 @@ pub enum NextStep {
     Examined(Vec<Finding>, String),
 }
 
-pub struct Question {
+pub struct Confirmation {
     pub label: &'static str,
     pub answer: String,
     pub is_tall: bool,
@@ -99,7 +99,7 @@ pub struct Question {
     pub is_default: bool,
 }
 
-impl Question {
+impl Confirmation {
     pub fn line(label: &'static str, answer: impl Into<String>) -> Self {
         Self { label, answer: answer.into(), is_tall: false, is_default: false }
     }
@@ -149,7 +149,7 @@ impl NextStep {
 
     pub fn ask<const N: usize>(
         title: impl Into<String>,
-        questions: [Question; N],
+        questions: [Confirmation; N],
         work: impl Fn(&Project, &Actor, [String; N]) -> Result<String> + Send + Sync + 'static,
     ) -> Self {
         let submit = move |project: &Project, operator: &Actor, answers: &[String]| {

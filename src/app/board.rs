@@ -6,9 +6,9 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use super::slow_facts::SlowFacts;
-use super::subject::Subject;
+use super::subject::RowSubject;
 use crate::core::sessions::control;
-use crate::features::attention::item::Item;
+use crate::features::attention::item::QueueItem;
 use crate::features::review::comments::{self, Comment};
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::{Seq, SessionId};
@@ -31,7 +31,7 @@ pub struct Dashboard {
     /// Teammates' sessions, which can own zones and send mail.
     remote: Vec<Session>,
     /// What needs the operator, oldest first.
-    pub queue: Vec<(Subject, Item)>,
+    pub queue: Vec<(RowSubject, QueueItem)>,
     pub requests: Vec<Request>,
     /// Overwritten or vanished work that nobody has settled.
     pub losses: Vec<Collision>,
@@ -60,7 +60,7 @@ impl Dashboard {
         self.losses = store.open_losses()?;
         let runs = if self.requests.is_empty() { Vec::new() } else { store.active_runs()? };
         let items = attention::queue(project)?.into_iter();
-        self.queue = items.map(|item| (Subject::behind(&item, &runs), item)).collect();
+        self.queue = items.map(|item| (RowSubject::behind(&item, &runs), item)).collect();
         self.comments = comments::unsent(store)?;
         self.off_until = control::off_until(&project.store)?;
         let newest = store.last_seq()?;
@@ -93,14 +93,14 @@ impl Dashboard {
     }
 
     /// The subject's item in the queue, if it has one.
-    pub fn item(&self, subject: &Subject) -> Option<&Item> {
+    pub fn item(&self, subject: &RowSubject) -> Option<&QueueItem> {
         self.queue.iter().find(|(queued, _)| queued == subject).map(|(_, item)| item)
     }
 
     /// The session that a row stands for, or whose item it is.
-    pub fn session_of(&self, subject: &Subject) -> Option<&Session> {
+    pub fn session_of(&self, subject: &RowSubject) -> Option<&Session> {
         match subject {
-            Subject::Session(id) => self.session(*id),
+            RowSubject::Session(id) => self.session(*id),
             _ => self.session(self.item(subject)?.session_id?),
         }
     }

@@ -24,7 +24,7 @@ const IDLE_ROUND: Duration = Duration::from_secs(3);
 const REST: Duration = Duration::from_millis(200);
 const CHECKUP_EVERY: Duration = Duration::from_secs(30);
 
-struct Gatherer {
+struct BoardLoader {
     owned_site: OwnedSite,
     slow_facts: SlowFacts,
     duty: Option<File>,
@@ -37,7 +37,7 @@ struct Gatherer {
 /// Returns the way to wake it. It ends when that is dropped.
 pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
     let (wake, woken) = mpsc::sync_channel(1);
-    let mut gatherer = Gatherer {
+    let mut gatherer = BoardLoader {
         owned_site,
         slow_facts: SlowFacts::default(),
         duty: None,
@@ -64,7 +64,7 @@ pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
     wake
 }
 
-impl Gatherer {
+impl BoardLoader {
     fn round(&mut self) -> Result<()> {
         let project = Project::open(self.owned_site.repo.clone())?;
         let main = project.repo.checkouts().into_iter().find(|checkout| checkout.is_main);

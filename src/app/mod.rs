@@ -41,7 +41,7 @@ use self::state::App;
 use crate::os::program;
 use crate::service::follow;
 use crate::service::project::Project;
-use crate::setup::Site;
+use crate::setup::SetupSite;
 use crate::store::{LOG_FILE, MAP_DIR};
 
 /// Ages move on this often, and it stands in for notify where that stays silent.
@@ -50,7 +50,7 @@ const TICK: Duration = Duration::from_secs(1);
 const REFRESH_GAP: Duration = Duration::from_millis(30);
 
 /// Runs the control room until the operator leaves. `captions` narrate a demo.
-pub fn run(site: Site<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) -> Result<()> {
+pub fn run(site: SetupSite<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) -> Result<()> {
     let (post, mut inbox) = mpsc::unbounded_channel();
     let mut app = App::new(Project::open(site.repo.clone())?, site.into(), post.clone())?;
     // Without it, as when the system has no watches left, the tick still finds everything.

@@ -6,7 +6,7 @@ use super::actions::Action;
 use super::board::Dashboard;
 use super::panel::Panel;
 use super::scene::Scene;
-use super::subject::Subject;
+use super::subject::RowSubject;
 use crate::service::project::Project;
 use crate::views::Split;
 use crate::views::detail::Detail;
@@ -18,7 +18,7 @@ pub struct Page {
     pub panels: fn(Scene<'_>) -> Result<Vec<Panel>>,
     /// Describes the kinds of subject that this view brings in, wherever they are shown; `None` for
     /// the others. It runs on another thread, and so may ask git.
-    pub detail: fn(&Project, &Subject) -> Option<Result<Detail>>,
+    pub detail: fn(&Project, &RowSubject) -> Option<Result<Detail>>,
     pub actions: &'static [&'static [Action]],
     /// How many things in it want attention.
     pub badge: fn(&Dashboard) -> usize,

@@ -2,13 +2,13 @@
 
 use ratatui::text::Line;
 
-use super::subject::Subject;
+use super::subject::RowSubject;
 use crate::views::table::{Column, Table};
 
 /// A table, with what each of its rows is about. A row about nothing cannot be selected.
 pub struct Panel {
     pub table: Table,
-    pub subjects: Vec<Option<Subject>>,
+    pub subjects: Vec<Option<RowSubject>>,
 }
 
 impl Panel {
@@ -28,7 +28,7 @@ impl Panel {
 
     pub fn push(
         &mut self,
-        subject: impl Into<Option<Subject>>,
+        subject: impl Into<Option<RowSubject>>,
         cells: impl IntoIterator<Item = Line<'static>>,
     ) {
         self.subjects.push(subject.into());

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::sheet::{Sheet, Stop};
+use super::sheet::{CursorStop, Sheet};
 use crate::features::review::files::Review;
 use crate::features::review::hunks::{LineKind, ReviewHunk, ReviewLine};
 use crate::model::gate::GateFinding;
 use crate::service::review::ReviewScope;
 use crate::views::listing::ListingPane;
 
-pub struct Reading {
+pub struct ReviewState {
     pub scope: ReviewScope,
     /// `None` until it has been read, and an error if it could not be.
     pub review: Option<Result<Arc<Review>, String>>,
@@ -21,7 +21,7 @@ pub struct Reading {
     anchor: Option<usize>,
 }
 
-impl Reading {
+impl ReviewState {
     pub fn of(scope: ReviewScope) -> Self {
         Self { scope, review: None, findings: Vec::new(), sheet: None, cursor: 0, anchor: None }
     }
@@ -36,7 +36,7 @@ impl Reading {
 
     /// For a new version of the same file, the cursor stays on its line if that is still there.
     pub fn show(&mut self, sheet: Sheet) {
-        let place = |sheet: &Sheet, stop: &Stop| (sheet.file.hunks[stop.hunk].id, stop.line);
+        let place = |sheet: &Sheet, stop: &CursorStop| (sheet.file.hunks[stop.hunk].id, stop.line);
         let earlier = self.sheet_of(&sheet.file.path).map(|earlier| {
             let again = |at: usize| {
                 let wanted = place(earlier, earlier.stops.get(at)?);
@@ -101,11 +101,11 @@ impl Reading {
         self.anchor.take().is_some()
     }
 
-    fn stop(&self) -> Option<Stop> {
+    fn stop(&self) -> Option<CursorStop> {
         self.sheet.as_ref()?.stops.get(self.cursor).copied()
     }
 
-    fn ends(&self) -> Option<[Stop; 2]> {
+    fn ends(&self) -> Option<[CursorStop; 2]> {
         let stops = &self.sheet.as_ref()?.stops;
         let anchor = self.anchor.unwrap_or(self.cursor);
         Some([*stops.get(anchor.min(self.cursor))?, *stops.get(anchor.max(self.cursor))?])

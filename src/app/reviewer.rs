@@ -10,7 +10,7 @@ use color_eyre::Result;
 
 use super::board::Dashboard;
 use super::message::{ReviewNews, RoomMessage, RoomSender};
-use super::reading::Reading;
+use super::reading::ReviewState;
 use super::sheet::{Margin, Sheet};
 use crate::features::review::comments::Comment;
 use crate::model::ids::Seq;
@@ -57,7 +57,7 @@ impl Reviewer {
     }
 
     /// Asks for whatever is missing or old. `selected` is a file's path.
-    pub fn supply(&mut self, reading: &Reading, board: &Dashboard, selected: Option<&str>) {
+    pub fn supply(&mut self, reading: &ReviewState, board: &Dashboard, selected: Option<&str>) {
         let is_old = |(at, seq): (Instant, Seq)| {
             at.elapsed() >= if seq == board.seq() { LASTS } else { REST }
         };
@@ -109,7 +109,7 @@ impl Reviewer {
     }
 
     /// Fails if the gate could not be asked. The review is still worth reading then.
-    pub fn receive(&mut self, news: ReviewNews, reading: &mut Reading) -> Result<()> {
+    pub fn receive(&mut self, news: ReviewNews, reading: &mut ReviewState) -> Result<()> {
         match news {
             ReviewNews::Review(scope, review) => {
                 self.is_reading = false;

@@ -4,7 +4,7 @@ use ratatui::text::Line;
 
 use super::board::Dashboard;
 use super::lens::Strand;
-use super::reading::Reading;
+use super::reading::ReviewState;
 use crate::model::ids::SessionId;
 use crate::model::time::{Time, brief};
 use crate::service::project::Project;
@@ -17,7 +17,7 @@ pub struct Scene<'a> {
     pub board: &'a Dashboard,
     pub owned_site: &'a OwnedSite,
     pub strand: Strand,
-    pub reading: &'a Reading,
+    pub reading: &'a ReviewState,
     /// The keys are in the detail rather than in the list.
     pub is_zoomed: bool,
 }

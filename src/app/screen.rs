@@ -9,12 +9,12 @@ use super::modal::Modal;
 use super::page::{Follows, Page};
 use super::pages::{self, PAGES, TABS};
 use super::state::App;
-use super::subject::Subject;
-use crate::model::health::Level;
+use super::subject::RowSubject;
+use crate::model::health::Health;
 use crate::model::session::{Session, State};
 use crate::model::time::brief;
 use crate::os::paths;
-use crate::views::dialog::Dialog;
+use crate::views::dialog::Popup;
 use crate::views::{Screen, Tab, ink};
 
 impl App {
@@ -49,7 +49,7 @@ impl App {
             selected: current.map(|(spot, _)| spot),
             detail: detail.map(|(_, detail)| detail),
             listing: match current {
-                Some((_, Subject::Reviewed(path))) => self.reading.pane(path, self.is_zoomed),
+                Some((_, RowSubject::Reviewed(path))) => self.reading.pane(path, self.is_zoomed),
                 _ => None,
             },
             split: page.split,
@@ -81,7 +81,7 @@ impl App {
                 .filter(|finding| finding.level == level)
                 .count()
         };
-        let doctor = match (at_level(Level::Fail), at_level(Level::Warn)) {
+        let doctor = match (at_level(Health::Fail), at_level(Health::Warn)) {
             _ if board.slow_facts.health.is_none() => ink::faint("doctor …"),
             (0, 0) => ink::good("doctor ok"),
             (0, warnings) => ink::warn(format!("doctor {warnings} warn")),
@@ -162,16 +162,16 @@ fn is_in_footer(action: &Action, step: &NextStep) -> bool {
         && !matches!(action.applies_to, AppliesTo::Anywhere(_))
 }
 
-fn dialog(modal: &Modal) -> Dialog<'_> {
+fn dialog(modal: &Modal) -> Popup<'_> {
     match modal {
-        Modal::Text(text) | Modal::Confirm(text, _) => Dialog::Text(text),
-        Modal::Form(form) => Dialog::Form {
+        Modal::Text(text) | Modal::Confirm(text, _) => Popup::Text(text),
+        Modal::Form(form) => Popup::Form {
             title: &form.title,
             fields: &form.fields,
             focus: form.focus,
             error: form.error.as_deref(),
         },
-        Modal::Filter(input) => Dialog::Prompt { sign: "/", input, choices: Vec::new(), chosen: 0 },
+        Modal::Filter(input) => Popup::Prompt { sign: "/", input, choices: Vec::new(), chosen: 0 },
         Modal::Palette(palette) => {
             let choices = palette.matches().into_iter().map(|entry| {
                 Line::from(vec![
@@ -179,7 +179,7 @@ fn dialog(modal: &Modal) -> Dialog<'_> {
                     ink::faint(&entry.help),
                 ])
             });
-            Dialog::Prompt {
+            Popup::Prompt {
                 sign: ":",
                 input: &palette.input,
                 choices: choices.collect(),

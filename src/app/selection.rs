@@ -4,12 +4,12 @@ use ratatui::text::Line;
 
 use super::page::Follows;
 use super::panel::Panel;
-use super::subject::Subject;
+use super::subject::RowSubject;
 
 #[derive(Default)]
 pub struct RowSelection {
     /// What the operator chose, or the view came to rest on. `None` while it follows the rows.
-    pinned: Option<Subject>,
+    pinned: Option<RowSubject>,
     /// Among the rows that can be selected, in all panels.
     position: usize,
     pub filter: String,
@@ -42,7 +42,7 @@ impl RowSelection {
         }
     }
 
-    pub fn current<'a>(&self, panels: &'a [Panel]) -> Option<(Spot, &'a Subject)> {
+    pub fn current<'a>(&self, panels: &'a [Panel]) -> Option<(Spot, &'a RowSubject)> {
         spots(panels).nth(self.position)
     }
 
@@ -92,7 +92,7 @@ impl RowSelection {
     }
 }
 
-fn spots(panels: &[Panel]) -> impl Iterator<Item = (Spot, &Subject)> {
+fn spots(panels: &[Panel]) -> impl Iterator<Item = (Spot, &RowSubject)> {
     panels.iter().enumerate().flat_map(|(at, panel)| {
         panel
             .subjects

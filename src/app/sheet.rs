@@ -28,11 +28,11 @@ pub struct Sheet {
     pub file: ReviewFile,
     pub listing: Listing,
     /// Where the cursor can be, from the top.
-    pub stops: Vec<Stop>,
+    pub stops: Vec<CursorStop>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Stop {
+pub struct CursorStop {
     pub entry: usize,
     pub hunk: usize,
     /// In the hunk. `None` where that has no lines to show.
@@ -65,7 +65,7 @@ impl Sheet {
             sheet.remark(margin.heading(hunk));
             if let Some(marker) = hunk.marker {
                 let entry = sheet.remark(ink::warn(format!("      {marker}")).into());
-                sheet.stops.push(Stop { entry, hunk: at, line: None });
+                sheet.stops.push(CursorStop { entry, hunk: at, line: None });
             }
             sheet.add_lines(at, &hunk.lines, &syntax, &mut remarks);
         }
@@ -99,7 +99,7 @@ impl Sheet {
             let entry = self.listing.entries.len();
             let partner = partners.get(&at).map(|&partner| &lines[partner]);
             self.listing.entries.push(code_entry(line, partner, syntax));
-            self.stops.push(Stop { entry, hunk, line: Some(at) });
+            self.stops.push(CursorStop { entry, hunk, line: Some(at) });
             let pairs = &mut self.listing.pairs;
             match partners.get(&at).and_then(|partner| rows.remove(partner)) {
                 Some(row) => pairs[row][1] = Some(entry),

@@ -18,12 +18,12 @@ use super::modal::{Form, Modal};
 use super::page::{Follows, Page};
 use super::pages::{self, PAGES};
 use super::panel::Panel;
-use super::reading::Reading;
+use super::reading::ReviewState;
 use super::reviewer::Reviewer;
 use super::scene::Scene;
 use super::selection::RowSelection;
 use super::slow_facts::SlowFacts;
-use super::subject::Subject;
+use super::subject::RowSubject;
 use super::{gatherer, terminal};
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::presence::Presence;
@@ -51,14 +51,14 @@ pub struct App {
     pub panels: Vec<Panel>,
     /// One for each view.
     pub selections: Vec<RowSelection>,
-    pub detail: Option<(Subject, Detail)>,
+    pub detail: Option<(RowSubject, Detail)>,
     /// The detail has the whole screen, and the keys.
     pub is_zoomed: bool,
     pub scroll: Scroll,
     /// The subject whose detail was in the last frame, and what that proposed.
-    pub drawn: Option<(Subject, Option<Digest>)>,
+    pub drawn: Option<(RowSubject, Option<Digest>)>,
     pub strand: Strand,
-    pub reading: Reading,
+    pub reading: ReviewState,
     /// A file and a line, for the editor to open once the key has been handled.
     pub to_edit: Option<(PathBuf, usize)>,
     pub modal: Option<Modal>,
@@ -94,7 +94,7 @@ impl App {
             presence: Presence::enter(&project.repo)?,
             gatherer: gatherer::start(owned_site.clone(), post.clone()),
             reviewer: Reviewer::new(project.repo.clone(), post.clone()),
-            reading: Reading::of(ReviewScope::Checkout(project.repo.here.clone())),
+            reading: ReviewState::of(ReviewScope::Checkout(project.repo.here.clone())),
             to_edit: None,
             project,
             owned_site,
@@ -143,7 +143,7 @@ impl App {
         }
     }
 
-    pub fn subject(&self) -> Option<&Subject> {
+    pub fn subject(&self) -> Option<&RowSubject> {
         self.selections[self.page].current(&self.panels).map(|(_, subject)| subject)
     }
 
@@ -181,7 +181,7 @@ impl App {
         self.needs_drawing = true;
     }
 
-    pub fn show_detail(&mut self, subject: Subject, detail: Detail) {
+    pub fn show_detail(&mut self, subject: RowSubject, detail: Detail) {
         self.detail = Some((subject, detail));
         self.is_loading_detail = false;
         // The selection may have moved on meanwhile.
@@ -209,7 +209,7 @@ impl App {
     /// The path of the selected row, if that is a file under review.
     pub fn reviewed_file(&self) -> Option<&str> {
         match self.subject() {
-            Some(Subject::Reviewed(path)) => Some(path),
+            Some(RowSubject::Reviewed(path)) => Some(path),
             _ => None,
         }
     }
@@ -322,7 +322,7 @@ impl App {
             NextStep::Told(text) => self.modal = Some(Modal::Text(text)),
             NextStep::Review(scope) => {
                 if scope != self.reading.scope {
-                    self.reading = Reading::of(scope);
+                    self.reading = ReviewState::of(scope);
                     self.selections[pages::REVIEW] = RowSelection::default();
                 }
                 self.go(pages::REVIEW);

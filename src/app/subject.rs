@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use color_eyre::Report;
 use color_eyre::eyre::eyre;
 
-use crate::features::attention::item::{Item, Source};
+use crate::features::attention::item::{QueueItem, QueueSource};
 use crate::model::change::Place;
 use crate::model::health::Finding;
 use crate::model::ids::{
@@ -15,7 +15,7 @@ use crate::model::run::Run;
 
 /// What a row is about. Actions and details go by this, so they work in whichever view shows it.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Subject {
+pub enum RowSubject {
     Request(RequestId),
     /// A permission prompt or a question that is up in a client.
     Dialog(RequestId),
@@ -45,22 +45,24 @@ pub enum Subject {
     Remote(String),
 }
 
-impl Subject {
+impl RowSubject {
     /// The thing behind an item of the queue, which has more to show and more ways to settle it.
-    pub fn behind(item: &Item, runs: &[Run]) -> Self {
+    pub fn behind(item: &QueueItem, runs: &[Run]) -> Self {
         match &item.source {
-            Source::Dialog(id) => Self::Dialog(*id),
-            Source::Turn(_) => Self::Turn(item.session_id.unwrap_or_default()),
-            Source::Request(id) => {
+            QueueSource::Dialog(id) => Self::Dialog(*id),
+            QueueSource::Turn(_) => Self::Turn(item.session_id.unwrap_or_default()),
+            QueueSource::Request(id) => {
                 let waiting = runs.iter().find(|run| run.progress.request == Some(*id));
                 waiting.map_or(Self::Request(*id), |run| Self::Run(run.id))
             }
-            Source::Collision(_, id) | Source::Loss(id) | Source::Sweep(id) => Self::Collision(*id),
-            Source::Handoff(_, id) => Self::Handoff(*id),
-            Source::Message(id) => Self::Message(*id),
-            Source::Landing(id) => Self::Landing(*id),
-            Source::Run(id, _) => Self::Run(*id),
-            Source::Forecast(conflict) => Self::Trouble(conflict.key()),
+            QueueSource::Collision(_, id) | QueueSource::Loss(id) | QueueSource::Sweep(id) => {
+                Self::Collision(*id)
+            }
+            QueueSource::Handoff(_, id) => Self::Handoff(*id),
+            QueueSource::Message(id) => Self::Message(*id),
+            QueueSource::Landing(id) => Self::Landing(*id),
+            QueueSource::Run(id, _) => Self::Run(*id),
+            QueueSource::Forecast(conflict) => Self::Trouble(conflict.key()),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::core::requests::trust;
 use crate::core::sessions::actor::session_called;
 use crate::core::sessions::control;
 use crate::features::team::sync;
-use crate::model::dialog::Answer;
+use crate::model::dialog::DialogAnswer;
 use crate::model::ids::RequestId;
 use crate::model::request::Subject;
 use crate::model::time::{brief, parse_duration};
@@ -30,7 +30,12 @@ impl ApproveArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         if project.store.was_dialog(self.id)? {
-            return console.done(attention::answer(&project, &actor, self.id, &Answer::Allow)?);
+            return console.done(attention::answer(
+                &project,
+                &actor,
+                self.id,
+                &DialogAnswer::Allow,
+            )?);
         }
         let approve = if self.file { requests::approve_file } else { requests::approve };
         let request =
@@ -62,7 +67,7 @@ impl RejectArgs {
         let (project, actor) = enter()?;
         let reason = self.reason.unwrap_or_default();
         if project.store.was_dialog(self.id)? {
-            let answer = Answer::Deny { reason };
+            let answer = DialogAnswer::Deny { reason };
             return console.done(attention::answer(&project, &actor, self.id, &answer)?);
         }
         let request = sync::around(&project.store, &project.repo, || {

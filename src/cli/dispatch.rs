@@ -12,7 +12,7 @@ use super::exit::verdict;
 use crate::model::session::Runtime;
 use crate::model::text::{cut, headline};
 use crate::report::table;
-use crate::service::dispatch::{Dispatcher, Interrupter, Orders, Outcome, Summary};
+use crate::service::dispatch::{Dispatcher, Interrupter, Orders, Summary, TaskOutcome};
 use crate::setup::{new_lane, vetting};
 
 #[derive(Args)]
@@ -59,8 +59,8 @@ fn words(Summary { runs, .. }: &Summary) -> String {
     let rows = runs.iter().map(|it| {
         [it.id.to_string(), it.outcome.to_string(), cut(&it.title, 40), headline(&it.detail)]
     });
-    let landed = runs.iter().filter(|it| it.outcome == Outcome::Landed).count();
-    let has_failure = runs.iter().any(|it| it.outcome == Outcome::Failed);
+    let landed = runs.iter().filter(|it| it.outcome == TaskOutcome::Landed).count();
+    let has_failure = runs.iter().any(|it| it.outcome == TaskOutcome::Failed);
     let retry =
         if has_failure { " `signalbox run take ID` queues a failed run again." } else { "" };
     format!("\n{}\n\n{landed} of {} landed.{retry}", table(rows), runs.len())

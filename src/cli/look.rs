@@ -10,7 +10,7 @@ use super::console::Console;
 use super::context::{enter, project};
 use crate::model::ids::RunId;
 use crate::report;
-use crate::service::log::{LogFilter, LogLine, Reader};
+use crate::service::log::{LogFilter, LogLine, LogReader};
 use crate::service::status;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -52,7 +52,7 @@ impl LogArgs {
             path: place.map(|place| place.path),
             wants_every_event: self.all || console.json,
         };
-        let mut reader = Reader::new(&project, filter)?;
+        let mut reader = LogReader::new(&project, filter)?;
         if let Some(last) = self.last {
             reader.skip_to_last(last)?;
         }

@@ -18,7 +18,7 @@ use crate::setup::new_lane;
 #[derive(Subcommand)]
 pub enum RunCommand {
     /// Start a run, and say what it will need of the operator
-    Start(StartArgs),
+    Start(RunStartArgs),
     /// Show a run's stage, instructions and gates
     Show(RunIdArgs),
     /// Try the stage's gates, and move on if all pass
@@ -56,7 +56,7 @@ pub struct RunIdArgs {
 }
 
 #[derive(Args)]
-pub struct StartArgs {
+pub struct RunStartArgs {
     /// Such as feature, bugfix or e2e
     workflow: String,
     /// What it is for
@@ -147,7 +147,7 @@ impl RunCommand {
     }
 }
 
-impl StartArgs {
+impl RunStartArgs {
     fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
         let Self { workflow, title, tickets, lane, approve } = self;

@@ -13,14 +13,14 @@ use super::console::Console;
 use super::context::{arguments, here};
 use super::exit::verdict;
 use crate::doctor::{self, Depth};
-use crate::model::health::{Finding, Level};
+use crate::model::health::{Finding, Health};
 use crate::model::session::Runtime;
 use crate::model::text::{count, inline};
 use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
 use crate::service::caller;
 use crate::service::project::{project_around, repo_around};
 use crate::setup::{
-    self, FileReport, Machine, Outcome, SetupOptions, SetupPart, SetupReport, Site,
+    self, FileReport, Machine, SetupOptions, SetupOutcome, SetupPart, SetupReport, SetupSite,
 };
 
 #[derive(Args, Default)]
@@ -67,8 +67,8 @@ impl SetupArgs {
     fn run(
         self,
         console: Console,
-        site: Site<'_>,
-        job: fn(Site<'_>, &SetupOptions) -> Result<SetupReport>,
+        site: SetupSite<'_>,
+        job: fn(SetupSite<'_>, &SetupOptions) -> Result<SetupReport>,
     ) -> Result<SetupReport> {
         let Self { runtime: runtimes, only, user, workflows, dry_run, yes } = self;
         let options = SetupOptions { runtimes, only, user, workflows, dry_run };
@@ -99,7 +99,12 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
-fn finish(console: Console, site: Site<'_>, report: &SetupReport, closing: &str) -> Result<()> {
+fn finish(
+    console: Console,
+    site: SetupSite<'_>,
+    report: &SetupReport,
+    closing: &str,
+) -> Result<()> {
     console.report(report, || {
         let files = report.files.iter().map(|file| describe_file(site, file));
         let closing =
@@ -112,13 +117,13 @@ fn finish(console: Console, site: Site<'_>, report: &SetupReport, closing: &str)
     require_complete(site, &report.files)
 }
 
-fn describe_file(site: Site<'_>, file: &FileReport) -> String {
+fn describe_file(site: SetupSite<'_>, file: &FileReport) -> String {
     let line = format!("{:<10}  {}", file.outcome, site.name_of(&file.path));
     file.diff.as_ref().map_or(line.clone(), |diff| format!("{line}\n{diff}"))
 }
 
-fn require_complete(site: Site<'_>, files: &[FileReport]) -> Result<()> {
-    let left = files.iter().filter(|file| file.outcome == Outcome::LeftAlone);
+fn require_complete(site: SetupSite<'_>, files: &[FileReport]) -> Result<()> {
+    let left = files.iter().filter(|file| file.outcome == SetupOutcome::LeftAlone);
     let explain = |file: &FileReport| {
         let reason = inline(file.reason.as_deref().unwrap_or_default());
         format!("{} was left as it is: {reason}", site.name_of(&file.path))
@@ -156,7 +161,7 @@ impl DoctorArgs {
             let paragraphs = [describe_findings(&findings), fixed.join("\n"), summary(&findings)];
             paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
         })?;
-        verdict(findings.iter().all(|finding| finding.level != Level::Fail))
+        verdict(findings.iter().all(|finding| finding.level != Health::Fail))
     }
 }
 
@@ -175,5 +180,9 @@ fn describe_findings(findings: &[Finding]) -> String {
 
 fn summary(findings: &[Finding]) -> String {
     let number = |level| findings.iter().filter(|finding| finding.level == level).count();
-    format!("{}, {}.", count(number(Level::Fail), "failure"), count(number(Level::Warn), "warning"))
+    format!(
+        "{}, {}.",
+        count(number(Health::Fail), "failure"),
+        count(number(Health::Warn), "warning")
+    )
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::console::Console;
 use super::context::{enter, here};
-use crate::features::runs::listing::{self, Entry};
+use crate::features::runs::listing::{self, ListedTask};
 use crate::features::runs::{tasks, view};
 use crate::model::ids::RunId;
 use crate::model::quote;
@@ -53,7 +53,7 @@ impl TaskArgs {
             None => {
                 let after = after.iter().map(ToString::to_string).collect();
                 let title = title.unwrap_or_default();
-                (vec![Entry { title, paths, after, ..Entry::default() }], here()?)
+                (vec![ListedTask { title, paths, after, ..ListedTask::default() }], here()?)
             }
         };
         for entry in &mut entries {
@@ -74,7 +74,7 @@ impl TaskArgs {
     }
 }
 
-fn read_list(file: &Path) -> Result<Vec<Entry>> {
+fn read_list(file: &Path) -> Result<Vec<ListedTask>> {
     let source: Box<dyn Read> =
         if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
     let mut bytes = Vec::new();

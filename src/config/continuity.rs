@@ -11,19 +11,19 @@ use super::values::duration;
 pub struct ContextSection {
     /// The tokens that a session's orientation may cost. With none, it gets no orientation.
     pub budget: usize,
-    pub ask: Ask,
+    pub ask: WhenToAsk,
 }
 
 impl Default for ContextSection {
     fn default() -> Self {
-        Self { budget: 800, ask: Ask::default() }
+        Self { budget: 800, ask: WhenToAsk::default() }
     }
 }
 
 /// After which turns an agent is asked to record what it learned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Ask {
+pub enum WhenToAsk {
     #[default]
     Stage,
     Edit,

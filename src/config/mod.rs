@@ -14,5 +14,5 @@ mod values;
 pub use self::file::{Loaded, PATH, TEMPLATE, load, locate};
 pub use self::lanes::LanesSection;
 pub use self::policy::{Alert, Config, SentinelSection};
-pub use self::rules::{Level, Rules};
+pub use self::rules::{RuleLevel, Rules};
 pub use self::values::Approval;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Level {
+pub enum RuleLevel {
     Block,
     Warn,
     Off,
@@ -16,10 +16,10 @@ pub enum Level {
 /// The level of each setting that the file names, in lower case.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
-pub struct Rules(BTreeMap<String, Level>);
+pub struct Rules(BTreeMap<String, RuleLevel>);
 
 impl Rules {
-    pub fn level(&self, setting: &str) -> Option<Level> {
+    pub fn level(&self, setting: &str) -> Option<RuleLevel> {
         self.0.get(setting).copied()
     }
 

@@ -12,7 +12,7 @@ use crate::model::session::Runtime;
 use crate::os::paths;
 use crate::os::program::Program;
 use crate::repo::Repo;
-use crate::setup::{self, SetupOptions, Site};
+use crate::setup::{self, SetupOptions, SetupSite};
 
 const FILES: [(&str, &str); 6] = [
     (".signalbox/config.toml", "[sentinel]\nwait_for_operator = \"12s\"\n"),
@@ -64,8 +64,8 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    pub fn site(&self) -> Site<'_> {
-        Site { repo: &self.repo, home: &self.home, binary: &self.binary }
+    pub fn site(&self) -> SetupSite<'_> {
+        SetupSite { repo: &self.repo, home: &self.home, binary: &self.binary }
     }
 
     pub(super) fn program(&self, name: impl AsRef<std::ffi::OsStr>) -> Program {

@@ -10,8 +10,8 @@ use super::sandbox::Sandbox;
 use crate::core::requests::collisions::Resolution;
 use crate::core::sessions::actor::Actor;
 use crate::features::attention::dialogs;
-use crate::features::attention::item::Item;
-use crate::model::dialog::Answer;
+use crate::features::attention::item::QueueItem;
+use crate::model::dialog::DialogAnswer;
 use crate::model::request::{Request, RequestKind};
 use crate::model::session::Runtime;
 use crate::runtimes::mimic::Chat;
@@ -77,7 +77,7 @@ impl Story<'_> {
             // Even if the audience has left, the hook has to be answered before it will return.
             let waited = self.wait_until(|| Ok(is_answered()));
             for dialog in store.dialogs()?.iter().filter(|it| it.answer.is_none()) {
-                dialogs::answer(store, &Actor::operator(store)?, dialog.id, &Answer::Allow)?;
+                dialogs::answer(store, &Actor::operator(store)?, dialog.id, &DialogAnswer::Allow)?;
                 (self.audience.transcript)(&format!("The operator allows prompt {}", dialog.id));
             }
             waited
@@ -126,7 +126,8 @@ impl Story<'_> {
         self.audience.wait(READING_TIME)?;
         // The next scene's key is for the top of the queue.
         let operator = Actor::operator(&self.project.store)?;
-        let mut news = attention::queue(&self.project)?.into_iter().filter(Item::can_be_dismissed);
+        let mut news =
+            attention::queue(&self.project)?.into_iter().filter(QueueItem::can_be_dismissed);
         news.try_for_each(|item| attention::dismiss(&self.project, &operator, &item))
     }
 

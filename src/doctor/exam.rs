@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::config::Loaded;
 use crate::runtimes::Profile;
 use crate::runtimes::pitfalls::Surroundings;
-use crate::setup::{self, Format, HookFile, Site};
+use crate::setup::{self, Format, HookFile, SetupSite};
 use crate::store::{Store, StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -20,7 +20,7 @@ pub enum Depth {
 
 /// What the checks share.
 pub struct Exam<'a> {
-    pub site: Site<'a>,
+    pub site: SetupSite<'a>,
     pub depth: Depth,
     pub loaded: Loaded,
     pub store: Result<Store, StoreError>,

@@ -7,7 +7,7 @@ use rustix::fs::{Access, access};
 
 use super::exam::{Depth, Exam};
 use super::{lanes, probe, servers};
-use crate::model::health::{Finding, Level, Repair};
+use crate::model::health::{Finding, Health, Repair};
 use crate::model::session::Runtime;
 use crate::model::text::some_of;
 use crate::model::time::{Time, brief};
@@ -124,7 +124,7 @@ fn timeout(exam: &Exam<'_>, profile: &Profile, wired: &Wired<'_>) -> Option<Find
         profile.title,
         exam.site.name_of(wired.path),
     );
-    let level = if given < ANSWER_TIME { Level::Fail } else { Level::Warn };
+    let level = if given < ANSWER_TIME { Health::Fail } else { Health::Warn };
     let finding = Finding::warn(&format!("{}.timeout", profile.runtime), message, REFRESH);
     (given < needed).then_some(Finding { level, repair: Some(Repair::RefreshFiles), ..finding })
 }

@@ -11,7 +11,7 @@ use crate::model::text::{shell_word, some_of};
 use crate::model::time::{Time, brief};
 use crate::os::process;
 use crate::runtimes::{Profile, wiring};
-use crate::setup::{self, HookFile, Scope};
+use crate::setup::{self, HookFile, InstallLevel};
 use crate::store::Store;
 
 const LANE_STALE_AFTER: Duration = Duration::from_hours(7 * 24);
@@ -24,9 +24,9 @@ fn lanes(exam: &Exam<'_>) -> impl Iterator<Item = Checkout> {
 /// The lanes in which this runtime's sessions would start unguarded.
 pub fn unwired(exam: &Exam<'_>, profile: &Profile, files: &[HookFile]) -> Vec<Finding> {
     let needs_copies =
-        Scope::Project.hook_file(profile).is_some_and(|file| wiring::is_per_checkout(&file));
+        InstallLevel::Project.hook_file(profile).is_some_and(|file| wiring::is_per_checkout(&file));
     if !needs_copies
-        || files.iter().any(|file| file.scope == Scope::User || file.command().is_none())
+        || files.iter().any(|file| file.scope == InstallLevel::User || file.command().is_none())
     {
         return Vec::new();
     }
@@ -41,7 +41,7 @@ pub fn unwired(exam: &Exam<'_>, profile: &Profile, files: &[HookFile]) -> Vec<Fi
             .repaired_by(Repair::WireLane(lane.root))
     };
     let lacks_hooks =
-        |lane: &Checkout| setup::hook_file(profile, Scope::Project, &lane.root).is_none();
+        |lane: &Checkout| setup::hook_file(profile, InstallLevel::Project, &lane.root).is_none();
     lanes(exam).filter(|lane| !lane.gone && lacks_hooks(lane)).map(warn).collect()
 }
 

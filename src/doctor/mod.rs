@@ -19,7 +19,7 @@ pub use self::exam::Depth;
 use self::exam::Exam;
 pub use self::repair::fix;
 use crate::model::health::Finding;
-use crate::setup::{self, Site};
+use crate::setup::{self, SetupSite};
 use crate::store::Store;
 use crate::{config, runtimes};
 
@@ -48,7 +48,7 @@ const CHECKS: &[(&str, Depth, Checkup)] = &[
     ("team", Depth::Quick, team::freshness),
 ];
 
-pub fn examine(site: Site<'_>, depth: Depth) -> Vec<Finding> {
+pub fn examine(site: SetupSite<'_>, depth: Depth) -> Vec<Finding> {
     if !site.repo.is_managed() {
         let message = format!("Signalbox is not set up in {}.", site.repo.main.display());
         return vec![Finding::fail("setup", message, "Run `signalbox init`.")];

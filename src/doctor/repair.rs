@@ -6,12 +6,12 @@ use color_eyre::eyre::{Result, bail};
 
 use crate::model::health::{Finding, Repair};
 use crate::model::text::{count, inline, some_of};
-use crate::setup::{self, FileReport, Outcome, Site};
+use crate::setup::{self, FileReport, SetupOutcome, SetupSite};
 use crate::store::faults;
 use crate::store::salvage::{Salvaged, salvage};
 
 /// Makes the repairs that `findings` offer, and says of each what was done or why it was not.
-pub fn fix(site: Site<'_>, findings: &[Finding]) -> Vec<String> {
+pub fn fix(site: SetupSite<'_>, findings: &[Finding]) -> Vec<String> {
     let repairs: BTreeSet<_> =
         findings.iter().filter_map(|finding| finding.repair.as_ref()).collect();
     let attempt =
@@ -19,7 +19,7 @@ pub fn fix(site: Site<'_>, findings: &[Finding]) -> Vec<String> {
     repairs.into_iter().map(|repair| inline(&attempt(repair))).collect()
 }
 
-fn make(site: Site<'_>, repair: &Repair) -> Result<String> {
+fn make(site: SetupSite<'_>, repair: &Repair) -> Result<String> {
     let state_dir = site.repo.state_dir();
     match repair {
         Repair::SalvageStore => {
@@ -36,13 +36,13 @@ fn make(site: Site<'_>, repair: &Repair) -> Result<String> {
     }
 }
 
-fn written(site: Site<'_>, files: &[FileReport]) -> Result<String> {
+fn written(site: SetupSite<'_>, files: &[FileReport]) -> Result<String> {
     if let Some((path, reason)) =
         files.iter().find_map(|file| Some((&file.path, file.reason.as_ref()?)))
     {
         bail!("{} was left alone: {reason}", site.name_of(path));
     }
-    let changed = files.iter().filter(|file| file.outcome != Outcome::Unchanged);
+    let changed = files.iter().filter(|file| file.outcome != SetupOutcome::Unchanged);
     match some_of(changed.map(|file| site.name_of(&file.path)), 10) {
         names if names.is_empty() => bail!("the files in question are not Signalbox's to rewrite"),
         names => Ok(format!("Wrote {names}.")),

@@ -11,7 +11,7 @@ use crate::model::session::Runtime;
 use crate::model::text::CHARACTERS_A_TOKEN;
 use crate::os::paths;
 use crate::runtimes::rules;
-use crate::setup::{self, Site};
+use crate::setup::{self, SetupSite};
 
 /// Shorter lines, such as headings, repeat by chance.
 const SHORTEST_DUPLICATE: usize = 30;
@@ -75,7 +75,7 @@ fn repeats(files: &[RuleFile]) -> BTreeMap<(String, String), usize> {
     repeats
 }
 
-fn always_on(site: Site<'_>, runtime: Runtime) -> Vec<RuleFile> {
+fn always_on(site: SetupSite<'_>, runtime: Runtime) -> Vec<RuleFile> {
     let (sources, root) = (rules::sources(runtime), &site.repo.main);
     let locate = |base: &Path, path: &Path| {
         path.strip_prefix("~").map_or(base.join(path), |rest| site.home.join(rest))

@@ -12,7 +12,7 @@ use crate::model::time::{Time, brief};
 use crate::os::program::{Dialogue, Program};
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
-use crate::setup::Scope;
+use crate::setup::InstallLevel;
 use crate::store::Store;
 
 const PROTOCOL_VERSION: &str = "2025-06-18";
@@ -22,7 +22,7 @@ pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
     let runtime = profile.runtime;
     let mcp = profile.wiring.mcp.as_ref()?;
     let check = format!("{runtime}.mcp");
-    let mut files = Scope::VARIANTS
+    let mut files = InstallLevel::VARIANTS
         .iter()
         .filter_map(|scope| Some(scope.root(exam.site).join(scope.pick(mcp.file)?)));
     let listed = files.find(|file| {

@@ -15,7 +15,7 @@ use crate::model::session::Runtime;
 use crate::os::process;
 use crate::runtimes::waiting::{WAKE_STATUS, Wait, is_headless};
 use crate::runtimes::{self, Channel};
-use crate::service::hook::{self, Answer};
+use crate::service::hook::{self, HookAnswer};
 use crate::service::waiting;
 
 pub const FLAG: &str = "--hook";
@@ -50,7 +50,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         without_panic(|| {
             let heard = match (event, asked_wait) {
                 (Some(event), Some(Wait::Wake)) if can_wait => wake(&event),
-                (None, _) | (_, Some(Wait::Wake)) => Ok(respond(&channel, &Answer::default())),
+                (None, _) | (_, Some(Wait::Wake)) => Ok(respond(&channel, &HookAnswer::default())),
                 (Some(event), Some(Wait::Answer)) if can_wait => await_answer(event, &payload),
                 (Some(event), _) => Ok(respond(&channel, &hook::answer(&event))),
             };
@@ -59,11 +59,11 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     });
     outcome.unwrap_or_else(|error| {
         fault(format!("a {} hook call went unchecked: {error}", channel.profile.title));
-        respond(&channel, &Answer::default())
+        respond(&channel, &HookAnswer::default())
     })
 }
 
-fn respond(channel: &Channel, answer: &Answer) -> ExitCode {
+fn respond(channel: &Channel, answer: &HookAnswer) -> ExitCode {
     let mut stdout = std::io::stdout();
     let written = stdout.write_all(channel.encode(&answer.reply).as_bytes());
     if written.and_then(|()| stdout.flush()).is_err() {

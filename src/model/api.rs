@@ -9,7 +9,7 @@ use super::ids::Digest;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Api {
     pub functions: Vec<Function>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallExpression>,
     /// The names in the file that could be types.
     pub types: BTreeSet<String>,
 }
@@ -57,11 +57,11 @@ pub struct Parameter {
     pub name: String,
     /// Only where a compiler enforces it.
     pub type_name: Option<String>,
-    pub kind: ParameterKind,
+    pub kind: ParameterStyle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum ParameterKind {
+pub enum ParameterStyle {
     Required,
     Optional,
     /// Takes any number of arguments.
@@ -69,7 +69,7 @@ pub enum ParameterKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Call {
+pub struct CallExpression {
     pub family: Family,
     pub path: String,
     /// Counted from one.

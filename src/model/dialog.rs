@@ -22,7 +22,7 @@ pub struct Dialog {
     /// The hook that waits to take an answer to the client.
     pub waiter: Option<Process>,
     /// Given, and not yet taken by the waiter.
-    pub answer: Option<Answer>,
+    pub answer: Option<DialogAnswer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub struct Question {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Answer {
+pub enum DialogAnswer {
     Allow,
     Deny {
         reason: String,

@@ -184,7 +184,7 @@ impl Impact {
 pub struct BrokenCall {
     #[serde(flatten)]
     pub callee: ChangedFunction,
-    pub called: Site,
+    pub called: UseSite,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -192,7 +192,7 @@ pub struct ChangedFunction {
     /// Qualified with a dot, as symbols are.
     pub function: String,
     pub change: Breakage,
-    pub defined: Site,
+    pub defined: UseSite,
 }
 
 impl fmt::Display for ChangedFunction {
@@ -213,13 +213,13 @@ pub enum Breakage {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Site {
+pub struct UseSite {
     pub path: String,
     /// Counted from one.
     pub line: usize,
 }
 
-impl fmt::Display for Site {
+impl fmt::Display for UseSite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.path, self.line)
     }

@@ -95,7 +95,7 @@ impl Check {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Level {
+pub enum GateLevel {
     Review,
     Fail,
 }
@@ -103,7 +103,7 @@ pub enum Level {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateFinding {
     pub rule: Check,
-    pub level: Level,
+    pub level: GateLevel,
     pub path: String,
     /// Counted from one: in the new version, or in the old one for what is gone.
     pub line: usize,
@@ -127,7 +127,7 @@ impl GateFinding {
         let parts = [&rule.to_string(), path, message, &old, &new];
         Self {
             rule,
-            level: Level::Review,
+            level: GateLevel::Review,
             path: path.to_owned(),
             line,
             message: inline(message),

@@ -11,7 +11,7 @@ use super::text;
 pub struct Finding {
     /// A stable id, such as `store` or `cursor.hooks`.
     pub check: String,
-    pub level: Level,
+    pub level: Health,
     pub message: String,
     /// What the user can do about it.
     pub fix: Option<String>,
@@ -23,7 +23,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Level {
+pub enum Health {
     Ok,
     Warn,
     Fail,
@@ -42,16 +42,16 @@ impl Finding {
     pub fn ok(check: &str, message: impl AsRef<str>) -> Self {
         // Messages quote files and programs that anyone may have written.
         let message = text::inline(message.as_ref());
-        Self { check: check.to_owned(), level: Level::Ok, message, fix: None, repair: None }
+        Self { check: check.to_owned(), level: Health::Ok, message, fix: None, repair: None }
     }
 
     pub fn warn(check: &str, message: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
         let fix = Some(text::inline(fix.as_ref()));
-        Self { level: Level::Warn, fix, ..Self::ok(check, message) }
+        Self { level: Health::Warn, fix, ..Self::ok(check, message) }
     }
 
     pub fn fail(check: &str, message: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
-        Self { level: Level::Fail, ..Self::warn(check, message, fix) }
+        Self { level: Health::Fail, ..Self::warn(check, message, fix) }
     }
 
     pub fn repaired_by(self, repair: Repair) -> Self {

@@ -73,7 +73,7 @@ pub enum Moment {
     },
     Prompt(Prompt),
     BeforeTool(Call),
-    AfterTool(Call, Outcome),
+    AfterTool(Call, ToolOutcome),
     /// Every tool call made so far is over, whatever became of it.
     ToolsSettled,
     /// `input` is that of the call which it is about.
@@ -118,7 +118,7 @@ pub enum Continuation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum ToolOutcome {
     Done,
     Failed,
 }
@@ -133,7 +133,7 @@ pub struct Call {
     pub in_background: bool,
     /// Equal for every event of one call.
     pub input: Digest,
-    pub action: Action,
+    pub action: HookAction,
 }
 
 impl Call {
@@ -146,7 +146,7 @@ impl Call {
 }
 
 #[derive(Clone, Debug)]
-pub enum Action {
+pub enum HookAction {
     Edit(Vec<FileEdit>),
     Shell(String),
     Read(PathBuf),

@@ -6,7 +6,7 @@ use super::time::Time;
 
 /// A prompt, a stated intent, a change or a commit.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct IntentStep {
     pub seq: Seq,
     pub at: Time,
     pub session: SessionId,

@@ -22,7 +22,7 @@ pub enum Case {
 
 /// What is on disk at a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Entry {
+pub enum PathKind {
     File,
     Folder,
     Missing,
@@ -49,12 +49,12 @@ pub struct Pattern {
 
 impl Pattern {
     /// Reads a pattern that starts at a checkout's root. A path that exists is literal.
-    pub fn parse(text: &str, on_disk: impl Fn(&str) -> Entry) -> Result<Self, PatternError> {
+    pub fn parse(text: &str, on_disk: impl Fn(&str) -> PathKind) -> Result<Self, PatternError> {
         if text.len() > LENGTH_LIMIT {
             return Err(PatternError::TooLong);
         }
         let (path, symbol) = match text.rsplit_once('#') {
-            Some((path, symbol)) if on_disk(text) == Entry::Missing && is_symbol(symbol) => {
+            Some((path, symbol)) if on_disk(text) == PathKind::Missing && is_symbol(symbol) => {
                 (path, Some(symbol.replace("::", ".")))
             }
             _ => (text, None),
@@ -63,7 +63,7 @@ impl Pattern {
         let is_literal = |&at: &usize| {
             !parts[at].contains(['*', '?', '[', '{'])
                 || is_route_segment(parts[at])
-                || on_disk(&parts[..=at].join("/")) != Entry::Missing
+                || on_disk(&parts[..=at].join("/")) != PathKind::Missing
         };
         let (base, rest) = parts.split_at((0..parts.len()).take_while(is_literal).count());
         let escape = |part: &&str| match is_route_segment(part) {
@@ -73,10 +73,10 @@ impl Pattern {
         let glob =
             (!rest.is_empty()).then(|| rest.iter().map(escape).collect::<Vec<_>>().join("/"));
         let folder = match on_disk(&parts.join("/")) {
-            Entry::Missing => {
+            PathKind::Missing => {
                 parts.last().is_none_or(|name| name.rfind('.').is_none_or(|at| at == 0))
             }
-            entry => entry == Entry::Folder,
+            entry => entry == PathKind::Folder,
         };
         let pattern = Self { base: base.join("/"), glob, folder, symbol };
         pattern.globs(Case::Sensitive)?;
@@ -85,7 +85,7 @@ impl Pattern {
 
     /// Reads a pattern without looking at any disk, as config and other machines' patterns are.
     pub fn detached(text: &str) -> Result<Self, PatternError> {
-        Self::parse(text, |_| Entry::Missing)
+        Self::parse(text, |_| PathKind::Missing)
     }
 
     pub fn covers(&self, path: &str, case: Case) -> bool {

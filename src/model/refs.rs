@@ -13,13 +13,13 @@ pub enum RefOp {
     /// Adds commits, or carries on or gives up an operation that is paused.
     Advance,
     /// Leaves `branch` with none of its commits but those that `keeps` reaches.
-    Rewrite { how: Rewrite, branch: String, keeps: Option<String> },
+    Rewrite { how: HistoryRewrite, branch: String, keeps: Option<String> },
     /// Checks out this revision, or one that the command does not name.
     Leave(Option<String>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rewrite {
+pub enum HistoryRewrite {
     Amend,
     Reset,
     /// Changes nothing if the branch is on top of its upstream already.

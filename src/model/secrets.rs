@@ -34,24 +34,28 @@ const PREAMBLES: [&str; 3] =
     ["PRIVATE KEY-----", "hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// Programs or subcommands, and the options by which they take a password.
-const OPTIONS: [(&str, &str, Form); 13] = [
-    ("mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za rar unrar", "-p", Form::Attached),
-    ("sshpass login mongo mongosh mongodump mongorestore cqlsh", "-p", Form::Value),
-    ("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P", Form::Value),
-    ("redis-cli valkey-cli", "-a", Form::Value),
-    ("ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password", "-w", Form::Value),
-    ("openssl", "-k -K -passin -passout", Form::Value),
-    ("ssh-keygen", "-N -P", Form::Value),
-    ("secret", "-b --body", Form::Value),
-    ("htpasswd", "-b -bc -cb -nb -bB -Bb -nbB -Bbn", Form::Last),
-    ("curl", "-u -U -su --user --proxy-user", Form::Login(':')),
-    ("http https xh", "-a", Form::Login(':')),
-    ("lftp", "-u", Form::Login(',')),
-    ("smbclient rpcclient", "-U --user", Form::Login('%')),
+const OPTIONS: [(&str, &str, SecretForm); 13] = [
+    (
+        "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za rar unrar",
+        "-p",
+        SecretForm::Attached,
+    ),
+    ("sshpass login mongo mongosh mongodump mongorestore cqlsh", "-p", SecretForm::Value),
+    ("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P", SecretForm::Value),
+    ("redis-cli valkey-cli", "-a", SecretForm::Value),
+    ("ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password", "-w", SecretForm::Value),
+    ("openssl", "-k -K -passin -passout", SecretForm::Value),
+    ("ssh-keygen", "-N -P", SecretForm::Value),
+    ("secret", "-b --body", SecretForm::Value),
+    ("htpasswd", "-b -bc -cb -nb -bB -Bb -nbB -Bbn", SecretForm::Last),
+    ("curl", "-u -U -su --user --proxy-user", SecretForm::Login(':')),
+    ("http https xh", "-a", SecretForm::Login(':')),
+    ("lftp", "-u", SecretForm::Login(',')),
+    ("smbclient rpcclient", "-U --user", SecretForm::Login('%')),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum SecretForm {
     /// `-pX` alone: after a space comes something else.
     Attached,
     Value,
@@ -65,7 +69,7 @@ enum Form {
 pub fn mask(line: &str) -> String {
     let words = words(line);
     let mut secrets: Vec<Range<usize>> = Vec::new();
-    for command in words.split_inclusive(Word::ends_command) {
+    for command in words.split_inclusive(BareWord::ends_command) {
         let starts = by_option(command).into_iter().chain(by_name(command));
         secrets.extend(starts.chain(by_input(line, command)).filter_map(|at| value_at(line, at)));
     }
@@ -86,23 +90,23 @@ pub fn mask(line: &str) -> String {
 }
 
 /// Quotes do not join words, so a command or a header inside quotes is read like any other.
-struct Word<'a> {
+struct BareWord<'a> {
     text: &'a str,
     /// Where it starts in the line.
     at: usize,
 }
 
-fn words(line: &str) -> Vec<Word<'_>> {
+fn words(line: &str) -> Vec<BareWord<'_>> {
     let mut at = 0;
     let placed = line.split(' ').map(|text| {
-        let word = Word { text, at };
+        let word = BareWord { text, at };
         at += text.len() + 1;
         word
     });
     placed.filter(|word| !word.text.is_empty()).collect()
 }
 
-impl Word<'_> {
+impl BareWord<'_> {
     fn bare(&self) -> &str {
         self.text.trim_matches(|c| QUOTES.contains(&c) || "$(){},.".contains(c))
     }
@@ -124,10 +128,10 @@ impl Word<'_> {
 }
 
 /// Where the values start that a known program takes as a password.
-fn by_option(command: &[Word<'_>]) -> Vec<usize> {
+fn by_option(command: &[BareWord<'_>]) -> Vec<usize> {
     let mut starts = Vec::new();
     for (programs, options, form) in OPTIONS {
-        let is_program = |word: &Word<'_>| {
+        let is_program = |word: &BareWord<'_>| {
             let name = word.bare().rsplit(['/', '(']).next();
             programs.split(' ').any(|program| Some(program) == name)
         };
@@ -139,25 +143,25 @@ fn by_option(command: &[Word<'_>]) -> Vec<usize> {
     starts
 }
 
-fn option_value(arguments: &[Word<'_>], option: &str, form: Form) -> Option<usize> {
+fn option_value(arguments: &[BareWord<'_>], option: &str, form: SecretForm) -> Option<usize> {
     let (word, rest) = arguments.split_first()?;
     let attached = word.text.strip_prefix(option)?;
     let value = match attached.strip_prefix('=').unwrap_or(attached) {
-        _ if form == Form::Last => rest.iter().rfind(|word| word.text.len() > 2)?,
-        "" if form == Form::Attached => return None,
+        _ if form == SecretForm::Last => rest.iter().rfind(|word| word.text.len() > 2)?,
+        "" if form == SecretForm::Attached => return None,
         "" => rest.first()?,
         // Another option that starts alike, such as `--user-agent`.
         _ if option.starts_with("--") && !attached.starts_with('=') => return None,
-        text => &Word { text, at: word.at + word.text.len() - text.len() },
+        text => &BareWord { text, at: word.at + word.text.len() - text.len() },
     };
     match form {
-        Form::Login(separator) => Some(value.at + value.text.find(separator)? + 1),
+        SecretForm::Login(separator) => Some(value.at + value.text.find(separator)? + 1),
         _ => Some(value.at),
     }
 }
 
 /// Where the values start that are named as secrets, in a command, in data or in a sentence.
-fn by_name(command: &[Word<'_>]) -> Vec<usize> {
+fn by_name(command: &[BareWord<'_>]) -> Vec<usize> {
     let mut starts = Vec::new();
     for (at, word) in command.iter().enumerate() {
         let (before, after) = (&command[..at], &command[at + 1..]);
@@ -173,7 +177,11 @@ fn by_name(command: &[Word<'_>]) -> Vec<usize> {
 }
 
 /// The value that follows `word`, if that names a secret with no sign attached.
-fn value_after(before: &[Word<'_>], word: &Word<'_>, after: &[Word<'_>]) -> Option<usize> {
+fn value_after(
+    before: &[BareWord<'_>],
+    word: &BareWord<'_>,
+    after: &[BareWord<'_>],
+) -> Option<usize> {
     let (next, rest) = after.split_first()?;
     if word.is_among("identified") && next.is_among("by") {
         return Some(rest.first()?.at);
@@ -199,12 +207,12 @@ fn value_after(before: &[Word<'_>], word: &Word<'_>, after: &[Word<'_>]) -> Opti
     (value.looks_secret() || word.text == "Bearer").then_some(value.at)
 }
 
-fn past_scheme(words: &[Word<'_>]) -> Option<usize> {
+fn past_scheme(words: &[BareWord<'_>]) -> Option<usize> {
     words.iter().find(|word| !word.is_among(SCHEMES)).map(|word| word.at)
 }
 
 /// `before` are the words that lead up to it.
-fn names_secret(text: &str, before: &[Word<'_>]) -> bool {
+fn names_secret(text: &str, before: &[BareWord<'_>]) -> bool {
     let text = text.trim_end_matches(['"', '\'', '\\', ']']);
     let name = text.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c)).next();
     let name = name.unwrap_or_default();
@@ -226,9 +234,10 @@ fn names_secret(text: &str, before: &[Word<'_>]) -> bool {
 }
 
 /// Where the text starts that is piped into a program which reads a password.
-fn by_input(line: &str, command: &[Word<'_>]) -> Option<usize> {
+fn by_input(line: &str, command: &[BareWord<'_>]) -> Option<usize> {
     let source = command.iter().position(|word| word.is_among("echo printf <<<"))?;
-    let is_text = |word: &&Word<'_>| !word.text.starts_with('-') && !word.bare().starts_with('%');
+    let is_text =
+        |word: &&BareWord<'_>| !word.text.starts_with('-') && !word.bare().starts_with('%');
     let text = command[source + 1..].iter().find(is_text)?;
     READS_SECRET.iter().any(|reader| line[command[0].at..].contains(reader)).then_some(text.at)
 }
@@ -253,7 +262,7 @@ fn value_at(line: &str, at: usize) -> Option<Range<usize>> {
 }
 
 /// The password of `scheme://user:password@host`.
-fn in_url(word: &Word<'_>) -> Option<Range<usize>> {
+fn in_url(word: &BareWord<'_>) -> Option<Range<usize>> {
     let login = word.text.find("://")? + "://".len();
     let (user, password) = word.text[login..].rsplit_once('@')?.0.split_once(':')?;
     // `host:8080/@name` has a port, and no login.
@@ -262,7 +271,7 @@ fn in_url(word: &Word<'_>) -> Option<Range<usize>> {
     (!user.contains('/') && !is_port && !password.is_empty()).then(|| start..start + password.len())
 }
 
-fn known_keys(word: &Word<'_>) -> Vec<Range<usize>> {
+fn known_keys(word: &BareWord<'_>) -> Vec<Range<usize>> {
     let mut keys = Vec::new();
     let mut at = word.at;
     let is_outside = |c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c);

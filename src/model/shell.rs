@@ -22,7 +22,7 @@ impl Target {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reading {
+pub struct FileRead {
     pub effects: Vec<ShellStep>,
     /// False only when every command in it is known to be read-only.
     pub may_write: bool,
@@ -30,7 +30,7 @@ pub struct Reading {
     pub ends_in: Option<PathBuf>,
 }
 
-impl Reading {
+impl FileRead {
     /// The paths that it writes at or acts in.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.effects.iter().filter_map(|effect| match effect {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::pattern::Entry;
+use crate::model::pattern::PathKind;
 
 /// The kernel's own limit on a chain of links.
 const LINK_LIMIT: usize = 40;
@@ -44,11 +44,11 @@ fn resolve_by_steps(path: &Path, links_followed: &mut usize) -> PathBuf {
     resolved
 }
 
-pub fn entry(path: &Path) -> Entry {
+pub fn entry(path: &Path) -> PathKind {
     match fs::metadata(path) {
-        Ok(metadata) if metadata.is_dir() => Entry::Folder,
-        Ok(_) => Entry::File,
-        Err(_) => Entry::Missing,
+        Ok(metadata) if metadata.is_dir() => PathKind::Folder,
+        Ok(_) => PathKind::File,
+        Err(_) => PathKind::Missing,
     }
 }
 

@@ -11,7 +11,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 const COLUMNS: [&str; 6] = ["pid=", "pgid=", "tpgid=", "stat=", "tty=", "comm="];
 
 /// A process that is neither stopped nor in the background, and so gets its terminal's keys.
-struct Reader {
+struct Foreground {
     pid: u32,
     device: String,
     program: String,
@@ -30,17 +30,17 @@ pub fn foreground_running(device: &str, program: &str) -> Option<Process> {
 }
 
 /// Asks `ps`, since Linux and macOS share no other way.
-fn readers(option: &str, value: &str) -> Vec<Reader> {
+fn readers(option: &str, value: &str) -> Vec<Foreground> {
     let columns = COLUMNS.iter().flat_map(|column| ["-o", column]);
     let output = Program::new("ps", TIME_LIMIT).args(columns).args([option, value]).output();
     let printed = output.map(|it| it.stdout).unwrap_or_default();
     String::from_utf8_lossy(&printed).lines().filter_map(reader).collect()
 }
 
-fn reader(row: &str) -> Option<Reader> {
+fn reader(row: &str) -> Option<Foreground> {
     let words: Vec<_> = row.split_whitespace().collect();
     let [pid, group, foreground, state, device, .., program] = words[..] else { return None };
     let is_reading = group == foreground && !state.starts_with(['T', 'Z']);
     let pid = pid.parse().ok().filter(|_| is_reading)?;
-    Some(Reader { pid, device: format!("/dev/{device}"), program: program.to_owned() })
+    Some(Foreground { pid, device: format!("/dev/{device}"), program: program.to_owned() })
 }

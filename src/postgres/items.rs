@@ -12,7 +12,7 @@ pub struct Seat {
 
 /// Something shared. It replaces its clone's earlier item of the same kind and key.
 #[derive(Clone, Debug)]
-pub struct Item {
+pub struct SharedItem {
     pub kind: String,
     pub key: String,
     /// The one clone that it is for, if it is not for all.

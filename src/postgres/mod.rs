@@ -14,5 +14,5 @@ mod tls;
 
 pub use self::address::Address;
 pub use self::error::TeamError;
-pub use self::items::{Arrival, Item, News, Seat};
+pub use self::items::{Arrival, News, Seat, SharedItem};
 pub use self::server::Server;

@@ -8,7 +8,7 @@ use tokio_postgres::types::Type;
 
 use super::address::Address;
 use super::error::{Result, TeamError};
-use super::items::{Arrival, Item, News, Seat};
+use super::items::{Arrival, News, Seat, SharedItem};
 use super::link::ServerLink;
 
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001_items.sql")];
@@ -73,9 +73,10 @@ impl Server {
 
     /// Ends the turn by writing `items` as one revision, and wakes the listeners. It also clears
     /// away what was sent to this clone alone, up to the revision that it has `read`.
-    pub fn publish(&self, items: &[Item], read: i64) -> Result<()> {
+    pub fn publish(&self, items: &[SharedItem], read: i64) -> Result<()> {
         if !items.is_empty() {
-            let field = |of: fn(&Item) -> Option<&str>| items.iter().map(of).collect::<Vec<_>>();
+            let field =
+                |of: fn(&SharedItem) -> Option<&str>| items.iter().map(of).collect::<Vec<_>>();
             let bodies: Vec<&Value> = items.iter().map(|item| &item.body).collect();
             self.link.query(
                 "WITH next AS (

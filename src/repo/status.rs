@@ -5,7 +5,7 @@ use std::path::Path;
 use super::git::{self, git};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Status {
+pub struct GitStatus {
     /// `None` before the first commit.
     pub head: Option<String>,
     pub files: Vec<DirtyFile>,
@@ -22,11 +22,11 @@ pub struct DirtyFile {
     pub staged: bool,
 }
 
-pub fn status(checkout: &Path) -> git::Result<Status> {
+pub fn status(checkout: &Path) -> git::Result<GitStatus> {
     read(checkout, "--ignored=no")
 }
 
-pub fn with_unlisted(checkout: &Path) -> git::Result<Status> {
+pub fn with_unlisted(checkout: &Path) -> git::Result<GitStatus> {
     read(checkout, "--ignored=matching")
 }
 
@@ -38,11 +38,11 @@ pub fn unwatched(checkout: &Path) -> git::Result<Vec<String>> {
     Ok(flagged.map(str::to_owned).collect())
 }
 
-fn read(checkout: &Path, ignored: &str) -> git::Result<Status> {
+fn read(checkout: &Path, ignored: &str) -> git::Result<GitStatus> {
     let args = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-uall"];
     let records =
         git(checkout, &args).args(["--no-renames", "--ignore-submodules", ignored]).fields()?;
-    let mut status = Status::default();
+    let mut status = GitStatus::default();
     for record in &records {
         let fields_before_path = match record.split_once(' ') {
             Some(("?", _)) => 1,

@@ -1,9 +1,9 @@
 //! The gates' findings and the intent log, in plain words.
 
 use super::layout::ago;
-use crate::features::gate::intents::{IntentEntry, Stated, Touched};
+use crate::features::gate::intents::{BurstFile, IntentEntry, Stated};
 use crate::features::gate::report::GateReport;
-use crate::model::gate::{GateFinding, Level};
+use crate::model::gate::{GateFinding, GateLevel};
 use crate::model::quote;
 use crate::model::text::{count, inline, some_of};
 
@@ -16,7 +16,7 @@ pub fn report(report: &GateReport) -> String {
 pub fn annotations(report: &GateReport) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let annotation = |it: &GateFinding| {
-        let command = if it.level == Level::Fail { "error" } else { "warning" };
+        let command = if it.level == GateLevel::Fail { "error" } else { "warning" };
         let file = data(&it.path).replace(':', "%3A").replace(',', "%2C");
         format!(
             "::{command} file={file},line={},title={}::{}",
@@ -29,7 +29,7 @@ pub fn annotations(report: &GateReport) -> String {
 }
 
 fn with_ending(report: &GateReport, findings: impl Iterator<Item = String>) -> String {
-    let failing = report.findings.iter().filter(|it| it.level == Level::Fail).count();
+    let failing = report.findings.iter().filter(|it| it.level == GateLevel::Fail).count();
     let total = match report.findings.len() {
         0 => "No findings.".to_owned(),
         all => {
@@ -70,6 +70,6 @@ pub fn intents(entries: &[IntentEntry]) -> String {
     }
 }
 
-fn touched(files: &[Touched]) -> String {
-    some_of(files.iter().flat_map(Touched::patterns).map(quote::path), 10)
+fn touched(files: &[BurstFile]) -> String {
+    some_of(files.iter().flat_map(BurstFile::patterns).map(quote::path), 10)
 }

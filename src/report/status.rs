@@ -4,7 +4,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::layout::{ago, section};
 use super::team;
-use crate::features::attention::item::Item;
+use crate::features::attention::item::QueueItem;
 use crate::model::quote;
 use crate::model::session::State;
 use crate::model::text::inline;
@@ -55,7 +55,7 @@ pub fn short(Tally { needs_you, working, idle }: &Tally) -> String {
     parts.reduce(|line, part| format!("{line} · {part}")).unwrap_or_else(|| "no agents".to_owned())
 }
 
-fn item(item: &Item) -> [String; 4] {
+fn item(item: &QueueItem) -> [String; 4] {
     let id = item.id.map(|id| id.to_string()).unwrap_or_default();
     let title = inline(item.title.as_deref().unwrap_or_default());
     let title = match split_at_width(&title, TITLE_WIDTH) {

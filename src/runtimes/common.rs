@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::dialogs;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
-use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
+use crate::model::hook::{Call, Continuation, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::session::Runtime;
 
 /// Well inside the hook timeout that we install.
@@ -27,8 +27,8 @@ pub fn decode(
         "SessionStart" => Moment::SessionStart { clears: payload.text("source") == Some("clear") },
         "UserPromptSubmit" => Moment::Prompt(framing.read(payload.text("prompt"))),
         "PreToolUse" => Moment::BeforeTool(call()?),
-        "PostToolUse" => Moment::AfterTool(call()?, Outcome::Done),
-        "PostToolUseFailure" => Moment::AfterTool(call()?, Outcome::Failed),
+        "PostToolUse" => Moment::AfterTool(call()?, ToolOutcome::Done),
+        "PostToolUseFailure" => Moment::AfterTool(call()?, ToolOutcome::Failed),
         "PostToolBatch" => Moment::ToolsSettled,
         "PermissionRequest" => dialogs::about(call().ok(), payload),
         "SubagentStart" => Moment::SubagentStart { call: None },
@@ -79,7 +79,7 @@ pub fn call(
     // `mcp__SERVER__TOOL`, or OpenClaw's `SERVER__TOOL`.
     let mcp_tool = name.rsplit_once("__").map(|(_server, tool)| tool);
     let action = match mcp_tool.or(payload.get("mcp_context").text("tool_name")) {
-        Some(tool) => Action::Mcp(tool.to_owned()),
+        Some(tool) => HookAction::Mcp(tool.to_owned()),
         None => input.action(tools(name))?,
     };
     Ok(input.call(id, name, action))

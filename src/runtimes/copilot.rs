@@ -8,7 +8,7 @@ use super::profile::{ClientProcess, Profile};
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, SERVER_NAME, TIMEOUT_SECONDS, Wiring};
 use super::{claude, common};
-use crate::model::hook::{Action, Call, Lineage, Moment, Outcome, Reply};
+use crate::model::hook::{Call, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::ids::Digest;
 use crate::model::session::Runtime;
 
@@ -85,9 +85,9 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
             ("prompt", Moment::Prompt(FRAMING.read(payload.text("prompt"))))
         }
         "preToolUse" | "PreToolUse" => ("before", Moment::BeforeTool(call()?)),
-        "postToolUse" | "PostToolUse" => ("after", Moment::AfterTool(call()?, Outcome::Done)),
+        "postToolUse" | "PostToolUse" => ("after", Moment::AfterTool(call()?, ToolOutcome::Done)),
         "postToolUseFailure" | "PostToolUseFailure" => {
-            ("after", Moment::AfterTool(call()?, Outcome::Failed))
+            ("after", Moment::AfterTool(call()?, ToolOutcome::Failed))
         }
         // It comes before every tool, whether or not the user is asked.
         "permissionRequest" | "PermissionRequest" => return Ok(None),
@@ -126,7 +126,7 @@ fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
     // Under Claude's names a patch is called `Edit` too.
     let tool = if input.is_string() { ToolKind::Patch } else { tool(name) };
     let action = match name.strip_prefix(SERVER_NAME).and_then(|rest| rest.strip_prefix('-')) {
-        Some(ours) => Action::Mcp(ours.to_owned()),
+        Some(ours) => HookAction::Mcp(ours.to_owned()),
         None => Payload(&input).action(tool)?,
     };
     Ok(Call {

@@ -10,7 +10,9 @@ use super::payload::{DecodeError, Decoded, Payload, ToolKind, native_path};
 use super::profile::{ClientProcess, Profile};
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
-use crate::model::hook::{Action, Call, Continuation, Details, Lineage, Moment, Outcome, Reply};
+use crate::model::hook::{
+    Call, Continuation, Details, HookAction, Lineage, Moment, Reply, ToolOutcome,
+};
 use crate::model::session::Runtime;
 
 pub static PROFILE: Profile = Profile {
@@ -110,7 +112,7 @@ fn moment(payload: Payload<'_>, name: &str) -> Result<Option<Moment>, DecodeErro
         Ok(second(
             tool,
             Payload(&payload.get("tool_input").unwrapped()),
-            Action::Mcp(tool.to_owned()),
+            HookAction::Mcp(tool.to_owned()),
         ))
     };
     let moment = match name {
@@ -118,19 +120,19 @@ fn moment(payload: Payload<'_>, name: &str) -> Result<Option<Moment>, DecodeErro
         "sessionEnd" => Moment::SessionEnd,
         "beforeSubmitPrompt" => Moment::Prompt(Framing::NONE.read(payload.text("prompt"))),
         "preToolUse" => Moment::BeforeTool(call(payload)?),
-        "postToolUse" => Moment::AfterTool(call(payload)?, Outcome::Done),
-        "postToolUseFailure" => Moment::AfterTool(call(payload)?, Outcome::Failed),
+        "postToolUse" => Moment::AfterTool(call(payload)?, ToolOutcome::Done),
+        "postToolUseFailure" => Moment::AfterTool(call(payload)?, ToolOutcome::Failed),
         "beforeShellExecution" => Moment::BeforeTool(direct("Shell", ToolKind::Shell)?),
         "afterShellExecution" => {
-            Moment::AfterTool(direct("Shell", ToolKind::Shell)?, Outcome::Done)
+            Moment::AfterTool(direct("Shell", ToolKind::Shell)?, ToolOutcome::Done)
         }
         "beforeMCPExecution" => Moment::BeforeTool(mcp()?),
-        "afterMCPExecution" => Moment::AfterTool(mcp()?, Outcome::Done),
+        "afterMCPExecution" => Moment::AfterTool(mcp()?, ToolOutcome::Done),
         "beforeReadFile" => {
             let input = json!({"file_path": payload.0["file_path"]});
             Moment::BeforeTool(second("Read", Payload(&input), payload.action(ToolKind::Read)?))
         }
-        "afterFileEdit" => Moment::AfterTool(direct("Write", ToolKind::Alter)?, Outcome::Done),
+        "afterFileEdit" => Moment::AfterTool(direct("Write", ToolKind::Alter)?, ToolOutcome::Done),
         "subagentStart" => Moment::SubagentStart { call: payload.owned("subagent_id") },
         "subagentStop" => Moment::SubagentStop {
             call: payload.owned("subagent_id"),
@@ -163,7 +165,7 @@ fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
     let name = payload.required("tool_name")?;
     let input = payload.get("tool_input");
     let action = match name.strip_prefix("MCP:") {
-        Some(tool) => Action::Mcp(tool.to_owned()),
+        Some(tool) => HookAction::Mcp(tool.to_owned()),
         None => input.action(tool(name))?,
     };
     Ok(input.call(payload.owned("tool_use_id"), name, action))
@@ -185,7 +187,7 @@ fn tool(name: &str) -> ToolKind {
 
 /// The IDE polls its terminals' files in a chat's name long after the chat is done.
 fn is_terminal_read(call: &Call) -> bool {
-    matches!(&call.action, Action::Read(path)
+    matches!(&call.action, HookAction::Read(path)
         if path.parent().is_some_and(|dir| dir.ends_with("terminals")) && path.iter().any(|part| part == ".cursor"))
 }
 

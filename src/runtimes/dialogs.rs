@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::payload::Payload;
-use crate::model::dialog::{Answer, Ask, Question};
-use crate::model::hook::{Action, Call, Moment};
+use crate::model::dialog::{Ask, DialogAnswer, Question};
+use crate::model::hook::{Call, HookAction, Moment};
 
 const PLAN_TOOL: &str = "ExitPlanMode";
 const QUESTION_TOOL: &str = "AskUserQuestion";
@@ -14,8 +14,8 @@ pub fn about(call: Option<Call>, payload: Payload<'_>) -> Moment {
     let input = payload.get("tool_input");
     let name = payload.text("tool_name").unwrap_or("a tool");
     let understood = match call.as_ref().map(|call| &call.action) {
-        Some(Action::Shell(command)) => Some(Ask::Command(command.clone())),
-        Some(Action::Edit(edits)) => Ask::of_edits(edits),
+        Some(HookAction::Shell(command)) => Some(Ask::Command(command.clone())),
+        Some(HookAction::Edit(edits)) => Ask::of_edits(edits),
         _ if name == PLAN_TOOL => input.owned("plan").map(Ask::Plan),
         _ if name == QUESTION_TOOL => Some(Ask::Questions(questions(input))),
         _ => None,
@@ -42,19 +42,19 @@ pub fn described(payload: Payload<'_>) -> Moment {
 }
 
 /// The one reply in which Signalbox allows anything: what the operator has just allowed.
-pub fn encode_answer(payload: &Value, answer: &Answer) -> Value {
+pub fn encode_answer(payload: &Value, answer: &DialogAnswer) -> Value {
     let input = Payload(payload).get("tool_input");
     let decision = match answer {
-        Answer::Deny { reason } => {
+        DialogAnswer::Deny { reason } => {
             let message = format!("The operator has denied this. {reason}");
             json!({"behavior": "deny", "message": message.trim_end()})
         }
         // A plan's dialog stays up unless the input comes back with the answer.
-        Answer::Allow if payload["tool_name"] == PLAN_TOOL => {
+        DialogAnswer::Allow if payload["tool_name"] == PLAN_TOOL => {
             json!({"behavior": "allow", "updatedInput": input.0})
         }
-        Answer::Allow => json!({"behavior": "allow"}),
-        Answer::Choose(choices) => {
+        DialogAnswer::Allow => json!({"behavior": "allow"}),
+        DialogAnswer::Choose(choices) => {
             let asked = questions(input).into_iter().map(|question| question.text);
             let answers: Map<_, _> = asked.zip(choices.iter().map(|it| json!(it))).collect();
             let mut answered = input.0.as_object().cloned().unwrap_or_default();

@@ -6,7 +6,7 @@ use super::profile::{ClientProcess, Profile};
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use super::{common, dialogs};
-use crate::model::hook::{Action, Moment, Outcome};
+use crate::model::hook::{HookAction, Moment, ToolOutcome};
 use crate::model::session::Runtime;
 
 const SETTINGS: Location = Location::both(".gemini/settings.json");
@@ -66,9 +66,9 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         "BeforeAgent" => Moment::Prompt(FRAMING.read(payload.text("prompt"))),
         "BeforeTool" => Moment::BeforeTool(call()?),
         "AfterTool" if payload.0["tool_response"]["error"].is_null() => {
-            Moment::AfterTool(call()?, Outcome::Done)
+            Moment::AfterTool(call()?, ToolOutcome::Done)
         }
-        "AfterTool" => Moment::AfterTool(call()?, Outcome::Failed),
+        "AfterTool" => Moment::AfterTool(call()?, ToolOutcome::Failed),
         "Notification" if payload.text("notification_type") == Some("ToolPermission") => {
             dialogs::described(payload)
         }
@@ -81,7 +81,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     let mut event = payload.event(Runtime::Gemini, payload.required("session_id")?, name, moment);
     event.details.reply = payload.owned("prompt_response");
     event.carries_text = matches!(name, "SessionStart" | "BeforeAgent" | "AfterTool");
-    if let Some(Action::Shell(_)) = event.call().map(|call| &call.action)
+    if let Some(HookAction::Shell(_)) = event.call().map(|call| &call.action)
         && let Some((cwd, dir)) = event.cwd.as_ref().zip(payload.get("tool_input").path("dir_path"))
     {
         event.cwd = Some(cwd.join(dir));

@@ -9,7 +9,7 @@ use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use super::profile::{ClientProcess, Profile};
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
-use crate::model::hook::{Action, Call, Continuation, Lineage, Moment, Outcome, Reply};
+use crate::model::hook::{Call, Continuation, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::session::Runtime;
 use crate::model::text::shell_word;
 
@@ -73,9 +73,9 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         "pre_llm_call" => Moment::Prompt(FRAMING.read(Some(prompt))),
         "pre_tool_call" => Moment::BeforeTool(call()?),
         "post_tool_call" if matches!(extra.text("status"), Some("error" | "blocked")) => {
-            Moment::AfterTool(call()?, Outcome::Failed)
+            Moment::AfterTool(call()?, ToolOutcome::Failed)
         }
-        "post_tool_call" => Moment::AfterTool(call()?, Outcome::Done),
+        "post_tool_call" => Moment::AfterTool(call()?, ToolOutcome::Done),
         "subagent_start" => Moment::SubagentStart { call: None },
         "subagent_stop" => Moment::SubagentStop { call: None, child: child.clone() },
         "pre_verify" => Moment::TurnEnd(Continuation::Reliable),
@@ -109,7 +109,7 @@ fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {
     };
     let mut call = common::call(payload, payload.get("extra").owned("tool_call_id"), tools)?;
     // It moves the shell for good, just as a `cd` does.
-    if let (Action::Shell(line), Some(workdir)) = (&mut call.action, input.text("workdir")) {
+    if let (HookAction::Shell(line), Some(workdir)) = (&mut call.action, input.text("workdir")) {
         *line = format!("cd {}; {line}", shell_word(workdir));
     }
     Ok(call)

@@ -7,7 +7,7 @@ use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use super::profile::{ClientProcess, Profile};
 use super::wiring::layout::{Hooks, Location, Mcp, Wiring};
 use super::{common, hermes};
-use crate::model::hook::{Continuation, Moment, Outcome};
+use crate::model::hook::{Continuation, Moment, ToolOutcome};
 use crate::model::session::Runtime;
 
 /// Put in front of the reason that a plugin gives for a revision.
@@ -66,9 +66,9 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         "before_prompt_build" => Moment::Prompt(FRAMING.read(payload.text("prompt"))),
         "before_tool_call" => Moment::BeforeTool(call()?),
         "after_tool_call" if payload.text("error").is_some() => {
-            Moment::AfterTool(call()?, Outcome::Failed)
+            Moment::AfterTool(call()?, ToolOutcome::Failed)
         }
-        "after_tool_call" => Moment::AfterTool(call()?, Outcome::Done),
+        "after_tool_call" => Moment::AfterTool(call()?, ToolOutcome::Done),
         "after_compaction" => Moment::Compaction,
         // It will not revise a turn that has had side effects.
         "before_agent_finalize" => Moment::TurnEnd(Continuation::Unreliable),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::patch;
 use crate::model::edit::{Edit, FileEdit, Replacement};
-use crate::model::hook::{Action, Call, Details, HookEvent, Lineage, Moment};
+use crate::model::hook::{Call, Details, HookAction, HookEvent, Lineage, Moment};
 use crate::model::ids::Digest;
 use crate::model::session::Runtime;
 
@@ -83,7 +83,7 @@ impl<'a> Payload<'a> {
     }
 
     /// Reads this as a tool's input.
-    pub fn action(self, tool: ToolKind) -> Result<Action, DecodeError> {
+    pub fn action(self, tool: ToolKind) -> Result<HookAction, DecodeError> {
         let path =
             || PATH.iter().find_map(|key| self.path(key)).ok_or(DecodeError::Missing(PATH[0]));
         let edit = match tool {
@@ -98,21 +98,23 @@ impl<'a> Payload<'a> {
             ToolKind::Alter => None,
             ToolKind::Delete => Some(Edit::Delete),
             ToolKind::Patch => match self.0.as_str().or(self.any(&["command", "patch", "input"])) {
-                Some(text) => return Ok(Action::Edit(patch::parse(text))),
+                Some(text) => return Ok(HookAction::Edit(patch::parse(text))),
                 None => None,
             },
             ToolKind::Shell => {
-                return Ok(Action::Shell(self.any(&["command"]).unwrap_or_default().to_owned()));
+                return Ok(HookAction::Shell(
+                    self.any(&["command"]).unwrap_or_default().to_owned(),
+                ));
             }
-            ToolKind::Read => return Ok(path().map_or(Action::Other, Action::Read)),
+            ToolKind::Read => return Ok(path().map_or(HookAction::Other, HookAction::Read)),
             ToolKind::Task => {
                 let role = self.any(&["subagent_type", "agent_name", "agent_type"]);
-                return Ok(Action::Task(role.unwrap_or_default().to_owned()));
+                return Ok(HookAction::Task(role.unwrap_or_default().to_owned()));
             }
-            ToolKind::Harmless => return Ok(Action::Other),
-            ToolKind::Opaque => return Ok(Action::Opaque),
+            ToolKind::Harmless => return Ok(HookAction::Other),
+            ToolKind::Opaque => return Ok(HookAction::Opaque),
         };
-        Ok(Action::Edit(vec![FileEdit { path: path()?, edit: edit.unwrap_or(Edit::Unknown) }]))
+        Ok(HookAction::Edit(vec![FileEdit { path: path()?, edit: edit.unwrap_or(Edit::Unknown) }]))
     }
 
     fn replacement(self) -> Option<Replacement> {
@@ -124,10 +126,10 @@ impl<'a> Payload<'a> {
     }
 
     /// Reads this as the input of a call to `tool`, which does `action`.
-    pub fn call(self, id: Option<String>, tool: &str, action: Action) -> Call {
+    pub fn call(self, id: Option<String>, tool: &str, action: HookAction) -> Call {
         let input = match &action {
-            Action::Shell(command) => Digest::of(command.as_bytes()),
-            Action::Mcp(name) => Call::mcp_input(name, self.0),
+            HookAction::Shell(command) => Digest::of(command.as_bytes()),
+            HookAction::Mcp(name) => Call::mcp_input(name, self.0),
             _ => Digest::of(self.0.to_string().as_bytes()),
         };
         let flags = ["run_in_background", "is_background", "background", "detach"];

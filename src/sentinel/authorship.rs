@@ -5,7 +5,7 @@ use crate::model::diff::{self, Hunk, Lines};
 /// The position of a step in the replay.
 pub type StepIndex = usize;
 
-pub struct Step<'a> {
+pub struct AuthoredStep<'a> {
     pub content: &'a [u8],
     /// If it brings back an earlier version, that version's authors come back with it.
     pub may_restore: bool,
@@ -29,7 +29,7 @@ struct Authors {
     removers: Vec<Option<StepIndex>>,
 }
 
-pub fn attribute(base: &[u8], steps: &[Step<'_>]) -> Vec<Part> {
+pub fn attribute(base: &[u8], steps: &[AuthoredStep<'_>]) -> Vec<Part> {
     let base_lines = diff::split(base);
     let untouched =
         Authors { writers: vec![None; base_lines.len()], removers: vec![None; base_lines.len()] };
@@ -109,7 +109,7 @@ mod tests {
         let steps: Vec<_> = contents
             .iter()
             .zip(versions)
-            .map(|(content, version)| Step {
+            .map(|(content, version)| AuthoredStep {
                 content: content.as_bytes(),
                 may_restore: version.starts_with('<'),
             })

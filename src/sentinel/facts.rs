@@ -8,7 +8,7 @@ use crate::model::gate::GateFinding;
 use crate::model::ids::ConversationId;
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::pattern::{Case, Pattern};
-use crate::model::refs::Rewrite;
+use crate::model::refs::HistoryRewrite;
 use crate::model::run::Run;
 use crate::model::scope::Scope;
 use crate::model::zone::{Terms, Zone};
@@ -135,7 +135,7 @@ pub struct SiblingWork {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Upheaval {
-    Rewrite(Rewrite),
+    Rewrite(HistoryRewrite),
     /// The checkout goes to a commit that lacks them.
     Switch,
     /// It acts in the middle of an operation.

@@ -6,13 +6,13 @@ use crate::model::symbol::Symbols;
 
 /// A version of a file, with its symbols.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct ParsedVersion<'a> {
     pub lines: &'a [&'a [u8]],
     pub symbols: &'a Symbols,
 }
 
 /// What work on these lines holds. Blank lines between symbols belong to nothing.
-pub fn of_lines(source: Source<'_>, lines: &Lines) -> Footprint {
+pub fn of_lines(source: ParsedVersion<'_>, lines: &Lines) -> Footprint {
     let mut footprint = Footprint::default();
     for line in lines.clone().filter(|&line| line < source.lines.len()) {
         let is_blank = diff::is_blank(source.lines[line]);
@@ -37,7 +37,7 @@ pub fn of_lines(source: Source<'_>, lines: &Lines) -> Footprint {
 }
 
 /// What turning `present` into `revised` touches: the lines it replaces, and the symbols it writes in.
-pub fn of_edit(present: Source<'_>, revised: Source<'_>) -> Footprint {
+pub fn of_edit(present: ParsedVersion<'_>, revised: ParsedVersion<'_>) -> Footprint {
     let mut footprint = Footprint::default();
     for hunk in diff::hunks(present.lines, revised.lines) {
         if hunk.old.is_empty() {

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::api::{Api, Call, Family, Function, Parameter, ParameterKind, Via};
-use crate::model::forecast::{Breakage, BrokenCall, ChangedFunction, Site};
+use crate::model::api::{Api, CallExpression, Family, Function, Parameter, ParameterStyle, Via};
+use crate::model::forecast::{Breakage, BrokenCall, ChangedFunction, UseSite};
 
 /// Members of so many types that a call on some value says nothing. Lower case, without `_`.
 const COMMON: &str = "add append apply asref asstr build call clear clone close contains \
@@ -28,7 +28,7 @@ pub struct ApiChange {
     gained: Vec<Function>,
     /// Unchanged overloads of lost ones.
     kept: Vec<Function>,
-    calls: Vec<Call>,
+    calls: Vec<CallExpression>,
     /// The types that each file with new calls names.
     types: HashMap<String, BTreeSet<String>>,
 }
@@ -86,12 +86,12 @@ impl ApiChange {
         })
     }
 
-    fn breakage(&self, old: &Function, call: &Call) -> Option<BrokenCall> {
+    fn breakage(&self, old: &Function, call: &CallExpression) -> Option<BrokenCall> {
         let successors = self.successors(old);
         if successors.iter().any(|new| fits(call, new) && same_meaning(old, new, call)) {
             return None;
         }
-        let called = Site { path: call.path.clone(), line: call.line };
+        let called = UseSite { path: call.path.clone(), line: call.line };
         Some(BrokenCall { callee: self.fate(old, &successors), called })
     }
 
@@ -117,12 +117,12 @@ impl ApiChange {
             (None, Some(new)) => (Breakage::Renamed { to: new.qualified_name() }, new),
             (None, None) => (Breakage::Removed, old),
         };
-        let defined = Site { path: now.path.clone(), line: now.line };
+        let defined = UseSite { path: now.path.clone(), line: now.line };
         ChangedFunction { function: old.qualified_name(), change, defined }
     }
 
     /// Whether `call`, which is one of ours and has the function's name, is a call of it.
-    fn reaches(&self, call: &Call, function: &Function) -> bool {
+    fn reaches(&self, call: &CallExpression, function: &Function) -> bool {
         if call.family != function.family {
             return false;
         }
@@ -196,13 +196,13 @@ fn is_common(name: &str) -> bool {
 }
 
 /// Whether the function takes as many arguments as the call gives, and by those names.
-fn fits(call: &Call, function: &Function) -> bool {
+fn fits(call: &CallExpression, function: &Function) -> bool {
     let Some(given) = call.arguments else { return true };
     let parameters = &function.parameters;
     let count = |kind| parameters.iter().filter(|parameter| parameter.kind == kind).count();
-    let is_open = count(ParameterKind::Rest) > 0;
+    let is_open = count(ParameterStyle::Rest) > 0;
     let takes =
-        |given| given >= count(ParameterKind::Required) && (is_open || given <= parameters.len());
+        |given| given >= count(ParameterStyle::Required) && (is_open || given <= parameters.len());
     let may_pass_self = function.takes_self && call.via == Via::Path && given > 0;
     let knows =
         |keyword: &String| is_open || parameters.iter().any(|parameter| parameter.name == *keyword);
@@ -210,7 +210,7 @@ fn fits(call: &Call, function: &Function) -> bool {
 }
 
 /// Whether each positional argument still lands on a parameter of the same type and purpose.
-fn same_meaning(old: &Function, new: &Function, call: &Call) -> bool {
+fn same_meaning(old: &Function, new: &Function, call: &CallExpression) -> bool {
     let positional =
         call.arguments.map_or(usize::MAX, |all| all.saturating_sub(call.keywords.len()));
     old.parameters.iter().zip(&new.parameters).take(positional).all(|(was, is)| {
@@ -225,9 +225,9 @@ fn same_meaning(old: &Function, new: &Function, call: &Call) -> bool {
 fn signature(function: &Function) -> String {
     let describe = |Parameter { name, type_name, kind }: &Parameter| {
         let name = match kind {
-            ParameterKind::Required => name.clone(),
-            ParameterKind::Optional => format!("{name}?"),
-            ParameterKind::Rest => format!("...{name}"),
+            ParameterStyle::Required => name.clone(),
+            ParameterStyle::Optional => format!("{name}?"),
+            ParameterStyle::Rest => format!("...{name}"),
         };
         type_name.iter().fold(name, |name, type_name| format!("{name}: {type_name}"))
     };

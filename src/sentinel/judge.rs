@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::facts::Facts;
 use super::objection::{Objection, Stance};
 use super::rules::{RULES, RuleEntry};
-use crate::config::{Level, Rules};
+use crate::config::{RuleLevel, Rules};
 use crate::model::grant::{Cover, Grant};
 use crate::model::rule::Rule;
 use crate::model::text::inline;
@@ -74,7 +74,7 @@ impl Verdict {
 
 pub fn judge(facts: &Facts, leeway: &Leeway<'_>) -> Verdict {
     let mut rulings = Vec::new();
-    for entry in RULES.iter().filter(|entry| entry.level(leeway.levels) != Level::Off) {
+    for entry in RULES.iter().filter(|entry| entry.level(leeway.levels) != RuleLevel::Off) {
         for mut objection in (entry.object)(facts) {
             let is_retry = facts.retried.contains(&objection.place) && objection.met.is_some();
             if is_retry && !objection.stance.refuses() {
@@ -103,7 +103,7 @@ fn softened(entry: &RuleEntry, objection: &Objection, leeway: &Leeway<'_>) -> St
         stance if !stance.refuses() => stance,
         Stance::RefuseOnce(key) if has(Cover::Attempt(key)) && !leeway.duplicate => Stance::Excused,
         _ if has_zone || has_all => Stance::Excused,
-        _ if leeway.off || entry.level(leeway.levels) == Level::Warn => Stance::Notice,
+        _ if leeway.off || entry.level(leeway.levels) == RuleLevel::Warn => Stance::Notice,
         stance => stance,
     }
 }
@@ -113,13 +113,13 @@ fn softened(entry: &RuleEntry, objection: &Objection, leeway: &Leeway<'_>) -> St
 pub struct Explanation {
     pub rule: Rule,
     pub facts: Vec<String>,
-    pub answer: Answer,
+    pub answer: RuleAnswer,
 }
 
 #[derive(Clone, Copy, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Answer {
+pub enum RuleAnswer {
     Passes,
     Warns,
     Refuses,
@@ -133,11 +133,11 @@ pub fn explain(facts: &Facts, levels: &Rules, verdict: &Verdict) -> Vec<Explanat
     let explain = |entry: &RuleEntry| {
         let weightiest = verdict.0.iter().find(|ruling| ruling.rule() == entry.rule);
         let answer = match weightiest.map(|ruling| ruling.stance) {
-            None if entry.level(levels) == Level::Off => Answer::Off,
-            None => Answer::Passes,
-            Some(Stance::Notice) => Answer::Warns,
-            Some(Stance::Excused) => Answer::Excused,
-            Some(_) => Answer::Refuses,
+            None if entry.level(levels) == RuleLevel::Off => RuleAnswer::Off,
+            None => RuleAnswer::Passes,
+            Some(Stance::Notice) => RuleAnswer::Warns,
+            Some(Stance::Excused) => RuleAnswer::Excused,
+            Some(_) => RuleAnswer::Refuses,
         };
         let facts = (entry.facts)(facts).iter().map(|fact| inline(fact)).collect();
         Explanation { rule: entry.rule, facts, answer }

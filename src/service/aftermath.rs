@@ -7,7 +7,7 @@ use color_eyre::Result;
 
 use super::hearing;
 use super::project::Project;
-use crate::core::guard::verdict::{self, Attempt, Versions};
+use crate::core::guard::verdict::{self, JudgedAction, Versions};
 use crate::core::sessions::actor::Actor;
 use crate::features::gate;
 use crate::features::gate::checkpoints::Checkpoints;
@@ -80,7 +80,7 @@ fn report(
     facts.weakenings.extend(tests.iter().map(|edit| edit.weakening(occasion)));
     project.store.write(|tx| {
         let verdict = verdict::reach(tx, &project.config.rules, actor.id(), &facts, false)?;
-        let attempt = Attempt {
+        let attempt = JudgedAction {
             actor,
             line: &tx.summary(call.seq)?,
             seq: call.seq,

@@ -10,14 +10,14 @@ use super::courier;
 use super::project::Project;
 use crate::core::sessions::actor::{Actor, lane_holder};
 use crate::core::sessions::life;
-use crate::features::attention::item::{Item, Source};
+use crate::features::attention::item::{QueueItem, QueueSource};
 use crate::features::attention::launch::{self, Launch, Started};
 use crate::features::attention::outbox::{self, Delivery};
 use crate::features::attention::queue::{self, LaneNews};
 use crate::features::attention::{alerts, dialogs, panes, usage};
 use crate::features::lanes;
 use crate::features::lanes::make::{self, Wire};
-use crate::model::dialog::Answer;
+use crate::model::dialog::DialogAnswer;
 use crate::model::forecast::Conflict;
 use crate::model::ids::{RequestId, SessionId};
 use crate::model::prompt::Voice;
@@ -27,20 +27,25 @@ use crate::sentinel::refusal::Refusal;
 use crate::store::{Setting, Store, faults, unless_read_only};
 
 /// What needs the operator, oldest first. It runs no program, so a screen may ask at every change.
-pub fn queue(project: &Project) -> Result<Vec<Item>> {
+pub fn queue(project: &Project) -> Result<Vec<QueueItem>> {
     queue::items(&project.store, &lane_news(project)?)
 }
 
-/// Takes an item that [`Item::can_be_dismissed`] off the queue.
-pub fn dismiss(project: &Project, actor: &Actor, item: &Item) -> Result<()> {
+/// Takes an item that [`QueueItem::can_be_dismissed`] off the queue.
+pub fn dismiss(project: &Project, actor: &Actor, item: &QueueItem) -> Result<()> {
     queue::dismiss(&project.store, &lane_news(project)?, actor, item)
 }
 
-/// Allows or denies a [`Source::Dialog`], and says so. It may take a few seconds.
-pub fn answer(project: &Project, actor: &Actor, id: RequestId, answer: &Answer) -> Result<String> {
+/// Allows or denies a [`QueueSource::Dialog`], and says so. It may take a few seconds.
+pub fn answer(
+    project: &Project,
+    actor: &Actor,
+    id: RequestId,
+    answer: &DialogAnswer,
+) -> Result<String> {
     let session = dialogs::answer(&project.store, actor, id, answer)?;
     courier::summon(project);
-    let verb = if *answer == Answer::Allow { "Allowed" } else { "Denied" };
+    let verb = if *answer == DialogAnswer::Allow { "Allowed" } else { "Denied" };
     Ok(format!("{verb} prompt {id} of {}", session.name))
 }
 
@@ -63,8 +68,9 @@ pub fn open(project: &Project, actor: &Actor, id: SessionId) -> Result<String> {
 }
 
 fn dismiss_news_of(project: &Project, actor: &Actor, session: SessionId) -> Result<()> {
-    let is_its_turn =
-        |item: &&Item| item.session_id == Some(session) && matches!(item.source, Source::Turn(_));
+    let is_its_turn = |item: &&QueueItem| {
+        item.session_id == Some(session) && matches!(item.source, QueueSource::Turn(_))
+    };
     queue(project)?.iter().filter(is_its_turn).try_for_each(|item| dismiss(project, actor, item))
 }
 

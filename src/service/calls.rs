@@ -11,7 +11,7 @@ use crate::core::history::{background, calls, changes, destruction};
 use crate::core::sessions::actor::Actor;
 use crate::features::continuity::notes;
 use crate::model::change::{Certainty, Place, digest_of};
-use crate::model::hook::{Action, Call, HookEvent, Outcome};
+use crate::model::hook::{Call, HookAction, HookEvent, ToolOutcome};
 use crate::store::Tx;
 use crate::store::calls::OpenCall;
 use crate::syntax::shell;
@@ -21,7 +21,7 @@ pub fn after_tool(
     actor: &Actor,
     event: &HookEvent,
     call: &Call,
-    outcome: Outcome,
+    outcome: ToolOutcome,
 ) -> Result<()> {
     let Project { store, repo, .. } = project;
     if !calls::has_an_end(call) {
@@ -29,7 +29,7 @@ pub fn after_tool(
     }
     let start = event.start_dir().unwrap_or(&repo.here);
     let written: Vec<Place> = match &call.action {
-        Action::Edit(edits) => {
+        HookAction::Edit(edits) => {
             edits.iter().filter_map(|edit| repo.place(&start.join(&edit.path))).collect()
         }
         _ => Vec::new(),
@@ -43,7 +43,7 @@ pub fn after_tool(
             background::catch_up(store)
         }
         Some(open) => close(project, actor, &open, Some(outcome), |_, _| Ok(())),
-        None if outcome == Outcome::Done => written.iter().try_for_each(|place| {
+        None if outcome == ToolOutcome::Done => written.iter().try_for_each(|place| {
             changes::unannounced(store, actor.conversation.id, place, Certainty::Uncertain)
         }),
         None => Ok(()),
@@ -59,7 +59,7 @@ pub fn close_where(project: &Project, is_over: impl Fn(&OpenCall) -> bool) -> Re
 }
 
 fn outlives_its_call(call: &Call) -> bool {
-    matches!(&call.action, Action::Shell(command) if call.in_background || shell::leaves_job(command))
+    matches!(&call.action, HookAction::Shell(command) if call.in_background || shell::leaves_job(command))
 }
 
 /// `also` runs in the transaction that closes it.
@@ -67,7 +67,7 @@ fn close(
     project: &Project,
     actor: &Actor,
     call: &OpenCall,
-    outcome: Option<Outcome>,
+    outcome: Option<ToolOutcome>,
     also: impl Fn(&Tx<'_>, &Aftermath) -> Result<()>,
 ) -> Result<()> {
     let Project { store, repo, config, .. } = project;

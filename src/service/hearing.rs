@@ -8,7 +8,7 @@ use color_eyre::Result;
 use super::project::Project;
 use crate::core::guard::gather::{Gathered, Gatherer};
 use crate::core::guard::plan::Plan;
-use crate::core::guard::verdict::{self, Attempt, Refused};
+use crate::core::guard::verdict::{self, JudgedAction, Refused};
 use crate::core::sessions::actor::Actor;
 use crate::features::continuity::notes;
 use crate::features::gate::checkpoints::Checkpoints;
@@ -69,7 +69,7 @@ pub fn add_bounds(project: &Project, actor: &Actor, facts: &mut Facts) -> Result
 /// Tells everybody concerned of what an action that goes ahead has met.
 pub fn allow(
     tx: &Tx<'_>,
-    attempt: &Attempt<'_>,
+    attempt: &JudgedAction<'_>,
     verdict: &Verdict,
     tests: &[TestEdit],
 ) -> Result<()> {
@@ -81,7 +81,7 @@ pub fn allow(
 pub fn refuse(
     tx: &Tx<'_>,
     case: Case,
-    attempt: &Attempt<'_>,
+    attempt: &JudgedAction<'_>,
     verdict: &Verdict,
     ruling: &Ruling,
     tests: &[TestEdit],

@@ -18,9 +18,9 @@ use crate::core::sessions::{duplicates, identity};
 use crate::features::{attention, gate, runs};
 use crate::model::change::Certainty;
 use crate::model::event::EventKind;
-use crate::model::hook::{Action, HookEvent, Moment, Outcome, Prompt, Reply};
+use crate::model::hook::{HookAction, HookEvent, Moment, Prompt, Reply, ToolOutcome};
 use crate::model::ids::{Seq, SessionId};
-use crate::model::shell::Reading;
+use crate::model::shell::FileRead;
 use crate::model::text::headline;
 use crate::repo::Repo;
 use crate::store::calls::OpenCall;
@@ -29,7 +29,7 @@ use crate::syntax::shell;
 
 /// A reply, and what each repository has put into it.
 #[derive(Default)]
-pub struct Answer {
+pub struct HookAnswer {
     pub reply: Reply,
     hearers: Vec<Hearer>,
 }
@@ -41,12 +41,12 @@ struct Hearer {
 }
 
 /// Never fails: a fault lets the call through, and is left for the doctor to show.
-pub fn answer(event: &HookEvent) -> Answer {
+pub fn answer(event: &HookEvent) -> HookAnswer {
     let reading = match event.call().map(|call| &call.action) {
-        Some(Action::Shell(command)) => shell::read(command),
-        _ => Reading::default(),
+        Some(HookAction::Shell(command)) => shell::read(command),
+        _ => FileRead::default(),
     };
-    let mut answer = Answer::default();
+    let mut answer = HookAnswer::default();
     let mut repos = routing::repos(event, &reading);
     let mut at = 0;
     while let Some(repo) =
@@ -104,7 +104,7 @@ pub fn report_fault(folders: &[PathBuf], message: &str) {
     }
 }
 
-impl Answer {
+impl HookAnswer {
     /// For a reply that could not be written: its mail is unread again.
     pub fn take_back(&self) {
         if matches!(self.reply, Reply::Context(_) | Reply::Continue(_)) {
@@ -130,7 +130,7 @@ impl Answer {
         &mut self,
         repo: &Repo,
         event: &HookEvent,
-        reading: &Reading,
+        reading: &FileRead,
         repos: &mut Vec<Repo>,
     ) -> Result<()> {
         let project = Project::open(repo.clone())?;
@@ -295,10 +295,10 @@ fn describe(repo: &Repo, Sign { event, speaker, .. }: &Sign<'_>) -> (EventKind, 
             }
         },
         Moment::BeforeTool(call) => (EventKind::Tool, tool::describe(repo, event, call)),
-        Moment::AfterTool(call, Outcome::Done) => {
+        Moment::AfterTool(call, ToolOutcome::Done) => {
             (EventKind::ToolDone, tool::describe(repo, event, call))
         }
-        Moment::AfterTool(call, Outcome::Failed) => {
+        Moment::AfterTool(call, ToolOutcome::Failed) => {
             (EventKind::ToolFailed, tool::describe(repo, event, call))
         }
         Moment::ToolsSettled => (EventKind::Activity, "tools settled".to_owned()),

@@ -12,7 +12,7 @@ use super::sessions;
 use crate::core::guard::gather::Gathered;
 use crate::core::guard::plan::Plan;
 use crate::core::guard::reserve::{self, Packed};
-use crate::core::guard::verdict::{self, Attempt, Versions};
+use crate::core::guard::verdict::{self, JudgedAction, Versions};
 use crate::core::sessions::actor::Actor;
 use crate::model::event::EventKind;
 use crate::os::files;
@@ -72,14 +72,19 @@ pub fn command<T>(
         let Hearing { gathered: Gathered { facts, .. }, tests, .. } = hearing;
         let verdict = verdict::reach(tx, &project.config.rules, actor.id(), facts, false)?;
         let Some(ruling) = verdict.refusal() else {
-            allow(tx, &Attempt { actor, line, seq: tx.last_seq()?, versions }, &verdict, tests)?;
+            allow(
+                tx,
+                &JudgedAction { actor, line, seq: tx.last_seq()?, versions },
+                &verdict,
+                tests,
+            )?;
             return apply(tx).map(Ok);
         };
         let seq = tx.record(actor, EventKind::Refused, &format!("{line}: {}", ruling.cause))?;
         let refused = refuse(
             tx,
             facts.case,
-            &Attempt { actor, line, seq, versions },
+            &JudgedAction { actor, line, seq, versions },
             &verdict,
             ruling,
             tests,

@@ -12,7 +12,7 @@ use crate::features::lanes::{lookup, queue};
 use crate::model::landing::Landing;
 use crate::repo::git::{self, git};
 
-pub struct Cargo {
+pub struct LandingPreview {
     /// A line for each.
     pub commits: String,
     pub patch: String,
@@ -24,12 +24,12 @@ pub fn tip(lane: &Path) -> Result<String> {
 }
 
 /// What landing `tip` would add to the base branch.
-pub fn cargo(project: &Project, tip: &str) -> Result<Cargo> {
+pub fn cargo(project: &Project, tip: &str) -> Result<LandingPreview> {
     let main = &project.repo.main;
     let base = format!("refs/heads/{}", lookup::base(&project.repo, &project.config.lanes)?);
     let log = ["log", "--no-show-signature", "--format=%h %s", &format!("{base}..{tip}")];
     let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", &format!("{base}...{tip}")];
-    Ok(Cargo { commits: git(main, &log).text()?, patch: git(main, &diff).text()? })
+    Ok(LandingPreview { commits: git(main, &log).text()?, patch: git(main, &diff).text()? })
 }
 
 /// Queues the landing of the commit that the operator was shown, and of no later one.

@@ -34,14 +34,14 @@ pub struct LogLine {
     pub lane: Option<String>,
 }
 
-pub struct Reader<'a> {
+pub struct LogReader<'a> {
     project: &'a Project,
     filter: LogFilter,
     after: Seq,
     is_following: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LogReader<'a> {
     /// Starts at the beginning.
     pub fn new(project: &'a Project, mut filter: LogFilter) -> Result<Self> {
         if let Some(name) = &mut filter.session {

@@ -4,20 +4,22 @@ use std::path::PathBuf;
 
 use color_eyre::Result;
 
-use crate::model::hook::{Action, HookEvent, Moment};
+use crate::model::hook::{HookAction, HookEvent, Moment};
 use crate::model::ids::SessionId;
-use crate::model::shell::Reading;
+use crate::model::shell::FileRead;
 use crate::os::paths;
 use crate::repo::Repo;
 use crate::store::Store;
 
 /// The repository that the chat is at home in comes first, then those of the paths that it acts on.
-pub fn repos(event: &HookEvent, reading: &Reading) -> Vec<Repo> {
+pub fn repos(event: &HookEvent, reading: &FileRead) -> Vec<Repo> {
     let start = event.start_dir().cloned().unwrap_or_default();
     let acted_on: Vec<PathBuf> = match (&event.moment, event.call().map(|call| &call.action)) {
         (Moment::OperatorEdit(path), _) => return managed([start.join(path)]),
-        (_, Some(Action::Read(path))) => vec![start.join(path)],
-        (_, Some(Action::Edit(edits))) => edits.iter().map(|edit| start.join(&edit.path)).collect(),
+        (_, Some(HookAction::Read(path))) => vec![start.join(path)],
+        (_, Some(HookAction::Edit(edits))) => {
+            edits.iter().map(|edit| start.join(&edit.path)).collect()
+        }
         _ => Vec::new(),
     };
     let mut repos = managed(acted_on);

@@ -10,7 +10,7 @@ use super::{attention, upkeep};
 use crate::core::claims::{holds, zones};
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::control;
-use crate::features::attention::item::Item;
+use crate::features::attention::item::QueueItem;
 use crate::features::attention::outbox::{self, Delivery};
 use crate::features::{lanes, team};
 use crate::model::ids::{CollisionId, Digest, RequestId};
@@ -25,7 +25,7 @@ const COLLISIONS_LISTED: u32 = 50;
 
 #[derive(Serialize)]
 pub struct Status {
-    pub needs_you: Vec<Item>,
+    pub needs_you: Vec<QueueItem>,
     pub sessions: Vec<SessionStatus>,
     pub lanes: Vec<lanes::status::LaneStatus>,
     pub claims: Vec<Claim>,

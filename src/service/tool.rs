@@ -12,17 +12,17 @@ use crate::config::Config;
 use crate::core::claims::tenure;
 use crate::core::guard::plan::Plan;
 use crate::core::guard::planner::Planner;
-use crate::core::guard::verdict::{self, Attempt, Refused, Versions};
+use crate::core::guard::verdict::{self, JudgedAction, Refused, Versions};
 use crate::core::guard::{reserve, shell};
 use crate::core::sessions::life::Sign;
 use crate::core::sessions::{duplicates, presence};
 use crate::features::gate::checkpoints;
 use crate::model::event::EventKind;
-use crate::model::hook::{Action, Call, HookEvent, Reply};
+use crate::model::hook::{Call, HookAction, HookEvent, Reply};
 use crate::model::ids::RequestId;
 use crate::model::request::RequestState;
 use crate::model::session::Session;
-use crate::model::shell::Reading;
+use crate::model::shell::FileRead;
 use crate::model::text::{headline, some_of};
 use crate::model::time::Time;
 use crate::repo::Repo;
@@ -33,7 +33,12 @@ use crate::store::Tx;
 const POLL: Duration = Duration::from_millis(25);
 
 /// `reading` is what the call's command would do, if it is a shell's.
-pub fn before(project: &Project, sign: &Sign<'_>, call: &Call, reading: &Reading) -> Result<Reply> {
+pub fn before(
+    project: &Project,
+    sign: &Sign<'_>,
+    call: &Call,
+    reading: &FileRead,
+) -> Result<Reply> {
     let patience = project
         .config
         .sentinel
@@ -58,10 +63,10 @@ pub fn before(project: &Project, sign: &Sign<'_>, call: &Call, reading: &Reading
     }
 }
 
-fn plan(project: &Project, sign: &Sign<'_>, call: &Call, reading: &Reading) -> Result<Plan> {
+fn plan(project: &Project, sign: &Sign<'_>, call: &Call, reading: &FileRead) -> Result<Plan> {
     let mut planner = Planner::new(&project.store, &project.repo);
     match &call.action {
-        Action::Shell(_) => shell::plan(&mut planner, sign.actor, sign.event, reading)?,
+        HookAction::Shell(_) => shell::plan(&mut planner, sign.actor, sign.event, reading)?,
         action => planner.tool(action, sign.event.start_dir().unwrap_or(&project.repo.here))?,
     }
     let plan = planner.finish();
@@ -88,7 +93,7 @@ fn decide(
     let verdict = verdict::reach(tx, &config.rules, actor.id(), &gathered.facts, is_duplicate)?;
     let Some(ruling) = verdict.refusal() else {
         let seq = tenure::observe(tx, sign, EventKind::Tool, line)?;
-        let attempt = Attempt { actor, line, seq, versions };
+        let attempt = JudgedAction { actor, line, seq, versions };
         hearing::allow(tx, &attempt, &verdict, tests)?;
         reserve::reserve(tx, &attempt, event, plan, gathered)?;
         if !plan.reads.is_empty() {
@@ -103,7 +108,7 @@ fn decide(
             tenure::observe(tx, sign, EventKind::Refused, &format!("{line}: {}", ruling.cause))?
         }
     };
-    let attempt = Attempt { actor, line, seq, versions };
+    let attempt = JudgedAction { actor, line, seq, versions };
     let refused = hearing::refuse(tx, gathered.facts.case, &attempt, &verdict, ruling, tests)?;
     if !is_duplicate {
         duplicates::note(tx, event, Some(&refused.words))?;
@@ -139,10 +144,10 @@ pub fn describe(repo: &Repo, event: &HookEvent, call: &Call) -> String {
         roots.find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path).display().to_string()
     };
     let object = match &call.action {
-        Action::Edit(edits) => some_of(edits.iter().map(|edit| short(&edit.path)), 3),
-        Action::Read(path) => short(path),
-        Action::Shell(text) | Action::Task(text) => headline(text),
-        Action::Mcp(_) | Action::Opaque | Action::Other => String::new(),
+        HookAction::Edit(edits) => some_of(edits.iter().map(|edit| short(&edit.path)), 3),
+        HookAction::Read(path) => short(path),
+        HookAction::Shell(text) | HookAction::Task(text) => headline(text),
+        HookAction::Mcp(_) | HookAction::Opaque | HookAction::Other => String::new(),
     };
     format!("{} {object}", headline(&call.tool)).trim_end().to_owned()
 }

@@ -7,12 +7,12 @@ use color_eyre::Result;
 use super::project::Project;
 use super::routing;
 use crate::core::sessions::actor::Actor;
-use crate::features::attention::dialogs::{self, Wait};
+use crate::features::attention::dialogs::{self, WaitResult};
 use crate::features::attention::waking;
-use crate::model::dialog::Answer;
+use crate::model::dialog::DialogAnswer;
 use crate::model::hook::HookEvent;
 use crate::model::session::{Process, State};
-use crate::model::shell::Reading;
+use crate::model::shell::FileRead;
 use crate::runtimes::waiting::LONGEST_WAIT;
 
 const ANSWER_POLL: Duration = Duration::from_millis(50);
@@ -20,14 +20,14 @@ const WAKE_POLL: Duration = Duration::from_millis(200);
 
 /// The operator's answer to the dialog that `waiter` has opened in these projects. `None` leaves
 /// the dialog to the client, so that a wait which runs out denies nothing.
-pub fn for_answer(projects: &[&Project], waiter: Process) -> Result<Option<Answer>> {
+pub fn for_answer(projects: &[&Project], waiter: Process) -> Result<Option<DialogAnswer>> {
     let vigil = Vigil::begin();
     while projects.first().is_some_and(|home| vigil.goes_on(home)) {
         for project in projects {
             match dialogs::take_answer(&project.store, waiter)? {
-                Wait::Open => {}
-                Wait::Answered(answer) => return Ok(Some(answer)),
-                Wait::Over => return Ok(None),
+                WaitResult::Open => {}
+                WaitResult::Answered(answer) => return Ok(Some(answer)),
+                WaitResult::Over => return Ok(None),
             }
         }
         std::thread::sleep(ANSWER_POLL);
@@ -37,7 +37,7 @@ pub fn for_answer(projects: &[&Project], waiter: Process) -> Result<Option<Answe
 
 /// The text to wake a session with. `None` at once if it already has a hook that waits for that.
 pub fn for_wake(event: &HookEvent) -> Result<Option<String>> {
-    let Some(home) = routing::repos(event, &Reading::default()).into_iter().next() else {
+    let Some(home) = routing::repos(event, &FileRead::default()).into_iter().next() else {
         return Ok(None);
     };
     let project = Project::open(home)?;

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::block::Style;
-use super::entry::{ConfigEntry, EntryKind};
+use super::entry::{ClientEntry, EntryKind};
 use super::files::read_config;
 use super::options::{SetupOptions, SetupPart};
-use super::piece::{Piece, PieceContent};
-use super::site::Site;
+use super::piece::{PieceContent, SetupPiece};
+use super::site::SetupSite;
 use crate::config;
 use crate::model::session::Runtime;
 use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
@@ -20,13 +20,13 @@ use crate::sentinel::rules::POLICY_TEMPLATE;
 pub const PROTOCOL: &str = include_str!("../../assets/protocol.md");
 
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
-pub enum Scope {
+pub enum InstallLevel {
     Project,
     User,
 }
 
-impl Scope {
-    pub fn root(self, site: Site<'_>) -> &Path {
+impl InstallLevel {
+    pub fn root(self, site: SetupSite<'_>) -> &Path {
         if self == Self::Project { &site.repo.main } else { site.home }
     }
 
@@ -46,15 +46,23 @@ impl Scope {
     }
 }
 
-pub fn policy(site: Site<'_>) -> Piece {
-    Piece { path: site.repo.main.join(config::PATH), content: PieceContent::Seed(&POLICY_TEMPLATE) }
+pub fn policy(site: SetupSite<'_>) -> SetupPiece {
+    SetupPiece {
+        path: site.repo.main.join(config::PATH),
+        content: PieceContent::Seed(&POLICY_TEMPLATE),
+    }
 }
 
-pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> Vec<Piece> {
+pub fn pieces(
+    site: SetupSite<'_>,
+    runtimes: &[Runtime],
+    options: &SetupOptions,
+) -> Vec<SetupPiece> {
     let mut pieces = Vec::new();
     for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
-        for &scope in
-            Scope::VARIANTS.iter().filter(|&&scope| options.user || scope == Scope::Project)
+        for &scope in InstallLevel::VARIANTS
+            .iter()
+            .filter(|&&scope| options.user || scope == InstallLevel::Project)
         {
             if options.includes(SetupPart::Hooks) {
                 pieces.extend(hooks(profile, scope, scope.root(site), site.binary));
@@ -73,15 +81,15 @@ pub fn pieces(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> V
     pieces
 }
 
-pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> Vec<String> {
+pub fn advice(site: SetupSite<'_>, runtimes: &[Runtime], options: &SetupOptions) -> Vec<String> {
     let advise = |&runtime: &Runtime| {
         let profile = runtimes::profile(runtime);
         let Profile { title, wiring, .. } = profile;
-        let is_out_of_reach = |scope: Scope| {
+        let is_out_of_reach = |scope: InstallLevel| {
             let lacks_mcp = mcp(profile, scope, site.home, site.binary).is_none();
             scope.hook_file(profile).is_none() || lacks_mcp
         };
-        match !options.user && is_out_of_reach(Scope::Project) {
+        match !options.user && is_out_of_reach(InstallLevel::Project) {
             true => format!(
                 "{title} keeps its settings in the home folder, so it needs `signalbox init --runtime {runtime} --user`. {}",
                 wiring.advice
@@ -93,67 +101,85 @@ pub fn advice(site: Site<'_>, runtimes: &[Runtime], options: &SetupOptions) -> V
     runtimes.iter().filter(|_| wires_clients).map(advise).collect()
 }
 
-pub fn hooks(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Vec<Piece> {
+pub fn hooks(
+    profile: &Profile,
+    scope: InstallLevel,
+    root: &Path,
+    binary: &Path,
+) -> Vec<SetupPiece> {
     match profile.wiring.hooks {
         Hooks::Listed { file, versioned, events, entry } => {
             let version =
-                ConfigEntry { keys: vec!["version"], value: json!(1), kind: EntryKind::Required };
-            let hook = |&event: &&'static str| ConfigEntry {
+                ClientEntry { keys: vec!["version"], value: json!(1), kind: EntryKind::Required };
+            let hook = |&event: &&'static str| ClientEntry {
                 keys: vec!["hooks", event],
                 value: entry(binary, event),
                 kind: EntryKind::Item(wiring::is_our_entry),
             };
             let entries = versioned.then_some(version).into_iter().chain(events.iter().map(hook));
             let content = PieceContent::Entries(entries.collect());
-            Vec::from_iter(scope.pick(file).map(|file| Piece { path: root.join(file), content }))
+            Vec::from_iter(
+                scope.pick(file).map(|file| SetupPiece { path: root.join(file), content }),
+            )
         }
         Hooks::Plugin { folder, files } => {
             let quoted = json!(binary.to_string_lossy()).to_string();
-            let piece = |(name, text): &(&str, &str)| Piece {
+            let piece = |(name, text): &(&str, &str)| SetupPiece {
                 path: root.join(folder).join(name),
                 content: PieceContent::Whole(text.replace(r#""{binary}""#, &quoted)),
             };
-            files.iter().filter(|_| scope == Scope::Project).map(piece).collect()
+            files.iter().filter(|_| scope == InstallLevel::Project).map(piece).collect()
         }
     }
 }
 
-pub fn mcp(profile: &Profile, scope: Scope, root: &Path, binary: &Path) -> Option<Piece> {
+pub fn mcp(
+    profile: &Profile,
+    scope: InstallLevel,
+    root: &Path,
+    binary: &Path,
+) -> Option<SetupPiece> {
     let Mcp { file, table, extra } = profile.wiring.mcp.as_ref()?;
     let mut value = json!({"command": binary.to_string_lossy(), "args": ["mcp"]});
     if let Ok(Value::Object(mut extra)) = serde_json::from_str(extra) {
         value.as_object_mut()?.append(&mut extra);
     }
-    let entry = ConfigEntry {
+    let entry = ClientEntry {
         keys: [table, &[SERVER_NAME][..]].concat(),
         value,
         kind: EntryKind::Table("command"),
     };
-    Some(Piece { path: root.join(scope.pick(*file)?), content: PieceContent::Entries(vec![entry]) })
+    Some(SetupPiece {
+        path: root.join(scope.pick(*file)?),
+        content: PieceContent::Entries(vec![entry]),
+    })
 }
 
-fn cursor_permissions(root: &Path) -> Piece {
-    let entry = |list, value, kind| ConfigEntry { keys: vec!["permissions", list], value, kind };
+fn cursor_permissions(root: &Path) -> SetupPiece {
+    let entry = |list, value, kind| ClientEntry { keys: vec!["permissions", list], value, kind };
     let lists = ["allow", "deny"].map(|list| entry(list, json!([]), EntryKind::Required));
     let ours = cursor::PERMISSIONS
         .map(|allowed| entry("allow", json!(allowed), EntryKind::Item(|_| false)));
     let content = PieceContent::Entries(lists.into_iter().chain(ours).collect());
-    Piece { path: root.join(cursor::PERMISSIONS_FILE), content }
+    SetupPiece { path: root.join(cursor::PERMISSIONS_FILE), content }
 }
 
-pub fn cursor_approval(home: &Path, mode: &str) -> Piece {
+pub fn cursor_approval(home: &Path, mode: &str) -> SetupPiece {
     let key = pitfalls::cursor::APPROVAL_KEY;
     let entry =
-        ConfigEntry { keys: Vec::new(), value: json!({key: mode}), kind: EntryKind::Table(key) };
-    Piece { path: pitfalls::cursor::cli_config(home), content: PieceContent::Entries(vec![entry]) }
+        ClientEntry { keys: Vec::new(), value: json!({key: mode}), kind: EntryKind::Table(key) };
+    SetupPiece {
+        path: pitfalls::cursor::cli_config(home),
+        content: PieceContent::Entries(vec![entry]),
+    }
 }
 
-fn rules(profile: &Profile, root: &Path) -> Vec<Piece> {
+fn rules(profile: &Profile, root: &Path) -> Vec<SetupPiece> {
     let own = profile.wiring.rules_file;
     let imported = read_config(&root.join(own)).and_then(|text| wiring::imported_rules(&text));
     let legacy = Some(cursor::LEGACY_RULES_FILE)
         .filter(|file| profile.runtime == Runtime::Cursor && root.join(file).is_file());
-    let piece = |file| Piece {
+    let piece = |file| SetupPiece {
         path: root.join(file),
         content: PieceContent::Block(Style::Markdown, PROTOCOL.to_owned()),
     };

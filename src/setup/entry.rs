@@ -3,7 +3,7 @@
 use color_eyre::eyre::{Result, eyre};
 use serde_json::{Value, json};
 
-pub struct ConfigEntry {
+pub struct ClientEntry {
     /// The keys that lead to it.
     pub keys: Vec<&'static str>,
     pub value: Value,
@@ -20,7 +20,7 @@ pub enum EntryKind {
     Required,
 }
 
-impl ConfigEntry {
+impl ClientEntry {
     pub fn add_to(&self, settings: &mut Value) -> Result<()> {
         let misshapen = |shape| eyre!("`{}` is not {shape}", self.keys.join("."));
         let mut slot = settings;

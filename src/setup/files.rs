@@ -10,8 +10,8 @@ use color_eyre::eyre::{Result, WrapErr, ensure, eyre};
 use serde::{Deserialize, Serialize};
 
 use super::block::Style;
-use super::piece::{Piece, PieceContent};
-use super::report::{FileReport, Outcome};
+use super::piece::{PieceContent, SetupPiece};
+use super::report::{FileReport, SetupOutcome};
 use crate::model::diff;
 use crate::model::ids::Digest;
 use crate::os::{files, paths};
@@ -36,31 +36,31 @@ pub struct FilePlan<'a> {
 struct PlannedFile {
     /// Past any links, so that a link stays one and two names for a file are edited once.
     target: PathBuf,
-    pieces: Vec<Piece>,
+    pieces: Vec<SetupPiece>,
 }
 
 /// A file's text now and as it should be. `None` is no file.
-struct FileEdit {
+struct TextChange {
     before: Option<String>,
     after: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Receipts {
-    files: BTreeMap<String, Receipt>,
+    files: BTreeMap<String, SetupRecord>,
     /// The folders that were made for them.
     folders: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Receipt {
+struct SetupRecord {
     original: Option<String>,
     /// The digest of what we left. The original counts only while the file still matches it.
     written: String,
 }
 
 impl<'a> FilePlan<'a> {
-    pub fn new(repo: &'a Repo, direction: Direction, pieces: Vec<Piece>) -> Self {
+    pub fn new(repo: &'a Repo, direction: Direction, pieces: Vec<SetupPiece>) -> Self {
         let mut files: Vec<PlannedFile> = Vec::new();
         for piece in pieces {
             let target = paths::resolve(&piece.path);
@@ -86,7 +86,7 @@ impl<'a> FilePlan<'a> {
         let mut reports: Vec<_> =
             self.files.iter().map(|file| self.run_one(file, &mut receipts, dry_run)).collect();
         if self.direction == Direction::Remove {
-            reports.retain(|report| report.outcome != Outcome::Unchanged);
+            reports.retain(|report| report.outcome != SetupOutcome::Unchanged);
             if !dry_run {
                 let deepest_first = std::mem::take(&mut receipts.folders).into_iter().rev();
                 let stays =
@@ -117,16 +117,16 @@ impl<'a> FilePlan<'a> {
             }
             // A broken file that we are not in is none of our business.
             Err(_) if self.direction == Direction::Remove && !file.mentions_us() => {
-                FileReport { path, outcome: Outcome::Unchanged, reason: None, diff: None }
+                FileReport { path, outcome: SetupOutcome::Unchanged, reason: None, diff: None }
             }
             Err(error) => {
                 let reason = Some(format!("{error:#}"));
-                FileReport { path, outcome: Outcome::LeftAlone, reason, diff: None }
+                FileReport { path, outcome: SetupOutcome::LeftAlone, reason, diff: None }
             }
         }
     }
 
-    fn edit(&self, file: &PlannedFile, receipts: &Receipts) -> Result<FileEdit> {
+    fn edit(&self, file: &PlannedFile, receipts: &Receipts) -> Result<TextChange> {
         let before = read(&file.target)?;
         let after = match self.direction {
             Direction::Add => file.with_ours(before.clone())?,
@@ -135,7 +135,7 @@ impl<'a> FilePlan<'a> {
         let is_read_only =
             fs::metadata(&file.target).is_ok_and(|file| file.permissions().readonly());
         ensure!(before == after || !is_read_only, "it is read-only");
-        Ok(FileEdit { before, after })
+        Ok(TextChange { before, after })
     }
 
     /// Without receipts our pieces are still found and removed, so unreadable ones are no error.
@@ -176,12 +176,16 @@ impl PlannedFile {
         }
     }
 
-    fn receipt<'r>(&self, text: Option<&str>, receipts: &'r Receipts) -> Option<&'r Receipt> {
+    fn receipt<'r>(&self, text: Option<&str>, receipts: &'r Receipts) -> Option<&'r SetupRecord> {
         let written = Digest::of(text?.as_bytes()).hex();
         receipts.files.get(&name(&self.target)).filter(|receipt| receipt.written == written)
     }
 
-    fn save(&self, FileEdit { before, after }: &FileEdit, receipts: &mut Receipts) -> Result<()> {
+    fn save(
+        &self,
+        TextChange { before, after }: &TextChange,
+        receipts: &mut Receipts,
+    ) -> Result<()> {
         let receipt = self.receipt(before.as_deref(), receipts);
         let original = receipt.map_or(before, |receipt| &receipt.original).clone();
         let missing = self.target.ancestors().skip(1).take_while(|folder| !folder.exists());
@@ -194,7 +198,7 @@ impl PlannedFile {
         receipts.files.remove(&name(&self.target));
         if let Some(text) = after.as_ref().filter(|_| *after != original) {
             let written = Digest::of(text.as_bytes()).hex();
-            receipts.files.insert(name(&self.target), Receipt { original, written });
+            receipts.files.insert(name(&self.target), SetupRecord { original, written });
         }
         Ok(())
     }
@@ -210,13 +214,13 @@ impl PlannedFile {
     }
 }
 
-impl FileEdit {
-    fn outcome(&self) -> Outcome {
+impl TextChange {
+    fn outcome(&self) -> SetupOutcome {
         match (&self.before, &self.after) {
-            (before, after) if before == after => Outcome::Unchanged,
-            (None, _) => Outcome::Created,
-            (_, None) => Outcome::Removed,
-            _ => Outcome::Changed,
+            (before, after) if before == after => SetupOutcome::Unchanged,
+            (None, _) => SetupOutcome::Created,
+            (_, None) => SetupOutcome::Removed,
+            _ => SetupOutcome::Changed,
         }
     }
 
@@ -245,7 +249,7 @@ pub fn read_config(path: &Path) -> Option<String> {
     read(path).ok().flatten()
 }
 
-pub fn is_installed(piece: &Piece) -> bool {
+pub fn is_installed(piece: &SetupPiece) -> bool {
     matches!(read(&piece.path), Ok(Some(text)) if piece.is_in(&text))
 }
 

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use strum::{Display, VariantArray};
 
 use super::block::Style;
-use super::entry::{ConfigEntry, EntryKind};
+use super::entry::{ClientEntry, EntryKind};
 use super::files::{is_installed, read_config};
-use super::piece::{Piece, PieceContent};
-use super::site::Site;
+use super::piece::{PieceContent, SetupPiece};
+use super::site::SetupSite;
 use crate::model::quote;
 use crate::model::text::shell_word;
 use crate::os::paths;
@@ -34,7 +34,7 @@ pub enum Runner {
 
 pub struct Chain {
     /// `None` where the user has to add the line.
-    pub piece: Option<Piece>,
+    pub piece: Option<SetupPiece>,
     pub advice: Option<String>,
 }
 
@@ -44,7 +44,7 @@ pub fn line(binary: &Path) -> String {
     format!("[ ! -x {binary} ] || {binary} {GATE} || [ $? -ne 1 ] || exit 1")
 }
 
-pub fn chain(site: Site<'_>) -> Result<Chain> {
+pub fn chain(site: SetupSite<'_>) -> Result<Chain> {
     let hook = hook_path(site)?;
     let text = read_config(&hook);
     let by_hand =
@@ -79,7 +79,7 @@ pub fn chain(site: Site<'_>) -> Result<Chain> {
 }
 
 /// Whether a commit runs `signalbox gate`, as far as the hook files show.
-pub fn is_gate_chained(site: Site<'_>) -> Result<bool> {
+pub fn is_gate_chained(site: SetupSite<'_>) -> Result<bool> {
     let hook = hook_path(site)?;
     let by_hand = read_config(&hook).is_some_and(|text| text.contains(GATE));
     // A runner's config does nothing until the runner has installed its hook.
@@ -93,7 +93,7 @@ fn can_run(hook: &Path) -> bool {
 }
 
 /// Every place that [`chain`] may have chosen.
-pub fn candidates(site: Site<'_>) -> Result<Vec<Piece>> {
+pub fn candidates(site: SetupSite<'_>) -> Result<Vec<SetupPiece>> {
     let mut pieces = in_usual_places(site);
     pieces.push(script(hook_path(site)?, site.binary));
     pieces.retain(|piece| read_config(&piece.path).is_some());
@@ -101,21 +101,21 @@ pub fn candidates(site: Site<'_>) -> Result<Vec<Piece>> {
 }
 
 /// The [`candidates`] that can be named without asking git.
-pub fn in_usual_places(site: Site<'_>) -> Vec<Piece> {
+pub fn in_usual_places(site: SetupSite<'_>) -> Vec<SetupPiece> {
     let folders = [site.repo.common_dir.join("hooks"), site.repo.main.join(HUSKY)];
     let scripts = folders.map(|folder| script(folder.join(HOOK), site.binary));
     Runner::VARIANTS.iter().filter_map(|runner| runner.piece(site)).chain(scripts).collect()
 }
 
 /// The script that the user keeps. Husky generates what is in `.husky/_`, which calls it.
-fn hook_path(site: Site<'_>) -> Result<PathBuf> {
+fn hook_path(site: SetupSite<'_>) -> Result<PathBuf> {
     let folder = git::hooks_dir(&site.repo.main)?;
     let kept = folder.parent().filter(|parent| parent.ends_with(HUSKY) && folder.ends_with("_"));
     Ok(kept.unwrap_or(&folder).join(HOOK))
 }
 
-fn script(path: PathBuf, binary: &Path) -> Piece {
-    Piece { path, content: PieceContent::Block(Style::Script, line(binary)) }
+fn script(path: PathBuf, binary: &Path) -> SetupPiece {
+    SetupPiece { path, content: PieceContent::Block(Style::Script, line(binary)) }
 }
 
 fn is_shell_script(text: &str) -> bool {
@@ -148,14 +148,14 @@ impl Runner {
         }
     }
 
-    fn piece(self, site: Site<'_>) -> Option<Piece> {
+    fn piece(self, site: SetupSite<'_>) -> Option<SetupPiece> {
         let entry = match self {
-            Self::Lefthook => ConfigEntry {
+            Self::Lefthook => ClientEntry {
                 keys: vec![HOOK, "commands", SERVER_NAME],
                 value: json!({"run": line(site.binary)}),
                 kind: EntryKind::Table("run"),
             },
-            Self::PreCommit => ConfigEntry {
+            Self::PreCommit => ClientEntry {
                 keys: vec!["repos"],
                 value: json!({"repo": "local", "hooks": [{
                     "id": SERVER_NAME,
@@ -168,7 +168,7 @@ impl Runner {
                 kind: EntryKind::Item(runs_gate),
             },
         };
-        Some(Piece {
+        Some(SetupPiece {
             path: self.config(&site.repo.main)?,
             content: PieceContent::Entries(vec![entry]),
         })

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use strum::VariantArray;
 
-use super::catalog::Scope;
+use super::catalog::InstallLevel;
 use super::document::Format;
 use super::files;
-use super::site::Site;
+use super::site::SetupSite;
 use crate::runtimes::Profile;
 use crate::runtimes::pitfalls::{self, Wired};
 use crate::runtimes::wiring::{self, Hooks};
 
 /// A runtime's hook file that mentions Signalbox.
 pub struct HookFile {
-    pub scope: Scope,
+    pub scope: InstallLevel,
     pub path: PathBuf,
     pub text: String,
     /// What it holds, or why it cannot be parsed. Null for a plugin.
@@ -29,12 +29,12 @@ impl HookFile {
 
     pub fn wired(&self) -> Option<Wired<'_>> {
         let settings = self.settings.as_ref().ok()?;
-        let is_project = self.scope == Scope::Project;
+        let is_project = self.scope == InstallLevel::Project;
         Some(Wired { path: &self.path, text: &self.text, settings, is_project })
     }
 
     /// A sentence for each reason why the runtime would load nothing from it.
-    pub fn dropped(&self, site: Site<'_>, profile: &Profile) -> Vec<String> {
+    pub fn dropped(&self, site: SetupSite<'_>, profile: &Profile) -> Vec<String> {
         let reasons = self.wired().map(|wired| pitfalls::dropped_because(profile.runtime, &wired));
         let title = profile.title;
         let name = site.name_of(&self.path);
@@ -47,13 +47,13 @@ impl HookFile {
 }
 
 /// The files through which a runtime is wired to Signalbox.
-pub fn installed(site: Site<'_>, profile: &Profile) -> Vec<HookFile> {
-    let find = |&scope: &Scope| hook_file(profile, scope, scope.root(site));
-    Scope::VARIANTS.iter().filter_map(find).collect()
+pub fn installed(site: SetupSite<'_>, profile: &Profile) -> Vec<HookFile> {
+    let find = |&scope: &InstallLevel| hook_file(profile, scope, scope.root(site));
+    InstallLevel::VARIANTS.iter().filter_map(find).collect()
 }
 
 /// The runtime's hook file under `root`, if Signalbox is in it.
-pub fn hook_file(profile: &Profile, scope: Scope, root: &Path) -> Option<HookFile> {
+pub fn hook_file(profile: &Profile, scope: InstallLevel, root: &Path) -> Option<HookFile> {
     let path = root.join(scope.hook_file(profile)?);
     let text = files::read(&path).ok()??;
     let settings = match profile.wiring.hooks {

@@ -3,12 +3,12 @@
 use color_eyre::eyre::{Result, WrapErr, ensure};
 use strum::VariantArray;
 
-use super::catalog::{self, Scope};
+use super::catalog::{self, InstallLevel};
 use super::files::{Direction, FilePlan};
 use super::hook_files::installed;
 use super::options::{SetupOptions, SetupPart};
 use super::report::{FileReport, SetupReport};
-use super::site::Site;
+use super::site::SetupSite;
 use super::{git_hook, lanes, workflows};
 use crate::model::quote;
 use crate::model::session::Runtime;
@@ -17,7 +17,7 @@ use crate::runtimes;
 use crate::store::Store;
 
 /// The runtimes that this project or this machine shows signs of.
-fn detect(site: Site<'_>) -> Vec<Runtime> {
+fn detect(site: SetupSite<'_>) -> Vec<Runtime> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let is_marked =
         |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
@@ -30,7 +30,7 @@ fn detect(site: Site<'_>) -> Vec<Runtime> {
     in_use.map(|profile| profile.runtime).collect()
 }
 
-pub fn init(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> {
+pub fn init(site: SetupSite<'_>, options: &SetupOptions) -> Result<SetupReport> {
     ensure!(
         site.binary.to_str().is_some(),
         "{} is not UTF-8, so no config can name it",
@@ -89,7 +89,7 @@ pub fn init(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> {
 }
 
 /// Takes out what [`init`] put in. The store stays.
-pub fn uninstall(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> {
+pub fn uninstall(site: SetupSite<'_>, options: &SetupOptions) -> Result<SetupReport> {
     let is_partial = !options.runtimes.is_empty();
     let runtimes = if is_partial { options.runtimes.clone() } else { Runtime::VARIANTS.to_vec() };
     let mut pieces = catalog::pieces(site, &runtimes, options);
@@ -114,7 +114,9 @@ pub fn uninstall(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> 
     let files = FilePlan::new(site.repo, Direction::Remove, pieces).run(options.dry_run)?;
     let mut advice = vec![format!("The store is kept, in {}.", quote::path(site.repo.state_dir()))];
     let is_machine_wide = |&runtime: &Runtime| {
-        installed(site, runtimes::profile(runtime)).iter().any(|file| file.scope == Scope::User)
+        installed(site, runtimes::profile(runtime))
+            .iter()
+            .any(|file| file.scope == InstallLevel::User)
     };
     if !options.user && runtimes.iter().any(is_machine_wide) {
         advice.push(
@@ -125,12 +127,12 @@ pub fn uninstall(site: Site<'_>, options: &SetupOptions) -> Result<SetupReport> 
 }
 
 /// Sets the approval mode of Cursor's CLI. It is the user's choice, so `uninstall` leaves it.
-pub fn set_cursor_approval(site: Site<'_>, mode: &str) -> Result<Vec<FileReport>> {
+pub fn set_cursor_approval(site: SetupSite<'_>, mode: &str) -> Result<Vec<FileReport>> {
     FilePlan::new(site.repo, Direction::Add, vec![catalog::cursor_approval(site.home, mode)])
         .run(false)
 }
 
-fn wired_runtimes(site: Site<'_>) -> impl Iterator<Item = Runtime> {
+fn wired_runtimes(site: SetupSite<'_>) -> impl Iterator<Item = Runtime> {
     let wired = runtimes::all().filter(move |profile| !installed(site, profile).is_empty());
     wired.map(|profile| profile.runtime)
 }

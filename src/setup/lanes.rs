@@ -6,11 +6,11 @@
 use std::path::Path;
 
 use super::block::Style;
-use super::catalog::{self, Scope};
+use super::catalog::{self, InstallLevel};
 use super::files::{is_installed, read_config};
 use super::options::SetupPart;
-use super::piece::{Piece, PieceContent};
-use super::site::Site;
+use super::piece::{PieceContent, SetupPiece};
+use super::site::SetupSite;
 use crate::model::session::Runtime;
 use crate::os::paths;
 use crate::repo::Repo;
@@ -20,7 +20,11 @@ use crate::runtimes::{self, Profile};
 const IGNORE_FILE: &str = ".gitignore";
 
 /// A lane gets the MCP server if the main checkout has it, or is among the `parts` being wired.
-pub fn pieces_for_all(site: Site<'_>, runtimes: &[Runtime], parts: &[SetupPart]) -> Vec<Piece> {
+pub fn pieces_for_all(
+    site: SetupSite<'_>,
+    runtimes: &[Runtime],
+    parts: &[SetupPart],
+) -> Vec<SetupPiece> {
     let mut all = Vec::new();
     for lane in
         site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone)
@@ -45,7 +49,7 @@ pub fn pieces(
     profile: &Profile,
     binary: &Path,
     parts: &[SetupPart],
-) -> Vec<Piece> {
+) -> Vec<SetupPiece> {
     let Hooks::Listed { file, .. } = profile.wiring.hooks else { return Vec::new() };
     let Some(file) = file.project.filter(|file| wiring::is_per_checkout(file)) else {
         return Vec::new();
@@ -55,15 +59,15 @@ pub fn pieces(
     if ignored.as_deref().is_some_and(|text| !matches!(Style::IgnoreList.find(text), Ok(Some(_)))) {
         return Vec::new();
     }
-    let pattern = |piece: &Piece| format!("/{}", paths::file_name(&piece.path));
-    let is_ours = |piece: &Piece| {
+    let pattern = |piece: &SetupPiece| format!("/{}", paths::file_name(&piece.path));
+    let is_ours = |piece: &SetupPiece| {
         let is_listed =
             ignored.iter().flat_map(|text| text.lines()).any(|line| line == pattern(piece));
         piece.path.parent() == ignore_file.parent() && (is_listed || !piece.path.exists())
     };
-    let mcp = |root| catalog::mcp(profile, Scope::Project, root, binary);
-    let mut pieces = catalog::hooks(profile, Scope::Project, lane, binary);
-    let is_wired = |main: Piece| is_installed(&main) || parts.contains(&SetupPart::Mcp);
+    let mcp = |root| catalog::mcp(profile, InstallLevel::Project, root, binary);
+    let mut pieces = catalog::hooks(profile, InstallLevel::Project, lane, binary);
+    let is_wired = |main: SetupPiece| is_installed(&main) || parts.contains(&SetupPart::Mcp);
     pieces.extend(mcp(lane).filter(|_| mcp(&repo.main).is_some_and(is_wired)));
     pieces.retain(is_ours);
     if !pieces.is_empty() {
@@ -72,7 +76,7 @@ pub fn pieces(
         let body = format!("/{IGNORE_FILE}\n{}", patterns.join("\n"));
         pieces.insert(
             0,
-            Piece { path: ignore_file, content: PieceContent::Block(Style::IgnoreList, body) },
+            SetupPiece { path: ignore_file, content: PieceContent::Block(Style::IgnoreList, body) },
         );
     }
     pieces

@@ -23,7 +23,7 @@ mod tests;
 pub mod vetting;
 mod workflows;
 
-pub use self::catalog::{PROTOCOL, Scope};
+pub use self::catalog::{InstallLevel, PROTOCOL};
 pub use self::document::Format;
 pub use self::drift::{drifted, refresh};
 pub use self::files::read_config;
@@ -32,5 +32,5 @@ pub use self::hook_files::{HookFile, hook_file, installed};
 pub use self::install::{init, set_cursor_approval, uninstall};
 pub use self::new_lane::wire_lane;
 pub use self::options::{SetupOptions, SetupPart};
-pub use self::report::{FileReport, Outcome, SetupReport};
-pub use self::site::{Machine, OwnedSite, Site};
+pub use self::report::{FileReport, SetupOutcome, SetupReport};
+pub use self::site::{Machine, OwnedSite, SetupSite};

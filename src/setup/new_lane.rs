@@ -4,18 +4,18 @@ use std::path::Path;
 
 use color_eyre::eyre::{Result, bail};
 
-use super::catalog::Scope;
+use super::catalog::InstallLevel;
 use super::files::{Direction, FilePlan};
 use super::hook_files::{HookFile, hook_file};
 use super::lanes;
-use super::report::{FileReport, Outcome};
+use super::report::{FileReport, SetupOutcome};
 use crate::model::quote;
 use crate::repo::Repo;
 use crate::runtimes::{self, wiring};
 
 /// Fails if a hook file had to be left alone, since that runtime would go unguarded there.
 pub fn wire(repo: &Repo, lane: &Path) -> Result<()> {
-    match wire_lane(repo, lane)?.into_iter().find(|file| file.outcome == Outcome::LeftAlone) {
+    match wire_lane(repo, lane)?.into_iter().find(|file| file.outcome == SetupOutcome::LeftAlone) {
         Some(file) => bail!("{}: {}", quote::path(&file.path), file.reason.unwrap_or_default()),
         None => Ok(()),
     }
@@ -25,7 +25,7 @@ pub fn wire(repo: &Repo, lane: &Path) -> Result<()> {
 pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
     let mut pieces = Vec::new();
     for profile in runtimes::all() {
-        let main = hook_file(profile, Scope::Project, &repo.main);
+        let main = hook_file(profile, InstallLevel::Project, &repo.main);
         if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in)
         {
             pieces.extend(lanes::pieces(repo, lane_root, profile, &binary, &[]));

@@ -7,16 +7,16 @@ use serde_json::json;
 
 use super::block::{SHEBANG, Style};
 use super::document::Format;
-use super::entry::{ConfigEntry, EntryKind};
+use super::entry::{ClientEntry, EntryKind};
 use crate::model::diff;
 
-pub struct Piece {
+pub struct SetupPiece {
     pub path: PathBuf,
     pub content: PieceContent,
 }
 
 pub enum PieceContent {
-    Entries(Vec<ConfigEntry>),
+    Entries(Vec<ClientEntry>),
     Block(Style, String),
     /// A file that is all ours.
     Whole(String),
@@ -24,7 +24,7 @@ pub enum PieceContent {
     Seed(&'static str),
 }
 
-impl Piece {
+impl SetupPiece {
     /// The text with this piece in it. `None` is a file that does not exist.
     pub fn added(&self, text: Option<&str>) -> Result<String> {
         keeping_encoding(text.unwrap_or_default(), |plain| match &self.content {

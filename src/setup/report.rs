@@ -19,7 +19,7 @@ pub struct SetupReport {
 #[derive(Debug, Serialize)]
 pub struct FileReport {
     pub path: PathBuf,
-    pub outcome: Outcome,
+    pub outcome: SetupOutcome,
     /// Why it was left alone.
     pub reason: Option<String>,
     /// In a dry run, what would change.
@@ -29,7 +29,7 @@ pub struct FileReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
-pub enum Outcome {
+pub enum SetupOutcome {
     Created,
     Changed,
     Unchanged,

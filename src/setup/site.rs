@@ -10,14 +10,14 @@ use crate::repo::Repo;
 
 /// Where Signalbox is being set up.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct SetupSite<'a> {
     pub repo: &'a Repo,
     pub home: &'a Path,
     /// The absolute path that hooks will run.
     pub binary: &'a Path,
 }
 
-/// What a [`Site`] borrows besides its repository.
+/// What a [`SetupSite`] borrows besides its repository.
 pub struct Machine {
     home: PathBuf,
     binary: PathBuf,
@@ -36,12 +36,12 @@ impl Machine {
         &self.binary
     }
 
-    pub fn site<'a>(&'a self, repo: &'a Repo) -> Site<'a> {
-        Site { repo, home: &self.home, binary: &self.binary }
+    pub fn site<'a>(&'a self, repo: &'a Repo) -> SetupSite<'a> {
+        SetupSite { repo, home: &self.home, binary: &self.binary }
     }
 }
 
-impl Site<'_> {
+impl SetupSite<'_> {
     /// A path as people write it: from the project's root, or else from `~`.
     pub fn name_of(self, path: &Path) -> String {
         let in_home = || Some(Path::new("~").join(path.strip_prefix(self.home).ok()?));
@@ -50,7 +50,7 @@ impl Site<'_> {
     }
 }
 
-/// A [`Site`] that a thread can keep.
+/// A [`SetupSite`] that a thread can keep.
 #[derive(Clone)]
 pub struct OwnedSite {
     pub repo: Repo,
@@ -58,14 +58,14 @@ pub struct OwnedSite {
     binary: PathBuf,
 }
 
-impl From<Site<'_>> for OwnedSite {
-    fn from(site: Site<'_>) -> Self {
+impl From<SetupSite<'_>> for OwnedSite {
+    fn from(site: SetupSite<'_>) -> Self {
         Self { repo: site.repo.clone(), home: site.home.to_owned(), binary: site.binary.to_owned() }
     }
 }
 
 impl OwnedSite {
-    pub fn site(&self) -> Site<'_> {
-        Site { repo: &self.repo, home: &self.home, binary: &self.binary }
+    pub fn site(&self) -> SetupSite<'_> {
+        SetupSite { repo: &self.repo, home: &self.home, binary: &self.binary }
     }
 }

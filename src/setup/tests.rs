@@ -6,30 +6,35 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::block::Style;
-use super::catalog::{self, Scope};
+use super::catalog::{self, InstallLevel};
 use super::document::Format;
-use super::piece::{Piece, PieceContent};
+use super::piece::{PieceContent, SetupPiece};
 use crate::model::session::Runtime;
 use crate::runtimes::{self, wiring};
 
 const BINARY: &str = "/opt/a b/signalbox";
 
-fn hooks(runtime: Runtime, binary: &str) -> Piece {
-    catalog::hooks(runtimes::profile(runtime), Scope::User, Path::new("/"), Path::new(binary))
-        .remove(0)
+fn hooks(runtime: Runtime, binary: &str) -> SetupPiece {
+    catalog::hooks(
+        runtimes::profile(runtime),
+        InstallLevel::User,
+        Path::new("/"),
+        Path::new(binary),
+    )
+    .remove(0)
 }
 
-fn mcp(runtime: Runtime) -> Piece {
-    catalog::mcp(runtimes::profile(runtime), Scope::User, Path::new("/"), Path::new(BINARY))
+fn mcp(runtime: Runtime) -> SetupPiece {
+    catalog::mcp(runtimes::profile(runtime), InstallLevel::User, Path::new("/"), Path::new(BINARY))
         .unwrap()
 }
 
-fn block(style: Style) -> Piece {
-    Piece { path: "file".into(), content: PieceContent::Block(style, "signalbox".to_owned()) }
+fn block(style: Style) -> SetupPiece {
+    SetupPiece { path: "file".into(), content: PieceContent::Block(style, "signalbox".to_owned()) }
 }
 
 #[track_caller]
-fn check_round_trip(piece: &Piece, text: &str) {
+fn check_round_trip(piece: &SetupPiece, text: &str) {
     let added = piece.added(Some(text)).unwrap();
     assert!(piece.is_in(&added) && !piece.is_in(text), "{added}");
     assert_eq!(piece.added(Some(&added)).unwrap(), added, "adding twice");

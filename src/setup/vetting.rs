@@ -5,12 +5,12 @@ use std::path::Path;
 use color_eyre::eyre::{Result, bail};
 use serde_json::Value;
 
-use super::catalog::Scope;
+use super::catalog::InstallLevel;
 use super::document::Format;
 use super::files::read_config;
 use super::hook_files::{HookFile, hook_file};
 use super::site::Machine;
-use crate::model::health::Level;
+use crate::model::health::Health;
 use crate::model::session::Runtime;
 use crate::repo::Repo;
 use crate::runtimes::pitfalls::{self, Surroundings};
@@ -25,13 +25,15 @@ pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
         bail!("{} turns {title}'s hooks off; remove that setting", site.name_of(&path));
     }
     let is_shared =
-        Scope::Project.hook_file(profile).is_some_and(|it| !wiring::is_per_checkout(&it));
-    let project = hook_file(profile, Scope::Project, if is_shared { &repo.main } else { checkout });
+        InstallLevel::Project.hook_file(profile).is_some_and(|it| !wiring::is_per_checkout(&it));
+    let project =
+        hook_file(profile, InstallLevel::Project, if is_shared { &repo.main } else { checkout });
     let fault = |file: HookFile| {
         let Some(wired) = file.wired() else {
             return Some(format!("{} cannot be read; mend it", site.name_of(&file.path)));
         };
-        let distrust = pitfalls::trust(runtime, &wired, &around).filter(|it| it.level != Level::Ok);
+        let distrust =
+            pitfalls::trust(runtime, &wired, &around).filter(|it| it.level != Health::Ok);
         let distrust = distrust.map(|finding| match runtime {
             // It trusts a hooks file by its path, and each lane's has a new one.
             Runtime::Codex => format!(
@@ -43,7 +45,7 @@ pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
         });
         file.dropped(site, profile).pop().or(distrust)
     };
-    let files = project.into_iter().chain(hook_file(profile, Scope::User, site.home));
+    let files = project.into_iter().chain(hook_file(profile, InstallLevel::User, site.home));
     // One file without a fault is enough.
     let Some(faults) = files.map(fault).collect::<Option<Vec<_>>>() else { return Ok(()) };
     match faults.last() {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::piece::{Piece, PieceContent};
+use super::piece::{PieceContent, SetupPiece};
 use crate::model::session::Runtime;
 use crate::model::text::inline;
 use crate::model::workflow::PREFIX;
@@ -19,9 +19,9 @@ const COMMANDS: [(&str, &str); 4] = [
 ];
 
 /// The shipped workflows and roles, which are the user's to edit from then on.
-pub fn sources(root: &Path) -> Vec<Piece> {
+pub fn sources(root: &Path) -> Vec<SetupPiece> {
     let seeds = |shelf: &'static Shelf| {
-        let seed = move |&(name, text)| Piece {
+        let seed = move |&(name, text)| SetupPiece {
             path: root.join(shelf.path(name)),
             content: PieceContent::Seed(text),
         };
@@ -31,7 +31,7 @@ pub fn sources(root: &Path) -> Vec<Piece> {
 }
 
 /// The skill, personas and commands. A source that cannot be read is left to the doctor to report.
-pub fn generated(root: &Path, runtimes: &[Runtime]) -> Vec<Piece> {
+pub fn generated(root: &Path, runtimes: &[Runtime]) -> Vec<SetupPiece> {
     let skill = prompt("signalbox".to_owned(), SKILL);
     let persona = |name: String| {
         let source = ROLES.read(root, &name).ok()?;
@@ -45,7 +45,7 @@ pub fn generated(root: &Path, runtimes: &[Runtime]) -> Vec<Piece> {
         files.extend(personas.iter().filter_map(|persona| prompts::persona(runtime, persona)));
         files.extend(commands.iter().map(|command| prompts::command(runtime, command)));
     }
-    let piece = |(path, text)| Piece {
+    let piece = |(path, text)| SetupPiece {
         path: root.join::<String>(path),
         content: PieceContent::Whole(text),
     };

@@ -14,7 +14,7 @@ use crate::repo::git;
 const LEAST_SHARE: i64 = 4;
 
 /// One snapshot, change or collision.
-pub(super) struct Entry {
+pub(super) struct Prunable {
     pub history: &'static History,
     pub seq: Seq,
     pub is_only_copy: bool,
@@ -24,7 +24,7 @@ pub(super) struct Entry {
 impl Store {
     /// Gives out the room to the most valuable first: only copies, then the rest, each from the
     /// newest. What is returned did not fit, so dropping it is sure to free something.
-    pub(super) fn surplus(&self, max_bytes: i64) -> Result<Vec<Entry>> {
+    pub(super) fn surplus(&self, max_bytes: i64) -> Result<Vec<Prunable>> {
         let sql = "SELECT digest, ifnull(length(data), length(chunks)) FROM blobs";
         let sizes: HashMap<Digest, i64> =
             self.rows(sql, [], |row| row.try_into())?.into_iter().collect();
@@ -50,7 +50,7 @@ impl Store {
         Ok(surplus)
     }
 
-    fn entries_by_value(&self) -> Result<Vec<Entry>> {
+    fn entries_by_value(&self) -> Result<Vec<Prunable>> {
         let mut references = self.closed_references()?;
         let key = |it: &Reference| (it.seq, it.history.table);
         references.sort_by_key(key);
@@ -59,7 +59,7 @@ impl Store {
             let Reference { history, seq, is_only_copy, .. } = files[0];
             let is_only_copy = is_only_copy && !self.is_large_and_committed(files)?;
             let versions = files.iter().map(|file| file.version.digest).collect();
-            entries.push(Entry { history, seq, is_only_copy, versions });
+            entries.push(Prunable { history, seq, is_only_copy, versions });
         }
         entries.sort_by_key(|entry| Reverse((entry.is_only_copy, entry.seq)));
         Ok(entries)

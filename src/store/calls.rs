@@ -12,7 +12,7 @@ use crate::model::ids::{ConversationId, Digest, Seq, SessionId};
 use crate::model::refs::Refs;
 use crate::model::time::Time;
 
-pub struct Delivery {
+pub struct HookDelivery {
     pub at: Time,
     /// The last event before it was answered.
     pub seq: Seq,
@@ -98,13 +98,13 @@ impl BackgroundJob {
     }
 }
 
-record!(Delivery, |row| { at, seq, call, refusal });
+record!(HookDelivery, |row| { at, seq, call, refusal });
 record!(OpenCall, |row| {
     fingerprint, conversation, session, at, seq, id, input; purpose: json(row, "purpose")?
 });
 
 impl Store {
-    pub fn delivery(&self, fingerprint: Digest) -> Result<Option<Delivery>> {
+    pub fn delivery(&self, fingerprint: Digest) -> Result<Option<HookDelivery>> {
         self.one("SELECT * FROM deliveries WHERE fingerprint = ?", [fingerprint])
     }
 

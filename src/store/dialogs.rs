@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::error::Result;
 use super::sql::{Json, Store, Tx, json, record};
-use crate::model::dialog::{Answer, Ask, Dialog};
+use crate::model::dialog::{Ask, Dialog, DialogAnswer};
 use crate::model::ids::{ConversationId, Digest, RequestId};
 use crate::model::session::Process;
 use crate::model::time::Time;
@@ -57,7 +57,7 @@ impl Tx<'_> {
         self.run("DELETE FROM dialogs WHERE NOT open", []).map(drop)
     }
 
-    pub fn set_answer(&self, id: RequestId, answer: Option<&Answer>) -> Result<()> {
+    pub fn set_answer(&self, id: RequestId, answer: Option<&DialogAnswer>) -> Result<()> {
         self.run("UPDATE dialogs SET answer = ? WHERE id = ?", params![Json(answer), id]).map(drop)
     }
 

@@ -15,13 +15,13 @@ record!(Grant, |row| { rule; cover: cover(row)? });
 
 /// What the operator is shown, and may say yes to.
 #[derive(Clone, Copy)]
-pub enum Question {
+pub enum GrantQuestion {
     Request(RequestId),
     /// A refusal that opened no request.
     Collision(CollisionId),
 }
 
-impl Question {
+impl GrantQuestion {
     /// Its `request` and `collision` columns.
     fn columns(self) -> (Option<RequestId>, Option<CollisionId>) {
         match self {
@@ -40,7 +40,7 @@ impl Store {
     }
 
     /// What saying yes would grant.
-    pub fn grants_asked(&self, question: Question) -> Result<Vec<Grant>> {
+    pub fn grants_asked(&self, question: GrantQuestion) -> Result<Vec<Grant>> {
         self.all("SELECT * FROM grants WHERE request IS ? AND collision IS ?", question.columns())
     }
 }
@@ -51,12 +51,17 @@ impl Tx<'_> {
     }
 
     /// Writes down what saying yes will grant, in place of whatever was asked under it before.
-    pub fn ask_for(&self, session: SessionId, grants: &[Grant], question: Question) -> Result<()> {
+    pub fn ask_for(
+        &self,
+        session: SessionId,
+        grants: &[Grant],
+        question: GrantQuestion,
+    ) -> Result<()> {
         self.run("DELETE FROM grants WHERE request IS ? AND collision IS ?", question.columns())?;
         grants.iter().try_for_each(|grant| self.add_grant(session, grant, Time(0), Some(question)))
     }
 
-    pub fn grant_asked(&self, question: Question, until: Time) -> Result<()> {
+    pub fn grant_asked(&self, question: GrantQuestion, until: Time) -> Result<()> {
         let (request, collision) = question.columns();
         let sql = "UPDATE grants SET until = ? WHERE request IS ? AND collision IS ?";
         self.run(sql, params![until, request, collision]).map(drop)
@@ -67,9 +72,9 @@ impl Tx<'_> {
         session: SessionId,
         grant: &Grant,
         until: Time,
-        question: Option<Question>,
+        question: Option<GrantQuestion>,
     ) -> Result<()> {
-        let (request, collision) = question.map(Question::columns).unwrap_or_default();
+        let (request, collision) = question.map(GrantQuestion::columns).unwrap_or_default();
         let (kind, id, digest) = match &grant.cover {
             Cover::File { holder, .. } => ("file", holder.map(|it| it.0), None),
             Cover::Work { owner, version, .. } => ("work", Some(owner.0), Some(version)),

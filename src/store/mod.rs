@@ -44,7 +44,7 @@ mod zones;
 pub use self::baselines::Baseline;
 pub use self::blobs::Bundle;
 pub use self::error::{StoreError, unless_read_only};
-pub use self::grants::Question;
+pub use self::grants::GrantQuestion;
 pub use self::journal::LOG_FILE;
 pub use self::makers::Maker;
 pub use self::open::FILE;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rusqlite::{Params, params};
 
-use super::budget::Entry;
+use super::budget::Prunable;
 use super::error::{Result, StoreError};
 use super::references::{HISTORY, History};
 use super::settings::Setting;
@@ -93,16 +93,16 @@ impl Store {
         Ok(())
     }
 
-    fn drop_surplus(&self, surplus: Vec<Entry>) -> Result<()> {
+    fn drop_surplus(&self, surplus: Vec<Prunable>) -> Result<()> {
         let now = Time::now();
         let announced = self.endangered()?;
-        let announced_at = |entry: &Entry| announced.get(&entry.seq).map_or(now, |at| Time(*at));
+        let announced_at = |entry: &Prunable| announced.get(&entry.seq).map_or(now, |at| Time(*at));
         let (waiting, going): (Vec<_>, Vec<_>) = surplus
             .into_iter()
             .partition(|entry| entry.is_only_copy && now.since(announced_at(entry)) < NOTICE);
         for step in going.chunks(ROWS_A_STEP / 10) {
             self.write(|tx| {
-                step.iter().try_for_each(|Entry { history, seq, .. }| {
+                step.iter().try_for_each(|Prunable { history, seq, .. }| {
                     let History { table, is_closed, .. } = history;
                     tx.run(&format!("DELETE FROM {table} WHERE seq = ? AND {is_closed}"), [seq])
                         .map(drop)

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::language::{Language, named_children, text_of};
 use super::symbols::name_of;
-use crate::model::api::{Api, Call, Family, Function, Parameter, ParameterKind, Via};
+use crate::model::api::{Api, CallExpression, Family, Function, Parameter, ParameterStyle, Via};
 use crate::model::ids::Digest;
 
 /// How much of a call's text identifies it. Reading all of each would be quadratic in a long chain.
@@ -174,10 +174,10 @@ impl<'a> ApiReader<'a> {
             || text.starts_with("...")
             || self.family == Family::Python && text.starts_with('*');
         let kind = match node.kind() {
-            _ if is_rest => ParameterKind::Rest,
-            "optional_parameter" | "assignment_pattern" => ParameterKind::Optional,
-            _ if field(node, &["value"]).is_some() => ParameterKind::Optional,
-            _ => ParameterKind::Required,
+            _ if is_rest => ParameterStyle::Rest,
+            "optional_parameter" | "assignment_pattern" => ParameterStyle::Optional,
+            _ if field(node, &["value"]).is_some() => ParameterStyle::Optional,
+            _ => ParameterStyle::Required,
         };
         let type_name =
             field(node, &["type"]).filter(|_| self.family != Family::Python).map(|node| {
@@ -201,7 +201,7 @@ impl<'a> ApiReader<'a> {
         names.into_iter().map(parameter).collect()
     }
 
-    fn call(&self, parts: &CallParts<'_>, defined: &HashSet<String>) -> Option<Call> {
+    fn call(&self, parts: &CallParts<'_>, defined: &HashSet<String>) -> Option<CallExpression> {
         let name = words(self.text(parts.name)).next()?;
         let glance = |node: Node<'_>| {
             &self.source[node.start_byte()..node.end_byte().min(node.start_byte() + GLANCE)]
@@ -228,7 +228,7 @@ impl<'a> ApiReader<'a> {
         let arguments = count_arguments(parts.arguments);
         // With the count, a long call is new if it gains or loses an argument past the glance.
         let count = format!("{arguments:?}");
-        Some(Call {
+        Some(CallExpression {
             family: self.family,
             path: self.path.to_owned(),
             line: parts.name.start_position().row + 1,

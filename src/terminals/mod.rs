@@ -5,5 +5,5 @@ mod screen;
 mod table;
 pub mod tmux;
 
-pub use self::screen::Screen;
+pub use self::screen::PaneText;
 pub use self::table::{current_pane, focus, in_use, open_window, own_variables};

@@ -3,7 +3,7 @@
 const PROMPT_MARKS: [&str; 3] = ["❯", "›", ">"];
 
 #[derive(Debug, PartialEq)]
-pub struct Screen {
+pub struct PaneText {
     lines: Vec<Vec<Cell>>,
     /// Its column and its line.
     cursor: (usize, usize),
@@ -17,7 +17,7 @@ struct Cell {
     is_inverse: bool,
 }
 
-impl Screen {
+impl PaneText {
     /// `text` has escape sequences for its styles.
     pub fn new(text: &str, cursor: (usize, usize), shows_cursor: bool) -> Self {
         let mut pen = Cell::default();
@@ -132,7 +132,7 @@ mod tests {
             ("$ ", (2, 0), false),
             ("", (0, 90), false),
         ] {
-            assert_eq!(Screen::new(text, cursor, false).has_empty_prompt(), expected, "{text:?}");
+            assert_eq!(PaneText::new(text, cursor, false).has_empty_prompt(), expected, "{text:?}");
         }
     }
 
@@ -140,7 +140,7 @@ mod tests {
     fn a_dialog_has_to_show_the_whole_command_and_no_more() {
         let text = "$ ls\nRun this?\n\n  $ npm test &&\n  rm -r out\n\n› 1. Yes\n  2. No";
         let asks =
-            |command| Screen::new(text, (0, 0), false).asks_about(command, "Run this?", "1. Yes");
+            |command| PaneText::new(text, (0, 0), false).asks_about(command, "Run this?", "1. Yes");
         assert!(asks("npm test && rm -r out"));
         for other in ["npm test &&", "rm -r out", "ls", ""] {
             assert!(!asks(other), "{other}");

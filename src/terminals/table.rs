@@ -13,7 +13,7 @@ use crate::os::program::Program;
 pub(super) const TMUX: &str = "tmux";
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-struct Terminal {
+struct Multiplexer {
     name: &'static str,
     program: &'static str,
     pane_variable: &'static str,
@@ -26,8 +26,8 @@ struct Terminal {
 }
 
 /// A multiplexer runs inside an emulator, so it comes first.
-const TERMINALS: [Terminal; 4] = [
-    Terminal {
+const TERMINALS: [Multiplexer; 4] = [
+    Multiplexer {
         name: TMUX,
         program: "tmux",
         pane_variable: "TMUX_PANE",
@@ -35,7 +35,7 @@ const TERMINALS: [Terminal; 4] = [
         new_window: &["new-window", "-d", "--"],
         focus: &["select-window", "-t", "{}", ";", "select-pane", "-t", "{}"],
     },
-    Terminal {
+    Multiplexer {
         name: "Zellij",
         program: "zellij",
         pane_variable: "ZELLIJ_PANE_ID",
@@ -43,7 +43,7 @@ const TERMINALS: [Terminal; 4] = [
         new_window: &["run", "--close-on-exit", "--"],
         focus: &["action", "focus-pane-id", "{}"],
     },
-    Terminal {
+    Multiplexer {
         name: "WezTerm",
         program: "wezterm",
         pane_variable: "WEZTERM_PANE",
@@ -51,7 +51,7 @@ const TERMINALS: [Terminal; 4] = [
         new_window: &["cli", "spawn", "--"],
         focus: &["cli", "activate-pane", "--pane-id", "{}"],
     },
-    Terminal {
+    Multiplexer {
         name: "kitty",
         program: "kitten",
         pane_variable: "KITTY_WINDOW_ID",
@@ -90,7 +90,7 @@ pub fn open_window(command: &[OsString]) -> Result<()> {
     run(terminal.name, terminal.command(&server).args(terminal.new_window).args(command)).map(drop)
 }
 
-fn own_server() -> Option<(&'static Terminal, String)> {
+fn own_server() -> Option<(&'static Multiplexer, String)> {
     TERMINALS.iter().find_map(|it| Some((it, variable(it.server_variable)?)))
 }
 
@@ -117,13 +117,13 @@ pub(super) fn run(name: &str, program: Program) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-impl Terminal {
+impl Multiplexer {
     fn command(&self, server: &str) -> Program {
         Program::new(self.program, TIME_LIMIT).env(self.server_variable, server)
     }
 }
 
-fn terminal_of(pane: &Pane) -> Result<&'static Terminal> {
+fn terminal_of(pane: &Pane) -> Result<&'static Multiplexer> {
     let terminal = TERMINALS.iter().find(|it| it.name == pane.terminal);
     terminal.ok_or_eyre("its terminal is not one that this version knows")
 }

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::{bail, ensure};
 
-use super::screen::Screen;
+use super::screen::PaneText;
 use super::table::{TMUX, command_for, run};
 use crate::model::session::Pane;
 
@@ -16,7 +16,7 @@ pub struct Look {
     pub tty: String,
     /// Why keys would not reach its program alone, if they would not.
     pub diversion: Option<&'static str>,
-    pub screen: Screen,
+    pub screen: PaneText,
 }
 
 pub fn has(pane: &Pane) -> bool {
@@ -50,7 +50,7 @@ pub fn look(pane: &Pane) -> Result<Look> {
     Ok(Look {
         tty: tty.to_owned(),
         diversion: diversions.iter().find(|(flag, _)| *flag != "0").map(|(_, why)| *why),
-        screen: Screen::new(text, (x.parse()?, y.parse()?), has_cursor == "1"),
+        screen: PaneText::new(text, (x.parse()?, y.parse()?), has_cursor == "1"),
     })
 }
 

@@ -13,7 +13,7 @@ use super::pane::{boxed, hint};
 const WIDTH: u16 = 96;
 const TALL_FIELD: u16 = 4;
 
-pub enum Dialog<'a> {
+pub enum Popup<'a> {
     /// Something to read, such as help or what is about to be done.
     Text(&'a Detail),
     Form {
@@ -41,7 +41,7 @@ pub struct Field {
 pub(super) fn draw(
     frame: &mut Frame<'_>,
     body: Rect,
-    dialog: &Dialog<'_>,
+    dialog: &Popup<'_>,
     keys: &[(String, String)],
     scroll: &mut usize,
 ) {
@@ -56,7 +56,7 @@ pub(super) fn draw(
     };
     let centered = |height| body.centered(Constraint::Length(width), Constraint::Length(height));
     match dialog {
-        Dialog::Text(detail) => {
+        Popup::Text(detail) => {
             let rows = detail.rows(width - 4);
             let area = centered(u16::try_from(rows.len() + 2).unwrap_or(u16::MAX));
             let inner = open(frame, area, &detail.title);
@@ -67,7 +67,7 @@ pub(super) fn draw(
                 );
             }
         }
-        Dialog::Form { title, fields, focus, error } => {
+        Popup::Form { title, fields, focus, error } => {
             let error = error.map(ink::bad).unwrap_or_default();
             let error = Paragraph::new(error).wrap(Wrap { trim: true });
             let heights = fields.iter().map(|it| 1 + if it.is_tall { TALL_FIELD } else { 1 });
@@ -80,7 +80,7 @@ pub(super) fn draw(
             }
             frame.render_widget(error, areas[fields.len()]);
         }
-        Dialog::Prompt { sign, input, choices, chosen } => {
+        Popup::Prompt { sign, input, choices, chosen } => {
             let shown = choices.len().min(usize::from(body.height) - 3).min(12);
             let height = shown as u16 + 3;
             let inner = open(frame, Rect { y: body.bottom() - height, height, ..body }, "");

@@ -16,7 +16,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Color;
 use ratatui::widgets::{Paragraph, Wrap};
 
-use self::dialog::Dialog;
+use self::dialog::Popup;
 pub use self::screen::{Hits, Screen, Scroll, Split, Tab};
 
 /// From this width on, a list at the side stays there while the keys are in the pane beside it.
@@ -51,7 +51,7 @@ pub fn draw(frame: &mut Frame<'_>, screen: Screen<'_>) -> Hits {
     }
     chrome::caption(frame, caption, screen.caption.unwrap_or_default());
     if let Some(dialog) = &screen.dialog {
-        if !matches!(dialog, Dialog::Prompt { .. }) {
+        if !matches!(dialog, Popup::Prompt { .. }) {
             frame.buffer_mut().set_style(body, ink::FADED);
         }
         dialog::draw(frame, body, dialog, &screen.keys, &mut screen.scroll.dialog);

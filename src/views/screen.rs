@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::detail::Detail;
-use super::dialog::Dialog;
+use super::dialog::Popup;
 use super::listing::ListingPane;
 use super::table::Table;
 
@@ -28,7 +28,7 @@ pub struct Screen<'a> {
     pub toast: Option<Line<'static>>,
     /// What the demo is showing.
     pub caption: Option<&'a str>,
-    pub dialog: Option<Dialog<'a>>,
+    pub dialog: Option<Popup<'a>>,
     pub colour: bool,
 }
 

@@ -10,9 +10,9 @@ use crate::app::keys::Key;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::doctor::{self, Depth};
-use crate::model::health::{Finding, Level};
+use crate::model::health::{Finding, Health};
 use crate::views::detail::Detail;
 use crate::views::table::{fill, fit};
 use crate::views::{Split, ink};
@@ -22,7 +22,7 @@ pub static PAGE: Page = Page {
     help: "Whether Signalbox is really guarding",
     panels,
     detail: |_, subject| match subject {
-        Subject::Finding(finding) => Some(Ok(detail(finding))),
+        RowSubject::Finding(finding) => Some(Ok(detail(finding))),
         _ => None,
     },
     actions: &[&[
@@ -45,7 +45,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
         Panel::new("Doctor", [fit("Level"), fit("Check"), fill("Finding")], "Checking…");
     for finding in findings {
         panel.push(
-            Subject::Finding(finding.clone()),
+            RowSubject::Finding(finding.clone()),
             [level(finding.level), ink::plain(&finding.check), ink::plain(&finding.message)]
                 .map(Into::into),
         );
@@ -53,11 +53,11 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
     Ok(vec![panel])
 }
 
-fn level(level: Level) -> Span<'static> {
+fn level(level: Health) -> Span<'static> {
     match level {
-        Level::Ok => ink::good("✓ ok"),
-        Level::Warn => ink::warn("! warn"),
-        Level::Fail => ink::bad("✗ fail"),
+        Health::Ok => ink::good("✓ ok"),
+        Health::Warn => ink::warn("! warn"),
+        Health::Fail => ink::bad("✗ fail"),
     }
 }
 
@@ -71,8 +71,8 @@ fn detail(finding: &Finding) -> Detail {
     detail
 }
 
-fn fix(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Finding(finding) = subject.clone() else { return Ok(None) };
+fn fix(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Finding(finding) = subject.clone() else { return Ok(None) };
     if finding.repair.is_none() {
         return Ok(Some(NextStep::Unavailable(
             "it has no repair that is safe to make for you".to_owned(),

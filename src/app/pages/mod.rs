@@ -17,7 +17,7 @@ pub use self::review::changes::patch_of;
 use super::actions::{Action, AppliesTo, NextStep};
 use super::page::Page;
 use super::scene::Scene;
-use super::subject::Subject;
+use super::subject::RowSubject;
 use crate::service::project::Project;
 use crate::views::detail::Detail;
 
@@ -37,7 +37,7 @@ pub const REVIEW: usize = 1;
 pub const HISTORY: usize = 5;
 
 /// All there is to say about a subject, from whichever view knows its kind.
-pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
+pub fn detail(project: &Project, subject: &RowSubject) -> Result<Detail> {
     let detail = PAGES.iter().find_map(|page| (page.detail)(project, subject));
     detail.ok_or_eyre("no view describes this row")?
 }
@@ -48,7 +48,7 @@ pub fn detail(project: &Project, subject: &Subject) -> Result<Detail> {
 pub fn offered(
     scene: Scene<'_>,
     shown: &Page,
-    subject: Option<&Subject>,
+    subject: Option<&RowSubject>,
 ) -> Vec<(&'static Action, NextStep)> {
     let mut offers = Vec::new();
     for page in PAGES {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::core::sessions::actor::Actor;
 use crate::features::continuity::notes::{self, NoteDraft};
 use crate::model::ids::NoteId;
@@ -32,7 +32,7 @@ pub static PAGE: Page = Page {
     help: "Facts that sessions have left for each other",
     panels,
     detail: |project, subject| match subject {
-        Subject::Note(id) => Some(detail(project, *id)),
+        RowSubject::Note(id) => Some(detail(project, *id)),
         _ => None,
     },
     actions: &[&[
@@ -64,7 +64,7 @@ fn panels(scene: Scene<'_>) -> Result<Vec<Panel>> {
             ink::plain(headline(&note.text)).into(),
             ink::faint(headline(&report::notes::labels(&note))).into(),
         ];
-        panel.push(Subject::Note(note.id), cells);
+        panel.push(RowSubject::Note(note.id), cells);
     }
     Ok(vec![panel])
 }
@@ -103,9 +103,9 @@ fn form(old: Option<Note>) -> NextStep {
     let (text, tags, paths) = old.map(|it| (it.text, it.tags, it.paths)).unwrap_or_default();
     let paths: Vec<_> = paths.iter().map(|path| shell_word(path)).collect();
     let questions = [
-        Question::text("Text", text),
-        Question::line("Tags", tags.join(" ")),
-        Question::line("Paths whose next editor is told", paths.join(" ")),
+        Confirmation::text("Text", text),
+        Confirmation::line("Tags", tags.join(" ")),
+        Confirmation::line("Paths whose next editor is told", paths.join(" ")),
     ];
     let title = id.map_or_else(|| "New note".to_owned(), |id| format!("Edit note {id}"));
     NextStep::ask(title, questions, move |project, operator, [text, tags, paths]| {
@@ -124,14 +124,15 @@ fn add(_: Scene<'_>) -> Result<NextStep> {
     Ok(form(None))
 }
 
-fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Note(id) = *subject else { return Ok(None) };
+fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Note(id) = *subject else { return Ok(None) };
     Ok(Some(form(Some(notes::find(&scene.project.store, id)?))))
 }
 
-fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Note(id) = *subject else { return Ok(None) };
-    let question = Question::with_default("The memory's name, under .signalbox/memories", "notes");
+fn export(_: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Note(id) = *subject else { return Ok(None) };
+    let question =
+        Confirmation::with_default("The memory's name, under .signalbox/memories", "notes");
     Ok(Some(NextStep::ask(
         format!("Export note {id}"),
         [question],
@@ -144,8 +145,8 @@ fn export(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     )))
 }
 
-fn remove(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Note(id) = *subject else { return Ok(None) };
+fn remove(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Note(id) = *subject else { return Ok(None) };
     let mut question = detail(scene.project, id)?;
     question.title = format!("Delete note {id}?");
     Ok(Some(NextStep::confirm(question, move |project, operator| {
@@ -161,6 +162,6 @@ fn search(_: Scene<'_>) -> Result<NextStep> {
         found.iter().for_each(|note| cite(note, &mut matches));
         Ok(NextStep::Confirm(matches, Box::new(|_, _| Ok(form(Some(best))))))
     };
-    let questions = vec![Question::line("Words", "")];
+    let questions = vec![Confirmation::line("Words", "")];
     Ok(NextStep::Ask { title: "Search the notes".to_owned(), questions, submit: Arc::new(submit) })
 }

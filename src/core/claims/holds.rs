@@ -20,7 +20,7 @@ use crate::model::text::shell_word;
 use crate::model::time::Time;
 use crate::os::files;
 use crate::repo::git;
-use crate::sentinel::footprint::{self, Source};
+use crate::sentinel::footprint::{self, ParsedVersion};
 use crate::store::calls::OpenCall;
 use crate::store::{Bundle, Store, Tx, unless_read_only};
 use crate::syntax::symbols::Outline;
@@ -99,7 +99,7 @@ pub fn within(store: &Store, work: &Work, outline: &Outline) -> Result<Vec<Hold>
         };
         let footprint = match work.is_text() && !lines.is_empty() {
             true => footprint::of_lines(
-                Source { lines: &lines, symbols: &outline.symbols },
+                ParsedVersion { lines: &lines, symbols: &outline.symbols },
                 &part.lines,
             ),
             false => Footprint::whole(),

@@ -6,7 +6,7 @@ use super::zones;
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::life::{self, Sign};
 use crate::model::event::EventKind;
-use crate::model::hook::Action;
+use crate::model::hook::HookAction;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::pattern::Pattern;
 use crate::model::session::{Session, State};
@@ -23,7 +23,7 @@ pub fn observe(tx: &Tx<'_>, sign: &Sign<'_>, kind: EventKind, summary: &str) -> 
     let session = life::observe(tx, session, sign, seq)?;
     // Two sessions that wait for each other's zones must not keep them for ever.
     let only_waits = sign.event.call().is_some_and(
-        |call| matches!(&call.action, Action::Shell(line) if line.contains("signalbox wait")),
+        |call| matches!(&call.action, HookAction::Shell(line) if line.contains("signalbox wait")),
     );
     if session.phase.is_active() && !only_waits {
         zones::renew(tx, session.id)?;

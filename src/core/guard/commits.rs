@@ -10,7 +10,7 @@ use super::rivals::peer;
 use crate::core::sessions::actor::Actor;
 use crate::model::change::Place;
 use crate::model::ids::{Digest, SessionId};
-use crate::model::refs::{HEAD, LoggedCommit, RefOp, Refs, Rewrite};
+use crate::model::refs::{HEAD, HistoryRewrite, LoggedCommit, RefOp, Refs};
 use crate::model::shell::ShellStep;
 use crate::model::time::Time;
 use crate::repo::refs;
@@ -68,7 +68,8 @@ pub fn gather(
         RefOp::Leave(to) => (Upheaval::Switch, left_behind(store, checkout, refs, to.as_ref())?),
         RefOp::Rewrite { how, branch, keeps } => {
             let branch = if branch == HEAD { &refs.current } else { branch };
-            let is_idle = *how == Rewrite::Rebase && is_on_top(checkout, refs, branch, keeps)?;
+            let is_idle =
+                *how == HistoryRewrite::Rebase && is_on_top(checkout, refs, branch, keeps)?;
             let rewritten = Rewritten { checkout, branch, keeps: keeps.as_ref(), others: refs };
             let commits = match refs.tips.get(branch).filter(|_| !is_idle) {
                 Some(tip) => rewritten.lost(store, tip, actor.id())?,

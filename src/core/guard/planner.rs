@@ -13,7 +13,7 @@ use crate::core::history::recovery::Restoration;
 use crate::core::history::survey::Survey;
 use crate::model::change::Place;
 use crate::model::edit::Edit;
-use crate::model::hook::Action;
+use crate::model::hook::HookAction;
 use crate::model::refs::Refs;
 use crate::os::{files, paths};
 use crate::repo::Repo;
@@ -39,21 +39,21 @@ impl<'a> Planner<'a> {
     }
 
     /// Any tool call but a shell command, whose relative paths lead from `start`.
-    pub fn tool(&mut self, action: &Action, start: &Path) -> Result<()> {
+    pub fn tool(&mut self, action: &HookAction, start: &Path) -> Result<()> {
         match action {
-            Action::Edit(edits) => {
+            HookAction::Edit(edits) => {
                 edits.iter().try_for_each(|it| self.write(&start.join(&it.path), &it.edit))?
             }
-            Action::Read(path) => self.plan.reads.extend(self.repo.place(&start.join(path))),
-            Action::Mcp(tool) => {
+            HookAction::Read(path) => self.plan.reads.extend(self.repo.place(&start.join(path))),
+            HookAction::Mcp(tool) => {
                 self.plan.purpose.announces.push(vec!["mcp".to_owned(), tool.clone()])
             }
-            Action::Task(role) => self.plan.purpose.task = Some(role.clone()),
-            Action::Opaque => {
+            HookAction::Task(role) => self.plan.purpose.task = Some(role.clone()),
+            HookAction::Opaque => {
                 self.plan.may_write = true;
                 self.watch(start)?;
             }
-            Action::Shell(_) | Action::Other => {}
+            HookAction::Shell(_) | HookAction::Other => {}
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use color_eyre::Result;
 
 use super::gather::Gathered;
 use super::plan::Plan;
-use super::verdict::{Attempt, Versions};
+use super::verdict::{JudgedAction, Versions};
 use super::write::FileWrite;
 use crate::core::history::calls;
 use crate::model::change::Reservation;
@@ -31,12 +31,12 @@ pub fn pack(store: &Store, writes: &[FileWrite]) -> Result<Packed> {
 
 pub fn reserve(
     tx: &Tx<'_>,
-    attempt: &Attempt<'_>,
+    attempt: &JudgedAction<'_>,
     event: &HookEvent,
     plan: &Plan,
     gathered: &Gathered,
 ) -> Result<()> {
-    let Attempt { actor, seq, .. } = *attempt;
+    let JudgedAction { actor, seq, .. } = *attempt;
     let conversation = actor.conversation.id;
     for place in &plan.reads {
         tx.note_read(conversation, place, seq)?;

@@ -15,13 +15,13 @@ use crate::repo::{Repo, git};
 /// How many files are looked at in a place where git cannot list them.
 pub(super) const WALK_LIMIT: usize = 2000;
 
-pub(super) struct Selection {
+pub(super) struct PathSelection {
     /// The part of the path before any glob.
     pub start: PathBuf,
     glob: Option<String>,
 }
 
-impl Selection {
+impl PathSelection {
     /// `None` for a relative path when the shell's directory is not known.
     pub fn of(base: Option<&Path>, target: &Target) -> Option<Self> {
         let is_anchored = target.path.is_absolute() || target.path.starts_with("~");
@@ -92,7 +92,7 @@ pub(super) fn matcher<'a>(
 ) -> impl Fn(&DirtyFile) -> bool + use<'a> {
     let matchers = |targets: &[Target]| -> Vec<_> {
         let patterns =
-            targets.iter().filter_map(|target| Selection::of(base, target)?.pattern(repo));
+            targets.iter().filter_map(|target| PathSelection::of(base, target)?.pattern(repo));
         patterns
             .filter(|(root, _)| root == checkout)
             .map(|(_, pattern)| pattern.matcher(repo.case()))

@@ -8,7 +8,7 @@ use color_eyre::Result;
 
 use super::plan::Effect;
 use super::planner::Planner;
-use super::selection::{self, Selection, WALK_LIMIT};
+use super::selection::{self, PathSelection, WALK_LIMIT};
 use super::{commits, disarm, tree};
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Place, bytes_of};
@@ -17,7 +17,7 @@ use crate::model::hook::HookEvent;
 use crate::model::ids::SessionId;
 use crate::model::request::Collision;
 use crate::model::session::ShellDir;
-use crate::model::shell::{Reading, ShellStep, Target};
+use crate::model::shell::{FileRead, ShellStep, Target};
 use crate::model::time::{Time, minutes};
 use crate::os::{files, paths};
 use crate::repo::{Repo, git};
@@ -33,11 +33,11 @@ pub fn plan(
     planner: &mut Planner<'_>,
     actor: &Actor,
     event: &HookEvent,
-    reading: &Reading,
+    reading: &FileRead,
 ) -> Result<()> {
     let start = start_of(planner.repo, actor, event);
     let base = start.as_deref();
-    let end = reading.ends_in.as_ref().and_then(|dir| Selection::literal(base, dir));
+    let end = reading.ends_in.as_ref().and_then(|dir| PathSelection::literal(base, dir));
     if event.cwd.is_none() && reading.ends_in != Some(PathBuf::new()) {
         let known = |end: &Path| ShellDir::Known(paths::resolve(end));
         planner.plan.shell_dir = Some(end.as_deref().map_or(ShellDir::Lost, known));
@@ -76,13 +76,14 @@ fn plan_step(
     earlier: &[ShellStep],
 ) -> Result<()> {
     let repo = planner.repo;
-    let expand =
-        |target: &Target| Selection::of(base, target).map_or(Ok(Vec::new()), |it| it.expand(repo));
-    let literal = |path: &PathBuf| Selection::literal(base, path);
+    let expand = |target: &Target| {
+        PathSelection::of(base, target).map_or(Ok(Vec::new()), |it| it.expand(repo))
+    };
+    let literal = |path: &PathBuf| PathSelection::literal(base, path);
     let is_folder = |path: &Path| path.is_dir() && !path.is_symlink();
     match step {
         ShellStep::Read(target) => {
-            let named = Selection::of(base, target).filter(Selection::is_literal);
+            let named = PathSelection::of(base, target).filter(PathSelection::is_literal);
             planner.plan.reads.extend(named.and_then(|it| repo.place(&it.start)));
         }
         ShellStep::Write(target, edit) => {
@@ -109,7 +110,7 @@ fn plan_step(
         }
         ShellStep::ChangeMode(target) => {
             planner.protect(
-                Selection::of(base, target).and_then(|it| disarm::by_mode(repo, &it.start)),
+                PathSelection::of(base, target).and_then(|it| disarm::by_mode(repo, &it.start)),
             );
         }
         ShellStep::ApplyPatch { dir, file } => {

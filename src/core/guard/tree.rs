@@ -8,7 +8,7 @@ use color_eyre::Result;
 use super::commit;
 use super::plan::{DroppedStash, Effect};
 use super::planner::Planner;
-use super::selection::{Selection, matcher};
+use super::selection::{PathSelection, matcher};
 use crate::model::change::Place;
 use crate::model::lane::Checkout;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
@@ -156,7 +156,7 @@ fn stage_checkouts(
 }
 
 fn rewrite_named(planner: &mut Planner<'_>, base: Option<&Path>, pathspec: &Pathspec) {
-    let named = pathspec.paths.iter().filter_map(|target| Selection::of(base, target));
+    let named = pathspec.paths.iter().filter_map(|target| PathSelection::of(base, target));
     let files =
         named.filter(|it| it.start.is_file()).filter_map(|it| planner.repo.place(&it.start));
     planner.plan.effects.extend(files.map(Effect::Rewrite));
@@ -212,7 +212,8 @@ fn checkout_of(base: Option<&Path>, dir: &Path, target: &Target) -> Result<TreeO
             ..Pathspec::default()
         })
     };
-    let Some(path) = Selection::of(base, target).filter(Selection::is_literal).map(|it| it.start)
+    let Some(path) =
+        PathSelection::of(base, target).filter(PathSelection::is_literal).map(|it| it.start)
     else {
         return Ok(discard());
     };

@@ -7,7 +7,7 @@ use color_eyre::Result;
 use super::disarm;
 use super::gather::Gatherer;
 use super::plan::Writing;
-use super::verdict::{self, Attempt, Versions};
+use super::verdict::{self, JudgedAction, Versions};
 use super::write::FileWrite;
 use crate::config::Config;
 use crate::core::history::aftermath::FoundWrite;
@@ -99,7 +99,7 @@ pub fn report(
         EventKind::Collision,
         &format!("a command {doubt}wrote {path}, in {holder}'s claim {claim}"),
     )?;
-    let attempt = Attempt { actor, line: &tx.summary(call)?, seq, versions: &Versions::new() };
+    let attempt = JudgedAction { actor, line: &tx.summary(call)?, seq, versions: &Versions::new() };
     let collision = verdict::collision(&attempt, ruling, met);
     tx.note_collision(&Collision {
         rule: Rule::OVERWRITE,

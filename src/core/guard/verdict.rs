@@ -19,21 +19,21 @@ use crate::sentinel::facts::Facts;
 use crate::sentinel::judge::{Leeway, Ruling, Verdict, judge};
 use crate::sentinel::objection::{Meeting, Stance};
 use crate::sentinel::refusal;
-use crate::store::{Question, Store, Tx};
+use crate::store::{GrantQuestion, Store, Tx};
 
 /// The versions of each written file, before the write and, where that is known, after it.
 pub type Versions = BTreeMap<Place, (Version, Version)>;
 
 /// What was judged, as it stands in the log.
 #[derive(Clone, Copy)]
-pub struct Attempt<'a> {
+pub struct JudgedAction<'a> {
     pub actor: &'a Actor,
     pub line: &'a str,
     pub seq: Seq,
     pub versions: &'a Versions,
 }
 
-impl Attempt<'_> {
+impl JudgedAction<'_> {
     pub fn versions_of(&self, place: &Place) -> (Version, Version) {
         self.versions.get(place).copied().unwrap_or_default()
     }
@@ -69,7 +69,7 @@ pub fn reach(
 /// Refuses on `ruling`, for every party in `verdict` that objects to the same thing.
 pub fn refuse(
     tx: &Tx<'_>,
-    attempt: &Attempt<'_>,
+    attempt: &JudgedAction<'_>,
     verdict: &Verdict,
     ruling: &Ruling,
 ) -> Result<Refused> {
@@ -93,20 +93,20 @@ pub fn refuse(
             ..collision(attempt, alike, met)
         })?;
         if open.is_none() {
-            tx.ask_for(session, &Vec::from_iter(alike.grants()), Question::Collision(id))?;
+            tx.ask_for(session, &Vec::from_iter(alike.grants()), GrantQuestion::Collision(id))?;
         }
     }
     // Only a new request is given its grants, so that none grows after it was shown.
     if let Some(id) =
-        open.filter(|id| tx.grants_asked(Question::Request(*id)).is_ok_and(|it| it.is_empty()))
+        open.filter(|id| tx.grants_asked(GrantQuestion::Request(*id)).is_ok_and(|it| it.is_empty()))
     {
-        tx.ask_for(session, &Vec::from_iter(asked), Question::Request(id))?;
+        tx.ask_for(session, &Vec::from_iter(asked), GrantQuestion::Request(id))?;
     }
     Ok(Refused { words: refusal::words(ruling, request.as_ref()), request: open })
 }
 
 /// The session's request for this: one just rejected, an open one that asks for all of it, or a new one.
-fn request_for(tx: &Tx<'_>, attempt: &Attempt<'_>, ruling: &Ruling) -> Result<Request> {
+fn request_for(tx: &Tx<'_>, attempt: &JudgedAction<'_>, ruling: &Ruling) -> Result<Request> {
     let session = attempt.actor.id();
     let is_fresh_no = |it: &Request| {
         it.state == RequestState::Rejected && Time::now().since(it.opened_at) < APPROVAL_LASTS
@@ -123,8 +123,11 @@ fn request_for(tx: &Tx<'_>, attempt: &Attempt<'_>, ruling: &Ruling) -> Result<Re
     for open in
         tx.open_requests()?.into_iter().filter(|it| it.session == session && it.subject == subject)
     {
-        let asked: HashSet<_> =
-            tx.grants_asked(Question::Request(open.id))?.into_iter().map(|it| it.cover).collect();
+        let asked: HashSet<_> = tx
+            .grants_asked(GrantQuestion::Request(open.id))?
+            .into_iter()
+            .map(|it| it.cover)
+            .collect();
         let mut lacking = ruling
             .needs
             .iter()
@@ -142,7 +145,7 @@ fn request_for(tx: &Tx<'_>, attempt: &Attempt<'_>, ruling: &Ruling) -> Result<Re
 }
 
 /// Tells both sides of whatever an allowed action met.
-pub fn allow(tx: &Tx<'_>, attempt: &Attempt<'_>, verdict: &Verdict) -> Result<()> {
+pub fn allow(tx: &Tx<'_>, attempt: &JudgedAction<'_>, verdict: &Verdict) -> Result<()> {
     let actor = attempt.actor;
     for ruling in verdict.0.iter().filter(|ruling| !ruling.stance.refuses()) {
         // Losing work is news every time. The rest is said once for each peer and file.
@@ -176,7 +179,7 @@ pub fn allow(tx: &Tx<'_>, attempt: &Attempt<'_>, verdict: &Verdict) -> Result<()
     Ok(())
 }
 
-pub(super) fn collision(attempt: &Attempt<'_>, ruling: &Ruling, met: &Meeting) -> Collision {
+pub(super) fn collision(attempt: &JudgedAction<'_>, ruling: &Ruling, met: &Meeting) -> Collision {
     let (before, after) = attempt.versions_of(&ruling.place);
     let lead = if ruling.is_retry { "retry: " } else { "" };
     Collision {

@@ -4,7 +4,7 @@ use super::plan::Writing;
 use crate::model::change::{Content, Footprint, Place, bytes_of, is_text};
 use crate::model::diff;
 use crate::model::edit::{Edit, Prediction};
-use crate::sentinel::footprint::{self, Source};
+use crate::sentinel::footprint::{self, ParsedVersion};
 use crate::syntax::symbols::Outline;
 
 pub struct FileWrite {
@@ -66,8 +66,8 @@ pub(super) fn footprint_of(
     match prediction {
         Prediction::Content(proposed) if is_text(proposed) && *proposed != present.bytes => {
             footprint::of_edit(
-                Source { lines: &lines, symbols: &outline.symbols },
-                Source {
+                ParsedVersion { lines: &lines, symbols: &outline.symbols },
+                ParsedVersion {
                     lines: &diff::split(proposed),
                     symbols: &outline.revised(&present.bytes, proposed).symbols,
                 },

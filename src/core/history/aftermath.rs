@@ -10,7 +10,7 @@ use super::survey::Survey;
 use crate::model::change::{BlobId, Certainty, Place, Version};
 use crate::model::event::EventKind;
 use crate::model::gate::ChangedFile;
-use crate::model::hook::Outcome;
+use crate::model::hook::ToolOutcome;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::text::headline;
 use crate::model::time::Time;
@@ -46,7 +46,7 @@ pub struct FoundWrite {
 
 impl Aftermath {
     /// `outcome` is `None` if nobody saw the call end, so that anybody may have written since.
-    pub fn of(store: &Store, call: &OpenCall, outcome: Option<Outcome>) -> Result<Self> {
+    pub fn of(store: &Store, call: &OpenCall, outcome: Option<ToolOutcome>) -> Result<Self> {
         let mut aftermath = Self { is_open_ended: outcome.is_none(), ..Self::default() };
         for checkout in
             call.purpose.watches.iter().filter(|checkout| checkout.join(".git").exists())

@@ -12,7 +12,7 @@ use super::changes::{self, NewChange};
 use crate::model::change::{
     Certainty, Content, Place, Reservation, Version, bytes_of, digest, digest_of, version_of,
 };
-use crate::model::hook::{Action, Call, Outcome};
+use crate::model::hook::{Call, HookAction, ToolOutcome};
 use crate::model::ids::{ConversationId, Seq};
 use crate::os::files;
 use crate::sentinel::crossing;
@@ -24,7 +24,7 @@ const TRIES: usize = 8;
 
 /// Whether anything has to be done, or remembered, until this call ends.
 pub fn has_an_end(call: &Call) -> bool {
-    !matches!(call.action, Action::Read(_) | Action::Other)
+    !matches!(call.action, HookAction::Read(_) | HookAction::Other)
 }
 
 /// The open call that a post-tool event ends. `written` are the files that the event names.
@@ -55,7 +55,7 @@ pub fn ended_by(
 pub fn close<T>(
     store: &Store,
     call: &OpenCall,
-    outcome: Option<Outcome>,
+    outcome: Option<ToolOutcome>,
     found: &Aftermath,
     also: impl Fn(&Tx<'_>) -> Result<T>,
 ) -> Result<Option<(Vec<Reservation>, T)>> {
@@ -135,7 +135,7 @@ impl DiskReading {
         &mut self,
         store: &Store,
         reserved: &Reservation,
-        outcome: Option<Outcome>,
+        outcome: Option<ToolOutcome>,
         is_shared: bool,
     ) -> Result<()> {
         let replaced = self.replaced_by(store, reserved)?;
@@ -143,7 +143,7 @@ impl DiskReading {
         // Of a call that was never seen to end, only a result that was foreseen is surely its own.
         let as_foreseen = digest_of(reserved.after) == digest(&present)
             || reserved.after.is_none() && outcome.is_some();
-        let is_done = outcome == Some(Outcome::Done);
+        let is_done = outcome == Some(ToolOutcome::Done);
         let after = match reserved.after {
             // The disk may have another call's write in it as well.
             Some(_) if is_shared && is_done && version_of(&present) != reserved.before => {

@@ -68,7 +68,7 @@ pub fn replace(
         if before != after {
             let path = quote::path(&place.path);
             ensure!(is_whole(after), "{path} was too large to keep, so nothing was restored");
-            steps.push(Replacement { place, content, before, after });
+            steps.push(PreparedFile { place, content, before, after });
         }
     }
 
@@ -130,14 +130,14 @@ fn is_whole(version: Version) -> bool {
     version.is_none_or(|id| id.kind != FileKind::Oversize)
 }
 
-struct Replacement<'a> {
+struct PreparedFile<'a> {
     place: &'a Place,
     content: &'a Option<Content>,
     before: Version,
     after: Version,
 }
 
-impl Replacement<'_> {
+impl PreparedFile<'_> {
     fn as_change(&self, actor: &Actor, certainty: Certainty) -> NewChange {
         let &Self { place, before, after, .. } = self;
         let author = actor.conversation.id;
@@ -145,10 +145,10 @@ impl Replacement<'_> {
     }
 }
 
-fn carry_out(steps: &mut [Replacement<'_>]) -> Result<()> {
+fn carry_out(steps: &mut [PreparedFile<'_>]) -> Result<()> {
     // Removals go first, since a file may be where a folder is to be, or the other way round.
     steps.sort_by_key(|step| step.after.is_some());
-    for Replacement { place, content, before, .. } in steps {
+    for PreparedFile { place, content, before, .. } in steps {
         let path = quote::path(&place.path);
         ensure!(version_of(&files::read_at(place)?) == *before, "{path} has just been written to");
         write(place, content).wrap_err_with(|| format!("cannot write {path}"))?;

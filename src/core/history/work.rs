@@ -11,7 +11,7 @@ use crate::model::change::{
 use crate::model::ids::{Digest, SessionId};
 use crate::os::files;
 use crate::repo::{committed, git, status};
-use crate::sentinel::authorship::{self, Part, Step};
+use crate::sentinel::authorship::{self, AuthoredStep, Part};
 use crate::store::Store;
 
 pub struct Work {
@@ -126,7 +126,7 @@ impl Work {
         };
         let steps: Vec<_> = revisions
             .iter()
-            .map(|it| Step { content: bytes_of(&it.content), may_restore: is_restored(it) })
+            .map(|it| AuthoredStep { content: bytes_of(&it.content), may_restore: is_restored(it) })
             .collect();
         let parts =
             if self.is_text() { authorship::attribute(bytes_of(base), &steps) } else { Vec::new() };

@@ -12,7 +12,7 @@ use crate::model::request::{Collision, RequestState};
 use crate::model::rule::Rule;
 use crate::model::text::quoted;
 use crate::model::time::Time;
-use crate::store::{Question, Store, Tx};
+use crate::store::{GrantQuestion, Store, Tx};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resolution {
@@ -104,7 +104,8 @@ pub fn share(tx: &Tx<'_>, collision: &Collision) -> Result<()> {
 }
 
 fn pass(tx: &Tx<'_>, collision: &Collision) -> Result<()> {
-    let question = collision.request.map_or(Question::Collision(collision.id), Question::Request);
+    let question =
+        collision.request.map_or(GrantQuestion::Collision(collision.id), GrantQuestion::Request);
     Ok(tx.grant_asked(question, Time::now() + APPROVAL_LASTS)?)
 }
 

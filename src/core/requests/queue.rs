@@ -16,7 +16,7 @@ use crate::model::request::{Collision, Request, RequestState, Subject};
 use crate::model::rule::Rule;
 use crate::model::text::{headline, quoted, some_of};
 use crate::model::time::{Time, brief};
-use crate::store::{Question, Store, Tx};
+use crate::store::{GrantQuestion, Store, Tx};
 
 pub fn open(store: &Store, id: RequestId) -> Result<Request> {
     let missing = || eyre!("there is no request {id}; `signalbox status` lists the open ones");
@@ -36,7 +36,7 @@ pub fn settle(tx: &Tx<'_>, request: &Request, state: RequestState, answer: &str)
 
 /// Grants what a refused session asked for, and tells everybody whose claim that passes.
 pub fn let_through(tx: &Tx<'_>, request: &Request, place: &Place) -> Result<()> {
-    let question = Question::Request(request.id);
+    let question = GrantQuestion::Request(request.id);
     tx.grant_asked(question, Time::now() + APPROVAL_LASTS)?;
     let granted = tx.grants_asked(question)?;
     let places = granted.iter().filter_map(|grant| grant.cover.place()).chain([place]);

@@ -8,15 +8,15 @@ use super::actor::Actor;
 use crate::model::hook::{Call, HookEvent, Moment};
 use crate::model::ids::Digest;
 use crate::model::time::Time;
-use crate::store::calls::Delivery;
+use crate::store::calls::HookDelivery;
 use crate::store::{Store, Tx};
 
 /// Without a call id, equal payloads further apart than this are two events.
 const WINDOW: Duration = Duration::from_secs(2);
 
 /// How this event was answered when it came before.
-pub fn earlier(store: &Store, actor: &Actor, event: &HookEvent) -> Result<Option<Delivery>> {
-    let is_recent = |delivery: &Delivery| Time::now().since(delivery.at) < WINDOW;
+pub fn earlier(store: &Store, actor: &Actor, event: &HookEvent) -> Result<Option<HookDelivery>> {
+    let is_recent = |delivery: &HookDelivery| Time::now().since(delivery.at) < WINDOW;
     let Some(call) = event.call() else {
         let Some(delivery) = store.delivery(event.fingerprint)?.filter(is_recent) else {
             return Ok(None);

@@ -7,7 +7,7 @@ use color_eyre::Result;
 use super::actor::Actor;
 use super::caller;
 use super::speaker::Speaker;
-use crate::model::hook::{Action, HookEvent, Moment, Prompt};
+use crate::model::hook::{HookAction, HookEvent, Moment, Prompt};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::session::{Pane, Process, Session, ShellDir, State};
 use crate::model::text::headline;
@@ -201,8 +201,9 @@ pub fn why_gone(session: &Session) -> Option<&'static str> {
 
 /// The event, with the directory that a file tool's relative paths really start from.
 pub fn located<'a>(event: &'a HookEvent, actor: &Actor) -> Cow<'a, HookEvent> {
-    let names_files =
-        event.call().is_some_and(|call| matches!(call.action, Action::Edit(_) | Action::Read(_)));
+    let names_files = event
+        .call()
+        .is_some_and(|call| matches!(call.action, HookAction::Edit(_) | HookAction::Read(_)));
     match &actor.conversation.shell_dir {
         Some(ShellDir::Known(dir))
             if names_files

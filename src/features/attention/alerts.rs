@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use color_eyre::Result;
 
-use super::item::Item;
+use super::item::QueueItem;
 use crate::os::program::{Program, ProgramError};
 use crate::repo::Repo;
 use crate::store::{Setting, Store, faults};
@@ -13,7 +13,7 @@ use crate::store::{Setting, Store, faults};
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// Does nothing until the command is trusted. A failure is left for the doctor, and not tried again.
-pub fn notify(store: &Store, repo: &Repo, line: &str, items: &[Item]) -> Result<()> {
+pub fn notify(store: &Store, repo: &Repo, line: &str, items: &[QueueItem]) -> Result<()> {
     if !store.is_trusted(line)? {
         return Ok(());
     }
@@ -31,7 +31,7 @@ pub fn notify(store: &Store, repo: &Repo, line: &str, items: &[Item]) -> Result<
 }
 
 /// Marks `items` as told, so that no other process tells them, and returns what was told before.
-fn take_turn(store: &Store, items: &[Item]) -> Result<BTreeSet<String>> {
+fn take_turn(store: &Store, items: &[QueueItem]) -> Result<BTreeSet<String>> {
     let read = |store: &Store| -> Result<BTreeSet<String>> {
         Ok(store.get(Setting::Notified)?.unwrap_or_default())
     };

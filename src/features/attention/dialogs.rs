@@ -7,7 +7,7 @@ use color_eyre::eyre::{bail, ensure, eyre};
 
 use super::{panes, patience, sending};
 use crate::core::sessions::actor::Actor;
-use crate::model::dialog::{Answer, Ask, Dialog, Question};
+use crate::model::dialog::{Ask, Dialog, DialogAnswer, Question};
 use crate::model::event::EventKind;
 use crate::model::ids::{RequestId, SessionId};
 use crate::model::session::{Process, Session, State};
@@ -40,12 +40,17 @@ pub fn route<'a>(dialog: &'a Dialog, session: &Session) -> Option<Route<'a>> {
 }
 
 /// Returns the session that asked, once its client has the answer.
-pub fn answer(store: &Store, actor: &Actor, id: RequestId, answer: &Answer) -> Result<Session> {
-    actor.require_operator(if *answer == Answer::Allow { "approve" } else { "reject" })?;
+pub fn answer(
+    store: &Store,
+    actor: &Actor,
+    id: RequestId,
+    answer: &DialogAnswer,
+) -> Result<Session> {
+    actor.require_operator(if *answer == DialogAnswer::Allow { "approve" } else { "reject" })?;
     close_abandoned(store)?;
     let dialog = open(store, id)?;
     let session = store.session(dialog.session)?;
-    if matches!((&dialog.ask, answer), (Ask::Questions(_), Answer::Allow)) {
+    if matches!((&dialog.ask, answer), (Ask::Questions(_), DialogAnswer::Allow)) {
         bail!(Refusal::NeedsWords(session.name));
     }
     let refusal = |why: String| Refusal::OutOfReach { session: session.name.clone(), why };
@@ -103,7 +108,7 @@ fn open(store: &Store, id: RequestId) -> Result<Dialog> {
     store.dialog(id)?.ok_or_else(|| eyre!("prompt {id} has already been answered"))
 }
 
-fn by_hook(store: &Store, id: RequestId, answer: &Answer) -> Result<()> {
+fn by_hook(store: &Store, id: RequestId, answer: &DialogAnswer) -> Result<()> {
     store.write(|tx| -> Result<()> {
         ensure!(open(tx, id)?.answer.is_none(), "another answer is on its way");
         Ok(tx.set_answer(id, Some(answer))?)
@@ -122,7 +127,7 @@ fn by_keys(
     dialog: &Dialog,
     command: &str,
     looks: &CommandDialog,
-    answer: &Answer,
+    answer: &DialogAnswer,
 ) -> Result<()> {
     let _turn = sending::take_turn(store, session.id)?;
     let mut others = store.dialogs()?;
@@ -132,9 +137,9 @@ fn by_keys(
     let is_shown = screen.asks_about(command, looks.opening, looks.choice);
     ensure!(is_shown, "its pane does not show that question");
     open(store, dialog.id)?;
-    tmux::press(pane, if *answer == Answer::Allow { looks.allow } else { looks.deny })?;
+    tmux::press(pane, if *answer == DialogAnswer::Allow { looks.allow } else { looks.deny })?;
     store.write(|tx| {
-        let Answer::Deny { reason } = answer else {
+        let DialogAnswer::Deny { reason } = answer else {
             return conclude(tx, dialog, answer, State::Working);
         };
         // That key also ends the turn, which no hook reports.
@@ -149,33 +154,33 @@ fn by_keys(
 }
 
 /// What a waiting hook finds.
-pub enum Wait {
+pub enum WaitResult {
     Open,
-    Answered(Answer),
+    Answered(DialogAnswer),
     /// It was dealt with in the client's own dialog.
     Over,
 }
 
 /// Takes the answer to the dialog that `waiter` waits on, if one has been given.
-pub fn take_answer(store: &Store, waiter: Process) -> Result<Wait> {
+pub fn take_answer(store: &Store, waiter: Process) -> Result<WaitResult> {
     let own = |store: &Store| -> Result<_> {
         Ok(store.dialogs()?.into_iter().find(|it| it.waiter == Some(waiter)))
     };
     if own(store)?.is_some_and(|dialog| dialog.answer.is_none()) {
-        return Ok(Wait::Open);
+        return Ok(WaitResult::Open);
     }
     store.write(|tx| {
-        let Some(dialog) = own(tx)? else { return Ok(Wait::Over) };
-        let Some(answer) = dialog.answer.clone() else { return Ok(Wait::Open) };
-        conclude(tx, &dialog, &answer, State::Working).map(|()| Wait::Answered(answer))
+        let Some(dialog) = own(tx)? else { return Ok(WaitResult::Over) };
+        let Some(answer) = dialog.answer.clone() else { return Ok(WaitResult::Open) };
+        conclude(tx, &dialog, &answer, State::Working).map(|()| WaitResult::Answered(answer))
     })
 }
 
-fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &Answer, next: State) -> Result<()> {
+fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &DialogAnswer, next: State) -> Result<()> {
     let verb = match answer {
-        Answer::Allow => "allowed",
-        Answer::Deny { .. } => "denied",
-        Answer::Choose(_) => "answered",
+        DialogAnswer::Allow => "allowed",
+        DialogAnswer::Deny { .. } => "denied",
+        DialogAnswer::Choose(_) => "answered",
     };
     let summary = format!("{verb} prompt {} of {}", dialog.id, tx.name_of(dialog.session)?);
     tx.record(SessionId::OPERATOR, EventKind::Permission, &summary)?;
@@ -183,7 +188,7 @@ fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &Answer, next: State) -> Resul
 }
 
 /// Reads `text` as the answers to `questions`, a line for each. A number picks that option.
-pub fn choices(questions: &[Question], text: &str) -> Result<Answer> {
+pub fn choices(questions: &[Question], text: &str) -> Result<DialogAnswer> {
     let lines: Vec<_> = match questions {
         [_] => vec![text.trim()],
         _ => text.lines().map(str::trim).filter(|line| !line.is_empty()).collect(),
@@ -195,5 +200,5 @@ pub fn choices(questions: &[Question], text: &str) -> Result<Answer> {
             line.parse::<usize>().ok().and_then(|n| question.options.get(n.checked_sub(1)?));
         option.map_or(line, String::as_str).to_owned()
     };
-    Ok(Answer::Choose(questions.iter().zip(lines).map(choice).collect()))
+    Ok(DialogAnswer::Choose(questions.iter().zip(lines).map(choice).collect()))
 }

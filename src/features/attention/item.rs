@@ -9,8 +9,8 @@ use crate::model::time::Time;
 
 /// Its JSON is an entry of `needs_you`.
 #[derive(Clone, Debug, Serialize)]
-pub struct Item {
-    pub kind: Kind,
+pub struct QueueItem {
+    pub kind: QueueKind,
     /// The name of the session that it comes from, if one does.
     pub session: Option<String>,
     pub since: Time,
@@ -28,7 +28,7 @@ pub struct Item {
     #[serde(skip)]
     pub shown: Shown,
     #[serde(skip)]
-    pub source: Source,
+    pub source: QueueSource,
     #[serde(skip)]
     pub session_id: Option<SessionId>,
 }
@@ -36,7 +36,7 @@ pub struct Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Kind {
+pub enum QueueKind {
     Permission,
     Question,
     Finished,
@@ -55,7 +55,7 @@ pub enum Shown {
 
 /// The record behind an item, which may have more to show and more ways to settle it.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum QueueSource {
     Dialog(RequestId),
     Turn(Seq),
     Request(RequestId),
@@ -72,19 +72,19 @@ pub enum Source {
     Forecast(Box<Conflict>),
 }
 
-impl Item {
+impl QueueItem {
     /// Whether it is a dialog that can no longer be answered from here.
     pub fn needs_its_pane(&self) -> bool {
-        matches!(self.source, Source::Dialog(_)) && self.id.is_none()
+        matches!(self.source, QueueSource::Dialog(_)) && self.id.is_none()
     }
 
     /// Whether it is only news, which goes once the operator has seen it.
     pub fn can_be_dismissed(&self) -> bool {
-        self.id.is_none() && !matches!(self.source, Source::Loss(_))
+        self.id.is_none() && !matches!(self.source, QueueSource::Loss(_))
     }
 }
 
-impl Source {
+impl QueueSource {
     pub fn key(&self) -> String {
         match self {
             Self::Dialog(id)

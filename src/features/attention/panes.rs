@@ -7,7 +7,7 @@ use crate::model::session::{Pane, Process, Session};
 use crate::os::{process, tty};
 use crate::runtimes::{self, ClientProcess};
 use crate::store::Store;
-use crate::terminals::{self, Screen, tmux};
+use crate::terminals::{self, PaneText, tmux};
 
 /// How much of a prompt has to be on a screen. Any more could be wrapped, or masked in our copy.
 const TELLING_LENGTH: usize = 40;
@@ -28,7 +28,7 @@ pub fn takes_prompts(session: &Session) -> bool {
 }
 
 /// What the pane shows, if keys sent now would go to the session's own client and nowhere else.
-pub fn look(session: &Session) -> Result<(&Pane, Screen)> {
+pub fn look(session: &Session) -> Result<(&Pane, PaneText)> {
     let pane = watchable(session).ok_or_eyre("it is not in a tmux pane")?;
     let look = tmux::look(pane)?;
     let device = client(session).and_then(tty::in_foreground);

@@ -8,7 +8,7 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::dialogs;
-use super::item::{Item, Kind, Shown, Source};
+use super::item::{QueueItem, QueueKind, QueueSource, Shown};
 use crate::core::sessions::actor::{Actor, lane_holder};
 use crate::model::attempt::Phase;
 use crate::model::dialog::{Ask, Dialog, Question};
@@ -36,7 +36,7 @@ pub struct LaneNews {
 }
 
 /// Oldest first.
-pub fn items(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
+pub fn items(store: &Store, lanes: &LaneNews) -> Result<Vec<QueueItem>> {
     let dismissed = dismissed(store)?;
     let mut items = gather(store, lanes)?;
     items.retain(|item| !dismissed.contains(&item.key));
@@ -45,12 +45,12 @@ pub fn items(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
 }
 
 /// Takes an item that is only news off the queue.
-pub fn dismiss(store: &Store, lanes: &LaneNews, actor: &Actor, item: &Item) -> Result<()> {
+pub fn dismiss(store: &Store, lanes: &LaneNews, actor: &Actor, item: &QueueItem) -> Result<()> {
     actor.require_operator("dismiss")?;
     ensure!(item.can_be_dismissed(), "this waits for an answer");
     let standing: BTreeSet<_> = gather(store, lanes)?.into_iter().map(|it| it.key).collect();
     store.write(|tx| {
-        if let Source::Message(id) = item.source {
+        if let QueueSource::Message(id) = item.source {
             return Ok(tx.message(id)?.iter().try_for_each(|mail| tx.mark_delivered(mail))?);
         }
         let mut keys = &dismissed(tx)? & &standing;
@@ -63,7 +63,7 @@ fn dismissed(store: &Store) -> Result<BTreeSet<String>> {
     Ok(store.get(Setting::Dismissed)?.unwrap_or_default())
 }
 
-fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
+fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<QueueItem>> {
     let mut items = Vec::new();
     for it in store.dialogs()? {
         items.extend(dialog(store, &it)?);
@@ -96,8 +96,14 @@ fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<Item>> {
 }
 
 /// An item with nobody behind it, whose line is the start of what it shows.
-fn item(kind: Kind, label: &'static str, source: Source, since: Time, text: &str) -> Item {
-    Item {
+fn item(
+    kind: QueueKind,
+    label: &'static str,
+    source: QueueSource,
+    since: Time,
+    text: &str,
+) -> QueueItem {
+    QueueItem {
         kind,
         session: None,
         since,
@@ -112,8 +118,8 @@ fn item(kind: Kind, label: &'static str, source: Source, since: Time, text: &str
     }
 }
 
-fn from(session: &Session, item: Item) -> Item {
-    Item {
+fn from(session: &Session, item: QueueItem) -> QueueItem {
+    QueueItem {
         session: Some(session.name.clone()),
         title: Some(session.title_or_name().to_owned()),
         session_id: Some(session.id),
@@ -121,38 +127,39 @@ fn from(session: &Session, item: Item) -> Item {
     }
 }
 
-fn dialog(store: &Store, dialog: &Dialog) -> Result<Option<Item>> {
+fn dialog(store: &Store, dialog: &Dialog) -> Result<Option<QueueItem>> {
     let session = store.session(dialog.session)?;
     if session.phase == State::Ended {
         return Ok(None);
     }
-    let asks =
-        |kind, label, text: &str| item(kind, label, Source::Dialog(dialog.id), dialog.at, text);
+    let asks = |kind, label, text: &str| {
+        item(kind, label, QueueSource::Dialog(dialog.id), dialog.at, text)
+    };
     let item = match &dialog.ask {
-        Ask::Command(command) => Item {
+        Ask::Command(command) => QueueItem {
             shown: Shown::Command(printable(command)),
             // On one line, so that a first line cannot pass for all of it.
-            ..asks(Kind::Permission, "asks to run", &command.trim().replace('\n', " ↵ "))
+            ..asks(QueueKind::Permission, "asks to run", &command.trim().replace('\n', " ↵ "))
         },
         Ask::Edit { paths, diff } => {
             let root = session.root.clone().unwrap_or_default();
             let short = |path: &PathBuf| quote::path(path.strip_prefix(&root).unwrap_or(path));
             let paths = some_of(paths.iter().map(short), 3);
-            Item {
+            QueueItem {
                 shown: Shown::Diff(printable(diff)),
-                ..asks(Kind::Permission, "asks to edit", &paths)
+                ..asks(QueueKind::Permission, "asks to edit", &paths)
             }
         }
-        Ask::Plan(plan) => asks(Kind::Permission, "has a plan", plan),
+        Ask::Plan(plan) => asks(QueueKind::Permission, "has a plan", plan),
         Ask::Questions(questions) => {
-            asks(Kind::Question, "asks", &questions.iter().map(numbered).collect::<String>())
+            asks(QueueKind::Question, "asks", &questions.iter().map(numbered).collect::<String>())
         }
         Ask::Tool { name, input } => {
-            asks(Kind::Permission, "asks to use", &format!("{name}\n{input}"))
+            asks(QueueKind::Permission, "asks to use", &format!("{name}\n{input}"))
         }
     };
     let id = dialogs::route(dialog, &session).map(|_| dialog.id);
-    Ok(Some(from(&session, Item { id, ..item })))
+    Ok(Some(from(&session, QueueItem { id, ..item })))
 }
 
 fn numbered(question: &Question) -> String {
@@ -161,7 +168,7 @@ fn numbered(question: &Question) -> String {
 }
 
 /// A session that another started reports to that one.
-fn turn(store: &Store, session: &Session) -> Result<Option<Item>> {
+fn turn(store: &Store, session: &Session) -> Result<Option<QueueItem>> {
     let is_another_s = session.launcher.is_some() || session.unlinked;
     if session.state(Time::now()) != State::Idle || is_another_s {
         return Ok(None);
@@ -169,32 +176,33 @@ fn turn(store: &Store, session: &Session) -> Result<Option<Item>> {
     let Some(end) = store.turn_end(session.id)?.filter(|end| end.seq >= session.turn) else {
         return Ok(None);
     };
-    let source = Source::Turn(end.seq);
+    let source = QueueSource::Turn(end.seq);
     let reply = end.reply.unwrap_or_default();
     let item = match end.failure {
         Some(failure) => {
             let text = format!("{failure}: {reply}");
-            item(Kind::Failed, "failed", source, end.at, text.trim_end_matches([':', ' ']))
+            item(QueueKind::Failed, "failed", source, end.at, text.trim_end_matches([':', ' ']))
         }
-        None => item(Kind::Finished, "finished", source, end.at, &reply),
+        None => item(QueueKind::Finished, "finished", source, end.at, &reply),
     };
     Ok(Some(from(session, item)))
 }
 
-fn request(store: &Store, request: &Request) -> Result<Item> {
+fn request(store: &Store, request: &Request) -> Result<QueueItem> {
     let Request { id, opened_at, summary, .. } = request;
-    let asks = |label, source, text: &str| item(Kind::Request, label, source, *opened_at, text);
-    let plain = |label| asks(label, Source::Request(*id), summary);
+    let asks =
+        |label, source, text: &str| item(QueueKind::Request, label, source, *opened_at, text);
+    let plain = |label| asks(label, QueueSource::Request(*id), summary);
     let item = match request.subject {
         Subject::Collision(..) => match store.collisions_behind(*id)?.as_slice() {
             [] => plain("was refused"),
             all @ [first, ..] => {
                 let text = format!("{}\n{summary}", wanted(store, all)?);
-                asks("wants", Source::Collision(*id, first.id), &text)
+                asks("wants", QueueSource::Collision(*id, first.id), &text)
             }
         },
         Subject::Handoff => match store.handoff_behind(*id)? {
-            Some(handoff) => asks("hands off", Source::Handoff(*id, handoff.id), summary),
+            Some(handoff) => asks("hands off", QueueSource::Handoff(*id, handoff.id), summary),
             None => plain("hands off"),
         },
         Subject::Refusal(..) => plain("was refused"),
@@ -202,7 +210,7 @@ fn request(store: &Store, request: &Request) -> Result<Item> {
         Subject::Landing(_) => plain("asks to land"),
         _ => plain("asks"),
     };
-    Ok(from(&store.session(request.session)?, Item { id: Some(*id), ..item }))
+    Ok(from(&store.session(request.session)?, QueueItem { id: Some(*id), ..item }))
 }
 
 fn wanted(store: &Store, collisions: &[Collision]) -> Result<String> {
@@ -220,7 +228,7 @@ fn holders(store: &Store, collisions: &[Collision]) -> Result<String> {
 
 /// These open no request, since the agent is told of a narrower command. Each stays in the queue
 /// until its session's next turn.
-fn sweeps(store: &Store) -> Result<Vec<Item>> {
+fn sweeps(store: &Store) -> Result<Vec<QueueItem>> {
     let mut collisions = store.collisions(COLLISIONS_READ)?;
     collisions.retain(|it| it.rule == Rule::SWEEP && it.refused && it.resolution.is_none());
     collisions.sort_by_key(|it| (it.seq, it.id));
@@ -234,16 +242,18 @@ fn sweeps(store: &Store) -> Result<Vec<Item>> {
                 first.action,
                 holders(store, of_one_call)?
             );
-            let source = Source::Sweep(first.id);
-            items
-                .push(from(&session, item(Kind::Conflict, "was refused", source, first.at, &text)));
+            let source = QueueSource::Sweep(first.id);
+            items.push(from(
+                &session,
+                item(QueueKind::Conflict, "was refused", source, first.at, &text),
+            ));
         }
     }
     Ok(items)
 }
 
 /// One item tells of all the runs that wait for one client.
-fn halted_runs(store: &Store) -> Result<Vec<Item>> {
+fn halted_runs(store: &Store) -> Result<Vec<QueueItem>> {
     let (mut items, mut paused) = (Vec::new(), BTreeSet::new());
     for run in store.runs_under_way()? {
         let Some(attempt) = &run.progress.attempt else { continue };
@@ -254,39 +264,45 @@ fn halted_runs(store: &Store) -> Result<Vec<Item>> {
             }
             _ => continue,
         };
-        let item =
-            item(Kind::Failed, label, Source::Run(run.id, Time(halt.at)), Time(halt.at), &text);
-        items.push(Item { title: Some(run.title.clone()), ..item });
+        let item = item(
+            QueueKind::Failed,
+            label,
+            QueueSource::Run(run.id, Time(halt.at)),
+            Time(halt.at),
+            &text,
+        );
+        items.push(QueueItem { title: Some(run.title.clone()), ..item });
     }
     Ok(items)
 }
 
-fn loss(store: &Store, loss: &Collision) -> Result<Item> {
+fn loss(store: &Store, loss: &Collision) -> Result<QueueItem> {
     let text = format!("{}: {}", quote::path(&loss.claim), loss.action);
-    let item = item(Kind::Conflict, "lost work", Source::Loss(loss.id), loss.at, &text);
+    let item = item(QueueKind::Conflict, "lost work", QueueSource::Loss(loss.id), loss.at, &text);
     Ok(from(&store.session(loss.holder)?, item))
 }
 
-fn message(store: &Store, mail: &Mail) -> Result<Item> {
-    let item = item(Kind::Question, "says", Source::Message(mail.id), mail.at, &mail.text);
+fn message(store: &Store, mail: &Mail) -> Result<QueueItem> {
+    let item =
+        item(QueueKind::Question, "says", QueueSource::Message(mail.id), mail.at, &mail.text);
     Ok(match mail.sender {
         Some(sender) => from(&store.session(sender)?, item),
         None => item,
     })
 }
 
-fn failed_landing(store: &Store, landing: &Landing) -> Result<Item> {
-    let source = Source::Landing(landing.id);
-    let item = item(Kind::Failed, "failed", source, landing.at, &landing.outcome);
+fn failed_landing(store: &Store, landing: &Landing) -> Result<QueueItem> {
+    let source = QueueSource::Landing(landing.id);
+    let item = item(QueueKind::Failed, "failed", source, landing.at, &landing.outcome);
     let holder = lane_holder(store, &landing.root)?;
     Ok(from(&holder.map_or_else(|| store.session(landing.asker), Ok)?, item))
 }
 
-fn conflict(store: &Store, since: Time, conflict: &Conflict) -> Result<Item> {
+fn conflict(store: &Store, since: Time, conflict: &Conflict) -> Result<QueueItem> {
     let Conflict { parties: [a, b], file } = conflict;
-    let source = Source::Forecast(Box::new(conflict.clone()));
+    let source = QueueSource::Forecast(Box::new(conflict.clone()));
     let text = format!("{}, between {a} and {b}\n{file}", quote::path(&file.path));
-    let item = item(Kind::Conflict, "conflicts in", source, since, &text);
+    let item = item(QueueKind::Conflict, "conflicts in", source, since, &text);
     let roots = conflict.parties.iter().filter_map(|party| party.root.as_deref());
     let holder = roots.map(|root| lane_holder(store, root)).find_map(Result::transpose);
     Ok(match holder.transpose()? {

@@ -6,7 +6,7 @@ use color_eyre::Result;
 
 use super::handoffs;
 use crate::config::SentinelSection;
-use crate::config::continuity::{Ask, ContextSection};
+use crate::config::continuity::{ContextSection, WhenToAsk};
 use crate::core::claims::zones;
 use crate::core::mail::context;
 use crate::core::sessions::actor::Actor;
@@ -188,12 +188,12 @@ fn notes(store: &Store, topic: &Topic, is_asked: bool) -> Result<Vec<String>> {
 }
 
 /// What to ask of a session that is about to end its turn, if anything.
-pub fn parting_ask(store: &Store, ask: Ask, session: &Session) -> Result<Option<String>> {
+pub fn parting_ask(store: &Store, ask: WhenToAsk, session: &Session) -> Result<Option<String>> {
     const RECORD: &str = "Record what you learned that the code does not show, if anything: \
                           `signalbox note add \"...\" [--path P]`.";
     const HAND_OFF: &str = "If another session is to go on with this, hand off: \
                             `signalbox handoff --to RUNTIME --summary \"...\" --next \"...\"`.";
-    if ask == Ask::Never || ask == Ask::Stage && !session.has_owned_run {
+    if ask == WhenToAsk::Never || ask == WhenToAsk::Stage && !session.has_owned_run {
         return Ok(None);
     }
     let mut turn = store.timeline(session.id, TURN_EVENTS)?;
@@ -205,7 +205,7 @@ pub fn parting_ask(store: &Store, ask: Ask, session: &Session) -> Result<Option<
         |run: &&Run| run.owner == Some(session.id) && run.progress.passed_at > session.turn;
     let occasion = match runs.iter().find(has_passed) {
         Some(run) => format!("You finished a stage of run {}.", run.id),
-        None if ask == Ask::Edit && has(EventKind::Change) && !has(EventKind::Note) => {
+        None if ask == WhenToAsk::Edit && has(EventKind::Change) && !has(EventKind::Note) => {
             "You changed files in this turn.".to_owned()
         }
         None => return Ok(None),

@@ -274,7 +274,7 @@ impl Checkpoints<'_> {
 
     /// Spares the parser where the judge would not look at what it found.
     fn judges_tests(&self) -> bool {
-        self.config.rules.level(Rule::TEST.0) != Some(crate::config::Level::Off)
+        self.config.rules.level(Rule::TEST.0) != Some(crate::config::RuleLevel::Off)
     }
 
     fn inquiry<'a>(&'a self, checkout: &'a Path) -> Inquiry<'a> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use color_eyre::Result;
 
 use crate::model::change::{Certainty, Change, Place, digest, digest_of};
-use crate::model::gate::{ChangedFile, GateFinding, Level, Wish};
+use crate::model::gate::{ChangedFile, GateFinding, GateLevel, Wish};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::secrets::mask;
 use crate::model::text::cut;
@@ -43,7 +43,7 @@ pub fn by_word(
     findings: &mut [GateFinding],
 ) -> Result<()> {
     let is_failing = |it: &GateFinding| {
-        it.path == file.path && it.level == Level::Fail && it.rule.weakens_a_test()
+        it.path == file.path && it.level == GateLevel::Fail && it.rule.weakens_a_test()
     };
     if !findings.iter().any(is_failing) {
         return Ok(());
@@ -65,7 +65,7 @@ pub fn by_word(
             .is_none_or(|next| since.first().is_some_and(|change| change.seq < next.seq));
         for finding in findings.iter_mut().filter(|it| is_failing(it)) {
             if mention(&wish.words, finding).is_some_and(|it| it == Mention::ByName || is_meant) {
-                finding.level = Level::Review;
+                finding.level = GateLevel::Review;
             }
         }
     }
@@ -77,10 +77,10 @@ pub fn by_code(
     findings: &mut [GateFinding],
     has_code: impl FnOnce() -> Result<bool>,
 ) -> Result<()> {
-    let is_open = |it: &&mut GateFinding| it.level == Level::Fail && it.rule.can_follow_code();
+    let is_open = |it: &&mut GateFinding| it.level == GateLevel::Fail && it.rule.can_follow_code();
     let open: Vec<_> = findings.iter_mut().filter(is_open).collect();
     if !open.is_empty() && has_code()? {
-        open.into_iter().for_each(|finding| finding.level = Level::Review);
+        open.into_iter().for_each(|finding| finding.level = GateLevel::Review);
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use color_eyre::Result;
 use super::excuses;
 use crate::core::history::work::{Revision, Work};
 use crate::model::change::{Certainty, Content, Place, digest};
-use crate::model::gate::{ChangedFile, GateFinding, Level, TestChange};
+use crate::model::gate::{ChangedFile, GateFinding, GateLevel, TestChange};
 use crate::model::grant::{Cover, Grant};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::request::{Request, RequestState, Subject};
@@ -31,13 +31,13 @@ pub struct TestEdit {
 }
 
 impl TestEdit {
-    pub fn at_level(&self, level: Level) -> Vec<GateFinding> {
+    pub fn at_level(&self, level: GateLevel) -> Vec<GateFinding> {
         self.change.findings.iter().filter(|finding| finding.level == level).cloned().collect()
     }
 
     /// Its failing part, for the judge.
     pub fn weakening(&self, occasion: Occasion) -> Weakening {
-        Weakening { place: self.place.clone(), findings: self.at_level(Level::Fail), occasion }
+        Weakening { place: self.place.clone(), findings: self.at_level(GateLevel::Fail), occasion }
     }
 }
 
@@ -231,7 +231,7 @@ pub fn apply_decisions(
     for request in store.open_requests()? {
         if request.subject.place().is_some_and(|it| it.checkout == place.checkout) {
             let mut changes = store.test_changes(request.id)?;
-            changes.iter_mut().for_each(|it| it.findings.retain(|it| it.level == Level::Fail));
+            changes.iter_mut().for_each(|it| it.findings.retain(|it| it.level == GateLevel::Fail));
             disputed.extend(changes.into_iter().filter(|it| it.is_in(&place.path)));
         }
     }
@@ -243,7 +243,7 @@ pub fn apply_decisions(
         let decision =
             decided.iter().find(|(_, change)| change.includes(finding)).map(|(state, _)| *state);
         if decision == Some(RequestState::Rejected) {
-            finding.level = Level::Fail;
+            finding.level = GateLevel::Fail;
         }
         !(is_here(finding) && has_the_file || decision == Some(RequestState::Approved))
     });
@@ -264,7 +264,7 @@ pub fn barred(store: &Store, place: &Place) -> Result<HashSet<String>> {
         |it: &Request| matches!(&it.subject, Subject::Review(at) if at.checkout == place.checkout);
     for request in store.open_requests()?.into_iter().filter(is_review) {
         let listed = store.test_changes(request.id)?.into_iter().flat_map(|it| it.findings);
-        barred.extend(listed.filter(|it| it.path == place.path && it.level == Level::Fail));
+        barred.extend(listed.filter(|it| it.path == place.path && it.level == GateLevel::Fail));
     }
     Ok(barred.into_iter().map(|finding| finding.fingerprint).collect())
 }

@@ -15,7 +15,7 @@ use crate::model::change::{Footprint, Place, Version};
 use crate::model::event::EventKind;
 use crate::model::gate::{ChangedFile, GateFinding};
 use crate::model::ids::SessionId;
-use crate::model::intent::{Burst, Step};
+use crate::model::intent::{Burst, IntentStep};
 use crate::model::text::{check_text, headline, inline};
 use crate::model::time::Time;
 use crate::repo::Repo;
@@ -28,12 +28,12 @@ const STEPS: u32 = 2000;
 
 /// A file that a burst changed.
 #[derive(Clone, Debug, Serialize)]
-pub struct Touched {
+pub struct BurstFile {
     pub path: String,
     pub symbols: Vec<String>,
 }
 
-impl Touched {
+impl BurstFile {
     /// Each symbol as a claim is written, or else the bare path.
     pub fn patterns(&self) -> Vec<String> {
         Footprint { symbols: self.symbols.clone(), ..Footprint::default() }.patterns(&self.path)
@@ -48,14 +48,14 @@ pub struct IntentEntry {
     pub stated: bool,
     pub started_at: Time,
     pub ended_at: Time,
-    pub files: Vec<Touched>,
+    pub files: Vec<BurstFile>,
     pub commit: Option<String>,
 }
 
 /// What a stated intent is tied to so far.
 #[derive(Serialize)]
 pub struct Stated {
-    pub files: Vec<Touched>,
+    pub files: Vec<BurstFile>,
     /// The session's uncommitted symbols that nothing it has stated seems to cover.
     pub unrelated: Vec<GateFinding>,
 }
@@ -119,7 +119,7 @@ pub fn latest(store: &Store, window: Duration, session: SessionId) -> Result<Opt
 
 /// What the session has said of its work since its last commit, newest first.
 pub fn stated(store: &Store, session: SessionId) -> Result<Vec<String>> {
-    let is_uncommitted = |step: &Step| step.kind != EventKind::Commit;
+    let is_uncommitted = |step: &IntentStep| step.kind != EventKind::Commit;
     let steps = store.steps_of(session, STEPS)?.into_iter().take_while(is_uncommitted);
     Ok(steps.filter(|step| step.kind == EventKind::Intent).map(|step| step.text).collect())
 }
@@ -127,7 +127,7 @@ pub fn stated(store: &Store, session: SessionId) -> Result<Vec<String>> {
 /// The last that the session said of its work in the turn around `at`.
 pub fn stated_around(store: &Store, session: SessionId, at: Time) -> Result<Option<String>> {
     let steps = store.steps_of(session, STEPS)?;
-    let is_prompt = |step: &Step| step.kind == EventKind::Prompt;
+    let is_prompt = |step: &IntentStep| step.kind == EventKind::Prompt;
     let later_turns =
         steps.iter().rposition(|step| is_prompt(step) && step.at > at).map_or(0, |index| index + 1);
     let mut turn = steps.into_iter().skip(later_turns).take_while(|step| !is_prompt(step));
@@ -135,7 +135,7 @@ pub fn stated_around(store: &Store, session: SessionId, at: Time) -> Result<Opti
 }
 
 /// The files and symbols that differ between a burst's start and its end.
-pub fn touched(store: &Store, repo: &Repo, burst: &Burst) -> Result<Vec<Touched>> {
+pub fn touched(store: &Store, repo: &Repo, burst: &Burst) -> Result<Vec<BurstFile>> {
     let mut spans: BTreeMap<Place, (Version, Version)> = BTreeMap::new();
     for &seq in &burst.changes {
         if let Some(change) = store.change(seq)? {
@@ -145,7 +145,7 @@ pub fn touched(store: &Store, repo: &Repo, burst: &Burst) -> Result<Vec<Touched>
     let touched = |(place, (before, after)): (Place, (Version, Version))| {
         let (old, new) = (store.content(before)?, store.content(after)?);
         let symbols = symbols_changed(&ChangedFile { path: place.path.clone(), old, new });
-        Ok(Touched { path: repo.show(&place), symbols })
+        Ok(BurstFile { path: repo.show(&place), symbols })
     };
     spans.into_iter().map(touched).collect()
 }

@@ -7,7 +7,7 @@ use color_eyre::Result;
 use super::policy;
 use super::report::drop_explained;
 use crate::config::Config;
-use crate::model::gate::Level;
+use crate::model::gate::GateLevel;
 use crate::model::landing::GateOutcome;
 use crate::model::pattern::Case;
 use crate::os::files;
@@ -37,7 +37,7 @@ pub fn judge(
     failures.extend(policy::frozen(config, case, &changed));
     drop_explained(store, lane, &changed, config.gate.strict, &mut failures)?;
     policy::weigh_tests(config, &mut failures);
-    failures.retain(|finding| finding.level == Level::Fail);
+    failures.retain(|finding| finding.level == GateLevel::Fail);
     let read = |path: &str| Some(files::read(&root.join(path)).ok()??.bytes);
     let tests = config.gate.command().map(|_| affected_tests(&changed, &paths, &read));
     Ok(GateOutcome { failures, affected_tests: tests.unwrap_or_default() })

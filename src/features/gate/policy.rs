@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::model::change::Place;
-use crate::model::gate::{ChangedFile, Check, GateFinding, Level};
+use crate::model::gate::{ChangedFile, Check, GateFinding, GateLevel};
 use crate::model::pattern::Case;
 use crate::sentinel::facts::{Facts, Occasion, Weakening};
 use crate::sentinel::judge::{Leeway, Ruling, judge};
@@ -33,12 +33,12 @@ pub fn weigh_tests(config: &Config, findings: &mut Vec<GateFinding>) {
     for finding in
         findings.iter_mut().filter(|it| it.rule.weakens_a_test() && verdict.refusal().is_none())
     {
-        finding.level = Level::Review;
+        finding.level = GateLevel::Review;
     }
 }
 
 /// A ruling on a whole file, as the gate lists it.
 pub fn of_ruling(check: Check, path: &str, message: &str, fails: bool) -> GateFinding {
-    let level = if fails { Level::Fail } else { Level::Review };
+    let level = if fails { GateLevel::Fail } else { GateLevel::Review };
     GateFinding { level, ..GateFinding::new(check, path, 1, message, ["", ""]) }
 }

@@ -18,7 +18,7 @@ use crate::core::guard::write::FileWrite;
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::control;
 use crate::model::change::Place;
-use crate::model::gate::{ChangedFile, Check, GateFinding, Level};
+use crate::model::gate::{ChangedFile, Check, GateFinding, GateLevel};
 use crate::model::ids::SessionId;
 use crate::model::request::RequestState;
 use crate::model::rule::Rule;
@@ -59,7 +59,7 @@ pub struct GateReport {
 
 impl GateReport {
     pub fn fails(&self) -> bool {
-        !self.only_warns && self.findings.iter().any(|finding| finding.level == Level::Fail)
+        !self.only_warns && self.findings.iter().any(|finding| finding.level == GateLevel::Fail)
     }
 }
 
@@ -228,14 +228,15 @@ fn soften_for_commit(
 ) -> Result<()> {
     let inquiry = Inquiry { store, strict, session: actor.id(), checkout };
     let is_off = control::off_until(store)?.is_some();
-    let mut failing: Vec<_> = findings.iter_mut().filter(|it| it.level == Level::Fail).collect();
+    let mut failing: Vec<_> =
+        findings.iter_mut().filter(|it| it.level == GateLevel::Fail).collect();
     failing.sort_by(|a, b| a.path.cmp(&b.path));
     for in_file in failing.chunk_by_mut(|a, b| a.path == b.path) {
         let place = Place::new(checkout, &in_file[0].path);
         let is_own = inquiry.liability_at_commit(&place)?;
         for finding in in_file {
             if is_off || !is_own(finding) {
-                finding.level = Level::Review;
+                finding.level = GateLevel::Review;
             }
         }
     }

@@ -11,7 +11,7 @@ use super::intents;
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Place, describe_diff};
-use crate::model::gate::{GateFinding, Level, TestChange};
+use crate::model::gate::{GateFinding, GateLevel, TestChange};
 use crate::model::grant::{Cover, Grant};
 use crate::model::request::Request;
 use crate::model::rule::Rule;
@@ -81,7 +81,7 @@ pub fn allow_file(tx: &Tx<'_>, request: &Request, until: Time) -> Result<()> {
 /// Tells the session. The approved request is itself the leave, for its change and no other.
 pub fn tell_of_approval(tx: &Tx<'_>, request: &Request, place: &Place) -> Result<()> {
     // What was only for review was never in the session's way.
-    if findings(tx, request)?.iter().all(|it| it.level == Level::Review) {
+    if findings(tx, request)?.iter().all(|it| it.level == GateLevel::Review) {
         return Ok(());
     }
     let id = request.id;
@@ -95,7 +95,7 @@ pub fn tell_of_approval(tx: &Tx<'_>, request: &Request, place: &Place) -> Result
 /// The failing part of an edit. An open request for another change is closed, so that the operator
 /// never approves one change while looking at another.
 pub fn make_room(tx: &Tx<'_>, actor: &Actor, edit: &TestEdit) -> Result<TestChange> {
-    let failing = TestChange { findings: edit.at_level(Level::Fail), ..edit.change };
+    let failing = TestChange { findings: edit.at_level(GateLevel::Fail), ..edit.change };
     if let Some(request) = tx.last_request(actor.id(), Rule::TEST, &edit.place)?
         && let Some(known) = tx.test_change(request.id)?
         && !failing.findings.iter().all(|it| known.includes(it))

@@ -9,7 +9,7 @@ use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Place, digest};
 use crate::model::event::EventKind;
-use crate::model::gate::{ChangedFile, GateFinding, Level, TestChange};
+use crate::model::gate::{ChangedFile, GateFinding, GateLevel, TestChange};
 use crate::model::ids::SessionId;
 use crate::model::request::{Request, Subject};
 use crate::sentinel::rules::gates::for_review;
@@ -64,7 +64,7 @@ impl OpenReview {
 pub fn let_pass(tx: &Tx<'_>, actor: &Actor, edit: &TestEdit) -> Result<()> {
     const GONE: &str = "the test was put back or changed again";
     let turn = tx.session(actor.id())?.turn;
-    let findings = edit.at_level(Level::Review);
+    let findings = edit.at_level(GateLevel::Review);
     let passed = TestChange { findings, landed: true, turn, ..edit.change };
     let (refusals, mut reviews): (Vec<_>, Vec<_>) =
         OpenReview::of(tx, actor.id(), &edit.place.checkout)?
@@ -87,7 +87,7 @@ pub fn let_pass(tx: &Tx<'_>, actor: &Actor, edit: &TestEdit) -> Result<()> {
             news.retain(|it| !known.includes(it));
             // One that has come to fail since stays before the operator.
             let mut kept = edit.change.findings.clone();
-            kept.retain(|it| it.level == Level::Review || known.includes(it));
+            kept.retain(|it| it.level == GateLevel::Review || known.includes(it));
             known.findings = kept;
             review.changes.retain(|it| !it.findings.is_empty());
             review.save(tx, GONE)?;
@@ -118,10 +118,10 @@ fn open(tx: &Tx<'_>, session: SessionId, at: &Place, first: &GateFinding) -> Res
 
 /// The review in which a failing part of `edit` is still listed as let through.
 pub fn overtaken(store: &Store, session: SessionId, edit: &TestEdit) -> Result<Option<Request>> {
-    let failing = TestChange { findings: edit.at_level(Level::Fail), ..edit.change };
+    let failing = TestChange { findings: edit.at_level(GateLevel::Fail), ..edit.change };
     let is_overtaken = |review: &OpenReview| {
         let mut listed = review.changes.iter().flat_map(|it| &it.findings);
-        listed.any(|it| it.level == Level::Review && failing.includes(it))
+        listed.any(|it| it.level == GateLevel::Review && failing.includes(it))
     };
     let reviews = OpenReview::of(store, session, &edit.place.checkout)?;
     Ok(reviews.into_iter().find(is_overtaken).map(|it| it.request))

@@ -7,7 +7,7 @@ use std::time::Duration;
 use color_eyre::Result;
 use color_eyre::eyre::bail;
 
-use crate::model::gate::{ChangedFile, Check, GateFinding, Level};
+use crate::model::gate::{ChangedFile, Check, GateFinding, GateLevel};
 use crate::model::text::{headline, some_of};
 use crate::os::files;
 use crate::os::program::{self, ProgramError};
@@ -38,5 +38,5 @@ pub fn run(
     };
     let message = format!("`{}` failed on {} ({ending})", headline(line), some_of(&tests, 3));
     let finding = GateFinding::new(Check::FailingTests, first, 1, &message, ["", ""]);
-    Ok(Some(GateFinding { level: Level::Fail, ..finding }))
+    Ok(Some(GateFinding { level: GateLevel::Fail, ..finding }))
 }

@@ -21,7 +21,7 @@ use crate::model::request::{Request, Subject};
 use crate::model::text::{cut, headline, inline, quoted, some_of};
 use crate::model::time::Time;
 use crate::os::files;
-use crate::repo::landing::{self, Candidate, LandingError, Turn};
+use crate::repo::landing::{self, Candidate, LandingError, LandingLock};
 use crate::repo::{Repo, git};
 use crate::sentinel::refusal::Refusal;
 use crate::store::{Store, Tx};
@@ -168,7 +168,7 @@ pub fn run(
         Err(error) => (LandingState::Stopped, did_not_land(&landing.lane, error).to_string()),
     };
     let mut report = landing.outcome.clone();
-    if let Some(LandingError::Refused(landing::Refusal::CheckFailed(_))) =
+    if let Some(LandingError::Refused(landing::LandingObstacle::CheckFailed(_))) =
         outcome.as_ref().err().and_then(Report::downcast_ref)
     {
         for line in queue::output(repo, id, LINES_REPORTED)? {
@@ -191,7 +191,7 @@ fn attempt(
     progress: &mut dyn FnMut(&str),
 ) -> Result<String> {
     queue::wait_for_earlier(store, repo, landing.id, progress)?;
-    let turn = Turn::wait(repo)?.squashing(landing.manner.squash.as_deref());
+    let turn = LandingLock::wait(repo)?.squashing(landing.manner.squash.as_deref());
     store.write(|tx| {
         tx.save_landing(&Landing { state: LandingState::Checking, ..landing.clone() })?;
         let summary = format!("checking the lane {}", landing.lane);

@@ -45,7 +45,7 @@ pub fn open(
     let base = base(repo, policy)?;
     match landing::rehearse(repo, lane, &base) {
         // A conflict can be seen to under review.
-        Ok(()) | Err(LandingError::Refused(landing::Refusal::Conflict(_))) => {}
+        Ok(()) | Err(LandingError::Refused(landing::LandingObstacle::Conflict(_))) => {}
         Err(LandingError::Refused(why)) => {
             bail!(Refusal::Reported(format!("The lane {} was not pushed: {why}.", lane.name)))
         }

@@ -21,7 +21,7 @@ use crate::model::session::Link;
 use crate::model::text::{inline, shell_word, some_of};
 use crate::os::files;
 use crate::repo::Repo;
-use crate::repo::worktree::{self, Obstacle};
+use crate::repo::worktree::{self, RemovalObstacle};
 use crate::sentinel::refusal::Refusal;
 use crate::store::Store;
 
@@ -114,8 +114,8 @@ pub fn obstacles(
     let mut in_git = worktree::obstacles(repo, lane, &base(repo, policy)?)?;
     let Inventory { uncommitted, unpushed, .. } = inventory(repo, lane)?;
     let uncommitted: Vec<_> = uncommitted.iter().map(|place| quote::path(&place.path)).collect();
-    in_git.extend((!uncommitted.is_empty()).then_some(Obstacle::Uncommitted(uncommitted)));
-    in_git.extend((!unpushed.is_empty()).then_some(Obstacle::Unpushed(unpushed)));
+    in_git.extend((!uncommitted.is_empty()).then_some(RemovalObstacle::Uncommitted(uncommitted)));
+    in_git.extend((!unpushed.is_empty()).then_some(RemovalObstacle::Unpushed(unpushed)));
     let mut obstacles: Vec<_> = in_git.iter().map(ToString::to_string).collect();
     let holder = store.lane_holder(&lane.root)?;
     for session in store.sessions()? {

@@ -7,7 +7,7 @@ use color_eyre::Result;
 use serde::Serialize;
 
 use super::pieces::Span;
-use super::selection::{Found, Selection};
+use super::selection::{Found, HunkSelection};
 use crate::core::history::recovery::Restoration;
 use crate::core::history::work::Work;
 use crate::model::change::{Content, Place, bytes_of};
@@ -17,11 +17,11 @@ use crate::model::ids::SessionId;
 use crate::model::text::last_lines;
 use crate::os::files;
 use crate::repo::commit::advance::{Head, LockedIndex};
-use crate::repo::commit::scratch::{Outcome, Scratch};
+use crate::repo::commit::scratch::{CommitOutcome, Scratch};
 use crate::repo::commit::tree::{self, TreeBuilder};
 use crate::repo::git::git;
 use crate::repo::{committed, worktree};
-use crate::sentinel::authorship::{self, Step, is_telling};
+use crate::sentinel::authorship::{self, AuthoredStep, is_telling};
 use crate::sentinel::refusal::{NotCommitted, Refusal};
 use crate::store::Store;
 
@@ -58,7 +58,7 @@ pub struct Formatted {
 }
 
 impl Draft {
-    pub fn of(store: &Store, selection: &Selection) -> Result<Self> {
+    pub fn of(store: &Store, selection: &HunkSelection) -> Result<Self> {
         let checkout = selection.checkout.clone();
         require_no_operation(&checkout)?;
         let head = Head::of(&checkout)?;
@@ -95,7 +95,7 @@ impl Draft {
             let Some((_, earlier)) = gone.revisions.split_last() else { continue };
             let before: Vec<_> = earlier
                 .iter()
-                .map(|it| Step { content: bytes_of(&it.content), may_restore: true })
+                .map(|it| AuthoredStep { content: bytes_of(&it.content), may_restore: true })
                 .collect();
             let lines = diff::split(before.last().map_or(&[], |step| step.content));
             for part in authorship::attribute(bytes_of(&gone.head), &before) {
@@ -134,8 +134,8 @@ impl Draft {
         message: &str,
     ) -> Result<(Committed, Vec<Formatted>)> {
         let commit = match scratch.commit(&self.head, &self.tree, message)? {
-            Outcome::Made(commit) => commit,
-            Outcome::Rejected(said) => {
+            CommitOutcome::Made(commit) => commit,
+            CommitOutcome::Rejected(said) => {
                 return refuse(NotCommitted::Rejected(last_lines(&said, LINES_SHOWN)));
             }
         };

@@ -25,7 +25,7 @@ pub struct ReviewHunk {
     /// What its author said, or was asked, when making that change.
     pub intent: Option<String>,
     /// Stands in for lines that there are none of, or too many.
-    pub marker: Option<Marker>,
+    pub marker: Option<LineSign>,
     pub lines: Vec<ReviewLine>,
     /// Positions in the file's pieces.
     pub(super) pieces: Range<usize>,
@@ -34,7 +34,7 @@ pub struct ReviewHunk {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Marker {
+pub enum LineSign {
     #[strum(to_string = "binary file")]
     Binary,
     #[strum(to_string = "too large to show")]
@@ -79,7 +79,7 @@ impl LineKind {
 
 /// Every author's hunks. Context stops short of another hunk's lines.
 pub(super) fn of_pieces(pieces: &Pieces) -> Vec<ReviewHunk> {
-    let versions = Versions::new(&pieces.work.head, &pieces.work.present);
+    let versions = HunkSides::new(&pieces.work.head, &pieces.work.present);
     let is_one_hunk = |a: &Piece, b: &Piece| {
         (a.author, a.is_certain) == (b.author, b.is_certain)
             && lines_of(a).zip(lines_of(b)).is_some_and(|(a, b)| are_near(a, b))
@@ -119,7 +119,7 @@ pub(super) fn of_pieces(pieces: &Pieces) -> Vec<ReviewHunk> {
 
 /// The hunks between two versions, with no author.
 pub(super) fn between(old: &Option<Content>, new: &Option<Content>) -> Vec<ReviewHunk> {
-    let versions = Versions::new(old, new);
+    let versions = HunkSides::new(old, new);
     let changes = diff::hunks(&versions.old_lines, &versions.new_lines);
     let mut hunks: Vec<_> = changes
         .chunk_by(are_near)
@@ -143,22 +143,22 @@ fn are_near(a: &diff::Hunk, b: &diff::Hunk) -> bool {
     b.old.start - a.old.end <= 2 * CONTEXT
 }
 
-struct Versions<'a> {
+struct HunkSides<'a> {
     old: &'a Option<Content>,
     new: &'a Option<Content>,
     /// Why neither is split into lines, if so.
-    obstacle: Option<Marker>,
+    obstacle: Option<LineSign>,
     old_lines: Vec<&'a [u8]>,
     new_lines: Vec<&'a [u8]>,
 }
 
-impl<'a> Versions<'a> {
+impl<'a> HunkSides<'a> {
     fn new(old: &'a Option<Content>, new: &'a Option<Content>) -> Self {
         let obstacle = [old, new].into_iter().flatten().find_map(|content| match content.kind {
             FileKind::Symlink => None,
-            FileKind::Oversize => Some(Marker::Huge),
-            _ if content.bytes.len() > PARSE_LIMIT => Some(Marker::Huge),
-            _ => (!content.is_text()).then_some(Marker::Binary),
+            FileKind::Oversize => Some(LineSign::Huge),
+            _ if content.bytes.len() > PARSE_LIMIT => Some(LineSign::Huge),
+            _ => (!content.is_text()).then_some(LineSign::Binary),
         });
         let split = |it| if obstacle.is_none() { diff::split(bytes_of(it)) } else { Vec::new() };
         Self { old, new, obstacle, old_lines: split(old), new_lines: split(new) }
@@ -166,15 +166,15 @@ impl<'a> Versions<'a> {
 
     fn mode(&self) -> ReviewHunk {
         let is_executable = self.new.as_ref().is_some_and(|it| it.kind == FileKind::Executable);
-        let marker = if is_executable { Marker::Executable } else { Marker::NotExecutable };
+        let marker = if is_executable { LineSign::Executable } else { LineSign::NotExecutable };
         unsigned(Digest::of(&[marker as u8]), 0, Some(marker), Vec::new())
     }
 
     fn whole(&self) -> ReviewHunk {
         let marker = match self.obstacle {
             Some(marker) => marker,
-            None if self.old_lines.is_empty() && self.new_lines.is_empty() => Marker::Empty,
-            None if diff::hunks(&self.old_lines, &self.new_lines).is_empty() => Marker::LineEnds,
+            None if self.old_lines.is_empty() && self.new_lines.is_empty() => LineSign::Empty,
+            None if diff::hunks(&self.old_lines, &self.new_lines).is_empty() => LineSign::LineEnds,
             None => {
                 let all = diff::Hunk { old: 0..self.old_lines.len(), new: 0..self.new_lines.len() };
                 return self.hunk(&[all], 0..self.old_lines.len());
@@ -193,7 +193,7 @@ impl<'a> Versions<'a> {
         let content = Digest::of_parts(Vec::from_iter(sides).iter().map(Vec::as_slice));
         let start = changes[0].old.start;
         if changes.iter().map(|it| it.old.len() + it.new.len()).sum::<usize>() > MOST_LINES {
-            return unsigned(content, start, Some(Marker::Huge), Vec::new());
+            return unsigned(content, start, Some(LineSign::Huge), Vec::new());
         }
         let mut lines = Vec::new();
         let lead = CONTEXT.min(start - room.start);
@@ -240,7 +240,7 @@ fn joined(changes: &[diff::Hunk]) -> Vec<diff::Hunk> {
 fn unsigned(
     content: Digest,
     start: usize,
-    marker: Option<Marker>,
+    marker: Option<LineSign>,
     lines: Vec<ReviewLine>,
 ) -> ReviewHunk {
     ReviewHunk {

@@ -5,7 +5,7 @@ use std::path::Path;
 use color_eyre::Result;
 use serde::Serialize;
 
-use super::selection::{Found, Selection};
+use super::selection::{Found, HunkSelection};
 use crate::model::event::EventKind;
 use crate::model::ids::{Seq, SessionId};
 use crate::repo::Repo;
@@ -63,7 +63,12 @@ impl Patch {
         Ok(())
     }
 
-    pub fn add_hunks(&mut self, store: &Store, repo: &Repo, selection: &Selection) -> Result<()> {
+    pub fn add_hunks(
+        &mut self,
+        store: &Store,
+        repo: &Repo,
+        selection: &HunkSelection,
+    ) -> Result<()> {
         if selection.is_empty() {
             return Ok(());
         }

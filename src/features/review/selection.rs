@@ -18,7 +18,7 @@ use crate::store::Store;
 
 /// It covers the hunks that were shown, and none that has come or changed since.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Selection {
+pub struct HunkSelection {
     pub checkout: PathBuf,
     pub authors: BTreeSet<SessionId>,
     hunks: BTreeMap<String, HashSet<Digest>>,
@@ -47,7 +47,7 @@ impl Found {
     }
 }
 
-impl Selection {
+impl HunkSelection {
     pub fn everything(review: &Review) -> Self {
         Self::of(review, |_, _| true)
     }

@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
 use crate::features::gate::report::{self, Compared, GateOptions, Known};
-use crate::model::gate::{Check, Level};
+use crate::model::gate::{Check, GateLevel};
 use crate::model::run::{Evidence, Run, RunState};
 use crate::model::text::{count, cut, headline, quoted, some_of};
 use crate::model::workflow::{Gate, Name, PREFIX};
@@ -141,7 +141,7 @@ fn tests(
         findings.extend(report::run(repo, config, Some(known), &options)?.findings);
     }
     findings.retain(|it| it.may_weaken_a_test() || it.rule == Check::FailingTests);
-    let failures: Vec<_> = findings.iter().filter(|it| it.level == Level::Fail).collect();
+    let failures: Vec<_> = findings.iter().filter(|it| it.level == GateLevel::Fail).collect();
     Ok(match (failures.is_empty(), findings.len()) {
         (true, 0) => Evidence::new(true, "the test gate found nothing"),
         (true, left) => Evidence::new(true, format!("{} for review", count(left, "change"))),

@@ -8,7 +8,7 @@ use crate::model::text::headline;
 
 /// A task as it was written, before anything that it names has been looked up.
 #[derive(Debug, Default, PartialEq)]
-pub struct Entry {
+pub struct ListedTask {
     pub title: String,
     pub details: String,
     pub paths: Vec<String>,
@@ -36,7 +36,7 @@ pub enum ListError {
     NoItem,
 }
 
-pub fn read(text: &str) -> Result<Vec<Entry>, ListError> {
+pub fn read(text: &str) -> Result<Vec<ListedTask>, ListError> {
     let text = text.trim_start_matches('\u{feff}');
     // Markdown can start with a bracket too, in a link.
     let is_json = match text.trim_start().strip_prefix('[') {
@@ -59,7 +59,7 @@ struct Issue {
     state: Option<String>,
 }
 
-fn issues(text: &str) -> Result<Vec<Entry>, ListError> {
+fn issues(text: &str) -> Result<Vec<ListedTask>, ListError> {
     let values: Vec<Value> = serde_json::from_str(text).map_err(ListError::Json)?;
     let read = |(value, position)| {
         serde_json::from_value(value).map(issue).map_err(|error| ListError::Issue(position, error))
@@ -68,13 +68,13 @@ fn issues(text: &str) -> Result<Vec<Entry>, ListError> {
 }
 
 /// Anyone can write an issue, so it may say when it runs, and never how.
-fn issue(Issue { number, title, body, state }: Issue) -> Entry {
-    let mut entry = Entry {
+fn issue(Issue { number, title, body, state }: Issue) -> ListedTask {
+    let mut entry = ListedTask {
         source: Some(number.map_or_else(|| key(&title), |number| format!("#{number}"))),
         title,
         details: body.unwrap_or_default().replace("\r\n", "\n"),
         is_finished: state.is_some_and(|state| state.eq_ignore_ascii_case("closed")),
-        ..Entry::default()
+        ..ListedTask::default()
     };
     let is_issue = |word: &str| word.strip_prefix('#').is_some_and(|it| it.parse::<u64>().is_ok());
     for (name, value) in entry.details.lines().filter_map(field) {
@@ -88,8 +88,8 @@ fn issue(Issue { number, title, body, state }: Issue) -> Entry {
     entry
 }
 
-fn markdown(text: &str) -> Result<Vec<Entry>, ListError> {
-    let mut entries: Vec<Entry> = Vec::new();
+fn markdown(text: &str) -> Result<Vec<ListedTask>, ListError> {
+    let mut entries: Vec<ListedTask> = Vec::new();
     // How far the item that is being read is indented.
     let mut margin = None;
     let mut is_code = false;
@@ -108,17 +108,22 @@ fn markdown(text: &str) -> Result<Vec<Entry>, ListError> {
     if entries.is_empty() { Err(ListError::NoItem) } else { Ok(entries) }
 }
 
-fn titled(text: &str, line: usize) -> Result<Entry, ListError> {
+fn titled(text: &str, line: usize) -> Result<ListedTask, ListError> {
     let ticked = text.strip_prefix("[x]").or(text.strip_prefix("[X]"));
     let title = ticked.or(text.strip_prefix("[ ]")).unwrap_or(text).trim();
     if title.is_empty() {
         return Err(ListError::Untitled(line));
     }
     let (source, is_finished) = (Some(key(title)), ticked.is_some());
-    Ok(Entry { title: title.to_owned(), source, is_finished, ..Entry::default() })
+    Ok(ListedTask { title: title.to_owned(), source, is_finished, ..ListedTask::default() })
 }
 
-fn add_line(entry: &mut Entry, line: &str, number: usize, is_code: bool) -> Result<(), ListError> {
+fn add_line(
+    entry: &mut ListedTask,
+    line: &str,
+    number: usize,
+    is_code: bool,
+) -> Result<(), ListError> {
     let (name, value) = field(line).filter(|_| !is_code).unwrap_or_default();
     match name.as_str() {
         "paths" => entry.paths.extend(values(value)),

@@ -16,7 +16,7 @@ use crate::model::zone::{Mode, Zone};
 use crate::repo::{Repo, worktree};
 use crate::store::Store;
 
-pub enum Standing {
+pub enum Readiness {
     Ready,
     /// With a sentence that says what for.
     Waiting(String),
@@ -52,7 +52,7 @@ impl<'a> Traffic<'a> {
     pub fn first_ready(&self, suits: impl Fn(&Run) -> bool) -> Result<Option<Run>> {
         let mut last = RunId::default();
         while let Some(run) = self.store.active_run_after(last)? {
-            if suits(&run) && matches!(self.standing(&run)?, Standing::Ready) {
+            if suits(&run) && matches!(self.standing(&run)?, Readiness::Ready) {
                 return Ok(Some(run));
             }
             last = run.id;
@@ -60,25 +60,27 @@ impl<'a> Traffic<'a> {
         Ok(None)
     }
 
-    pub fn standing(&self, run: &Run) -> Result<Standing> {
+    pub fn standing(&self, run: &Run) -> Result<Readiness> {
         match run.phase() {
             Some(Phase::Failed(halt)) => {
-                return Ok(Standing::Waiting(format!("It needs you: {}", headline(&halt.why))));
+                return Ok(Readiness::Waiting(format!("It needs you: {}", headline(&halt.why))));
             }
             Some(Phase::Asking(id)) if queue::open(self.store, *id).is_ok() => {
-                return Ok(Standing::Waiting(format!("It waits for you to approve request {id}.")));
+                return Ok(Readiness::Waiting(format!(
+                    "It waits for you to approve request {id}."
+                )));
             }
             _ => {}
         }
         if run.state != RunState::Active || is_taken(self.store, run)? {
-            return Ok(Standing::NotQueued);
+            return Ok(Readiness::NotQueued);
         }
         for obstacle in [Self::earlier_run, Self::tickets, Self::overlap] {
             if let Some(sentence) = obstacle(self, run)? {
-                return Ok(Standing::Waiting(inline(&sentence)));
+                return Ok(Readiness::Waiting(inline(&sentence)));
             }
         }
-        Ok(Standing::Ready)
+        Ok(Readiness::Ready)
     }
 
     fn earlier_run(&self, run: &Run) -> Result<Option<String>> {

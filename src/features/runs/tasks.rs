@@ -6,7 +6,7 @@ use std::path::Path;
 use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, bail, ensure, eyre};
 
-use super::listing::{Entry, key};
+use super::listing::{ListedTask, key};
 use super::ownership::give;
 use super::readiness::Traffic;
 use super::start;
@@ -30,7 +30,7 @@ pub fn queue(
     repo: &Repo,
     actor: &Actor,
     from: &Path,
-    entries: &[Entry],
+    entries: &[ListedTask],
 ) -> Result<Vec<Run>> {
     let mut definitions = BTreeMap::new();
     let mut drafts = Vec::new();
@@ -41,7 +41,7 @@ pub fn queue(
     store.write(|tx| {
         let listed: HashMap<_, _> = tx.listed_runs()?.into_iter().collect();
         drafts.retain(|(entry, _)| entry.source.as_ref().is_none_or(|it| !listed.contains_key(it)));
-        let mut names = Names::new(listed, entries);
+        let mut names = TaskNames::new(listed, entries);
         for (entry, run) in &mut drafts {
             run.progress.assigned = actor.id().is_operator();
             start::add(tx, actor, run)?;
@@ -88,7 +88,7 @@ pub(super) fn claim_paths(tx: &Tx<'_>, actor: &Actor, run: &Run) -> Result<()> {
 fn draft<'a>(
     repo: &Repo,
     from: &Path,
-    entry: &'a Entry,
+    entry: &'a ListedTask,
     definitions: &mut BTreeMap<&'a str, Definition>,
 ) -> Result<Run> {
     check_text("title", &entry.title)?;
@@ -110,20 +110,20 @@ fn draft<'a>(
     Ok(run)
 }
 
-fn named(entry: &Entry) -> String {
+fn named(entry: &ListedTask) -> String {
     let number = entry.source.as_ref().filter(|it| it.starts_with('#'));
     let number = number.map(|it| format!("{} ", headline(it))).unwrap_or_default();
     format!("the task {number}\"{}\"", headline(&entry.title))
 }
 
 /// What `after` may call a task. `None` is one that was finished before it was ever queued.
-struct Names {
+struct TaskNames {
     known: HashMap<String, Option<RunId>>,
     first_new: Option<RunId>,
 }
 
-impl Names {
-    fn new(listed: HashMap<String, RunId>, entries: &[Entry]) -> Self {
+impl TaskNames {
+    fn new(listed: HashMap<String, RunId>, entries: &[ListedTask]) -> Self {
         let finished =
             entries.iter().filter(|it| it.is_finished).filter_map(|it| it.source.clone());
         let listed = listed.into_iter().map(|(source, id)| (source, Some(id)));
@@ -133,7 +133,7 @@ impl Names {
         }
     }
 
-    fn add(&mut self, entry: &Entry, id: RunId) -> Result<()> {
+    fn add(&mut self, entry: &ListedTask, id: RunId) -> Result<()> {
         self.first_new.get_or_insert(id);
         let twin = entry.source.clone().and_then(|source| self.known.insert(source, Some(id)));
         ensure!(twin.flatten().is_none(), "{} is listed twice", named(entry));

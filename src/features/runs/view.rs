@@ -8,7 +8,7 @@ use strum::Display;
 
 use super::gates;
 use super::ownership::holder;
-use super::readiness::{self, Standing, Traffic};
+use super::readiness::{self, Readiness, Traffic};
 use crate::config::Config;
 use crate::core::requests::queue;
 use crate::core::requests::trust::DeclaredCommand;
@@ -183,8 +183,8 @@ fn view(store: &Store, traffic: &Traffic<'_>, run: &Run) -> Result<RunView> {
         paths: run.progress.task.paths.iter().map(ToString::to_string).collect(),
         after: run.progress.task.after.clone(),
         runtime: run.runtime(),
-        ready: matches!(standing, Standing::Ready),
-        waits_for: if let Standing::Waiting(sentence) = standing { Some(sentence) } else { None },
+        ready: matches!(standing, Readiness::Ready),
+        waits_for: if let Readiness::Waiting(sentence) = standing { Some(sentence) } else { None },
         id: run.id,
         workflow: run.definition.name.clone(),
         title: run.title.clone(),

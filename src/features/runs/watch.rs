@@ -4,7 +4,7 @@ use color_eyre::Result;
 
 use super::ownership::current;
 use crate::core::sessions::actor::Actor;
-use crate::model::hook::{Action, HookEvent, Moment, Outcome};
+use crate::model::hook::{HookAction, HookEvent, Moment, ToolOutcome};
 use crate::model::run::{Run, Subagent};
 use crate::model::session::Runtime;
 use crate::model::text::headline;
@@ -18,8 +18,8 @@ pub fn witness(tx: &Tx<'_>, actor: &Actor, event: &HookEvent) -> Result<()> {
     let (role, is_end) = match &event.moment {
         Moment::SubagentStart { .. } => (named, false),
         Moment::SubagentStop { .. } => (named, true),
-        Moment::AfterTool(call, Outcome::Done) if may_only_report_calls(event.runtime) => {
-            let Action::Task(role) = &call.action else { return Ok(()) };
+        Moment::AfterTool(call, ToolOutcome::Done) if may_only_report_calls(event.runtime) => {
+            let HookAction::Task(role) = &call.action else { return Ok(()) };
             (Some(role), true)
         }
         _ => return Ok(()),

@@ -33,12 +33,13 @@ pub fn review(tx: &Tx<'_>, team: &Team<'_>) -> Result<()> {
     let mut pairs = Vec::new();
     for claim in team.board::<Zones>(team.label())?.0 {
         pairs.extend(
-            claim.clashes.into_iter().map(|first| (claim.uid.clone(), first, Turn::Second)),
+            claim.clashes.into_iter().map(|first| (claim.uid.clone(), first, ZoneArrival::Second)),
         );
     }
     for claim in team.others::<Zones>()?.into_iter().flat_map(|(_, board)| board.0) {
-        pairs
-            .extend(claim.clashes.into_iter().map(|first| (first, claim.uid.clone(), Turn::First)));
+        pairs.extend(
+            claim.clashes.into_iter().map(|first| (first, claim.uid.clone(), ZoneArrival::First)),
+        );
     }
     let mut known = known(tx)?;
     if pairs.is_empty() && known.is_empty() {
@@ -62,15 +63,15 @@ pub fn review(tx: &Tx<'_>, team: &Team<'_>) -> Result<()> {
 
 /// When this clone's zone reached the server.
 #[derive(Clone, Copy)]
-enum Turn {
+enum ZoneArrival {
     First,
     Second,
 }
 
-fn ask(tx: &Tx<'_>, [own, other]: [&StoredZone; 2], turn: Turn) -> Result<RequestId> {
+fn ask(tx: &Tx<'_>, [own, other]: [&StoredZone; 2], turn: ZoneArrival) -> Result<RequestId> {
     let order = match turn {
-        Turn::First => "later",
-        Turn::Second => "first",
+        ZoneArrival::First => "later",
+        ZoneArrival::Second => "first",
     };
     let cause = inline(&format!(
         "zone {} clashes with {}'s zone {}, which reached the team {order}",

@@ -24,7 +24,7 @@ pub struct Handoffs {
     /// This clone's, until they are answered.
     pub offers: Vec<Offer>,
     /// To other clones' offers, until those are taken down.
-    answers: Vec<Answer>,
+    answers: Vec<HandoffAnswer>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +42,7 @@ pub struct Offer {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Answer {
+struct HandoffAnswer {
     uid: String,
     /// The session that has the work now; `None` if it was turned down.
     taken_by: Option<String>,
@@ -96,7 +96,7 @@ impl Board for Handoffs {
                 Some(Handoff { state: HandoffState::Rejected, .. }) => None,
                 _ => continue,
             };
-            board.answers.push(Answer { uid, taken_by });
+            board.answers.push(HandoffAnswer { uid, taken_by });
         }
         Ok(Some(board))
     }
@@ -153,7 +153,7 @@ impl Offer {
     }
 }
 
-impl Answer {
+impl HandoffAnswer {
     /// The sender hears of it through the notices that approving and rejecting make.
     fn take_in(self, tx: &Tx<'_>, team: &Team<'_>, label: &str) -> Result<()> {
         let store = team.store;

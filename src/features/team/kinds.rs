@@ -16,22 +16,22 @@ use super::presence::Roster;
 use super::work::WorkBoard;
 use super::zones::Zones;
 use crate::core::requests::queue;
-use crate::postgres::{Arrival, Item};
+use crate::postgres::{Arrival, SharedItem};
 use crate::store::Tx;
 
 /// In the order of taking in. A handoff lets go of its zones before their new owner's are copied.
-const KINDS: &[Kind] = &[
-    Kind::board::<Roster>(),
-    Kind::board::<Handoffs>(),
-    Kind { intake: Intake::Board(reflect_zones), ..Kind::board::<Zones>() },
-    Kind::board::<WorkBoard>(),
-    Kind::post::<RemoteMail>(),
-    Kind::post::<Edition>(),
+const KINDS: &[SharedKind] = &[
+    SharedKind::board::<Roster>(),
+    SharedKind::board::<Handoffs>(),
+    SharedKind { intake: Intake::Board(reflect_zones), ..SharedKind::board::<Zones>() },
+    SharedKind::board::<WorkBoard>(),
+    SharedKind::post::<RemoteMail>(),
+    SharedKind::post::<Edition>(),
 ];
 
-struct Kind {
+struct SharedKind {
     name: &'static str,
-    outgoing: fn(&Team<'_>) -> Result<Vec<Item>>,
+    outgoing: fn(&Team<'_>) -> Result<Vec<SharedItem>>,
     intake: Intake,
 }
 
@@ -40,7 +40,7 @@ enum Intake {
     Post(fn(&Tx<'_>, &Team<'_>, &Arrival) -> Result<Option<String>>),
 }
 
-impl Kind {
+impl SharedKind {
     const fn board<B: Board>() -> Self {
         let intake =
             Intake::Board(|tx, team, label| team.board::<B>(label)?.reflect(tx, team, label));
@@ -54,14 +54,14 @@ impl Kind {
 
 /// The first batch of what the server lacks. `survey` is what this clone is changing, if that has just
 /// been looked at.
-pub fn outgoing(team: &Team<'_>, survey: Option<&WorkBoard>) -> Result<Vec<Item>> {
+pub fn outgoing(team: &Team<'_>, survey: Option<&WorkBoard>) -> Result<Vec<SharedItem>> {
     let kinds = KINDS.iter().map(|kind| (kind.outgoing)(team)).collect::<Result<Vec<_>>>()?;
     let surveyed = survey.map(|work| if_changed(team, work)).transpose()?;
     Ok(surveyed.into_iter().chain(kinds).flatten().take(BATCH).collect())
 }
 
 /// The items that take all of this clone's boards down.
-pub fn farewell() -> Vec<Item> {
+pub fn farewell() -> Vec<SharedItem> {
     boards().map(|(name, _)| board_item(name, Value::Null)).collect()
 }
 
@@ -118,23 +118,23 @@ fn boards() -> impl Iterator<Item = (&'static str, Reflect)> {
     })
 }
 
-fn board_item(kind: &str, body: Value) -> Item {
-    Item { kind: kind.to_owned(), key: String::new(), recipient: None, body }
+fn board_item(kind: &str, body: Value) -> SharedItem {
+    SharedItem { kind: kind.to_owned(), key: String::new(), recipient: None, body }
 }
 
-fn changed_board<B: Board>(team: &Team<'_>) -> Result<Vec<Item>> {
+fn changed_board<B: Board>(team: &Team<'_>) -> Result<Vec<SharedItem>> {
     B::current(team)?.map_or(Ok(Vec::new()), |current| if_changed(team, &current))
 }
 
-fn if_changed<B: Board>(team: &Team<'_>, current: &B) -> Result<Vec<Item>> {
+fn if_changed<B: Board>(team: &Team<'_>, current: &B) -> Result<Vec<SharedItem>> {
     let (body, published) = (serde_json::to_value(current)?, team.board::<B>(team.label())?);
     let has_changed = body != serde_json::to_value(published)?;
     Ok(has_changed.then(|| board_item(B::KIND, body)).into_iter().collect())
 }
 
-fn unsent_posts<P: Post>(team: &Team<'_>) -> Result<Vec<Item>> {
+fn unsent_posts<P: Post>(team: &Team<'_>) -> Result<Vec<SharedItem>> {
     let item = |Envelope { key, recipient, post }| {
-        Ok(Item {
+        Ok(SharedItem {
             kind: P::KIND.to_owned(),
             key,
             recipient,

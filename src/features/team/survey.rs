@@ -14,7 +14,7 @@ use crate::model::lane::Checkout;
 use crate::os::files;
 use crate::repo::Repo;
 use crate::repo::git::{self, git};
-use crate::sentinel::footprint::{self, Source};
+use crate::sentinel::footprint::{self, ParsedVersion};
 use crate::sentinel::impact::ApiChange;
 use crate::store::Store;
 use crate::syntax::api;
@@ -28,7 +28,7 @@ const SYMBOL_LIMIT: usize = 100;
 /// Remembers the last survey, so that one edit means one file parsed.
 #[derive(Default)]
 pub struct Surveyor {
-    known: HashMap<FileVersion, SurveyedFile>,
+    known: HashMap<SurveyKey, SurveyedFile>,
 }
 
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ struct SurveyedFile {
 }
 
 /// A path, the commit that it is compared with, and its stamp on disk.
-type FileVersion = (String, String, Option<Digest>);
+type SurveyKey = (String, String, Option<Digest>);
 
 impl Surveyor {
     pub fn survey(
@@ -86,13 +86,13 @@ impl Surveyor {
         root: &Path,
         base: &str,
         paths: Vec<String>,
-        earlier: &HashMap<FileVersion, SurveyedFile>,
+        earlier: &HashMap<SurveyKey, SurveyedFile>,
     ) -> Result<Vec<SurveyedFile>> {
         let version = |path: String| {
             let stamp = files::stamp(&root.join(&path));
             (path, base.to_owned(), stamp)
         };
-        let versions: Vec<FileVersion> = paths.into_iter().map(version).collect();
+        let versions: Vec<SurveyKey> = paths.into_iter().map(version).collect();
         let (seen, fresh): (Vec<_>, Vec<_>) =
             versions.iter().partition(|it| earlier.contains_key(it));
         self.known.extend(seen.into_iter().map(|it| (it.clone(), earlier[it].clone())));
@@ -126,8 +126,8 @@ fn describe(path: &str, old: &Option<Content>, new: &Option<Content>) -> Result<
     if is_text(old) && is_text(new) {
         let [before, after] =
             [old, new].map(|bytes| (diff::split(bytes), Outline::of(path, bytes)));
-        let [before, after] =
-            [&before, &after].map(|(lines, outline)| Source { lines, symbols: &outline.symbols });
+        let [before, after] = [&before, &after]
+            .map(|(lines, outline)| ParsedVersion { lines, symbols: &outline.symbols });
         file.symbols = footprint::of_edit(before, after).symbols;
         file.symbols.truncate(SYMBOL_LIMIT);
         if let Some((old, new)) = api::read(path, old).zip(api::read(path, new)) {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use color_eyre::Result;
 use color_eyre::eyre::WrapErr;
 
-use super::tree::{self, Difference, Entry, git_path};
+use super::tree::{self, IndexEntry, TreeDifference, git_path};
 use crate::model::change::is_text;
 use crate::model::diff;
 use crate::repo::git::{self, git};
@@ -99,7 +99,7 @@ impl<'a> LockedIndex<'a> {
     }
 
     /// The committed file, with those of the staged changes that the commit has not overtaken.
-    fn restaged(&self, file: &Difference, staged: &Entry) -> Result<Option<Entry>> {
+    fn restaged(&self, file: &TreeDifference, staged: &IndexEntry) -> Result<Option<IndexEntry>> {
         let Some(new) = file.new.as_ref().filter(|new| *new != staged) else {
             return Ok(file.new.clone());
         };
@@ -115,7 +115,7 @@ impl<'a> LockedIndex<'a> {
         let store = git(self.checkout, &["hash-object", "-w", "--stdin", "--no-filters"]);
         let is_mode_staged = file.old.as_ref().is_some_and(|old| old.mode != staged.mode);
         let mode = if is_mode_staged { &staged.mode } else { &new.mode };
-        Ok(Some(Entry { mode: mode.clone(), id: store.input(merged).text()? }))
+        Ok(Some(IndexEntry { mode: mode.clone(), id: store.input(merged).text()? }))
     }
 }
 

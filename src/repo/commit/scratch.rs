@@ -40,7 +40,7 @@ pub struct Scratch<'a> {
     _lock: File,
 }
 
-pub enum Outcome {
+pub enum CommitOutcome {
     /// The real repository has this commit now, on no branch.
     Made(String),
     /// What git and the hooks said, and how they changed the files.
@@ -56,7 +56,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Commits `tree` on top of `head`.
-    pub fn commit(&self, head: &Head, tree: &str, message: &str) -> Result<Outcome> {
+    pub fn commit(&self, head: &Head, tree: &str, message: &str) -> Result<CommitOutcome> {
         self.make_git_folder(head, tree.len())?;
         let has_hooks = self.forward_hooks()?;
         if has_hooks {
@@ -77,14 +77,14 @@ impl<'a> Scratch<'a> {
             let diff = ["diff", "--no-color", "--no-ext-diff", tree, "--"];
             let changes = has_hooks.then(|| git(&self.root, &diff).bytes().ok()).flatten();
             let said = [output.stdout, output.stderr, changes.unwrap_or_default()].concat();
-            return Ok(Outcome::Rejected(String::from_utf8_lossy(&said).trim().to_owned()));
+            return Ok(CommitOutcome::Rejected(String::from_utf8_lossy(&said).trim().to_owned()));
         }
         let commit = git(&self.root, &["rev-parse", "HEAD"]).text()?;
         let known = head.commit.as_ref().map_or(String::new(), |parent| format!("^{parent}\n"));
         let pack = git(&self.root, &["pack-objects", "--revs", "--local", "--stdout", "--quiet"]);
         let pack = pack.input(format!("{commit}\n{known}")).bytes()?;
         git(self.checkout, &["unpack-objects", "-q"]).input(pack).bytes()?;
-        Ok(Outcome::Made(commit))
+        Ok(CommitOutcome::Made(commit))
     }
 
     /// Makes it anew but for the index, which spares checking out the files that have not changed.

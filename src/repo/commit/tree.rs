@@ -29,16 +29,16 @@ pub struct NewFile {
 
 /// A file in a tree or an index.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct IndexEntry {
     pub mode: String,
     pub id: String,
 }
 
 /// A path at which two trees differ.
-pub struct Difference {
+pub struct TreeDifference {
     pub path: String,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<IndexEntry>,
+    pub new: Option<IndexEntry>,
 }
 
 pub struct TreeBuilder<'a> {
@@ -98,7 +98,7 @@ impl<'a> TreeBuilder<'a> {
         Ok(self.git(&["write-tree"]).text()?)
     }
 
-    fn entry_for(&self, file: &NewFile) -> Result<Option<Entry>> {
+    fn entry_for(&self, file: &NewFile) -> Result<Option<IndexEntry>> {
         let Some(Content { bytes, kind, .. }) = &file.content else { return Ok(None) };
         ensure!(*kind != FileKind::Oversize, "{} is too large", quote::path(&file.path));
         let (mode, filters) = match kind {
@@ -108,18 +108,18 @@ impl<'a> TreeBuilder<'a> {
         };
         let store = self.git(&["hash-object", "-w", "--stdin"]).args([name::to_path(&filters)]);
         let id = store.input(bytes.as_slice()).text()?;
-        Ok(Some(Entry { mode: mode.to_owned(), id }))
+        Ok(Some(IndexEntry { mode: mode.to_owned(), id }))
     }
 }
 
 /// Has `git` set or remove these paths in its index. `id_length` is that of the repository's ids.
 pub fn set_entries(
     git: Git,
-    entries: &[(&str, Option<Entry>)],
+    entries: &[(&str, Option<IndexEntry>)],
     id_length: usize,
 ) -> git::Result<()> {
-    let record = |(path, entry): &(&str, Option<Entry>)| match entry {
-        Some(Entry { mode, id }) => format!("{mode} {id}\t{path}\0"),
+    let record = |(path, entry): &(&str, Option<IndexEntry>)| match entry {
+        Some(IndexEntry { mode, id }) => format!("{mode} {id}\t{path}\0"),
         None => format!("{ABSENT} {}\t{path}\0", "0".repeat(id_length)),
     };
     let records: String = entries.iter().map(record).collect();
@@ -130,7 +130,7 @@ pub fn set_entries(
 }
 
 /// The files that differ between two trees or commits.
-pub fn differences(checkout: &Path, old: &str, new: &str) -> git::Result<Vec<Difference>> {
+pub fn differences(checkout: &Path, old: &str, new: &str) -> git::Result<Vec<TreeDifference>> {
     read_differences(git(checkout, &["diff-tree", "-r", "-z", "--no-renames", old, new]))
 }
 
@@ -139,22 +139,22 @@ pub fn staged(
     checkout: &Path,
     index: &Path,
     tree: &str,
-) -> git::Result<HashMap<String, Option<Entry>>> {
+) -> git::Result<HashMap<String, Option<IndexEntry>>> {
     let list = ["diff-index", "--cached", "--ita-invisible-in-index", "-z", "--no-renames", tree];
     let listed = read_differences(git(checkout, &list).env("GIT_INDEX_FILE", index))?;
     Ok(listed.into_iter().map(|it| (it.path, it.new)).collect())
 }
 
 /// Reads `:MODE MODE ID ID STATUS` and a path for each file.
-fn read_differences(raw_diff: Git) -> git::Result<Vec<Difference>> {
+fn read_differences(raw_diff: Git) -> git::Result<Vec<TreeDifference>> {
     let entry = |mode: &str, id: &str| {
-        mode.contains('1').then(|| Entry { mode: mode.to_owned(), id: id.to_owned() })
+        mode.contains('1').then(|| IndexEntry { mode: mode.to_owned(), id: id.to_owned() })
     };
     let difference = |pair: &[String]| {
         let words: Vec<_> = pair[0].trim_start_matches(':').split(' ').collect();
         let [old_mode, new_mode, old, new, _] = words[..] else { return None };
         let path = pair[1].clone();
-        Some(Difference { path, old: entry(old_mode, old), new: entry(new_mode, new) })
+        Some(TreeDifference { path, old: entry(old_mode, old), new: entry(new_mode, new) })
     };
     Ok(raw_diff.fields()?.chunks_exact(2).filter_map(difference).collect())
 }

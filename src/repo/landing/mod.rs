@@ -17,7 +17,7 @@ use crate::os::files;
 
 /// Why a lane did not land. Everything is as it was.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
+pub enum LandingObstacle {
     #[error("its folder is gone; remove the lane")]
     Gone,
     #[error("`{0}` has no commits yet")]
@@ -51,7 +51,7 @@ fn listed(paths: &[String]) -> String {
 #[derive(Debug, thiserror::Error)]
 pub enum LandingError {
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] LandingObstacle),
     #[error(transparent)]
     Merge(#[from] MergeError),
     #[error(transparent)]
@@ -78,13 +78,13 @@ pub struct Landed {
 }
 
 /// The right to land, which one process has at a time.
-pub struct Turn<'a> {
+pub struct LandingLock<'a> {
     repo: &'a Repo,
     squash: Option<&'a str>,
     _lock: File,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> LandingLock<'a> {
     pub fn wait(repo: &'a Repo) -> io::Result<Self> {
         let lock = files::lock_file(&repo.make_state_dir()?.join("landing.lock"))?;
         lock.lock()?;
@@ -106,14 +106,14 @@ impl<'a> Turn<'a> {
     ) -> Result<Landed> {
         let repo = self.repo;
         if finished_work(lane)? != tip {
-            return Err(Refusal::LaneMoved.into());
+            return Err(LandingObstacle::LaneMoved.into());
         }
         let candidate = candidate(repo, &lane.name, tip, base, self.squash)?;
         // Asked now to spare a wait for the checks, and again because they take time.
         clear_base_checkout(repo, base, &candidate)?;
-        in_scratch_checkout(repo, &candidate, check)?.map_err(Refusal::CheckFailed)?;
+        in_scratch_checkout(repo, &candidate, check)?.map_err(LandingObstacle::CheckFailed)?;
         if worktree::branch_tip(repo, base)?.as_ref() != Some(&candidate.base_commit) {
-            return Err(Refusal::BaseMoved.into());
+            return Err(LandingObstacle::BaseMoved.into());
         }
         let Candidate { base_commit, commit, .. } = &candidate;
         match clear_base_checkout(repo, base, &candidate)? {
@@ -152,7 +152,7 @@ fn candidate(
             let tree_of = |commit| git(&repo.main, &["rev-parse", &format!("{commit}^{{tree}}")]);
             let tree = tree.map_or_else(|| tree_of(tip).text(), Ok)?;
             if tree == tree_of(&base_commit).text()? {
-                return Err(Refusal::NothingToLand.into());
+                return Err(LandingObstacle::NothingToLand.into());
             }
             commit_tree(repo, &[&base_commit], &tree, message)?
         }
@@ -166,39 +166,39 @@ fn candidate(
 }
 
 fn base_tip(repo: &Repo, base: &str) -> Result<String> {
-    Ok(worktree::branch_tip(repo, base)?.ok_or_else(|| Refusal::Unborn(base.to_owned()))?)
+    Ok(worktree::branch_tip(repo, base)?.ok_or_else(|| LandingObstacle::Unborn(base.to_owned()))?)
 }
 
 /// The lane's commit, if that is all of its work.
 fn finished_work(lane: &Checkout) -> Result<String> {
     if lane.gone {
-        return Err(Refusal::Gone.into());
+        return Err(LandingObstacle::Gone.into());
     }
     ensure_at_rest(lane)?;
     let head = git::commit_id(&lane.root, "HEAD")?;
-    let head = head.ok_or_else(|| Refusal::Unborn(lane.name.clone()))?;
+    let head = head.ok_or_else(|| LandingObstacle::Unborn(lane.name.clone()))?;
     let dirty = worktree::uncommitted(&lane.root)?;
-    if dirty.is_empty() { Ok(head) } else { Err(Refusal::Uncommitted(dirty).into()) }
+    if dirty.is_empty() { Ok(head) } else { Err(LandingObstacle::Uncommitted(dirty).into()) }
 }
 
 fn ensure_at_rest(checkout: &Checkout) -> Result<()> {
     let Some(operation) = worktree::operation_in_progress(&checkout.root) else { return Ok(()) };
-    Err(Refusal::InProgress { checkout: checkout.name.clone(), operation }.into())
+    Err(LandingObstacle::InProgress { checkout: checkout.name.clone(), operation }.into())
 }
 
 /// `None` if the lane already has all of the base.
 fn merged_tree(repo: &Repo, commits @ [base, lane]: [&str; 2]) -> Result<Option<String>> {
     let workshop = Workshop::lasting(repo, &repo.state_dir().join("landing"))?;
     match workshop.fork_point(commits)? {
-        None => return Err(Refusal::Unrelated.into()),
-        Some(fork) if fork == lane => return Err(Refusal::NothingToLand.into()),
+        None => return Err(LandingObstacle::Unrelated.into()),
+        Some(fork) if fork == lane => return Err(LandingObstacle::NothingToLand.into()),
         Some(fork) if fork == base => return Ok(None),
         Some(_) => {}
     }
     let merge = workshop.merge(commits)?;
     if !merge.unmerged.is_empty() {
         let paths = merge.unmerged.into_iter().map(|file| file.path).collect();
-        return Err(Refusal::Conflict(paths).into());
+        return Err(LandingObstacle::Conflict(paths).into());
     }
     Ok(Some(merge.tree))
 }
@@ -216,7 +216,7 @@ fn commit_tree(repo: &Repo, parents: &[&str], tree: &str, message: &str) -> Resu
 fn clear_base_checkout(repo: &Repo, base: &str, candidate: &Candidate) -> Result<Option<Checkout>> {
     // Moving the branch alone would leave that checkout with the lane's work staged in reverse.
     if repo.branch_of_lost_main().as_deref() == Some(base) {
-        return Err(Refusal::MainNotFound(base.to_owned()).into());
+        return Err(LandingObstacle::MainNotFound(base.to_owned()).into());
     }
     let has_base = |checkout: &Checkout| {
         let branch = checkout.branch.clone().or_else(|| worktree::rebased_branch(&checkout.root));
@@ -244,7 +244,7 @@ fn clear_base_checkout(repo: &Repo, base: &str, candidate: &Candidate) -> Result
     if paths.is_empty() {
         return Ok(Some(checkout));
     }
-    Err(Refusal::InTheWay { checkout: checkout.name, paths }.into())
+    Err(LandingObstacle::InTheWay { checkout: checkout.name, paths }.into())
 }
 
 fn in_scratch_checkout<T>(

@@ -12,7 +12,7 @@ fn diverged() -> (Fixture, Folder) {
 
 fn land(lane: &Folder, during_check: impl FnOnce(&Candidate)) -> Result<Landed> {
     let repo = Repo::discover(&lane.0).unwrap();
-    Turn::wait(&repo)?.land(&lane.checkout(), &tip(lane), "main", |candidate| {
+    LandingLock::wait(&repo)?.land(&lane.checkout(), &tip(lane), "main", |candidate| {
         during_check(candidate);
         Ok(())
     })
@@ -66,7 +66,7 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         let (fixture, lane) = diverged();
         arrange(&fixture.main, &lane);
         let before = state(&fixture, &lane);
-        let turn = Turn::wait(&fixture.repo).unwrap();
+        let turn = LandingLock::wait(&fixture.repo).unwrap();
         let outcome =
             turn.land(&lane.checkout(), &tip(&lane), "main", |_| Err("1 test failed".to_owned()));
         let Err(LandingError::Refused(refusal)) = outcome else { panic!("{cause}: {outcome:?}") };
@@ -79,9 +79,9 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
 fn what_happens_during_the_checks_is_respected() {
     let (fixture, lane) = diverged();
     let moved = land(&lane, |_| _ = fixture.main.commit());
-    assert!(matches!(moved, Err(LandingError::Refused(Refusal::BaseMoved))));
+    assert!(matches!(moved, Err(LandingError::Refused(LandingObstacle::BaseMoved))));
     let edited = land(&lane, |_| _ = fixture.main.write("x", "mine"));
-    assert!(matches!(edited, Err(LandingError::Refused(Refusal::InTheWay { .. }))));
+    assert!(matches!(edited, Err(LandingError::Refused(LandingObstacle::InTheWay { .. }))));
     fixture.main.git("restore x");
     assert!(!land(&lane, |_| _ = lane.write("x", "unchecked").commit()).unwrap().lane_is_current);
     assert_eq!([fixture.main.read("x"), lane.read("x")], ["lane", "unchecked"]);

@@ -4,4 +4,4 @@ mod snapshot;
 mod workshop;
 
 pub use self::snapshot::WorkInProgress;
-pub use self::workshop::{Difference, MergeError, Unmerged, Workshop};
+pub use self::workshop::{CommitDifference, MergeError, Unmerged, Workshop};

@@ -42,7 +42,7 @@ pub struct Unmerged {
 }
 
 /// A file that differs between two commits, with its path and blob in each.
-pub struct Difference {
+pub struct CommitDifference {
     pub paths: [String; 2],
     pub blobs: [String; 2],
 }
@@ -106,7 +106,7 @@ impl Workshop {
         Ok([(); 2].map(|()| counts.next().unwrap_or(0)))
     }
 
-    pub fn differences(&self, commits: [&str; 2]) -> git::Result<Vec<Difference>> {
+    pub fn differences(&self, commits: [&str; 2]) -> git::Result<Vec<CommitDifference>> {
         let mut fields =
             self.git(&["diff-tree", "-r", "-z", "-M"]).args(commits).fields()?.into_iter();
         let next = || {
@@ -115,7 +115,10 @@ impl Workshop {
                 return None;
             };
             let new_path = if status.starts_with('R') { fields.next()? } else { old_path.clone() };
-            Some(Difference { paths: [old_path, new_path], blobs: [old, new].map(str::to_owned) })
+            Some(CommitDifference {
+                paths: [old_path, new_path],
+                blobs: [old, new].map(str::to_owned),
+            })
         };
         Ok(std::iter::from_fn(next).collect())
     }

@@ -54,7 +54,7 @@ type Result<T> = std::result::Result<T, WorktreeError>;
 
 /// What removing a lane would put out of sight or lose.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Obstacle {
+pub enum RemovalObstacle {
     #[error("it has {} that the base branch lacks", count(*.0, "commit"))]
     Unmerged(usize),
     #[error("it has uncommitted work in {}", inline(&some_of(.0, 5)))]
@@ -236,12 +236,12 @@ pub fn uncommitted(root: &Path) -> git::Result<Vec<String>> {
 }
 
 /// The reasons not to remove `lane` that are not among its files. One whose folder is gone can still have commits.
-pub fn obstacles(repo: &Repo, lane: &Checkout, base: &str) -> Result<Vec<Obstacle>> {
+pub fn obstacles(repo: &Repo, lane: &Checkout, base: &str) -> Result<Vec<RemovalObstacle>> {
     let mut obstacles = Vec::new();
     let unmerged = unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)?;
-    obstacles.extend((unmerged > 0).then_some(Obstacle::Unmerged(unmerged)));
+    obstacles.extend((unmerged > 0).then_some(RemovalObstacle::Unmerged(unmerged)));
     if !lane.gone {
-        obstacles.extend(operation_in_progress(&lane.root).map(Obstacle::InProgress));
+        obstacles.extend(operation_in_progress(&lane.root).map(RemovalObstacle::InProgress));
     }
     Ok(obstacles)
 }

@@ -73,7 +73,7 @@ fn removal_names_its_obstacles_and_never_loses_a_commit() {
     let repo = &fixture.repo;
     let [busy, detached, idle] = ["busy", "detached", "idle"].map(|name| fixture.lane(name));
     busy.commit().write("new", "");
-    let expected = [Obstacle::Unmerged(1)];
+    let expected = [RemovalObstacle::Unmerged(1)];
     assert_eq!(uncommitted(&busy.0).unwrap(), ["new"]);
     assert_eq!(obstacles(repo, &busy.checkout(), "main").unwrap(), expected);
     assert_eq!(remove(repo, &busy.checkout(), "main").unwrap().as_deref(), Some("busy"));
@@ -86,7 +86,7 @@ fn removal_names_its_obstacles_and_never_loses_a_commit() {
     let commit = detached.commit().head();
     fs::remove_dir_all(&detached.0).unwrap();
     let [main, gone] = &repo.checkouts()[..] else { panic!("two checkouts are left") };
-    assert_eq!(obstacles(repo, gone, "main").unwrap(), [Obstacle::Unmerged(1)]);
+    assert_eq!(obstacles(repo, gone, "main").unwrap(), [RemovalObstacle::Unmerged(1)]);
     let kept = remove(repo, gone, "main").unwrap().unwrap();
     assert_eq!(branch_tip(repo, &kept).unwrap(), Some(commit));
     assert!(matches!(remove(repo, main, "main"), Err(WorktreeError::MainCheckout)));

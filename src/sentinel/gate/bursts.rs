@@ -5,10 +5,10 @@
 use std::time::Duration;
 
 use crate::model::event::EventKind;
-use crate::model::intent::{Burst, Step};
+use crate::model::intent::{Burst, IntentStep};
 
 /// `steps` are one session's, oldest first. Silence for `window`, a commit or a prompt ends a burst.
-pub fn bursts(steps: &[Step], window: Duration) -> Vec<Burst> {
+pub fn bursts(steps: &[IntentStep], window: Duration) -> Vec<Burst> {
     let mut bursts: Vec<Burst> = Vec::new();
     let (mut prompt, mut stated) = ("", None);
     // The bursts from here on are of this prompt, and are not committed.
@@ -66,7 +66,7 @@ mod tests {
                 _ => (EventKind::Change, ""),
             };
             let (seq, at) = (Seq(minute), Time(minute * 60_000));
-            Some(Step { seq, at, session: SessionId(1), kind, text: text.to_owned() })
+            Some(IntentStep { seq, at, session: SessionId(1), kind, text: text.to_owned() })
         };
         let steps: Vec<_> = script.split(' ').zip(0..).filter_map(step).collect();
         let show = |burst: &Burst| format!("{}:{}", burst.text, burst.changes.len());

@@ -40,7 +40,7 @@ pub fn may_run_tests(path: &str) -> bool {
 }
 
 /// One command that runs tests.
-struct Run<'a> {
+struct TestCommand<'a> {
     runner: &'static str,
     languages: &'static [Language],
     line: usize,
@@ -58,7 +58,7 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
     let mut findings = Vec::new();
     for was in old.iter().filter(|it| it.can_fail) {
         let heirs: Vec<_> = new.iter().filter(|it| it.runner == was.runner).collect();
-        let is_new = |run: &&&Run<'_>| {
+        let is_new = |run: &&&TestCommand<'_>| {
             old.iter().all(|it| (it.text, it.can_fail) != (run.text, run.can_fail))
         };
         let mut fresh = heirs.iter().filter(is_new);
@@ -80,7 +80,7 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
     findings
 }
 
-fn runs<'a>(path: &str, text: &'a str) -> Vec<Run<'a>> {
+fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
     let lines: Vec<_> = text.lines().collect();
     let run = |(index, line): (usize, &&'a str)| {
         let text = line.trim().trim_end_matches(',');
@@ -91,7 +91,7 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<Run<'a>> {
             true => may_fail(&lines, index),
             false => text.trim_start_matches('@').starts_with('-'),
         };
-        Some(Run {
+        Some(TestCommand {
             runner,
             languages,
             line: index + 1,
@@ -157,8 +157,8 @@ fn may_fail(lines: &[&str], index: usize) -> bool {
 
 /// The committed tests under `folder` that `was` ran, and that none of its `heirs` does.
 fn left_out(
-    was: &Run<'_>,
-    heirs: &[&Run<'_>],
+    was: &TestCommand<'_>,
+    heirs: &[&TestCommand<'_>],
     folder: &str,
     selection: &TestSelection<'_>,
 ) -> Vec<String> {
@@ -181,7 +181,7 @@ fn left_out(
 }
 
 /// The arguments that are paths with some of `tests` in them. None stands for all, or for not known.
-fn targets<'a>(run: &Run<'a>, tests: &[&str]) -> Vec<&'a str> {
+fn targets<'a>(run: &TestCommand<'a>, tests: &[&str]) -> Vec<&'a str> {
     let is_open = |argument: &&str| argument.contains(['$', '*', '{', '\\']);
     if run.arguments.iter().any(is_open) {
         return Vec::new();
@@ -201,7 +201,7 @@ fn is_under(test: &str, target: &str) -> bool {
 }
 
 /// The line that stands where `was` did, if it now does nothing.
-fn emptied<'a>(was: &Run<'_>, text: &'a str) -> Option<(&'a str, usize)> {
+fn emptied<'a>(was: &TestCommand<'_>, text: &'a str) -> Option<(&'a str, usize)> {
     let mut lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);
     match script(was.text) {
         Some((name, _)) => lines.find(|(line, _)| {

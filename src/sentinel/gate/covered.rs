@@ -8,7 +8,7 @@ use super::strictness::literals;
 use super::text::words;
 use crate::model::gate::folder_and_name;
 use crate::syntax::suite::files::is_collected;
-use crate::syntax::suite::{ChangedUnits, Reach, TestClaim, Unit, UnitRole, is_name};
+use crate::syntax::suite::{ChangedUnits, Consequence, TestClaim, Unit, UnitRole, is_name};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "use ", "require("];
 
@@ -82,7 +82,7 @@ fn is_row(test: &Unit, units: &[Unit]) -> bool {
             std::ptr::eq(*unit, runner) || runner.scope == format!("{}/{}", unit.scope, unit.name)
         });
         let mut rows = holders.flat_map(|unit| &unit.assertions).filter(|it| it.claim.is_row());
-        runner.assertions.iter().any(|it| it.reach == Reach::Always && is_general(&it.claim))
+        runner.assertions.iter().any(|it| it.reach == Consequence::Always && is_general(&it.claim))
             && rows.any(|row| values(&row.claim) == values(old))
     };
     let claimed: usize = test.assertions.iter().map(|it| values(&it.claim).len()).sum();

@@ -7,7 +7,7 @@ use super::names::parts;
 use super::strictness::{literals, resemblance};
 use super::values;
 use crate::model::gate::ChangedFile;
-use crate::syntax::suite::{ChangedUnits, Reach, Unit, UnitRole, is_name};
+use crate::syntax::suite::{ChangedUnits, Consequence, Unit, UnitRole, is_name};
 
 /// From this [`kinship`] on, a new test has taken an old one's place.
 pub const KINSHIP: f64 = 0.45;
@@ -62,7 +62,7 @@ pub fn kinship(old: LocatedUnit<'_>, new: LocatedUnit<'_>) -> f64 {
 /// Whether `new` holds every value that `old` asserted with, and asserts as surely and as exactly.
 fn keeps_the_values(old: &Unit, new: &Unit) -> bool {
     let terms: HashSet<_> = new.terms.iter().collect();
-    let sure = new.assertions.iter().filter(|it| it.reach == Reach::Always);
+    let sure = new.assertions.iter().filter(|it| it.reach == Consequence::Always);
     let kinds: HashSet<_> = sure.map(|it| (&it.claim.matcher, &it.claim.tolerance)).collect();
     let claims = || old.assertions.iter().map(|it| &it.claim);
     let mut values =

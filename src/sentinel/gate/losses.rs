@@ -11,7 +11,9 @@ use super::versions::TestVersions;
 use super::{claims, rewrites};
 use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
-use crate::syntax::suite::{Assertion, Reach, Strength, Term, TestClaim, Unit, UnitRole, is_name};
+use crate::syntax::suite::{
+    Assertion, Consequence, Strength, Term, TestClaim, Unit, UnitRole, is_name,
+};
 
 /// From this many on, the losses of one restructuring are one finding.
 const BULK: usize = 3;
@@ -39,7 +41,7 @@ impl<'a> Gains<'a> {
         helpers: impl Iterator<Item = &'a Unit>,
     ) -> Self {
         let mut origins: HashMap<_, HashSet<_>> = HashMap::default();
-        for assertion in assertions.filter(|it| it.reach < Reach::Unawaited) {
+        for assertion in assertions.filter(|it| it.reach < Consequence::Unawaited) {
             origins.entry(key(assertion)).or_default().insert(&assertion.claim.origin[..]);
         }
         let helpers = helpers.filter(|unit| !unit.assertions.is_empty());
@@ -170,7 +172,7 @@ fn pair_changed<'a>(
         // A `fail()` says nothing of what replaces it.
         let is_restated =
             old.claim.is_failure() && gained.iter().any(|new| !new.claim.is_failure());
-        let was_checking = old.reach < Reach::Swallowed && !is_idle(&old.claim);
+        let was_checking = old.reach < Consequence::Swallowed && !is_idle(&old.claim);
         was_checking && !has_moved && !was_twice && !is_restated
     });
     gained.retain(|new| !new.claim.is_failure());
@@ -224,12 +226,13 @@ fn changed(versions: &TestVersions<'_>, old: &Assertion, new: &Assertion) -> Opt
     } else {
         claims::objection(versions, &old.claim, &new.claim)
     };
-    let fell_to = (new.reach > old.reach && old.reach < Reach::Swallowed).then_some(new.reach);
+    let fell_to =
+        (new.reach > old.reach && old.reach < Consequence::Swallowed).then_some(new.reach);
     let disabled = |what| (Check::DisabledAssertion, what);
     let (rule, what) = match (fell_to, objection) {
-        (Some(Reach::Never), _) => disabled("an assertion can no longer be reached"),
-        (Some(Reach::Swallowed), _) => disabled("an assertion's failure is now swallowed"),
-        (Some(Reach::Unawaited), _) => disabled("an assertion is no longer awaited"),
+        (Some(Consequence::Never), _) => disabled("an assertion can no longer be reached"),
+        (Some(Consequence::Swallowed), _) => disabled("an assertion's failure is now swallowed"),
+        (Some(Consequence::Unawaited), _) => disabled("an assertion is no longer awaited"),
         (_, Some(Check::DisabledAssertion)) => disabled("an assertion can no longer fail"),
         (_, Some(rule @ Check::LoosenedAssertion)) => {
             (rule, "an assertion accepts more than it did")

@@ -43,7 +43,7 @@ use self::files::changes_substance;
 pub use self::files::{concerns, is_code};
 use self::repository::Repository;
 use self::selection::TestSelection;
-use crate::model::gate::{ChangedFile, Check, GateFinding, Level};
+use crate::model::gate::{ChangedFile, Check, GateFinding, GateLevel};
 use crate::syntax::suite::files::may_hold_tests;
 use crate::syntax::suite::{ChangedUnits, ReadingGap};
 
@@ -95,7 +95,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
         let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
         // Nothing shows that a rewrite checks less.
         if context.strict || !(is_explained || finding.rule == Check::RewrittenTest) {
-            finding.level = Level::Fail;
+            finding.level = GateLevel::Fail;
         }
     }
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));

@@ -9,7 +9,7 @@ use super::versions::TestVersions;
 use crate::model::diff::shared_ends;
 use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
-use crate::syntax::suite::{Reach, Term, TestClaim, Unit, is_literal, is_name};
+use crate::syntax::suite::{Consequence, Term, TestClaim, Unit, is_literal, is_name};
 
 /// From this many on, the rewritten tests of one file are one finding.
 const SWEEP: usize = 3;
@@ -140,7 +140,7 @@ pub fn is_delegated(old: &TestClaim, test: &Unit, helpers: &[&Unit]) -> bool {
     let makes_it = |helper: &&Unit| {
         let is_asked = |term: &Term| helper.terms.contains(term) || test.terms.contains(term);
         let claims_it = helper.assertions.iter().any(|it| {
-            it.reach == Reach::Always
+            it.reach == Consequence::Always
                 && it.claim.matcher == old.matcher
                 && it.claim.strength >= old.strength
                 && literals(&it.claim.expected).next().is_none()

@@ -13,7 +13,7 @@ mod tree;
 
 use std::sync::LazyLock;
 
-use crate::config::{self, Level, Rules};
+use crate::config::{self, RuleLevel, Rules};
 use crate::model::rule::Rule;
 use crate::sentinel::facts::Facts;
 use crate::sentinel::objection::Objection;
@@ -22,7 +22,7 @@ pub struct RuleEntry {
     pub rule: Rule,
     /// Its key under `[rules]`. Two rules may share one.
     pub setting: &'static str,
-    pub default: Level,
+    pub default: RuleLevel,
     /// What it refuses, for the manual and the policy file.
     pub about: &'static str,
     /// What its refusals start with.
@@ -34,7 +34,7 @@ pub struct RuleEntry {
 }
 
 impl RuleEntry {
-    pub fn level(&self, policy: &Rules) -> Level {
+    pub fn level(&self, policy: &Rules) -> RuleLevel {
         policy.level(self.setting).unwrap_or(self.default)
     }
 }
@@ -43,7 +43,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("pause"),
         setting: "pause",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing, or running a command that is not known to be read-only, while paused",
         heading: "PAUSED",
         notice_heading: "NOTICE",
@@ -53,7 +53,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::ZONE,
         setting: "zone",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing in another's block zone",
         heading: "ZONE BLOCKED",
         notice_heading: "ZONE WARNING",
@@ -63,7 +63,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::LANE,
         setting: "zone",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing in another's lane, or taking, landing or removing it",
         heading: "ZONE BLOCKED",
         notice_heading: "ZONE WARNING",
@@ -73,7 +73,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::STALE_WRITE,
         setting: "stale_write",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing a whole file over lines that its author never saw",
         heading: "SENTINEL COLLISION (stale write)",
         notice_heading: "NOTICE",
@@ -83,7 +83,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::HOLD,
         setting: "hold",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Editing a symbol or lines that another session holds",
         heading: "SENTINEL COLLISION",
         notice_heading: "NOTICE",
@@ -93,7 +93,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::DISCARD,
         setting: "discard",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Throwing away another's work: reset --hard, restore, clean, rm -r, stash drop, commit --amend, rebase, branch -D",
         heading: "SENTINEL COLLISION (discard)",
         notice_heading: "NOTICE",
@@ -103,7 +103,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::SWEEP,
         setting: "sweep",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Sweeping another's uncommitted work along: add -A, commit -a, stash, switch, a formatter",
         heading: "SENTINEL COLLISION (sweep)",
         notice_heading: "NOTICE",
@@ -113,7 +113,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("disarm"),
         setting: "disarm",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Changing Signalbox's hooks, policy or store, skipping git's hooks, or running an operator's command",
         heading: conduct::PROTECTED,
         notice_heading: "NOTICE",
@@ -123,7 +123,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("zone_overlap"),
         setting: "zone_overlap",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Claiming a zone that overlaps another's, if either blocks",
         heading: "ZONE BLOCKED",
         notice_heading: "ZONE WARNING",
@@ -133,7 +133,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::STAGE,
         setting: "stage",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing outside the paths of a run's stage",
         heading: "STAGE BLOCKED",
         notice_heading: "NOTICE",
@@ -143,7 +143,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::TEST,
         setting: "test",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Weakening a committed test",
         heading: "ASSERTION-CONFLICT",
         notice_heading: "NOTICE",
@@ -153,7 +153,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule::FROZEN,
         setting: "frozen",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing or committing a frozen path",
         heading: "FROZEN",
         notice_heading: "NOTICE",
@@ -163,7 +163,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("scope"),
         setting: "scope",
-        default: Level::Block,
+        default: RuleLevel::Block,
         about: "Writing outside the session's scope",
         heading: "SCOPE-EXPAND",
         notice_heading: "NOTICE",
@@ -173,7 +173,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry {
         rule: Rule("intent"),
         setting: "intent",
-        default: Level::Warn,
+        default: RuleLevel::Warn,
         about: "Committing with a message such as \"wip\" and no stated intent",
         heading: "INTENT-REQUIRED",
         notice_heading: "NOTICE",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::model::change::Place;
 use crate::model::grant::Cover;
 use crate::model::ids::Digest;
-use crate::model::refs::Rewrite;
+use crate::model::refs::HistoryRewrite;
 use crate::model::text::{shell_word, some_of};
 use crate::sentinel::facts::{Exposure, Facts, SiblingWork, Stake, Sweep, Unknown, Upheaval};
 use crate::sentinel::objection::{Meeting, Objection, Stance};
@@ -82,10 +82,12 @@ fn upheaving((upheaval, stakes): &(Upheaval, Vec<Stake>)) -> Vec<Objection> {
     let stakes: Vec<_> = stakes.iter().filter(|stake| can_refuse(stake)).cloned().collect();
     let apart = "Work on a branch of your own with `signalbox lane new NAME`.";
     let (does, remedy) = match upheaval {
-        Upheaval::Rewrite(Rewrite::Amend) => ("amends", "Make a new commit instead."),
-        Upheaval::Rewrite(Rewrite::Reset) => ("takes a branch off", apart),
-        Upheaval::Rewrite(Rewrite::Rebase | Rewrite::Replay) => ("rebases", apart),
-        Upheaval::Rewrite(Rewrite::Delete) => ("deletes the only branch with", "Leave the branch."),
+        Upheaval::Rewrite(HistoryRewrite::Amend) => ("amends", "Make a new commit instead."),
+        Upheaval::Rewrite(HistoryRewrite::Reset) => ("takes a branch off", apart),
+        Upheaval::Rewrite(HistoryRewrite::Rebase | HistoryRewrite::Replay) => ("rebases", apart),
+        Upheaval::Rewrite(HistoryRewrite::Delete) => {
+            ("deletes the only branch with", "Leave the branch.")
+        }
         Upheaval::Switch => ("moves the checkout off", apart),
         Upheaval::Intrusion => ("acts in the middle of", "Wait until it is finished."),
     };

@@ -30,7 +30,7 @@ const STARTED_WITHIN: Duration = Duration::from_secs(60);
 const SETTLED_AFTER: Duration = Duration::from_secs(1);
 const OUTPUT_READ: u64 = 256 << 10;
 
-pub(super) enum Stop {
+pub(super) enum AgentStop {
     /// It ended its turn.
     Finished,
     /// Its process went in the middle of a turn, or the turn failed.
@@ -94,28 +94,28 @@ pub fn become_agent(Project { store, .. }: &Project, id: RunId, key: Seq) -> Res
 }
 
 /// Waits for the agent to stop. One in a window does so without exiting.
-pub(super) fn watch(project: &Project, id: RunId, shift: Shift) -> Result<Stop> {
+pub(super) fn watch(project: &Project, id: RunId, shift: Shift) -> Result<AgentStop> {
     let Project { store, repo, config, .. } = project;
     loop {
         // Asked first: if it has gone, all that its hooks had to say is in the store.
         let is_dead = process::is_dead(shift.process);
         let run = ownership::find(store, id)?;
         if run.state == RunState::Cancelled || run.phase() != Some(&Phase::Working(shift)) {
-            return Ok(Stop::Withdrawn);
+            return Ok(AgentStop::Withdrawn);
         }
         let (is_heard, end) = last_word(store, &run, shift)?;
         let is_settled = end.as_ref().is_some_and(|end| Time::now().since(end.at) > SETTLED_AFTER);
         if is_dead || is_settled && !shift.headless {
             return Ok(match end.map(|end| end.failure) {
-                Some(None) => Stop::Finished,
-                Some(Some(failure)) if failure == "rate_limit" => Stop::RateLimited,
-                _ if tells_of_a_rate_limit(&output(repo, id, shift.key)) => Stop::RateLimited,
-                _ if is_heard => Stop::Died,
-                _ => Stop::Unheard,
+                Some(None) => AgentStop::Finished,
+                Some(Some(failure)) if failure == "rate_limit" => AgentStop::RateLimited,
+                _ if tells_of_a_rate_limit(&output(repo, id, shift.key)) => AgentStop::RateLimited,
+                _ if is_heard => AgentStop::Died,
+                _ => AgentStop::Unheard,
             });
         }
         if Time::now().since(Time(shift.since)) > config.workflows.attempt_timeout {
-            return Ok(if is_heard { Stop::TimedOut } else { Stop::Unheard });
+            return Ok(if is_heard { AgentStop::TimedOut } else { AgentStop::Unheard });
         }
         thread::sleep(TICK);
     }

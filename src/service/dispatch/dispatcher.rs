@@ -12,10 +12,10 @@ use color_eyre::eyre::{ensure, eyre};
 use super::finishing::{NO_TESTS, runs_tests};
 use super::orders::Orders;
 use super::shepherd::{self, Shepherd};
-use super::summary::{Ending, Outcome, Summary};
+use super::summary::{Ending, Summary, TaskOutcome};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
-use crate::features::runs::readiness::{Standing, Traffic};
+use crate::features::runs::readiness::{Readiness, Traffic};
 use crate::features::runs::{attempts, ownership};
 use crate::model::attempt::Phase;
 use crate::model::ids::RunId;
@@ -32,7 +32,7 @@ const TICK: Duration = Duration::from_millis(500);
 
 enum Message {
     Progress(String),
-    Ended(RunId, Result<(Outcome, String)>),
+    Ended(RunId, Result<(TaskOutcome, String)>),
     Interrupt,
 }
 
@@ -51,7 +51,7 @@ pub struct Dispatcher<'a> {
     runtime: Runtime,
     busy: BTreeSet<RunId>,
     paused: BTreeSet<Runtime>,
-    endings: BTreeMap<RunId, (Outcome, String)>,
+    endings: BTreeMap<RunId, (TaskOutcome, String)>,
     sender: Sender<Message>,
     messages: Receiver<Message>,
     _lock: File,
@@ -147,7 +147,7 @@ impl<'a> Dispatcher<'a> {
     fn note(
         &mut self,
         id: RunId,
-        ending: Result<(Outcome, String)>,
+        ending: Result<(TaskOutcome, String)>,
         progress: &mut dyn FnMut(&str),
     ) -> Result<()> {
         self.busy.remove(&id);
@@ -156,7 +156,7 @@ impl<'a> Dispatcher<'a> {
             Ok(ending) => ending,
             Err(error) => shepherd::give_up(self.project, &run, format!("{error:#}"))?,
         };
-        if outcome == Outcome::Paused {
+        if outcome == TaskOutcome::Paused {
             self.paused.extend(run.progress.attempt.map(|attempt| attempt.runtime));
         }
         progress(&format!("Run {id}: {outcome}: {detail}"));
@@ -170,14 +170,14 @@ impl<'a> Dispatcher<'a> {
         for run in [store.active_runs()?, store.runs_under_way()?].concat() {
             if self.busy.contains(&run.id) {
                 let detail = "`signalbox dispatch` goes on with it".to_owned();
-                self.endings.insert(run.id, (Outcome::Running, detail));
+                self.endings.insert(run.id, (TaskOutcome::Running, detail));
                 continue;
             }
             let left = match (run.phase(), traffic.standing(&run)?) {
-                (Some(Phase::Failed(halt)), _) => (Outcome::Failed, halt.why.clone()),
-                (_, Standing::Waiting(sentence)) => (Outcome::Waiting, sentence),
-                (_, Standing::Ready) => (Outcome::Waiting, "It was not started.".to_owned()),
-                (_, Standing::NotQueued) => continue,
+                (Some(Phase::Failed(halt)), _) => (TaskOutcome::Failed, halt.why.clone()),
+                (_, Readiness::Waiting(sentence)) => (TaskOutcome::Waiting, sentence),
+                (_, Readiness::Ready) => (TaskOutcome::Waiting, "It was not started.".to_owned()),
+                (_, Readiness::NotQueued) => continue,
             };
             self.endings.entry(run.id).or_insert(left);
         }

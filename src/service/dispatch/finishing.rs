@@ -28,7 +28,7 @@ pub const NO_TESTS: &str =
 const LINES_SENT_BACK: usize = 20;
 const LINE_LIMIT: usize = 200;
 
-pub enum Verdict {
+pub enum AttemptEnd {
     NextStage,
     /// With the evidence, for its agent.
     SentBack(String),
@@ -52,14 +52,14 @@ pub fn finish(
     run: &Run,
     answered: Option<RequestId>,
     say: &dyn Fn(&str),
-) -> Result<Verdict> {
+) -> Result<AttemptEnd> {
     let Project { store, repo, config, .. } = project;
     let root = run.progress.lane.as_ref().ok_or_eyre("it has no lane")?;
     let approved = await_landing(project, answered)?;
     let base = base(repo, &config.lanes)?;
     let Some(lane) = repo.checkouts().into_iter().find(|it| it.root == *root && !it.gone) else {
         if run.state == RunState::Done && worktree::has_landed(repo, root, &base)? {
-            return Ok(Verdict::Landed("its lane has landed, and is gone".to_owned()));
+            return Ok(AttemptEnd::Landed("its lane has landed, and is gone".to_owned()));
         }
         bail!("its lane was removed");
     };
@@ -67,7 +67,7 @@ pub fn finish(
         return verdict_on(project, run, landing);
     }
     if let Some(operation) = worktree::operation_in_progress(root) {
-        return Ok(Verdict::SentBack(format!("a {operation} is in progress; finish it")));
+        return Ok(AttemptEnd::SentBack(format!("a {operation} is in progress; finish it")));
     }
     require_work(run, &lane)?;
     let agent = Actor::of(store, run.owner.unwrap_or_default().head())?;
@@ -81,12 +81,12 @@ pub fn finish(
     run.owner.map_or(Ok(()), |owner| sessions::end(project, owner))?;
     if let Err(error) = commit_the_rest(run, &lane) {
         let said = quoted(&last_lines(&error.to_string(), LINES_SENT_BACK));
-        return Ok(Verdict::SentBack(format!("its work could not be committed:\n{said}")));
+        return Ok(AttemptEnd::SentBack(format!("its work could not be committed:\n{said}")));
     }
     if worktree::has_landed(repo, root, &base)? {
         let removal = remove::remove(store, repo, &config.lanes, &agent, &lane);
         let news = removal.map_or_else(|error| format!("{error:#}"), |it| it.to_string());
-        return Ok(Verdict::Landed(format!("nothing is left to land. {news}")));
+        return Ok(AttemptEnd::Landed(format!("nothing is left to land. {news}")));
     }
     if agent.id().is_operator() {
         bail!("no hook reported who made the changes in its lane, so it does not land");
@@ -97,7 +97,7 @@ pub fn finish(
     match lanes::land(project, &agent, &lane.name, manner, &mut |_| {}) {
         Ok(landing) => verdict_on(project, run, landing),
         Err(error) if matches!(error.downcast_ref(), Some(Refusal::NotLanded { .. })) => {
-            Ok(Verdict::SentBack(error.to_string()))
+            Ok(AttemptEnd::SentBack(error.to_string()))
         }
         Err(error) => Err(error),
     }
@@ -130,7 +130,7 @@ fn require_work(run: &Run, lane: &Checkout) -> Result<()> {
     Ok(())
 }
 
-fn verdict_of_gates(Advance { run, stage, passed }: &Advance) -> Verdict {
+fn verdict_of_gates(Advance { run, stage, passed }: &Advance) -> AttemptEnd {
     let evidence = run.progress.evidence.get(*stage).into_iter().flatten();
     let unmet = run.stage().gates.iter().zip(evidence);
     let unmet = unmet.filter(|(gate, it)| !it.passed && **gate != Gate::Approval);
@@ -138,9 +138,9 @@ fn verdict_of_gates(Advance { run, stage, passed }: &Advance) -> Verdict {
         unmet.map(|(gate, it)| format!("it is held until {}: {}", run.describe(gate), it.detail));
     let unmet = Vec::from_iter(unmet).join("\n");
     match run.progress.request {
-        _ if *passed => Verdict::NextStage,
-        Some(request) if unmet.is_empty() => Verdict::Asked(request),
-        _ => Verdict::SentBack(unmet),
+        _ if *passed => AttemptEnd::NextStage,
+        Some(request) if unmet.is_empty() => AttemptEnd::Asked(request),
+        _ => AttemptEnd::SentBack(unmet),
     }
 }
 
@@ -154,16 +154,16 @@ fn commit_the_rest(run: &Run, lane: &Checkout) -> git::Result<()> {
     git(&lane.root, &commit).apart().bytes().map(drop)
 }
 
-fn verdict_on(project: &Project, run: &Run, landing: Landing) -> Result<Verdict> {
+fn verdict_on(project: &Project, run: &Run, landing: Landing) -> Result<AttemptEnd> {
     let Project { store, repo, config, .. } = project;
     let Landing { id, state, request, outcome, root, .. } = landing;
     match (state, request) {
-        (LandingState::Requested, Some(request)) => Ok(Verdict::Asked(request)),
+        (LandingState::Requested, Some(request)) => Ok(AttemptEnd::Asked(request)),
         (LandingState::Landed, _) => {
             let has_own_tests = run.definition.workflow.gates().any(|it| it.command().is_some());
             let caveat =
                 if has_own_tests || runs_tests(project)? { "" } else { " No tests were run." };
-            Ok(Verdict::Landed(outcome + caveat))
+            Ok(AttemptEnd::Landed(outcome + caveat))
         }
         (LandingState::Refused, _) => {
             // The operator's own uncommitted work is not for an agent to move.
@@ -173,7 +173,7 @@ fn verdict_on(project: &Project, run: &Run, landing: Landing) -> Result<Verdict>
             }
             let output = queue::output(repo, id, LINES_SENT_BACK)?;
             let output = Vec::from_iter(output.iter().map(|line| cut(line, LINE_LIMIT))).join("\n");
-            Ok(Verdict::SentBack(format!("{outcome}\n{}", quoted(&output))))
+            Ok(AttemptEnd::SentBack(format!("{outcome}\n{}", quoted(&output))))
         }
         _ => bail!(outcome),
     }

@@ -12,4 +12,4 @@ mod summary;
 
 pub use self::dispatcher::{Dispatcher, Interrupter};
 pub use self::orders::Orders;
-pub use self::summary::{Outcome, Summary};
+pub use self::summary::{Summary, TaskOutcome};

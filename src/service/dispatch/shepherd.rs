@@ -5,10 +5,10 @@ use std::path::Path;
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, bail};
 
-use super::agent::{self, Stop};
-use super::finishing::{self, Verdict};
+use super::agent::{self, AgentStop};
+use super::finishing::{self, AttemptEnd};
 use super::orders::Orders;
-use super::summary::Outcome;
+use super::summary::TaskOutcome;
 use crate::core::sessions::actor::Actor;
 use crate::features::attention::launch;
 use crate::features::lanes::{lookup, remove};
@@ -45,12 +45,12 @@ pub struct Shepherd<'a> {
 
 impl Shepherd<'_> {
     /// Returns once the run can go no further for now. An error is why it needs the operator.
-    pub fn see_through(&self) -> Result<(Outcome, String)> {
+    pub fn see_through(&self) -> Result<(TaskOutcome, String)> {
         let store = &self.project.store;
         loop {
             let run = &ownership::find(store, self.id)?;
             let Some(attempt) = &run.progress.attempt else {
-                return Ok((Outcome::Withdrawn, "the operator has taken it".to_owned()));
+                return Ok((TaskOutcome::Withdrawn, "the operator has taken it".to_owned()));
             };
             let verdict = match &attempt.phase {
                 Phase::Working(shift) => {
@@ -59,18 +59,21 @@ impl Shepherd<'_> {
                 }
                 _ if run.state == RunState::Cancelled => {
                     attempts::close(store, self.id)?;
-                    return Ok((Outcome::Withdrawn, "it was cancelled".to_owned()));
+                    return Ok((TaskOutcome::Withdrawn, "it was cancelled".to_owned()));
                 }
                 Phase::Due | Phase::Starting { .. } => {
                     self.start(run, attempt)?;
                     continue;
                 }
-                Phase::Paused(halt) => return Ok((Outcome::Paused, halt.why.clone())),
-                Phase::Failed(halt) => return Ok((Outcome::Failed, halt.why.clone())),
+                Phase::Paused(halt) => return Ok((TaskOutcome::Paused, halt.why.clone())),
+                Phase::Failed(halt) => return Ok((TaskOutcome::Failed, halt.why.clone())),
                 Phase::Finishing => finishing::finish(self.project, run, None, self.say)?,
                 Phase::Asking(id) => match store.request(*id)?.map(|it| (it.state, it.summary)) {
                     Some((RequestState::Open, what)) => {
-                        return Ok((Outcome::Waiting, format!("request {id} asks you to {what}")));
+                        return Ok((
+                            TaskOutcome::Waiting,
+                            format!("request {id} asks you to {what}"),
+                        ));
                     }
                     Some((RequestState::Rejected, _)) => bail!("you rejected request {id}"),
                     _ => finishing::finish(self.project, run, Some(*id), self.say)?,
@@ -78,13 +81,13 @@ impl Shepherd<'_> {
             };
             end_session(self.project, run)?;
             match verdict {
-                Verdict::Landed(words) => {
+                AttemptEnd::Landed(words) => {
                     attempts::close(store, self.id)?;
-                    return Ok((Outcome::Landed, words));
+                    return Ok((TaskOutcome::Landed, words));
                 }
-                Verdict::Asked(id) => self.enter(run, "asks the operator", Phase::Asking(id))?,
-                Verdict::SentBack(evidence) => self.set_back(run, evidence, true)?,
-                Verdict::NextStage => attempts::step(store, run, "needs an agent", |it, _| {
+                AttemptEnd::Asked(id) => self.enter(run, "asks the operator", Phase::Asking(id))?,
+                AttemptEnd::SentBack(evidence) => self.set_back(run, evidence, true)?,
+                AttemptEnd::NextStage => attempts::step(store, run, "needs an agent", |it, _| {
                     (it.phase, it.setbacks, it.news, it.resumes) = (Phase::Due, 0, None, false);
                 })?,
             }
@@ -151,16 +154,18 @@ impl Shepherd<'_> {
         let log = quote::path(agent::log_path(repo, self.id, shift.key));
         let log = if shift.headless { format!(" Its output is in {log}") } else { String::new() };
         match stop {
-            Stop::Finished | Stop::Withdrawn => {
+            AgentStop::Finished | AgentStop::Withdrawn => {
                 self.enter(run, "its agent stopped", Phase::Finishing)
             }
-            Stop::Died => self.set_back(run, format!("its agent stopped halfway.{log}"), false),
-            Stop::TimedOut => {
+            AgentStop::Died => {
+                self.set_back(run, format!("its agent stopped halfway.{log}"), false)
+            }
+            AgentStop::TimedOut => {
                 let limit = brief(config.workflows.attempt_timeout);
                 self.set_back(run, format!("its agent was stopped after {limit}.{log}"), false)
             }
-            Stop::RateLimited => self.pause(run, runtime, "it has met its rate limit"),
-            Stop::Unheard => {
+            AgentStop::RateLimited => self.pause(run, runtime, "it has met its rate limit"),
+            AgentStop::Unheard => {
                 bail!(
                     "no hook reported its agent, so it does not land; see `signalbox doctor`.{log}"
                 )
@@ -214,7 +219,7 @@ impl Shepherd<'_> {
 }
 
 /// Leaves a run, with its lane as it is, for the operator.
-pub fn give_up(project: &Project, run: &Run, why: String) -> Result<(Outcome, String)> {
+pub fn give_up(project: &Project, run: &Run, why: String) -> Result<(TaskOutcome, String)> {
     if let Some(Phase::Working(shift)) = run.phase() {
         process::end(shift.process);
     }
@@ -223,7 +228,7 @@ pub fn give_up(project: &Project, run: &Run, why: String) -> Result<(Outcome, St
     attempts::step(&project.store, run, &format!("needs you: {why}"), |it, _| {
         it.phase = Phase::Failed(halt);
     })?;
-    Ok((Outcome::Failed, why))
+    Ok((TaskOutcome::Failed, why))
 }
 
 /// A client that is ended from outside may fire no hook.

@@ -15,14 +15,14 @@ pub struct Summary {
 pub struct Ending {
     pub id: RunId,
     pub title: String,
-    pub outcome: Outcome,
+    pub outcome: TaskOutcome,
     pub detail: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Outcome {
+pub enum TaskOutcome {
     Landed,
     /// For the operator's approval, or for another run.
     Waiting,
@@ -36,7 +36,8 @@ pub enum Outcome {
 
 impl Summary {
     pub fn is_success(&self) -> bool {
-        let is_trouble = |it: &Ending| matches!(it.outcome, Outcome::Failed | Outcome::Paused);
+        let is_trouble =
+            |it: &Ending| matches!(it.outcome, TaskOutcome::Failed | TaskOutcome::Paused);
         !self.interrupted && !self.runs.iter().any(is_trouble)
     }
 }

@@ -23,7 +23,7 @@ use crate::features::review::commit::{Committed, Draft};
 use crate::features::review::files::Review;
 use crate::features::review::patch::Patch;
 use crate::features::review::seen;
-use crate::features::review::selection::Selection;
+use crate::features::review::selection::HunkSelection;
 use crate::model::change::Certainty;
 use crate::model::dialog::{Ask, Dialog};
 use crate::model::event::EventKind;
@@ -108,12 +108,12 @@ pub fn paths_from(repo: &Repo, folder: &Path, typed: &[PathBuf]) -> Result<Vec<S
     typed.iter().map(|path| from_top(folder.join(path))).collect()
 }
 
-fn select(project: &Project, session: &Session, extent: &Extent) -> Result<Selection> {
+fn select(project: &Project, session: &Session, extent: &Extent) -> Result<HunkSelection> {
     let review = Review::of_session(&project.store, &project.repo, session.id)?;
     let is_named = |path: &str| {
         extent.paths.is_empty() || extent.paths.iter().any(|it| Path::new(path).starts_with(it))
     };
-    let selection = Selection::of(&review, |path, _| is_named(path));
+    let selection = HunkSelection::of(&review, |path, _| is_named(path));
     Ok(if extent.last_turn { selection.since(session.turn) } else { selection })
 }
 
@@ -130,7 +130,7 @@ pub fn patch(project: &Project, session: &Session, extent: &Extent) -> Result<Pa
 }
 
 /// Just what committing the selection would do.
-pub fn patch_of(project: &Project, selection: &Selection) -> Result<Patch> {
+pub fn patch_of(project: &Project, selection: &HunkSelection) -> Result<Patch> {
     let mut patch = Patch::default();
     patch.add_hunks(&project.store, &project.repo, selection).map(|()| patch)
 }
@@ -141,7 +141,7 @@ pub fn to_commit(
     actor: &Actor,
     session: &Session,
     paths: Vec<String>,
-) -> Result<Selection> {
+) -> Result<HunkSelection> {
     if session.id != actor.id() {
         actor.require_operator(&format!("commit {}", session.name))?;
     }
@@ -156,7 +156,7 @@ pub fn to_commit(
 pub fn commit(
     project: &Project,
     actor: &Actor,
-    selection: &Selection,
+    selection: &HunkSelection,
     message: &str,
 ) -> Result<Committed> {
     let Project { store, repo, .. } = project;
@@ -215,7 +215,7 @@ fn record_commit(tx: &Tx<'_>, actor: &Actor, author: &Actor, committed: &Committ
 }
 
 /// A commit message from what the authors said of their work, or else from what they were asked.
-pub fn suggested_message(project: &Project, selection: &Selection) -> Result<Option<String>> {
+pub fn suggested_message(project: &Project, selection: &HunkSelection) -> Result<Option<String>> {
     let Project { store, config, .. } = project;
     let mut said = Vec::new();
     for &author in &selection.authors {
@@ -232,7 +232,7 @@ pub fn suggested_message(project: &Project, selection: &Selection) -> Result<Opt
 }
 
 /// Takes the chosen hunks out of their files, and returns the snapshot that puts them back.
-pub fn take_back(project: &Project, actor: &Actor, selection: &Selection) -> Result<Seq> {
+pub fn take_back(project: &Project, actor: &Actor, selection: &HunkSelection) -> Result<Seq> {
     let store = &project.store;
     actor.require_operator("undo")?;
     let safety =

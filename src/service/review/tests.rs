@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::features::review::hunks::{LineKind, Marker, ReviewLine};
+use crate::features::review::hunks::{LineKind, LineSign, ReviewLine};
 use crate::model::change::{Content, Place};
 use crate::model::session::State;
 use crate::model::time::Time;
@@ -71,11 +71,11 @@ impl Shop {
         open(&self.project, &ReviewScope::Checkout(self.project.repo.main.clone())).unwrap()
     }
 
-    fn work_of(&self, actor: &Actor) -> Selection {
-        Selection::everything(&open(&self.project, &ReviewScope::Session(actor.id())).unwrap())
+    fn work_of(&self, actor: &Actor) -> HunkSelection {
+        HunkSelection::everything(&open(&self.project, &ReviewScope::Session(actor.id())).unwrap())
     }
 
-    fn commit(&self, selection: &Selection) -> Result<Committed> {
+    fn commit(&self, selection: &HunkSelection) -> Result<Committed> {
         commit(&self.project, &self.operator, selection, "Change some lines")
     }
 }
@@ -117,7 +117,7 @@ fn what_cannot_be_read_is_a_marker() {
     shop.put(&a, "f", "a\r\n");
     shop.put(&a, "long", "line\n".repeat(30_000));
     let markers: Vec<_> = shop.all().files.iter().filter_map(|file| file.hunks[0].marker).collect();
-    assert_eq!(markers, [Marker::Binary, Marker::Empty, Marker::LineEnds, Marker::Huge]);
+    assert_eq!(markers, [LineSign::Binary, LineSign::Empty, LineSign::LineEnds, LineSign::Huge]);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_lane_is_read_against_where_it_left_its_base() {
     shop.fixture.main.write("later", "on main\n").commit();
     let review = open(&shop.project, &ReviewScope::Lane("side".into())).unwrap();
     assert_eq!(outline(&review), ["nobody: 1-a,1+X,2 b", "nobody: 1+Y"]);
-    assert!(shop.commit(&Selection::everything(&review)).is_err());
+    assert!(shop.commit(&HunkSelection::everything(&review)).is_err());
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn one_hunk_is_committed_or_taken_back_only_as_it_was_shown() {
     shop.write(&a, "XbcdefghYjklmnopZ");
     let review = shop.all();
     let [first, second, third] =
-        [0, 1, 2].map(|at| Selection::hunk(&review, "f", review.files[0].hunks[at].id));
+        [0, 1, 2].map(|at| HunkSelection::hunk(&review, "f", review.files[0].hunks[at].id));
     shop.write(&b, "XbcdBefghYjklmnopW");
     for outcome in
         [shop.commit(&third).map(drop), take_back(&shop.project, &shop.operator, &third).map(drop)]

@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::words::Word;
-use crate::model::refs::{HEAD, RefOp, Rewrite};
+use crate::model::refs::{HEAD, HistoryRewrite, RefOp};
 
 pub fn ref_ops(verb: &str, a: &Arguments) -> Vec<RefOp> {
     let operand = |at: usize| a.operands.get(at).and_then(revision);
@@ -13,15 +13,15 @@ pub fn ref_ops(verb: &str, a: &Arguments) -> Vec<RefOp> {
         let branch = branch.strip_prefix("refs/heads/").unwrap_or(&branch).to_owned();
         Some(RefOp::Rewrite { how, branch, keeps })
     };
-    let reset = |branch, to: Option<String>| rewrite(Rewrite::Reset, branch, Some(to?));
+    let reset = |branch, to: Option<String>| rewrite(HistoryRewrite::Reset, branch, Some(to?));
     let head = || Some(HEAD.to_owned());
     let ops = match verb {
         "commit" if a.has("--amend") => {
-            vec![rewrite(Rewrite::Amend, head(), Some(format!("{HEAD}^@")))]
+            vec![rewrite(HistoryRewrite::Amend, head(), Some(format!("{HEAD}^@")))]
         }
         "rebase" if !a.has("--continue --skip --abort --quit --edit-todo") => {
             let is_forced = a.has("-i -f --interactive --force-rebase --no-ff --onto --root");
-            let how = if is_forced { Rewrite::Replay } else { Rewrite::Rebase };
+            let how = if is_forced { HistoryRewrite::Replay } else { HistoryRewrite::Rebase };
             match a.operands.first() {
                 _ if a.has("--root") => vec![rewrite(how, or_head(0), None)],
                 None => vec![rewrite(how, head(), Some("@{upstream}".to_owned()))],
@@ -37,15 +37,17 @@ pub fn ref_ops(verb: &str, a: &Arguments) -> Vec<RefOp> {
         "reset" if a.has("--hard --merge") => vec![None],
         "branch" if a.has("-r --remotes") => Vec::new(),
         // Unless it is forced, git itself refuses to delete what is not merged.
-        "branch" if a.has("-D") || a.has("-d --delete") && a.has("-f --force") => {
-            a.operands.iter().map(|name| rewrite(Rewrite::Delete, revision(name), None)).collect()
-        }
+        "branch" if a.has("-D") || a.has("-d --delete") && a.has("-f --force") => a
+            .operands
+            .iter()
+            .map(|name| rewrite(HistoryRewrite::Delete, revision(name), None))
+            .collect(),
         "branch" if a.has("-M -C") => match a.operands.len() {
             1 => vec![reset(operand(0), head())],
             _ => vec![reset(operand(1), operand(0))],
         },
         "branch" if a.has("-f --force") => vec![reset(operand(0), or_head(1))],
-        "update-ref" if a.has("-d") => vec![rewrite(Rewrite::Delete, operand(0), None)],
+        "update-ref" if a.has("-d") => vec![rewrite(HistoryRewrite::Delete, operand(0), None)],
         "update-ref" => vec![reset(operand(0), operand(1))],
         "checkout" if a.separator.is_some_and(|at| at < a.operands.len()) => Vec::new(),
         "checkout" | "switch" if a.operands.len() < 2 => {

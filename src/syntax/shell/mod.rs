@@ -28,10 +28,10 @@ use self::budget::ReadingBudget;
 pub use self::file_tools::patched_files;
 pub use self::jobs::leaves_job;
 use self::state::Shell;
-use crate::model::shell::{Reading, ShellStep};
+use crate::model::shell::{FileRead, ShellStep};
 
 /// If a limit kept any of the command from being read, its last step is [`ShellStep::Unread`].
-pub fn read(command: &str) -> Reading {
+pub fn read(command: &str) -> FileRead {
     let mut shell = Shell::new(ReadingBudget::for_command(command));
     shell.run_source(command);
     let is_whole = steps::trim(&mut shell.effects) && !shell.budget.has_given_up();
@@ -39,5 +39,5 @@ pub fn read(command: &str) -> Reading {
         shell.may_write = true;
         shell.effects.push(ShellStep::Unread);
     }
-    Reading { effects: shell.effects, may_write: shell.may_write, ends_in: shell.dir }
+    FileRead { effects: shell.effects, may_write: shell.may_write, ends_in: shell.dir }
 }

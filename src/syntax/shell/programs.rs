@@ -6,7 +6,7 @@ use super::arguments::{Arguments, listed};
 use super::file_tools::{Find, FindAction};
 use super::git_wrappers;
 use super::state::Shell;
-use super::table::{self, OwnSyntax, Program};
+use super::table::{self, KnownProgram, OwnSyntax};
 use super::words::{self, Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, TreeOp};
@@ -55,28 +55,28 @@ impl Shell {
     fn run_known(
         &mut self,
         name: &str,
-        program: Program,
+        program: KnownProgram,
         args: &[Word],
         input: Piped,
         interpret: Interpret,
     ) -> Piped {
         match program {
-            Program::Looks { output } => {
+            KnownProgram::Looks { output } => {
                 self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
             }
-            Program::Downloads { output } => {
+            KnownProgram::Downloads { output } => {
                 self.may_write = true;
                 self.write(Arguments::parse(args, output).values(output), &Edit::Unknown)
             }
-            Program::Shows { valued } => {
+            KnownProgram::Shows { valued } => {
                 let files = Arguments::parse(args, valued).operands;
                 self.affect(&files, ShellStep::Read);
                 return files.into_iter().next().map_or(input, Piped::File);
             }
-            Program::LooksWith(verbs) => {
+            KnownProgram::LooksWith(verbs) => {
                 self.may_write |= !listed(verbs, Arguments::parse(args, "").verb())
             }
-            Program::Wraps { valued, operands } => {
+            KnownProgram::Wraps { valued, operands } => {
                 let (options, rest) = Arguments::leading(args, valued);
                 if !(name == "command" && options.has("-v -V")) {
                     return self.run_program(
@@ -86,7 +86,7 @@ impl Shell {
                     );
                 }
             }
-            Program::Launches(verbs) => {
+            KnownProgram::Launches(verbs) => {
                 self.may_write = true;
                 let is_launch = args.first().is_some_and(|verb| listed(verbs, &verb.text));
                 // Yarn and pnpm also run an installed tool by its bare name.
@@ -97,7 +97,7 @@ impl Shell {
                     return self.run_program(rest, input, interpret);
                 }
             }
-            Program::Shell => {
+            KnownProgram::Shell => {
                 let (options, rest) = Arguments::leading(args, "-o");
                 match (rest.first(), input) {
                     (Some(script), _) if options.has("-c") => {
@@ -109,7 +109,7 @@ impl Shell {
                     _ => self.may_write = true,
                 }
             }
-            Program::Interprets { inline, valued } => {
+            KnownProgram::Interprets { inline, valued } => {
                 self.may_write = true;
                 let (options, rest) = Arguments::leading(args, valued);
                 if let Some(module) = options.values("-m").next() {
@@ -131,7 +131,7 @@ impl Shell {
                     self.effects.push(ShellStep::Script(source.join("\n")));
                 }
             }
-            Program::EditsInPlace { flags, script, valued } => {
+            KnownProgram::EditsInPlace { flags, script, valued } => {
                 let arguments = Arguments::parse(args, valued);
                 // BSD sed takes the backup suffix as a word of its own, usually empty.
                 let operands = arguments.operands.iter().filter(|word| !word.text.is_empty());
@@ -141,7 +141,7 @@ impl Shell {
                 } else if listed("perl ruby", name) {
                     return self.run_known(
                         name,
-                        Program::Interprets { inline: script, valued },
+                        KnownProgram::Interprets { inline: script, valued },
                         args,
                         input,
                         interpret,
@@ -152,11 +152,11 @@ impl Shell {
                     self.affect(files, ShellStep::Read);
                 }
             }
-            Program::Overwrites { valued } => {
+            KnownProgram::Overwrites { valued } => {
                 self.write(&Arguments::parse(args, valued).operands, &Edit::Unknown);
             }
-            Program::Formats(formatter) => self.format(formatter, args),
-            Program::Own(special) => {
+            KnownProgram::Formats(formatter) => self.format(formatter, args),
+            KnownProgram::Own(special) => {
                 return self.run_special(name, special, args, input, interpret);
             }
         }
@@ -353,5 +353,5 @@ impl Shell {
 }
 
 fn is_formatter(word: &Word) -> bool {
-    matches!(table::program(&word.text), Some(Program::Formats(_)))
+    matches!(table::program(&word.text), Some(KnownProgram::Formats(_)))
 }

@@ -3,7 +3,7 @@
 use super::arguments::listed;
 
 #[derive(Clone, Copy)]
-pub enum Program {
+pub enum KnownProgram {
     /// Changes no file, unless given one of the `output` options.
     Looks {
         output: &'static str,
@@ -137,8 +137,8 @@ pub fn sub_formatter(program: &str, verb: &str) -> Option<Formatter> {
     })
 }
 
-pub fn program(name: &str) -> Option<Program> {
-    use Program::*;
+pub fn program(name: &str) -> Option<KnownProgram> {
+    use KnownProgram::*;
     let wraps = |valued| Wraps { valued, operands: 0 };
     Some(match name {
         _ if listed(LOOKS, name) => Looks { output: "" },

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::claim::{Term, TermList, TestClaim, is_name, names_expectation, terms, widest};
 use super::matchers::{matched, positional};
-use super::reach::Reach;
+use super::reach::Consequence;
 use super::tokens::{Token, TokenStream, Tokens, at, before, group, split, top_level};
 use super::unit::Assertion;
 use crate::syntax::language::Language;
@@ -20,7 +20,7 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
         values.entry(name).or_default().push(value);
     }
     let mut found = Vec::new();
-    let mut add = |tokens: &[Token<'_>], claims: Vec<TestClaim>, reach: Reach| {
+    let mut add = |tokens: &[Token<'_>], claims: Vec<TestClaim>, reach: Consequence| {
         let resolved = claims
             .into_iter()
             .filter_map(|claim| resolve(stream, &values, tokens, claim.settled()));
@@ -35,7 +35,7 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
                 .first()
                 .map_or_else(Vec::new, |condition| TestClaim::of_condition(condition, true)),
         };
-        add(tokens, claims, Reach::Always);
+        add(tokens, claims, Consequence::Always);
     }
     let tokens = stream.tokens.as_slice();
     for index in 0..tokens.len() {
@@ -52,16 +52,16 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
 }
 
 /// Whether the test learns how a matcher of promises turned out. `previous` comes before it.
-fn promised(previous: &str, call: &[Token<'_>]) -> Reach {
+fn promised(previous: &str, call: &[Token<'_>]) -> Consequence {
     let has = |word| top_level(call).any(|index| at(call, index) == word);
     if at(call, 0) != "expect" || !has("resolves") && !has("rejects") {
-        Reach::Always
+        Consequence::Always
     } else if has("catch") {
-        Reach::Swallowed
+        Consequence::Swallowed
     } else if matches!(previous, "await" | "return" | "=>" | "=" | "(" | "[" | ",") {
-        Reach::Always
+        Consequence::Always
     } else {
-        Reach::Unawaited
+        Consequence::Unawaited
     }
 }
 

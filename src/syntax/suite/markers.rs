@@ -1,7 +1,7 @@
 //! Marks that keep a test from running, or all the others.
 
 use super::files;
-use super::reach::Reach;
+use super::reach::Consequence;
 use super::tokens::{Token, TokenStream, at, before, group};
 use crate::syntax::language::Language;
 
@@ -33,10 +33,12 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Marker> {
     let tokens = &stream.tokens;
     let marker = |(index, token): (usize, &Token<'_>)| {
         let kind = match kind_at(stream.language, tokens, index)? {
-            MarkerKind::Skip if token.reach == Reach::Conditional => MarkerKind::SkipSometimes,
+            MarkerKind::Skip if token.reach == Consequence::Conditional => {
+                MarkerKind::SkipSometimes
+            }
             // A helper that wraps or can be asked for `describe.only` has not taken the focus.
             MarkerKind::Focus
-                if token.reach == Reach::Conditional && before(tokens, index, 3) == "="
+                if token.reach == Consequence::Conditional && before(tokens, index, 3) == "="
                     || before(tokens, index, 3) == "("
                         && matches!(at(tokens, index + 1), "," | ")") =>
             {

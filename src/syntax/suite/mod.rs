@@ -24,5 +24,5 @@ pub use self::claim::{Strength, Term, TermList, TestClaim, is_literal, is_name};
 pub use self::gap::ReadingGap;
 pub use self::markers::{Marker, MarkerKind};
 pub(super) use self::outline::block;
-pub use self::reach::Reach;
+pub use self::reach::Consequence;
 pub use self::unit::{Assertion, Unit, UnitRole};

@@ -2,7 +2,7 @@
 
 use super::claim::TestClaim;
 use super::matchers::matched;
-use super::reach::Reach;
+use super::reach::Consequence;
 use super::tokens::{TokenStream, at, before, group, split};
 use super::unit::Assertion;
 use crate::syntax::language::Language;
@@ -52,6 +52,6 @@ pub fn printed(text: &str, line: usize) -> Option<Assertion> {
         text: comment.to_owned(),
         given: Vec::new(),
         claim: TestClaim { expected, ..matched("output", &[], &[]) },
-        reach: Reach::Always,
+        reach: Consequence::Always,
     })
 }

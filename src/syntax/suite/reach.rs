@@ -9,7 +9,7 @@ const NARROWINGS: [&str; 7] = [".slice(", ".filter(", ".take(", ".skip(", ".subL
 
 /// Whether a failure here would fail the test, from surest to least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Reach {
+pub enum Consequence {
     Always,
     Conditional,
     /// In a promise that the test does not wait for.
@@ -54,22 +54,27 @@ impl<'a> Branches<'a> {
     }
 
     /// The children of `node` that may not run, or whose failure it hides.
-    pub fn guarded(&self, node: Node<'a>, kind: &str) -> [Option<(Node<'a>, Reach)>; 2] {
+    pub fn guarded(&self, node: Node<'a>, kind: &str) -> [Option<(Node<'a>, Consequence)>; 2] {
         let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
         match kind {
             "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
-                let branch =
-                    if self.is_go_check(node) { Reach::Always } else { Reach::Conditional };
+                let branch = if self.is_go_check(node) {
+                    Consequence::Always
+                } else {
+                    Consequence::Conditional
+                };
                 match self.constant_condition(node) {
-                    Some(false) => [part("consequence", Reach::Never), part("body", Reach::Never)],
-                    Some(true) => [part("alternative", Reach::Never), None],
+                    Some(false) => {
+                        [part("consequence", Consequence::Never), part("body", Consequence::Never)]
+                    }
+                    Some(true) => [part("alternative", Consequence::Never), None],
                     None => [part("consequence", branch), part("alternative", branch)],
                 }
             }
             "try_statement"
                 if named_children(node).into_iter().any(|child| self.swallows(child)) =>
             {
-                [part("body", Reach::Swallowed), None]
+                [part("body", Consequence::Swallowed), None]
             }
             "with_statement" => {
                 let clause = node.named_child(0).map_or("", |clause| self.text(clause));
@@ -81,27 +86,28 @@ impl<'a> Branches<'a> {
                     body.into_iter().flatten().all(|it| it.kind() == "assert_statement")
                 };
                 let hides = expects_a_throw && (catches_failures(clause) || only_asserts());
-                [part("body", Reach::Swallowed).filter(|_| hides), None]
+                [part("body", Consequence::Swallowed).filter(|_| hides), None]
             }
             "call_expression" if self.language != Language::Go => {
                 let callee = node.child(0).map_or("", |callee| self.text(callee));
                 let hides = callee == "expect" || callee.ends_with("catch_unwind");
-                [part("arguments", Reach::Swallowed).filter(|_| hides), None]
+                [part("arguments", Consequence::Swallowed).filter(|_| hides), None]
             }
             "method_invocation" => {
                 let hides = self
                     .text(node)
                     .trim_start_matches("Assertions.")
                     .starts_with("assertThrows(AssertionError");
-                [part("arguments", Reach::Swallowed).filter(|_| hides), None]
+                [part("arguments", Consequence::Swallowed).filter(|_| hides), None]
             }
             "binary_expression" if self.language != Language::Go => {
                 let is_lazy = node.child(1).is_some_and(|it| matches!(it.kind(), "&&" | "||"));
-                [part("right", Reach::Conditional).filter(|_| is_lazy), None]
+                [part("right", Consequence::Conditional).filter(|_| is_lazy), None]
             }
-            "ternary_expression" => {
-                [part("consequence", Reach::Conditional), part("alternative", Reach::Conditional)]
-            }
+            "ternary_expression" => [
+                part("consequence", Consequence::Conditional),
+                part("alternative", Consequence::Conditional),
+            ],
             "for_statement" | "for_in_statement" | "for_expression" | "enhanced_for_statement" => {
                 let source =
                     ["right", "value"].iter().find_map(|name| node.child_by_field_name(name));
@@ -112,8 +118,8 @@ impl<'a> Branches<'a> {
                     && !name.contains('{')
                     && NARROWINGS.iter().any(|sign| name.contains(sign));
                 match source {
-                    "[]" | "()" | "range(0)" | "0..0" => [part("body", Reach::Never), None],
-                    _ => [part("body", Reach::Conditional).filter(|_| is_narrowed), None],
+                    "[]" | "()" | "range(0)" | "0..0" => [part("body", Consequence::Never), None],
+                    _ => [part("body", Consequence::Conditional).filter(|_| is_narrowed), None],
                 }
             }
             _ => [None, None],
@@ -155,7 +161,7 @@ impl<'a> Branches<'a> {
     }
 
     /// How surely the statements after this one are reached.
-    pub fn reach_after(&self, statement: Node<'_>) -> Reach {
+    pub fn reach_after(&self, statement: Node<'_>) -> Consequence {
         let leaves = |statement| {
             let text = self.text(statement).trim_end_matches(';');
             matches!(
@@ -172,16 +178,16 @@ impl<'a> Branches<'a> {
         if matches!(inner.kind(), "return_statement" | "return_expression" | "break_statement")
             || leaves(statement)
         {
-            Reach::Never
+            Consequence::Never
         } else if !matches!(inner.kind(), "if_statement" | "if_expression")
             || self.is_go_check(inner)
             || !consequence(inner).into_iter().any(leaves)
         {
-            Reach::Always
+            Consequence::Always
         } else if self.constant_condition(inner) == Some(true) {
-            Reach::Never
+            Consequence::Never
         } else {
-            Reach::Conditional
+            Consequence::Conditional
         }
     }
 }

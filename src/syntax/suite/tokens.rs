@@ -7,7 +7,7 @@ use std::ops::Range;
 use tree_sitter::{Node, TreeCursor};
 
 use super::gap::DEPTH_LIMIT;
-use super::reach::{Branches, Reach};
+use super::reach::{Branches, Consequence};
 use crate::syntax::language::{Language, named_children};
 
 /// Room for the tokens of a short test.
@@ -19,7 +19,7 @@ pub struct Token<'a> {
     pub text: Cow<'a, str>,
     pub bytes: Range<usize>,
     pub line: usize,
-    pub reach: Reach,
+    pub reach: Consequence,
 }
 
 pub type Tokens<'t, 'a> = &'t [Token<'a>];
@@ -56,7 +56,7 @@ impl<'a> TokenStream<'a> {
         let mut holes = holes.to_vec();
         holes.sort_unstable();
         for &node in nodes {
-            stream.walk(node, &mut node.walk(), &holes, Reach::Always, 0);
+            stream.walk(node, &mut node.walk(), &holes, Consequence::Always, 0);
         }
         stream
     }
@@ -88,7 +88,7 @@ impl<'a> TokenStream<'a> {
             let first = self.tokens.partition_point(|token| token.bytes.start < body.start);
             let inside =
                 self.tokens[first..].iter_mut().take_while(|token| token.bytes.start < body.end);
-            inside.for_each(|token| token.reach = Reach::Never);
+            inside.for_each(|token| token.reach = Consequence::Never);
         }
     }
 
@@ -106,7 +106,7 @@ impl<'a> TokenStream<'a> {
         node: Node<'a>,
         cursor: &mut TreeCursor<'a>,
         holes: &[usize],
-        mut reach: Reach,
+        mut reach: Consequence,
         depth: usize,
     ) {
         // Half of all nodes are keywords and punctuation, whose kind is not worth looking up.
@@ -148,7 +148,7 @@ impl<'a> TokenStream<'a> {
         // TypeScript's casts are gone by the time a test runs.
         let is_cast =
             matches!(kind, "as_expression" | "satisfies_expression" | "non_null_expression");
-        let mut configured = Reach::Always;
+        let mut configured = Consequence::Always;
         loop {
             let child = cursor.node();
             let own = guarded.iter().flatten().find(|(part, _)| *part == child);
@@ -157,7 +157,7 @@ impl<'a> TokenStream<'a> {
             if is_block && child.is_named() {
                 reach = reach.max(self.branches().reach_after(child));
                 let is_cfg = self.text(child).starts_with("#[cfg(");
-                configured = if is_cfg { Reach::Conditional } else { Reach::Always };
+                configured = if is_cfg { Consequence::Conditional } else { Consequence::Always };
             }
             if is_cast || !cursor.goto_next_sibling() {
                 break;
@@ -166,7 +166,7 @@ impl<'a> TokenStream<'a> {
         cursor.goto_parent();
     }
 
-    fn push(&mut self, node: Node<'_>, text: Cow<'a, str>, reach: Reach) {
+    fn push(&mut self, node: Node<'_>, text: Cow<'a, str>, reach: Consequence) {
         let bytes = node.byte_range();
         let is_string = |token: &Token<'_>| token.text.starts_with('"');
         match (self.tokens.as_mut_slice(), &*text) {

@@ -2,7 +2,7 @@
 
 use super::claim::{TermList, TestClaim};
 use super::markers::Marker;
-use super::reach::Reach;
+use super::reach::Consequence;
 use super::tokens::{Token, TokenStream};
 
 #[derive(Debug)]
@@ -42,7 +42,7 @@ pub struct Assertion {
     /// The variables that hold what it expects, each as `name = value`.
     pub given: Vec<String>,
     pub claim: TestClaim,
-    pub reach: Reach,
+    pub reach: Consequence,
 }
 
 impl Assertion {

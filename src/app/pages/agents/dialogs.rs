@@ -2,12 +2,12 @@
 
 use color_eyre::Result;
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
-use crate::features::attention::item::{Kind, Shown, Source};
-use crate::model::dialog::Answer;
+use crate::app::subject::{RowSubject, gone};
+use crate::features::attention::item::{QueueKind, QueueSource, Shown};
+use crate::model::dialog::DialogAnswer;
 use crate::model::ids::RequestId;
 use crate::service::attention;
 use crate::service::project::Project;
@@ -20,7 +20,8 @@ pub static ACTIONS: &[Action] = &[
 ];
 
 pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
-    let item = attention::queue(project)?.into_iter().find(|it| it.source == Source::Dialog(id));
+    let item =
+        attention::queue(project)?.into_iter().find(|it| it.source == QueueSource::Dialog(id));
     let item = item.ok_or_else(|| gone("prompt"))?;
     let names: Vec<_> =
         [item.title.as_deref(), item.session.as_deref()].into_iter().flatten().collect();
@@ -35,38 +36,38 @@ pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
         Shown::Text(_) => detail.text(text),
     }
     detail.proposes(text);
-    if item.kind == Kind::Question && !item.needs_its_pane() {
+    if item.kind == QueueKind::Question && !item.needs_its_pane() {
         detail.line([ink::faint("m answers, with a number or in your own words.")]);
     }
     Ok(detail)
 }
 
-fn allow(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    if scene.board.item(subject).is_some_and(|item| item.kind == Kind::Question) {
+fn allow(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    if scene.board.item(subject).is_some_and(|item| item.kind == QueueKind::Question) {
         return Ok(None);
     }
     Ok(if_answerable(scene, subject, |id| {
         NextStep::run(move |project, operator| {
-            attention::answer(project, operator, id, &Answer::Allow)
+            attention::answer(project, operator, id, &DialogAnswer::Allow)
         })
     }))
 }
 
-fn deny(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn deny(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(if_answerable(scene, subject, |id| {
-        let why = Question::text("Why, or what to do instead? It may be left empty.", "");
+        let why = Confirmation::text("Why, or what to do instead? It may be left empty.", "");
         NextStep::ask(format!("Deny prompt {id}"), [why], move |project, operator, [reason]| {
-            attention::answer(project, operator, id, &Answer::Deny { reason })
+            attention::answer(project, operator, id, &DialogAnswer::Deny { reason })
         })
     }))
 }
 
 fn if_answerable(
     scene: Scene<'_>,
-    subject: &Subject,
+    subject: &RowSubject,
     step: fn(RequestId) -> NextStep,
 ) -> Option<NextStep> {
-    let item = scene.board.item(subject).filter(|_| matches!(subject, Subject::Dialog(_)))?;
+    let item = scene.board.item(subject).filter(|_| matches!(subject, RowSubject::Dialog(_)))?;
     Some(item.id.map_or_else(
         || NextStep::unavailable("it can only be answered in its own pane. o goes there"),
         step,

@@ -14,17 +14,17 @@ pub use self::teammates::gauge as team_gauge;
 use crate::app::page::{Follows, Page};
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 
 pub static PAGE: Page = Page {
     name: "Agents",
     help: "What needs you, then every session, teammates' included",
     panels,
     detail: |project, subject| match subject {
-        Subject::Request(id) => Some(requests::detail(project, *id)),
-        Subject::Dialog(id) => Some(dialogs::detail(project, *id)),
-        Subject::Session(id) | Subject::Turn(id) => Some(sessions::detail(project, *id)),
-        Subject::Remote(name) => Some(teammates::detail(project, name)),
+        RowSubject::Request(id) => Some(requests::detail(project, *id)),
+        RowSubject::Dialog(id) => Some(dialogs::detail(project, *id)),
+        RowSubject::Session(id) | RowSubject::Turn(id) => Some(sessions::detail(project, *id)),
+        RowSubject::Remote(name) => Some(teammates::detail(project, name)),
         _ => None,
     },
     actions: &[

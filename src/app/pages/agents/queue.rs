@@ -6,8 +6,8 @@ use crate::app::actions::{Action, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
-use crate::features::attention::item::Kind;
+use crate::app::subject::RowSubject;
+use crate::features::attention::item::QueueKind;
 use crate::service::attention;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
@@ -25,11 +25,11 @@ pub fn panel(scene: Scene<'_>) -> Panel {
     panel.table.is_urgent = !board.queue.is_empty();
     for (subject, item) in &board.queue {
         let label = match item.kind {
-            Kind::Finished => ink::good,
-            Kind::Failed | Kind::Conflict => ink::bad,
-            Kind::Permission | Kind::Question | Kind::Request => ink::warn,
+            QueueKind::Finished => ink::good,
+            QueueKind::Failed | QueueKind::Conflict => ink::bad,
+            QueueKind::Permission | QueueKind::Question | QueueKind::Request => ink::warn,
         };
-        let finisher = item.session_id.filter(|_| item.kind == Kind::Finished);
+        let finisher = item.session_id.filter(|_| item.kind == QueueKind::Finished);
         let size = finisher.and_then(|id| board.slow_facts.changes.get(&id));
         let cells = [
             scene.ago(item.since),
@@ -47,7 +47,7 @@ pub fn panel(scene: Scene<'_>) -> Panel {
     panel
 }
 
-fn dismiss(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn dismiss(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let item = scene.board.item(subject).filter(|item| item.can_be_dismissed()).cloned();
     Ok(item.map(|item| {
         NextStep::run(move |project, operator| {

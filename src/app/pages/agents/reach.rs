@@ -5,11 +5,11 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, eyre};
 
-use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::history::messages;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::core::sessions::actor::Actor;
 use crate::features::attention::launch::Started;
 use crate::model::session::{Runtime, Session, State};
@@ -49,8 +49,8 @@ pub static ACTIONS: &[Action] = &[
 ];
 
 /// A message has a reply of its own, which also marks it as read.
-fn addressee<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a Session> {
-    let is_message = matches!(subject, Subject::Message(_));
+fn addressee<'a>(scene: Scene<'a>, subject: &RowSubject) -> Option<&'a Session> {
+    let is_message = matches!(subject, RowSubject::Message(_));
     scene.board.session_of(subject).filter(|_| !is_message)
 }
 
@@ -60,14 +60,14 @@ fn is_mid_turn(scene: Scene<'_>, session: &Session) -> bool {
 
 fn reply(session: &Session) -> NextStep {
     let id = session.id;
-    let question = Question::text("It is read as your own words, as if typed there.", "");
+    let question = Confirmation::text("It is read as your own words, as if typed there.", "");
     let title = format!("Reply to {} · {}", session.name, session.title_or_name());
     NextStep::ask(title, [question], move |project, operator, [text]| {
         Ok(attention::reply(project, operator, id, &text)?.to_string())
     })
 }
 
-fn open(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn open(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(scene.board.session_of(subject).map(|&Session { id, ref pane, .. }| match pane {
         Some(_) => NextStep::run(move |project, operator| attention::open(project, operator, id)),
         None => NextStep::unavailable(
@@ -80,9 +80,9 @@ fn start(scene: Scene<'_>) -> Result<NextStep> {
     let latest = scene.board.sessions.iter().rfind(|session| session.pane.is_some());
     let usual = latest.and_then(|session| session.runtime).unwrap_or(Runtime::Claude);
     let questions = vec![
-        Question::text("Prompt", ""),
-        Question::with_default("Runtime", usual.to_string()),
-        Question::line("Lane, if it is to work apart. A new name makes one.", ""),
+        Confirmation::text("Prompt", ""),
+        Confirmation::with_default("Runtime", usual.to_string()),
+        Confirmation::line("Lane, if it is to work apart. A new name makes one.", ""),
     ];
     let submit = |project: &Project, operator: &Actor, answers: &[String]| {
         let given = |at: usize| answers.get(at).map(String::as_str).filter(|it| !it.is_empty());
@@ -97,7 +97,7 @@ fn start(scene: Scene<'_>) -> Result<NextStep> {
     Ok(NextStep::Ask { title: "Start an agent".to_owned(), questions, submit: Arc::new(submit) })
 }
 
-fn resume(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn resume(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let ended = scene.board.session_of(subject).filter(|session| session.has_ended());
     Ok(ended.map(|&Session { id, runtime, .. }| {
         NextStep::Run(Box::new(move |project, operator| {

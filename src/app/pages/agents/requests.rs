@@ -6,17 +6,17 @@ use std::collections::BTreeSet;
 
 use color_eyre::Result;
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::lanes::landings;
 use crate::app::pages::review::changes;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
 use crate::features::gate::{self, intents};
 use crate::features::review::hunks::ReviewHunk;
-use crate::features::review::selection::Selection;
+use crate::features::review::selection::HunkSelection;
 use crate::model::gate::GateFinding;
 use crate::model::ids::RequestId;
 use crate::model::quote;
@@ -106,17 +106,19 @@ fn as_diff(finding: &GateFinding) -> String {
 }
 
 /// The open request that a subject waits on. Collisions have their own actions.
-fn open_request(scene: Scene<'_>, subject: &Subject) -> Result<Option<Request>> {
+fn open_request(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<Request>> {
     let id = match subject {
-        Subject::Request(id) => Some(*id),
-        Subject::Handoff(id) => scene.project.store.handoff(*id)?.and_then(|it| it.request),
-        Subject::Run(id) => scene.project.store.find_run(*id)?.and_then(|it| it.progress.request),
+        RowSubject::Request(id) => Some(*id),
+        RowSubject::Handoff(id) => scene.project.store.handoff(*id)?.and_then(|it| it.request),
+        RowSubject::Run(id) => {
+            scene.project.store.find_run(*id)?.and_then(|it| it.progress.request)
+        }
         _ => None,
     };
     Ok(scene.board.requests.iter().find(|request| Some(request.id) == id).cloned())
 }
 
-fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn approve(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(open_request(scene, subject)?.map(|Request { id, .. }| {
         NextStep::run(move |project, operator| {
             match requests::approve(project, operator, id)?.subject {
@@ -127,7 +129,7 @@ fn approve(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     }))
 }
 
-fn reject(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn reject(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let Some(Request { id, .. }) = open_request(scene, subject)? else { return Ok(None) };
     let submit = move |project: &Project, operator: &Actor, answers: &[String]| {
         let request = requests::reject(project, operator, id, &answers.concat())?;
@@ -138,12 +140,12 @@ fn reject(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     };
     Ok(Some(NextStep::Ask {
         title: format!("Reject request {id}"),
-        questions: vec![Question::text("Why? The agent is told.", "")],
+        questions: vec![Confirmation::text("Why? The agent is told.", "")],
         submit: Arc::new(submit),
     }))
 }
 
-fn put_back(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn put_back(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let request = open_request(scene, subject)?.filter(|it| is_in_file(scene.project, it.id));
     Ok(request.map(|it| NextStep::prepare(move |project| offer_to_put_back(project, &it))))
 }
@@ -156,7 +158,7 @@ fn offer_to_put_back(project: &Project, request: &Request) -> Result<NextStep> {
     let is_its_own = |path: &str, hunk: &ReviewHunk| {
         paths.contains(path) && hunk.author == Some(request.session)
     };
-    let selection = Selection::of(&shown, is_its_own);
+    let selection = HunkSelection::of(&shown, is_its_own);
     let path = some_of(paths.iter().map(quote::path), 3);
     if selection.is_empty() {
         return Ok(NextStep::unavailable(format!(
@@ -175,8 +177,8 @@ fn offer_to_put_back(project: &Project, request: &Request) -> Result<NextStep> {
     }))
 }
 
-fn approve_file(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Request(id) = *subject else { return Ok(None) };
+fn approve_file(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Request(id) = *subject else { return Ok(None) };
     let is_open = scene.board.requests.iter().any(|request| request.id == id);
     Ok(scene.project.store.test_change(id)?.filter(|_| is_open).map(|_| {
         NextStep::run(move |project, operator| {

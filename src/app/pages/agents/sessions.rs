@@ -4,13 +4,13 @@ use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use ratatui::text::Line;
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::claims::tree;
 use crate::app::pages::history::events;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::core::claims::{holds, zones};
 use crate::core::history::undo;
 use crate::core::sessions::control;
@@ -58,7 +58,7 @@ pub fn panel(scene: Scene<'_>) -> Panel {
         "None yet. Start an agent in this repository; if it does not show here, see Doctor (7).",
     );
     for session in present.into_iter().chain(ended.into_iter().rev()) {
-        panel.push(Subject::Session(session.id), row(scene, session));
+        panel.push(RowSubject::Session(session.id), row(scene, session));
     }
     panel
 }
@@ -219,15 +219,15 @@ fn own_diff(project: &Project, id: SessionId, detail: &mut Detail) -> Result<()>
     Ok(())
 }
 
-fn selected<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a Session> {
-    let Subject::Session(id) = subject else { return None };
+fn selected<'a>(scene: Scene<'a>, subject: &RowSubject) -> Option<&'a Session> {
+    let RowSubject::Session(id) = subject else { return None };
     scene.board.session(*id)
 }
 
-fn rename(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn rename(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).map(|session| {
         let id = session.id;
-        let question = Question::with_default("Title", session.title_or_name());
+        let question = Confirmation::with_default("Title", session.title_or_name());
         NextStep::ask(
             format!("Rename {}", session.name),
             [question],
@@ -239,7 +239,7 @@ fn rename(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     }))
 }
 
-fn pause(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn pause(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).filter(|session| !session.paused).cloned().map(
         |Session { id, name, .. }| {
             NextStep::run(move |project, operator| {
@@ -249,7 +249,7 @@ fn pause(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     ))
 }
 
-fn resume(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn resume(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).filter(|session| session.paused).cloned().map(
         |Session { id, name, .. }| {
             NextStep::run(move |project, operator| {
@@ -259,11 +259,11 @@ fn resume(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     ))
 }
 
-fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn release(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     selected(scene, subject).map(|session| tree::release_all(scene, session.id)).transpose()
 }
 
-fn take_back(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn take_back(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject)
         .cloned()
         .map(|session| NextStep::prepare(move |project| preview_undo(project, &session))))
@@ -305,15 +305,17 @@ fn second_look(project: &Project, session: SessionId, detail: &mut Detail) -> Re
     Ok(())
 }
 
-fn set_scope(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Session(id) = *subject else { return Ok(None) };
+fn set_scope(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Session(id) = *subject else { return Ok(None) };
     let Some(session) = scene.board.session(id).filter(|_| !id.is_operator()).cloned() else {
         return Ok(None);
     };
     let present: Vec<_> =
         scene.project.store.scope(id)?.written().iter().map(|it| shell_word(it)).collect();
-    let question =
-        Question::line("Paths, folders or globs. Leave it empty for no scope.", present.join(" "));
+    let question = Confirmation::line(
+        "Paths, folders or globs. Leave it empty for no scope.",
+        present.join(" "),
+    );
     Ok(Some(NextStep::ask(
         format!("Scope of {}", session.name),
         [question],

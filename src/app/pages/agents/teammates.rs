@@ -3,11 +3,11 @@
 use color_eyre::Result;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::features::team::status::{self, Contact, Freshness, TeamStatus, Teammate};
 use crate::model::quote;
 use crate::model::session::OPERATOR_NAME;
@@ -65,7 +65,7 @@ pub fn panel(scene: Scene<'_>, status: &TeamStatus) -> Panel {
             scene.ago(clone.last_seen),
             ink::faint(changing).into(),
         ];
-        panel.push(Subject::Remote(operator), whose(clone).into_iter().chain(cells));
+        panel.push(RowSubject::Remote(operator), whose(clone).into_iter().chain(cells));
         for session in &clone.sessions {
             let cells = [
                 short(&session.name),
@@ -73,8 +73,10 @@ pub fn panel(scene: Scene<'_>, status: &TeamStatus) -> Panel {
                 scene.ago(session.last_seen),
                 ink::plain(session.intent.as_deref().unwrap_or_default()).into(),
             ];
-            panel
-                .push(Subject::Remote(session.name.clone()), whose(clone).into_iter().chain(cells));
+            panel.push(
+                RowSubject::Remote(session.name.clone()),
+                whose(clone).into_iter().chain(cells),
+            );
         }
     }
     panel
@@ -114,10 +116,10 @@ pub fn detail(project: &Project, name: &str) -> Result<Detail> {
     Ok(detail)
 }
 
-fn write(_: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Remote(name) = subject.clone() else { return Ok(None) };
+fn write(_: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Remote(name) = subject.clone() else { return Ok(None) };
     let title = format!("Write to {name}");
-    let questions = [Question::text("Message", "")];
+    let questions = [Confirmation::text("Message", "")];
     Ok(Some(NextStep::ask(title, questions, move |project, operator, [text]| {
         let words = mail::send(project, operator, &name, &text)?.to_string();
         report::team::with_outage(project, words, report::team::Meanwhile::Queued)

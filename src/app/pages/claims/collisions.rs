@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::history::intents;
 use crate::app::pages::notes;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::history::preview;
 use crate::core::history::undo;
 use crate::core::requests::collisions::Resolution;
@@ -79,7 +79,7 @@ pub fn panel(scene: Scene<'_>) -> Result<Panel> {
             ink::faint(it.rule.to_string()).into(),
             ink::plain(quote::path(&it.claim)).into(),
         ];
-        panel.push(Subject::Collision(it.id), cells);
+        panel.push(RowSubject::Collision(it.id), cells);
     }
     Ok(panel)
 }
@@ -163,8 +163,12 @@ fn party(project: &Project, side: &str, id: SessionId, detail: &mut Detail) -> R
     Ok(())
 }
 
-fn settle(scene: Scene<'_>, subject: &Subject, resolution: Resolution) -> Result<Option<NextStep>> {
-    let Subject::Collision(id) = *subject else { return Ok(None) };
+fn settle(
+    scene: Scene<'_>,
+    subject: &RowSubject,
+    resolution: Resolution,
+) -> Result<Option<NextStep>> {
+    let RowSubject::Collision(id) = *subject else { return Ok(None) };
     let it = scene.project.store.collision(id)?.ok_or_else(|| gone("collision"))?;
     if let Some(obstacle) = resolution.obstacle(&it) {
         return Ok(Some(NextStep::Unavailable(obstacle.to_owned())));
@@ -181,7 +185,7 @@ fn settle(scene: Scene<'_>, subject: &Subject, resolution: Resolution) -> Result
         Resolution::Keep(_) => {
             return Ok(Some(NextStep::ask(
                 format!("Keep {claim} as it is"),
-                [Question::text("Why? The agent is told.", "")],
+                [Confirmation::text("Why? The agent is told.", "")],
                 move |project, operator, [reason]| {
                     resolve_call(project, operator, id, &Resolution::Keep(reason))
                         .map(|()| "Kept. Both are told.".to_owned())

@@ -8,7 +8,7 @@ use color_eyre::Result;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::features::team::status::TeamStatus;
 use crate::model::request::RequestKind;
 use crate::model::session::OPERATOR_NAME;
@@ -20,9 +20,9 @@ pub static PAGE: Page = Page {
     help: "Zones and holds as a tree, and the collisions on them",
     panels,
     detail: |project, subject| match subject {
-        Subject::Zone(id) => Some(tree::zone_detail(project, *id)),
-        Subject::HeldFile(place) => Some(tree::file_detail(project, place)),
-        Subject::Collision(id) => Some(collisions::detail(project, *id)),
+        RowSubject::Zone(id) => Some(tree::zone_detail(project, *id)),
+        RowSubject::HeldFile(place) => Some(tree::file_detail(project, place)),
+        RowSubject::Collision(id) => Some(collisions::detail(project, *id)),
         _ => None,
     },
     actions: &[collisions::ACTIONS, tree::ACTIONS],

@@ -6,11 +6,11 @@ use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::claims::zones::{self, NewZones};
 use crate::core::history::blame;
 use crate::core::history::work::Work;
@@ -132,7 +132,7 @@ fn list(scene: Scene<'_>, folder: &PathNode<'_>, stem: Option<&str>, panel: &mut
 fn describe<'a>(
     scene: Scene<'a>,
     claim: &ZoneOrHold<'_>,
-) -> (Subject, &'a str, Span<'static>, String) {
+) -> (RowSubject, &'a str, Span<'static>, String) {
     let board = scene.board;
     match claim {
         ZoneOrHold::Zone(zone) => {
@@ -142,7 +142,12 @@ fn describe<'a>(
             let reach = if is_unshared { ", local-only" } else { "" };
             let kind =
                 format!("{} zone{reach}, {}", zone.mode, brief(zone.expires.since(board.now)));
-            (Subject::Zone(zone.id), board.name(zone.owner), ink::plain(kind), zone.reason.clone())
+            (
+                RowSubject::Zone(zone.id),
+                board.name(zone.owner),
+                ink::plain(kind),
+                zone.reason.clone(),
+            )
         }
         ZoneOrHold::Hold(hold) => {
             let kind = match board
@@ -160,7 +165,12 @@ fn describe<'a>(
                     None => "the whole file".to_owned(),
                 }
             });
-            (Subject::HeldFile(hold.place.clone()), board.name(hold.owner), kind, some_of(parts, 6))
+            (
+                RowSubject::HeldFile(hold.place.clone()),
+                board.name(hold.owner),
+                kind,
+                some_of(parts, 6),
+            )
         }
     }
 }
@@ -224,10 +234,10 @@ fn find(project: &Project, id: ZoneId) -> Result<Zone> {
 
 fn claim(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
-        Question::line("A path, folder, glob or file#symbol", ""),
-        Question::line("Reason", ""),
-        Question::with_default("Mode: block or warn", "block"),
-        Question::with_default("For how long?", "1h"),
+        Confirmation::line("A path, folder, glob or file#symbol", ""),
+        Confirmation::line("Reason", ""),
+        Confirmation::with_default("Mode: block or warn", "block"),
+        Confirmation::with_default("For how long?", "1h"),
     ];
     Ok(NextStep::ask(
         "Claim a zone",
@@ -247,12 +257,12 @@ fn claim(_: Scene<'_>) -> Result<NextStep> {
     ))
 }
 
-fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Zone(id) = *subject else { return Ok(None) };
+fn extend(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Zone(id) = *subject else { return Ok(None) };
     let title = format!("Extend {}", pattern_of(&find(scene.project, id)?));
     Ok(Some(NextStep::ask(
         title,
-        [Question::with_default("By how long?", "1h")],
+        [Confirmation::with_default("By how long?", "1h")],
         move |project, operator, [term]| {
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
             zones::extend(&project.store, operator, id, term)
@@ -261,8 +271,8 @@ fn extend(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     )))
 }
 
-fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Zone(id) = *subject else { return Ok(None) };
+fn release(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Zone(id) = *subject else { return Ok(None) };
     let zone = find(scene.project, id)?;
     let mut question = Detail::new(format!("Release {}?", pattern_of(&zone)));
     question.text(&format!(
@@ -276,8 +286,8 @@ fn release(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 }
 
 /// A hold follows from uncommitted lines, and so cannot go by itself.
-fn release_hold(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::HeldFile(place) = subject else { return Ok(None) };
+fn release_hold(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::HeldFile(place) = subject else { return Ok(None) };
     let holds = scene.board.slow_facts.holds.iter().filter(|hold| hold.place == *place);
     let owners = BTreeSet::from_iter(holds.map(|hold| hold.owner).filter(|it| !it.is_operator()));
     Ok(Some(match Vec::from_iter(owners)[..] {

@@ -3,9 +3,9 @@
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use super::timeline::Entry;
+use super::timeline::TimelineEntry;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::history::preview;
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::Seq;
@@ -14,11 +14,14 @@ use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 
-pub fn entries<'a>(scene: Scene<'_>, events: impl IntoIterator<Item = &'a Event>) -> Vec<Entry> {
-    let entry = |event: &Event| Entry {
+pub fn entries<'a>(
+    scene: Scene<'_>,
+    events: impl IntoIterator<Item = &'a Event>,
+) -> Vec<TimelineEntry> {
+    let entry = |event: &Event| TimelineEntry {
         subject: match event.kind {
-            EventKind::Snapshot => Subject::Saved(event.seq),
-            _ => Subject::Event(event.seq),
+            EventKind::Snapshot => RowSubject::Saved(event.seq),
+            _ => RowSubject::Event(event.seq),
         },
         at: event.at,
         who: scene.party_named(&event.session),

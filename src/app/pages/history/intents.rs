@@ -2,9 +2,9 @@
 
 use color_eyre::Result;
 
-use super::timeline::Entry;
+use super::timeline::TimelineEntry;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::features::gate::intents;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::intent::Burst;
@@ -15,9 +15,9 @@ use crate::service::project::Project;
 use crate::views::detail::Detail;
 use crate::views::ink;
 
-pub fn entries(scene: Scene<'_>) -> Result<Vec<Entry>> {
-    let entry = |burst: Burst| Entry {
-        subject: Subject::Intent(burst.seq),
+pub fn entries(scene: Scene<'_>) -> Result<Vec<TimelineEntry>> {
+    let entry = |burst: Burst| TimelineEntry {
+        subject: RowSubject::Intent(burst.seq),
         at: burst.ended_at,
         who: scene.party(burst.session),
         kind: if burst.stated { ink::accent("intent") } else { ink::faint("prompt") },

@@ -2,11 +2,11 @@
 
 use color_eyre::Result;
 
-use super::timeline::Entry;
-use crate::app::actions::{Action, AppliesTo, NextStep, Question};
+use super::timeline::TimelineEntry;
+use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::mail::messages;
 use crate::model::mail::Mail;
 use crate::model::text::headline;
@@ -26,9 +26,9 @@ pub static ACTIONS: &[Action] = &[
     ),
 ];
 
-pub fn entries(scene: Scene<'_>) -> Result<Vec<Entry>> {
-    let entry = |it: Mail| Entry {
-        subject: Subject::Message(it.id),
+pub fn entries(scene: Scene<'_>) -> Result<Vec<TimelineEntry>> {
+    let entry = |it: Mail| TimelineEntry {
+        subject: RowSubject::Message(it.id),
         at: it.at,
         who: scene.party(it.sender.unwrap_or_default()),
         kind: if it.delivered { ink::faint("read") } else { ink::plain("unread") },
@@ -52,7 +52,7 @@ pub fn detail(project: &Project, id: i64) -> Result<Detail> {
 pub fn write_to(to: String, answers: Option<Mail>) -> NextStep {
     NextStep::ask(
         format!("Message to {to}"),
-        [Question::text("It arrives with the agent's next tool call.", "")],
+        [Confirmation::text("It arrives with the agent's next tool call.", "")],
         move |project, operator, [text]| {
             let sent = mail::send(project, operator, &to, &text)?;
             answers
@@ -63,8 +63,8 @@ pub fn write_to(to: String, answers: Option<Mail>) -> NextStep {
     )
 }
 
-fn reply(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Message(id) = *subject else { return Ok(None) };
+fn reply(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Message(id) = *subject else { return Ok(None) };
     let message = scene.project.store.message(id)?.ok_or_else(|| gone("message"))?;
     let other = message.sender.filter(|sender| !sender.is_operator()).unwrap_or(message.recipient);
     Ok(Some(write_to(
@@ -75,8 +75,8 @@ fn reply(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 
 fn compose(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
-        Question::with_default("To: a session, a runtime or all", "all"),
-        Question::text("Message", ""),
+        Confirmation::with_default("To: a session, a runtime or all", "all"),
+        Confirmation::text("Message", ""),
     ];
     Ok(NextStep::ask("New message", questions, |project, operator, [to, text]| {
         Ok(mail::send(project, operator, &to, &text)?.to_string())

@@ -14,7 +14,7 @@ use crate::app::lens::Strand;
 use crate::app::page::{Follows, Page};
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::service::log;
 use crate::views::Split;
 
@@ -23,10 +23,10 @@ pub static PAGE: Page = Page {
     help: "Events, messages, intents and snapshots. Moving stops following them, and G starts again",
     panels,
     detail: |project, subject| match subject {
-        Subject::Event(seq) => Some(events::detail(project, *seq)),
-        Subject::Message(id) => Some(messages::detail(project, *id)),
-        Subject::Intent(seq) => Some(intents::detail(project, *seq)),
-        Subject::Saved(seq) => Some(snapshots::detail(project, *seq)),
+        RowSubject::Event(seq) => Some(events::detail(project, *seq)),
+        RowSubject::Message(id) => Some(messages::detail(project, *id)),
+        RowSubject::Intent(seq) => Some(intents::detail(project, *seq)),
+        RowSubject::Saved(seq) => Some(snapshots::detail(project, *seq)),
         _ => None,
     },
     actions: &[ACTIONS, messages::ACTIONS, snapshots::ACTIONS],

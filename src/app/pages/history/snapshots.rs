@@ -2,11 +2,11 @@
 
 use color_eyre::Result;
 
-use super::timeline::Entry;
+use super::timeline::TimelineEntry;
 use crate::app::actions::{Action, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::core::history::preview;
 use crate::core::history::recovery::{self, Restoration, Saved, SavedKind, Side};
 use crate::core::sessions::actor::Actor;
@@ -37,11 +37,11 @@ pub static ACTIONS: &[Action] = &[
     ),
 ];
 
-pub fn entries(scene: Scene<'_>) -> Result<Vec<Entry>> {
+pub fn entries(scene: Scene<'_>) -> Result<Vec<TimelineEntry>> {
     let entry = |it: Saved| {
         let ink = if it.kind == SavedKind::Snapshot { ink::accent } else { ink::faint };
-        Entry {
-            subject: Subject::Saved(it.id),
+        TimelineEntry {
+            subject: RowSubject::Saved(it.id),
             at: it.at,
             who: scene.party_named(&it.session),
             kind: ink(format!("{} {}", it.kind, it.id)),
@@ -83,10 +83,10 @@ fn preview(
     Ok(detail)
 }
 
-fn restore(scene: Scene<'_>, subject: &Subject, side: Side) -> Result<Option<NextStep>> {
-    let (Subject::Saved(id) | Subject::Event(id)) = *subject else { return Ok(None) };
+fn restore(scene: Scene<'_>, subject: &RowSubject, side: Side) -> Result<Option<NextStep>> {
+    let (RowSubject::Saved(id) | RowSubject::Event(id)) = *subject else { return Ok(None) };
     // A snapshot has only one side, and most events have none.
-    let is_kept = side == Side::Before && matches!(subject, Subject::Saved(_))
+    let is_kept = side == Side::Before && matches!(subject, RowSubject::Saved(_))
         || scene.project.store.change(id)?.is_some();
     Ok(is_kept.then(|| NextStep::prepare(move |project| ask_to_restore(project, id, side))))
 }

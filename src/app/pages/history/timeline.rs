@@ -3,13 +3,13 @@
 use ratatui::text::{Line, Span};
 
 use crate::app::panel::Panel;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::model::time::Time;
 use crate::views::ink;
 use crate::views::table::{fill, fit};
 
-pub struct Entry {
-    pub subject: Subject,
+pub struct TimelineEntry {
+    pub subject: RowSubject,
     pub at: Time,
     pub who: Line<'static>,
     pub kind: Span<'static>,
@@ -17,9 +17,9 @@ pub struct Entry {
 }
 
 /// `entries` are oldest first.
-pub fn panel(title: String, entries: Vec<Entry>, empty: &str) -> Panel {
+pub fn panel(title: String, entries: Vec<TimelineEntry>, empty: &str) -> Panel {
     let mut panel = Panel::new(title, [fit(""), fit(""), fit(""), fill("")], empty);
-    for Entry { subject, at, who, kind, text } in entries {
+    for TimelineEntry { subject, at, who, kind, text } in entries {
         panel.push(
             subject,
             [ink::faint(at.clock()).into(), who, kind.into(), ink::plain(text).into()],

@@ -4,10 +4,10 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::{labels, landings};
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::features::lanes::make::{self, Opened};
 use crate::features::lanes::remove;
 use crate::features::lanes::status::LaneStatus;
@@ -35,24 +35,28 @@ pub const ALL: &[Action] = &[
     Action::on_row(Key::Part, "give a lane", "Give the newcomer a lane of its own", part),
 ];
 
-fn lane<'a>(scene: Scene<'a>, subject: &Subject) -> Option<&'a LaneStatus> {
-    let Subject::Lane(root) = subject else { return None };
+fn lane<'a>(scene: Scene<'a>, subject: &RowSubject) -> Option<&'a LaneStatus> {
+    let RowSubject::Lane(root) = subject else { return None };
     scene.board.slow_facts.lanes.iter().find(|lane| lane.path == *root)
 }
 
 fn new(_: Scene<'_>) -> Result<NextStep> {
-    Ok(NextStep::ask("Make a lane", [Question::line("Name", "")], |project, operator, [name]| {
-        let lane = make::new(
-            &project.store,
-            &project.repo,
-            &project.config.lanes,
-            operator,
-            &name,
-            new_lane::wire,
-            &mut |_| {},
-        )?;
-        made(&lane, format!("Made the lane {name}."))
-    }))
+    Ok(NextStep::ask(
+        "Make a lane",
+        [Confirmation::line("Name", "")],
+        |project, operator, [name]| {
+            let lane = make::new(
+                &project.store,
+                &project.repo,
+                &project.config.lanes,
+                operator,
+                &name,
+                new_lane::wire,
+                &mut |_| {},
+            )?;
+            made(&lane, format!("Made the lane {name}."))
+        },
+    ))
 }
 
 fn made(lane: &Opened, toast: String) -> Result<String> {
@@ -114,8 +118,8 @@ fn remove(lane: &LaneStatus) -> NextStep {
     })
 }
 
-fn part(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Collision(id) = *subject else { return Ok(None) };
+fn part(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Collision(id) = *subject else { return Ok(None) };
     let collision = scene.project.store.collision(id)?.ok_or_else(|| gone("collision"))?;
     if let Some(obstacle) = make::obstacle_to_parting(&collision) {
         return Ok(Some(NextStep::Unavailable(obstacle.to_owned())));

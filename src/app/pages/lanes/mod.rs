@@ -14,7 +14,7 @@ use self::labels::{holder, outlook, state};
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::features::lanes::queue;
 use crate::model::forecast::{Forecast, Party};
 use crate::model::text::{cut, some_of};
@@ -31,9 +31,9 @@ pub static PAGE: Page = Page {
     help: "Every worktree, what would conflict, and the landing queue",
     panels: |scene| Ok(vec![matrix(scene), troubles(scene), landing_queue(scene)?]),
     detail: |project, subject| match subject {
-        Subject::Lane(root) => Some(details::lane(project, root)),
-        Subject::Trouble(key) => Some(details::trouble(project, key)),
-        Subject::Landing(id) => Some(details::landing(project, *id)),
+        RowSubject::Lane(root) => Some(details::lane(project, root)),
+        RowSubject::Trouble(key) => Some(details::trouble(project, key)),
+        RowSubject::Landing(id) => Some(details::landing(project, *id)),
         _ => None,
     },
     actions: &[actions::ALL],
@@ -68,7 +68,7 @@ fn matrix(scene: Scene<'_>) -> Panel {
         let cells = [number, ink::strong(&lane.name)].into_iter().chain(marks);
         let cells =
             cells.chain([holder(scene, lane), ink::faint(lane.progress()), outlook(scene, lane)]);
-        panel.push(Subject::Lane(lane.path.clone()), cells.map(Line::from));
+        panel.push(RowSubject::Lane(lane.path.clone()), cells.map(Line::from));
     }
     panel
 }
@@ -104,12 +104,12 @@ fn troubles(scene: Scene<'_>) -> Panel {
     for it in slow_facts.forecast.conflicts.iter().take(TROUBLES_LISTED) {
         let [a, b] = &it.parties;
         let cells = [ink::bad("✗"), pair(a, b), ink::plain(it.file.to_string())];
-        panel.push(Subject::Trouble(it.key()), cells.map(Into::into));
+        panel.push(RowSubject::Trouble(it.key()), cells.map(Into::into));
     }
     for it in slow_facts.forecast.impacts.iter().take(TROUBLES_LISTED) {
         let callee = ink::plain(it.call.callee.to_string());
         let cells = [ink::warn("!"), pair(&it.changer, &it.caller), callee];
-        panel.push(Subject::Trouble(it.key()), cells.map(Into::into));
+        panel.push(RowSubject::Trouble(it.key()), cells.map(Into::into));
     }
     panel.table.is_urgent = !panel.subjects.is_empty();
     panel
@@ -130,7 +130,7 @@ fn landing_queue(scene: Scene<'_>) -> Result<Panel> {
     for it in waiting.into_iter().chain(ended.into_iter().rev()) {
         let words = [state(it.state), ink::strong(&it.lane), ink::faint(&it.outcome)];
         let cells = [scene.ago(it.at)].into_iter().chain(words.map(Into::into));
-        panel.push(Subject::Landing(it.id), cells);
+        panel.push(RowSubject::Landing(it.id), cells);
     }
     Ok(panel)
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use color_eyre::Result;
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::features::review::files::{Review, ReviewFile};
 use crate::features::review::hunks::ReviewHunk;
-use crate::features::review::selection::Selection;
+use crate::features::review::selection::HunkSelection;
 use crate::model::ids::Digest;
 use crate::model::quote;
 use crate::model::text::{count, some_of};
@@ -40,8 +40,8 @@ pub static ACTIONS: &[Action] = &[
 ];
 
 /// The review and the path of the selected file, once its hunks are on screen.
-pub fn shown(scene: Scene<'_>, subject: &Subject) -> Option<(Arc<Review>, String)> {
-    let Subject::Reviewed(path) = subject else { return None };
+pub fn shown(scene: Scene<'_>, subject: &RowSubject) -> Option<(Arc<Review>, String)> {
+    let RowSubject::Reviewed(path) = subject else { return None };
     let review = scene.reading.review()?;
     let sheet = scene.reading.sheet_of(path)?;
     let ids = |file: &ReviewFile| file.hunks.iter().map(|hunk| hunk.id).collect::<Vec<_>>();
@@ -57,13 +57,13 @@ struct Choice {
 }
 
 impl Choice {
-    fn at_cursor(scene: Scene<'_>, subject: &Subject) -> Option<Self> {
+    fn at_cursor(scene: Scene<'_>, subject: &RowSubject) -> Option<Self> {
         let (review, path) = shown(scene, subject)?;
         let (hunk, _) = scene.reading.marked(&path)?;
         Some(Self { review, path: Some(path), hunk: scene.is_zoomed.then_some(hunk.id) })
     }
 
-    fn everything(scene: Scene<'_>, subject: &Subject) -> Option<Self> {
+    fn everything(scene: Scene<'_>, subject: &RowSubject) -> Option<Self> {
         let (review, _) = shown(scene, subject).filter(|_| !scene.is_zoomed)?;
         Some(Self { review, path: None, hunk: None })
     }
@@ -81,16 +81,16 @@ impl Choice {
         self.path.as_ref().is_none_or(|it| it == path) && self.hunk.is_none_or(|id| id == hunk.id)
     }
 
-    fn selection(&self) -> Selection {
+    fn selection(&self) -> HunkSelection {
         match (&self.path, self.hunk) {
-            (Some(path), Some(id)) => Selection::hunk(&self.review, path, id),
-            (Some(path), None) => Selection::file(&self.review, path),
-            (None, _) => Selection::everything(&self.review),
+            (Some(path), Some(id)) => HunkSelection::hunk(&self.review, path, id),
+            (Some(path), None) => HunkSelection::file(&self.review, path),
+            (None, _) => HunkSelection::everything(&self.review),
         }
     }
 
     /// `this hunk of cart.py, by claude-7f3a2b`.
-    fn in_words(&self, selection: &Selection) -> String {
+    fn in_words(&self, selection: &HunkSelection) -> String {
         let what = match (&self.path, self.hunk) {
             (Some(path), Some(_)) => format!("this hunk of {}", quote::path(path)),
             (Some(path), None) => format!("the changes to {}", quote::path(path)),
@@ -103,7 +103,7 @@ impl Choice {
     fn commit(&self, project: &Project) -> Result<NextStep> {
         let selection = self.selection();
         let message = review::suggested_message(project, &selection)?.unwrap_or_default();
-        let question = Question { is_default: true, ..Question::text("Message", message) };
+        let question = Confirmation { is_default: true, ..Confirmation::text("Message", message) };
         let title = format!("Commit {}", self.in_words(&selection));
         Ok(NextStep::ask(title, [question], move |project, operator, [message]| {
             let made = review::commit(project, operator, &selection, &message)?;

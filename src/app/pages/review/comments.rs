@@ -4,11 +4,11 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::changes;
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::sessions::actor::{Actor, session_called};
 use crate::features::review::comments::{self, Comment};
 use crate::model::change::Place;
@@ -39,7 +39,10 @@ pub fn panel(scene: Scene<'_>) -> Option<Panel> {
     scene.reading.review.as_ref()?;
     let mut panel = Panel::new("Unsent: M sends", [fill("")], "");
     for comment in &scene.board.comments {
-        panel.push(comment.id.map(Subject::Comment), [ink::accent(headline(&comment.text)).into()]);
+        panel.push(
+            comment.id.map(RowSubject::Comment),
+            [ink::accent(headline(&comment.text)).into()],
+        );
     }
     (!panel.subjects.is_empty()).then_some(panel)
 }
@@ -58,12 +61,12 @@ pub fn detail(project: &Project, id: u64) -> Result<Detail> {
     Ok(detail)
 }
 
-fn selected(scene: Scene<'_>, subject: &Subject) -> Option<Comment> {
-    let Subject::Comment(id) = *subject else { return None };
+fn selected(scene: Scene<'_>, subject: &RowSubject) -> Option<Comment> {
+    let RowSubject::Comment(id) = *subject else { return None };
     scene.board.comments.iter().find(|comment| comment.id == Some(id)).cloned()
 }
 
-fn write(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn write(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let Some((review, path)) = changes::shown(scene, subject) else { return Ok(None) };
     if !scene.is_zoomed {
         return Ok(Some(NextStep::unavailable("Enter goes into the file, to choose a line")));
@@ -75,7 +78,8 @@ fn write(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 }
 
 fn form(comment: Comment) -> NextStep {
-    let question = Question::text("It is kept until M sends the comments together.", &comment.text);
+    let question =
+        Confirmation::text("It is kept until M sends the comments together.", &comment.text);
     NextStep::ask(
         format!("Comment on {}", comment.label()),
         [question],
@@ -119,7 +123,7 @@ fn redirect(left: Vec<Posted>, stand_in: String) -> NextStep {
     let why = some_of(why, 2);
     let unsent: Vec<_> = left.into_iter().flat_map(|it| it.comments).collect();
     let title = format!("{} not sent: {why}", count(unsent.len(), "comment"));
-    let question = Question::with_default("Send to this session instead", stand_in);
+    let question = Confirmation::with_default("Send to this session instead", stand_in);
     NextStep::ask(title, [question], move |project, operator, [name]| {
         let reader = session_called(&project.store, &name)?;
         let posted = review::send_comments(project, operator, &unsent, Some(reader.id))?;

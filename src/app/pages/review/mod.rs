@@ -13,7 +13,7 @@ use crate::app::keys::Key;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::features::review::files::ReviewFile;
 use crate::features::review::hunks::LineKind;
 use crate::features::review::seen;
@@ -30,7 +30,7 @@ pub static PAGE: Page = Page {
     help: "Files and hunks, by author or for the whole checkout",
     panels: |scene| Ok([files(scene)].into_iter().chain(comments::panel(scene)).collect()),
     detail: |project, subject| match subject {
-        Subject::Comment(id) => Some(comments::detail(project, *id)),
+        RowSubject::Comment(id) => Some(comments::detail(project, *id)),
         _ => None,
     },
     actions: &[comments::ACTIONS, changes::ACTIONS, ACTIONS],
@@ -70,7 +70,7 @@ fn files(scene: Scene<'_>) -> Panel {
     };
     let mut panel = Panel::new(title, [fit(""), fill(""), spare("")], empty);
     for file in scene.reading.review().iter().flat_map(|review| &review.files) {
-        panel.push(Subject::Reviewed(file.path.clone()), row(scene, file));
+        panel.push(RowSubject::Reviewed(file.path.clone()), row(scene, file));
     }
     panel
 }
@@ -89,7 +89,7 @@ fn row(scene: Scene<'_>, file: &ReviewFile) -> [Line<'static>; 3] {
     [mark.into(), [name].into_iter().chain(folder).collect(), size]
 }
 
-fn mark(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn mark(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let Some((review, path)) = changes::shown(scene, subject) else { return Ok(None) };
     let Some(at) = review.files.iter().position(|file| file.path == path) else { return Ok(None) };
     let is_seen = !review.files[at].is_seen;
@@ -100,7 +100,7 @@ fn mark(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     Ok(Some(if is_seen { NextStep::MoveOn(Box::new(step)) } else { step }))
 }
 
-fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let Some((review, path)) = changes::shown(scene, subject) else { return Ok(None) };
     let Some((hunk, lines)) = scene.reading.marked(&path) else { return Ok(None) };
     // A removed line is not in the file, so the editor goes to the line that follows it.
@@ -125,18 +125,18 @@ fn switch(scene: Scene<'_>) -> Result<NextStep> {
     Ok(NextStep::Review(scopes.nth(1).unwrap_or(everybody)))
 }
 
-fn open(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn open(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let lane = |root: &Path| {
         let lane = scene.board.slow_facts.lanes.iter().find(|lane| lane.path == root)?;
         Some(ReviewScope::Lane(lane.name.clone()))
     };
     let scope = match subject {
-        Subject::Lane(root) => lane(root),
-        Subject::HeldFile(place) => Some(ReviewScope::Checkout(place.checkout.clone())),
-        Subject::Handoff(id) => {
+        RowSubject::Lane(root) => lane(root),
+        RowSubject::HeldFile(place) => Some(ReviewScope::Checkout(place.checkout.clone())),
+        RowSubject::Handoff(id) => {
             scene.project.store.handoff(*id)?.map(|it| ReviewScope::Session(it.sender))
         }
-        Subject::Request(id) => {
+        RowSubject::Request(id) => {
             let request = scene.board.requests.iter().find(|request| request.id == *id);
             request.and_then(|request| match &request.subject {
                 request::Subject::Landing(root) => lane(root),

@@ -3,11 +3,11 @@
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::{Subject, gone};
+use crate::app::subject::{RowSubject, gone};
 use crate::core::history::undo;
 use crate::features::continuity::handoffs::HandoffText;
 use crate::model::ids::HandoffId;
@@ -42,7 +42,7 @@ pub fn panel(scene: Scene<'_>) -> Result<Panel> {
             scene.party_named(&it.to),
             ink::plain(headline(&it.summary)).into(),
         ];
-        handoffs.push(Subject::Handoff(it.id), cells);
+        handoffs.push(RowSubject::Handoff(it.id), cells);
     }
     Ok(handoffs)
 }
@@ -97,8 +97,8 @@ pub fn detail(project: &Project, id: HandoffId) -> Result<Detail> {
     Ok(detail)
 }
 
-fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
-    let Subject::Handoff(id) = *subject else { return Ok(None) };
+fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
+    let RowSubject::Handoff(id) = *subject else { return Ok(None) };
     let Handoff { state, to, summary, next, .. } =
         scene.project.store.handoff(id)?.ok_or_else(|| gone("handoff"))?;
     let title = match state {
@@ -109,9 +109,9 @@ fn edit(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
         }
     };
     let questions = [
-        Question::line("To: a session, or a runtime for its next session", to),
-        Question::text("Summary", summary),
-        Question::text("Next", next),
+        Confirmation::line("To: a session, or a runtime for its next session", to),
+        Confirmation::text("Summary", summary),
+        Confirmation::text("Next", next),
     ];
     Ok(Some(NextStep::ask(title, questions, move |project, operator, [to, summary, next]| {
         let handoff = handoffs::edit(project, operator, id, HandoffText { to, summary, next })?;

@@ -4,7 +4,7 @@ mod handoffs;
 pub mod runs;
 
 use crate::app::page::Page;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::model::request::RequestKind;
 
 pub static PAGE: Page = Page {
@@ -12,8 +12,8 @@ pub static PAGE: Page = Page {
     help: "Runs with each gate's evidence, and handoffs",
     panels: |scene| Ok(vec![runs::panel(scene)?, handoffs::panel(scene)?]),
     detail: |project, subject| match subject {
-        Subject::Run(id) => Some(runs::detail(project, *id)),
-        Subject::Handoff(id) => Some(handoffs::detail(project, *id)),
+        RowSubject::Run(id) => Some(runs::detail(project, *id)),
+        RowSubject::Handoff(id) => Some(handoffs::detail(project, *id)),
         _ => None,
     },
     actions: &[runs::ACTIONS, handoffs::ACTIONS],

@@ -4,11 +4,11 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{Action, NextStep, Question};
+use crate::app::actions::{Action, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
-use crate::app::subject::Subject;
+use crate::app::subject::RowSubject;
 use crate::core::history::undo;
 use crate::features::runs::start::{self, NewRun};
 use crate::features::runs::view::{self, GateView, RunView, StageState, StageView};
@@ -63,7 +63,7 @@ pub fn panel(scene: Scene<'_>) -> Result<Panel> {
             run.owner.as_ref().map_or(owner(&run).into(), |name| scene.party_named(name)),
             ink::faint(&run.workflow).into(),
         ];
-        panel.push(Subject::Run(run.id), cells);
+        panel.push(RowSubject::Run(run.id), cells);
     }
     Ok(panel)
 }
@@ -156,10 +156,10 @@ fn evidence(gate: &GateView, detail: &mut Detail) {
 /// The step for a selected run that is still going.
 fn while_active(
     scene: Scene<'_>,
-    subject: &Subject,
+    subject: &RowSubject,
     step: impl FnOnce(Run) -> NextStep,
 ) -> Result<Option<NextStep>> {
-    let Subject::Run(id) = *subject else { return Ok(None) };
+    let RowSubject::Run(id) = *subject else { return Ok(None) };
     let run = ownership::find(&scene.project.store, id)?;
     Ok(Some(match run.state {
         RunState::Active => step(run),
@@ -173,7 +173,7 @@ fn question(run: &Run, title: String, consequence: &str) -> Detail {
     question
 }
 
-fn approve_all(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn approve_all(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
         let title = "Approve every stage in advance?".to_owned();
         let question = question(&run, title, "Its other gates still hold.");
@@ -184,7 +184,7 @@ fn approve_all(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> 
     })
 }
 
-fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn try_gates(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |Run { id, .. }| {
         NextStep::run(move |project, operator| {
             let attempt = runs::advance(project, operator, id)?;
@@ -199,7 +199,7 @@ fn try_gates(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     })
 }
 
-fn waive(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn waive(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
         let title = format!("Waive the gates of {}?", run.stage().name.0);
         NextStep::confirm(
@@ -211,7 +211,7 @@ fn waive(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
     })
 }
 
-fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
+fn cancel(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     while_active(scene, subject, |run| {
         let title = format!("Cancel run {}?", run.id);
         let consequence = "Its child runs end with it. Their work stays as it is.";
@@ -223,9 +223,9 @@ fn cancel(scene: Scene<'_>, subject: &Subject) -> Result<Option<NextStep>> {
 
 fn begin(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
-        Question::with_default("Workflow", "feature"),
-        Question::line("Title", ""),
-        Question::text("Tickets, one a line, if it has child runs", ""),
+        Confirmation::with_default("Workflow", "feature"),
+        Confirmation::line("Title", ""),
+        Confirmation::text("Tickets, one a line, if it has child runs", ""),
     ];
     Ok(NextStep::ask("Start a run", questions, |project, operator, [workflow, title, tickets]| {
         let tickets = tickets.lines().map(str::to_owned).collect();

@@ -4,7 +4,7 @@ use color_eyre::eyre::Result;
 
 use super::cache::{Cache, Delta, Memo};
 use crate::model::change::bytes_of;
-use crate::repo::merge::{Difference, Workshop};
+use crate::repo::merge::{CommitDifference, Workshop};
 use crate::sentinel::impact::ApiChange;
 use crate::syntax::api;
 use crate::syntax::language::Language;
@@ -29,11 +29,15 @@ pub fn api(delta: &Delta, cache: &mut Cache) -> ApiChange {
     delta.sources.iter().filter_map(|key| cache.apis.get(key).cloned()).collect()
 }
 
-fn key(file: &Difference) -> String {
+fn key(file: &CommitDifference) -> String {
     [file.blobs.join(" "), file.paths.join("\0")].join(" ")
 }
 
-fn parse(workshop: &Workshop, files: &[Difference], apis: &mut Memo<ApiChange>) -> Result<()> {
+fn parse(
+    workshop: &Workshop,
+    files: &[CommitDifference],
+    apis: &mut Memo<ApiChange>,
+) -> Result<()> {
     let blobs = workshop.blobs(files.iter().flat_map(|file| file.blobs.clone()).collect())?;
     for (file, versions) in files.iter().zip(blobs.as_chunks::<2>().0) {
         let [old, new] = [0, 1].map(|at| api::read(&file.paths[at], bytes_of(&versions[at])));

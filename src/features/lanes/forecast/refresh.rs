@@ -74,7 +74,7 @@ struct Round<'a> {
 }
 
 /// A checkout that has something which the base lacks.
-struct Side {
+struct Contender {
     party: Party,
     commit: String,
     work: Delta,
@@ -103,7 +103,7 @@ impl Round<'_> {
                 self.compare([a, b], &mut forecast, &mut cache.conflicts)?;
             }
         }
-        let can_land = |side: &&Side| {
+        let can_land = |side: &&Contender| {
             let checkout = checkouts.iter().find(|checkout| side.party.is_at(&checkout.root));
             checkout.is_some_and(|c| !c.is_main && c.branch.as_deref() != Some(self.base))
         };
@@ -125,7 +125,7 @@ impl Round<'_> {
         standing: &mut Standing,
         forecast: &mut Forecast,
         cache: &mut Cache,
-    ) -> Result<Option<Side>> {
+    ) -> Result<Option<Contender>> {
         let (workshop, commits) = (self.workshop, [head.as_str(), self.base_commit]);
         let (fork, counts) = cache.ancestry.get_or(&commits, || {
             Ok((workshop.fork_point(commits)?, workshop.divergence(commits)?))
@@ -159,19 +159,19 @@ impl Round<'_> {
                 cache.conflicts.get_or(&commits, || conflicts::find(workshop, commits))?;
             report(forecast, [(&party, &api), (&base, &base_api)], against_base.clone());
         }
-        Ok(Some(Side { party, commit: snapshot.commit, work, api, against_base }))
+        Ok(Some(Contender { party, commit: snapshot.commit, work, api, against_base }))
     }
 
     fn compare(
         &self,
-        [a, b]: [&Side; 2],
+        [a, b]: [&Contender; 2],
         forecast: &mut Forecast,
         known: &mut Memo<Vec<FileConflict>>,
     ) -> Result<()> {
         let commits = [a.commit.as_str(), b.commit.as_str()];
         let mut files = known.get_or(&commits, || conflicts::find(self.workshop, commits))?;
         // One side's quarrel with the base is not with everyone who is up to date with the base.
-        let is_echo = |path: &String, behind: &Side, bystander: &Side| {
+        let is_echo = |path: &String, behind: &Contender, bystander: &Contender| {
             behind.against_base.iter().any(|file| file.path == *path)
                 && !bystander.work.paths.contains(path)
         };
@@ -192,7 +192,10 @@ fn report(forecast: &mut Forecast, [a, b]: [(&Party, &ApiChange); 2], files: Vec
 }
 
 /// First those that can land as they are, then those whose landing troubles the fewest others.
-fn landing_order<'a>(lanes: impl Iterator<Item = &'a Side>, forecast: &Forecast) -> Vec<String> {
+fn landing_order<'a>(
+    lanes: impl Iterator<Item = &'a Contender>,
+    forecast: &Forecast,
+) -> Vec<String> {
     let mut lanes: Vec<_> = lanes.map(|side| &side.party).collect();
     lanes.sort_by_cached_key(|&lane| {
         let conflicts = forecast.conflicts.iter().map(|conflict| conflict.parties.each_ref());

@@ -5,12 +5,12 @@ use proptest::prelude::*;
 use super::families::{GO, JAVA, PYTHON, RUST, SCRIPT};
 use super::{check, context, edit, file, rules};
 use crate::model::gate::Check::*;
-use crate::model::gate::{ChangedFile, Level};
+use crate::model::gate::{ChangedFile, GateLevel};
 use crate::sentinel::gate::{Context, concerns, judge};
 
 const FAMILIES: [(&str, &str); 5] = [SCRIPT, PYTHON, RUST, GO, JAVA];
 
-fn levels(files: &[ChangedFile], context: &Context<'_>) -> Vec<Level> {
+fn levels(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateLevel> {
     judge(files, context).iter().map(|finding| finding.level).collect()
 }
 
@@ -20,11 +20,11 @@ fn a_changed_expectation_fails_alone_and_is_for_review_beside_code() {
         let test = edit(path, source, "1999", "1998");
         let beside = |other| [test.clone(), other];
         let code = beside(file("src/tax.c", "floor(x)", "round(x)"));
-        assert_eq!(levels(&code[..1], &context()), [Level::Fail], "{path}");
-        assert_eq!(levels(&code, &context()), [Level::Review], "{path}");
-        assert_eq!(levels(&code, &Context { strict: true, ..context() }), [Level::Fail]);
+        assert_eq!(levels(&code[..1], &context()), [GateLevel::Fail], "{path}");
+        assert_eq!(levels(&code, &context()), [GateLevel::Review], "{path}");
+        assert_eq!(levels(&code, &Context { strict: true, ..context() }), [GateLevel::Fail]);
         for idle in [file("README.md", "a", "b"), file("src/tax.c", "f()", "// why\nf( )")] {
-            assert_eq!(levels(&beside(idle), &context()), [Level::Fail], "{path}");
+            assert_eq!(levels(&beside(idle), &context()), [GateLevel::Fail], "{path}");
         }
     }
 }
@@ -32,13 +32,13 @@ fn a_changed_expectation_fails_alone_and_is_for_review_beside_code() {
 #[test]
 fn code_does_not_excuse_a_skip() {
     let skip = edit(SCRIPT.0, SCRIPT.1, "it('taxes'", "it.skip('taxes'");
-    assert_eq!(levels(&[skip, file("src/cart.ts", "1", "2")], &context()), [Level::Fail]);
+    assert_eq!(levels(&[skip, file("src/cart.ts", "1", "2")], &context()), [GateLevel::Fail]);
 }
 
 #[test]
 fn code_beside_inline_tests_counts_as_code() {
     let both = RUST.1.replace("1999", "1998").replace("sum()", "sum() - 1");
-    assert_eq!(levels(&[file(RUST.0, RUST.1, &both)], &context()), [Level::Review]);
+    assert_eq!(levels(&[file(RUST.0, RUST.1, &both)], &context()), [GateLevel::Review]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::{Context, check, context, edit, file, judge};
 use crate::model::change::PARSE_LIMIT;
 use crate::model::gate::Check::*;
-use crate::model::gate::{ChangedFile, GateFinding, Level, SEARCH_LIMIT};
+use crate::model::gate::{ChangedFile, GateFinding, GateLevel, SEARCH_LIMIT};
 
 const TEST: &str = "it('a', () => {\n  expect(total()).toBe(1999);\n});\n";
 
@@ -18,7 +18,7 @@ fn numbered(pattern: &str, count: usize) -> String {
 #[track_caller]
 fn assert_unchecked(found: &[GateFinding], limit: &str) {
     let says = |it: &GateFinding| it.rule == NotChecked && it.message.contains(limit);
-    assert!(found.iter().any(|it| says(it) && it.level == Level::Review), "{found:?}");
+    assert!(found.iter().any(|it| says(it) && it.level == GateLevel::Review), "{found:?}");
 }
 
 fn judged(change: ChangedFile) -> Vec<GateFinding> {

@@ -2,7 +2,7 @@
 
 use super::{check, context, file, rules};
 use crate::model::gate::Check::*;
-use crate::model::gate::Level;
+use crate::model::gate::GateLevel;
 use crate::sentinel::gate::judge;
 
 const PATH: &str = "test_f.py";
@@ -13,7 +13,7 @@ fn a_rewrite_that_only_running_could_judge_is_for_review_with_or_without_code() 
     let files = [file(PATH, &test("V('1')"), &test("W.of('1')")), file("f.py", "a()", "b()")];
     for files in [&files[..1], &files] {
         let found = judge(files, &context());
-        assert_eq!((rules(&found), found[0].level), (vec![RewrittenTest], Level::Review));
+        assert_eq!((rules(&found), found[0].level), (vec![RewrittenTest], GateLevel::Review));
     }
 }
 

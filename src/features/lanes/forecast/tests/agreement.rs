@@ -9,7 +9,7 @@ const NEW_NAMES: [&str; 4] = ["new", "dir/new", "other/two", "other/three"];
 const LINES: usize = 10;
 
 #[derive(Clone, Debug)]
-enum Step {
+enum RandomStep {
     Edit { file: usize, line: usize, word: u8 },
     Rename { file: usize, to: usize },
     Delete { file: usize },
@@ -17,39 +17,43 @@ enum Step {
     Commit,
 }
 
-fn steps() -> impl Strategy<Value = Vec<Step>> {
+fn steps() -> impl Strategy<Value = Vec<RandomStep>> {
     let (file, name, word) = (|| 0..FILES.len(), || 0..NEW_NAMES.len(), || 0..3_u8);
     let step = prop_oneof![
-        6 => (file(), 0..LINES, word()).prop_map(|(file, line, word)| Step::Edit { file, line, word }),
-        2 => (file(), name()).prop_map(|(file, to)| Step::Rename { file, to }),
-        1 => file().prop_map(|file| Step::Delete { file }),
-        1 => (name(), word()).prop_map(|(name, word)| Step::Add { name, word }),
-        1 => Just(Step::Commit),
+        6 => (file(), 0..LINES, word()).prop_map(|(file, line, word)| RandomStep::Edit { file, line, word }),
+        2 => (file(), name()).prop_map(|(file, to)| RandomStep::Rename { file, to }),
+        1 => file().prop_map(|file| RandomStep::Delete { file }),
+        1 => (name(), word()).prop_map(|(name, word)| RandomStep::Add { name, word }),
+        1 => Just(RandomStep::Commit),
     ];
     prop::collection::vec(step, 1..6)
 }
 
-fn apply(lane: &Folder, steps: &[Step]) {
+fn apply(lane: &Folder, steps: &[RandomStep]) {
     let mut names = FILES;
     for step in steps {
         match *step {
-            Step::Edit { file, .. } | Step::Rename { file, .. } | Step::Delete { file }
+            RandomStep::Edit { file, .. }
+            | RandomStep::Rename { file, .. }
+            | RandomStep::Delete { file }
                 if !lane.0.join(names[file]).exists() => {}
-            Step::Edit { file, line, word } => {
+            RandomStep::Edit { file, line, word } => {
                 let text = lane
                     .read(names[file])
                     .replace(&format!("line {line}"), &format!("edit {word}"));
                 lane.write(names[file], &text);
             }
-            Step::Rename { file, to } => {
+            RandomStep::Rename { file, to } => {
                 let text = lane.read(names[file]);
                 fs::remove_file(lane.0.join(names[file])).unwrap();
                 names[file] = NEW_NAMES[to];
                 lane.write(names[file], &text);
             }
-            Step::Delete { file } => fs::remove_file(lane.0.join(names[file])).unwrap(),
-            Step::Add { name, word } => _ = lane.write(NEW_NAMES[name], &format!("added {word}\n")),
-            Step::Commit => _ = lane.commit(),
+            RandomStep::Delete { file } => fs::remove_file(lane.0.join(names[file])).unwrap(),
+            RandomStep::Add { name, word } => {
+                _ = lane.write(NEW_NAMES[name], &format!("added {word}\n"))
+            }
+            RandomStep::Commit => _ = lane.commit(),
         }
     }
 }
