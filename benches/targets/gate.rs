@@ -1,7 +1,7 @@
 //! The test gate, against the parsing that it cannot do without.
 
 use crate::measure::{interleaved, process, report_ratio, timed};
-use crate::support::{BINARY, World};
+use crate::support::{World, binary};
 
 const FILES: usize = 50;
 
@@ -38,7 +38,7 @@ pub fn run() {
                 },
                 &mut |_| {
                     let (time, report) =
-                        process(world.command(BINARY).args(["gate", "--json"]), "");
+                        process(world.command(binary()).args(["gate", "--json"]), "");
                     assert_eq!(report.matches("changed_expectation").count(), FILES * changed);
                     time
                 },

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::measure::{interleaved, nothing, process, report, report_ratio};
-use crate::support::{Agent, BINARY, World};
+use crate::support::{Agent, World, binary};
 
 const ROUNDS: usize = 400;
 pub const MANY_FILES: usize = 50_000;
@@ -41,7 +41,7 @@ pub fn call(
     input: Value,
     act: impl FnOnce(),
 ) -> [Duration; 2] {
-    call_of(Path::new(BINARY), world, agent, (tool, input), act)
+    call_of(Path::new(binary()), world, agent, (tool, input), act)
 }
 
 fn call_of(
@@ -126,7 +126,7 @@ pub fn against_release() {
         }
     };
     let [then, now] =
-        interleaved(ROUNDS, [&mut edits(earlier.as_ref()), &mut edits(BINARY.as_ref())]);
+        interleaved(ROUNDS, [&mut edits(earlier.as_ref()), &mut edits(binary().as_ref())]);
     report_ratio("both hooks of an allowed edit, in the earlier binary", then, then, None);
     report_ratio("in this one", now, then, Some(1.15));
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::hook;
 use crate::measure::{interleaved, nothing, process, report, report_ratio};
-use crate::support::BINARY;
+use crate::support::binary;
 
 const SESSIONS: usize = 50;
 const NOTES: usize = 10_000;
@@ -32,7 +32,8 @@ pub fn run() {
     let search = |query: &'static str| {
         let world = &world;
         move |_| {
-            let (time, found) = process(world.command(BINARY).args(["note", "search", query]), "");
+            let (time, found) =
+                process(world.command(binary()).args(["note", "search", query]), "");
             assert!(found.contains("handles"), "{found}");
             time
         }

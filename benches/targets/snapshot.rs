@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::measure::report;
-use crate::support::{BINARY, World};
+use crate::support::{World, binary};
 
 const FILES: usize = 50;
 const FILE_BYTES: usize = 10 << 20;
@@ -20,7 +20,7 @@ pub fn run() {
         let fields =
             json!({"tool_name": "Bash", "tool_input": input, "tool_use_id": call.to_string()});
         let mut hook = world.command("python3");
-        hook.args(["-c", PEAK_MEGABYTES, BINARY, "--hook", "claude"]);
+        hook.args(["-c", PEAK_MEGABYTES, binary(), "--hook", "claude"]);
         let said =
             world.feed(&mut hook, agent.payload("PreToolUse", fields).to_string().as_bytes());
         said.trim().parse::<f64>().unwrap()

@@ -2,7 +2,7 @@
 
 use crate::hook;
 use crate::measure::{interleaved, nothing, process, report_ratio};
-use crate::support::BINARY;
+use crate::support::binary;
 
 const TASKS: usize = 1_000;
 
@@ -13,7 +13,7 @@ pub fn run() {
     world.signalbox("task --from tasks.md").ok();
     let agent = world.claude("taker");
     let mut next = |_| {
-        let mut command = world.command(BINARY);
+        let mut command = world.command(binary());
         command.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", &agent.id);
         let (time, taken) = process(command.args(["run", "next"]), "");
         assert!(taken.contains("Paths: src/part"), "{taken}");

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Ran, World, assert_has};
+use crate::support::{Ran, World, assert_has, binary};
 
 /// Every write to `src` is refused, which shows whether a call was judged.
 fn world() -> World {
@@ -22,7 +22,7 @@ fn write(world: &World, content: &str) -> String {
 
 #[track_caller]
 fn reply(world: &World, payload: impl AsRef<[u8]>) -> Value {
-    serde_json::from_str(&world.feed(world.command(BINARY).arg("--hook"), payload.as_ref()))
+    serde_json::from_str(&world.feed(world.command(binary()).arg("--hook"), payload.as_ref()))
         .unwrap()
 }
 
@@ -82,7 +82,7 @@ fn it_answers_while_stdin_is_held_open() {
     let world = world();
     let whole = write(&world, "x");
     let answer = |payload: &str| {
-        let mut hook = world.command(BINARY);
+        let mut hook = world.command(binary());
         let mut hook =
             hook.arg("--hook").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut stdin = hook.stdin.take().unwrap();

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Agent, BINARY, ESC, Screen, World, assert_has, eventually};
+use crate::support::{Agent, ESC, Screen, World, assert_has, binary, eventually};
 
 const CODE: &str = "def login():\n    return 1\n\n\ndef logout():\n    return 2\n";
 
@@ -208,7 +208,7 @@ fn an_agent_s_text_never_acts_on_the_terminal() {
 fn no_color_leaves_the_selection_visible() {
     let world = world();
     world.cursor("a");
-    let screen = world.terminal(&["env", "NO_COLOR=1", BINARY], 80, 24);
+    let screen = world.terminal(&["env", "NO_COLOR=1", binary()], 80, 24);
     screen.wait_for("▸");
     screen.look(|seen| {
         let cells =
@@ -260,7 +260,8 @@ fn it_exits_when_its_terminal_dies_even_with_no_signal() {
             .open(pty.master.tty_name().unwrap())
             .unwrap()
     };
-    let mut room = world.command(BINARY).stdin(tty()).stdout(tty()).stderr(tty()).spawn().unwrap();
+    let mut room =
+        world.command(binary()).stdin(tty()).stdout(tty()).stderr(tty()).spawn().unwrap();
     let mut frame = std::io::BufRead::split(
         std::io::BufReader::new(pty.master.try_clone_reader().unwrap()),
         b'\x1b',
@@ -299,11 +300,11 @@ fn it_keeps_up_where_notify_stays_silent() {
 fn it_offers_init_and_refuses_an_agent() {
     let world = World::unmanaged(&[]);
     world.signalbox("").failed(&["needs a terminal", "signalbox init"]);
-    let mut screen = world.terminal(&[BINARY], 80, 24);
+    let mut screen = world.terminal(&[binary()], 80, 24);
     screen.wait_for("Change these files?");
     screen.press("y\r").wait_for("Press Enter");
     screen.press("\r").wait_for("1 Agents");
     world.cursor("a");
-    let mut agent_s = world.terminal(&["env", "CURSOR_CONVERSATION_ID=a", BINARY], 80, 24);
+    let mut agent_s = world.terminal(&["env", "CURSOR_CONVERSATION_ID=a", binary()], 80, 24);
     assert_eq!(agent_s.exit_code(), 1);
 }

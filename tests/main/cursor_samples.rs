@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, World, assert_has};
+use crate::support::{World, assert_has, binary};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/payloads/cursor");
 
@@ -17,7 +17,7 @@ fn world() -> World {
 fn replay(world: &World, name: &str) -> Value {
     let sample = fs::read_to_string(Path::new(SAMPLES).join(format!("{name}.json"))).unwrap();
     let payload = sample.replace("\"/repo", &format!("\"{}", world.root.display()));
-    let reply = world.feed(world.command(BINARY).arg("--hook"), payload.as_bytes());
+    let reply = world.feed(world.command(binary()).arg("--hook"), payload.as_bytes());
     assert_eq!(world.faults(), "", "{name}");
     serde_json::from_str(&reply).unwrap()
 }
@@ -138,7 +138,7 @@ fn a_repository_without_signalbox_is_left_untouched() {
     for name in ["ide-sessionStart", "ide-preToolUse-Write", "ide-preToolUse-Shell"] {
         assert_eq!(replay(&world, name), json!({}));
     }
-    assert_eq!(world.feed(world.command(BINARY).arg("--hook"), b"nonsense").trim(), "{}");
+    assert_eq!(world.feed(world.command(binary()).arg("--hook"), b"nonsense").trim(), "{}");
     assert!(!world.path(".git/signalbox").exists());
 }
 

@@ -1,6 +1,6 @@
 //! The demo, with and without a terminal.
 
-use crate::support::{BINARY, World, assert_has};
+use crate::support::{World, assert_has, binary};
 
 #[test]
 fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
@@ -26,7 +26,7 @@ fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
 #[test]
 fn it_can_be_left_halfway() {
     let world = World::unmanaged(&[]);
-    let mut screen = world.terminal(&[BINARY, "demo"], 100, 30);
+    let mut screen = world.terminal(&[binary(), "demo"], 100, 30);
     screen.wait_for("Add VAT to invoices");
     assert_eq!(screen.press("q").exit_code(), 0);
 }
@@ -34,7 +34,7 @@ fn it_can_be_left_halfway() {
 #[test]
 fn it_can_be_left_while_an_agent_waits_at_a_prompt() {
     let world = World::unmanaged(&[]);
-    let mut screen = world.terminal(&[BINARY, "demo", "--speed", "3"], 100, 30);
+    let mut screen = world.terminal(&[binary(), "demo", "--speed", "3"], 100, 30);
     screen.wait_for("$ python manage.py migrate");
     assert_eq!(screen.press("q").exit_code(), 0);
 }

@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Ran, World, assert_has, eventually};
+use crate::support::{Ran, World, assert_has, binary, eventually};
 use crate::tasks::shown;
 
 /// It calls the hooks as Claude Code does, around the lines in `~/work-RUN`.
@@ -61,7 +61,7 @@ fn dispatch(world: &World) -> Vec<String> {
 
 /// A dispatcher whose first agent is in the middle of its work.
 fn held(world: &World) -> Child {
-    let mut command = world.command(BINARY);
+    let mut command = world.command(binary());
     command.args(HEADLESS.split(' ')).args(["--json", "--max=1"]);
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     eventually("the agent is at work", || world.home.join("waiting-1").exists());
@@ -80,7 +80,7 @@ fn dependent_and_overlapping_tasks_all_land() {
         ],
     );
     // Its stdin stays open, and no agent may wait on it.
-    let mut command = world.command(BINARY);
+    let mut command = world.command(binary());
     command.args(HEADLESS.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let _stdin = child.stdin.take();

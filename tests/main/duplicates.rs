@@ -5,12 +5,12 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Ran, World};
+use crate::support::{Ran, World, binary};
 
 /// Starts every hook before feeding any, so that they run as nearly together as they can.
 fn at_once(world: &World, calls: &[(&str, Value)]) -> Vec<Value> {
     let start = |(runtime, _): &(&str, Value)| {
-        let mut hook = world.command(BINARY);
+        let mut hook = world.command(binary());
         hook.args(["--hook", runtime]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
     };
     let mut hooks: Vec<_> = calls.iter().map(start).collect();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, BINARY, World, assert_has};
+use crate::support::{Agent, World, assert_has, binary};
 
 fn world() -> World {
     World::with(&[("src/a.rs", "fn a() {\n    1\n}\n")])
@@ -117,7 +117,7 @@ fn a_launched_session_is_only_warned_by_its_launcher() {
     b.signalbox("claim docs").ok();
     let launched = world.agent("claude", "launched");
     let start = launched.payload("SessionStart", json!({})).to_string();
-    let mut hook = world.command(BINARY);
+    let mut hook = world.command(binary());
     world
         .feed(hook.args(["--hook", "claude"]).env("CURSOR_CONVERSATION_ID", "a"), start.as_bytes());
     launched.edit("src/a.rs", "1", "2").noticed(&["ZONE WARNING"]);

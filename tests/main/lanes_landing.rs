@@ -3,7 +3,7 @@
 use std::process::{Child, Stdio};
 
 use crate::lanes::{hears_of, holder};
-use crate::support::{BINARY, World, assert_has, eventually};
+use crate::support::{World, assert_has, binary, eventually};
 
 /// Says that it has begun, and passes once the test lets it.
 const HELD_CHECK: &str = "echo $$ > ~/checking; until [ -e ~/go ]; do sleep 0.02; done";
@@ -26,7 +26,7 @@ fn lane_with_work(world: &World, name: &str) {
 }
 
 fn start_landing(world: &World, name: &str) -> Child {
-    let mut land = world.command(BINARY);
+    let mut land = world.command(binary());
     land.args(["lane", "land", name]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 

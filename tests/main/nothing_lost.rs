@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use serde_json::{Value, json};
 
 use crate::gate_hooks::{CODE, TEST, shop};
-use crate::support::{Agent, BINARY, World, assert_has};
+use crate::support::{Agent, World, assert_has, binary};
 
 const TEXT: &str = "one\ntwo\nthree\nfour\nfive\n";
 
@@ -360,7 +360,7 @@ fn an_undo_that_is_killed_halfway_is_taken_back() {
     let a = world.claude("a");
     a.shell("echo A >a; echo B >b").allowed();
     // The system kills a process that writes a file past this size.
-    let limited = format!("ulimit -c 0 -f 4096; exec {BINARY} undo {} --yes", a.name());
+    let limited = format!("ulimit -c 0 -f 4096; exec {} undo {} --yes", binary(), a.name());
     let ended = world.command("bash").args(["-c", &limited]).output().unwrap().status;
     assert!(ended.signal().is_some(), "{ended}");
     assert_eq!(world.read("a"), "small\n");

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, World, assert_has, offered};
+use crate::support::{World, assert_has, binary, offered};
 
 fn world() -> World {
     World::with(&[("first.txt", "old\n"), ("second.txt", "old\n"), ("vendor/lib.txt", "old\n")])
@@ -195,7 +195,7 @@ fn mail_stays_unread_until_it_is_delivered() {
     let call = a.begin("Grep", json!({"pattern": "x"})).unwrap();
     world.signalbox(&format!("send {} 'Mind the tests'", a.name())).ok();
 
-    let mut hook = world.command(BINARY);
+    let mut hook = world.command(binary());
     let hook = hook.args(["--hook", "claude"]).stdin(Stdio::piped()).stderr(Stdio::null());
     let mut hook = hook.stdout(File::create("/dev/full").unwrap()).spawn().unwrap();
     let payload = a.payload("PostToolUse", call).to_string();

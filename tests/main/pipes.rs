@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use crate::gate_hooks::{TEST, chain_git_hook, shop};
-use crate::support::{BINARY, World, assert_has, eventually};
+use crate::support::{World, assert_has, binary, eventually};
 
 /// The exit status of a command whose stdout and stderr are a pipe that nobody reads.
 fn unread(world: &World, arguments: &str) -> Option<i32> {
@@ -17,7 +17,7 @@ fn unread(world: &World, arguments: &str) -> Option<i32> {
 }
 
 fn signalbox(world: &World, arguments: &str) -> Command {
-    let mut command = world.command(BINARY);
+    let mut command = world.command(binary());
     command.args(arguments.split(' '));
     command
 }

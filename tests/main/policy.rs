@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::support::{BINARY, World, assert_has};
+use crate::support::{World, assert_has, binary};
 
 const CONFIG: &str = ".signalbox/config.toml";
 
@@ -104,10 +104,11 @@ fn a_call_is_traced_to_a_private_file_without_secrets() {
         "[doctor.mcp_servers]\ndocs = \"API_TOKEN=hush-1 true\\ntrue --password hush-2\"\n",
     );
     world.signalbox("trust --yes").ok();
-    world.command(BINARY).arg("doctor").env("SIGNALBOX_LOG", &log).output().unwrap();
+    world.command(binary()).arg("doctor").env("SIGNALBOX_LOG", &log).output().unwrap();
     let call = json!({"tool_name": "Shell", "tool_input": {"command": "make"}});
     let payload = world.cursor("a").payload("preToolUse", call).to_string();
-    world.feed(world.command(BINARY).arg("--hook").env("SIGNALBOX_LOG", &log), payload.as_bytes());
+    world
+        .feed(world.command(binary()).arg("--hook").env("SIGNALBOX_LOG", &log), payload.as_bytes());
 
     let trace = world.read(&log);
     assert_has(&trace, &["API_TOKEN=***", "ran git", " status ", "exit status: 0", "took="]);

@@ -1,6 +1,6 @@
 //! The Review view.
 
-use crate::support::{Agent, BINARY, ESC, Screen, World, assert_has};
+use crate::support::{Agent, ESC, Screen, World, assert_has, binary};
 
 const CODE: &str = "def login():\n    return int(1)\n\n\n\n\n\n\n\ndef logout():\n    return 2\n";
 
@@ -114,7 +114,7 @@ fn the_editor_opens_at_the_line_and_has_the_keyboard() {
     let world = World::with(&[("auth.py", CODE)]);
     shared_file(&world);
     let editor = r#"EDITOR=edit() { echo "at $1"; read -r line; echo "$line" >> "$2"; }; edit"#;
-    let mut room = world.terminal(&["env", editor, BINARY], 80, 24);
+    let mut room = world.terminal(&["env", editor, binary()], 80, 24);
     room.wait_for("1 Agents");
     room.press("2").wait_for("hunk 1 of 2");
     room.press("\rJe").wait_for("at +11");

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{BINARY, World};
+use crate::support::{World, binary};
 
 #[test]
 fn events_move_a_session_through_its_states() {
@@ -53,7 +53,7 @@ fn a_session_whose_process_has_died_blocks_nobody() {
     let mut client = world.command("cat").stdin(Stdio::piped()).spawn().unwrap();
     let (a, b) = (world.agent("claude", "a"), world.cursor("b"));
     let start = a.payload("SessionStart", json!({})).to_string();
-    let mut hook = world.command(BINARY);
+    let mut hook = world.command(binary());
     hook.args(["--hook", "claude"]).env("CLAUDE_PID", client.id().to_string());
     world.feed(&mut hook, start.as_bytes());
     a.write("a.rs", "fn a() {}\n").allowed();

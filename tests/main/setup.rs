@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, World, assert_has};
+use crate::support::{World, assert_has, binary};
 
 pub const EVERY_RUNTIME: &str = "--runtime cursor,claude,codex,gemini,copilot,hermes,openclaw";
 const CLAUDE: &str = ".claude/settings.local.json";
@@ -171,13 +171,13 @@ fn an_agent_cannot_uninstall_even_past_a_broken_store() {
 #[test]
 fn the_command_runs_from_an_odd_path_with_no_environment_and_is_harmless_without_the_binary() {
     let world = World::unmanaged(&[("a.rs", "")]);
-    let binary = world.home.join("a b/it's $here/signalbox");
+    let copy = world.home.join("a b/it's $here/signalbox");
     // Another process copies it, since a file that this one has open for writing cannot be run.
-    fs::create_dir_all(binary.parent().unwrap()).unwrap();
-    assert!(world.command("cp").arg(BINARY).arg(&binary).status().unwrap().success());
+    fs::create_dir_all(copy.parent().unwrap()).unwrap();
+    assert!(world.command("cp").arg(binary()).arg(&copy).status().unwrap().success());
     assert!(
         world
-            .command(&binary)
+            .command(&copy)
             .args(["init", "--runtime", "cursor"])
             .output()
             .unwrap()
@@ -196,7 +196,7 @@ fn the_command_runs_from_an_odd_path_with_no_environment_and_is_harmless_without
     assert_has(&run(command, &payload), &["ZONE BLOCKED"]);
     assert_has(&run(&format!("{command} <<'END'\n{payload}\nEND"), ""), &["ZONE BLOCKED"]);
 
-    fs::remove_file(&binary).unwrap();
+    fs::remove_file(&copy).unwrap();
     assert_eq!(run(command, &payload), "");
     world.sh("git commit -q --allow-empty -m 'Without the binary'");
     world.signalbox("doctor").refused(&["missing or not executable"]);

@@ -13,7 +13,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, BINARY, World};
+use crate::support::{Agent, World, binary};
 
 const AGENTS: usize = 64;
 const FILES: usize = 8;
@@ -64,7 +64,7 @@ impl Worker<'_> {
 
     fn hook(&mut self, event: &str, call: &Value) -> Option<String> {
         self.run(
-            self.world.command(BINARY).args(["--hook", "claude"]),
+            self.world.command(binary()).args(["--hook", "claude"]),
             &self.agent.payload(event, call.clone()).to_string(),
         )
     }
@@ -72,7 +72,7 @@ impl Worker<'_> {
     fn signalbox(&mut self, arguments: &[&str]) -> Option<String> {
         self.run(
             self.world
-                .command(BINARY)
+                .command(binary())
                 .args(arguments)
                 .env("CLAUDE_CODE_SESSION_ID", &self.agent.id),
             "",

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Waiter, needs_you};
-use crate::support::{Agent, BINARY, World, eventually};
+use crate::support::{Agent, World, binary, eventually};
 
 /// Puts up a dialog, and returns its hook and the id that answers it.
 fn ask(world: &World, agent: &Agent<'_>, fields: Value) -> (Waiter, String) {
@@ -106,7 +106,7 @@ fn no_hook_waits_in_a_headless_run_or_under_another_client() {
     let world = World::with(&[]);
     let (ada, bob) = (world.claude("ada"), world.cursor("bob"));
     for (wait, event) in [("answer", "PermissionRequest"), ("wake", "Stop")] {
-        let mut hook = world.command(BINARY);
+        let mut hook = world.command(binary());
         hook.args(["--hook", "claude", wait]).env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");
         let payload = ada.payload(event, command("make")).to_string();
         assert_eq!(world.feed(&mut hook, payload.as_bytes()), "");

@@ -11,7 +11,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
-use crate::support::{BINARY, Ran, World, eventually};
+use crate::support::{Ran, World, binary, eventually};
 
 /// Each item as `KIND: TEXT`.
 fn needs_you(world: &World) -> Vec<String> {
@@ -28,7 +28,7 @@ struct Waiter(Option<Child>);
 
 impl Waiter {
     fn start(world: &World, wait: &str, payload: &Value) -> Self {
-        let mut hook = world.command(BINARY);
+        let mut hook = world.command(binary());
         hook.args(["--hook", "claude", wait]);
         let piped = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.spawn().unwrap();

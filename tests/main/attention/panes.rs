@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{needs_you, text};
-use crate::support::{BINARY, Ran, World, assert_has, eventually};
+use crate::support::{Ran, World, assert_has, binary, eventually};
 
 const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/main/attention/stand_in.py");
 
@@ -44,7 +44,7 @@ impl Tmux {
 
     /// The operator's `signalbox`, as if in a pane.
     fn signalbox(&self, arguments: &[&str]) -> Command {
-        let mut command = self.world.command(BINARY);
+        let mut command = self.world.command(binary());
         command.args(arguments).env("TMUX", format!("{}/tmux,0,0", self.world.home.display()));
         command
     }
@@ -260,7 +260,7 @@ fn mail_wakes_through_the_pane_without_being_typed_and_open_goes_there() {
 fn the_control_room_starts_an_agent_replies_to_it_and_opens_its_pane() {
     let tmux = Tmux::new();
     let server = format!("TMUX={}/tmux,0,0", tmux.world.home.display());
-    let mut room = tmux.world.terminal(&["env", &server, BINARY], 100, 24);
+    let mut room = tmux.world.terminal(&["env", &server, binary()], 100, 24);
     room.wait_for("1 Agents");
     let chat = tmux.newcomer(|| drop(room.press("nFirst\r").wait_for("Started claude")));
     room.wait_for("1 needs you");

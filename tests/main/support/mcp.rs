@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{BINARY, World};
+use super::{World, binary};
 
 pub struct McpClient {
     server: Child,
@@ -28,7 +28,7 @@ impl World {
     /// Starts a server, and says nothing to it yet.
     pub fn mcp_server(&self) -> McpClient {
         let mut server = self
-            .command(BINARY)
+            .command(binary())
             .arg("mcp")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

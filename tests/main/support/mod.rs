@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 pub use self::agent::{Agent, Outcome, offered};
 pub use self::mcp::McpClient;
 pub use self::screen::{ESC, Screen};
-pub use self::world::{BINARY, Ran, World};
+pub use self::world::{Ran, World, binary};
 
 /// Long enough for a busy machine. A passing test never waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(30);

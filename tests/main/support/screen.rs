@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use super::{BINARY, PATIENCE, World, eventually};
+use super::{PATIENCE, World, binary, eventually};
 
 pub struct Screen {
     child: Box<dyn Child + Send + Sync>,
@@ -19,7 +19,7 @@ pub struct Screen {
 impl World {
     /// Opens the control room, and waits for its first frame.
     pub fn control_room(&self, columns: u16, rows: u16) -> Screen {
-        let screen = self.terminal(&[BINARY], columns, rows);
+        let screen = self.terminal(&[binary()], columns, rows);
         screen.wait_for("1 Agents");
         screen
     }

@@ -1,10 +1,12 @@
 //! A throwaway repository and home folder, with nothing of the real environment but `PATH`.
 
+use std::env;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use serde_json::Value;
@@ -12,7 +14,11 @@ use tempfile::TempDir;
 
 use super::assert_has;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_signalbox");
+/// The program under test. `SIGNALBOX_BINARY` names another build, such as a package's.
+pub fn binary() -> &'static str {
+    static OTHER: LazyLock<Option<String>> = LazyLock::new(|| env::var("SIGNALBOX_BINARY").ok());
+    OTHER.as_deref().unwrap_or(env!("CARGO_BIN_EXE_signalbox"))
+}
 const GIT_CONFIG: &str =
     "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n";
 
@@ -37,7 +43,7 @@ impl World {
             Self { root: base.join("repo"), home: base.join("home"), skew: 0.into(), _dir: dir };
         fs::create_dir(&world.root).unwrap();
         fs::create_dir_all(world.home.join("bin")).unwrap();
-        std::os::unix::fs::symlink(BINARY, world.home.join("bin/signalbox")).unwrap();
+        std::os::unix::fs::symlink(binary(), world.home.join("bin/signalbox")).unwrap();
         fs::write(world.home.join(".gitconfig"), GIT_CONFIG).unwrap();
         files.iter().for_each(|(path, content)| world.write(path, content));
         world.sh("git init -q --template= && git add -A && git commit -q --allow-empty -m Start");
@@ -76,7 +82,7 @@ impl World {
 
     /// Runs `signalbox ARGUMENTS` as the operator. They are split as a shell would.
     pub fn signalbox(&self, arguments: &str) -> Ran {
-        self.command(BINARY).args(shlex::split(arguments).unwrap()).output().unwrap().into()
+        self.command(binary()).args(shlex::split(arguments).unwrap()).output().unwrap().into()
     }
 
     pub fn status(&self) -> Value {
@@ -117,7 +123,7 @@ impl World {
     #[track_caller]
     pub fn hook(&self, runtime: &str, payload: &Value) -> Value {
         let reply = self.feed(
-            self.command(BINARY).arg("--hook").args(runtime.split_whitespace()),
+            self.command(binary()).arg("--hook").args(runtime.split_whitespace()),
             payload.to_string().as_bytes(),
         );
         if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() }

@@ -10,7 +10,7 @@ use std::process::{Child, Stdio};
 use serde_json::Value;
 
 use self::cluster::Cluster;
-use crate::support::{BINARY, World, eventually};
+use crate::support::{World, binary, eventually};
 
 const SOURCE: &str =
     "pub fn login(user: u8) {\n    one();\n}\n\npub fn logout() {\n    two();\n}\n";
@@ -56,7 +56,7 @@ struct Follower(Child);
 
 impl Follower {
     fn of(world: &World) -> Self {
-        let mut command = world.command(BINARY);
+        let mut command = world.command(binary());
         let follower =
             Self(command.args(["team", "sync", "--follow"]).stdout(Stdio::null()).spawn().unwrap());
         eventually("the follower starts", || team(world)["followed"] == true);
