@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use tree_sitter::Node;
 
 use super::language::{Language, named_children, text_of};
-use super::symbols::name_of;
+use super::symbols::bare;
 use crate::model::api::{Api, CallExpression, Family, Function, Parameter, ParameterStyle, Via};
 use crate::model::ids::Digest;
 
@@ -16,14 +16,8 @@ const GLANCE: usize = 400;
 /// would seem to have lost functions.
 pub fn read(path: &str, source: &[u8]) -> Option<Api> {
     let language = Language::of(path)?;
+    let family = language.family?;
     let tree = language.parse(source, None).filter(|tree| !tree.root_node().has_error())?;
-    let family = match language {
-        Language::Rust => Family::Rust,
-        Language::Python => Family::Python,
-        Language::JavaScript | Language::TypeScript | Language::Tsx => Family::JavaScript,
-        Language::Go => Family::Go,
-        Language::Java => Family::Java,
-    };
     let mut reader =
         ApiReader { family, path, source, api: Api::default(), imports: HashMap::new() };
     let mut pending = vec![(tree.root_node(), DefinedIn::Module)];
@@ -52,6 +46,20 @@ pub fn read(path: &str, source: &[u8]) -> Option<Api> {
     }
     reader.api.calls = calls.iter().filter_map(|parts| reader.call(parts, &defined)).collect();
     Some(reader.api)
+}
+
+/// The name that a node defines, after that of its receiver if it has one.
+fn name_of(node: Node<'_>, source: &[u8]) -> Option<String> {
+    let fields = ["name", "property", "type", "left", "key"];
+    let name = fields.iter().find_map(|field| node.child_by_field_name(field));
+    if name.is_none() && matches!(node.kind(), "arrow_function" | "function_expression") {
+        return Some("default".to_owned());
+    }
+    let receiver = node
+        .child_by_field_name("receiver")
+        .and_then(|list| list.named_child(0)?.child_by_field_name("type"));
+    let parts = receiver.into_iter().chain([name?]).map(|part| bare(text_of(part, source)));
+    Some(parts.collect::<Vec<_>>().join("."))
 }
 
 #[derive(Clone, PartialEq)]

@@ -31,7 +31,7 @@ pub fn tests<'a>(root: Node<'a>, source: &[u8]) -> Vec<(Node<'a>, String)> {
 }
 
 /// A title as a claim can spell it.
-fn as_name(title: &str) -> String {
+pub fn as_name(title: &str) -> String {
     let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let name = words.collect::<Vec<_>>().join("_");
     if name.starts_with(char::is_alphabetic) { name } else { format!("_{name}") }

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::language::{Language, named_children, text_of};
+use crate::model::api::Family;
 use crate::model::gate::folder_and_name;
 
 const SCRIPT_ENDINGS: [&str; 11] =
@@ -21,8 +22,8 @@ pub struct Import {
 ///
 /// Other imports go through search paths that only the build knows.
 pub fn local_imports(path: &str, source: &[u8]) -> Vec<Import> {
-    let language =
-        Language::of(path).filter(|language| !matches!(language, Language::Go | Language::Java));
+    let language = Language::of(path)
+        .filter(|it| matches!(it.family, Some(Family::JavaScript | Family::Python | Family::Rust)));
     let Some(tree) = language.and_then(|language| language.parse(source, None)) else {
         return Vec::new();
     };
@@ -40,7 +41,7 @@ pub fn local_imports(path: &str, source: &[u8]) -> Vec<Import> {
                 }));
             }
             // Modules inside modules and macros have folders of their own.
-            None if language == Some(Language::Rust) && node.kind() != "source_file" => {}
+            None if path.ends_with(".rs") && node.kind() != "source_file" => {}
             None => pending.extend(named_children(node).into_iter().rev()),
         }
     }

@@ -4,41 +4,42 @@ use tree_sitter::Node;
 
 use super::language::{Language, named_children, text_of};
 use super::standard;
+use crate::model::api::Family;
 
 /// Each with its line. Java has none, since its imports do not name what provides them.
 pub fn imported(language: Language, source: &[u8]) -> Vec<(&str, usize)> {
-    let tree = (language != Language::Java).then(|| language.parse(source, None)).flatten();
-    let Some(tree) = tree else { return Vec::new() };
+    let Some(family) = language.family.filter(|it| *it != Family::Java) else { return Vec::new() };
+    let Some(tree) = language.parse(source, None) else { return Vec::new() };
     let (mut found, mut pending) = (Vec::new(), vec![tree.root_node()]);
     while let Some(node) = pending.pop() {
         let line = node.start_position().row + 1;
-        found.extend(named_in(language, node, source).into_iter().map(|name| (name, line)));
+        found.extend(named_in(family, node, source).into_iter().map(|name| (name, line)));
         // Further in, a Rust path may start with anything in scope. Python tries for optional packages.
-        let is_closed = match language {
-            Language::Rust => node.kind() != "source_file",
-            _ => language == Language::Python && node.kind() == "try_statement",
+        let is_closed = match family {
+            Family::Rust => node.kind() != "source_file",
+            _ => family == Family::Python && node.kind() == "try_statement",
         };
         if !is_closed {
             pending.extend(named_children(node).into_iter().rev());
         }
     }
-    found.retain(|(name, _)| !name.is_empty() && !standard::provides(language, name));
+    found.retain(|(name, _)| !name.is_empty() && !standard::provides(family, name));
     found
 }
 
-fn named_in<'a>(language: Language, node: Node<'_>, source: &'a [u8]) -> Vec<&'a str> {
+fn named_in<'a>(family: Family, node: Node<'_>, source: &'a [u8]) -> Vec<&'a str> {
     let text = |node| text_of(node, source);
     let field = |name| node.child_by_field_name(name).map(text);
-    let name = match (language, node.kind()) {
-        (Language::Python, "import_statement") => {
+    let name = match (family, node.kind()) {
+        (Family::Python, "import_statement") => {
             return named_children(node).into_iter().map(text).map(first_word).collect();
         }
-        (Language::Python, "import_from_statement") => field("module_name").map(first_word),
-        (Language::Go, "import_spec") => field("path").map(|path| path.trim_matches(['"', '`'])),
-        (Language::Rust, "use_declaration") => {
+        (Family::Python, "import_from_statement") => field("module_name").map(first_word),
+        (Family::Go, "import_spec") => field("path").map(|path| path.trim_matches(['"', '`'])),
+        (Family::Rust, "use_declaration") => {
             field("argument").map(first_word).filter(|name| name.starts_with(char::is_lowercase))
         }
-        (Language::Python | Language::Go | Language::Rust, _) => None,
+        (Family::Python | Family::Go | Family::Rust, _) => None,
         (_, "import_statement" | "export_statement") => field("source").and_then(npm_package),
         (_, "call_expression") if matches!(field("function"), Some("require" | "import")) => {
             let argument = node.child_by_field_name("arguments").and_then(|it| it.named_child(0));

@@ -68,7 +68,7 @@ mod tests {
 
         #[test]
         fn a_reused_tree_is_the_tree_of_the_new_version(old in source(), new in source()) {
-            let parse = |text: &str, tree| Language::JavaScript.parse(text.as_bytes(), tree).unwrap();
+            let parse = |text: &str, tree| Language::of("a.js").unwrap().parse(text.as_bytes(), tree).unwrap();
             let outline = |tree: Tree| {
                 let places = named_children(tree.root_node()).into_iter().map(|node| node.range());
                 (tree.root_node().to_sexp(), places.collect::<Vec<_>>())

@@ -1,6 +1,6 @@
 //! The modules that come with each language.
 
-use super::language::Language;
+use crate::model::api::Family;
 
 const RUST: &str = "alloc core crate proc_macro self std super test";
 const NODE: &str = "\
@@ -29,13 +29,13 @@ const PYTHON: &str = "\
     types typing unicodedata unittest urllib uu uuid venv warnings wave weakref webbrowser \
     winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo";
 
-pub fn provides(language: Language, package: &str) -> bool {
+pub fn provides(family: Family, package: &str) -> bool {
     let is_in = |list: &str| list.split(' ').any(|name| name == package);
-    match language {
-        Language::Rust => is_in(RUST),
-        Language::Python => package.starts_with('_') || is_in(PYTHON),
+    match family {
+        Family::Rust => is_in(RUST),
+        Family::Python => package.starts_with('_') || is_in(PYTHON),
         // Any other path starts with a host.
-        Language::Go => package.split('/').next().is_none_or(|first| !first.contains('.')),
+        Family::Go => package.split('/').next().is_none_or(|first| !first.contains('.')),
         _ => is_in(NODE),
     }
 }

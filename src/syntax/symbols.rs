@@ -1,17 +1,30 @@
 //! The functions, methods and types in a file, and the lines that each covers.
+//!
+//! A language's query file says what its nodes are, by these captures:
+//!
+//! | Capture | Is |
+//! |---|---|
+//! | `@symbol` | A symbol |
+//! | `@scope` | No symbol, though it lends its name to its members |
+//! | `@wrapper` | Holds definitions. One that ends where it does also starts where it does. |
+//! | `@preamble` | Belongs to the definition right below it |
+//! | `@name`, `@qualified` | A part of the name: without its path, or with it |
+//! | `@members` | The node whose children are looked at next. For a scope, that is itself by default. |
 
 use std::collections::HashMap;
 
 use tree_sitter::{Node, Tree};
 
-use super::blocks;
+use super::blocks::{self, as_name};
 use super::language::{Language, named_children, text_of};
+use super::query::{Captures, Query};
 use super::reparse::edited;
 use super::suite::files::is_test_source;
+use crate::model::api::Family;
 use crate::model::diff::Lines;
 use crate::model::symbol::{Symbol, Symbols};
 
-const NESTING_LIMIT: usize = 32;
+const NESTING_LIMIT: usize = 64;
 
 /// A parsed file. It has no symbols if it is in none of our languages.
 #[derive(Default)]
@@ -25,9 +38,8 @@ pub struct Outline {
 impl Outline {
     pub fn of(path: &str, source: &[u8]) -> Self {
         let Some(language) = Language::of(path) else { return Self::default() };
-        let is_script =
-            matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx);
-        Self::parse(language, is_script && is_test_source(path), source, None)
+        let has_blocks = language.family == Some(Family::JavaScript) && is_test_source(path);
+        Self::parse(language, has_blocks, source, None)
     }
 
     /// The outline of another version of the same file, reusing this one's tree.
@@ -43,18 +55,18 @@ impl Outline {
         edited_tree: Option<&Tree>,
     ) -> Self {
         let Some(tree) = language.parse(source, edited_tree) else { return Self::default() };
-        let mut symbols = Vec::new();
-        collect(tree.root_node(), source, &mut Vec::new(), &mut symbols);
+        let root = tree.root_node();
+        let mut finder = SymbolFinder {
+            query: Query::read(language.symbols),
+            source,
+            is_flawed: root.has_error(),
+            symbols: Vec::new(),
+        };
+        finder.search(root, "", 0);
         if has_blocks {
-            let tests = blocks::tests(tree.root_node(), source).into_iter();
-            let outer = Symbols(symbols.clone());
-            symbols.extend(tests.map(|(node, name)| {
-                let lines = lines_of(node);
-                let around = outer.at(lines.start).map(|it| format!("{}.", it.name));
-                Symbol { name: around.unwrap_or_default() + &name, lines }
-            }));
-            symbols.sort_by_key(|symbol| symbol.lines.start);
+            finder.add_blocks(root);
         }
+        let mut symbols = finder.symbols;
         let mut uses: HashMap<String, usize> = HashMap::new();
         for symbol in &mut symbols {
             let count =
@@ -67,146 +79,112 @@ impl Outline {
     }
 }
 
-/// What a kind of node is to us. The grammars' names do not clash, so one table serves them all.
-enum NodeRole {
-    /// A symbol whose insides are its own.
-    Leaf,
-    /// A symbol with members that are symbols too.
-    Container,
-    /// Names its members without being a symbol itself.
-    Namespace,
-    /// Holds a definition, which then starts where the wrapper does.
-    Wrapper,
-    /// Belongs to the definition right below it.
-    Preamble,
-    Other,
+struct SymbolFinder<'a> {
+    query: Query,
+    source: &'a [u8],
+    /// The file has a syntax error somewhere.
+    is_flawed: bool,
+    symbols: Vec<Symbol>,
 }
 
-fn role(node: Node<'_>) -> NodeRole {
-    match node.kind() {
-        "function_item"
-        | "function_signature_item"
-        | "struct_item"
-        | "enum_item"
-        | "union_item"
-        | "type_item"
-        | "macro_definition"
-        | "function_definition"
-        | "function_declaration"
-        | "generator_function_declaration"
-        | "method_definition"
-        | "type_alias_declaration"
-        | "method_declaration"
-        | "constructor_declaration"
-        | "type_spec"
-        | "type_alias" => NodeRole::Leaf,
-        "variable_declarator"
-        | "field_definition"
-        | "public_field_definition"
-        | "assignment_expression"
-        | "pair" => match value_of(node) {
-            Some(value) if is_function(value) => NodeRole::Leaf,
-            Some(value) if value.kind() == "object" => NodeRole::Namespace,
-            _ => NodeRole::Other,
-        },
-        // With no name, it is a module's default export.
-        "arrow_function" | "function_expression" => NodeRole::Leaf,
-        "trait_item"
-        | "class_definition"
-        | "class_declaration"
-        | "abstract_class_declaration"
-        | "interface_declaration"
-        | "enum_declaration"
-        | "record_declaration" => NodeRole::Container,
-        "impl_item" | "mod_item" | "internal_module" => NodeRole::Namespace,
-        "decorated_definition"
-        | "export_statement"
-        | "lexical_declaration"
-        | "type_declaration"
-        | "variable_declaration"
-        | "enum_body_declarations"
-        | "expression_statement" => NodeRole::Wrapper,
-        "attribute_item" | "decorator" | "comment" | "line_comment" | "block_comment" => {
-            NodeRole::Preamble
+impl SymbolFinder<'_> {
+    fn search(&mut self, parent: Node<'_>, scope: &str, depth: usize) {
+        if depth > NESTING_LIMIT {
+            return;
         }
-        _ => NodeRole::Other,
-    }
-}
-
-fn value_of(node: Node<'_>) -> Option<Node<'_>> {
-    node.child_by_field_name("value").or_else(|| node.child_by_field_name("right"))
-}
-
-/// A function, bare or wrapped as in `memo(() => …)`.
-fn is_function(value: Node<'_>) -> bool {
-    let is_bare = |node: Node<'_>| matches!(node.kind(), "arrow_function" | "function_expression");
-    let arguments = value.child_by_field_name("arguments");
-    is_bare(value) || arguments.and_then(|list| list.named_child(0)).is_some_and(is_bare)
-}
-
-fn collect(parent: Node<'_>, source: &[u8], scope: &mut Vec<String>, symbols: &mut Vec<Symbol>) {
-    let mut preamble: Option<Lines> = None;
-    let mut previous_end = 0;
-    for node in named_children(parent) {
-        let mut lines = lines_of(node);
-        let trails_previous = lines.start < std::mem::replace(&mut previous_end, lines.end);
-        if let Some(above) = preamble.take().filter(|above| above.end >= lines.start) {
-            lines.start = above.start;
-        }
-        let (is_symbol, has_members) = match role(node) {
-            NodeRole::Leaf => (true, false),
-            NodeRole::Container => (true, true),
-            NodeRole::Namespace => (false, true),
-            NodeRole::Wrapper => {
-                let first = symbols.len();
-                collect(node, source, scope, symbols);
-                if let Some(symbol) = symbols.get_mut(first).filter(|it| it.lines.end == lines.end)
-                {
-                    symbol.lines.start = lines.start;
+        let mut preamble: Option<Lines> = None;
+        let mut previous_end = 0;
+        for node in named_children(parent) {
+            let mut lines = lines_of(node);
+            let trails_previous = lines.start < std::mem::replace(&mut previous_end, lines.end);
+            if let Some(above) = preamble.take().filter(|above| above.end >= lines.start) {
+                lines.start = above.start;
+            }
+            let captures = self.query.captures(node, self.source);
+            match captures.last() {
+                Some(("preamble", _)) if !trails_previous => preamble = Some(lines),
+                Some(("wrapper", _)) => {
+                    let first = self.symbols.len();
+                    self.search(node, scope, depth + 1);
+                    if let Some(symbol) = self.symbols.get_mut(first)
+                        && symbol.lines.end == lines.end
+                    {
+                        symbol.lines.start = lines.start;
+                    }
                 }
-                continue;
+                Some(&(role @ ("symbol" | "scope"), _)) => {
+                    let name = self.name(scope, &captures);
+                    if role == "symbol" && self.is_sound(node) {
+                        self.symbols.push(Symbol { name: name.clone(), lines });
+                    }
+                    let members = captures.iter().find(|it| matches!(it.0, "members" | "scope"));
+                    if let Some(&(_, members)) = members {
+                        self.search(members, &name, depth + 1);
+                    }
+                }
+                _ => {}
             }
-            NodeRole::Preamble if !trails_previous => {
-                preamble = Some(lines);
-                continue;
-            }
-            NodeRole::Preamble | NodeRole::Other => continue,
-        };
-        let Some(name) = name_of(node, source) else { continue };
-        scope.push(name);
-        if is_symbol {
-            symbols.push(Symbol { name: scope.join("."), lines });
         }
-        if let Some(body) = node.child_by_field_name("body").or_else(|| value_of(node))
-            && has_members
-            && scope.len() < NESTING_LIMIT
-        {
-            collect(body, source, scope, symbols);
-        }
-        scope.pop();
     }
+
+    fn add_blocks(&mut self, root: Node<'_>) {
+        let outer = Symbols(self.symbols.clone());
+        for (node, name) in blocks::tests(root, self.source) {
+            let lines = lines_of(node);
+            let around = outer.at(lines.start).map(|it| format!("{}.", it.name));
+            let symbol = Symbol { name: around.unwrap_or_default() + &name, lines };
+            self.symbols.extend(self.is_sound(node).then_some(symbol));
+        }
+        self.symbols.sort_by_key(|symbol| symbol.lines.start);
+    }
+
+    /// Whether a definition surely ends where the parser says. If not, its lines stand for themselves.
+    ///
+    /// One that lacks its `}` or `end` takes in those below it, up to that of the class around it.
+    fn is_sound(&self, node: Node<'_>) -> bool {
+        let indent = |offset: usize, column: usize| {
+            self.source[offset - column..offset].iter().take_while(|it| b" \t".contains(it)).count()
+        };
+        let first = || indent(node.start_byte(), node.start_position().column);
+        let last = || indent(node.end_byte(), node.end_position().column);
+        !self.is_flawed || !node.has_error() && last() >= first()
+    }
+
+    fn name(&self, scope: &str, captures: &Captures<'_>) -> String {
+        let mut parts = Vec::from_iter((!scope.is_empty()).then(|| scope.to_owned()));
+        for &(capture, node) in captures {
+            let text = text_of(node, self.source);
+            match capture {
+                "name" => parts.push(spelled(text)),
+                // As in `*Cart::total(int tax) const`.
+                "qualified" => {
+                    let path = text.split('(').find(|it| it.contains(char::is_alphabetic));
+                    parts.extend(path.unwrap_or(text).trim_end().split("::").map(spelled));
+                }
+                _ => {}
+            }
+        }
+        parts.join(".")
+    }
+}
+
+/// A name or a title as a claim can spell it.
+fn spelled(text: &str) -> String {
+    let name = if text.starts_with(['"', '\'', '`']) { text } else { bare(text) };
+    let is_plain =
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c));
+    if is_plain { name.to_owned() } else { as_name(name) }
+}
+
+/// A name without its path, its type's arguments and its pointers.
+pub(super) fn bare(name: &str) -> &str {
+    let plain = name.split(['<', '[']).next().unwrap_or_default();
+    plain.rsplit([':', ' ', '\n', '*', '&']).next().unwrap_or_default()
 }
 
 fn lines_of(node: Node<'_>) -> Lines {
     let (start, end) = (node.start_position(), node.end_position());
     start.row..end.row + usize::from(end.column > 0 || end.row == start.row)
-}
-
-pub(super) fn name_of(node: Node<'_>, source: &[u8]) -> Option<String> {
-    let bare = |node| {
-        let text = text_of(node, source).split(['<', '[']).next().unwrap_or_default();
-        text.rsplit([':', ' ', '*', '&']).next().unwrap_or_default().to_owned()
-    };
-    let name = ["name", "property", "type", "left", "key"]
-        .iter()
-        .find_map(|field| node.child_by_field_name(field));
-    if name.is_none() && is_function(node) {
-        return Some("default".to_owned());
-    }
-    let receiver = node
-        .child_by_field_name("receiver")
-        .and_then(|list| list.named_child(0)?.child_by_field_name("type"));
-    Some(receiver.into_iter().chain([name?]).map(bare).collect::<Vec<_>>().join("."))
 }
 
 #[cfg(test)]
@@ -259,9 +237,76 @@ mod tests {
                 "function all() {\n it('adds up', f);\n}\ndescribe.each([1])('cart', () => {\n test('1', f);\n});",
                 "all:1-3 all.adds_up:2 cart._1:5",
             ),
+            (
+                "a.c",
+                "int n;\n/* Doc */\nstatic char *\nf(int a) {\n}\n#ifdef X\nvoid g(void) {}\n#else\nvoid g(void) {}\n#endif\ntypedef struct {\n int a;\n} T;\nstruct S { int a; };",
+                "f:2-5 g:7 g~2:9 T:11-13 S:14",
+            ),
+            (
+                "a.cpp",
+                "namespace shop {\ntemplate <class T>\nclass A {\n int n;\n void m() {}\n};\nint &B<T>::f() const {\n}\n}\nTEST(Cart, Adds) {\n}",
+                "A:2-6 A.n:4 A.m:5 B.f:7-8 Cart.Adds:10-11",
+            ),
+            ("a.h", "#ifndef A\nextern \"C\" {\nstatic inline int f() {}\n}\n#endif\n", "f:3"),
+            (
+                "A.cs",
+                "namespace Shop {\nclass A {\n int n;\n [Fact]\n void M() {}\n int P { get; }\n}\n}\nrecord R(int A);",
+                "A:2-7 A.n:3 A.M:4-5 A.P:6 R:9",
+            ),
+            ("B.cs", "namespace Shop;\nclass B {\n B() {}\n}", "B:2-4 B.B:3"),
+            (
+                "a.rb",
+                "module Shop\n class A\n  def valid?\n  end\n  # Doc\n  def self.of; end\n  private def p; end\n end\nend",
+                "Shop.A:2-8 Shop.A.valid:3-4 Shop.A.of:5-6 Shop.A.p:7",
+            ),
+            (
+                "a_spec.rb",
+                "RSpec.describe Cart do\n context 'when full' do\n  it 'adds up' do\n  end\n  it { f }\n end\nend",
+                "Cart.when_full.adds_up:3-4 Cart.when_full.it:5",
+            ),
+            (
+                "a.php",
+                "<?php\nnamespace Shop;\nclass A {\n private $n;\n /** Doc */\n function m() {}\n}\nfunction f() {}\nit('adds up', function () {\n})->skip();",
+                "A:3-7 A.n:4 A.m:5-6 f:8 adds_up:9-10",
+            ),
+            (
+                "a.kt",
+                "class A {\n val n = 1\n @Test\n fun `adds up`() {\n }\n companion object {\n  fun of() = 1\n }\n}\nfun String.f() {\n}\n",
+                "A:1-9 A.n:2 A.adds_up:3-5 A.of:7 f:10-11",
+            ),
+            (
+                "a.swift",
+                "struct A {\n var n: Int {\n  1\n }\n init() {}\n}\nextension A {\n func m() {}\n}\nfunc f() {\n}\n",
+                "A:1-6 A.n:2-4 A.init:5 A.m:8 f:10-11",
+            ),
             ("a.md", "fn a() {}", ""),
         ] {
             assert_eq!(listed(&Outline::of(path, source.as_bytes())), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_definition_that_is_left_open_does_not_take_in_the_next() {
+        for (path, source) in [
+            ("a.rs", "fn a() {\n x();\n\nfn b() {\n y();\n}\n"),
+            ("a.c", "void a() {\n x();\n\nvoid b() {\n y();\n}\n"),
+            ("a.kt", "fun a() {\n x()\n\nfun b() {\n y()\n}\n"),
+            ("a.rb", "class A\n def a\n  x\n def b\n  y\n end\nend\n"),
+            ("A.cs", "class A {\n void a() {\n  x();\n void b() {\n  y();\n }\n}\n"),
+            ("a.swift", "class A {\n func a() {\n  x()\n func b() {\n  y()\n }\n}\n"),
+            ("a.php", "<?php function a() {\n x();\n\nfunction b() {\n y();\n}\n"),
+            ("a.test.js", "it('a', () => {\n x();\n\nit('b', () => {\n y();\n});\n"),
+        ] {
+            let symbols = Outline::of(path, source.as_bytes()).symbols.0;
+            let spans_both = |it: &Symbol| it.lines.contains(&1) && it.lines.contains(&4);
+            assert!(!symbols.iter().any(spans_both), "{path}: {symbols:?}");
+        }
+    }
+
+    #[test]
+    fn tree_sitter_accepts_each_query_file() {
+        for language in crate::syntax::language::LANGUAGES {
+            tree_sitter::Query::new(&(language.grammar)(), language.symbols).unwrap();
         }
     }
 

@@ -76,22 +76,22 @@ mod tests {
 
     #[test]
     fn each_language_has_its_parts_told_apart() {
-        for (language, source, expected) in [
+        for (path, source, expected) in [
             (
-                Language::Python,
+                "a.py",
                 "def f(a):\n  return 'x' + 1 # c",
                 "Keyword def, Function f, Keyword return, Text 'x', Constant 1, Comment # c",
             ),
             (
-                Language::Rust,
+                "a.rs",
                 "fn f(a: u8) { g(2) }",
                 "Keyword fn, Function f, Type u8, Function g, Constant 2",
             ),
-            (Language::TypeScript, "const a: T = `x`", "Keyword const, Type T, Text `x`"),
-            (Language::Go, "package p\nvar a = \"x\"", "Keyword package, Keyword var, Text \"x\""),
-            (Language::Java, "class A { B f() {} }", "Keyword class, Type B, Function f"),
+            ("a.ts", "const a: T = `x`", "Keyword const, Type T, Text `x`"),
+            ("a.go", "package p\nvar a = \"x\"", "Keyword package, Keyword var, Text \"x\""),
+            ("a.java", "class A { B f() {} }", "Keyword class, Type B, Function f"),
         ] {
-            let found = tokens(language, source)
+            let found = tokens(Language::of(path).unwrap(), source)
                 .into_iter()
                 .map(|(at, kind)| format!("{kind:?} {}", &source[at]));
             assert_eq!(found.collect::<Vec<_>>().join(", "), expected);

@@ -42,6 +42,25 @@ fn in_every_language_two_agents_share_a_file_but_not_a_function() {
             "class S {\n  void one() {\n    first(1);\n    second(1);\n  }\n  void two() { third(1); }\n}\n",
             "S.one",
         ),
+        ("a.c", "int one(void) {\n  first(1);\n  second(1);\n}\nint two() { third(1); }\n", "one"),
+        ("a.cc", "S::S() {\n  first(1);\n  second(1);\n}\nvoid S::two() { third(1); }\n", "S.S"),
+        (
+            "S.cs",
+            "class S {\n  void One() {\n    first(1);\n    second(1);\n  }\n  int Two => third(1);\n}\n",
+            "S.One",
+        ),
+        (
+            "a.rb",
+            "class S\n  def one\n    first(1)\n    second(1)\n  end\n  def two = third(1)\nend\n",
+            "S.one",
+        ),
+        (
+            "a.php",
+            "<?php\nfunction one() {\n  first(1);\n  second(1);\n}\nfunction two() { third(1); }\n",
+            "one",
+        ),
+        ("a.kt", "fun one() {\n  first(1)\n  second(1)\n}\nfun two() = third(1)\n", "one"),
+        ("a.swift", "func one() {\n  first(1)\n  second(1)\n}\nfunc two() { third(1) }\n", "one"),
         ("crlf.js", &format!("\u{feff}{}", script.replace('\n', "\r\n")), "one"),
     ];
     let world = World::with(&files.map(|(path, source, _)| (path, source)));
@@ -55,6 +74,16 @@ fn in_every_language_two_agents_share_a_file_but_not_a_function() {
         assert_has(&a.hears(), &[&name_b, path]);
         b.edit(path, "third(2)", "third(3)").silent();
     }
+}
+
+#[test]
+fn a_function_that_does_not_parse_is_held_by_lines() {
+    let open = "class S\n  def one\n    first(1)\n\n  def two\n    second(1)\n  end\nend\n";
+    let world = World::with(&[("a.rb", open)]);
+    let (a, b) = (world.cursor("a"), world.cursor("b"));
+    a.edit("a.rb", "first(1)", "first(2)").silent();
+    b.edit("a.rb", "second(1)", "second(2)").allowed();
+    b.edit("a.rb", "first(2)", "first(3)").refused(&["a.rb:3"]);
 }
 
 #[test]

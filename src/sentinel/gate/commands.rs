@@ -2,16 +2,17 @@
 //! fail, and whether they still reach every committed test.
 
 use super::selection::TestSelection;
+use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::some_of;
-use crate::syntax::language::Language;
+use crate::syntax::language::family_of;
 use crate::syntax::suite::files::is_collected;
 
-const SCRIPTS: &[Language] = &[Language::JavaScript, Language::TypeScript, Language::Tsx];
+const SCRIPTS: &[Family] = &[Family::JavaScript];
 /// The words that start a run, and the languages whose test files it can be given as paths.
-const RUNNERS: [(&str, &[Language]); 17] = [
-    ("pytest", &[Language::Python]),
-    ("go test", &[Language::Go]),
+const RUNNERS: [(&str, &[Family]); 17] = [
+    ("pytest", &[Family::Python]),
+    ("go test", &[Family::Go]),
     ("jest", SCRIPTS),
     ("vitest", SCRIPTS),
     ("mocha", SCRIPTS),
@@ -42,7 +43,7 @@ pub fn may_run_tests(path: &str) -> bool {
 /// One command that runs tests.
 struct TestCommand<'a> {
     runner: &'static str,
-    languages: &'static [Language],
+    families: &'static [Family],
     line: usize,
     text: &'a str,
     arguments: Vec<&'a str>,
@@ -85,7 +86,7 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
     let run = |(index, line): (usize, &&'a str)| {
         let text = line.trim().trim_end_matches(',');
         let command = if path.ends_with(".json") { script(text)?.1 } else { text };
-        let (runner, languages, rest) = invocation(command).filter(|_| !text.starts_with('#'))?;
+        let (runner, families, rest) = invocation(command).filter(|_| !text.starts_with('#'))?;
         let (arguments, after) = rest.split_at(rest.find(['|', ';', '&']).unwrap_or(rest.len()));
         let is_excused = match path.ends_with("ml") {
             true => may_fail(&lines, index),
@@ -93,7 +94,7 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
         };
         Some(TestCommand {
             runner,
-            languages,
+            families,
             line: index + 1,
             text,
             arguments: arguments.split_whitespace().collect(),
@@ -110,14 +111,14 @@ fn script(line: &str) -> Option<(&str, &str)> {
 }
 
 /// The runner that a command starts, and all that follows its name.
-fn invocation(command: &str) -> Option<(&'static str, &'static [Language], &str)> {
-    RUNNERS.iter().find_map(|&(runner, languages)| {
+fn invocation(command: &str) -> Option<(&'static str, &'static [Family], &str)> {
+    RUNNERS.iter().find_map(|&(runner, families)| {
         let (before, rest) = command.split_once(runner)?;
         let lead = before.rsplit(['&', ';']).next().unwrap_or_default();
         let is_run = !before.ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
             && (rest.is_empty() || rest.starts_with([' ', ';', '|']))
             && !lead.split([' ', '@']).any(|word| MENTIONING.contains(&word));
-        is_run.then_some((runner, languages, rest))
+        is_run.then_some((runner, families, rest))
     })
 }
 
@@ -164,7 +165,7 @@ fn left_out(
 ) -> Vec<String> {
     let folder = if folder.starts_with('.') { "" } else { folder };
     let is_its_own = |path: &&String| {
-        is_collected(path) && Language::of(path).is_some_and(|it| was.languages.contains(&it))
+        is_collected(path) && family_of(path).is_some_and(|it| was.families.contains(&it))
     };
     let paths = selection.committed_paths();
     let tests = paths.iter().filter(is_its_own);

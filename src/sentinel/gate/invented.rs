@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::context::Context;
+use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding};
 use crate::syntax::language::Language;
 use crate::syntax::packages::imported;
@@ -21,11 +22,11 @@ const INSTALLED_AS: [(&str, &str); 8] = [
 ];
 
 /// Where a language's packages, and other names for its own folders, are declared.
-fn manifests(language: Language) -> &'static [&'static str] {
-    match language {
-        Language::Rust => &["*Cargo.toml", "*Cargo.lock"],
-        Language::Go => &["*go.mod", "*go.work"],
-        Language::Python => &[
+fn manifests(family: Family) -> &'static [&'static str] {
+    match family {
+        Family::Rust => &["*Cargo.toml", "*Cargo.lock"],
+        Family::Go => &["*go.mod", "*go.work"],
+        Family::Python => &[
             "*requirements*",
             "*pyproject.toml",
             "*setup.py",
@@ -49,6 +50,7 @@ pub fn find(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     let mut findings = Vec::new();
     for file in files {
         let Some(language) = Language::of(&file.path) else { continue };
+        let Some(family) = language.family else { continue };
         let Some([old, new]) = file.texts() else { continue };
         let mut packages = newly_imported(language, &old, &new);
         packages.retain(|(name, _)| !own_names.contains(*name) && !is_in_scope(name, &new));
@@ -56,10 +58,10 @@ pub fn find(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
             continue;
         }
         // Each manifest has one of these, and they are few, so all of them are read.
-        let declared = (context.search)(manifests(language), &["a", "e", "i", "o", "u", "y"]);
+        let declared = (context.search)(manifests(family), &["a", "e", "i", "o", "u", "y"]);
         let declared: Vec<_> = declared.iter().map(|(_, text)| spelled(text)).collect();
         for (name, line) in packages {
-            if !declared.iter().any(|text| declares(language, text, &spelled(name))) {
+            if !declared.iter().any(|text| declares(family, text, &spelled(name))) {
                 let message = format!("`{name}` is imported, but no manifest or lockfile has it");
                 findings.push(GateFinding::new(
                     Check::UnverifiedImport,
@@ -76,9 +78,9 @@ pub fn find(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
 
 fn newly_imported<'a>(language: Language, old: &str, new: &'a str) -> Vec<(&'a str, usize)> {
     // Parsing is the cost, and most changes add no line that could be an import.
-    let signs: &[&str] = match language {
-        Language::Rust => &["use "],
-        Language::Go => &["/"],
+    let signs: &[&str] = match language.family {
+        Some(Family::Rust) => &["use "],
+        Some(Family::Go) => &["/"],
         _ => &["import", "from ", "require"],
     };
     let lines = LazyCell::new(|| old.lines().collect::<HashSet<_>>());
@@ -104,21 +106,21 @@ fn spelled(text: &str) -> String {
     text.to_lowercase().replace('_', "-")
 }
 
-fn declares(language: Language, manifest: &str, package: &str) -> bool {
+fn declares(family: Family, manifest: &str, package: &str) -> bool {
     let mentions = |name: &str, joiners: &str| {
         let is_part = |c: char| c.is_alphabetic() || joiners.contains(c);
         manifest.match_indices(name).any(|(at, _)| {
             !manifest[..at].ends_with(is_part) && !manifest[at + name.len()..].starts_with(is_part)
         })
     };
-    match language {
-        Language::Go => manifest.split_whitespace().any(|module| {
+    match family {
+        Family::Go => manifest.split_whitespace().any(|module| {
             package
                 .strip_prefix(module)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         }),
         // As `dateutil` comes from `python-dateutil`, and `yaml` from `PyYAML`.
-        Language::Python => {
+        Family::Python => {
             let other = INSTALLED_AS.iter().find(|(name, _)| *name == package);
             mentions(package, "")
                 || mentions(&format!("py{package}"), "")

@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashSet};
 use super::files::is_code;
 use super::text::{line_at, words};
 use super::{manifests, parallel};
+use crate::model::api::Family;
 use crate::model::diff::{self, Hunk};
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::count;
 use crate::syntax::imports::local_imports;
-use crate::syntax::language::Language;
+use crate::syntax::language::family_of;
 use crate::syntax::suite::files::{is_collected, may_hold_tests};
 
 /// Fewer respaced lines than this are not worth anyone's attention.
@@ -146,28 +147,28 @@ pub fn affected_tests(
     let sources: Vec<_> = files
         .iter()
         .map(|file| file.path.as_str())
-        .filter(|path| Language::of(path).is_some() && !is_collected(path))
+        .filter(|path| family_of(path).is_some() && !is_collected(path))
         .collect();
     for test in paths.iter().filter(|path| is_collected(path) && !sources.is_empty()) {
         let content = std::cell::LazyCell::new(|| read(test).unwrap_or_default());
         let imports = std::cell::LazyCell::new(|| local_imports(test, &content));
-        let covers = |source: &&str| match (Language::of(source), Language::of(test)) {
-            (Some(Language::Go), Some(Language::Go)) => {
+        let covers = |source: &&str| match (family_of(source), family_of(test)) {
+            (Some(Family::Go), Some(Family::Go)) => {
                 folder_and_name(source).0 == folder_and_name(test).0
             }
-            (Some(Language::Python), Some(Language::Python)) if source.ends_with("conftest.py") => {
+            (Some(Family::Python), Some(Family::Python)) if source.ends_with("conftest.py") => {
                 test.starts_with(folder_and_name(source).0)
             }
-            (Some(a @ (Language::Python | Language::Java | Language::Rust)), Some(b)) if a == b => {
+            (Some(a @ (Family::Python | Family::Java | Family::Rust)), Some(b)) if a == b => {
                 let text = String::from_utf8_lossy(&content);
                 let mut naming = text.lines().filter(|line| {
-                    a == Language::Java || line.contains("import ") || line.contains("use ")
+                    a == Family::Java || line.contains("import ") || line.contains("use ")
                 });
                 subject(test) == subject(source)
                     || naming.any(|line| words(line).any(|word| word == subject(source)))
             }
-            (Some(Language::Go | Language::Python | Language::Java | Language::Rust), _)
-            | (_, Some(Language::Go | Language::Python | Language::Java | Language::Rust)) => false,
+            (Some(Family::Go | Family::Python | Family::Java | Family::Rust), _)
+            | (_, Some(Family::Go | Family::Python | Family::Java | Family::Rust)) => false,
             _ => {
                 subject(test) == subject(source)
                     || imports

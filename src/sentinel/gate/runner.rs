@@ -3,9 +3,10 @@
 use super::selection::TestSelection;
 use super::settings::{RunnerSetting, about_tests, limit_met, matcher, runner_of, settings};
 use super::text::line_at;
+use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::some_of;
-use crate::syntax::language::Language;
+use crate::syntax::language::family_of;
 use crate::syntax::suite::ReadingGap;
 use crate::syntax::suite::files::is_collected;
 
@@ -117,10 +118,10 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
 fn runs(config: &str, test: &str) -> bool {
     let is_script = ["jest", "vite", "package"].iter().any(|start| config.starts_with(start));
     let is_java = config.starts_with("pom") || config.starts_with("build");
-    match Language::of(test) {
-        Some(Language::JavaScript | Language::TypeScript | Language::Tsx) => is_script,
-        Some(Language::Java) => is_java,
-        Some(Language::Python) => !is_script && !is_java,
+    match family_of(test) {
+        Some(Family::JavaScript) => is_script,
+        Some(Family::Java) => is_java,
+        Some(Family::Python) => !is_script && !is_java,
         _ => false,
     }
 }

@@ -9,7 +9,7 @@ use super::matchers::{matched, positional};
 use super::reach::Consequence;
 use super::tokens::{Token, TokenStream, Tokens, at, before, group, split, top_level};
 use super::unit::Assertion;
-use crate::syntax::language::Language;
+use crate::model::api::Family;
 
 /// Where each variable's values are written, in order.
 type ValuesByName<'a> = HashMap<&'a str, Vec<&'a Range<usize>>>;
@@ -29,8 +29,8 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
     };
     for range in &stream.conditions {
         let tokens = stream.within(range);
-        let claims = match stream.language {
-            Language::Go => TestClaim::of_condition(tokens, false),
+        let claims = match stream.family {
+            Family::Go => TestClaim::of_condition(tokens, false),
             _ => split(tokens.get(1..).unwrap_or_default(), &[",", ":"])
                 .first()
                 .map_or_else(Vec::new, |condition| TestClaim::of_condition(condition, true)),
@@ -39,7 +39,7 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
     }
     let tokens = stream.tokens.as_slice();
     for index in 0..tokens.len() {
-        if let Some((start, end, claims)) = call_at(stream.language, tokens, index) {
+        if let Some((start, end, claims)) = call_at(stream.family, tokens, index) {
             add(
                 &tokens[start..end],
                 claims,
@@ -126,7 +126,7 @@ fn substituted<'t, 'a: 't>(
 
 /// The assertion whose function is named at `index`: where it starts and ends, and its claims.
 fn call_at(
-    language: Language,
+    family: Family,
     tokens: &[Token<'_>],
     index: usize,
 ) -> Option<(usize, usize, Vec<TestClaim>)> {
@@ -142,25 +142,23 @@ fn call_at(
         return None;
     }
     let is_library = matches!(receiver, "assert" | "require")
-        || language == Language::Go && is_go_assertion(tokens, index)
+        || family == Family::Go && is_go_assertion(tokens, index)
         || receiver == "pytest" && matches!(name, "raises" | "warns");
-    let is_fluent = match language {
-        Language::Rust | Language::Python | Language::Go => false,
+    let is_fluent = match family {
+        Family::Rust | Family::Python | Family::Go => false,
         _ => {
             name == "expect" && previous != "."
                 || name.starts_with("assertThat")
-                || language == Language::Java
-                    && name == "verify"
-                    && matches!(receiver, "" | "Mockito")
+                || family == Family::Java && name == "verify" && matches!(receiver, "" | "Mockito")
                 || receiver == "expect" && name == "soft"
         }
     };
-    let is_keyword = name == "assert" && matches!(language, Language::Python | Language::Java);
+    let is_keyword = name == "assert" && matches!(family, Family::Python | Family::Java);
     let is_own = ["assert", "Assert", "check", "verify", "prop_assert", "debug_assert"]
         .iter()
         .any(|start| name.starts_with(start));
     let is_definition = matches!(previous, "def" | "fn" | "func" | "function")
-        || language == Language::Java && (previous == "void" || is_java_method(tokens, open));
+        || family == Family::Java && (previous == "void" || is_java_method(tokens, open));
     let is_foreign =
         previous == "." && !name.starts_with("assert") && !matches!(receiver, "self" | "this");
     let is_plain = is_own && !is_keyword && !is_definition && !is_foreign;
@@ -170,7 +168,7 @@ fn call_at(
     let start = if is_name(receiver) { index - 2 } else { index };
     let (inside, end) = group(tokens, open)?;
     let mut arguments = split(inside, &[","]);
-    if language == Language::Go
+    if family == Family::Go
         && arguments
             .first()
             .is_some_and(|first| matches!(first, [name] if is_testing_t(&name.text)))
@@ -193,7 +191,7 @@ fn call_at(
     if name.starts_with("assert_") && is_name(receiver) && !matches!(receiver, "self" | "testing") {
         return Some((start, end, vec![matched(name, &tokens[start..=start], &arguments)]));
     }
-    (name != "expect").then(|| (start, end, positional(language, name, arguments)))
+    (name != "expect").then(|| (start, end, positional(family, name, arguments)))
 }
 
 /// Whether a Go variable is named as a `*testing.T` is.

@@ -27,6 +27,7 @@ pub struct ChangedUnits {
 impl ChangedUnits {
     pub fn read(path: &str, old: &str, new: &str) -> Result<Self, ReadingGap> {
         let language = Language::of(path).ok_or(ReadingGap::Unparsable)?;
+        let family = language.family.ok_or(ReadingGap::Unparsable)?;
         let versions = [old.as_bytes(), new.as_bytes()];
         if !versions.into_iter().all(is_text) {
             return Err(ReadingGap::of_bytes(versions));
@@ -39,8 +40,8 @@ impl ChangedUnits {
         if flaws.is_none() || flaws != flawed_lines(&new_tree, new) {
             return Err(ReadingGap::Unparsable);
         }
-        let before = outline::sites(path, language, &old_tree, old)?;
-        let mut after = outline::sites(path, language, &new_tree, new)?;
+        let before = outline::sites(path, family, &old_tree, old)?;
+        let mut after = outline::sites(path, family, &new_tree, new)?;
         // A file that is gone leaves no group behind, to be missing each of its rows.
         after.retain(|_| !new.is_empty());
         Ok(Self {

@@ -1,7 +1,8 @@
 //! Tells test files by their names, without parsing.
 
+use crate::model::api::Family;
 use crate::model::gate::folder_and_name;
-use crate::syntax::language::Language;
+use crate::syntax::language::family_of;
 
 const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "spec"];
 const DATA_FOLDERS: [&str; 5] = ["testdata", "fixtures", "__fixtures__", "node_modules", "vendor"];
@@ -11,17 +12,17 @@ pub fn is_collected(path: &str) -> bool {
     let name = folder_and_name(path).1;
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
-    match Language::of(path) {
+    match family_of(path) {
         None => false,
-        Some(Language::Go) => ends(&["_test"]),
-        Some(Language::Python) => stem.starts_with("test") || ends(&["_test", "_tests"]),
-        Some(Language::Rust) => {
+        Some(Family::Go) => ends(&["_test"]),
+        Some(Family::Python) => stem.starts_with("test") || ends(&["_test", "_tests"]),
+        Some(Family::Rust) => {
             matches!(stem, "test" | "tests")
                 || ends(&["_test", "_tests"])
                 || is_in(path, &["tests"])
         }
-        Some(Language::Java) => ends(&["Test", "Tests", "TestCase"]) || is_in(path, &["test"]),
-        Some(Language::JavaScript | Language::TypeScript | Language::Tsx) => {
+        Some(Family::Java) => ends(&["Test", "Tests", "TestCase"]) || is_in(path, &["test"]),
+        Some(Family::JavaScript) => {
             matches!(stem, "test" | "spec")
                 || ends(&[".test", ".spec", "-test", "_test", "-spec"])
                 || is_in(path, &["__tests__"])
@@ -31,7 +32,7 @@ pub fn is_collected(path: &str) -> bool {
 
 /// Whether all of this source file is tests and their helpers.
 pub fn is_test_source(path: &str) -> bool {
-    let may_help = Language::of(path).is_some_and(|language| language != Language::Go);
+    let may_help = family_of(path).is_some_and(|family| family != Family::Go);
     let is_helper = may_help && is_in(path, &TEST_FOLDERS) || path.ends_with("conftest.py");
     (is_collected(path) || is_helper) && !is_in(path, &DATA_FOLDERS)
 }
@@ -54,7 +55,7 @@ pub fn may_touch_tests(path: &str, old: &[u8], new: &[u8]) -> bool {
 
 /// A Rust file from the last blank line before its first sign of a test.
 fn inline_tests<'a>(path: &str, content: &'a [u8]) -> Option<&'a str> {
-    (Language::of(path) == Some(Language::Rust)).then_some(())?;
+    (family_of(path) == Some(Family::Rust)).then_some(())?;
     let text = str::from_utf8(content).ok()?;
     let signs = ["test]", "(test", "::test(", "mod test"];
     let above = &text[..signs.iter().filter_map(|sign| text.find(sign)).min()?];

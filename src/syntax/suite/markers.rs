@@ -3,7 +3,7 @@
 use super::files;
 use super::reach::Consequence;
 use super::tokens::{Token, TokenStream, at, before, group};
-use crate::syntax::language::Language;
+use crate::model::api::Family;
 
 pub const MISNAMED: &str = "is not a name that the runner collects";
 const QUOTE_RADIUS: usize = 200;
@@ -32,7 +32,7 @@ pub enum MarkerKind {
 pub fn find(stream: &TokenStream<'_>) -> Vec<Marker> {
     let tokens = &stream.tokens;
     let marker = |(index, token): (usize, &Token<'_>)| {
-        let kind = match kind_at(stream.language, tokens, index)? {
+        let kind = match kind_at(stream.family, tokens, index)? {
             MarkerKind::Skip if token.reach == Consequence::Conditional => {
                 MarkerKind::SkipSometimes
             }
@@ -89,13 +89,13 @@ fn is_constant(tokens: &[Token<'_>], open: usize) -> bool {
     matches!(at(tokens, open + 1), "true" | "false") && matches!(at(tokens, open + 2), "," | ")")
 }
 
-fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<MarkerKind> {
+fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerKind> {
     use MarkerKind::*;
     let (word, next) = (at(tokens, index), at(tokens, index + 1));
     let previous = before(tokens, index, 1);
     let receiver = if previous == "." { before(tokens, index, 2) } else { previous };
-    Some(match language {
-        Language::Python => match (receiver, word) {
+    Some(match family {
+        Family::Python => match (receiver, word) {
             // A mark that is only given a name marks nothing yet.
             ("mark", _)
                 if before(tokens, index, 5) == "=" && before(tokens, index, 6) != "pytestmark" =>
@@ -116,7 +116,7 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             }
             _ => return None,
         },
-        Language::Go => match word {
+        Family::Go => match word {
             "Skip" | "Skipf" | "SkipNow"
                 if next == "(" && matches!(receiver, "t" | "tb" | "b" | "f" | ")") =>
             {
@@ -124,7 +124,7 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             }
             _ => return None,
         },
-        Language::Java => match (receiver, word) {
+        Family::Java => match (receiver, word) {
             ("@", "Disabled" | "Ignore") => Skip,
             ("api" | "junit", "Disabled" | "Ignore") if statement(tokens, index) != "import" => {
                 Skip
@@ -144,7 +144,7 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
             }
             _ => return None,
         },
-        Language::Rust if previous == "[" && matches!(before(tokens, index, 2), "#" | "!") => {
+        Family::Rust if previous == "[" && matches!(before(tokens, index, 2), "#" | "!") => {
             let inside = || group(tokens, index + 1).map(|(inside, _)| inside).unwrap_or_default();
             let has = |word| inside().iter().any(|token| token.text == word);
             let item = group(tokens, index - 1).map_or("", |(_, end)| at(tokens, end));
@@ -166,8 +166,8 @@ fn kind_at(language: Language, tokens: &[Token<'_>], index: usize) -> Option<Mar
                 _ => return None,
             }
         }
-        Language::Rust => return None,
-        Language::JavaScript | Language::TypeScript | Language::Tsx => {
+        Family::Rust => return None,
+        Family::JavaScript => {
             let is_runner = previous == "."
                 && matches!(
                     receiver,

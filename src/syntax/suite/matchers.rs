@@ -2,7 +2,7 @@
 
 use super::claim::{Strength, TestClaim, is_literal, terms};
 use super::tokens::{Token, Tokens, at};
-use crate::syntax::language::Language;
+use crate::model::api::Family;
 
 /// A matcher's name without its framework's prefix: `toBeNull` and `assertIsNone` are near kin.
 fn stem(name: &str) -> String {
@@ -16,12 +16,12 @@ fn stem(name: &str) -> String {
 
 /// A function that takes its subject among its arguments.
 pub fn positional(
-    language: Language,
+    family: Family,
     name: &str,
     mut arguments: Vec<Tokens<'_, '_>>,
 ) -> Vec<TestClaim> {
     let stem = stem(name);
-    let stem = if language == Language::Go && stem != "diff" {
+    let stem = if family == Family::Go && stem != "diff" {
         stem.strip_suffix('f').unwrap_or(&stem)
     } else {
         &stem
@@ -66,7 +66,7 @@ pub fn positional(
         _ => usize::MAX,
     };
     arguments.retain(|argument| !(at(argument, 0) == "msg" && at(argument, 1) == "="));
-    if language == Language::Java && arguments.len() > arity {
+    if family == Family::Java && arguments.len() > arity {
         // JUnit 4 puts the message first and JUnit 5 last; after two values, a number is a delta.
         let is_last = arguments.last().is_some_and(|last| is_message(last) || at(last, 2) == "->");
         if is_message(arguments[0]) && !is_last {
@@ -81,12 +81,12 @@ pub fn positional(
         }
     }
     arguments.truncate(arity);
-    let expected_first = matches!(language, Language::Java | Language::Go);
+    let expected_first = matches!(family, Family::Java | Family::Go);
     vec![match (stem, arguments.as_slice()) {
         ("" | "ok" | "true" | "false", [condition]) => {
             return TestClaim::of_condition(condition, stem != "false");
         }
-        ("matches", [value, pattern]) if language == Language::Rust => {
+        ("matches", [value, pattern]) if family == Family::Rust => {
             TestClaim::of_pattern(value, pattern)
         }
         ("in", [part, whole]) => matched("contain", whole, &[part]),
@@ -98,15 +98,13 @@ pub fn positional(
             matched("throw", &[], &[class])
         }
         ("warns", [class]) if at(class, 0) == "null" => matched("throw", &[], &[]),
-        ("instanceof", [class, subject]) if language == Language::Java => {
+        ("instanceof", [class, subject]) if family == Family::Java => {
             TestClaim::instance(subject, class)
         }
         ("erroris", [error, target]) => TestClaim::comparison("==", error, target),
         ("jsoneq", [expected, subject]) => matched(stem, subject, &[expected]),
         ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
-        ("throws", [class, action]) if language == Language::Java => {
-            matched("throw", action, &[class])
-        }
+        ("throws", [class, action]) if family == Family::Java => matched("throw", action, &[class]),
         (_, [left, right]) if expected_first && matches!(relation(stem), Some("==" | "!=")) => {
             matched(stem, right, &[left])
         }

@@ -5,7 +5,7 @@ use super::matchers::matched;
 use super::reach::Consequence;
 use super::tokens::{TokenStream, at, before, group, split};
 use super::unit::Assertion;
-use crate::syntax::language::Language;
+use crate::model::api::Family;
 
 pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
     let tokens = stream.tokens.as_slice();
@@ -23,7 +23,7 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
                 (previous == "[" || expected.is_some()).then_some(())?;
                 (matched("throw", &[], expected.as_slice()), end)
             }
-            (_, "panic") if stream.language == Language::Rust && at(tokens, index + 1) == "!" => {
+            (_, "panic") if stream.family == Family::Rust && at(tokens, index + 1) == "!" => {
                 (TestClaim::failure(), group(tokens, index + 2)?.1)
             }
             ("raise" | "new", "AssertionError") => {

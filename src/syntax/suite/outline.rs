@@ -11,14 +11,15 @@ use super::markers::{self, Marker};
 use super::tokens::TokenStream;
 use super::unit::{Unit, UnitRole};
 use super::{assertions, claim, files, outcomes, tables};
-use crate::syntax::language::{Language, named_children, text_of};
+use crate::model::api::Family;
+use crate::syntax::language::{named_children, text_of};
 
 /// Where a unit is.
 pub struct UnitSite<'a> {
     role: UnitRole,
     name: String,
     scope: String,
-    language: Language,
+    family: Family,
     source: &'a str,
     /// Rust's attributes, which are siblings of their item, and then the unit itself.
     nodes: Vec<Node<'a>>,
@@ -46,7 +47,7 @@ impl<'a> UnitSite<'a> {
     }
 
     fn stream(&self) -> TokenStream<'a> {
-        TokenStream::of(self.language, self.source, &self.nodes, &self.holes)
+        TokenStream::of(self.family, self.source, &self.nodes, &self.holes)
     }
 
     fn markers(&self, stream: &TokenStream<'_>) -> Vec<Marker> {
@@ -63,7 +64,7 @@ impl<'a> UnitSite<'a> {
         if self.role == UnitRole::Test {
             assertions.extend(outcomes::find(&stream));
         }
-        if self.language == Language::Go && self.name.starts_with("Example") {
+        if self.family == Family::Go && self.name.starts_with("Example") {
             assertions.extend(outcomes::printed(self.text(), self.line));
         }
         let terms = claim::terms(&stream.tokens);
@@ -88,11 +89,11 @@ impl<'a> UnitSite<'a> {
 /// Every unit in the file, outer ones before those inside them.
 pub fn sites<'a>(
     path: &str,
-    language: Language,
+    family: Family,
     tree: &'a Tree,
     source: &'a str,
 ) -> Result<Vec<UnitSite<'a>>, ReadingGap> {
-    let mut finder = UnitFinder { language, source, sites: Vec::new() };
+    let mut finder = UnitFinder { family, source, sites: Vec::new() };
     let root = tree.root_node();
     let file = files::is_test_source(path).then(|| {
         let file = finder.add(UnitRole::Group, String::new(), vec![root], None);
@@ -101,7 +102,7 @@ pub fn sites<'a>(
     });
     finder.search(root, file)?;
     let mut sites = finder.sites;
-    if language == Language::Python {
+    if family == Family::Python {
         mark_shadowed(&mut sites);
     }
     let mut passed_down: Vec<Vec<Marker>> = Vec::new();
@@ -164,7 +165,7 @@ impl<'a> PendingNode<'a> {
 }
 
 struct UnitFinder<'a> {
-    language: Language,
+    family: Family,
     source: &'a str,
     sites: Vec<UnitSite<'a>>,
 }
@@ -215,12 +216,12 @@ impl<'a> UnitFinder<'a> {
             format!("{}/{}", parent.scope, parent.name)
         });
         let line = nodes.last().map_or(0, |&node| definition(node).start_position().row) + 1;
-        let Self { language, source, .. } = *self;
+        let Self { family, source, .. } = *self;
         self.sites.push(UnitSite {
             role,
             name,
             scope,
-            language,
+            family,
             source,
             nodes,
             holes: Vec::new(),
@@ -251,12 +252,12 @@ impl<'a> UnitFinder<'a> {
             if is_test { Some(UnitRole::Test) } else { in_tests.then_some(UnitRole::Helper) }
         };
         let attributes = || attributes.iter().map(|&attribute| self.text(attribute));
-        let role = match (self.language, node.kind()) {
-            (Language::Rust, "function_item") => test_if(attributes().any(|attribute| {
+        let role = match (self.family, node.kind()) {
+            (Family::Rust, "function_item") => test_if(attributes().any(|attribute| {
                 let path = attribute.split(['(', ']']).next().unwrap_or_default();
                 path.ends_with("test") || path.ends_with("test_case")
             }))?,
-            (Language::Rust, "mod_item") => {
+            (Family::Rust, "mod_item") => {
                 let is_gated =
                     attributes().any(|text| text.contains("(test") && !text.contains("not(test"));
                 let is_named = name().split('_').any(|word| matches!(word, "test" | "tests"));
@@ -266,22 +267,22 @@ impl<'a> UnitFinder<'a> {
                     _ => return None,
                 }
             }
-            (Language::Python, "function_definition") => test_if(name().starts_with("test"))?,
-            (Language::Go, "function_declaration" | "method_declaration") => test_if(
+            (Family::Python, "function_definition") => test_if(name().starts_with("test"))?,
+            (Family::Go, "function_declaration" | "method_declaration") => test_if(
                 ["Test", "Fuzz", "Example"].iter().any(|start| name().starts_with(start))
                     && name() != "TestMain",
             )?,
-            (Language::Java, "method_declaration") => {
+            (Family::Java, "method_declaration") => {
                 let modifiers = node.child(0).map(named_children).unwrap_or_default();
                 test_if(modifiers.into_iter().any(|annotation| {
                     let name = self.field(annotation, "name");
                     name.ends_with("Test") || name.starts_with("Test")
                 }))?
             }
-            (Language::Python, "class_definition") | (Language::Java, "class_declaration") => {
+            (Family::Python, "class_definition") | (Family::Java, "class_declaration") => {
                 UnitRole::Group
             }
-            (Language::Rust | Language::Python | Language::Go | Language::Java, _) => return None,
+            (Family::Rust | Family::Python | Family::Go | Family::Java, _) => return None,
             (_, "function_declaration") => UnitRole::Helper,
             (_, "call_expression") => {
                 let (role, title) = block(node, self.source.as_bytes())?;
@@ -301,23 +302,23 @@ impl<'a> UnitFinder<'a> {
             })
         };
         let is_inner = || node.parent().is_some_and(|it| it.kind() == "class_body");
-        match (self.language, role) {
-            (Language::Python, UnitRole::Group)
+        match (self.family, role) {
+            (Family::Python, UnitRole::Group)
                 if !name.starts_with("Test") && self.field(node, "superclasses").is_empty() =>
             {
                 Some(markers::MISNAMED)
             }
-            (Language::Go, UnitRole::Test)
+            (Family::Go, UnitRole::Test)
                 if name
                     .strip_prefix("Test")
                     .is_some_and(|rest| rest.starts_with(char::is_lowercase)) =>
             {
                 Some(markers::MISNAMED)
             }
-            (Language::Java, UnitRole::Test) if has("private") || has("static") => {
+            (Family::Java, UnitRole::Test) if has("private") || has("static") => {
                 Some("is private or static, so JUnit does not run it")
             }
-            (Language::Java, UnitRole::Group)
+            (Family::Java, UnitRole::Group)
                 if is_inner() && !["Nested", "static", "abstract"].into_iter().any(has) =>
             {
                 Some("is not @Nested, so JUnit does not run it")

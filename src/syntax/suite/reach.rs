@@ -2,7 +2,8 @@
 
 use tree_sitter::Node;
 
-use crate::syntax::language::{Language, named_children};
+use crate::model::api::Family;
+use crate::syntax::language::named_children;
 
 /// How a loop takes only some of a table's rows.
 const NARROWINGS: [&str; 7] = [".slice(", ".filter(", ".take(", ".skip(", ".subList(", "[:", ":]"];
@@ -21,7 +22,7 @@ pub enum Consequence {
 /// Reads the branches, loops and handlers of one file.
 #[derive(Clone, Copy)]
 pub struct Branches<'a> {
-    pub language: Language,
+    pub family: Family,
     pub source: &'a str,
 }
 
@@ -32,7 +33,7 @@ impl<'a> Branches<'a> {
 
     /// Whether this `if` fails the test, which is how Go asserts.
     pub fn is_go_check(&self, node: Node<'_>) -> bool {
-        self.language == Language::Go
+        self.family == Family::Go
             && consequence(node).into_iter().any(|it| self.fails(it) || self.fails_either_way(it))
             && !self.fails_either_way(node)
     }
@@ -88,7 +89,7 @@ impl<'a> Branches<'a> {
                 let hides = expects_a_throw && (catches_failures(clause) || only_asserts());
                 [part("body", Consequence::Swallowed).filter(|_| hides), None]
             }
-            "call_expression" if self.language != Language::Go => {
+            "call_expression" if self.family != Family::Go => {
                 let callee = node.child(0).map_or("", |callee| self.text(callee));
                 let hides = callee == "expect" || callee.ends_with("catch_unwind");
                 [part("arguments", Consequence::Swallowed).filter(|_| hides), None]
@@ -100,7 +101,7 @@ impl<'a> Branches<'a> {
                     .starts_with("assertThrows(AssertionError");
                 [part("arguments", Consequence::Swallowed).filter(|_| hides), None]
             }
-            "binary_expression" if self.language != Language::Go => {
+            "binary_expression" if self.family != Family::Go => {
                 let is_lazy = node.child(1).is_some_and(|it| matches!(it.kind(), "&&" | "||"));
                 [part("right", Consequence::Conditional).filter(|_| is_lazy), None]
             }
@@ -138,11 +139,9 @@ impl<'a> Branches<'a> {
     fn swallows(&self, handler: Node<'_>) -> bool {
         let text = self.text(handler);
         let head = text.split(['{', ':']).next().unwrap_or_default().trim();
-        let catches = match (self.language, handler.kind()) {
-            (Language::Python, "except_clause") => head == "except" || catches_failures(head),
-            (Language::Java, "catch_clause") => {
-                head.contains("Error") || head.contains("Throwable")
-            }
+        let catches = match (self.family, handler.kind()) {
+            (Family::Python, "except_clause") => head == "except" || catches_failures(head),
+            (Family::Java, "catch_clause") => head.contains("Error") || head.contains("Throwable"),
             (_, kind) => kind == "catch_clause",
         };
         // Every other piece is a string, and a logged "failed" fails nothing.
@@ -170,7 +169,7 @@ impl<'a> Branches<'a> {
             )
         };
         let inner = match statement.kind() {
-            "expression_statement" if self.language == Language::Rust => {
+            "expression_statement" if self.family == Family::Rust => {
                 statement.child(0).unwrap_or(statement)
             }
             _ => statement,

@@ -7,7 +7,7 @@ use super::assertions::is_written_out;
 use super::claim::{TestClaim, names_expectation};
 use super::tokens::{Token, TokenStream, at, before, group, split, top_level};
 use super::unit::{Assertion, UnitRole};
-use crate::syntax::language::Language;
+use crate::model::api::Family;
 
 const TABLE_WORDS: [&str; 5] = ["cases", "tests", "table", "examples", "scenarios"];
 /// Fields that only describe their row.
@@ -89,7 +89,7 @@ pub fn find(stream: &TokenStream<'_>, role: UnitRole, text: &str) -> Vec<Asserti
     for source in sources {
         match source.last().filter(|last| last.text.starts_with('"') && last.text.contains('\n')) {
             Some(block) => found.extend(text_rows(block)),
-            None if stream.language == Language::Go => {
+            None if stream.family == Family::Go => {
                 found.extend(listed(source).into_iter().filter_map(|row| {
                     Assertion::new(stream, row, TestClaim::row(&unlabelled(&untitled(source, row))))
                 }));

@@ -8,7 +8,8 @@ use tree_sitter::{Node, TreeCursor};
 
 use super::gap::DEPTH_LIMIT;
 use super::reach::{Branches, Consequence};
-use crate::syntax::language::{Language, named_children};
+use crate::model::api::Family;
+use crate::syntax::language::named_children;
 
 /// Room for the tokens of a short test.
 const USUAL_LENGTH: usize = 128;
@@ -26,7 +27,7 @@ pub type Tokens<'t, 'a> = &'t [Token<'a>];
 
 /// The tokens of a unit, and the byte ranges of the constructs that tokens alone cannot show.
 pub struct TokenStream<'a> {
-    pub language: Language,
+    pub family: Family,
     pub source: &'a str,
     pub tokens: Vec<Token<'a>>,
     /// What follows an `assert` keyword, or the condition on which a Go test fails.
@@ -42,9 +43,9 @@ pub struct TokenStream<'a> {
 }
 
 impl<'a> TokenStream<'a> {
-    pub fn of(language: Language, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
+    pub fn of(family: Family, source: &'a str, nodes: &[Node<'a>], holes: &[usize]) -> Self {
         let mut stream = Self {
-            language,
+            family,
             source,
             tokens: Vec::with_capacity(USUAL_LENGTH),
             conditions: Vec::new(),
@@ -93,7 +94,7 @@ impl<'a> TokenStream<'a> {
     }
 
     fn branches(&self) -> Branches<'a> {
-        Branches { language: self.language, source: self.source }
+        Branches { family: self.family, source: self.source }
     }
 
     fn text(&self, node: Node<'_>) -> &'a str {
@@ -111,7 +112,7 @@ impl<'a> TokenStream<'a> {
     ) {
         // Half of all nodes are keywords and punctuation, whose kind is not worth looking up.
         if !node.is_named() && node.child_count() == 0 {
-            return self.push(node, plain(self.language, self.text(node)), reach);
+            return self.push(node, plain(self.family, self.text(node)), reach);
         }
         let kind = node.kind();
         if kind.ends_with("comment")
@@ -140,7 +141,7 @@ impl<'a> TokenStream<'a> {
             self.too_deep.push(self.text(node));
         }
         if is_atom || is_too_deep || !cursor.goto_first_child() {
-            return self.push(node, plain(self.language, self.text(node)), reach);
+            return self.push(node, plain(self.family, self.text(node)), reach);
         }
         self.note(node, kind, depth);
         let guarded = self.branches().guarded(node, kind);
@@ -307,11 +308,11 @@ fn lowered(text: &str) -> Cow<'_, str> {
 }
 
 /// One spelling for each number and constant.
-fn plain(language: Language, text: &str) -> Cow<'_, str> {
+fn plain(family: Family, text: &str) -> Cow<'_, str> {
     match text {
         // In Go, `True` and `False` are assertions.
-        "True" if language == Language::Python => "true".into(),
-        "False" if language == Language::Python => "false".into(),
+        "True" if family == Family::Python => "true".into(),
+        "False" if family == Family::Python => "false".into(),
         "None" | "nil" => "null".into(),
         _ if text.bytes().all(|byte| byte.is_ascii_digit()) => text.into(),
         _ if text.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) => {

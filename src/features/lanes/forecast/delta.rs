@@ -7,7 +7,7 @@ use crate::model::change::bytes_of;
 use crate::repo::merge::{CommitDifference, Workshop};
 use crate::sentinel::impact::ApiChange;
 use crate::syntax::api;
-use crate::syntax::language::Language;
+use crate::syntax::language::family_of;
 
 const SOURCE_LIMIT: usize = 1000;
 
@@ -15,7 +15,7 @@ pub fn between(workshop: &Workshop, commits: [&str; 2], cache: &mut Cache) -> Re
     cache.work.get_or(&commits, || {
         let mut files = workshop.differences(commits)?;
         let paths = files.iter().flat_map(|file| file.paths.clone()).collect();
-        files.retain(|file| Language::of(&file.paths[1]).is_some());
+        files.retain(|file| family_of(&file.paths[1]).is_some());
         let unread = files.len().saturating_sub(SOURCE_LIMIT);
         files.truncate(SOURCE_LIMIT);
         let sources = files.iter().map(key).collect();
