@@ -1,7 +1,7 @@
 // Passes OpenClaw's events to Signalbox. Written by `signalbox init`.
 import { execFile } from "node:child_process";
 
-const binary = "{binary}";
+const [program, ...launcher] = "{launcher}";
 
 /** Only some events name the workspace, so it is remembered for the rest. */
 const workspaces = new Map();
@@ -31,7 +31,8 @@ function ask(name, event, context) {
   return new Promise((resolve) => {
     const env = { ...process.env, SIGNALBOX_OPENCLAW_PID: String(process.pid) };
     const options = { env, timeout: 12000 };
-    const child = execFile(binary, ["--hook", "openclaw"], options, (_error, stdout) => {
+    const hook = [...launcher, "--hook", "openclaw"];
+    const child = execFile(program, hook, options, (_error, stdout) => {
       try {
         resolve(JSON.parse(stdout));
       } catch {

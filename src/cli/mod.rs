@@ -30,6 +30,7 @@ use color_eyre::Result;
 use self::console::Console;
 use crate::features::attention::launch;
 use crate::model::ids::{RunId, Seq};
+use crate::os::binary;
 use crate::service::dispatch::agent;
 use crate::service::{attention, courier, upkeep};
 
@@ -162,6 +163,7 @@ enum TopCommand {
 }
 
 pub fn run() -> ExitCode {
+    binary::follow_upgrade();
     exit::status(match Cli::try_parse() {
         Ok(Cli { json, command }) => dispatch(command, Console { json }),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),

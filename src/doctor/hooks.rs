@@ -97,8 +97,8 @@ fn hook_file(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Vec<Finding
 /// What lets some calls pass a file that the runtime does load.
 fn gap(profile: &Profile, file: &HookFile, wired: &Wired<'_>) -> Option<String> {
     let Hooks::Listed { events, .. } = profile.wiring.hooks else { return None };
-    let binary = wiring::binary_in(file.command()?)?;
-    if binary.is_absolute() && access(&binary, Access::EXEC_OK).is_err() {
+    let named = wiring::binary_in(file.command()?).filter(|binary| binary.is_absolute());
+    if let Some(binary) = named.filter(|binary| access(binary, Access::EXEC_OK).is_err()) {
         return Some(format!("runs {}, which is missing or not executable", binary.display()));
     }
     let lacks = |event: &&&str| {

@@ -5,6 +5,7 @@ mod files;
 mod hooks;
 mod lanes;
 mod library;
+mod link;
 mod probe;
 mod repair;
 mod rules;
@@ -32,6 +33,7 @@ const CHECKS: &[(&str, Depth, Checkup)] = &[
     ("store", Depth::Quick, store::soundness),
     ("store.size", Depth::Quick, store::size),
     ("faults", Depth::Quick, store::faults),
+    ("binary", Depth::Quick, link::destination),
     ("runtimes", Depth::Quick, hooks::coverage),
     ("runtimes", Depth::Quick, hooks::each_runtime),
     ("mcp.server", Depth::Thorough, servers::own),

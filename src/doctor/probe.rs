@@ -8,7 +8,9 @@ use crate::model::health::{Finding, Repair};
 use crate::model::ids::SessionId;
 use crate::model::pattern::Pattern;
 use crate::model::zone::{DEFAULT_TERM, Mode, Terms};
+use crate::os::files;
 use crate::os::program::Program;
+use crate::repo::roll::SPARE_LINK;
 use crate::runtimes::wiring::{self, Hooks};
 use crate::runtimes::{Profile, pitfalls, probe};
 use crate::setup::HookFile;
@@ -23,8 +25,8 @@ pub fn run(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Option<Findin
     let installed =
         wiring::our_command(pitfalls::gate_entry(profile.runtime, file.settings.as_ref().ok()?)?)?;
     // A cloned repository can put any command in its hook file.
-    if wiring::our_command(&entry(exam.site.binary, probe::event(profile.runtime)))
-        != Some(installed)
+    if wiring::our_command(&entry(probe::event(profile.runtime))) != Some(installed)
+        && !wiring::is_earlier_command(installed, exam.site.binary)
     {
         let message = format!(
             "The command in {name} is not the one that `init` would write, so it was not run."
@@ -53,8 +55,10 @@ fn expect_refusal(exam: &Exam<'_>, profile: &Profile, command: &str) -> Result<(
         term: DEFAULT_TERM,
     };
     Store::open(&repo)?.write(|tx| tx.add_zone(SessionId::OPERATOR.head(), &zone))?;
+    // The link in the home folder comes first, so that is what is tried wherever there is one.
+    files::replace_link(&repo.main.join(SPARE_LINK), exam.site.binary)?;
     let shell = Program::shell(command, exam.loaded.config.doctor.timeout);
-    let mut hook = start(as_from_desktop(shell, &repo).env("HOME", &repo.main))?;
+    let mut hook = start(as_from_desktop(shell, &repo).env("HOME", exam.site.home))?;
     hook.say(&probe::payload(profile.runtime, &repo.main, CLAIMED));
     let reply = hear(&mut hook)?;
     ensure!(probe::is_refusal(profile, &reply), "it answered {reply}");

@@ -6,6 +6,7 @@ use color_eyre::eyre::{Result, bail};
 
 use crate::model::health::{Finding, Repair};
 use crate::model::text::{count, inline, some_of};
+use crate::os::binary;
 use crate::setup::{self, FileReport, SetupOutcome, SetupSite};
 use crate::store::faults;
 use crate::store::salvage::{Salvaged, salvage};
@@ -30,6 +31,10 @@ fn make(site: SetupSite<'_>, repair: &Repair) -> Result<String> {
         Repair::ClearFaults => {
             faults::clear(&state_dir)?;
             Ok("Emptied the list of faults.".to_owned())
+        }
+        Repair::LinkBinary => {
+            binary::link(site.home)?;
+            Ok(format!("Linked ~/{} to this program.", binary::LINK))
         }
         Repair::RefreshFiles => written(site, &setup::refresh(site)?),
         Repair::WireLane(root) => written(site, &setup::wire_lane(site.repo, root)?),

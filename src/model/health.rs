@@ -34,6 +34,7 @@ pub enum Health {
 pub enum Repair {
     SalvageStore,
     ClearFaults,
+    LinkBinary,
     RefreshFiles,
     WireLane(PathBuf),
 }

@@ -191,6 +191,17 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     Ok(())
 }
 
+/// Makes `path` a link to `target` in one step, unless it is one already.
+pub fn replace_link(path: &Path, target: &Path) -> io::Result<()> {
+    if fs::read_link(path).is_ok_and(|present| present == target) {
+        return Ok(());
+    }
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let make = |draft: &Path| std::os::unix::fs::symlink(target, draft);
+    Ok(tempfile::Builder::new().make_in(folder, make)?.persist(path)?)
+}
+
 /// Opens a file that exists only to be locked.
 pub fn lock_file(path: &Path) -> io::Result<File> {
     File::options().create(true).append(true).open(path)

@@ -1,5 +1,6 @@
 //! Processes and files, with no knowledge of git or of sessions.
 
+pub mod binary;
 pub mod files;
 pub mod paths;
 pub mod process;

@@ -12,6 +12,7 @@ pub mod merge;
 pub mod nested;
 pub mod refs;
 mod repository;
+pub mod roll;
 pub mod status;
 pub mod worktree;
 

@@ -1,7 +1,5 @@
 //! Claude Code.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::common;
@@ -84,11 +82,11 @@ pub static PROFILE: Profile = Profile {
     },
 };
 
-fn entry(binary: &Path, event: &str) -> Value {
-    let usual = common::entry(&hook_command(binary, "claude"), TIMEOUT_SECONDS);
+fn entry(event: &str) -> Value {
+    let usual = common::entry(&hook_command("claude"), TIMEOUT_SECONDS);
     match event {
-        "PermissionRequest" => json!({"hooks": [Wait::Answer.hook(binary)]}),
-        "Stop" => json!({"hooks": [usual["hooks"][0], Wait::Wake.hook(binary)]}),
+        "PermissionRequest" => json!({"hooks": [Wait::Answer.hook()]}),
+        "Stop" => json!({"hooks": [usual["hooks"][0], Wait::Wake.hook()]}),
         _ => usual,
     }
 }

@@ -4,7 +4,7 @@ use super::common;
 use super::framing::Framing;
 use super::payload::{Payload, ToolKind};
 use super::profile::{ClientProcess, McpOrigin, Profile};
-use super::wiring::command::hook_command;
+use super::wiring::command::hook_command_in_own_shell;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::session::Runtime;
 
@@ -46,10 +46,10 @@ pub static PROFILE: Profile = Profile {
                 "Stop",
                 "SessionEnd",
             ],
-            entry: |binary, event| {
+            entry: |event| {
                 // Codex warns about any longer timeout on this one event.
                 common::entry(
-                    &hook_command(binary, "codex"),
+                    &hook_command_in_own_shell("codex"),
                     if event == "SessionEnd" { 3 } else { TIMEOUT_SECONDS },
                 )
             },

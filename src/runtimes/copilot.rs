@@ -53,7 +53,7 @@ pub static PROFILE: Profile = Profile {
                 "sessionEnd",
             ],
             // Its payloads do not name their event.
-            entry: |binary, event| json!({"type": "command", "bash": hook_command(binary, &format!("copilot {event}")), "timeoutSec": TIMEOUT_SECONDS}),
+            entry: |event| json!({"type": "command", "bash": hook_command(&format!("copilot {event}")), "timeoutSec": TIMEOUT_SECONDS}),
         },
         mcp: Some(Mcp {
             file: Location { project: Some(".mcp.json"), user: Some(".copilot/mcp-config.json") },

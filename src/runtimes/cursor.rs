@@ -48,7 +48,7 @@ pub static PROFILE: Profile = Profile {
                 "stop",
                 "sessionEnd",
             ],
-            entry: |binary, _| json!({"command": hook_command(binary, "cursor"), "timeout": TIMEOUT_SECONDS}),
+            entry: |_| json!({"command": hook_command("cursor"), "timeout": TIMEOUT_SECONDS}),
         },
         mcp: Some(Mcp {
             file: Location::both(".cursor/mcp.json"),

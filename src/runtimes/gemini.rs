@@ -49,9 +49,7 @@ pub static PROFILE: Profile = Profile {
                 "SessionEnd",
             ],
             // Milliseconds here, where everyone else counts seconds.
-            entry: |binary, _| {
-                common::entry(&hook_command(binary, "gemini"), TIMEOUT_SECONDS * 1000)
-            },
+            entry: |_| common::entry(&hook_command("gemini"), TIMEOUT_SECONDS * 1000),
         },
         mcp: Some(Mcp { file: SETTINGS, table: &["mcpServers"], extra: "{}" }),
         rules_file: "GEMINI.md",

@@ -8,6 +8,7 @@ use super::common;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use super::profile::{ClientProcess, Profile};
+use super::wiring::command::hook_command_in_own_shell;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Call, Continuation, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::session::Runtime;
@@ -53,8 +54,7 @@ pub static PROFILE: Profile = Profile {
                 "on_session_end",
                 "on_session_finalize",
             ],
-            // It runs the command without a shell, and carries on if that fails.
-            entry: |binary, _| json!({"command": format!("{} --hook hermes", shell_word(&binary.to_string_lossy())), "timeout": TIMEOUT_SECONDS}),
+            entry: |_| json!({"command": hook_command_in_own_shell("hermes"), "timeout": TIMEOUT_SECONDS}),
         },
         mcp: Some(Mcp { file: CONFIG, table: &["mcp_servers"], extra: "{}" }),
         rules_file: "AGENTS.md",

@@ -1,6 +1,5 @@
 //! The two hooks that wait: one for the operator's answer to a dialog, one for a reason to wake.
 
-use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -21,8 +20,8 @@ pub enum Wait {
 }
 
 impl Wait {
-    pub(super) fn hook(self, binary: &Path) -> Value {
-        let command = hook_command(binary, &format!("claude {self}"));
+    pub(super) fn hook(self) -> Value {
+        let command = hook_command(&format!("claude {self}"));
         let mut hook =
             json!({"type": "command", "command": command, "timeout": LONGEST_WAIT.as_secs() + 60});
         if self == Self::Wake {

@@ -22,7 +22,7 @@ use crate::model::hook::{HookAction, HookEvent, Moment, Prompt, Reply, ToolOutco
 use crate::model::ids::{Seq, SessionId};
 use crate::model::shell::FileRead;
 use crate::model::text::headline;
-use crate::repo::Repo;
+use crate::repo::{Repo, roll};
 use crate::store::calls::OpenCall;
 use crate::store::{Tx, faults};
 use crate::syntax::shell;
@@ -90,6 +90,8 @@ fn leave_errands(
             }
             courier::summon(project);
         }
+        // Not on a tool call, where time counts.
+        (Moment::SessionStart { .. } | Moment::Prompt(_), _) => roll::notice(&project.repo),
         (Moment::PermissionPrompt { .. }, _) => courier::summon(project),
         _ => {}
     }

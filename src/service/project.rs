@@ -7,7 +7,7 @@ use color_eyre::eyre::{bail, eyre};
 
 use crate::config::{self, Config};
 use crate::core::history::destruction;
-use crate::repo::Repo;
+use crate::repo::{Repo, roll};
 use crate::store::{Store, unless_read_only};
 
 pub struct Project {
@@ -41,7 +41,7 @@ impl Project {
 
 /// The repository that guards `dir`, or failing that the one that it is in.
 pub fn project_around(dir: &Path) -> Result<Repo> {
-    Repo::guarding(dir).map_or_else(|| repo_around(dir), Ok)
+    Repo::guarding(dir).inspect(roll::notice).map_or_else(|| repo_around(dir), Ok)
 }
 
 /// The nearest repository, even if it is a submodule of one that guards it.

@@ -65,10 +65,10 @@ pub fn pieces(
             .filter(|&&scope| options.user || scope == InstallLevel::Project)
         {
             if options.includes(SetupPart::Hooks) {
-                pieces.extend(hooks(profile, scope, scope.root(site), site.binary));
+                pieces.extend(hooks(profile, scope, scope.root(site)));
             }
             if options.includes(SetupPart::Mcp) {
-                pieces.extend(mcp(profile, scope, scope.root(site), site.binary));
+                pieces.extend(mcp(profile, scope, scope.root(site)));
             }
         }
         if options.includes(SetupPart::Hooks) && profile.runtime == Runtime::Cursor {
@@ -86,7 +86,7 @@ pub fn advice(site: SetupSite<'_>, runtimes: &[Runtime], options: &SetupOptions)
         let profile = runtimes::profile(runtime);
         let Profile { title, wiring, .. } = profile;
         let is_out_of_reach = |scope: InstallLevel| {
-            let lacks_mcp = mcp(profile, scope, site.home, site.binary).is_none();
+            let lacks_mcp = mcp(profile, scope, site.home).is_none();
             scope.hook_file(profile).is_none() || lacks_mcp
         };
         match !options.user && is_out_of_reach(InstallLevel::Project) {
@@ -101,19 +101,14 @@ pub fn advice(site: SetupSite<'_>, runtimes: &[Runtime], options: &SetupOptions)
     runtimes.iter().filter(|_| wires_clients).map(advise).collect()
 }
 
-pub fn hooks(
-    profile: &Profile,
-    scope: InstallLevel,
-    root: &Path,
-    binary: &Path,
-) -> Vec<SetupPiece> {
+pub fn hooks(profile: &Profile, scope: InstallLevel, root: &Path) -> Vec<SetupPiece> {
     match profile.wiring.hooks {
         Hooks::Listed { file, versioned, events, entry } => {
             let version =
                 ClientEntry { keys: vec!["version"], value: json!(1), kind: EntryKind::Required };
             let hook = |&event: &&'static str| ClientEntry {
                 keys: vec!["hooks", event],
-                value: entry(binary, event),
+                value: entry(event),
                 kind: EntryKind::Item(wiring::is_our_entry),
             };
             let entries = versioned.then_some(version).into_iter().chain(events.iter().map(hook));
@@ -123,31 +118,28 @@ pub fn hooks(
             )
         }
         Hooks::Plugin { folder, files } => {
-            let quoted = json!(binary.to_string_lossy()).to_string();
+            let launcher = json!(wiring::launcher()).to_string();
             let piece = |(name, text): &(&str, &str)| SetupPiece {
                 path: root.join(folder).join(name),
-                content: PieceContent::Whole(text.replace(r#""{binary}""#, &quoted)),
+                content: PieceContent::Whole(text.replace(r#""{launcher}""#, &launcher)),
             };
             files.iter().filter(|_| scope == InstallLevel::Project).map(piece).collect()
         }
     }
 }
 
-pub fn mcp(
-    profile: &Profile,
-    scope: InstallLevel,
-    root: &Path,
-    binary: &Path,
-) -> Option<SetupPiece> {
+pub fn mcp(profile: &Profile, scope: InstallLevel, root: &Path) -> Option<SetupPiece> {
     let Mcp { file, table, extra } = profile.wiring.mcp.as_ref()?;
-    let mut value = json!({"command": binary.to_string_lossy(), "args": ["mcp"]});
+    let [program, launcher @ ..] = wiring::launcher();
+    let arguments = Vec::from_iter(launcher.into_iter().chain(["mcp".to_owned()]));
+    let mut value = json!({"command": program, "args": arguments});
     if let Ok(Value::Object(mut extra)) = serde_json::from_str(extra) {
         value.as_object_mut()?.append(&mut extra);
     }
     let entry = ClientEntry {
         keys: [table, &[SERVER_NAME][..]].concat(),
         value,
-        kind: EntryKind::Table("command"),
+        kind: EntryKind::Table(&["command", "args"]),
     };
     Some(SetupPiece {
         path: root.join(scope.pick(*file)?),
@@ -166,8 +158,11 @@ fn cursor_permissions(root: &Path) -> SetupPiece {
 
 pub fn cursor_approval(home: &Path, mode: &str) -> SetupPiece {
     let key = pitfalls::cursor::APPROVAL_KEY;
-    let entry =
-        ClientEntry { keys: Vec::new(), value: json!({key: mode}), kind: EntryKind::Table(key) };
+    let entry = ClientEntry {
+        keys: Vec::new(),
+        value: json!({key: mode}),
+        kind: EntryKind::Table(&[pitfalls::cursor::APPROVAL_KEY]),
+    };
     SetupPiece {
         path: pitfalls::cursor::cli_config(home),
         content: PieceContent::Entries(vec![entry]),

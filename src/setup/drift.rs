@@ -1,4 +1,4 @@
-//! Finds and rewrites what an earlier version installed, or what names a binary that has moved.
+//! Finds and rewrites what an earlier version installed.
 
 use std::path::PathBuf;
 

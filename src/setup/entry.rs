@@ -14,8 +14,8 @@ pub struct ClientEntry {
 pub enum EntryKind {
     /// One item of a list, and how to tell an earlier version of it.
     Item(fn(&Value) -> bool),
-    /// A table under our own name. Of one that exists, only this key is kept up to date.
-    Table(&'static str),
+    /// A table under our own name. Of one that exists, only these keys are kept up to date.
+    Table(&'static [&'static str]),
     /// A value that the runtime cannot do without, whoever wrote it.
     Required,
 }
@@ -36,8 +36,8 @@ impl ClientEntry {
             (EntryKind::Item(is_ours), Value::Array(items)) => put(items, &self.value, is_ours),
             (EntryKind::Item(_), _) => return Err(misshapen("a list")),
             (_, slot @ Value::Null) => *slot = self.value.clone(),
-            (EntryKind::Table(key), Value::Object(table)) => {
-                table.insert(key.to_owned(), self.value[key].clone());
+            (EntryKind::Table(keys), Value::Object(table)) => {
+                table.extend(keys.iter().map(|&key| (key.to_owned(), self.value[key].clone())));
             }
             (EntryKind::Table(_), _) => return Err(misshapen("a table")),
             (EntryKind::Required, _) => {}

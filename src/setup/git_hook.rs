@@ -14,10 +14,9 @@ use super::files::{is_installed, read_config};
 use super::piece::{PieceContent, SetupPiece};
 use super::site::SetupSite;
 use crate::model::quote;
-use crate::model::text::shell_word;
 use crate::os::paths;
 use crate::repo::git;
-use crate::runtimes::wiring::{SERVER_NAME, strings};
+use crate::runtimes::wiring::{FOUND, SERVER_NAME, search, strings};
 
 const HOOK: &str = "pre-commit";
 const GATE: &str = "gate --staged";
@@ -39,9 +38,8 @@ pub struct Chain {
 }
 
 /// Only a refusal stops the commit: a missing binary or a fault of ours does not.
-pub fn line(binary: &Path) -> String {
-    let binary = shell_word(&binary.to_string_lossy());
-    format!("[ ! -x {binary} ] || {binary} {GATE} || [ $? -ne 1 ] || exit 1")
+pub fn line() -> String {
+    format!("if {}; then {FOUND} {GATE} || [ $? -ne 1 ] || exit 1; fi", search())
 }
 
 pub fn chain(site: SetupSite<'_>) -> Result<Chain> {
@@ -74,7 +72,7 @@ pub fn chain(site: SetupSite<'_>) -> Result<Chain> {
     } else if text.is_some() && !can_run(&hook) {
         by_hand("is not executable, so git skips it")
     } else {
-        Chain { piece: Some(script(hook, site.binary)), advice: None }
+        Chain { piece: Some(script(hook)), advice: None }
     })
 }
 
@@ -95,7 +93,7 @@ fn can_run(hook: &Path) -> bool {
 /// Every place that [`chain`] may have chosen.
 pub fn candidates(site: SetupSite<'_>) -> Result<Vec<SetupPiece>> {
     let mut pieces = in_usual_places(site);
-    pieces.push(script(hook_path(site)?, site.binary));
+    pieces.push(script(hook_path(site)?));
     pieces.retain(|piece| read_config(&piece.path).is_some());
     Ok(pieces)
 }
@@ -103,7 +101,7 @@ pub fn candidates(site: SetupSite<'_>) -> Result<Vec<SetupPiece>> {
 /// The [`candidates`] that can be named without asking git.
 pub fn in_usual_places(site: SetupSite<'_>) -> Vec<SetupPiece> {
     let folders = [site.repo.common_dir.join("hooks"), site.repo.main.join(HUSKY)];
-    let scripts = folders.map(|folder| script(folder.join(HOOK), site.binary));
+    let scripts = folders.map(|folder| script(folder.join(HOOK)));
     Runner::VARIANTS.iter().filter_map(|runner| runner.piece(site)).chain(scripts).collect()
 }
 
@@ -114,8 +112,8 @@ fn hook_path(site: SetupSite<'_>) -> Result<PathBuf> {
     Ok(kept.unwrap_or(&folder).join(HOOK))
 }
 
-fn script(path: PathBuf, binary: &Path) -> SetupPiece {
-    SetupPiece { path, content: PieceContent::Block(Style::Script, line(binary)) }
+fn script(path: PathBuf) -> SetupPiece {
+    SetupPiece { path, content: PieceContent::Block(Style::Script, line()) }
 }
 
 fn is_shell_script(text: &str) -> bool {
@@ -152,15 +150,15 @@ impl Runner {
         let entry = match self {
             Self::Lefthook => ClientEntry {
                 keys: vec![HOOK, "commands", SERVER_NAME],
-                value: json!({"run": line(site.binary)}),
-                kind: EntryKind::Table("run"),
+                value: json!({"run": line()}),
+                kind: EntryKind::Table(&["run"]),
             },
             Self::PreCommit => ClientEntry {
                 keys: vec!["repos"],
                 value: json!({"repo": "local", "hooks": [{
                     "id": SERVER_NAME,
                     "name": "signalbox gate",
-                    "entry": format!("sh -c {}", shell_word(&line(site.binary))),
+                    "entry": format!("sh -c '{}'", line()),
                     "language": "system",
                     "pass_filenames": false,
                     "always_run": true,

@@ -1,6 +1,8 @@
 //! `init` and `uninstall`: which pieces each takes, and what the user must then be told.
 
-use color_eyre::eyre::{Result, WrapErr, ensure};
+use std::io;
+
+use color_eyre::eyre::{Result, WrapErr};
 use strum::VariantArray;
 
 use super::catalog::{self, InstallLevel};
@@ -12,7 +14,8 @@ use super::site::SetupSite;
 use super::{git_hook, lanes, workflows};
 use crate::model::quote;
 use crate::model::session::Runtime;
-use crate::os::paths;
+use crate::os::{binary, paths};
+use crate::repo::roll;
 use crate::runtimes;
 use crate::store::Store;
 
@@ -31,11 +34,6 @@ fn detect(site: SetupSite<'_>) -> Vec<Runtime> {
 }
 
 pub fn init(site: SetupSite<'_>, options: &SetupOptions) -> Result<SetupReport> {
-    ensure!(
-        site.binary.to_str().is_some(),
-        "{} is not UTF-8, so no config can name it",
-        quote::path(site.binary)
-    );
     let mut runtimes =
         if options.runtimes.is_empty() { detect(site) } else { options.runtimes.clone() };
     let mut advice = Vec::new();
@@ -72,15 +70,18 @@ pub fn init(site: SetupSite<'_>, options: &SetupOptions) -> Result<SetupReport> 
     }
     if !options.dry_run {
         Store::open(site.repo).wrap_err("cannot create the store")?;
+        advice.extend(enrol(site).err().map(|error| {
+            format!(
+                "~/{} cannot be made ({error}), so hooks may need `signalbox` on PATH.",
+                binary::LINK
+            )
+        }));
     }
     let files = FilePlan::new(site.repo, Direction::Add, pieces).run(options.dry_run)?;
     let is_chained =
         |file: &FileReport| Some(&file.path) == gate_file.as_ref() && file.reason.is_none();
     if options.includes(SetupPart::Git) && !files.iter().any(is_chained) {
-        advice.push(format!(
-            "Add this line to your pre-commit hook: {}",
-            git_hook::line(site.binary)
-        ));
+        advice.push(format!("Add this line to your pre-commit hook: {}", git_hook::line()));
     }
     for profile in runtimes.iter().map(|&runtime| runtimes::profile(runtime)) {
         advice.extend(installed(site, profile).iter().flat_map(|file| file.dropped(site, profile)));
@@ -123,7 +124,23 @@ pub fn uninstall(site: SetupSite<'_>, options: &SetupOptions) -> Result<SetupRep
             "Machine-wide hooks remain. `signalbox uninstall --user` removes them.".to_owned(),
         );
     }
+    if !is_partial && options.only.is_empty() && !options.dry_run {
+        withdraw(site).wrap_err("cannot take this repository off the machine's list")?;
+    }
     Ok(SetupReport { runtimes, dry_run: options.dry_run, files, advice })
+}
+
+/// Has hooks run this very binary, and lists the repository for `--all`.
+fn enrol(site: SetupSite<'_>) -> io::Result<()> {
+    let linked = binary::link(site.home);
+    roll::enrol(site.home, site.repo).and(linked)
+}
+
+/// The link to the binary goes with the last thing that runs it.
+fn withdraw(site: SetupSite<'_>) -> io::Result<()> {
+    roll::strike(site.home, &site.repo.main)?;
+    let is_needed = !roll::listed(site.home).is_empty() || wired_runtimes(site).next().is_some();
+    if is_needed { Ok(()) } else { roll::close(site.home) }
 }
 
 /// Sets the approval mode of Cursor's CLI. It is the user's choice, so `uninstall` leaves it.

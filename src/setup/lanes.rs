@@ -30,26 +30,14 @@ pub fn pieces_for_all(
         site.repo.checkouts().iter().filter(|lane| lane.root != site.repo.main && !lane.gone)
     {
         for &runtime in runtimes {
-            all.extend(pieces(
-                site.repo,
-                &lane.root,
-                runtimes::profile(runtime),
-                site.binary,
-                parts,
-            ));
+            all.extend(pieces(site.repo, &lane.root, runtimes::profile(runtime), parts));
         }
     }
     all
 }
 
 /// Nothing where the files are the branch's own, or where they could not be hidden.
-pub fn pieces(
-    repo: &Repo,
-    lane: &Path,
-    profile: &Profile,
-    binary: &Path,
-    parts: &[SetupPart],
-) -> Vec<SetupPiece> {
+pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, parts: &[SetupPart]) -> Vec<SetupPiece> {
     let Hooks::Listed { file, .. } = profile.wiring.hooks else { return Vec::new() };
     let Some(file) = file.project.filter(|file| wiring::is_per_checkout(file)) else {
         return Vec::new();
@@ -65,8 +53,8 @@ pub fn pieces(
             ignored.iter().flat_map(|text| text.lines()).any(|line| line == pattern(piece));
         piece.path.parent() == ignore_file.parent() && (is_listed || !piece.path.exists())
     };
-    let mcp = |root| catalog::mcp(profile, InstallLevel::Project, root, binary);
-    let mut pieces = catalog::hooks(profile, InstallLevel::Project, lane, binary);
+    let mcp = |root| catalog::mcp(profile, InstallLevel::Project, root);
+    let mut pieces = catalog::hooks(profile, InstallLevel::Project, lane);
     let is_wired = |main: SetupPiece| is_installed(&main) || parts.contains(&SetupPart::Mcp);
     pieces.extend(mcp(lane).filter(|_| mcp(&repo.main).is_some_and(is_wired)));
     pieces.retain(is_ours);

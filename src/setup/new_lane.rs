@@ -11,7 +11,7 @@ use super::lanes;
 use super::report::{FileReport, SetupOutcome};
 use crate::model::quote;
 use crate::repo::Repo;
-use crate::runtimes::{self, wiring};
+use crate::runtimes;
 
 /// Fails if a hook file had to be left alone, since that runtime would go unguarded there.
 pub fn wire(repo: &Repo, lane: &Path) -> Result<()> {
@@ -26,9 +26,8 @@ pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
     let mut pieces = Vec::new();
     for profile in runtimes::all() {
         let main = hook_file(profile, InstallLevel::Project, &repo.main);
-        if let Some(binary) = main.as_ref().and_then(HookFile::command).and_then(wiring::binary_in)
-        {
-            pieces.extend(lanes::pieces(repo, lane_root, profile, &binary, &[]));
+        if main.as_ref().and_then(HookFile::command).is_some() {
+            pieces.extend(lanes::pieces(repo, lane_root, profile, &[]));
         }
     }
     FilePlan::new(repo, Direction::Add, pieces).run(false)

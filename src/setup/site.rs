@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use color_eyre::eyre::{OptionExt, Result, WrapErr};
 
 use crate::model::quote;
-use crate::os::paths;
+use crate::os::binary;
 use crate::repo::Repo;
 
 /// Where Signalbox is being set up.
@@ -13,7 +13,7 @@ use crate::repo::Repo;
 pub struct SetupSite<'a> {
     pub repo: &'a Repo,
     pub home: &'a Path,
-    /// The absolute path that hooks will run.
+    /// This program.
     pub binary: &'a Path,
 }
 
@@ -26,10 +26,8 @@ pub struct Machine {
 impl Machine {
     pub fn current() -> Result<Self> {
         let home = std::env::home_dir().ok_or_eyre("there is no home folder; set HOME")?;
-        let binary = std::env::current_exe().wrap_err("cannot tell where this program is")?;
-        // Linux says this of a program that has been upgraded while it runs.
-        let upgraded = binary.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
-        Ok(Self { home, binary: paths::resolve(upgraded.map_or(&binary, Path::new)) })
+        let binary = binary::path().wrap_err("cannot tell where this program is")?;
+        Ok(Self { home, binary })
     }
 
     pub fn binary(&self) -> &Path {

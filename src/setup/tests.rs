@@ -12,21 +12,12 @@ use super::piece::{PieceContent, SetupPiece};
 use crate::model::session::Runtime;
 use crate::runtimes::{self, wiring};
 
-const BINARY: &str = "/opt/a b/signalbox";
-
-fn hooks(runtime: Runtime, binary: &str) -> SetupPiece {
-    catalog::hooks(
-        runtimes::profile(runtime),
-        InstallLevel::User,
-        Path::new("/"),
-        Path::new(binary),
-    )
-    .remove(0)
+fn hooks(runtime: Runtime) -> SetupPiece {
+    catalog::hooks(runtimes::profile(runtime), InstallLevel::User, Path::new("/")).remove(0)
 }
 
 fn mcp(runtime: Runtime) -> SetupPiece {
-    catalog::mcp(runtimes::profile(runtime), InstallLevel::User, Path::new("/"), Path::new(BINARY))
-        .unwrap()
+    catalog::mcp(runtimes::profile(runtime), InstallLevel::User, Path::new("/")).unwrap()
 }
 
 fn block(style: Style) -> SetupPiece {
@@ -53,7 +44,7 @@ fn json_comes_back_byte_for_byte() {
         "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [{\"command\": \"say done\"}]} // mine\n    ]\n  }\n}\n",
         "{\n  \"big\": 12345678901234567890123, \"small\": 1.50, \"name\": \"\\u00e9\"\n}\n",
     ] {
-        check_round_trip(&hooks(Runtime::Claude, BINARY), text);
+        check_round_trip(&hooks(Runtime::Claude), text);
         check_round_trip(&mcp(Runtime::Gemini), text);
     }
 }
@@ -76,7 +67,7 @@ fn yaml_comes_back_byte_for_byte() {
         "---\r\nhooks:\r\n    pre_tool_call:\r\n    - command: lint # mine\r\n\r\nmodel: x\r\n",
         "prompt: |\n  # not a comment\n  text\nhooks:\n  pre_tool_call:\n    - {command: lint}\n",
     ] {
-        check_round_trip(&hooks(Runtime::Hermes, BINARY), text);
+        check_round_trip(&hooks(Runtime::Hermes), text);
         check_round_trip(&mcp(Runtime::Hermes), text);
     }
 }
@@ -89,30 +80,25 @@ fn blocks_come_back_byte_for_byte() {
 }
 
 #[test]
-fn a_moved_binary_is_replaced_where_it_stands() {
-    let old = hooks(Runtime::Codex, "/old/signalbox").added(None).unwrap();
-    let mut settings = Format::Json.read(&old).unwrap();
+fn an_earlier_command_is_replaced_where_it_stands() {
+    let ours = json!({"hooks": [{"command": "[ -x /a/sb ] || exit 0; exec /a/sb --hook codex"}]});
     let theirs = json!({"hooks": [{"command": "lint"}]});
-    settings["hooks"]["Stop"].as_array_mut().unwrap().push(theirs.clone());
-    let new = hooks(Runtime::Codex, BINARY).added(Some(&settings.to_string())).unwrap();
+    let settings = json!({"hooks": {"Stop": [ours, theirs]}});
+    let new = hooks(Runtime::Codex).added(Some(&settings.to_string())).unwrap();
     let stop = &Format::Json.read(&new).unwrap()["hooks"]["Stop"];
-    assert_eq!(wiring::our_command(&stop[0]).and_then(wiring::binary_in), Some(BINARY.into()));
+    assert!(wiring::our_command(&stop[0]).unwrap().contains(&wiring::search()));
     assert_eq!((&stop[1], stop.get(2)), (&theirs, None));
 }
 
 #[test]
 fn what_cannot_be_edited_safely_names_its_cause() {
     for (piece, text, cause) in [
-        (hooks(Runtime::Claude, BINARY), "{\n  \"a\": 1,\n  \"b\": \"cut", "line 3"),
-        (hooks(Runtime::Claude, BINARY), "{\n  \"a\": 1\n  \"b\": 2\n}", "line 2"),
-        (hooks(Runtime::Claude, BINARY), "[]", "table of settings"),
-        (
-            hooks(Runtime::Claude, BINARY),
-            r#"{"hooks": {"Stop": "x"}}"#,
-            "`hooks.Stop` is not a list",
-        ),
+        (hooks(Runtime::Claude), "{\n  \"a\": 1,\n  \"b\": \"cut", "line 3"),
+        (hooks(Runtime::Claude), "{\n  \"a\": 1\n  \"b\": 2\n}", "line 2"),
+        (hooks(Runtime::Claude), "[]", "table of settings"),
+        (hooks(Runtime::Claude), r#"{"hooks": {"Stop": "x"}}"#, "`hooks.Stop` is not a list"),
         (mcp(Runtime::Codex), "a = 1\nb = \n", "line 2"),
-        (hooks(Runtime::Hermes, BINARY), "hooks: {stop: [a]}\n", "block style"),
+        (hooks(Runtime::Hermes), "hooks: {stop: [a]}\n", "block style"),
         (block(Style::Markdown), "a\n<!-- signalbox:begin -->\nb\n", "line 2"),
     ] {
         let error = format!("{:#}", piece.added(Some(text)).unwrap_err());
@@ -129,7 +115,7 @@ proptest! {
         "pre_tool_call:", "a: 1", "&x ", "*x", "a = 1", "[mcp_servers]", "null", "//",
     ][..]), 0..12)) {
         let text = parts.concat();
-        for piece in [hooks(Runtime::Cursor, BINARY), hooks(Runtime::Hermes, BINARY), mcp(Runtime::Codex)] {
+        for piece in [hooks(Runtime::Cursor), hooks(Runtime::Hermes), mcp(Runtime::Codex)] {
             if let Ok(added) = piece.added(Some(&text)) {
                 prop_assert!(piece.is_in(&added), "{added}");
             }

@@ -164,7 +164,7 @@ fn our_own_entries_are_mended_and_the_rest_is_kept() {
 #[test]
 fn a_command_that_init_would_not_write_is_never_run() {
     let world = wired("cursor");
-    replace(&world, CURSOR, "[ -x", &format!("touch {}; [ -x", world.path("ran").display()));
+    replace(&world, CURSOR, "for sig", &format!("touch {}; for sig", world.path("ran").display()));
     doctor(&world).has("warn cursor.probe", "was not run");
     fix(&world).has("ok cursor.probe", "refused");
     assert!(!world.path("ran").exists());

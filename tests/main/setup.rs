@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has, binary};
+use crate::support::{World, assert_has};
 
 pub const EVERY_RUNTIME: &str = "--runtime cursor,claude,codex,gemini,copilot,hermes,openclaw";
 const CLAUDE: &str = ".claude/settings.local.json";
@@ -166,41 +166,6 @@ fn an_agent_cannot_uninstall_even_past_a_broken_store() {
     agent.run("signalbox uninstall").refused(&["operator"]);
     world.signalbox("uninstall").ok();
     assert!(!world.path(".cursor").exists());
-}
-
-#[test]
-fn the_command_runs_from_an_odd_path_with_no_environment_and_is_harmless_without_the_binary() {
-    let world = World::unmanaged(&[("a.rs", "")]);
-    let copy = world.home.join("a b/it's $here/signalbox");
-    // Another process copies it, since a file that this one has open for writing cannot be run.
-    fs::create_dir_all(copy.parent().unwrap()).unwrap();
-    assert!(world.command("cp").arg(binary()).arg(&copy).status().unwrap().success());
-    assert!(
-        world
-            .command(&copy)
-            .args(["init", "--runtime", "cursor"])
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    world.signalbox("claim a.rs").ok();
-
-    let hooks = settings(&world, ".cursor/hooks.json");
-    let command = hooks["hooks"]["preToolUse"][0]["command"].as_str().unwrap();
-    let write = json!({"tool_name": "Write", "tool_input": {"file_path": world.path("a.rs"), "content": "x"}});
-    let payload = world.agent("cursor", "a").payload("preToolUse", write).to_string();
-    let run = |line: &str, stdin: &str| {
-        world.feed(world.command("/bin/sh").env_clear().args(["-c", line]), stdin.as_bytes())
-    };
-    assert_has(&run(command, &payload), &["ZONE BLOCKED"]);
-    assert_has(&run(&format!("{command} <<'END'\n{payload}\nEND"), ""), &["ZONE BLOCKED"]);
-
-    fs::remove_file(&copy).unwrap();
-    assert_eq!(run(command, &payload), "");
-    world.sh("git commit -q --allow-empty -m 'Without the binary'");
-    world.signalbox("doctor").refused(&["missing or not executable"]);
-    world.signalbox("doctor --fix").ok();
 }
 
 #[test]

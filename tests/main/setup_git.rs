@@ -1,7 +1,7 @@
 //! Chaining the gate into whatever already runs before a commit.
 
 use crate::setup::everything;
-use crate::support::{World, assert_has, binary};
+use crate::support::{World, assert_has};
 
 const INIT: &str = "init --runtime cursor --only git";
 const GATE: &str = "gate --staged";
@@ -34,11 +34,7 @@ fn only_the_gate_s_refusal_stops_a_commit_and_the_old_hook_still_runs() {
     let world = with_hook(".git/hooks/pre-commit", "#!/bin/sh -e\nexec echo theirs\n");
     check_chained(&world, ".git/hooks/pre-commit");
     world.signalbox(INIT).ok();
-    let binary = std::fs::canonicalize(binary()).unwrap().display().to_string();
-    world.write(
-        ".git/hooks/pre-commit",
-        world.read(".git/hooks/pre-commit").replace(&binary, "./gate"),
-    );
+    world.sh("ln -sf $PWD/gate ~/.local/state/signalbox/signalbox");
     for (status, commits) in [(0, true), (1, false), (2, true)] {
         let ran = world.run(&format!(
             "printf '#!/bin/sh\\nexit {status}\\n' > gate; chmod +x gate; git commit --allow-empty -m Try"

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::config;
 use crate::model::change::{Content, Place, bytes_of};
 use crate::model::edit::{Edit, Prediction};
-use crate::os::{files, paths};
+use crate::os::{binary, files, paths};
 use crate::repo::status::DirtyFile;
 use crate::repo::{Repo, git};
 use crate::runtimes::wiring;
@@ -110,7 +110,8 @@ fn armed_files(repo: &Repo) -> impl Iterator<Item = PathBuf> {
         .chain(std::env::home_dir())
         .flat_map(|root| wiring::hook_files().map(move |file| root.join(file)));
     let own = [config::PATH, ".husky/pre-commit"].map(|file| repo.main.join(file));
-    settings.chain(own).chain([
+    let link = std::env::home_dir().map(|home| home.join(binary::LINK));
+    settings.chain(own).chain(link).chain([
         repo.state_dir().join(crate::store::FILE),
         repo.common_dir.join("hooks/pre-commit"),
     ])
@@ -118,7 +119,8 @@ fn armed_files(repo: &Repo) -> impl Iterator<Item = PathBuf> {
 
 fn is_ours(repo: &Repo, path: &Path) -> bool {
     let is_binary = || {
-        path.ends_with("signalbox") && std::env::current_exe().is_ok_and(|binary| binary == path)
+        path.ends_with("signalbox")
+            && (path.ends_with(binary::LINK) || binary::path().is_ok_and(|binary| binary == path))
     };
     path.starts_with(repo.state_dir())
         || is_policy(repo, path)

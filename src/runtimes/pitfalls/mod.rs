@@ -4,7 +4,7 @@ pub mod cursor;
 mod evidence;
 mod trust;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
@@ -77,7 +77,7 @@ pub fn timeout(profile: &Profile, entry: &Value) -> Option<Duration> {
         hook["timeout"].as_f64().or(hook["timeoutSec"].as_f64())
     };
     // What we would write tells which unit this runtime counts in.
-    let ours = number(&model(Path::new(wiring::SERVER_NAME), probe::event(profile.runtime)))?;
+    let ours = number(&model(probe::event(profile.runtime)))?;
     Duration::try_from_secs_f64(number(entry)? / ours * TIMEOUT_SECONDS as f64).ok()
 }
 

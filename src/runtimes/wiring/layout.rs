@@ -1,7 +1,5 @@
 //! The files of a runtime that Signalbox goes into.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 /// The hook timeout that we install. A hook that times out lets the tool run, so it is generous.
@@ -50,9 +48,10 @@ pub enum Hooks {
         /// The file needs `"version": 1`.
         versioned: bool,
         events: &'static [&'static str],
-        entry: fn(binary: &Path, event: &str) -> Value,
+        entry: fn(event: &str) -> Value,
     },
-    /// A folder of files, in which the string `"{binary}"` stands for our path.
+    /// A folder of files, in which the string `"{launcher}"` stands for the list that
+    /// `command::launcher` gives.
     Plugin { folder: &'static str, files: &'static [(&'static str, &'static str)] },
 }
 
