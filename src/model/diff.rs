@@ -1,12 +1,12 @@
 //! Line diffs, and following lines from one version to the next.
 
+use std::hash::Hash;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag};
+use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 
-/// Past this a diff settles for larger hunks, so that no file can hold a hook up.
-const PATIENCE: Duration = Duration::from_millis(300);
+/// The lines around each change in a [`unified`] diff.
+const CONTEXT: usize = 2;
 
 /// Lines counted from zero. An empty range is the gap before a line.
 pub type Lines = Range<usize>;
@@ -47,6 +47,19 @@ pub fn shared_ends<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
     (start, ends.take_while(same).count())
 }
 
+/// Where two runs of anything differ, in order and apart.
+pub fn differences<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
+    let (start, tail) = shared_ends(old, new);
+    let mut input =
+        InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(old.len()) };
+    input.update_before(old[start..old.len() - tail].iter());
+    input.update_after(new[start..new.len() - tail].iter());
+    let in_whole = |part: Range<u32>| start + part.start as usize..start + part.end as usize;
+    // Anchored on the rarest items, so that one function's braces are not paired with another's.
+    let diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.hunks().map(|it| Hunk { old: in_whole(it.before), new: in_whole(it.after) }).collect()
+}
+
 /// Where two versions differ. Line ends do not count: git and editors convert them freely.
 pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
     fn bare<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
@@ -54,29 +67,7 @@ pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
         lines.iter().map(|line| strip(strip(line, b"\n"), b"\r")).collect()
     }
     let (old, new) = (bare(old), bare(new));
-    let (start, tail) = shared_ends(&old, &new);
-    let mut hunks: Vec<Hunk> = Vec::new();
-    let (mut old_at, mut new_at) = (start, start);
-    // Anchored on lines that occur once, so that one function's braces are not paired with another's.
-    for op in similar::capture_diff_slices_deadline(
-        Algorithm::Patience,
-        &old[start..old.len() - tail],
-        &new[start..new.len() - tail],
-        Some(Instant::now() + PATIENCE),
-    ) {
-        let hunk = Hunk {
-            old: old_at..old_at + op.old_range().len(),
-            new: new_at..new_at + op.new_range().len(),
-        };
-        (old_at, new_at) = (hunk.old.end, hunk.new.end);
-        match hunks.last_mut() {
-            _ if op.tag() == DiffTag::Equal => {}
-            Some(last) if last.old.end == hunk.old.start && last.new.end == hunk.new.start => {
-                (last.old.end, last.new.end) = (old_at, new_at);
-            }
-            _ => hunks.push(hunk),
-        }
-    }
+    let mut hunks = differences(&old, &new);
     for at in 0..hunks.len() {
         // Hunks stay a line apart.
         let earliest = at.checked_sub(1).map_or(0, |previous| hunks[previous].old.end + 1);
@@ -168,7 +159,56 @@ pub fn label(lines: &Lines) -> String {
 
 /// A unified diff without file headers.
 pub fn unified(old: &[u8], new: &[u8]) -> String {
-    let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let diff = similar::TextDiff::configure().timeout(PATIENCE).diff_lines(&*old, &*new);
-    diff.unified_diff().context_radius(2).missing_newline_hint(false).to_string()
+    let (old, new) = (split(old), split(new));
+    let mut text = String::new();
+    for near in differences(&old, &new).chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
+        let (first, last) = (&near[0], &near[near.len() - 1]);
+        let above = CONTEXT.min(first.old.start);
+        let below = CONTEXT.min(old.len() - last.old.end);
+        let old_span = span(first.old.start - above..last.old.end + below);
+        let new_span = span(first.new.start - above..last.new.end + below);
+        text += &format!("@@ -{old_span} +{new_span} @@\n");
+        let mut at = first.old.start - above;
+        for hunk in near {
+            text.extend(signed(' ', &old[at..hunk.old.start]));
+            text.extend(signed('-', &old[hunk.old.clone()]));
+            text.extend(signed('+', &new[hunk.new.clone()]));
+            at = hunk.old.end;
+        }
+        text.extend(signed(' ', &old[at..at + below]));
+    }
+    text
+}
+
+fn span(lines: Lines) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.end),
+        length => format!("{},{length}", lines.start + 1),
+    }
+}
+
+fn signed(sign: char, lines: &[&[u8]]) -> impl Iterator<Item = String> {
+    lines.iter().map(move |line| {
+        format!("{sign}{}\n", String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_unified_diff_reads_as_git_s_does() {
+        let lines = |letters: &str| letters.chars().flat_map(|it| [it, '\n']).collect::<String>();
+        for (old, new, expected) in [
+            ("", "a", "@@ -0,0 +1 @@|+a|"),
+            ("abcd", "abcd", ""),
+            ("abcdef", "Xbcde", "@@ -1,6 +1,5 @@|-a|+X| b| c| d| e|-f|"),
+            ("abcdefg", "bcdefYZ", "@@ -1,3 +1,2 @@|-a| b| c|@@ -5,3 +4,4 @@| e| f|-g|+Y|+Z|"),
+        ] {
+            let diff = unified(lines(old).as_bytes(), lines(new).as_bytes());
+            assert_eq!(diff.replace('\n', "|"), expected);
+        }
+    }
 }

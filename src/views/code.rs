@@ -4,18 +4,16 @@
 //! gives it no colour, and context is dim.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use ratatui::style::{Color, Style};
 use ratatui::text::Line;
-use similar::{Algorithm, DiffTag};
 
 use super::ink;
+use crate::model::diff::{self, Hunk};
 use crate::syntax::tokens::TokenKind;
 
 pub const ADDED: Style = Style::new().fg(Color::Green);
 pub const REMOVED: Style = Style::new().fg(Color::Red);
-const PATIENCE: Duration = Duration::from_millis(5);
 
 /// `tokens` and `changed` are ranges of the bytes of `text`.
 pub fn coloured(
@@ -51,14 +49,11 @@ fn style_of(kind: TokenKind) -> Style {
 /// Where each of two lines differs from the other. Nothing, if they are too unlike for that to help.
 pub fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
     let words = [old, new].map(words);
-    let deadline = Some(Instant::now() + PATIENCE);
     let mut changed = [Vec::new(), Vec::new()];
-    for op in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &words[0], &words[1], deadline)
-    {
-        for (side, range) in [op.old_range(), op.new_range()].into_iter().enumerate() {
+    for Hunk { old, new } in diff::differences(&words[0], &words[1]) {
+        for (side, range) in [old, new].into_iter().enumerate() {
             let offset = |at: usize| words[side][..at].iter().map(|word| word.len()).sum::<usize>();
-            if op.tag() != DiffTag::Equal && !range.is_empty() {
+            if !range.is_empty() {
                 changed[side].push(offset(range.start)..offset(range.end));
             }
         }
