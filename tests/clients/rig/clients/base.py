@@ -27,7 +27,7 @@ class Client(ABC):
 
     def interactive(self, args: list[str]) -> list[str]:
         """Prepare it for a terminal, and turn the arguments from `launch` into those for one."""
-        raise NotImplementedError("this client has not been run in a terminal")
+        return args[2:]  # all but the flag for a headless prompt, and that prompt
 
     @abstractmethod
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
