@@ -5,13 +5,19 @@ use serde_json::json;
 use crate::measure::report;
 use crate::support::{World, binary};
 
-const FILES: usize = 50;
-const FILE_BYTES: usize = 10 << 20;
+const BYTES: usize = 500 << 20;
 
 pub fn run() {
+    for files in [50, 8, 1] {
+        measure(files);
+    }
+}
+
+fn measure(files: usize) {
     let world = World::with(&[]);
     world.sh(&format!(
-        "for n in $(seq {FILES}); do head -c {FILE_BYTES} /dev/urandom >$n.bin; done"
+        "for n in $(seq {files}); do head -c {} /dev/urandom >$n.bin; done",
+        BYTES / files
     ));
     let sums = world.sh("cksum *.bin");
     let agent = world.claude("a");
@@ -31,7 +37,12 @@ pub fn run() {
     let saved = world.signalbox("snapshots --json").json();
     world.signalbox(&format!("restore {}", saved["snapshots"][0]["id"])).ok();
     assert_eq!(world.sh("cksum *.bin"), sums);
-    report("peak memory of a snapshot of 500 MB in 50 files", peak, " MB", Some(100.0));
+    report(
+        &format!("peak memory of a snapshot of 500 MB, files: {files}"),
+        peak,
+        " MB",
+        Some(100.0),
+    );
 }
 
 /// Runs its arguments and prints their peak, which the standard library cannot ask for.

@@ -73,6 +73,10 @@ impl Digest {
         for part in parts {
             hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
         }
+        Self::from_hasher(&hasher)
+    }
+
+    fn from_hasher(hasher: &blake3::Hasher) -> Self {
         let mut digest = Self::default();
         hasher.finalize_xof().fill(&mut digest.0);
         digest
@@ -80,5 +84,28 @@ impl Digest {
 
     pub fn hex(self) -> String {
         format!("{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+/// [`Digest::of`], for bytes that come a piece at a time.
+pub struct RunningDigest(blake3::Hasher);
+
+impl RunningDigest {
+    pub fn new(length: u64) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&length.to_le_bytes());
+        Self(hasher)
+    }
+
+    pub fn add(&mut self, piece: &[u8]) {
+        self.0.update(piece);
+    }
+
+    pub fn add_all(&mut self, source: impl std::io::Read) -> std::io::Result<()> {
+        self.0.update_reader(source).map(drop)
+    }
+
+    pub fn finish(&self) -> Digest {
+        Digest::from_hasher(&self.0)
     }
 }

@@ -87,6 +87,8 @@ pub enum ShellStep {
 #[derive(Clone, Debug, PartialEq)]
 pub enum TreeOp {
     Discard(Pathspec),
+    /// Discards inside the submodules that `scope` names, and inside theirs.
+    DiscardInSubmodules(Pathspec),
     /// What `git clean` takes beyond untracked files.
     Clean {
         scope: Pathspec,

@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 use super::slow;
 use crate::model::change::{Content, FileKind, Place};
 use crate::model::ids::Digest;
+use crate::model::time::Time;
 
-/// Larger files are noticed when they change, but their content is not kept.
-const KEEP_LIMIT: u64 = 64 << 20;
+/// Larger files are never read whole: a change to one is noticed, and only a snapshot keeps it.
+pub(super) const READ_LIMIT: u64 = 64 << 20;
 
 /// What is at `path`, or `None` if no file is: a folder, a pipe or a device counts as none.
 pub fn read(path: &Path) -> io::Result<Option<Content>> {
@@ -25,13 +26,11 @@ pub fn read(path: &Path) -> io::Result<Option<Content>> {
         (FileKind::Symlink, fs::read_link(path)?.into_os_string().into_vec())
     } else if !metadata.is_file() {
         return Ok(None);
-    } else if metadata.len() > KEEP_LIMIT {
+    } else if metadata.len() > READ_LIMIT {
         (FileKind::Oversize, stamp_of(&metadata).0.to_vec())
     } else {
-        let kind =
-            if metadata.mode() & 0o100 == 0 { FileKind::Regular } else { FileKind::Executable };
         match fs::read(path) {
-            Ok(bytes) => (kind, bytes),
+            Ok(bytes) => (kind_of(&metadata), bytes),
             // Deleted since we looked, or not ours to read: either way, not a fault.
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
@@ -72,12 +71,16 @@ pub fn all_in(path: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> 
     std::iter::from_fn(move || next().transpose())
 }
 
+pub(super) fn kind_of(file: &Metadata) -> FileKind {
+    if file.mode() & 0o100 == 0 { FileKind::Regular } else { FileKind::Executable }
+}
+
 fn has_permissions(kind: FileKind) -> bool {
     matches!(kind, FileKind::Regular | FileKind::Executable)
 }
 
 /// `None` for what git gives a file under either of the common umasks.
-fn unusual_permissions(metadata: &Metadata) -> Option<u16> {
+pub(super) fn unusual_permissions(metadata: &Metadata) -> Option<u16> {
     let bits = (metadata.mode() & 0o7777) as u16;
     (!matches!(bits, 0o644 | 0o664 | 0o755 | 0o775)).then_some(bits)
 }
@@ -123,6 +126,10 @@ fn is_absence(error: &io::Error) -> bool {
 /// Changes whenever the file does. It includes ctime, which a script cannot put back.
 pub fn stamp(path: &Path) -> Option<Digest> {
     fs::symlink_metadata(path).ok().as_ref().map(stamp_of)
+}
+
+pub fn modified(path: &Path) -> Option<Time> {
+    Some(Time::now() - path.symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 fn stamp_of(metadata: &Metadata) -> Digest {

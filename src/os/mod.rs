@@ -2,6 +2,7 @@
 
 pub mod binary;
 pub mod files;
+pub mod large;
 pub mod paths;
 pub mod process;
 pub mod program;

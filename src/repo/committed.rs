@@ -8,6 +8,8 @@ use std::path::Path;
 use super::git::{self, GitError, git};
 use crate::model::change::{Content, FileKind};
 use crate::model::name;
+use crate::model::time::Time;
+use crate::os::files;
 
 /// Keeps a command line well under the system's limit.
 const PATHS_A_COMMAND: usize = 200;
@@ -43,9 +45,33 @@ pub fn file(checkout: &Path, path: &str) -> git::Result<Option<Content>> {
     files(checkout, "HEAD", &[path])?.next().unwrap_or(Ok(None))
 }
 
+/// When HEAD last moved, by its log's file: the dates inside are whole seconds, and can be set.
+pub fn head_moved_at(checkout: &Path) -> git::Result<Option<Time>> {
+    let ask = ["rev-parse", "--git-path", "logs/HEAD", "--git-path", "reftable/tables.list"];
+    let logs = git(checkout, &ask).text()?;
+    Ok(logs.lines().filter_map(|log| files::modified(&checkout.join(log))).max())
+}
+
 /// Whether HEAD has a file at `path`.
 pub fn has(checkout: &Path, path: &str) -> git::Result<bool> {
     Ok(entries(checkout, "HEAD", &[path])?.iter().any(Option::is_some))
+}
+
+/// The staged version of each `wanted` file, where that is neither HEAD's nor likely to be the disk's.
+pub fn staged_apart(
+    checkout: &Path,
+    wanted: impl Fn(&str) -> bool,
+) -> git::Result<impl Iterator<Item = git::Result<(String, Content)>>> {
+    let list = ["status", "--porcelain=v2", "-z", "-uno", "--no-renames", "--ignore-submodules"];
+    let records = git(checkout, &list).fields()?;
+    let mut entries: Vec<_> =
+        records.iter().filter_map(|it| TreeEntry::if_staged_apart(it)).collect();
+    entries.retain(|entry| wanted(&entry.path));
+    let checkout = checkout.to_owned();
+    Ok(entries.into_iter().map(move |entry| {
+        let content = read(&checkout, &[Some(entry.clone())])?.pop().flatten();
+        Ok((entry.path, content.unwrap_or_default()))
+    }))
 }
 
 #[derive(Clone)]
@@ -63,12 +89,27 @@ impl TreeEntry {
         let [mode, "blob", blob, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
+        Some(Self::new(path, mode, blob, size.parse().ok()?))
+    }
+
+    /// From a record of `git status`, whose two letters tell how the index and the disk have changed.
+    fn if_staged_apart(record: &str) -> Option<Self> {
+        let ["1", states, _, _, mode, _, _, blob, path] =
+            record.splitn(9, ' ').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let is_apart = states.starts_with(['A', 'M', 'T']) && !states.ends_with('.');
+        is_apart.then(|| Self::new(path, mode, blob, 0))
+    }
+
+    fn new(path: &str, mode: &str, blob: &str, size: usize) -> Self {
         let kind = match mode {
             "100755" => FileKind::Executable,
             "120000" => FileKind::Symlink,
             _ => FileKind::Regular,
         };
-        Some(Self { path: path.to_owned(), blob: blob.to_owned(), kind, size: size.parse().ok()? })
+        Self { path: path.to_owned(), blob: blob.to_owned(), kind, size }
     }
 
     /// A pointer is tiny, so the file that is there now is the better guess at what it stands for.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use color_eyre::Result;
 
 use super::git::{self, git};
+use crate::model::name;
 
 /// Their work trees. The disk is searched, since git does not look into what it ignores.
 pub fn work_trees(checkout: &Path) -> Result<Vec<PathBuf>> {
@@ -18,6 +19,14 @@ pub fn work_trees(checkout: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(found)
+}
+
+/// The work trees of the submodules that are checked out, at any depth.
+pub fn submodules(checkout: &Path) -> git::Result<Vec<PathBuf>> {
+    let each =
+        ["submodule", "foreach", "--quiet", "--recursive", r#"printf '%s\0' "$displaypath""#];
+    let paths = git(checkout, &each).fields()?;
+    Ok(paths.iter().map(|path| checkout.join(name::to_path(path))).collect())
 }
 
 /// Those with a commit that none of their remotes has, by their paths in the checkout.

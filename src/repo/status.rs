@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::git::{self, git};
+use crate::model::change::Place;
+use crate::model::name;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GitStatus {
@@ -28,6 +30,13 @@ pub fn status(checkout: &Path) -> git::Result<GitStatus> {
 
 pub fn with_unlisted(checkout: &Path) -> git::Result<GitStatus> {
     read(checkout, "--ignored=matching")
+}
+
+/// Whether one file is uncommitted, and not ignored.
+pub fn is_dirty(place: &Place) -> git::Result<bool> {
+    let ask =
+        git(&place.checkout, &["--literal-pathspecs", "status", "--porcelain", "-uall", "--"]);
+    Ok(!ask.args([name::to_path(&place.path)]).bytes()?.is_empty())
 }
 
 /// The tracked files that git has been told not to look at.

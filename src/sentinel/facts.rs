@@ -35,6 +35,8 @@ pub struct Facts {
     /// Files that the session was just refused, and that an inline script would write.
     pub retried: Vec<Place>,
     pub discards: Vec<Exposure>,
+    /// Uncommitted files that would go, and that no snapshot can keep.
+    pub unkept: Vec<Place>,
     /// No other session is active. This is found out only for a discard.
     pub is_alone: bool,
     pub sweeps: Vec<(Sweep, Exposure)>,

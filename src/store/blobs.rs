@@ -5,14 +5,16 @@
 //! [`Bundle`] before the transaction that refers to it.
 
 use std::fs::File;
+use std::io;
 
-use fastcdc::v2020::FastCDC;
+use fastcdc::v2020::{FastCDC, StreamCDC};
 use rusqlite::params;
 
 use super::error::Result;
 use super::sql::{Store, Tx};
-use crate::model::change::{BlobId, Content, Version};
-use crate::model::ids::Digest;
+use crate::model::change::{BlobId, Content, Place, Version};
+use crate::model::ids::{Digest, RunningDigest};
+use crate::os::large::LargeFile;
 use crate::os::{files, slow};
 
 /// With more than this waiting, a bundle writes it ahead in a transaction of its own.
@@ -41,10 +43,7 @@ enum Blob {
 impl Bundle {
     pub fn add(&mut self, store: &Store, content: Option<&Content>) -> Result<Version> {
         let Some(content) = content else { return Ok(None) };
-        slow::announce("compressing");
-        if self.lock.is_none() {
-            self.lock.insert(files::lock_file(&store.dir.join(LOCK_FILE))?).lock_shared()?;
-        }
+        self.begin(store)?;
         let id = content.id();
         if store.has_whole(id.digest)? {
             return Ok(Some(id));
@@ -52,23 +51,55 @@ impl Bundle {
         if content.bytes.len() <= LARGEST_CHUNK {
             self.compress(store, id.digest, &content.bytes)?;
         } else {
-            let chunks = self.add_chunks(store, &content.bytes)?;
+            let mut chunks = Vec::new();
+            for at in FastCDC::new(&content.bytes, SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
+                chunks.extend(self.add_chunk(store, &content.bytes[at.offset..][..at.length])?.0);
+            }
             self.unwritten.push((id.digest, Blob::Chunked(chunks)));
         }
         Ok(Some(id))
     }
 
-    fn add_chunks(&mut self, store: &Store, bytes: &[u8]) -> Result<Vec<u8>> {
-        let mut digests = Vec::new();
-        for chunk in FastCDC::new(bytes, SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
-            let chunk = &bytes[chunk.offset..][..chunk.length];
-            let digest = Digest::of(chunk);
-            if !store.has_whole(digest)? {
-                self.compress(store, digest, chunk)?;
-            }
-            digests.extend(digest.0);
+    /// A file as it is on disk, even one that is too large to read whole.
+    pub fn add_file(&mut self, store: &Store, place: &Place) -> Result<Version> {
+        match LargeFile::open(place) {
+            Some(file) => self.add_large(store, &file).map(Some),
+            None => self.add(store, files::read_at(place)?.as_ref()),
         }
-        Ok(digests)
+    }
+
+    pub fn add_large(&mut self, store: &Store, file: &LargeFile) -> Result<BlobId> {
+        self.begin(store)?;
+        let mut whole = RunningDigest::new(file.size());
+        let mut unread = file.size();
+        let mut chunks = Vec::new();
+        for chunk in StreamCDC::new(file.bytes(), SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
+            let chunk = chunk.map_err(io::Error::from)?.data;
+            whole.add(&chunk);
+            unread -= chunk.len() as u64;
+            chunks.extend(self.add_chunk(store, &chunk)?.0);
+        }
+        if unread > 0 {
+            return Err(io::Error::other("a file shrank while it was being kept").into());
+        }
+        self.unwritten.push((whole.finish(), Blob::Chunked(chunks)));
+        Ok(file.id(whole.finish()))
+    }
+
+    fn begin(&mut self, store: &Store) -> Result<()> {
+        slow::announce("compressing");
+        if self.lock.is_none() {
+            self.lock.insert(files::lock_file(&store.dir.join(LOCK_FILE))?).lock_shared()?;
+        }
+        Ok(())
+    }
+
+    fn add_chunk(&mut self, store: &Store, chunk: &[u8]) -> Result<Digest> {
+        let digest = Digest::of(chunk);
+        if !store.has_whole(digest)? {
+            self.compress(store, digest, chunk)?;
+        }
+        Ok(digest)
     }
 
     fn compress(&mut self, store: &Store, digest: Digest, bytes: &[u8]) -> Result<()> {
@@ -107,7 +138,7 @@ impl Store {
             Some(bytes) => Some(bytes),
             None => self.join_chunks(digest)?,
         };
-        let missing = || std::io::Error::other(format!("content {} is missing", digest.hex()));
+        let missing = || io::Error::other(format!("content {} is missing", digest.hex()));
         Ok(Some(Content { bytes: bytes.ok_or_else(missing)?, kind, permissions }))
     }
 

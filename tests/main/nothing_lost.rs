@@ -369,3 +369,79 @@ fn an_undo_that_is_killed_halfway_is_taken_back() {
     undo(&world, &a);
     assert_eq!(world.sh("git status --porcelain"), "");
 }
+
+#[test]
+fn a_file_too_large_to_read_whole_is_kept_all_the_same() {
+    let world = World::with(&[]);
+    world.sh("truncate -s 65M data.bin && echo end >>data.bin && chmod 600 data.bin");
+    let look = || world.sh("cksum data.bin; ls -l data.bin | cut -c-10");
+    let before = look();
+    let a = world.claude("a");
+    a.shell("rm data.bin").silent();
+    world.signalbox(&format!("restore {}", latest(&world, "snapshot"))).ok();
+    assert_eq!(look(), before);
+}
+
+#[test]
+fn what_no_snapshot_can_keep_goes_only_when_that_is_meant() {
+    let world = World::with(&[(".gitignore", "*.iso\n")]);
+    world.sh("truncate -s 2G data.bin disc.iso");
+    let a = world.claude("a");
+    a.shell("rm disc.iso").silent();
+    a.shell("rm data.bin").refused(&["no snapshot can keep data.bin", "repeat"]);
+    a.shell("rm data.bin").allowed();
+    assert!(!world.path("data.bin").exists());
+}
+
+#[test]
+fn a_version_that_only_the_index_has_is_kept() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    let stage = "echo staged >f.txt && git add f.txt && echo later >f.txt";
+    let restore_staged = || {
+        let saved = world.signalbox("snapshots --json").json();
+        let is_staged = |it: &&Value| it["reason"].as_str().unwrap().starts_with("as staged");
+        let staged = saved["snapshots"].as_array().unwrap().iter().find(is_staged).unwrap();
+        world.signalbox(&format!("restore {} --yes", staged["id"])).ok();
+    };
+    world.claude("a").shell(stage).allowed();
+    world.claude("a").shell("git reset --hard").allowed();
+    restore_staged();
+    assert_eq!(world.read("f.txt"), "staged\n");
+
+    world.sh(&format!("signalbox lane new a && cd .worktrees/a && {stage}"));
+    follow(&world, &world.signalbox("lane remove a --force").ok());
+    assert_eq!(world.read(".worktrees/a/f.txt"), "later\n");
+    restore_staged();
+    assert_eq!(world.read(".worktrees/a/f.txt"), "staged\n");
+}
+
+#[test]
+fn a_discard_that_reaches_into_submodules_is_judged_there() {
+    let world = World::with(&[]);
+    world.sh("git config --global protocol.file.allow always
+         git init -q ../lib && echo 1 >../lib/f && git -C ../lib add f && git -C ../lib commit -qm One
+         git submodule -q add ../lib lib && git submodule -q add ../lib other && git commit -qm Lib");
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.write("lib/f", "2\n").allowed();
+    let fatal = [
+        "git submodule update --init --force",
+        "git submodule deinit -f lib",
+        "git submodule foreach --recursive 'git reset --hard'",
+        "git reset --hard --recurse-submodules",
+        "git checkout --recurse-sub -- .",
+    ];
+    b.may_not_run(&fatal, &[&a.name()]);
+    b.may_run(&["git submodule update --force other", "git submodule foreach git fetch"]);
+}
+
+#[test]
+fn an_edit_that_leaves_a_file_as_committed_is_undone_too() {
+    let world = World::with(&[("f.txt", TEXT), ("g.txt", TEXT)]);
+    let a = world.claude("a");
+    a.shell("echo more >>g.txt && git commit -qam 'Add more'").allowed();
+    world.write("f.txt", "by hand\n");
+    a.read("f.txt");
+    a.write("f.txt", TEXT).allowed();
+    assert_eq!(undo(&world, &a)["files"], json!(["f.txt"]));
+    assert_eq!(world.read("f.txt"), "by hand\n");
+}

@@ -1,7 +1,7 @@
 //! Gathers what the core knows about each effect of a plan: store, git and parser, with no lock held.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
@@ -15,8 +15,7 @@ use super::write::FileWrite;
 use crate::config::SentinelSection;
 use crate::core::claims::zones::{self, ZoneIndex};
 use crate::core::sessions::actor::{Actor, lane_holder};
-use crate::model::change::Content;
-use crate::model::change::{Footprint, Place};
+use crate::model::change::{Content, Footprint, Place};
 use crate::model::edit::Edit;
 use crate::model::ids::{SessionId, ZoneId};
 use crate::model::pattern::Pattern;
@@ -24,7 +23,7 @@ use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::zone::{Terms, Zone};
 use crate::os::{files, paths};
-use crate::repo::{Repo, git};
+use crate::repo::{Repo, git, status};
 use crate::sentinel::facts::{Exposure, Facts, InLane, InZone, Overlap, Stray, Sweep, Written};
 use crate::store::{Store, Tx};
 
@@ -57,6 +56,8 @@ pub struct Gatherer<'a> {
     positions: HashMap<Place, usize>,
     /// What the plan's commits would record of each file.
     committing: HashMap<Place, Option<Content>>,
+    /// The files with uncommitted content that would go, and that were too large to read.
+    large: BTreeSet<Place>,
 }
 
 impl<'a> Gatherer<'a> {
@@ -76,6 +77,7 @@ impl<'a> Gatherer<'a> {
             gathered,
             positions: HashMap::new(),
             committing: HashMap::new(),
+            large: BTreeSet::new(),
         }
     }
 
@@ -83,6 +85,7 @@ impl<'a> Gatherer<'a> {
         self.gathered.facts.is_paused = self.actor.session.paused;
         self.gathered.facts.may_write = plan.may_write;
         plan.effects.iter().try_for_each(|effect| self.effect(effect, plan.start.as_deref()))?;
+        self.gathered.facts.unkept = self.gathered.at_stake.add_large(self.store, self.large)?;
         Ok(self.gathered)
     }
 
@@ -116,13 +119,7 @@ impl<'a> Gatherer<'a> {
                 self.gathered.premises.lanes.push((root.clone(), self.store.lane_holder(root)?));
                 self.lane(&Place::new(root, ""), true)?;
             }
-            Effect::Discard(taken) => {
-                let exposure = self.expose(taken, None, start)?;
-                let is_active =
-                    |it: &Session| it.id != self.actor.id() && it.state(Time::now()).is_active();
-                self.gathered.facts.is_alone = !self.store.sessions()?.iter().any(is_active);
-                self.gathered.facts.discards.push(exposure);
-            }
+            Effect::Discard(taken) => self.discard(taken, start)?,
             Effect::Keep(places) => self.gathered.at_stake.add_files(self.store, places)?,
             Effect::Sweep(sweep, taken) => {
                 let exposure = self.expose(taken, Some(sweep), start)?;
@@ -161,8 +158,29 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
+    fn discard(&mut self, taken: &Taken, start: Option<&Path>) -> Result<()> {
+        let exposure = self.expose(taken, None, start)?;
+        let is_active =
+            |it: &Session| it.id != self.actor.id() && it.state(Time::now()).is_active();
+        let Gathered { facts, at_stake, .. } = &mut self.gathered;
+        facts.is_alone = !self.store.sessions()?.iter().any(is_active);
+        facts.discards.push(exposure);
+        let places = taken.files.iter().map(|file| Place::new(&taken.checkout, &file.path));
+        self.large.extend(places.filter(|place| at_stake.is_unread(place)));
+        let staged: HashSet<_> =
+            taken.files.iter().filter(|it| it.staged).map(|it| it.path.as_str()).collect();
+        if !staged.is_empty() {
+            let work_tree = Place::new(&taken.checkout, "");
+            at_stake.staged.add(self.store, &work_tree, |path| staged.contains(path))?;
+        }
+        Ok(())
+    }
+
     fn write(&mut self, place: &Place, writing: &Writing) -> Result<()> {
         let write = self.contest(place, writing)?;
+        if write.replaces_unread() && status::is_dirty(place)? {
+            self.large.insert(place.clone());
+        }
         let Gathered { facts, writes, .. } = &mut self.gathered;
         if let Some(&at) = self.positions.get(place) {
             // A command that writes one file twice leaves what neither write predicts.

@@ -44,10 +44,12 @@ pub fn reserve(
     if let Some(dir) = &plan.shell_dir {
         tx.set_shell_dir(conversation, dir)?;
     }
+    let reason = format!("before {}", attempt.line);
+    gathered.at_stake.staged.keep(tx, conversation, &reason)?;
     let at_stake = Vec::from_iter(gathered.at_stake.versions.clone());
     if !at_stake.is_empty() {
         tx.keep(&gathered.at_stake.bundle)?;
-        tx.add_snapshot(conversation, &format!("before {}", attempt.line), &at_stake)?;
+        tx.add_snapshot(conversation, &reason, &at_stake)?;
     }
     for (checkout, survey) in &plan.surveys {
         survey.keep(tx, checkout)?;

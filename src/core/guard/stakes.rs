@@ -10,13 +10,14 @@ use super::plan::{DroppedStash, Taken};
 use super::rivals::peer;
 use crate::config::SentinelSection;
 use crate::core::history::calls;
+use crate::core::history::staged::StagedVersions;
 use crate::core::history::work::{Revision, Work};
 use crate::core::sessions::actor::Actor;
-use crate::model::change::Content;
-use crate::model::change::{Place, Reservation, Version, digest};
+use crate::model::change::{Content, FileKind, Place, Reservation, Version, digest};
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::session::Session;
 use crate::model::time::Time;
+use crate::os::large::{self, LargeFile};
 use crate::os::{files, paths};
 use crate::repo::{Repo, git};
 use crate::sentinel::facts::{Exposure, SiblingWork, Stake};
@@ -28,9 +29,32 @@ use crate::store::{Bundle, Store};
 pub struct AtStake {
     pub versions: BTreeMap<Place, Version>,
     pub bundle: Bundle,
+    pub staged: StagedVersions,
 }
 
 impl AtStake {
+    /// Adds files that were too large to read, and returns those that cannot be kept even so.
+    pub fn add_large(&mut self, store: &Store, places: BTreeSet<Place>) -> Result<Vec<Place>> {
+        let mut room = large::SNAPSHOT_LIMIT;
+        let mut unkept = Vec::new();
+        for place in places {
+            match LargeFile::open(&place).filter(|file| file.size() <= room) {
+                Some(file) => {
+                    room -= file.size();
+                    self.versions.insert(place, Some(self.bundle.add_large(store, &file)?));
+                }
+                None => unkept.push(place),
+            }
+        }
+        Ok(unkept)
+    }
+
+    pub fn is_unread(&self, place: &Place) -> bool {
+        self.versions
+            .get(place)
+            .is_some_and(|it| it.is_some_and(|id| id.kind == FileKind::Oversize))
+    }
+
     pub fn add_files(&mut self, store: &Store, places: &[Place]) -> Result<()> {
         for place in places {
             let version = self.bundle.add(store, files::read_at(place)?.as_ref())?;

@@ -14,7 +14,7 @@ use crate::model::lane::Checkout;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 use crate::os::paths;
 use crate::repo::status::DirtyFile;
-use crate::repo::{Repo, git};
+use crate::repo::{Repo, git, nested};
 use crate::sentinel::facts::{Sweep, Unknown};
 
 /// `dir` is where the operation runs, if that is known. `earlier` is what the same command does before it.
@@ -40,6 +40,9 @@ pub fn plan(
         TreeOp::Discard(pathspec) => {
             rewrite_named(planner, base, pathspec);
             planner.take(&checkout, None, within(pathspec))?;
+        }
+        TreeOp::DiscardInSubmodules(scope) => {
+            discard_in_submodules(planner, base, &checkout, scope)?
         }
         TreeOp::Clean { scope, ignored, checkouts } => {
             let named = within(scope);
@@ -98,6 +101,26 @@ pub fn plan(
         TreeOp::Unstage(_) | TreeOp::NewCheckout => return Ok(()),
     }
     planner.add(Effect::Enter(checkout));
+    Ok(())
+}
+
+fn discard_in_submodules(
+    planner: &mut Planner<'_>,
+    base: Option<&Path>,
+    checkout: &Path,
+    scope: &Pathspec,
+) -> Result<()> {
+    let named = matcher(planner.repo, base, checkout, scope);
+    // A submodule's own folder is another checkout, so the matcher passes over it.
+    let spelled = scope.paths.iter().filter_map(|it| PathSelection::literal(base, &it.path));
+    let spelled: Vec<_> = spelled.map(|path| paths::resolve(&path)).collect();
+    for root in nested::submodules(checkout)? {
+        let path = Place::within(checkout, root.strip_prefix(checkout)?).path;
+        let folder = DirtyFile { path, untracked: false, staged: false };
+        if named(&folder) || spelled.iter().any(|path| root.starts_with(path)) {
+            planner.take(&root, None, |file| scope.untracked || !file.untracked)?;
+        }
+    }
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! A write to one file: what is there, what it would leave, and which part that touches.
 
 use super::plan::Writing;
-use crate::model::change::{Content, Footprint, Place, bytes_of, is_text};
+use crate::model::change::{Content, FileKind, Footprint, Place, bytes_of, is_text};
 use crate::model::diff;
 use crate::model::edit::{Edit, Prediction};
 use crate::sentinel::footprint::{self, ParsedVersion};
@@ -37,6 +37,11 @@ impl FileWrite {
 
     pub fn appends(&self) -> bool {
         self.prediction == Prediction::Longer
+    }
+
+    /// Whether it does away with a file that was too large to read.
+    pub(super) fn replaces_unread(&self) -> bool {
+        !self.appends() && self.present.as_ref().is_some_and(|it| it.kind == FileKind::Oversize)
     }
 
     pub fn proposed(&self) -> Option<&[u8]> {

@@ -9,14 +9,13 @@ use color_eyre::{Report, Result};
 
 use super::changes::{self, NewChange};
 use super::inventory::Inventory;
+use super::staged::StagedVersions;
 use crate::core::sessions::actor::Actor;
-use crate::model::change::{
-    Certainty, Content, FileKind, Place, Version, digest, digest_of, version_of,
-};
+use crate::model::change::{Certainty, Content, FileKind, Place, Version, digest_of};
 use crate::model::event::EventKind;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::quote;
-use crate::os::files;
+use crate::os::{files, large};
 use crate::store::snapshots::Rewriting;
 use crate::store::{Bundle, Setting, Store};
 
@@ -35,6 +34,11 @@ pub fn remove_checkout<T>(
     if let Some(repository) = inventory.unpushed.first() {
         bail!("the commits in {} cannot be kept", quote::path(repository));
     }
+    let mut staged = StagedVersions::default();
+    for work_tree in &inventory.staging {
+        staged.add(store, work_tree, |_| true)?;
+    }
+    store.write(|tx| staged.keep(tx, actor.conversation.id, reason))?;
     let places = [&inventory.uncommitted[..], &inventory.ignored.kept].concat();
     let snapshot = match places.is_empty() {
         true => None,
@@ -67,7 +71,11 @@ pub fn replace(
     for (((place, content), before), after) in restorations.iter().zip(befores).zip(afters) {
         if before != after {
             let path = quote::path(&place.path);
-            ensure!(is_whole(after), "{path} was too large to keep, so nothing was restored");
+            ensure!(
+                is_whole(after),
+                "nothing was restored, as {path} is too large to be recorded with each change; \
+                 `signalbox snapshots` lists any copy of it"
+            );
             steps.push(PreparedFile { place, content, before, after });
         }
     }
@@ -111,10 +119,10 @@ pub(super) fn keep(
     let mut bundle = Bundle::default();
     let mut kept = Vec::new();
     for (at, place) in places.iter().enumerate() {
-        let version = bundle.add(store, files::read_at(place)?.as_ref())?;
+        let version = bundle.add_file(store, place)?;
         ensure!(
             is_whole(version) || !goes(at, version),
-            "{} is unreadable or too large to snapshot; move or delete it first",
+            "{} is unreadable or over 1 GiB, so no snapshot can keep it; move or delete it first",
             quote::path(&place.path)
         );
         kept.push((place.clone(), version));
@@ -150,7 +158,7 @@ fn carry_out(steps: &mut [PreparedFile<'_>]) -> Result<()> {
     steps.sort_by_key(|step| step.after.is_some());
     for PreparedFile { place, content, before, .. } in steps {
         let path = quote::path(&place.path);
-        ensure!(version_of(&files::read_at(place)?) == *before, "{path} has just been written to");
+        ensure!(large::version_at(place)? == *before, "{path} has just been written to");
         write(place, content).wrap_err_with(|| format!("cannot write {path}"))?;
     }
     Ok(())
@@ -174,9 +182,9 @@ fn roll_back(store: &Store) -> Result<()> {
         if !files::is_behind_link(&place) {
             files::remove(&files::draft_of(&place.on_disk()))?;
         }
-        let present = files::read_at(&place)?;
-        let was_written = version_of(&present) != version
-            && results.contains(&(place.path.clone(), digest(&present)));
+        let present = large::version_at(&place)?;
+        let was_written =
+            present != version && results.contains(&(place.path.clone(), digest_of(present)));
         let restoration = [(place, store.content(version.filter(|_| was_written))?)];
         if was_written && require_room(&restoration).is_ok() {
             let [(place, content)] = &restoration;

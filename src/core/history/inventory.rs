@@ -24,6 +24,8 @@ const IGNORED_FILES: usize = 2000;
 #[derive(Default)]
 pub struct Inventory {
     pub uncommitted: Vec<Place>,
+    /// The work trees, its own among them, in which something is staged.
+    pub staging: Vec<Place>,
     pub ignored: IgnoredFiles,
     /// The repositories inside it that have commits which no remote has. No snapshot holds those.
     pub unpushed: Vec<String>,
@@ -38,6 +40,7 @@ impl Inventory {
             let inside = root.strip_prefix(checkout)?;
             let place = |path: &str| Place::within(checkout, &inside.join(name::to_path(path)));
             let status = status::with_unlisted(root)?;
+            inventory.staging.extend(status.files.iter().any(|it| it.staged).then(|| place("")));
             let dirty = status.files.into_iter().chain(hidden_edits(root)?);
             inventory.uncommitted.extend(dirty.map(|file| place(&file.path)));
             ignored.extend(status.ignored.iter().map(|path| place(path)));

@@ -9,6 +9,7 @@ pub mod destruction;
 pub mod inventory;
 pub mod preview;
 pub mod recovery;
+pub mod staged;
 pub mod survey;
 mod timeline;
 pub mod undo;

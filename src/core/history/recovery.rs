@@ -10,7 +10,7 @@ use super::destruction;
 pub use super::destruction::Restoration;
 use super::work::Work;
 use crate::core::sessions::actor::Actor;
-use crate::model::change::{Certainty, Content, FileKind, Place, digest, digest_of};
+use crate::model::change::{Certainty, Content, Place, digest, digest_of};
 use crate::model::event::EventKind;
 use crate::model::ids::{Seq, SessionId};
 use crate::model::request::Collision;
@@ -70,13 +70,7 @@ pub fn saved(store: &Store, repo: &Repo, path: &str, most: u32) -> Result<Vec<Sa
 
 /// Keeps a file as it is now, and returns the id to restore it by.
 pub fn snapshot_file(store: &Store, actor: &Actor, place: Place) -> Result<Seq> {
-    let content = files::read(&place.on_disk())?;
-    ensure!(content.is_some(), "there is no file at {}", place.path);
-    ensure!(
-        content.is_some_and(|it| it.kind != FileKind::Oversize),
-        "{} is unreadable, or over the limit of 64 MiB",
-        place.path
-    );
+    ensure!(files::read(&place.on_disk())?.is_some(), "there is no file at {}", place.path);
     Ok(destruction::keep(store, actor, &[place], "on request", |_, _| true)?.0)
 }
 

@@ -11,8 +11,9 @@ use super::timeline::{self, FileTimeline};
 use super::unwind::{self, Doer};
 use super::work::Work;
 use super::{background, calls, inventory, preview};
-use crate::model::change::{Content, Place, describe_diff, version_of};
+use crate::model::change::{Change, Content, Place, describe_diff, version_of};
 use crate::model::ids::{Seq, SessionId};
+use crate::model::time::Time;
 use crate::model::{diff, quote};
 use crate::os::files;
 use crate::repo::{Repo, committed, status};
@@ -127,6 +128,7 @@ impl Undo {
         }
         let dirty = [status::status(checkout)?.files, inventory::hidden_edits(checkout)?].concat();
         let dirty: HashSet<_> = dirty.iter().map(|file| file.path.as_str()).collect();
+        let head_moved = committed::head_moved_at(checkout)?;
         let ignored = preview::ignored(checkout, &paths)?;
         for (&path, head) in paths.iter().zip(committed::files(checkout, "HEAD", &paths)?) {
             let place = Place::new(checkout, path);
@@ -134,7 +136,10 @@ impl Undo {
             // Git knows best whether a file is as committed, whatever its filters would make of it.
             let head =
                 head?.and_then(|it| if dirty.contains(path) { Some(it) } else { present.clone() });
-            let history = timeline::history(store, &place, version_of(&present))?;
+            let mut history = timeline::history(store, &place, version_of(&present))?;
+            if let Some(last) = history.last_mut().filter(|it| it.after == version_of(&head)) {
+                last.discards |= head_moved.is_some_and(|moved| is_later(last, moved));
+            }
             let timeline = FileTimeline::new(history, version_of(&head), version_of(&present));
             let doers = unwind::doers_in(store, &place, &timeline, self.session, scope.since)?;
             let outcome = unwind::without(store, &timeline, &doers, &head, &present)?;
@@ -157,4 +162,11 @@ impl Undo {
         }
         Ok(())
     }
+}
+
+/// Whether a change that left its file as committed came after the last commit, and so is in none.
+/// A command's changes are recorded when it ends, so the file's own time has to agree.
+fn is_later(change: &Change, head_moved: Time) -> bool {
+    let written = files::modified(&change.place.on_disk());
+    change.at > head_moved && written.is_some_and(|at| at > head_moved)
 }

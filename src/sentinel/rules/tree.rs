@@ -21,7 +21,19 @@ pub fn discard(facts: &Facts) -> Vec<Objection> {
     let siblings = facts.discards.iter().chain(stashes).flat_map(|it| from_siblings(&it.siblings));
     let rewrites = facts.upheavals.iter().filter(|it| matches!(it.0, Upheaval::Rewrite(_)));
     let others = unknowns.chain(siblings).chain(rewrites.flat_map(upheaving));
-    facts.discards.iter().flat_map(|it| discarding(it, facts.is_alone)).chain(others).collect()
+    let discards = facts.discards.iter().flat_map(|it| discarding(it, facts.is_alone));
+    discards.chain(others).chain(beyond_keeping(&facts.unkept)).collect()
+}
+
+fn beyond_keeping(unkept: &[Place]) -> Option<Objection> {
+    let paths = unkept.iter().map(|place| &place.path);
+    let key = Digest::of_parts(paths.clone().map(String::as_bytes));
+    let cause = format!(
+        "no snapshot can keep {}: it is unreadable, or past 1 GiB of large files.",
+        some_of(paths, 4)
+    );
+    let objection = Objection::new(Stance::RefuseOnce(key), unkept.first()?, cause);
+    Some(objection.remedy("If it is meant to go for good, repeat this."))
 }
 
 pub fn discard_facts(facts: &Facts) -> Vec<String> {

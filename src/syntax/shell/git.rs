@@ -51,6 +51,11 @@ impl Shell {
             },
             _ => {
                 for op in self.tree_ops(verb, &arguments, input) {
+                    if let TreeOp::Discard(scope) = &op
+                        && arguments.has("--recurse-submodules")
+                    {
+                        self.act_on_checkout(TreeOp::DiscardInSubmodules(scope.clone()));
+                    }
                     self.act_on_checkout(op);
                 }
             }
@@ -180,6 +185,7 @@ impl Shell {
             "pull" if a.values("--rebase").any(|word| word.text == "false") => return Vec::new(),
             "pull" | "merge" if a.has("-r --rebase --autostash") => TreeOp::Switch,
             "stash" => return self.stash_ops(a),
+            "submodule" => return self.submodule_op(a).into_iter().collect(),
             "update-ref" if a.has("-d") && a.verb() == "refs/stash" => TreeOp::DropStash(None),
             "reflog" => {
                 let named = a.operands_from(1).iter().filter_map(|word| {
@@ -225,6 +231,20 @@ impl Shell {
         if ignored || checkouts {
             self.act_on_checkout(TreeOp::Clean { scope, ignored, checkouts });
         }
+    }
+
+    fn submodule_op(&self, a: &Arguments) -> Option<TreeOp> {
+        let named = self.scope(a.operands_from(1));
+        let runs = |verbs: &str| {
+            a.operands.iter().flat_map(|it| it.text.split_whitespace()).any(|it| listed(verbs, it))
+        };
+        Some(TreeOp::DiscardInSubmodules(match a.verb() {
+            "update" if a.has("-f --force") => named,
+            "deinit" if a.has("-f --force") => Pathspec { untracked: named.tracked, ..named },
+            "foreach" if runs("clean rm") => Pathspec { untracked: true, ..TRACKED },
+            "foreach" if runs("reset checkout restore stash") => TRACKED,
+            _ => return None,
+        }))
     }
 
     fn stash_ops(&self, a: &Arguments) -> Vec<TreeOp> {
