@@ -14,10 +14,13 @@ use crate::model::event::{Event, EventKind};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::request::{Collision, Request};
 use crate::model::session::{OPERATOR_NAME, Session};
+use crate::model::text::cut;
 use crate::model::time::{Time, millis};
 use crate::service::attention;
 use crate::service::project::Project;
 
+/// How many characters of a title stand in a sentence.
+const TITLE_IN_TEXT: usize = 24;
 /// How many events History goes back.
 const FEED_LENGTH: u32 = 2000;
 const BAR_SPAN: Duration = Duration::from_secs(15);
@@ -131,6 +134,21 @@ impl Dashboard {
     /// As [`Self::title`], for a session known by its name.
     pub fn title_of<'a>(&'a self, name: &'a str) -> &'a str {
         self.named.get(name).map_or(name, |id| self.title(*id))
+    }
+
+    /// Text with titles in place of sessions' names, but for those in commands.
+    pub fn in_titles(&self, text: &str) -> String {
+        let retitled = |text: String, session: &Session| match &session.title {
+            Some(title) if text.contains(&session.name) => {
+                text.replace(&session.name, &format!("“{}”", cut(title, TITLE_IN_TEXT)))
+            }
+            _ => text,
+        };
+        let mut parts: Vec<_> = text.split('`').map(str::to_owned).collect();
+        for prose in parts.iter_mut().step_by(2) {
+            *prose = self.sessions.iter().fold(std::mem::take(prose), retitled);
+        }
+        parts.join("`")
     }
 
     /// A session's events in each recent span, oldest first.

@@ -309,7 +309,10 @@ impl App {
             NextStep::Unavailable(reason) => {
                 self.say(ink::warn(format!("Not now: {reason}")).into())
             }
-            NextStep::Said(text) => self.say(Line::from(vec![ink::good("✓ "), ink::plain(text)])),
+            NextStep::Said(text) => {
+                let text = self.board.in_titles(&text);
+                self.say(Line::from(vec![ink::good("✓ "), ink::plain(text)]));
+            }
             NextStep::Run(job) => self.start(job, None),
             NextStep::Confirm(question, job) => self.modal = Some(Modal::Confirm(question, job)),
             NextStep::Ask { title, questions, submit } => {

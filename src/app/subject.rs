@@ -21,6 +21,8 @@ pub enum RowSubject {
     Dialog(RequestId),
     /// The end of a session's last turn.
     Turn(SessionId),
+    /// An agent that has not been heard from, by the prompt that it was started with.
+    Start(i64),
     Collision(CollisionId),
     Handoff(HandoffId),
     Message(i64),
@@ -59,6 +61,7 @@ impl RowSubject {
                 Self::Collision(*id)
             }
             QueueSource::Handoff(_, id) => Self::Handoff(*id),
+            QueueSource::Start(id) => Self::Start(*id),
             QueueSource::Message(id) => Self::Message(*id),
             QueueSource::Landing(id) => Self::Landing(*id),
             QueueSource::Run(id, _) => Self::Run(*id),

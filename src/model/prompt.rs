@@ -35,6 +35,6 @@ pub struct SentPrompt {
     pub stage: PromptStage,
     /// Empty once it has been sent.
     pub text: String,
-    /// Why it is still queued.
+    /// Why it is still queued, or what to say if it is never heard.
     pub obstacle: Option<String>,
 }

@@ -4,6 +4,7 @@
 mod screen;
 mod table;
 pub mod tmux;
+mod zellij;
 
 pub use self::screen::PaneText;
 pub use self::table::{current_pane, focus, in_use, open_window, own_variables};

@@ -1,6 +1,8 @@
 //! Reads what a pane shows. Whatever is not recognised counts as unsafe to type into.
 
 const PROMPT_MARKS: [&str; 3] = ["❯", "›", ">"];
+/// Gemini CLI's hint, which is grey rather than dim. Typed text can be grey too, in another theme.
+const PLAIN_HINT: &str = "Typeyourmessageor@path/to/file";
 
 #[derive(Debug, PartialEq)]
 pub struct PaneText {
@@ -32,7 +34,8 @@ impl PaneText {
         let own = typed_on(line);
         // A client that reads plain lines has no mark, and leaves the cursor to the terminal.
         let is_bare = own.is_empty() && column == 0 && self.shows_cursor;
-        (is_bare || PROMPT_MARKS.contains(&own.as_str())) && typed_on(line + 1).is_empty()
+        let own = own.strip_suffix(PLAIN_HINT).unwrap_or(&own);
+        (is_bare || PROMPT_MARKS.contains(&own)) && typed_on(line + 1).is_empty()
     }
 
     /// Whether it has a prompt that starts so.
@@ -47,21 +50,24 @@ impl PaneText {
     }
 
     /// Whether the last dialog on it asks about exactly this command, however that is wrapped.
-    /// `opening` is on a line above the command, and `choice` on one below.
-    pub fn asks_about(&self, command: &str, opening: &str, choice: &str) -> bool {
+    /// `opening` is on a line above the command, and `choice` on one below. With no opening, the
+    /// command has to stand right above the choice.
+    pub fn asks_about(&self, command: &str, opening: Option<&str>, choice: &str) -> bool {
         let lines = self.squeezed_lines();
-        let [command, opening, choice] = [command, opening, choice].map(|it| squeezed(it.chars()));
-        let Some(start) = lines.iter().rposition(|line| line.contains(&opening)) else {
-            return false;
+        let last_with = |text: &str| {
+            let text = squeezed(text.chars());
+            lines.iter().rposition(|line| line.contains(&text))
         };
-        let Some(length) = lines[start..].iter().position(|line| line.contains(&choice)) else {
+        let dialog = opening.map_or(Some(0), last_with).zip(last_with(choice));
+        let Some(dialog) = dialog.and_then(|(start, end)| lines.get(start..end)) else {
             return false;
         };
         // Blank lines and rules set the command apart, so that a part of one cannot pass for it.
-        let mut paragraphs =
-            lines[start..start + length].split(String::is_empty).map(<[_]>::concat);
-        !command.is_empty()
-            && paragraphs.any(|it| it == command || it.strip_prefix('$') == Some(&command))
+        let paragraphs = dialog.split(String::is_empty).filter(|it| !it.is_empty()).rev();
+        let reach = if opening.is_some() { usize::MAX } else { 1 };
+        let command = squeezed(command.chars());
+        let is_it = |it: String| it == command || it.strip_prefix('$') == Some(&command);
+        !command.is_empty() && paragraphs.take(reach).map(<[_]>::concat).any(is_it)
     }
 
     fn squeezed_lines(&self) -> Vec<String> {
@@ -122,6 +128,7 @@ mod tests {
             ("───\n❯\u{a0}\x1b[7m \n\x1b[0m───", (2, 1), true),
             ("\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[0m\n", (2, 0), true),
             ("│ > \x1b[7mT\x1b[0;2mry this\x1b[0m │\n╰──╯", (4, 0), true),
+            (" > \x1b[7m \x1b[0;38;5;248m Type your message or @path/to/file\n", (3, 0), true),
             ("❯ half a thought", (16, 0), false),
             ("❯ \x1b[7mx\x1b[0m", (2, 0), false),
             ("❯ \x1b[38;2;2;2;2mcoloured", (2, 0), false),
@@ -139,11 +146,15 @@ mod tests {
     #[test]
     fn a_dialog_has_to_show_the_whole_command_and_no_more() {
         let text = "$ ls\nRun this?\n\n  $ npm test &&\n  rm -r out\n\n› 1. Yes\n  2. No";
-        let asks =
-            |command| PaneText::new(text, (0, 0), false).asks_about(command, "Run this?", "1. Yes");
+        let asks = |command| {
+            PaneText::new(text, (0, 0), false).asks_about(command, Some("Run this?"), "1. Yes")
+        };
         assert!(asks("npm test && rm -r out"));
         for other in ["npm test &&", "rm -r out", "ls", ""] {
             assert!(!asks(other), "{other}");
         }
+        let described = PaneText::new("│ ls\n│ ──\n│ rm x\n│\n│ Run it?", (0, 0), false);
+        assert!(described.asks_about("rm x", None, "Run it?"));
+        assert!(!described.asks_about("ls", None, "Run it?"));
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, ensure, eyre};
 
+use super::zellij;
 use crate::model::session::Pane;
 use crate::model::text::headline;
 use crate::os::program::Program;
@@ -21,8 +22,13 @@ struct Multiplexer {
     server_variable: &'static str,
     /// Followed by the command to run there.
     new_window: &'static [&'static str],
-    /// `{}` stands for the pane.
-    focus: &'static [&'static str],
+    focus: Focus,
+}
+
+enum Focus {
+    /// With these arguments, in which `{}` stands for the pane.
+    At(&'static [&'static str]),
+    AsZellij,
 }
 
 /// A multiplexer runs inside an emulator, so it comes first.
@@ -33,7 +39,7 @@ const TERMINALS: [Multiplexer; 4] = [
         pane_variable: "TMUX_PANE",
         server_variable: "TMUX",
         new_window: &["new-window", "-d", "--"],
-        focus: &["select-window", "-t", "{}", ";", "select-pane", "-t", "{}"],
+        focus: Focus::At(&["select-window", "-t", "{}", ";", "select-pane", "-t", "{}"]),
     },
     Multiplexer {
         name: "Zellij",
@@ -41,7 +47,7 @@ const TERMINALS: [Multiplexer; 4] = [
         pane_variable: "ZELLIJ_PANE_ID",
         server_variable: "ZELLIJ_SESSION_NAME",
         new_window: &["run", "--close-on-exit", "--"],
-        focus: &["action", "focus-pane-id", "{}"],
+        focus: Focus::AsZellij,
     },
     Multiplexer {
         name: "WezTerm",
@@ -49,15 +55,16 @@ const TERMINALS: [Multiplexer; 4] = [
         pane_variable: "WEZTERM_PANE",
         server_variable: "WEZTERM_UNIX_SOCKET",
         new_window: &["cli", "spawn", "--"],
-        focus: &["cli", "activate-pane", "--pane-id", "{}"],
+        focus: Focus::At(&["cli", "activate-pane", "--pane-id", "{}"]),
     },
     Multiplexer {
         name: "kitty",
-        program: "kitten",
+        // Not `kitten`, which older versions lack.
+        program: "kitty",
         pane_variable: "KITTY_WINDOW_ID",
         server_variable: "KITTY_LISTEN_ON",
         new_window: &["@", "launch", "--type=tab", "--keep-focus", "--"],
-        focus: &["@", "focus-window", "--match", "id:{}"],
+        focus: Focus::At(&["@", "focus-window", "--match", "id:{}"]),
     },
 ];
 
@@ -95,11 +102,17 @@ fn own_server() -> Option<(&'static Multiplexer, String)> {
 }
 
 pub fn focus(pane: &Pane) -> Result<()> {
-    let arguments = terminal_of(pane)?.focus.iter().map(|word| word.replace("{}", &pane.id));
-    run(&pane.terminal, command_for(pane)?.args(arguments))?;
+    let tell = |words: &[&str]| {
+        let arguments = words.iter().map(|word| word.replace("{}", &pane.id));
+        run(&pane.terminal, command_for(pane)?.args(arguments))
+    };
+    match terminal_of(pane)?.focus {
+        Focus::At(words) => tell(words).map(drop)?,
+        Focus::AsZellij => zellij::focus(&pane.id, |name| tell(&["action", name]))?,
+    }
     if pane.terminal == TMUX && variable("TMUX").is_some() {
         // The pane may be in another of tmux's sessions. This fails if nobody is attached.
-        run(TMUX, command_for(pane)?.args(["switch-client", "-t", &pane.id])).ok();
+        tell(&["switch-client", "-t", "{}"]).ok();
     }
     Ok(())
 }

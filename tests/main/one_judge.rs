@@ -242,3 +242,13 @@ fn the_terminal_of_an_editor_with_claude_s_extension_is_the_operator_s() {
     world.sh(&format!("CLAUDECODE=1 signalbox pause {}", a.name()));
     a.run("signalbox on").refused(&["operator only"]);
 }
+
+/// `cargo test --release` has the other half of it.
+#[test]
+fn only_a_debug_build_lets_its_clock_be_set() {
+    let world = world();
+    world.claude("a").signalbox("claim first.txt").ok();
+    world.skip_minutes(24 * 60);
+    let is_debug = cfg!(debug_assertions) && binary() == env!("CARGO_BIN_EXE_signalbox");
+    assert_eq!(world.listed("claims", "pattern").is_empty(), is_debug);
+}

@@ -131,3 +131,13 @@ fn a_finding_stands_under_its_line() {
     let mut from_removal = text.lines().skip_while(|line| !line.contains("assert f() == 1"));
     assert_has(from_removal.nth(1).unwrap(), &["      ! "]);
 }
+
+#[test]
+fn a_finding_of_the_gate_stands_beside_its_line() {
+    let test = "def test_total():\n    assert total() == 3\n    assert tax() == 1\n";
+    let world = World::with(&[("test_cart.py", test)]);
+    world.write("test_cart.py", test.replace("    assert tax() == 1\n", ""));
+    let screen = review(&world, 120).wait_for("      ! ");
+    let mut from_removal = screen.lines().skip_while(|line| !line.contains("assert tax() == 1"));
+    assert_has(from_removal.nth(1).unwrap(), &["! ", "test_total"]);
+}

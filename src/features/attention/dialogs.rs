@@ -134,7 +134,7 @@ fn by_keys(
     others.retain(|it| it.session == session.id && it.id != dialog.id);
     ensure!(others.is_empty(), "it has several dialogs up");
     let (pane, screen) = panes::look(session)?;
-    let is_shown = screen.asks_about(command, looks.opening, looks.choice);
+    let is_shown = screen.asks_about(command, Some(looks.opening), looks.choice);
     ensure!(is_shown, "its pane does not show that question");
     open(store, dialog.id)?;
     tmux::press(pane, if *answer == DialogAnswer::Allow { looks.allow } else { looks.deny })?;

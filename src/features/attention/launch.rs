@@ -17,9 +17,10 @@ use serde::{Deserialize, Serialize};
 
 use super::patience;
 use crate::core::sessions::life;
-use crate::model::prompt::Voice;
+use crate::model::prompt::{PromptStage, Voice};
+use crate::model::secrets;
 use crate::model::session::{Runtime, Session};
-use crate::model::text::shell_word;
+use crate::model::text::{headline, shell_word};
 use crate::os::program;
 use crate::store::Store;
 use crate::{runtimes, terminals};
@@ -64,9 +65,8 @@ pub fn start(store: &Store, state_dir: &Path, launch: &Launch<'_>) -> Result<Sta
     let arguments = start.arguments(chat.as_ref().map(|it| it.key.as_str()), prompt);
     let words = arguments.iter().map(|word| format!(" {}", shell_word(word))).collect::<String>();
     let command = format!("cd {} && {}{words}", shell_word(&dir.to_string_lossy()), start.program);
-    if let Some(prompt) = prompt {
-        store.write(|tx| tx.expect_prompt(resume.map(|it| it.id), voice, prompt))?;
-    }
+    let expect = |prompt| store.write(|tx| tx.expect_prompt(resume.map(|it| it.id), voice, prompt));
+    let expected = prompt.map(expect).transpose()?;
     let terminal = terminals::in_use();
     if terminal.is_some() {
         let program = installed(start.program)?;
@@ -74,6 +74,14 @@ pub fn start(store: &Store, state_dir: &Path, launch: &Launch<'_>) -> Result<Sta
         let environment =
             env::vars_os().filter(|(name, _)| is_carried(name)).chain(ports).collect();
         run_in_window(state_dir, &Order { program, arguments, dir: dir.to_owned(), environment })?;
+        if let Some((id, prompt)) = expected.zip(prompt) {
+            let silence = format!(
+                "{}: no hook has reported it. {} may be asking for trust or a login in its window, or have exited",
+                headline(&secrets::mask(prompt)),
+                runtimes::profile(runtime).title
+            );
+            store.write(|tx| tx.set_prompt_stage(id, PromptStage::Sent, Some(&silence)))?;
+        }
     }
     Ok(Started { runtime, dir: dir.to_owned(), terminal, command })
 }

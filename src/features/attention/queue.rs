@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
@@ -16,6 +17,7 @@ use crate::model::forecast::Conflict;
 use crate::model::ids::SessionId;
 use crate::model::landing::{Landing, LandingState};
 use crate::model::mail::Mail;
+use crate::model::prompt::{SentPrompt, Voice};
 use crate::model::quote;
 use crate::model::request::{Collision, Request, Subject};
 use crate::model::rule::Rule;
@@ -25,6 +27,7 @@ use crate::model::time::Time;
 use crate::store::{Setting, Store};
 
 const COLLISIONS_READ: u32 = 100;
+const STARTS_WITHIN: Duration = Duration::from_secs(20);
 
 /// What the lanes add to the queue.
 #[derive(Default)]
@@ -79,6 +82,7 @@ fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<QueueItem>> {
     }
     items.extend(sweeps(store)?);
     items.extend(halted_runs(store)?);
+    items.extend(store.unheard_prompts()?.iter().filter_map(silent_start));
     for it in store.unread(SessionId::OPERATOR)? {
         items.push(message(store, &it)?);
     }
@@ -274,6 +278,14 @@ fn halted_runs(store: &Store) -> Result<Vec<QueueItem>> {
         items.push(QueueItem { title: Some(run.title.clone()), ..item });
     }
     Ok(items)
+}
+
+/// Dispatch watches the agents that it starts itself.
+fn silent_start(prompt: &SentPrompt) -> Option<QueueItem> {
+    let is_start = prompt.session.is_none() && prompt.voice == Voice::Operator;
+    let since = prompt.at + STARTS_WITHIN;
+    let silence = prompt.obstacle.as_ref().filter(|_| is_start && since <= Time::now())?;
+    Some(item(QueueKind::Failed, "not started", QueueSource::Start(prompt.id), since, silence))
 }
 
 fn loss(store: &Store, loss: &Collision) -> Result<QueueItem> {

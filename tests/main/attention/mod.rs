@@ -4,6 +4,7 @@ mod dialogs;
 mod panes;
 mod queue;
 mod room;
+mod terminals;
 mod waking;
 
 use std::io::Write;

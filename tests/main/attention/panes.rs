@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{needs_you, text};
 use crate::support::{Ran, World, assert_has, binary, eventually};
 
-const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/main/attention/stand_in.py");
+pub(super) const STAND_IN: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/main/attention/stand_in.py");
 
 struct Tmux {
     world: World,
@@ -267,4 +268,17 @@ fn the_control_room_starts_an_agent_replies_to_it_and_opens_its_pane() {
     room.press("mSecond\r").wait_for("Delivered to");
     chat.hears(&["First", "Second"]);
     room.press("o").wait_for(&format!("is in pane {}", chat.pane));
+}
+
+#[test]
+fn an_agent_that_never_reports_its_prompt_needs_you() {
+    let tmux = Tmux::new();
+    tmux.start("first");
+    std::os::unix::fs::symlink("/bin/false", tmux.world.home.join("bin/codex")).unwrap();
+    output(&mut tmux.signalbox(&["start", "codex", "Add coupons"])).ok();
+    assert_eq!(needs_you(&tmux.world), ["finished: Did first"]);
+    tmux.world.skip_minutes(1);
+    let queue = needs_you(&tmux.world);
+    assert_eq!(queue.len(), 2);
+    assert_has(&queue[1], &["failed: Add coupons: no hook has reported it"]);
 }

@@ -24,6 +24,7 @@ pub static PAGE: Page = Page {
         RowSubject::Request(id) => Some(requests::detail(project, *id)),
         RowSubject::Dialog(id) => Some(dialogs::detail(project, *id)),
         RowSubject::Session(id) | RowSubject::Turn(id) => Some(sessions::detail(project, *id)),
+        RowSubject::Start(id) => Some(reach::silent_start(project, *id)),
         RowSubject::Remote(name) => Some(teammates::detail(project, name)),
         _ => None,
     },

@@ -31,11 +31,14 @@ pub fn panel(scene: Scene<'_>) -> Panel {
         };
         let finisher = item.session_id.filter(|_| item.kind == QueueKind::Finished);
         let size = finisher.and_then(|id| board.slow_facts.changes.get(&id));
+        // What an agent wrote or asks to run stays as it is.
+        let is_ours = matches!(item.kind, QueueKind::Request | QueueKind::Conflict);
+        let text = if is_ours { board.in_titles(&item.text) } else { item.text.clone() };
         let cells = [
             scene.ago(item.since),
             item.session_id.map(|id| scene.party(id)).unwrap_or_default(),
             label(item.label).into(),
-            ink::plain(&item.text).into(),
+            ink::plain(text).into(),
             size.map(|size| ink::size(size.added, size.removed)).unwrap_or_default(),
         ];
         panel.push(subject.clone(), cells);

@@ -9,7 +9,7 @@ use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::history::messages;
 use crate::app::scene::Scene;
-use crate::app::subject::RowSubject;
+use crate::app::subject::{RowSubject, gone};
 use crate::core::sessions::actor::Actor;
 use crate::features::attention::launch::Started;
 use crate::model::session::{Runtime, Session, State};
@@ -47,6 +47,13 @@ pub static ACTIONS: &[Action] = &[
         AppliesTo::Row(resume),
     ),
 ];
+
+pub fn silent_start(project: &Project, prompt: i64) -> Result<Detail> {
+    let silence = project.store.sent_prompt(prompt)?.and_then(|it| it.obstacle);
+    let mut detail = Detail::new("Not started");
+    detail.text(&silence.ok_or_else(|| gone("start"))?);
+    Ok(detail)
+}
 
 /// A message has a reply of its own, which also marks it as read.
 fn addressee<'a>(scene: Scene<'a>, subject: &RowSubject) -> Option<&'a Session> {
