@@ -4,6 +4,7 @@ mod input;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
@@ -52,7 +53,8 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
                 (Some(event), Some(Wait::Wake)) if can_wait => wake(&event),
                 (None, _) | (_, Some(Wait::Wake)) => Ok(respond(&channel, &HookAnswer::default())),
                 (Some(event), Some(Wait::Answer)) if can_wait => await_answer(event, &payload),
-                (Some(event), _) => Ok(respond(&channel, &hook::answer(&event))),
+                // Exiting frees the store's statements and schema far sooner than dropping them does.
+                (Some(event), _) => Ok(respond(&channel, &ManuallyDrop::new(hook::answer(&event)))),
             };
             heard.map_err(|error| format!("{error:#}"))
         })

@@ -109,7 +109,7 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>, TextError> {
     if !metadata.is_file() {
         return Err(TextError::NotRegular);
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
     // The size on record is not trusted: files in /proc claim to be empty.
     File::open(path)?.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
