@@ -16,6 +16,8 @@ mod git_wrappers;
 mod heredocs;
 mod jobs;
 mod programs;
+mod read_only;
+mod sed;
 mod state;
 mod steps;
 mod table;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use super::arguments::{Arguments, listed};
 use super::file_tools::{Find, FindAction};
-use super::git_wrappers;
 use super::state::Shell;
 use super::table::{self, KnownProgram, OwnSyntax};
 use super::words::{self, Piped, Word};
+use super::{git_wrappers, read_only};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, TreeOp};
 
@@ -42,9 +42,11 @@ impl Shell {
             self.format(formatter, &args[1..]);
             return Piped::Unknown;
         }
-        if args.len() == 1 && listed("--version --help", verb) {
+        let asks_about_it = args.len() == 1 && listed("--version --help", verb);
+        if asks_about_it || read_only::is_read_only(name, args) {
             return Piped::Unknown;
         }
+        self.may_write |= read_only::has_side_door(name, args);
         let Some(program) = table::program(name) else {
             self.may_write = true;
             return Piped::Unknown;
@@ -72,9 +74,6 @@ impl Shell {
                 let files = Arguments::parse(args, valued).operands;
                 self.affect(&files, ShellStep::Read);
                 return files.into_iter().next().map_or(input, Piped::File);
-            }
-            KnownProgram::LooksWith(verbs) => {
-                self.may_write |= !listed(verbs, Arguments::parse(args, "").verb())
             }
             KnownProgram::Wraps { valued, operands } => {
                 let (options, rest) = Arguments::leading(args, valued);
@@ -110,8 +109,9 @@ impl Shell {
                 }
             }
             KnownProgram::Interprets { inline, valued } => {
-                self.may_write = true;
                 let (options, rest) = Arguments::leading(args, valued);
+                // A module can be the project's own under any name, but for Python's that come with it.
+                self.may_write |= !options.values("-m").any(|it| listed("json.tool pip", &it.text));
                 if let Some(module) = options.values("-m").next() {
                     let after = args
                         .iter()

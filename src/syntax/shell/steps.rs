@@ -4,9 +4,6 @@ use std::collections::HashSet;
 
 use crate::model::shell::ShellStep;
 
-/// Of each [`Quota`]. A step can cost a run of git.
-const STEP_LIMIT: usize = 1000;
-
 /// Steps are counted by kind, so that many of one kind never crowd out another.
 #[derive(Clone, Copy, PartialEq)]
 enum Quota {
@@ -23,9 +20,14 @@ impl Quota {
             _ => Self::Others,
         }
     }
+
+    /// A read is only noted, and any other step can cost a run of git.
+    fn limit(self) -> usize {
+        if self == Self::Reads { 10_000 } else { 1000 }
+    }
 }
 
-/// Drops the steps that are repeated or too many. Returns whether all that needs judging is left.
+/// Drops the steps that are repeated or too many. Returns whether none was too many.
 pub fn trim(steps: &mut Vec<ShellStep>) -> bool {
     let mut seen = HashSet::new();
     let mut counts = [0; 3];
@@ -37,9 +39,8 @@ pub fn trim(steps: &mut Vec<ShellStep>) -> bool {
             return false;
         }
         let quota = Quota::of(step);
-        if counts[quota as usize] == STEP_LIMIT {
-            // A read is only noted, and never refused.
-            is_whole &= quota == Quota::Reads;
+        if counts[quota as usize] == quota.limit() {
+            is_whole = false;
             return false;
         }
         counts[quota as usize] += 1;

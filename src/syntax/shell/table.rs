@@ -1,7 +1,5 @@
 //! What we know of each program. Lists are split by spaces; `valued` options take a value.
 
-use super::arguments::listed;
-
 #[derive(Clone, Copy)]
 pub enum KnownProgram {
     /// Changes no file, unless given one of the `output` options.
@@ -16,8 +14,6 @@ pub enum KnownProgram {
     Shows {
         valued: &'static str,
     },
-    /// Read-only with one of these subcommands, and unknown otherwise.
-    LooksWith(&'static str),
     /// Runs the command that follows its options and `operands` more words.
     Wraps {
         valued: &'static str,
@@ -87,12 +83,6 @@ pub struct Formatter {
     pub per_file: &'static str,
 }
 
-const LOOKS: &str = ": [ [[ test true false which type whereis whoami id uname hostname date sleep \
-    wc cut tr column comm cmp diff file stat du df free ps pgrep printenv basename dirname realpath readlink \
-    grep egrep fgrep rg ag ack jq md5sum sha1sum sha256sum shasum cksum od hexdump strings rev seq expr paste \
-    fold tac uniq nproc uptime lsof man set unset exit return wait shopt trap umask ulimit hash history \
-    tokei cloc tput clear alias break continue shift jobs";
-
 const WEB: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue"];
 const PYTHON: &[&str] = &["py", "pyi"];
 const FORMATTER: Formatter = Formatter {
@@ -141,16 +131,11 @@ pub fn program(name: &str) -> Option<KnownProgram> {
     use KnownProgram::*;
     let wraps = |valued| Wraps { valued, operands: 0 };
     Some(match name {
-        _ if listed(LOOKS, name) => Looks { output: "" },
         "sort" | "tree" | "base64" => Looks { output: "-o --output" },
         "cat" | "less" | "more" | "bat" | "nl" => Shows { valued: "" },
         "head" | "tail" => Shows { valued: "-n -c" },
         "curl" => Downloads { output: "-o --output" },
         "wget" => Downloads { output: "-O --output-document" },
-        "cargo" => LooksWith("help search version"),
-        "go" => LooksWith("version doc help"),
-        "pip" | "pip3" => LooksWith("list show freeze"),
-        "docker" => LooksWith("ps images logs inspect version"),
 
         "sudo" | "doas" => wraps("-u -g -h -p -C -U"),
         "command" | "builtin" | "exec" | "nohup" | "time" | "setsid" | "chronic" | "busybox" => {

@@ -230,6 +230,7 @@ fn a_long_list_of_words_is_read_to_its_end() {
 fn what_is_past_a_limit_is_said_to_be_unread() {
     for start in [
         numbered("echo x > f#; ", 1001),
+        format!("cat {}; ", numbered("f# ", 10_001)),
         format!("rm {}; ", "{a,b}".repeat(20)),
         "( ".repeat(300) + "ls" + &" )".repeat(300) + "; ",
     ] {
