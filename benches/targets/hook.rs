@@ -161,17 +161,18 @@ fn memory(world: &World, agent: &Agent<'_>) {
     }
 }
 
-pub fn large_world() -> World {
+pub fn large_world(files: usize) -> World {
     let world = world();
-    (0..MANY_FILES)
-        .for_each(|n| world.write(format!("lib/{}/{n}.txt", n / 100), format!("file {n}\n")));
+    (0..files).for_each(|n| world.write(format!("lib/{}/{n}.txt", n / 100), format!("file {n}\n")));
     // Files as new as the index are hashed again by every status, so they are made older.
     world.sh("find lib -type f -exec touch -d '1 hour ago' {} + && git add -A && git -c gc.auto=0 commit -qm 'Add many files'");
     world
 }
 
+/// What a command costs where there is no worker to ask.
 pub fn comparisons() {
-    let world = large_world();
+    let world = large_world(MANY_FILES);
+    let _barred = world.bar_worker();
     let agent = world.cursor("a");
     let mut afters = Vec::new();
     let [status, own, before] = interleaved(

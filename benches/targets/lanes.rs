@@ -6,7 +6,7 @@ use crate::measure::{median, report, timed};
 const LANES: usize = 10;
 
 pub fn run() {
-    let world = hook::large_world();
+    let world = hook::large_world(crate::hook::MANY_FILES);
     (0..LANES).for_each(|lane| drop(world.signalbox(&format!("lane new lane{lane}")).ok()));
     // A fresh checkout's files are as new as its index, so git hashes them all until that is refreshed.
     world

@@ -1,11 +1,12 @@
 //! Measures the release binary against its targets, as whole processes and as ratios from one run.
 //!
-//! `cargo bench` runs every group, and `cargo bench -- NAME...` only those named.
+//! `cargo bench` runs every quick group, and `cargo bench -- NAME...` only those named.
 
 #[allow(dead_code, reason = "shared with the tests, which use all of it")]
 #[path = "../../tests/main/team/cluster.rs"]
 mod cluster;
 mod gate;
+mod growth;
 mod hook;
 mod lanes;
 mod measure;
@@ -13,6 +14,7 @@ mod notes;
 mod peers;
 mod room;
 mod scale;
+mod session;
 mod snapshot;
 #[allow(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
 #[path = "../../tests/main/support/mod.rs"]
@@ -24,6 +26,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::calls),
     ("release", hook::against_release),
     ("peers", peers::run),
+    ("session", session::run),
+    ("growth", growth::run),
     ("compare", hook::comparisons),
     ("gate", gate::run),
     ("lanes", lanes::run),
@@ -36,6 +40,9 @@ const GROUPS: &[(&str, fn())] = &[
     ("snapshot", snapshot::run),
 ];
 
+/// These take many minutes, and run only when they are named.
+const ON_DEMAND: &[(&str, fn())] = &[("session-huge", session::huge)];
+
 fn main() {
     // `cargo test --all-targets` runs this too, on a debug build, where no figure means anything.
     if !std::env::args().any(|argument| argument == "--bench") {
@@ -43,9 +50,10 @@ fn main() {
     }
     let wanted: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, run) in
-        GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
-    {
+    let named =
+        GROUPS.iter().chain(ON_DEMAND).filter(|(name, _)| wanted.iter().any(|it| it == name));
+    let groups = if wanted.is_empty() { Vec::from_iter(GROUPS) } else { named.collect() };
+    for (name, run) in groups {
         println!("\n{name}");
         run();
     }

@@ -68,3 +68,35 @@ pub fn report_ratio(what: &str, time: Duration, yardstick: Duration, most: Optio
         most,
     );
 }
+
+/// What the process with this pid uses. Each figure is `None` where there is no `/proc`.
+pub struct ProcessUse(pub u32);
+
+impl ProcessUse {
+    pub fn peak_megabytes(&self) -> Option<f64> {
+        let status = self.read("status")?;
+        let kilobytes: f64 =
+            status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse().ok()?;
+        Some(kilobytes / 1024.0)
+    }
+
+    /// In percent, with its children, over the next `span`.
+    pub fn share_of_a_core(&self, span: Duration) -> Option<f64> {
+        /// The kernel's unit of processor time in /proc.
+        const TICKS_A_SECOND: f64 = 100.0;
+        let before = self.ticks()?;
+        std::thread::sleep(span);
+        Some(100.0 * (self.ticks()? - before) / TICKS_A_SECOND / span.as_secs_f64())
+    }
+
+    /// Its own user and system time, then its children's.
+    fn ticks(&self) -> Option<f64> {
+        let stat = self.read("stat")?;
+        let times = stat.rsplit(") ").next()?.split(' ').skip(11).take(4);
+        times.map(|field| field.parse::<f64>().ok()).sum()
+    }
+
+    fn read(&self, file: &str) -> Option<String> {
+        std::fs::read_to_string(format!("/proc/{}/{file}", self.0)).ok()
+    }
+}

@@ -5,14 +5,12 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::hook;
-use crate::measure::{median, milliseconds, report, timed};
+use crate::measure::{ProcessUse, median, milliseconds, report, timed};
 use crate::support::{Screen, World};
 
 const IDLE_SPAN: Duration = Duration::from_secs(30);
 const FLOOD_SPAN: Duration = Duration::from_secs(6);
 const FLOOD_RATE: u32 = 500;
-/// The kernel's unit of processor time in /proc.
-const TICKS_A_SECOND: f64 = 100.0;
 
 pub fn empty() {
     let world = hook::world();
@@ -30,10 +28,8 @@ pub fn measure(world: &World) {
     let mut screen = world.control_room(200, 60);
     keys(&mut screen);
     items(world, &screen);
-    if let Some(before) = processor_seconds(&screen) {
-        std::thread::sleep(IDLE_SPAN);
-        let used = processor_seconds(&screen).unwrap() - before;
-        report("idle, with its children", 100.0 * used / IDLE_SPAN.as_secs_f64(), "%", Some(1.0));
+    if let Some(idle) = ProcessUse(screen.pid()).share_of_a_core(IDLE_SPAN) {
+        report("idle, with its children", idle, "%", Some(1.0));
     }
     screen.press("6").wait_for("History: ");
     events(world, &screen);
@@ -74,11 +70,8 @@ pub fn review() {
 }
 
 fn report_memory(screen: &Screen, target: f64) {
-    let peak = from_proc(screen, "status").and_then(|status| {
-        status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()
-    });
-    if let Some(kilobytes) = peak {
-        report("peak memory", kilobytes / 1024.0, " MB", Some(target));
+    if let Some(peak) = ProcessUse(screen.pid()).peak_megabytes() {
+        report("peak memory", peak, " MB", Some(target));
     }
 }
 
@@ -160,21 +153,4 @@ fn flood(world: &World, screen: &Screen) {
         // On a busy machine the hooks cannot reach the rate, and then the target is untested.
         (rate >= 0.95 * f64::from(FLOOD_RATE)).then_some(100.0),
     );
-}
-
-fn from_proc(screen: &Screen, file: &str) -> Option<String> {
-    std::fs::read_to_string(format!("/proc/{}/{file}", screen.pid())).ok()
-}
-
-fn processor_seconds(screen: &Screen) -> Option<f64> {
-    // Its own user and system time, then its children's.
-    let ticks = from_proc(screen, "stat")?
-        .rsplit(") ")
-        .next()?
-        .split(' ')
-        .skip(11)
-        .take(4)
-        .map(|field| field.parse::<f64>().ok())
-        .sum::<Option<f64>>();
-    Some(ticks? / TICKS_A_SECOND)
 }

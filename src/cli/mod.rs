@@ -32,7 +32,8 @@ use crate::features::attention::launch;
 use crate::model::ids::{RunId, Seq};
 use crate::os::binary;
 use crate::service::dispatch::agent;
-use crate::service::{attention, courier, upkeep};
+use crate::service::project::project_around;
+use crate::service::{attention, courier, upkeep, worker};
 
 /// The control room for coding agents that share a git repository.
 ///
@@ -153,7 +154,11 @@ enum TopCommand {
     /// Print the man page
     Man,
     #[command(name = upkeep::WORKER_COMMAND, hide = true)]
-    Upkeep,
+    Upkeep {
+        /// Be the worker, for as long as sessions are at work
+        #[arg(long)]
+        stay: bool,
+    },
     #[command(name = courier::COMMAND, hide = true)]
     Courier,
     #[command(name = agent::COMMAND, hide = true)]
@@ -233,6 +238,7 @@ fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
         TopCommand::Dispatched { run, key } => {
             agent::become_agent(&context::project()?, run, Seq(key))
         }
-        TopCommand::Upkeep => upkeep::work(&context::project()?),
+        TopCommand::Upkeep { stay: false } => upkeep::work(&context::project()?),
+        TopCommand::Upkeep { stay: true } => worker::stay(&project_around(&context::here()?)?),
     }
 }

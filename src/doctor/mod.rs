@@ -13,6 +13,7 @@ mod servers;
 mod store;
 mod team;
 mod trial;
+mod watcher;
 
 use color_eyre::Result;
 
@@ -34,6 +35,7 @@ const CHECKS: &[(&str, Depth, Checkup)] = &[
     ("store.size", Depth::Quick, store::size),
     ("faults", Depth::Quick, store::faults),
     ("binary", Depth::Quick, link::destination),
+    ("watcher", Depth::Thorough, watcher::way_in_use),
     ("runtimes", Depth::Quick, hooks::coverage),
     ("runtimes", Depth::Quick, hooks::each_runtime),
     ("mcp.server", Depth::Thorough, servers::own),

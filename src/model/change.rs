@@ -27,7 +27,7 @@ impl Place {
     }
 
     pub fn within(checkout: impl Into<PathBuf>, path: &Path) -> Self {
-        Self::new(checkout, name::from_bytes(path.as_os_str().as_encoded_bytes()))
+        Self::new(checkout, name::from_path(path))
     }
 
     /// Whether it is `folder` or lies inside it.

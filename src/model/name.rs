@@ -6,7 +6,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A stand-in is this plus its byte, which is never ASCII.
 const STAND_INS: u32 = 0x10_ff00;
@@ -24,6 +24,10 @@ pub fn from_bytes(bytes: &[u8]) -> String {
         name.extend(chunk.invalid().iter().filter_map(stand_in));
     }
     name
+}
+
+pub fn from_path(path: &Path) -> String {
+    from_bytes(path.as_os_str().as_encoded_bytes())
 }
 
 pub fn to_bytes(name: &str) -> Vec<u8> {

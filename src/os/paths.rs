@@ -86,3 +86,10 @@ pub fn unsafe_volume(path: &Path) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// As [`unsafe_volume`], and also any volume whose files a program can change behind the kernel's back.
+pub fn remote_volume(path: &Path) -> Option<&'static str> {
+    const FUSE: u64 = 0x6573_5546;
+    let is_fuse = rustix::fs::statfs(path).is_ok_and(|volume| volume.f_type as u64 == FUSE);
+    unsafe_volume(path).or(is_fuse.then_some("FUSE"))
+}

@@ -1,4 +1,4 @@
-//! Git and the file system. GateFinding a repository spawns nothing; [`git`] is what does.
+//! Git and the file system. Finding a repository spawns nothing; [`git`] is what does.
 
 pub mod changeset;
 pub mod commit;
@@ -14,6 +14,7 @@ pub mod refs;
 mod repository;
 pub mod roll;
 pub mod status;
+pub mod watch;
 pub mod worktree;
 
-pub use self::repository::{Repo, head_stamps};
+pub use self::repository::{Repo, excludes_changed_since, head_stamps};

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use color_eyre::eyre::{ensure, eyre};
@@ -262,10 +263,29 @@ fn branch(git_dir: &Path) -> Option<String> {
 
 /// Changes when a checkout's HEAD moves or its index is written.
 pub fn head_stamps(checkout: &Path) -> [Option<Digest>; 3] {
-    let dot_git = checkout.join(".git");
-    let git_dir = follow_pointer(&dot_git).unwrap_or(dot_git);
+    let git_dir = git_dir(checkout);
     let stamp = |name| files::stamp(&git_dir.join(name));
     [stamp("HEAD"), stamp("logs/HEAD").or_else(|| stamp("reftable/tables.list")), stamp("index")]
+}
+
+/// Whether the repository's own list of ignored files was written at or after `time`.
+pub fn excludes_changed_since(checkout: &Path, time: SystemTime) -> bool {
+    let [_, shared] = git_dirs(checkout);
+    fs::metadata(shared.join("info/exclude"))
+        .and_then(|it| it.modified())
+        .is_ok_and(|at| at >= time)
+}
+
+pub(super) fn git_dir(checkout: &Path) -> PathBuf {
+    let dot_git = checkout.join(".git");
+    follow_pointer(&dot_git).unwrap_or(dot_git)
+}
+
+/// A checkout's own git directory, and the one that it shares with the others.
+pub(super) fn git_dirs(checkout: &Path) -> [PathBuf; 2] {
+    let own = git_dir(checkout);
+    let shared = follow_pointer(&own.join("commondir")).unwrap_or_else(|| own.clone());
+    [own, shared]
 }
 
 /// Reads one of git's one-line files that name another path.

@@ -1,12 +1,19 @@
 //! What is uncommitted in a checkout.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 
 use super::git::{self, git};
 use crate::model::change::Place;
 use crate::model::name;
+use crate::os::files;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Git sets every file against every folder that it is given.
+const MOST_FOLDERS: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GitStatus {
     /// `None` before the first commit.
     pub head: Option<String>,
@@ -17,19 +24,65 @@ pub struct GitStatus {
     pub repositories: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DirtyFile {
     pub path: String,
     pub untracked: bool,
     pub staged: bool,
 }
 
+/// What git's untracked cache holds, where the user has one. It serves only a status that asks for just that.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum UntrackedCache {
+    Off,
+    Folders,
+    Files,
+}
+
+impl UntrackedCache {
+    pub fn of(checkout: &Path) -> git::Result<Self> {
+        let keys = r"^(core\.untrackedcache|feature\.manyfiles|status\.showuntrackedfiles)$";
+        let query = ["config", "--type=bool-or-str", "-z", "--get-regexp", keys];
+        let settings = git::fields(&git(checkout, &query).output()?.stdout);
+        let value = |key: &str| settings.iter().rev().find_map(|it| it.strip_prefix(key));
+        let is_on = value("core.untrackedcache\n").or(value("feature.manyfiles\n"));
+        Ok(match value("status.showuntrackedfiles\n") {
+            _ if is_on.is_none_or(|it| it == "false") => Self::Off,
+            Some("all") => Self::Files,
+            _ => Self::Folders,
+        })
+    }
+}
+
+impl GitStatus {
+    /// Has git look again at what is at or under `paths`.
+    pub fn refresh_at(&mut self, checkout: &Path, paths: &BTreeSet<String>) -> git::Result<()> {
+        let fresh = read(checkout, ["-uall", "--ignored=matching"], paths)?;
+        let stays = |path: &String| {
+            let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+            !folders.chain([path.as_str()]).any(|it| paths.contains(it))
+        };
+        self.files.retain(|file| stays(&file.path));
+        self.files.extend(fresh.files);
+        self.files.sort_by(|a, b| (a.untracked, &a.path).cmp(&(b.untracked, &b.path)));
+        let lists =
+            [(&mut self.ignored, fresh.ignored), (&mut self.repositories, fresh.repositories)];
+        for (known, fresh) in lists {
+            known.retain(stays);
+            known.extend(fresh);
+            known.sort();
+            known.dedup();
+        }
+        Ok(())
+    }
+}
+
 pub fn status(checkout: &Path) -> git::Result<GitStatus> {
-    read(checkout, "--ignored=no")
+    read(checkout, ["-uall", "--ignored=no"], &BTreeSet::new())
 }
 
 pub fn with_unlisted(checkout: &Path) -> git::Result<GitStatus> {
-    read(checkout, "--ignored=matching")
+    read(checkout, ["-uall", "--ignored=matching"], &BTreeSet::new())
 }
 
 /// Whether one file is uncommitted, and not ignored.
@@ -39,18 +92,37 @@ pub fn is_dirty(place: &Place) -> git::Result<bool> {
     Ok(!ask.args([name::to_path(&place.path)]).bytes()?.is_empty())
 }
 
-/// The tracked files that git has been told not to look at.
-pub fn unwatched(checkout: &Path) -> git::Result<Vec<String>> {
-    let is_flag = |tag: char| tag == 'S' || tag.is_ascii_lowercase();
-    let entries = git(checkout, &["ls-files", "-vz"]).fields()?;
-    let flagged = entries.iter().filter_map(|entry| entry.strip_prefix(is_flag)?.strip_prefix(' '));
-    Ok(flagged.map(str::to_owned).collect())
+/// As [`status`], asked for in the way that `cache` can serve.
+pub fn through_cache(checkout: &Path, cache: UntrackedCache) -> git::Result<GitStatus> {
+    if cache != UntrackedCache::Folders {
+        return status(checkout);
+    }
+    let mut outline = read(checkout, ["-unormal", "--ignored=no"], &BTreeSet::new())?;
+    // Asked so, git names every untracked folder as it does a repository.
+    let folders: BTreeSet<_> = outline.repositories.iter().cloned().collect();
+    match folders.len() {
+        0 => Ok(outline),
+        1..=MOST_FOLDERS => outline.refresh_at(checkout, &folders).map(|()| outline),
+        _ => status(checkout),
+    }
 }
 
-fn read(checkout: &Path, ignored: &str) -> git::Result<GitStatus> {
-    let args = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-uall"];
-    let records =
-        git(checkout, &args).args(["--no-renames", "--ignore-submodules", ignored]).fields()?;
+/// The files on disk that git tracks and has been told not to look at.
+pub fn overlooked(checkout: &Path) -> git::Result<Vec<String>> {
+    let is_flag = |tag: char| tag == 'S' || tag.is_ascii_lowercase();
+    let listed = name::from_bytes(&git(checkout, &["ls-files", "-vz"]).bytes()?);
+    let flagged = listed.split('\0').filter_map(|it| it.strip_prefix(is_flag)?.strip_prefix(' '));
+    // What a sparse checkout leaves out is flagged too.
+    let is_there = |path: &&str| files::stamp(&checkout.join(name::to_path(path))).is_some();
+    Ok(flagged.filter(is_there).map(str::to_owned).collect())
+}
+
+/// Of the whole checkout, if there are no `paths`.
+fn read(checkout: &Path, listing: [&str; 2], paths: &BTreeSet<String>) -> git::Result<GitStatus> {
+    let args = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
+    let pathspecs = paths.iter().map(|path| name::to_path(&format!(":(literal){path}")));
+    let command = git(checkout, &args).args(listing).args(["--ignore-submodules", "--"]);
+    let records = command.args(pathspecs).fields()?;
     let mut status = GitStatus::default();
     for record in &records {
         let fields_before_path = match record.split_once(' ') {

@@ -1,5 +1,7 @@
 //! Who wrote each line that differs from a base version, worked out by replaying the versions since.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::diff::{self, Hunk, Lines};
 
 /// The position of a step in the replay.
@@ -21,43 +23,65 @@ pub struct Part {
     pub replaced: Lines,
 }
 
-#[derive(Clone)]
-struct Authors {
-    /// For each line of a version, the step that wrote it.
+/// Who answers for each line, as of one version.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Authors {
+    /// For each line of the version, the step that wrote it.
     writers: Vec<Option<StepIndex>>,
     /// For each line of the base that the version lacks, the step that removed it.
     removers: Vec<Option<StepIndex>>,
 }
 
+impl Authors {
+    /// Of a base with this many lines.
+    pub fn none(lines: usize) -> Self {
+        Self { writers: vec![None; lines], removers: vec![None; lines] }
+    }
+
+    /// Once `step` has made `lines` of `previous`.
+    pub fn after(
+        &self,
+        step: StepIndex,
+        base: &[&[u8]],
+        previous: &[&[u8]],
+        lines: &[&[u8]],
+    ) -> Self {
+        let mut writers = self.writers.clone();
+        for hunk in diff::hunks(previous, lines).iter().rev() {
+            writers.splice(hunk.old.clone(), hunk.new.clone().map(|_| Some(step)));
+        }
+        let mut removers = vec![None; base.len()];
+        for line in diff::hunks(base, lines).iter().flat_map(|hunk| hunk.old.clone()) {
+            removers[line] = self.removers[line].or(Some(step));
+        }
+        Self { writers, removers }
+    }
+
+    /// `lines` are those of their version, which `last_step` left.
+    pub fn parts(&self, base: &[&[u8]], lines: &[&[u8]], last_step: StepIndex) -> Vec<Part> {
+        let hunks = diff::hunks(base, lines);
+        hunks.iter().flat_map(|hunk| parts(hunk, self, lines, last_step)).collect()
+    }
+}
+
+/// Replays every step.
 pub fn attribute(base: &[u8], steps: &[AuthoredStep<'_>]) -> Vec<Part> {
-    let base_lines = diff::split(base);
-    let untouched =
-        Authors { writers: vec![None; base_lines.len()], removers: vec![None; base_lines.len()] };
+    let base = diff::split(base);
+    let untouched = Authors::none(base.len());
     let mut history: Vec<Authors> = Vec::with_capacity(steps.len());
-    let (mut previous, mut from_base) = (base_lines.clone(), Vec::new());
+    let mut previous = base.clone();
     for (index, step) in steps.iter().enumerate() {
         let lines = diff::split(step.content);
-        from_base = diff::hunks(&base_lines, &lines);
         let restored = steps[..index]
             .iter()
             .rposition(|earlier| step.may_restore && earlier.content == step.content);
-        let authors = restored.map(|earlier| history[earlier].clone()).unwrap_or_else(|| {
-            let before = history.last().unwrap_or(&untouched);
-            let mut writers = before.writers.clone();
-            for hunk in diff::hunks(&previous, &lines).iter().rev() {
-                writers.splice(hunk.old.clone(), hunk.new.clone().map(|_| Some(index)));
-            }
-            let mut removers = vec![None; base_lines.len()];
-            for line in from_base.iter().flat_map(|hunk| hunk.old.clone()) {
-                removers[line] = before.removers[line].or(Some(index));
-            }
-            Authors { writers, removers }
+        history.push(match restored {
+            Some(earlier) => history[earlier].clone(),
+            None => history.last().unwrap_or(&untouched).after(index, &base, &previous, &lines),
         });
-        history.push(authors);
         previous = lines;
     }
-    let Some(authors) = history.last() else { return Vec::new() };
-    from_base.iter().flat_map(|hunk| parts(hunk, authors, &previous, steps.len() - 1)).collect()
+    history.last().map_or(Vec::new(), |last| last.parts(&base, &previous, steps.len() - 1))
 }
 
 fn parts(hunk: &Hunk, authors: &Authors, lines: &[&[u8]], last_step: StepIndex) -> Vec<Part> {

@@ -6,7 +6,7 @@ use color_eyre::Result;
 
 use super::project::Project;
 use super::reply::{self, Spent};
-use super::{calls, courier, requests, routing, sessions, tool, turn_end, upkeep};
+use super::{calls, courier, requests, routing, sessions, tool, turn_end, upkeep, worker};
 use crate::core::claims::tenure;
 use crate::core::history::changes;
 use crate::core::mail::context;
@@ -22,6 +22,7 @@ use crate::model::hook::{HookAction, HookEvent, Moment, Prompt, Reply, ToolOutco
 use crate::model::ids::{Seq, SessionId};
 use crate::model::shell::FileRead;
 use crate::model::text::headline;
+use crate::model::time::Time;
 use crate::repo::{Repo, roll};
 use crate::store::calls::OpenCall;
 use crate::store::{Tx, faults};
@@ -82,6 +83,12 @@ fn leave_errands(
     event: &HookEvent,
     reply: &Reply,
 ) -> Result<()> {
+    // The actor is as it was before the event.
+    let begins_turn = matches!(event.moment, Moment::Prompt(_) | Moment::BeforeTool(_))
+        && !actor.session.state(Time::now()).is_active();
+    if begins_turn {
+        worker::summon(&project.repo);
+    }
     match (&event.moment, reply) {
         (Moment::TurnEnd(_) | Moment::SessionEnd, Reply::Neutral) => {
             if !project.store.requests_against(actor.id())?.is_empty() {
@@ -169,7 +176,7 @@ fn operator_edit(project: &Project, event: &HookEvent, path: &Path) -> Result<()
     let Some(place) = project.repo.place(&path) else { return Ok(()) };
     changes::unannounced(&project.store, SessionId::OPERATOR.head(), &place, Certainty::Certain)?;
     if project.repo.has_lanes() {
-        upkeep::start_worker(&project.repo);
+        upkeep::start_round(&project.repo);
     }
     Ok(())
 }
@@ -246,7 +253,7 @@ fn take_in(project: &Project, sign: &Sign<'_>) -> Result<bool> {
         requests::approve_from_prompt(project, actor, words)?;
     }
     if upkeep::is_due(project, &event.moment, seq)? {
-        upkeep::start_worker(repo);
+        upkeep::start_round(repo);
     }
     Ok(true)
 }

@@ -36,3 +36,4 @@ mod turn_end;
 pub mod upkeep;
 pub mod waiting;
 pub mod watch;
+pub mod worker;

@@ -1,5 +1,6 @@
 //! The state of the whole repository, by name rather than by id: what `status` prints.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use color_eyre::Result;
@@ -146,6 +147,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
             kind,
         });
     }
+    let mut listed = HashSet::new();
     for hold in held.iter().filter(|hold| !hold.owner.is_operator()) {
         let owner = store.session(hold.owner)?;
         for pattern in hold.footprint.patterns(&hold.place.path) {
@@ -159,7 +161,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
                 live: owner.is_live(hold.seq, Time::now()),
                 certain: hold.certain,
             };
-            if claims.iter().all(|claim| claim.id != id) {
+            if listed.insert(id) {
                 claims.push(Claim { id, owner: owner.name.clone(), pattern, kind });
             }
         }

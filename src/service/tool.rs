@@ -6,14 +6,15 @@ use std::time::Duration;
 use color_eyre::Result;
 
 use super::hearing::{self, Hearing};
-use super::judge;
 use super::project::Project;
+use super::{judge, worker};
 use crate::config::Config;
 use crate::core::claims::tenure;
 use crate::core::guard::plan::Plan;
 use crate::core::guard::planner::Planner;
 use crate::core::guard::verdict::{self, JudgedAction, Refused, Versions};
 use crate::core::guard::{reserve, shell};
+use crate::core::history::survey::Survey;
 use crate::core::sessions::life::Sign;
 use crate::core::sessions::{duplicates, presence};
 use crate::features::gate::checkpoints;
@@ -39,6 +40,13 @@ pub fn before(
     call: &Call,
     reading: &FileRead,
 ) -> Result<Reply> {
+    // Planning a command compares the checkout, which a call that is allowed already has had done.
+    if (reading.may_write || matches!(call.action, HookAction::Opaque))
+        && duplicates::earlier(&project.store, sign.actor, sign.event)?
+            .is_some_and(|it| it.refusal.is_none())
+    {
+        return Ok(Reply::Neutral);
+    }
     let patience = project
         .config
         .sentinel
@@ -70,6 +78,9 @@ fn plan(project: &Project, sign: &Sign<'_>, call: &Call, reading: &FileRead) -> 
         action => planner.tool(action, sign.event.start_dir().unwrap_or(&project.repo.here))?,
     }
     let plan = planner.finish();
+    if plan.surveys.values().any(Survey::missed_the_worker) {
+        worker::summon(&project.repo);
+    }
     tracing::debug!(effects = plan.effects.len(), plan.may_write, watches = ?plan.purpose.watches, "planned");
     Ok(plan)
 }

@@ -1,6 +1,6 @@
 //! Work that no call waits for: noticing what has ended, and pruning.
 //!
-//! An open control room does it. Without one, a hook starts a worker that does one round and exits.
+//! An open control room does it. Without one, a hook starts a process that does one round and exits.
 
 use std::fs::File;
 use std::io;
@@ -108,7 +108,7 @@ pub fn duty(repo: &Repo) -> io::Result<Option<File>> {
     Ok(lock.try_lock().is_ok().then_some(lock))
 }
 
-/// The whole life of a worker. Nobody reads its output, so its failure is left for doctor.
+/// The whole life of a process that does a round. Nobody reads its output, so its failure is left for doctor.
 pub fn work(project: &Project) -> Result<()> {
     rounds(project).inspect_err(|error| {
         faults::report(&project.repo.state_dir(), &format!("upkeep failed: {error:#}"))
@@ -142,8 +142,8 @@ pub(super) fn is_due(project: &Project, moment: &Moment, seq: Seq) -> Result<boo
         && (matches!(moment, Moment::TurnEnd(_)) || watch::is_behind(&project.store)?))
 }
 
-/// Starts a worker, unless another process has the duty.
-pub(super) fn start_worker(repo: &Repo) {
+/// Starts a process for a round, unless another has the duty.
+pub(super) fn start_round(repo: &Repo) {
     let start = || match duty(repo)? {
         Some(free) => {
             drop(free);
@@ -152,6 +152,6 @@ pub(super) fn start_worker(repo: &Repo) {
         None => Ok(()),
     };
     if let Err(error) = start() {
-        faults::report(&repo.state_dir(), &format!("cannot start the worker: {error}"));
+        faults::report(&repo.state_dir(), &format!("cannot start the upkeep: {error}"));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::SystemTime;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -17,14 +18,25 @@ pub struct Baseline {
     pub head: Option<String>,
     /// Each file's stamp and content.
     pub files: BTreeMap<String, (Option<Digest>, Version)>,
+    /// Likewise for the few that git says nothing of, and that may be somebody's work all the same.
+    #[serde(default)]
+    pub hidden: BTreeMap<String, (Option<Digest>, Version)>,
     /// The files and folders that git did not look at: ignored ones, and other repositories.
     #[serde(default)]
     pub unlisted: BTreeSet<String>,
+    /// When it was taken, if `unlisted` may lack ignored files.
+    #[serde(default)]
+    pub partial_at: Option<SystemTime>,
 }
 
 impl Baseline {
     /// In place of a call: the checkout as it was last seen, so that unchanged files are not read again.
     pub const LAST: Seq = Seq(0);
+
+    /// A file's stamp and content, if it was looked at.
+    pub fn file(&self, path: &str) -> Option<&(Option<Digest>, Version)> {
+        self.files.get(path).or_else(|| self.hidden.get(path))
+    }
 
     /// Whether a file may have been there, unseen.
     pub fn overlooked(&self, path: &str) -> bool {

@@ -22,8 +22,24 @@ impl Store {
 
     /// A file's changes, oldest first.
     pub fn history(&self, place: &Place) -> Result<Vec<Change>> {
-        let sql = format!("{CHANGES} WHERE path = ? AND checkout = ? ORDER BY seq");
-        self.all(&sql, params![place.path, bytes(&place.checkout)])
+        let sql = "SELECT seq, at, conversation, session, before, after, certainty, discards
+                   FROM changes CROSS JOIN conversations ON id = conversation
+                   WHERE path = ? AND checkout = ? ORDER BY seq";
+        // By position: a history can be long, and finding columns by name would take most of the time.
+        self.rows(sql, params![place.path, bytes(&place.checkout)], |row| {
+            let (seq, at, conversation, session, before, after, certainty, discards) =
+                row.try_into()?;
+            let place = place.clone();
+            Ok(Change { seq, at, conversation, session, place, before, after, certainty, discards })
+        })
+    }
+
+    /// Some of the files that have changed after `seq`, and at least `times` in all.
+    pub fn often_changed_since(&self, seq: Seq, times: u32) -> Result<Vec<Place>> {
+        let sql = "SELECT * FROM (SELECT DISTINCT checkout, path FROM changes NOT INDEXED WHERE seq > ?) new
+                   WHERE (SELECT count(*) FROM changes WHERE path = new.path AND checkout = new.checkout) >= ?
+                   LIMIT 100";
+        self.all(sql, params![seq, times])
     }
 
     pub fn last_change(&self, place: &Place) -> Result<Option<Change>> {

@@ -5,6 +5,7 @@
 mod baselines;
 mod blobs;
 mod budget;
+mod cache;
 pub mod calls;
 mod changes;
 mod dialogs;
@@ -43,6 +44,7 @@ mod zones;
 
 pub use self::baselines::Baseline;
 pub use self::blobs::Bundle;
+pub use self::cache::CacheKey;
 pub use self::error::{StoreError, unless_read_only};
 pub use self::grants::GrantQuestion;
 pub use self::journal::LOG_FILE;

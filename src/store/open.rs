@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("migrations/005_gate.sql"),
         include_str!("migrations/005_tasks.sql"),
     ),
+    include_str!("migrations/006_cache.sql"),
 ];
 /// The last format that stored checkouts by their full paths.
 const LAST_ABSOLUTE_FORMAT: usize = 4;
@@ -102,6 +103,11 @@ impl Store {
     /// Writes a page without changing anything. An empty transaction would pass on a full disk.
     pub fn try_writing(&self) -> Result<()> {
         self.write(|_| self.set_format(self.format()?))
+    }
+
+    /// The state folder that it is in.
+    pub fn folder(&self) -> &Path {
+        &self.dir
     }
 
     /// Where to keep a lock that is held for longer than a transaction may be.

@@ -25,9 +25,9 @@ pub fn watch(wal: &Path) {
 }
 
 pub fn without_waiting<T>(work: impl FnOnce() -> T) -> T {
-    IS_PATIENT.set(false);
+    let was_patient = IS_PATIENT.replace(false);
     let outcome = work();
-    IS_PATIENT.set(true);
+    IS_PATIENT.set(was_patient);
     outcome
 }
 

@@ -20,6 +20,7 @@ const NOTICE: Duration = Duration::from_hours(24);
 /// The log keeps one event for this many bytes of the limit, and so takes about a tenth of it.
 const BYTES_AN_EVENT: i64 = 1024;
 const DELIVERIES_LAST: Duration = minutes(15);
+const CACHE_LASTS: Duration = Duration::from_hours(24);
 const ROWS_A_STEP: usize = 500;
 /// Lets waiting hooks in between two steps.
 const BREATH: Duration = Duration::from_millis(3);
@@ -34,6 +35,7 @@ impl Store {
     pub fn drop_spent(&self) -> Result<()> {
         let now = Time::now();
         self.delete("deliveries", "fingerprint", "at < ?1", [now - DELIVERIES_LAST])?;
+        self.delete("cache", "key", "at < ?1", [now - CACHE_LASTS])?;
         self.delete("grants", "rowid", SPENT_GRANTS, [now])
     }
 

@@ -66,8 +66,8 @@ impl Store {
         }
         let baselines: Vec<Json<Baseline>> = self.column("SELECT baseline FROM baselines", [])?;
         let watched =
-            baselines.into_iter().flat_map(|json| json.0.files.into_values().map(|file| file.1));
-        versions.extend(watched.flatten().map(|id| id.digest));
+            baselines.iter().flat_map(|Json(it)| it.files.values().chain(it.hidden.values()));
+        versions.extend(watched.filter_map(|file| file.1).map(|id| id.digest));
         self.with_chunks(versions)
     }
 

@@ -8,6 +8,7 @@ WHERE conversation NOT IN (SELECT id FROM conversations);
 DELETE FROM open_calls;
 DELETE FROM reservations;
 DELETE FROM baselines;
+DELETE FROM cache;
 DELETE FROM team WHERE rowid < (SELECT max(rowid) FROM team);
 DELETE FROM changes
 WHERE substr(before, 1, 16) NOT IN (SELECT digest FROM blobs) OR substr(after, 1, 16) NOT IN (SELECT digest FROM blobs);

@@ -148,6 +148,7 @@ fn a_locked_store_lets_the_call_through() {
 #[test]
 fn a_store_that_cannot_be_written_lets_the_call_through_and_points_to_mcp() {
     let world = world();
+    let _barred = world.bar_worker();
     // File modes do not bind root, but SQLite will not write to a format newer than its own.
     let path = world.path(".git/signalbox/store.db");
     let store = rusqlite::Connection::open(&path).unwrap();
@@ -165,6 +166,7 @@ fn a_store_that_cannot_be_written_lets_the_call_through_and_points_to_mcp() {
 #[test]
 fn a_corrupt_store_is_never_deleted() {
     let world = world();
+    let _barred = world.bar_worker();
     let garbage = "not a database ".repeat(500);
     world.sh("rm .git/signalbox/store.db-*");
     world.write(".git/signalbox/store.db", &garbage);

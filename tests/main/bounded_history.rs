@@ -190,6 +190,7 @@ fn store_to_damage() -> (World, Vec<String>) {
     let world = World::with(&[]);
     world.cursor("a").signalbox("claim a.rs --reason kept").ok();
     let ids = (0..12).map(|at| only_copy(&world, &format!("{at}.bin"), &noise(at, 1500))).collect();
+    drop(world.bar_worker());
     Connection::open(world.path(STORE)).unwrap().execute_batch("VACUUM").unwrap();
     (world, ids)
 }

@@ -36,6 +36,8 @@ fn each_sample_is_let_through_and_registers_its_session_if_it_comes_first() {
     let no_chat_here = ["windows-", "Tab", "workspaceOpen", "terminal-file"];
     let world = world();
     for name in names() {
+        // One that is just starting would make a file in the folder as it goes.
+        drop(world.bar_worker());
         world.sh("rm -rf .git/signalbox");
         let reply = replay(&world, &name);
         let is_orientation = reply["additional_context"]

@@ -241,6 +241,7 @@ fn a_corrupt_store_is_set_aside_and_guarding_resumes() {
 fn what_lies_beside_a_damaged_page_is_salvaged() {
     let world = wired("cursor");
     world.cursor("a").signalbox("claim a.rs --reason kept").ok();
+    let _barred = world.bar_worker();
     let file = world.path(".git/signalbox/store.db");
     let store = rusqlite::Connection::open(&file).unwrap();
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'events'";

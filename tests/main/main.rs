@@ -62,4 +62,6 @@ mod team;
 mod trouble;
 mod upgrades;
 mod views;
+#[cfg(target_os = "linux")]
+mod watcher;
 mod zones;

@@ -165,3 +165,20 @@ fn undo_sees_past_a_stash_and_its_pop() {
     undo(&world, &b);
     assert_eq!(world.read("f.txt"), TEXT.replace("one", "A"));
 }
+
+#[test]
+fn undo_takes_back_a_script_s_writes_to_files_that_git_says_nothing_of() {
+    let world = World::with(&[(".gitignore", ".env\n*.log\n"), ("local.cfg", "port 1\n")]);
+    world
+        .sh("echo A=1 > .env && echo 1 > run.log && git update-index --assume-unchanged local.cfg");
+    let agent = world.cursor("a");
+    agent
+        .shell("python3 -c \"[open(f, 'a').write('2') for f in ('.env', 'local.cfg', 'run.log')]\"")
+        .allowed();
+    assert_eq!(world.read(".env"), "A=1\n2");
+    world.signalbox(&format!("undo {} --yes", agent.name())).ok();
+    assert_eq!(
+        [".env", "local.cfg", "run.log"].map(|it| world.read(it)),
+        ["A=1\n", "port 1\n", "1\n2"]
+    );
+}

@@ -80,6 +80,7 @@ fn old_history_is_pruned_and_open_work_is_not() {
 fn a_newer_store_is_left_as_it_is() {
     let world = world();
     let a = world.cursor("a");
+    let _barred = world.bar_worker();
     let path = world.path(".git/signalbox/store.db");
     Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 999").unwrap();
     let before = std::fs::read(&path).unwrap();

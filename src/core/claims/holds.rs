@@ -73,9 +73,8 @@ pub fn held_work(
     for (checkout, paths) in
         by_checkout.into_iter().filter(|(checkout, _)| checkout.join(".git").exists())
     {
-        let ignored = git::ignored(checkout, paths.iter().copied())?;
-        let paths: Vec<_> =
-            paths.into_iter().filter(|path| !ignored.iter().any(|it| it == path)).collect();
+        let ignored = BTreeSet::from_iter(git::ignored(checkout, paths.iter().copied())?);
+        let paths: Vec<_> = paths.into_iter().filter(|path| !ignored.contains(*path)).collect();
         for work in Work::of_files(store, checkout, &paths)? {
             all.push(work?);
         }
@@ -151,7 +150,8 @@ fn retire(store: &Store, work: &Work) -> Result<()> {
 
 /// Drops every candidate that is in a checkout which has gone, in a lockfile, or in a file that git ignores.
 fn retire_unseen(store: &Store, before: &[HoldCandidate], seen: &[Work]) -> Result<()> {
-    for candidate in before.iter().filter(|it| seen.iter().all(|work| work.place != it.place)) {
+    let seen: BTreeSet<_> = seen.iter().map(|work| &work.place).collect();
+    for candidate in before.iter().filter(|it| !seen.contains(&it.place)) {
         store.write(|tx| tx.drop_hold_candidate(candidate))?;
     }
     Ok(())
@@ -161,7 +161,9 @@ fn retire_unseen(store: &Store, before: &[HoldCandidate], seen: &[Work]) -> Resu
 fn has_vanished(store: &Store, work: &Work, candidate: &HoldCandidate) -> Result<bool> {
     let Some(last) = store.last_change(&work.place)? else { return Ok(false) };
     let (present, written) = (digest(&work.present), store.content(last.after)?);
-    let went_back = (0..work.revisions.len()).any(|at| digest(work.before(at)) == present);
+    let versions = work.revisions.iter().map(|revision| digest_of(revision.version));
+    let mut earlier = [digest(&work.head)].into_iter().chain(versions).take(work.revisions.len());
+    let went_back = earlier.any(|version| version == present);
     let is_theirs = last.conversation == candidate.author && last.certainty == Certainty::Certain;
     if !is_theirs
         || !went_back

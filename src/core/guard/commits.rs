@@ -7,6 +7,7 @@ use color_eyre::Result;
 use super::plan::{Effect, RefMove};
 use super::planner::Planner;
 use super::rivals::peer;
+use crate::core::history::known_status::Rigour;
 use crate::core::sessions::actor::Actor;
 use crate::model::change::Place;
 use crate::model::ids::{Digest, SessionId};
@@ -28,7 +29,7 @@ pub fn plan(
         return Ok(());
     };
     planner.plan.purpose.moves_refs = true;
-    planner.watch(&checkout)?;
+    planner.watch(&checkout, Rigour::Exact)?;
     // What HEAD will be by then is not known, so that is left to the comparison afterwards.
     let is_relative = !matches!(op, RefOp::Rewrite { branch, .. } if branch != HEAD);
     if !(is_relative && earlier.iter().any(|step| matches!(step, ShellStep::Refs { .. }))) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use color_eyre::Result;
 
 use super::commits::Rewritten;
+use crate::core::history::{aftermath, known_refs};
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Place, digest, digest_of};
 use crate::model::event::EventKind;
@@ -24,7 +25,7 @@ use crate::store::{Store, Tx};
 pub struct MovedRefs {
     /// Each checkout in which they moved, with how they stand now.
     now: Vec<(PathBuf, Refs)>,
-    /// Each new commit with its branch, and each operation that has paused.
+    /// Each new commit with its branch, each new stash entry, and each operation that has paused.
     made: Vec<(String, Option<String>)>,
     news: Vec<RefNews>,
 }
@@ -47,11 +48,15 @@ impl MovedRefs {
     ) -> Result<Self> {
         let mut moved = Self::default();
         for (checkout, before) in call.purpose.refs.iter().filter(|it| it.0.join(".git").exists()) {
-            let now = refs::read(checkout)?;
+            let now = known_refs::read(store, checkout)?;
+            if let Some(known) = &call.purpose.stash {
+                let new = now.stash.iter().filter(|entry| !known.contains(entry));
+                moved.made.extend(new.map(|entry| (entry.clone(), None)));
+            }
             if (Refs { at: before.at, ..now.clone() }) == *before {
                 continue;
             }
-            let rivals = running_beside(store, call, checkout)?;
+            let rivals = aftermath::calls_beside(store, call, checkout)?;
             let has_likelier = rivals.iter().any(|it| it.purpose.moves_refs);
             if has_likelier && !call.purpose.moves_refs {
                 continue;
@@ -99,20 +104,6 @@ pub fn note_commit(store: &Store, checkout: &Path, commit: &str, authors: &[Acto
         }
         account_for(tx, checkout, &now)
     })
-}
-
-/// The open calls of other active sessions that watch the same checkout.
-fn running_beside(store: &Store, call: &OpenCall, checkout: &Path) -> Result<Vec<OpenCall>> {
-    let mut running = Vec::new();
-    for other in store.open_calls()? {
-        if other.session != call.session
-            && other.purpose.refs.iter().any(|(watched, _)| watched == checkout)
-            && store.session(other.session)?.state(Time::now()).is_active()
-        {
-            running.push(other);
-        }
-    }
-    Ok(running)
 }
 
 /// Keeps the calls that are still running from finding the same moves, and being taken for their cause.

@@ -9,6 +9,8 @@ use color_eyre::Result;
 use super::disarm;
 use super::plan::{Effect, Plan, Taken, Writing};
 use crate::core::history::inventory::{self, IgnoredFiles};
+use crate::core::history::known_refs;
+use crate::core::history::known_status::Rigour;
 use crate::core::history::recovery::Restoration;
 use crate::core::history::survey::Survey;
 use crate::model::change::Place;
@@ -17,7 +19,6 @@ use crate::model::hook::HookAction;
 use crate::model::refs::Refs;
 use crate::os::{files, paths};
 use crate::repo::Repo;
-use crate::repo::refs;
 use crate::repo::status::DirtyFile;
 use crate::sentinel::facts::{Disarming, Sweep, Unknown};
 use crate::store::Store;
@@ -51,7 +52,7 @@ impl<'a> Planner<'a> {
             HookAction::Task(role) => self.plan.purpose.task = Some(role.clone()),
             HookAction::Opaque => {
                 self.plan.may_write = true;
-                self.watch(start)?;
+                self.watch(start, Rigour::Glance)?;
             }
             HookAction::Shell(_) | HookAction::Other => {}
         }
@@ -104,11 +105,15 @@ impl<'a> Planner<'a> {
         self.plan.effects.extend(spoiled.map(|place| Effect::Disarm(Disarming::File(place))));
     }
 
-    /// Has the checkout around `path` compared before and after the call.
-    pub(super) fn watch(&mut self, path: &Path) -> Result<()> {
+    /// Has the checkout around `path` compared before and after the call. A checkout is surveyed
+    /// once, so a glance has to come after everything that asks what is uncommitted.
+    pub(super) fn watch(&mut self, path: &Path, rigour: Rigour) -> Result<()> {
         let Some(place) = self.repo.place(path) else { return Ok(()) };
         let nested = self.nested_with_work(&place.checkout)?;
-        nested.iter().chain([&place.checkout]).try_for_each(|it| self.dirty(it).map(drop))
+        nested
+            .iter()
+            .chain([&place.checkout])
+            .try_for_each(|it| self.survey_with(it, rigour).map(drop))
     }
 
     /// The submodules and other repositories in `folder` where a session has uncommitted work.
@@ -121,12 +126,18 @@ impl<'a> Planner<'a> {
 
     /// A checkout's uncommitted files. Asking has it compared after the call too.
     pub(super) fn dirty(&mut self, checkout: &Path) -> Result<&[DirtyFile]> {
-        Ok(&self.survey(checkout)?.dirty)
+        Ok(self.survey(checkout)?.dirty())
     }
 
     pub(super) fn survey(&mut self, checkout: &Path) -> Result<&Survey> {
+        self.survey_with(checkout, Rigour::Exact)
+    }
+
+    fn survey_with(&mut self, checkout: &Path, rigour: Rigour) -> Result<&Survey> {
         if !self.plan.surveys.contains_key(checkout) {
-            self.plan.surveys.insert(checkout.to_owned(), Survey::take(self.store, checkout)?);
+            self.plan
+                .surveys
+                .insert(checkout.to_owned(), Survey::take(self.store, checkout, rigour)?);
         }
         Ok(&self.plan.surveys[checkout])
     }
@@ -136,7 +147,7 @@ impl<'a> Planner<'a> {
         let known = &mut self.plan.purpose.refs;
         let at = known.iter().position(|(root, _)| root == checkout).unwrap_or(known.len());
         if at == known.len() {
-            known.push((checkout.to_owned(), refs::read(checkout)?));
+            known.push((checkout.to_owned(), known_refs::read(self.store, checkout)?));
         }
         Ok(&mut known[at].1)
     }
@@ -177,7 +188,7 @@ impl<'a> Planner<'a> {
         checkout: &Path,
         goes: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let going = self.survey(checkout)?.ignored.iter().filter(|path| goes(path));
+        let going = self.survey(checkout)?.ignored().iter().filter(|path| goes(path));
         let kept = IgnoredFiles::among(going.map(|path| Place::new(checkout, path))).kept;
         self.add(Effect::Keep(kept));
         Ok(())

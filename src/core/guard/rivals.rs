@@ -184,8 +184,9 @@ fn stale_lines(
     let Some((first, _)) = changes().find(|(_, change)| Some(change.seq) > seen_at) else {
         return Ok(Vec::new());
     };
+    let seen = work.before(store, first)?;
     let [seen, present, proposed] =
-        [bytes_of(work.before(first)), bytes_of(&work.present), proposed].map(diff::split);
+        [bytes_of(&seen), bytes_of(&work.present), proposed].map(diff::split);
     let hunks = diff::hunks(&present, &proposed);
     let rewrite = Rewrite {
         seen: &seen,
@@ -194,7 +195,7 @@ fn stale_lines(
         hunks: &hunks,
         was_read: seen_at.is_some(),
     };
-    let parts = work.parts_since(first);
+    let parts = work.parts_since(store, first)?;
     let mut lost: Vec<_> = parts.iter().filter(|part| rewrite.loses(part)).collect();
     lost.retain(|part| {
         work.revision_of(part).is_certain()

@@ -10,6 +10,7 @@ use super::plan::Effect;
 use super::planner::Planner;
 use super::selection::{self, PathSelection, WALK_LIMIT};
 use super::{commits, disarm, tree};
+use crate::core::history::known_status::Rigour;
 use crate::core::sessions::actor::Actor;
 use crate::model::change::{Place, bytes_of};
 use crate::model::edit::Edit;
@@ -49,7 +50,7 @@ pub fn plan(
         let written = planner.plan.written().map(|place| place.checkout.clone());
         let here = base.unwrap_or(&planner.repo.here).to_owned();
         let folders: BTreeSet<_> = written.chain([here]).chain(end).collect();
-        folders.iter().try_for_each(|folder| planner.watch(folder))?;
+        folders.iter().try_for_each(|folder| planner.watch(folder, Rigour::Glance))?;
         for checkout in Vec::from_iter(planner.plan.surveys.keys().cloned()) {
             planner.refs(&checkout)?;
         }

@@ -9,6 +9,8 @@ use super::commit;
 use super::plan::{DroppedStash, Effect};
 use super::planner::Planner;
 use super::selection::{PathSelection, matcher};
+use crate::core::history::known_refs;
+use crate::core::history::known_status::Rigour;
 use crate::model::change::Place;
 use crate::model::lane::Checkout;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
@@ -62,7 +64,8 @@ pub fn plan(
         }
         TreeOp::Commit { .. } => commit::plan(planner, base, &checkout, op, earlier)?,
         TreeOp::Stash(pathspec) => {
-            planner.plan.purpose.stash = Some(git::stash(&checkout)?);
+            planner.plan.purpose.stash = Some(known_refs::read(planner.store, &checkout)?.stash);
+            planner.refs(&checkout)?;
             planner.take(&checkout, Some(Sweep::Stash), within(pathspec))?;
         }
         TreeOp::Abort { is_hard } => abort(planner, &checkout, *is_hard)?,
@@ -96,7 +99,7 @@ pub fn plan(
         }
         TreeOp::ApplyStash => {
             planner.plan.purpose.restores = true;
-            return planner.watch(&dir);
+            return planner.watch(&dir, Rigour::Exact);
         }
         TreeOp::Unstage(_) | TreeOp::NewCheckout => return Ok(()),
     }
@@ -133,7 +136,8 @@ fn clean_lanes(
 ) -> Result<()> {
     for lane in planner.repo.checkouts().iter().filter(|it| !it.gone && it.root != checkout) {
         let Ok(inside) = lane.root.strip_prefix(checkout) else { continue };
-        let is_ignored = planner.survey(checkout)?.ignored.iter().any(|it| inside.starts_with(it));
+        let is_ignored =
+            planner.survey(checkout)?.ignored().iter().any(|it| inside.starts_with(it));
         if (ignored || !is_ignored) && is_named(&inside.to_string_lossy()) {
             planner.take_folder(&lane.root, None)?;
         }

@@ -11,12 +11,12 @@ use crate::model::change::{BlobId, Certainty, Place, Version};
 use crate::model::event::EventKind;
 use crate::model::gate::ChangedFile;
 use crate::model::hook::ToolOutcome;
-use crate::model::ids::{Seq, SessionId};
+use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::text::headline;
 use crate::model::time::Time;
 use crate::os::files;
 use crate::repo::changeset::{self, Comparison};
-use crate::repo::{committed, git};
+use crate::repo::{committed, excludes_changed_since, git};
 use crate::store::calls::OpenCall;
 use crate::store::{Baseline, Bundle, Store, Tx};
 
@@ -30,7 +30,6 @@ pub struct Aftermath {
     bundle: Bundle,
     pub writes: Vec<FoundWrite>,
     commits: Vec<String>,
-    stashed: Vec<String>,
     /// What was committed during it, and in which checkout.
     pub committed: Vec<(PathBuf, Vec<ChangedFile>)>,
 }
@@ -65,7 +64,7 @@ impl Aftermath {
         checkout: &Path,
         before: &Baseline,
     ) -> Result<()> {
-        let survey = Survey::take(store, checkout)?;
+        let survey = Survey::after(store, checkout, before)?;
         let has_moved = survey.baseline.head != before.head;
         let mut committed = BTreeSet::new();
         if let Some(head) = before.head.as_ref().filter(|_| has_moved) {
@@ -85,10 +84,6 @@ impl Aftermath {
         }
         if call.purpose.commits && has_moved {
             self.commits.extend(git::commits_since(checkout, before.head.as_deref())?);
-        }
-        if let Some(known) = &call.purpose.stash {
-            self.stashed
-                .extend(git::stash(checkout)?.into_iter().filter(|commit| !known.contains(commit)));
         }
         self.surveys.push((checkout.to_owned(), survey));
         Ok(())
@@ -110,7 +105,7 @@ impl Aftermath {
             false => Certainty::Uncertain,
         };
         // What was uncommitted before the call is known without git, and HEAD may not have been born.
-        let was_clean = |path: &&str| before.head.is_some() && !before.files.contains_key(*path);
+        let was_clean = |path: &&str| before.head.is_some() && before.file(path).is_none();
         let clean: Vec<_> = paths.iter().copied().filter(was_clean).collect();
         let head = before.head.as_deref().unwrap_or_default();
         let mut in_head = committed::files(checkout, head, &clean)?;
@@ -118,17 +113,17 @@ impl Aftermath {
             let committed =
                 was_clean(&path).then(|| in_head.next()).flatten().transpose()?.flatten();
             let place = Place::new(checkout, path);
-            let surveyed = before.files.get(path);
+            let surveyed = before.file(path);
             if surveyed.is_some_and(|file| file.0 == files::stamp(&place.on_disk())) {
                 continue;
             }
             let meanwhile = store.last_change(&place)?.filter(|change| change.seq > call.seq);
             let known = meanwhile.map(|change| change.after).or(surveyed.map(|file| file.1));
             // A file that has only come into view, as when it is no longer ignored, was not created.
-            if known.is_none() && committed.is_none() && before.overlooked(path) {
+            if known.is_none() && committed.is_none() && was_overlooked([before, now], &place)? {
                 continue;
             }
-            let new = match now.files.get(path) {
+            let new = match now.file(path) {
                 Some((_, surveyed)) => *surveyed,
                 None => self.bundle.add(store, files::read_at(&place)?.as_ref())?,
             };
@@ -147,7 +142,7 @@ impl Aftermath {
                 };
                 self.writes.push(FoundWrite {
                     change,
-                    is_clean: !now.files.contains_key(path),
+                    is_clean: now.file(path).is_none(),
                     running: running.clone(),
                 });
             }
@@ -178,7 +173,7 @@ impl Aftermath {
 
     /// Whether a file is as it was committed before the call, rather than by the call.
     fn is_as_committed(&self, now: &Baseline, place: &Place) -> bool {
-        !now.files.contains_key(&place.path) && !self.recommitted.contains(place)
+        now.file(&place.path).is_none() && !self.recommitted.contains(place)
     }
 
     /// Stores the content of what it found, which can then be read back by its versions.
@@ -189,9 +184,6 @@ impl Aftermath {
 
     /// Returns the change that each of its writes became: none where another call had found it first.
     pub fn record(&self, tx: &Tx<'_>, call: &OpenCall) -> Result<Vec<Option<Seq>>> {
-        for commit in &self.stashed {
-            tx.add_maker(commit, call.conversation, call.seq, None)?;
-        }
         let recorded = self.writes.iter().map(|write| write.record(tx, call)).collect();
         for commit in &self.commits {
             tx.record(call.conversation, EventKind::Commit, &headline(commit))?;
@@ -253,20 +245,51 @@ fn suspects<'a>(
     let stamp = |baseline: &Baseline, path: &str| baseline.files.get(path).map(|file| file.0);
     let mut paths: BTreeSet<_> = before.files.keys().chain(now.files.keys()).collect();
     paths.retain(|path| stamp(before, path) != stamp(now, path));
+    let has_changed = |(path, file): &(&String, &(Option<Digest>, Version))| {
+        now.hidden.get(*path).is_none_or(|it| it.0 != file.0)
+    };
+    paths.extend(before.hidden.iter().filter(has_changed).map(|(path, _)| path));
     paths.extend(committed);
     Ok(paths.into_iter().filter(|path| !reserved.contains(path)).map(String::as_str).collect())
 }
 
-fn others_running(store: &Store, call: &OpenCall, checkout: &Path) -> Result<Vec<SessionId>> {
+/// Whether a file that git has not listed before may have been there all along.
+fn was_overlooked([before, now]: [&Baseline; 2], place: &Place) -> Result<bool> {
+    let Some(at) = before.partial_at.filter(|_| !before.overlooked(&place.path)) else {
+        return Ok(before.overlooked(&place.path));
+    };
+    let born = place.on_disk().symlink_metadata().and_then(|it| it.created());
+    if born.is_ok_and(|born| born >= at) {
+        return Ok(false);
+    }
+    // An old file under a new name was either moved there, or has stopped being ignored.
+    let mut listed = before.files.keys().chain(now.files.keys());
+    let is_new_rule = |it: &String| it.ends_with(".gitignore") && before.file(it) != now.file(it);
+    let matched = git::matching_ignore_rules(&place.checkout, std::slice::from_ref(&place.path))?;
+    Ok(before.head != now.head
+        || listed.any(is_new_rule)
+        || excludes_changed_since(&place.checkout, at)
+        || matched.is_none_or(|it| !it.is_empty()))
+}
+
+/// The open calls of other active sessions that watch the same checkout.
+pub fn calls_beside(store: &Store, call: &OpenCall, checkout: &Path) -> Result<Vec<OpenCall>> {
     let mut running = Vec::new();
     for other in store.open_calls()? {
         if other.session != call.session
             && other.purpose.watches.iter().any(|watched| watched == checkout)
             && store.session(other.session)?.state(Time::now()).is_active()
         {
-            running.push(other.session);
+            running.push(other);
         }
     }
+    Ok(running)
+}
+
+/// The sessions of those, and of the jobs that may still be running there.
+fn others_running(store: &Store, call: &OpenCall, checkout: &Path) -> Result<Vec<SessionId>> {
+    let mut running =
+        Vec::from_iter(calls_beside(store, call, checkout)?.iter().map(|it| it.session));
     for job in store.background_jobs()? {
         let is_here = job.watches.iter().any(|watched| watched == checkout);
         if job.session != call.session && is_here && job.may_run(Time::now()) {

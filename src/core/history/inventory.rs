@@ -87,14 +87,17 @@ impl IgnoredFiles {
     }
 }
 
-/// The size of an entry and the files in it. `None` for build output, and for a repository.
-fn measure(entry: &Place) -> Option<(u64, Vec<Place>)> {
+pub(super) fn is_build_output(path: &str) -> bool {
     let is_in = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
-    let is_built = |name: &str| {
+    path.split('/').any(|name| {
         is_in(BUILD_OUTPUT, name)
             || name.rsplit_once('.').is_some_and(|(_, it)| is_in(BUILD_EXTENSIONS, it))
-    };
-    if entry.path.split('/').any(is_built) {
+    })
+}
+
+/// The size of an entry and the files in it. `None` for build output, and for a repository.
+fn measure(entry: &Place) -> Option<(u64, Vec<Place>)> {
+    if is_build_output(&entry.path) {
         return None;
     }
     let (mut bytes, mut inside) = (0, Vec::new());
@@ -112,10 +115,8 @@ fn measure(entry: &Place) -> Option<(u64, Vec<Place>)> {
 
 /// The edited files that `--assume-unchanged` or `--skip-worktree` keeps out of git's status.
 pub fn hidden_edits(checkout: &Path) -> Result<Vec<DirtyFile>> {
-    let flagged = status::unwatched(checkout)?;
-    let mut paths: Vec<_> = flagged.iter().map(String::as_str).collect();
-    // What a sparse checkout leaves out is flagged too.
-    paths.retain(|path| files::stamp(&checkout.join(name::to_path(path))).is_some());
+    let flagged = status::overlooked(checkout)?;
+    let paths: Vec<_> = flagged.iter().map(String::as_str).collect();
     let mut edited = Vec::new();
     for (&path, head) in paths.iter().zip(committed::files(checkout, "HEAD", &paths)?) {
         if digest(&head?) != digest(&files::read_at(&Place::new(checkout, path))?) {

@@ -4,15 +4,20 @@ use std::path::Path;
 
 use color_eyre::Result;
 
+use super::replay::{Replay, ReplayStep};
 use super::timeline;
 use crate::model::change::{
-    Certainty, Change, Content, HoldCandidate, Place, bytes_of, digest, digest_of, version_of,
+    Certainty, Change, Content, HoldCandidate, Place, Version, bytes_of, digest, digest_of,
+    version_of,
 };
-use crate::model::ids::{Digest, SessionId};
+use crate::model::ids::{Digest, Seq, SessionId};
 use crate::os::files;
 use crate::repo::{committed, git, status};
-use crate::sentinel::authorship::{self, AuthoredStep, Part};
-use crate::store::Store;
+use crate::sentinel::authorship::Part;
+use crate::store::{CacheKey, Store};
+
+/// A file with this many changes has its authorship kept up, rather than worked out when it is wanted.
+const LONG_HISTORY: u32 = 16;
 
 pub struct Work {
     pub place: Place,
@@ -28,7 +33,7 @@ pub struct Work {
 pub struct Revision {
     /// `None` for an edit that no hook saw, which is the operator's.
     pub change: Option<Change>,
-    pub content: Option<Content>,
+    pub version: Version,
     answerable: SessionId,
 }
 
@@ -107,29 +112,41 @@ impl Work {
             false => last_writing(changes, digest(&present)),
         };
         let candidates = store.hold_candidates_at(&place)?;
-        let revisions = replay(store, changes, &candidates, &head, &present)?;
+        let revisions = revisions(changes, &candidates, digest(&head), version_of(&present));
         let mut work = Self { place, head, present, revisions, parts: Vec::new(), candidates };
-        work.parts = work.parts_since(0);
+        work.parts = work.attribute(store, 0)?;
         Ok(work)
     }
 
+    /// What the revision at `index` left.
+    pub fn content(&self, store: &Store, index: usize) -> Result<Option<Content>> {
+        let version = self.revisions[index].version;
+        // What is on disk need not be in the store.
+        match index + 1 == self.revisions.len() && version == version_of(&self.present) {
+            true => Ok(self.present.clone()),
+            false => Ok(store.content(version)?),
+        }
+    }
+
+    /// What each revision left.
+    pub fn contents(&self, store: &Store) -> Result<Vec<Option<Content>>> {
+        (0..self.revisions.len()).map(|index| self.content(store, index)).collect()
+    }
+
     /// The content before the revision at `index`.
-    pub fn before(&self, index: usize) -> &Option<Content> {
-        index.checked_sub(1).map_or(&self.head, |previous| &self.revisions[previous].content)
+    pub fn before(&self, store: &Store, index: usize) -> Result<Option<Content>> {
+        index.checked_sub(1).map_or_else(|| Ok(self.head.clone()), |it| self.content(store, it))
     }
 
     /// Who wrote what, from the revision at `first` on.
-    pub fn parts_since(&self, first: usize) -> Vec<Part> {
-        let (base, revisions) = (self.before(first), &self.revisions[first..]);
-        let is_restored = |revision: &Revision| {
-            revision.change.as_ref().is_none_or(|it| it.certainty == Certainty::Restored)
-        };
-        let steps: Vec<_> = revisions
-            .iter()
-            .map(|it| AuthoredStep { content: bytes_of(&it.content), may_restore: is_restored(it) })
-            .collect();
-        let parts =
-            if self.is_text() { authorship::attribute(bytes_of(base), &steps) } else { Vec::new() };
+    pub fn parts_since(&self, store: &Store, first: usize) -> Result<Vec<Part>> {
+        if first == 0 { Ok(self.parts.clone()) } else { self.attribute(store, first) }
+    }
+
+    fn attribute(&self, store: &Store, first: usize) -> Result<Vec<Part>> {
+        let base = &self.before(store, first)?;
+        let revisions = &self.revisions[first..];
+        let parts = if self.is_text() { self.replay(store, base, first)? } else { Vec::new() };
         let differs = if self.is_text() {
             base.is_some() != self.present.is_some()
         } else {
@@ -146,12 +163,32 @@ impl Work {
             true => revisions.len().checked_sub(1),
             false => revisions.iter().rposition(sets_mode),
         };
-        match whole {
+        Ok(match whole {
             Some(step) if parts.is_empty() => {
                 vec![Part { step: first + step, lines: 0..0, replaced: 0..0 }]
             }
             _ => parts.into_iter().map(|part| Part { step: first + part.step, ..part }).collect(),
-        }
+        })
+    }
+
+    fn replay(&self, store: &Store, base: &Option<Content>, first: usize) -> Result<Vec<Part>> {
+        let revisions = &self.revisions[first..];
+        let nothing = Digest::of(&[]);
+        let step = |revision: &Revision| ReplayStep {
+            digest: digest_of(revision.version).unwrap_or(nothing),
+            may_restore: revision
+                .change
+                .as_ref()
+                .is_none_or(|it| it.certainty == Certainty::Restored),
+        };
+        let replay = Replay {
+            base: bytes_of(base),
+            steps: &Vec::from_iter(revisions.iter().map(step)),
+            recorded: revisions.iter().rposition(|it| it.change.is_some()).map_or(0, |at| at + 1),
+            content: &|at| Ok(self.content(store, first + at)?.unwrap_or_default().bytes),
+        };
+        let start = revisions.iter().find_map(|it| Some(it.change.as_ref()?.seq));
+        replay.parts(store, CacheKey::Authors(&self.place, start.unwrap_or_default()))
     }
 
     /// Whether its lines can be told apart, rather than the file only having one author or another.
@@ -171,6 +208,14 @@ impl Work {
     pub fn has_part_by(&self, author: SessionId) -> bool {
         self.parts.iter().any(|part| self.revision_of(part).author() == author)
     }
+}
+
+/// Brings the authorship of much-edited files up to date with their changes after `seq`.
+pub fn keep_up(store: &Store, seq: Seq) -> Result<()> {
+    for place in store.often_changed_since(seq, LONG_HISTORY)? {
+        Work::of(store, &place, files::read_at(&place)?)?;
+    }
+    Ok(())
 }
 
 /// The hold that goes with a change, of those in its file, if it has not been released.
@@ -212,30 +257,29 @@ fn since_version(history: &[Change], head: Option<Digest>) -> &[Change] {
     }
 }
 
-fn replay(
-    store: &Store,
+fn revisions(
     changes: &[Change],
     candidates: &[HoldCandidate],
-    head: &Option<Content>,
-    present: &Option<Content>,
-) -> Result<Vec<Revision>> {
-    let (mut revisions, mut at) = (Vec::new(), digest(head));
-    let now = present.as_ref().map(Content::id);
-    let unseen = |content| Revision { change: None, content, answerable: SessionId::OPERATOR };
+    head: Option<Digest>,
+    present: Version,
+) -> Vec<Revision> {
+    let unseen = |version| Revision { change: None, version, answerable: SessionId::OPERATOR };
+    let mut revisions = Vec::with_capacity(changes.len() + 1);
+    let mut at = head;
     for change in changes {
         if digest_of(change.before) != at {
-            revisions.push(unseen(store.content(change.before)?));
+            revisions.push(unseen(change.before));
         }
-        let content = match change.after == now {
-            true => present.clone(),
-            false => store.content(change.after)?,
-        };
         let answerable = answerable_for(candidates, change);
-        revisions.push(Revision { change: Some(change.clone()), content, answerable });
+        revisions.push(Revision {
+            change: Some(change.clone()),
+            version: change.after,
+            answerable,
+        });
         at = digest_of(change.after);
     }
-    if at != digest_of(now) {
-        revisions.push(unseen(present.clone()));
+    if at != digest_of(present) {
+        revisions.push(unseen(present));
     }
-    Ok(revisions)
+    revisions
 }

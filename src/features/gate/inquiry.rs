@@ -148,8 +148,7 @@ impl Inquiry<'_> {
                 &ChangedFile { path: place.path.clone(), old: work.head.clone(), new: new.clone() },
             )
         };
-        let mut hands: Vec<_> =
-            work.revisions.iter().map(|it| (self.hand_in(it), &it.content)).collect();
+        let mut hands: Vec<_> = work.revisions.iter().map(|it| self.hand_in(it)).zip(0..).collect();
         if let Some((hand, _)) =
             hands.last_mut().filter(|_| work.revisions.last().is_some_and(|it| it.change.is_none()))
             && self.is_writing(place)?
@@ -160,8 +159,8 @@ impl Inquiry<'_> {
         let (mut foreign, mut before) = (HashSet::new(), HashSet::new());
         let is_mixed = hands.iter().any(|(hand, _)| *hand == Hand::Other);
         for run in hands.chunk_by(|a, b| a.0 == b.0).filter(|_| is_mixed && has_written) {
-            let (hand, content) = run[run.len() - 1];
-            let after = found_in(content);
+            let (hand, revision) = run[run.len() - 1];
+            let after = found_in(&work.content(self.store, revision)?);
             match hand {
                 Hand::Own => {
                     foreign.retain(|print| before.contains(print) || !after.contains(print))

@@ -91,11 +91,13 @@ impl Draft {
     /// file to the mover, so they cannot be left out.
     pub fn require_no_passengers(&self, store: &Store, mover: SessionId) -> Result<()> {
         let works = || self.found.iter().map(|it| &it.pieces.work);
-        for gone in works().filter(|work| work.present.is_none()) {
+        for pieces in self.found.iter().map(|it| &it.pieces).filter(|it| it.work.present.is_none())
+        {
+            let gone = &pieces.work;
             let Some((_, earlier)) = gone.revisions.split_last() else { continue };
-            let before: Vec<_> = earlier
+            let before: Vec<_> = pieces.contents[..earlier.len()]
                 .iter()
-                .map(|it| AuthoredStep { content: bytes_of(&it.content), may_restore: true })
+                .map(|it| AuthoredStep { content: bytes_of(it), may_restore: true })
                 .collect();
             let lines = diff::split(before.last().map_or(&[], |step| step.content));
             for part in authorship::attribute(bytes_of(&gone.head), &before) {

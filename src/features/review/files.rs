@@ -94,7 +94,7 @@ impl Review {
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let mut files = Vec::new();
         for work in Work::of_files(store, checkout, &paths)? {
-            let pieces = Pieces::of(work?);
+            let pieces = Pieces::of(store, work?)?;
             let mut hunks = hunks::of_pieces(&pieces);
             hunks.retain(&is_wanted);
             let Work { place, head, present, .. } = &pieces.work;

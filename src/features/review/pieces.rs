@@ -3,15 +3,20 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use color_eyre::Result;
+
 use super::trail::{Buried, StrokeId, Trail};
 use crate::core::history::work::{Revision, Work};
 use crate::model::change::{Content, bytes_of};
 use crate::model::diff::{self, Hunk};
 use crate::model::ids::{Seq, SessionId};
 use crate::sentinel::authorship::is_telling;
+use crate::store::Store;
 
 pub struct Pieces {
     pub work: Work,
+    /// What each of its revisions left.
+    pub contents: Vec<Option<Content>>,
     /// In the order of the file.
     pub all: Vec<Piece>,
     trail: Trail,
@@ -45,16 +50,17 @@ struct LineRun {
 pub type Chosen = BTreeSet<usize>;
 
 impl Pieces {
-    pub fn of(work: Work) -> Self {
+    pub fn of(store: &Store, work: Work) -> Result<Self> {
+        let contents = work.contents(store)?;
         let has_lines = work.is_text() && work.present.is_some();
-        let trail = if has_lines { Trail::of(&work) } else { Trail::default() };
-        let mut pieces = Self { work, all: Vec::new(), trail };
+        let trail = if has_lines { Trail::of(&work, &contents) } else { Trail::default() };
+        let mut pieces = Self { work, contents, all: Vec::new(), trail };
         if has_lines {
             pieces.all = pieces.of_lines();
         }
         let rest = pieces.beyond_lines();
         pieces.all.splice(0..0, rest);
-        pieces
+        Ok(pieces)
     }
 
     /// The piece for whatever has changed that is not in a line, if anything has.
@@ -209,9 +215,9 @@ impl Pieces {
     pub fn present_without(&self, chosen: &Chosen) -> Option<Content> {
         let authors: BTreeSet<_> = chosen.iter().map(|&at| self.all[at].author).collect();
         if let [Piece { span: Span::Whole, step, .. }] = self.all[..] {
-            let earlier = self.work.revisions.iter().take(step);
-            let theirs = earlier.rev().find(|it| !authors.contains(&it.author()));
-            return theirs.map_or(&self.work.head, |it| &it.content).clone();
+            let earlier = self.work.revisions.iter().zip(&self.contents).take(step);
+            let theirs = earlier.rev().find(|(it, _)| !authors.contains(&it.author()));
+            return theirs.map_or(&self.work.head, |(_, content)| content).clone();
         }
         let belongs = |stroke: StrokeId| !authors.contains(&self.trail.strokes[stroke].author);
         self.assemble(&self.all_but(chosen), Ground::Present, &belongs)

@@ -91,7 +91,7 @@ impl HunkSelection {
         let paths = self.paths();
         let mut found = Vec::new();
         for (work, ids) in Work::of_files(store, &self.checkout, &paths)?.zip(self.hunks.values()) {
-            let pieces = Pieces::of(work?);
+            let pieces = Pieces::of(store, work?)?;
             let mut hunks = hunks::of_pieces(&pieces);
             hunks.retain(|hunk| ids.contains(&hunk.id));
             if hunks.len() != ids.len() {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::alignment::Alignment;
 use crate::core::history::work::Work;
-use crate::model::change::{Certainty, bytes_of};
+use crate::model::change::{Certainty, Content, bytes_of};
 use crate::model::diff::{self, Hunk};
 use crate::model::ids::SessionId;
 
@@ -49,7 +49,8 @@ pub struct Buried {
 }
 
 impl Trail {
-    pub fn of(work: &Work) -> Self {
+    /// `contents` are what its revisions left.
+    pub fn of(work: &Work, contents: &[Option<Content>]) -> Self {
         let base = diff::split(bytes_of(&work.head));
         let untouched = vec![None; base.len()];
         let mut trail = Self { writers: untouched.clone(), removers: untouched, ..Self::default() };
@@ -57,7 +58,7 @@ impl Trail {
         let mut alignment = Alignment::new(&base);
         for step in steps_without_detours(work) {
             let revision = &work.revisions[step];
-            let lines = diff::split(bytes_of(&revision.content));
+            let lines = diff::split(bytes_of(&contents[step]));
             let first = trail.strokes.len();
             let hunks = diff::hunks(&previous, &lines);
             trail.write(step, revision.author(), &previous, &hunks);
@@ -187,7 +188,7 @@ fn steps_without_detours(work: &Work) -> Vec<usize> {
     for (step, revision) in work.revisions.iter().enumerate() {
         let may_return =
             revision.change.as_ref().is_none_or(|it| it.certainty == Certainty::Restored);
-        let is_same = |&earlier: &usize| work.revisions[earlier].content == revision.content;
+        let is_same = |&earlier: &usize| work.revisions[earlier].version == revision.version;
         match steps.iter().rposition(|earlier| may_return && is_same(earlier)) {
             Some(at) => steps.truncate(at + 1),
             None => steps.push(step),

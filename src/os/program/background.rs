@@ -24,6 +24,8 @@ pub fn detach_logged(arguments: &[&str], dir: &Path, log: File) -> io::Result<()
 
 fn start(arguments: &[&str], dir: &Path, [stdin, stdout, stderr]: [Stdio; 3]) -> io::Result<()> {
     slow::announce("starting a program");
+    // A client may have left a hook more pipes than the usual three, and waits for each to close.
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
     // With no pipe and a process group of its own, no runtime waits for it or kills it.
     let mut child = Command::new(std::env::current_exe()?)
         .args(arguments)

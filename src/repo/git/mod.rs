@@ -137,15 +137,38 @@ pub fn ignored<'a>(
     checkout: &Path,
     paths: impl IntoIterator<Item = &'a str>,
 ) -> Result<Vec<String>> {
+    // Git sets each path against the whole index, so it gets only those that a rule matches.
+    let (_, matched) = check_ignore(checkout, &["--no-index"], paths)?;
+    if matched.is_empty() {
+        return Ok(matched);
+    }
+    Ok(check_ignore(checkout, &[], matched.iter().map(String::as_str))?.1)
+}
+
+/// Those of `paths` that an ignore rule matches, tracked or not, which takes no reading of the index.
+/// `None` if git cannot tell for them all.
+pub fn matching_ignore_rules(checkout: &Path, paths: &[String]) -> Result<Option<Vec<String>>> {
+    if paths.is_empty() {
+        return Ok(Some(Vec::new()));
+    }
+    let (is_whole, matched) =
+        check_ignore(checkout, &["--no-index"], paths.iter().map(String::as_str))?;
+    Ok(is_whole.then_some(matched))
+}
+
+/// Whether git got through all the paths, and those that it found ignored.
+fn check_ignore<'a>(
+    checkout: &Path,
+    options: &[&str],
+    paths: impl IntoIterator<Item = &'a str>,
+) -> Result<(bool, Vec<String>)> {
     // A leading `./` keeps a name that starts with a colon from being read as a pathspec.
     let asked: String = paths.into_iter().flat_map(|path| ["./", path, "\0"]).collect();
-    let output =
-        git(checkout, &["check-ignore", "-z", "--stdin"]).input(name::to_bytes(&asked)).output()?;
-    Ok(fields(&output.stdout)
-        .iter()
-        .filter_map(|path| path.strip_prefix("./"))
-        .map(str::to_owned)
-        .collect())
+    let check = git(checkout, &["check-ignore", "-z", "--stdin"]).args(options);
+    let output = check.input(name::to_bytes(&asked)).output()?;
+    let named = fields(&output.stdout);
+    let ignored = named.iter().filter_map(|path| path.strip_prefix("./")).map(str::to_owned);
+    Ok((matches!(output.status.code(), Some(0 | 1)), ignored.collect()))
 }
 
 /// Whether a recent commit that HEAD has been on had these bytes at `path`.

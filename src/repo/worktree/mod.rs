@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::git::{self, GitError, git};
-use super::repository::{Repo, follow_pointer};
+use super::repository::{Repo, git_dir};
 use super::status;
 use crate::model::lane::Checkout;
 use crate::model::name;
@@ -224,11 +224,6 @@ pub(super) fn rebased_branch(root: &Path) -> Option<String> {
 pub fn has_files(checkout: &Checkout) -> bool {
     let is_bare = || git(&checkout.root, &["rev-parse", "--is-bare-repository"]).text();
     !(checkout.gone || checkout.is_main && is_bare().is_ok_and(|answer| answer == "true"))
-}
-
-fn git_dir(root: &Path) -> PathBuf {
-    let dot_git = root.join(".git");
-    follow_pointer(&dot_git).unwrap_or(dot_git)
 }
 
 pub fn uncommitted(root: &Path) -> git::Result<Vec<String>> {

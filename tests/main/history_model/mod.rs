@@ -5,7 +5,7 @@
 //! `SIGNALBOX_MODEL_SEED` starts it at the day that a failure names.
 
 mod checks;
-mod dice;
+pub mod dice;
 mod play;
 mod tree;
 

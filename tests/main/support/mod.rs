@@ -3,6 +3,7 @@
 mod agent;
 mod mcp;
 mod screen;
+mod worker;
 mod world;
 
 use std::time::{Duration, Instant};
