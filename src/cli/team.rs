@@ -15,7 +15,8 @@ use crate::service::project::Project;
 pub enum TeamCommand {
     /// Join this clone to the team in a PostgreSQL database (operator only)
     Join {
-        /// A connection string, like postgresql://USER@HOST/DATABASE. PG* variables fill its gaps
+        /// A connection string, like postgresql://USER@HOST/DATABASE. PGSERVICE and the other PG* variables fill its gaps
+        #[arg(default_value = "", hide_default_value = true)]
         url: String,
         /// Your name in the team; git's user.name by default
         #[arg(long, value_name = "NAME")]

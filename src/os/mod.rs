@@ -1,6 +1,7 @@
 //! Processes and files, with no knowledge of git or of sessions.
 
 pub mod binary;
+pub mod crypto;
 pub mod files;
 pub mod large;
 pub mod paths;

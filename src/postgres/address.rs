@@ -1,37 +1,20 @@
-//! Connection strings as libpq reads them: a URL or `keyword=value` pairs, and `PG*` variables.
+//! A connection's parameters, gathered as libpq gathers them: from the string, then from the service
+//! that it names, then from `PG*` variables.
 //!
-//! tokio-postgres has a parser, but it knows neither the variables nor the ways of verifying TLS.
+//! tokio-postgres has a parser, but it knows neither services, variables nor the ways of verifying TLS.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use tokio_postgres::Config;
 
-use super::error::{Result, TeamError};
+use super::error::{Result, invalid};
+use super::keywords::{self, KEYWORDS, Treatment};
+use super::notation::{self, FORMS, Pairs};
+use super::service_file;
 
 const LENGTH_LIMIT: usize = 8192;
-/// `PGPASSWORD` is not among them: it is read at each connection, and never saved.
-const VARIABLES: [(&str, &str); 16] = [
-    ("host", "PGHOST"),
-    ("hostaddr", "PGHOSTADDR"),
-    ("port", "PGPORT"),
-    ("dbname", "PGDATABASE"),
-    ("user", "PGUSER"),
-    ("passfile", "PGPASSFILE"),
-    ("options", "PGOPTIONS"),
-    ("application_name", "PGAPPNAME"),
-    ("connect_timeout", "PGCONNECT_TIMEOUT"),
-    ("channel_binding", "PGCHANNELBINDING"),
-    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
-    ("sslmode", "PGSSLMODE"),
-    ("sslnegotiation", "PGSSLNEGOTIATION"),
-    ("sslrootcert", "PGSSLROOTCERT"),
-    ("sslcert", "PGSSLCERT"),
-    ("sslkey", "PGSSLKEY"),
-];
-const FILES: [&str; 4] = ["passfile", "sslrootcert", "sslcert", "sslkey"];
 
 /// A connection's parameters, by libpq's keywords. It has no `Debug`, since one may be a password.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -45,26 +28,42 @@ impl Address {
         if text.len() > LENGTH_LIMIT {
             return Err(invalid("it is longer than 8 KiB"));
         }
+        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let mut written = Self::default();
+        written.set_all(notation::read(text)?);
         let mut address = Self::default();
-        for (keyword, name) in VARIABLES {
+        for (keyword, name, _) in KEYWORDS.iter().filter(|(_, name, _)| !name.is_empty()) {
             address.set(keyword, variable(name).unwrap_or_default());
         }
-        match text.split_once("://").filter(|(scheme, _)| !scheme.contains('=')) {
-            Some((scheme, rest)) if is_ours(scheme) => address.read_url(rest)?,
-            Some(_) => return Err(invalid("a URL has to start with postgresql://")),
-            None => address.read_pairs(text)?,
+        if let Some(service) = written.get("service").or(address.get("service")) {
+            address.set_all(service_file::read(service, &variable)?);
         }
-        for keyword in FILES {
-            if let Some(file) = address.0.get_mut(keyword).filter(|file| *file != "system") {
-                let absolute = std::path::absolute(&*file).map_err(invalid)?;
-                *file = absolute.display().to_string();
+        address.0.extend(written.0);
+        address.settled()
+    }
+
+    /// With only what has an effect, in a form that means the same in any folder.
+    fn settled(self) -> Result<Self> {
+        let mut address = Self::default();
+        for (keyword, value) in self.0 {
+            match keywords::treatment(&keyword)? {
+                Treatment::File if value != "system" => {
+                    let absolute = std::path::absolute(value).map_err(invalid)?;
+                    address.set(&keyword, absolute.display().to_string());
+                }
+                Treatment::File | Treatment::Library | Treatment::Own => {
+                    address.set(&keyword, value)
+                }
+                Treatment::Ignored => {}
+                Treatment::Lacking { harmless, .. } if harmless.contains(&value.as_str()) => {}
+                Treatment::Lacking { cure, .. } => return Err(invalid(cure)),
             }
         }
         if address.get("host").is_none() {
-            let numeric = address.get("hostaddr").map(str::to_owned);
-            address.set("host", numeric.ok_or(invalid("it names no host, and nor does PGHOST"))?);
+            address.set("host", address.get("hostaddr").unwrap_or_default().to_owned());
         }
-        address.config().map(|_| address)
+        address.servers()?.iter().try_for_each(|server| server.config().map(drop))?;
+        Ok(address)
     }
 
     pub(super) fn get(&self, keyword: &str) -> Option<&str> {
@@ -75,9 +74,46 @@ impl Address {
         self.get(keyword).map(Path::new)
     }
 
+    /// The file that `keyword` names, or else libpq's `usual` one in the home folder, if that is there.
+    pub(super) fn file_or(&self, keyword: &str, usual: &str) -> Option<PathBuf> {
+        let usual = || Some(std::env::home_dir()?.join(usual)).filter(|file| file.exists());
+        self.file(keyword).map(Path::to_owned).or_else(usual)
+    }
+
+    /// Whether its host is the folder of a Unix socket.
+    pub(super) fn is_socket(&self) -> bool {
+        self.get("hostaddr").is_none() && self.get("host").is_some_and(|it| it.starts_with('/'))
+    }
+
+    /// One address for each of its hosts, since each may have a password of its own.
+    pub(super) fn servers(&self) -> Result<Vec<Self>> {
+        let list = |keyword| Vec::from_iter(self.get(keyword).unwrap_or_default().split(','));
+        let hosts = list("host");
+        let mut servers = vec![self.clone(); hosts.len()];
+        for keyword in ["host", "hostaddr", "port"] {
+            let values = list(keyword);
+            if values.len() != 1 && values.len() != hosts.len() {
+                let counts = format!("{} hosts and {}", hosts.len(), values.len());
+                return Err(invalid(format!("it has {counts} values of {keyword}")));
+            }
+            for (server, value) in servers.iter_mut().zip(values.iter().cycle()) {
+                server.0.remove(keyword);
+                server.set(keyword, value.trim().to_owned());
+            }
+        }
+        if servers.iter().any(|server| server.get("host").is_none()) {
+            // Where libpq would look is chosen when it is built.
+            return Err(invalid(format!(
+                "it names no host, and nor does PGHOST or a service; {FORMS}. \
+                 For a local socket, give its folder, like host=/var/run/postgresql"
+            )));
+        }
+        Ok(servers)
+    }
+
     /// All that tokio-postgres understands of it.
     pub(super) fn config(&self) -> Result<Config> {
-        let is_known = |keyword: &str| keyword != "sslmode" && !FILES.contains(&keyword);
+        let is_known = |keyword| matches!(keywords::treatment(keyword), Ok(Treatment::Library));
         let pair = |(keyword, value): (&String, &String)| {
             format!("{keyword}='{}' ", value.replace('\\', "\\\\").replace('\'', "\\'"))
         };
@@ -85,52 +121,18 @@ impl Address {
         Ok(pairs.collect::<String>().parse()?)
     }
 
+    fn set_all(&mut self, pairs: Pairs) {
+        for (keyword, value) in pairs {
+            self.set(&keyword, value);
+        }
+    }
+
     fn set(&mut self, keyword: &str, value: String) {
         if !value.is_empty() {
-            self.0.insert(keyword.to_lowercase(), value);
+            let keyword = keyword.to_lowercase();
+            let (keyword, value) = keywords::respelt(&keyword, &value);
+            self.0.insert(keyword.to_owned(), value.to_owned());
         }
-    }
-
-    fn read_url(&mut self, url: &str) -> Result<()> {
-        let (url, query) = url.split_once('?').unwrap_or((url, ""));
-        let (authority, database) = url.split_once('/').unwrap_or((url, ""));
-        let (login, servers) = authority.rsplit_once('@').unwrap_or(("", authority));
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        if login.is_empty() && servers.contains(':') && database.contains('@') {
-            return Err(invalid("a / in a password has to be written %2F"));
-        }
-        let (hosts, ports): (Vec<_>, Vec<_>) = servers.split(',').map(host_and_port).unzip();
-        let ports = if ports.concat().is_empty() { String::new() } else { ports.join(",") };
-        let parts = [
-            ("user", user),
-            ("password", password),
-            ("host", &hosts.join(",")),
-            ("port", &ports),
-            ("dbname", database),
-        ];
-        for (keyword, value) in parts {
-            self.set(keyword, decode(value)?);
-        }
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            let (keyword, value) = pair
-                .split_once('=')
-                .filter(|pair| is_keyword(pair.0))
-                .ok_or(invalid("after ? come keyword=value pairs; in a password, write it %3F"))?;
-            self.set(keyword, decode(value)?);
-        }
-        Ok(())
-    }
-
-    fn read_pairs(&mut self, mut text: &str) -> Result<()> {
-        while !text.is_empty() {
-            let (keyword, rest) = text.split_once('=').filter(|it| is_keyword(it.0.trim())).ok_or(
-                invalid("write it like postgresql://USER@HOST/DATABASE, or as keyword=value pairs"),
-            )?;
-            let (value, rest) = take_value(rest.trim_start())?;
-            self.set(keyword.trim(), value);
-            text = rest.trim_start();
-        }
-        Ok(())
     }
 }
 
@@ -141,45 +143,6 @@ impl std::fmt::Display for Address {
         parts.into_iter().try_for_each(|(mark, keyword)| {
             self.get(keyword).map_or(Ok(()), |value| write!(f, "{mark}{value}"))
         })
-    }
-}
-
-pub(super) fn invalid(why: impl ToString) -> TeamError {
-    TeamError::Address(why.to_string())
-}
-
-fn is_ours(scheme: &str) -> bool {
-    matches!(scheme.to_lowercase().as_str(), "postgres" | "postgresql")
-}
-
-fn is_keyword(word: &str) -> bool {
-    !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
-}
-
-fn host_and_port(server: &str) -> (&str, &str) {
-    match server.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-        Some((host, port)) => (host, port.trim_start_matches(':')),
-        None => server.split_once(':').unwrap_or((server, "")),
-    }
-}
-
-fn decode(text: &str) -> Result<String> {
-    let decoded = percent_decode_str(text).decode_utf8();
-    decoded.map(Into::into).map_err(|_| invalid("a % escape in it is not UTF-8"))
-}
-
-/// Splits a bare or quoted value from what follows it.
-fn take_value(text: &str) -> Result<(String, &str)> {
-    let quoted = text.strip_prefix('\'');
-    let (mut value, mut rest) = (String::new(), quoted.unwrap_or(text).chars());
-    loop {
-        match (rest.next(), quoted.is_some()) {
-            (None, true) => return Err(invalid("a quote in it is never closed")),
-            (None, false) | (Some('\''), true) => return Ok((value, rest.as_str())),
-            (Some(c), false) if c.is_whitespace() => return Ok((value, rest.as_str())),
-            (Some('\\'), _) => value.extend(rest.next()),
-            (Some(c), _) => value.push(c),
-        }
     }
 }
 
@@ -203,6 +166,8 @@ mod tests {
                 "host=::1,b port=6, sslmode=verify-ca user=env",
             ),
             ("postgres:///x?host=%2Frun", "dbname=x host=/run user=env"),
+            ("postgres://db?ssl=true&gssencmode=disable", "host=db sslmode=require user=env"),
+            ("host=db keepalives_count=3", "host=db keepalives_retries=3 user=env"),
             (r"Host = db password='a \'b://' user=u", "host=db password=a 'b:// user=u"),
         ] {
             assert_eq!(read(text).unwrap(), expected, "{text}");
@@ -220,6 +185,9 @@ mod tests {
             ("postgres://u:a?secret@db", "%3F"),
             ("host=db password='secret", "never closed"),
             ("host=db password=a secret", "write it like"),
+            ("host=a,b,c port=1,2 password=secret", "3 hosts and 2"),
+            ("host=db password=secret gssencmode=require", "gssencmode=disable"),
+            ("host=db password=secret service=absent", "~/.pg_service.conf"),
             ("host=db password=secret colour=red", "`colour`"),
         ] {
             let message = read(text).unwrap_err().to_string();

@@ -1,6 +1,8 @@
 //! Why the server could not be used. No message repeats the connection string.
 
 use std::error::Error;
+use std::fmt::Display;
+use std::path::Path;
 use std::time::Duration;
 
 use tokio_postgres::error::SqlState;
@@ -37,6 +39,20 @@ impl TeamError {
     pub fn is_passing(&self) -> bool {
         matches!(self, Self::Unreachable(_) | Self::Silent(_))
     }
+
+    /// Of the failures with and without TLS, the one that says more than that the way was wrong.
+    pub(super) fn or_clearer(self, later: Self) -> Self {
+        let is_wrong_way = |it: &Self| matches!(it, Self::Login(cause) if cause.contains("pg_hba"));
+        if is_wrong_way(&self) && !matches!(later, Self::Tls(_)) { later } else { self }
+    }
+}
+
+pub(super) fn invalid(why: impl ToString) -> TeamError {
+    TeamError::Address(why.to_string())
+}
+
+pub(super) fn unusable(file: &Path, why: impl Display) -> TeamError {
+    invalid(format!("{}: {why}", file.display()))
 }
 
 impl From<tokio_postgres::Error> for TeamError {
@@ -54,7 +70,7 @@ impl From<tokio_postgres::Error> for TeamError {
         // The library tells its kinds of error apart only in words.
         let (kind, cause) = (error.to_string(), cause_of(&error));
         if kind.contains("TLS") {
-            Self::Tls(cause)
+            Self::Tls(cause.trim_start_matches("other error: ").to_owned())
         } else if kind.contains("authentication") || cause.contains("password") {
             Self::Login(cause)
         } else if kind.starts_with("invalid") {

@@ -2,20 +2,18 @@
 //!
 //! The `postgres` crate would do, but it has no way to give up on a server that has gone silent.
 
-use std::future::poll_fn;
 use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{AsyncMessage, Client, Row};
+use tokio_postgres::{Client, Row};
 
 use super::address::Address;
+use super::dial::{Connected, dial};
 use super::error::{Result, TeamError};
-use super::{password, tls};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(3);
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
 pub(super) struct ServerLink {
@@ -27,26 +25,9 @@ pub(super) struct ServerLink {
 
 impl ServerLink {
     pub fn open(address: &Address) -> Result<Self> {
-        let (mut config, (mode, connector)) = (address.config()?, tls::connector(address)?);
-        if let Some(password) = password::find(address) {
-            config.password(password);
-        }
-        let each = config.get_connect_timeout().copied().unwrap_or(CONNECT_LIMIT);
-        let name = address.get("application_name").unwrap_or("signalbox");
-        config.ssl_mode(mode).connect_timeout(each).application_name(name);
-        let hosts = u32::try_from(config.get_hosts().len()).unwrap_or(1);
-        let (driver, (tell, heard)) = (Driver::new()?, mpsc::unbounded_channel());
-        let client = driver.finish(each.saturating_mul(hosts), async {
-            let (client, mut connection) = config.connect(connector).await?;
-            tokio::spawn(async move {
-                while let Some(Ok(message)) = poll_fn(|cx| connection.poll_message(cx)).await {
-                    if let AsyncMessage::Notification(notification) = message {
-                        tell.send(notification.payload().to_owned()).ok();
-                    }
-                }
-            });
-            Ok(client)
-        })?;
+        let driver = Driver::new()?;
+        // Each of its servers has a time limit of its own.
+        let Connected { client, heard } = driver.finish(Duration::MAX, dial(address))?;
         Ok(Self { client, heard, driver })
     }
 

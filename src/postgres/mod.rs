@@ -4,13 +4,20 @@
 //! before it, and readers follow by revision.
 
 mod address;
+mod authorities;
+mod certificate;
+mod dial;
 mod error;
 mod items;
+mod keywords;
 mod link;
+mod notation;
 mod password;
 pub mod saved;
 mod server;
+mod service_file;
 mod tls;
+mod verifier;
 
 pub use self::address::Address;
 pub use self::error::TeamError;

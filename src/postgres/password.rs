@@ -5,24 +5,39 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::address::Address;
+use crate::os::files;
 
-pub(super) fn find(address: &Address) -> Option<String> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let given = address.get("password").map(str::to_owned).or_else(|| variable("PGPASSWORD"));
-    given.or_else(|| {
-        let usual = || Some(std::env::home_dir()?.join(".pgpass"));
-        let file = address.file("passfile").map(Path::to_owned).or_else(usual)?;
-        let is_private = fs::metadata(&file).ok()?.permissions().mode() & 0o077 == 0;
-        let user = address.get("user").map(str::to_owned).or_else(|| variable("USER"))?;
-        let host = address.get("host")?;
-        let wanted = [
-            if host.starts_with('/') { "localhost" } else { host },
-            address.get("port").unwrap_or("5432"),
-            address.get("dbname").unwrap_or(&user),
-            &user,
-        ];
-        look_up(&fs::read_to_string(file).ok().filter(|_| is_private)?, wanted)
-    })
+const USUAL_FILE: &str = ".pgpass";
+const SIZE_LIMIT: u64 = 1 << 20;
+
+/// `server` has one host.
+pub(super) fn find(server: &Address) -> Option<String> {
+    let from_variable = || std::env::var("PGPASSWORD").ok().filter(|value| !value.is_empty());
+    server.get("password").map(str::to_owned).or_else(from_variable).or_else(|| in_file(server))
+}
+
+/// What to do when a server wants a password and [`find`] has none.
+pub(super) fn cure(server: &Address) -> String {
+    match server.file_or("passfile", USUAL_FILE).filter(|file| is_exposed(file)) {
+        Some(file) => {
+            format!("others can read {0}, so it is not used: `chmod 600 {0}`", file.display())
+        }
+        None => format!("put it in ~/{USUAL_FILE}, or in the connection string"),
+    }
+}
+
+fn in_file(server: &Address) -> Option<String> {
+    let file = server.file_or("passfile", USUAL_FILE).filter(|file| !is_exposed(file))?;
+    let text = files::read_text(&file, SIZE_LIMIT).ok()??;
+    let user = server.get("user").map(str::to_owned).or_else(|| whoami::username().ok())?;
+    let port = server.get("port").unwrap_or("5432");
+    let on = |host| look_up(&text, [host, port, server.get("dbname").unwrap_or(&user), &user]);
+    // libpq knows the socket in its own default folder as `localhost`.
+    on(server.get("host")?).or_else(|| on("localhost").filter(|_| server.is_socket()))
+}
+
+fn is_exposed(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|file| file.permissions().mode() & 0o077 != 0)
 }
 
 /// The password on the first line whose host, port, database and user fit.

@@ -1,130 +1,118 @@
-//! libpq's `sslmode`s, on rustls.
+//! libpq's `sslmode`s and client certificates, on rustls.
 
-use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::version::{TLS12, TLS13};
+use rustls::{ClientConfig, SupportedProtocolVersion};
+use strum::EnumString;
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::address::{Address, invalid};
-use super::error::{Result, TeamError};
+use super::address::Address;
+use super::authorities::{Authorities, USUAL_ROOTS, certificates};
+use super::error::{Result, TeamError, invalid, unusable};
+use super::verifier::ServerVerifier;
+use crate::os::crypto;
 
-pub(super) fn connector(address: &Address) -> Result<(SslMode, MakeRustlsConnect)> {
-    let usual = std::env::home_dir().map(|home| home.join(".postgresql/root.crt"));
-    let authorities = address.file("sslrootcert").or(usual.as_deref().filter(|file| file.exists()));
-    let is_system = authorities == Some(Path::new("system"));
-    let default = if is_system { "verify-full" } else { "prefer" };
-    let name = address.get("sslmode").unwrap_or(default).to_lowercase();
-    let (mode, checks_chain) = match name.as_str() {
-        "disable" => (SslMode::Disable, false),
-        "allow" | "prefer" => (SslMode::Prefer, false),
-        "require" => (SslMode::Require, authorities.is_some()),
-        "verify-ca" | "verify-full" => (SslMode::Require, true),
-        _ => return Err(invalid("sslmode is disable, prefer, require, verify-ca or verify-full")),
-    };
-    #[expect(deprecated, reason = "the provider with post-quantum key exchange is a large C build")]
-    let provider = crypto::ring::default_provider();
-    let file = authorities.filter(|_| !is_system);
-    let verifier = Verifier {
-        roots: checks_chain.then(|| roots(file)).transpose()?,
-        // Anyone can have a certificate from a public authority, so there the name is all the proof.
-        checks_name: name == "verify-full" || file.is_none(),
+#[derive(Clone, Copy, PartialEq, EnumString)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub(super) enum TlsMode {
+    Disable,
+    Allow,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
+}
+
+impl TlsMode {
+    pub fn of(server: &Address) -> Result<Self> {
+        let is_system = server.get("sslrootcert") == Some("system");
+        let name =
+            server.get("sslmode").unwrap_or(if is_system { "verify-full" } else { "prefer" });
+        let mode = name.parse().map_err(|_| {
+            invalid("sslmode is disable, allow, prefer, require, verify-ca or verify-full")
+        })?;
+        Ok(if server.is_socket() { Self::Disable } else { mode })
+    }
+
+    /// How to connect, and how to try again if the server will not have that.
+    pub fn attempts(self) -> (SslMode, Option<SslMode>) {
+        match self {
+            Self::Disable => (SslMode::Disable, None),
+            Self::Allow => (SslMode::Disable, Some(SslMode::Require)),
+            Self::Prefer => (SslMode::Prefer, Some(SslMode::Disable)),
+            Self::Require | Self::VerifyCa | Self::VerifyFull => (SslMode::Require, None),
+        }
+    }
+}
+
+pub(super) fn connector(server: &Address) -> Result<MakeRustlsConnect> {
+    let provider = crypto::provider();
+    let verifier = ServerVerifier {
+        authorities: authorities(server)?,
         algorithms: provider.signature_verification_algorithms,
     };
-    let builder = ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .map_err(|error| TeamError::Tls(error.to_string()))?
+    let identity = identity(server, &provider)?;
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_protocol_versions(&versions(server))
+        .map_err(|_| TeamError::Tls("Signalbox speaks only TLSv1.2 and TLSv1.3".to_owned()))?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier));
-    let mut config = match (address.file("sslcert"), address.file("sslkey")) {
-        (None, None) => builder.with_no_client_auth(),
-        (Some(chain), Some(file)) => {
-            let key = PrivateKeyDer::from_pem_file(file).map_err(|error| unusable(file, error))?;
-            let config = builder.with_client_auth_cert(certificates(chain)?, key);
-            config.map_err(|error| unusable(file, error))?
+    let mut config = match identity {
+        Some(identity) => {
+            builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
         }
-        _ => return Err(invalid("sslcert and sslkey go together")),
+        None => builder.with_no_client_auth(),
     };
     config.alpn_protocols = vec![b"postgresql".to_vec()];
-    Ok((mode, MakeRustlsConnect::new(config)))
+    config.enable_sni = server.get("sslsni") != Some("0");
+    Ok(MakeRustlsConnect::new(config))
 }
 
-/// The authorities in `file`, or else the system's.
-fn roots(file: Option<&Path>) -> Result<RootCertStore> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match file {
-        Some(file) => certificates(file)?,
-        None => rustls_native_certs::load_native_certs().certs,
-    });
-    Ok(roots)
+fn authorities(server: &Address) -> Result<Option<Authorities>> {
+    let mode = TlsMode::of(server)?;
+    let roots = server.file_or("sslrootcert", USUAL_ROOTS);
+    let verifies = match mode {
+        TlsMode::Disable | TlsMode::Allow | TlsMode::Prefer => false,
+        TlsMode::Require => roots.is_some(),
+        TlsMode::VerifyCa | TlsMode::VerifyFull => true,
+    };
+    let file = roots.filter(|file| file != Path::new("system"));
+    // Anyone can have a certificate from a public authority, so there the name is all the proof.
+    let checks_name = mode == TlsMode::VerifyFull || file.is_none();
+    verifies.then(|| Authorities::load(server, file.as_deref(), checks_name)).transpose()
 }
 
-fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let found = CertificateDer::pem_file_iter(file).and_then(Iterator::collect);
-    let found: Vec<_> = found.map_err(|error| unusable(file, error))?;
-    if found.is_empty() { Err(unusable(file, "it holds no certificate")) } else { Ok(found) }
+fn versions(server: &Address) -> Vec<&'static SupportedProtocolVersion> {
+    let bound = |keyword| server.get(keyword).map(str::to_lowercase);
+    let least = bound("ssl_min_protocol_version");
+    let most = bound("ssl_max_protocol_version");
+    let is_allowed = |name: &str| {
+        least.as_deref().is_none_or(|it| it <= name) && most.as_deref().is_none_or(|it| name <= it)
+    };
+    let known = [("tlsv1.3", &TLS13), ("tlsv1.2", &TLS12)];
+    known.into_iter().filter(|(name, _)| is_allowed(name)).map(|(_, version)| version).collect()
 }
 
-fn unusable(file: &Path, why: impl Display) -> TeamError {
-    invalid(format!("{}: {why}", file.display()))
-}
-
-#[derive(Debug)]
-struct Verifier {
-    /// `None` encrypts without asking who the server is, as `prefer` and `require` do.
-    roots: Option<RootCertStore>,
-    checks_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-type TlsResult<T> = std::result::Result<T, rustls::Error>;
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> TlsResult<ServerCertVerified> {
-        if let Some(roots) = &self.roots {
-            let (parsed, all) = (ParsedCertificate::try_from(certificate)?, self.algorithms.all);
-            verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, all)?;
-            if self.checks_name {
-                verify_server_name(&parsed, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> TlsResult<HandshakeSignatureValid> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> TlsResult<HandshakeSignatureValid> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
+/// Only the server reads the certificate: rustls would refuse one of version 1.
+fn identity(server: &Address, provider: &CryptoProvider) -> Result<Option<CertifiedKey>> {
+    let chain = server.file_or("sslcert", ".postgresql/postgresql.crt");
+    let Some(chain) = chain.filter(|_| server.get("sslcertmode") != Some("disable")) else {
+        return Ok(None);
+    };
+    let file = server.file_or("sslkey", ".postgresql/postgresql.key");
+    let file = file.ok_or_else(|| unusable(&chain, "it has no key; name that with sslkey"))?;
+    let key = PrivateKeyDer::from_pem_file(&file).map_err(|error| {
+        let cure = "Signalbox reads unencrypted PEM keys, as `openssl pkey -in KEY -out NEW` makes";
+        unusable(&file, format!("{error}. {cure}"))
+    })?;
+    let key =
+        provider.key_provider.load_private_key(key).map_err(|error| unusable(&file, error))?;
+    Ok(Some(CertifiedKey::new(certificates(&chain)?, key)))
 }

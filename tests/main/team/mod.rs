@@ -2,6 +2,7 @@
 
 mod cluster;
 mod joining;
+mod like_psql;
 mod outages;
 mod sharing;
 
