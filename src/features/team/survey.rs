@@ -63,7 +63,9 @@ impl Surveyor {
                     apis.push(api);
                 }
             }
+            let unpushed = unpushed(&root, &base).ok().flatten();
             for file in &mut files {
+                file.is_pushed = unpushed.as_ref().is_some_and(|paths| !paths.contains(&file.path));
                 let last = store.last_change(&Place::new(&root, &file.path))?;
                 let author = last.map(|it| it.session).filter(|it| !it.is_operator());
                 file.author = author.map(|id| store.name_of(id)).transpose()?;
@@ -107,16 +109,34 @@ impl Surveyor {
 
 /// The last commit that the checkout shares with its remote, and the paths that differ from it.
 fn changes(root: &Path) -> git::Result<(String, Vec<String>)> {
-    // Without its own `.git`, a lane's folder would answer for the checkout around it.
-    let ask = |args: &[&str]| git(root, args).env("GIT_DIR", root.join(".git"));
+    let ask = |args: &[&str]| own_git(root, args);
     let base = ask(&["merge-base", "HEAD", "@{upstream}"])
         .text()
         .or_else(|_| ask(&["merge-base", "HEAD", "origin/HEAD"]).text())
         .or_else(|_| ask(&["rev-parse", "--verify", "HEAD"]).text())?;
-    let mut paths = ask(&["diff", "--name-only", "-z", "--no-renames", &base, "--"]).fields()?;
+    let paths = differing(root, &base)?;
+    Ok((base, paths))
+}
+
+/// The paths whose changes no remote has, or `None` if that is all of them.
+fn unpushed(root: &Path, base: &str) -> git::Result<Option<Vec<String>>> {
+    let ahead = format!("{base}..HEAD");
+    let any = |more: &[&str]| own_git(root, &[&["rev-list", "-n1", &ahead], more].concat()).text();
+    let is_head_pushed = !any(&[])?.is_empty() && any(&["--not", "--remotes"])?.is_empty();
+    is_head_pushed.then(|| differing(root, "HEAD")).transpose()
+}
+
+fn differing(root: &Path, commit: &str) -> git::Result<Vec<String>> {
+    let ask = |args: &[&str]| own_git(root, args);
+    let mut paths = ask(&["diff", "--name-only", "-z", "--no-renames", commit, "--"]).fields()?;
     paths.extend(ask(&["ls-files", "-oz", "--exclude-standard"]).fields()?);
     paths.retain(|path| !path.ends_with('/'));
-    Ok((base, paths))
+    Ok(paths)
+}
+
+/// Without its own `.git`, a lane's folder would answer for the checkout around it.
+fn own_git(root: &Path, args: &[&str]) -> git::Git {
+    git(root, args).env("GIT_DIR", root.join(".git"))
 }
 
 fn describe(path: &str, old: &Option<Content>, new: &Option<Content>) -> Result<SurveyedFile> {

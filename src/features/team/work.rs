@@ -10,7 +10,7 @@ use super::presence::Roster;
 use crate::model::change::Footprint;
 use crate::model::forecast::BrokenCall;
 use crate::model::session::{OPERATOR_NAME, State};
-use crate::model::text::{cut, inline, some_of};
+use crate::model::text::{cut, inline, shell_word, some_of};
 use crate::model::time::{Time, minutes};
 use crate::sentinel::impact::ApiChange;
 use crate::store::Tx;
@@ -41,9 +41,12 @@ pub struct FileWork {
     pub symbols: Vec<String>,
     /// The session that last wrote it.
     pub author: Option<String>,
+    /// This version of it is in a commit that a remote has.
+    #[serde(default)]
+    pub is_pushed: bool,
 }
 
-/// WorkBoard here that meets work on another machine.
+/// Work here that meets work on another machine.
 #[derive(Clone, Serialize)]
 pub struct TeamTrouble {
     /// The file here.
@@ -54,9 +57,16 @@ pub struct TeamTrouble {
     /// The other side's session, or else its operator.
     pub with: String,
     pub message: String,
+    /// How to get the other side's work.
+    pub fetch: String,
     /// The same for as long as it is the same trouble.
     #[serde(skip)]
     topic: String,
+}
+
+struct OtherSide {
+    party: String,
+    fetch: String,
 }
 
 impl Board for WorkBoard {
@@ -112,18 +122,20 @@ impl CheckoutWork {
     fn impacts(&self, other: &Self, label: &str) -> Vec<TeamTrouble> {
         let broken_here =
             other.api.breaks(&self.api).into_iter().filter_map(|BrokenCall { callee, called }| {
-                let (own, with) =
-                    (self.file(&called.path)?, other.file(&callee.defined.path)?.party(label));
+                let own = self.file(&called.path)?;
+                let theirs = other.side(other.file(&callee.defined.path)?, label);
+                let with = &theirs.party;
                 let message =
                     format!("In the work of {with}, {callee}; new code here calls it at {called}");
-                Some(self.trouble(own, message, with, &callee.function))
+                Some(self.trouble(own, message, theirs, &callee.function))
             });
         let broken_there =
             self.api.breaks(&other.api).into_iter().filter_map(|BrokenCall { callee, called }| {
-                let (own, with) =
-                    (self.file(&callee.defined.path)?, other.file(&called.path)?.party(label));
+                let own = self.file(&callee.defined.path)?;
+                let theirs = other.side(other.file(&called.path)?, label);
+                let with = &theirs.party;
                 let message = format!("Here {callee}; new code by {with} calls it at {called}");
-                Some(self.trouble(own, message, with, &callee.function))
+                Some(self.trouble(own, message, theirs, &callee.function))
             });
         broken_here.chain(broken_there).collect()
     }
@@ -143,18 +155,34 @@ impl CheckoutWork {
                 (true, false) => ("file", format!(", at {}", some_of(&theirs.symbols, 3))),
                 (true, true) => ("file", String::new()),
             };
-            let with = theirs.party(label);
-            Some(self.trouble(
-                own,
-                format!("{with} is also changing {}{place}", own.path),
-                with,
-                what,
-            ))
+            let theirs = other.side(theirs, label);
+            let message = format!("{} is also changing {}{place}", theirs.party, own.path);
+            Some(self.trouble(own, message, theirs, what))
         };
         self.files.iter().filter_map(trouble).collect()
     }
 
-    fn trouble(&self, file: &FileWork, message: String, with: String, what: &str) -> TeamTrouble {
+    fn side(&self, file: &FileWork, label: &str) -> OtherSide {
+        // The name comes from another machine, and must stay one word of the command.
+        let branch = self.branch.as_deref().filter(|branch| !branch.starts_with('-'));
+        let command = branch.map_or("git fetch".to_owned(), |branch| {
+            format!("git fetch origin {}", shell_word(&inline(&cut(branch, LINE_LIMIT))))
+        });
+        let fetch = match file.is_pushed {
+            true => format!("That work is pushed: `{command}` gets it."),
+            false => format!("That work is not pushed yet. Once it is, `{command}` gets it."),
+        };
+        OtherSide { party: file.party(label), fetch }
+    }
+
+    fn trouble(
+        &self,
+        file: &FileWork,
+        message: String,
+        theirs: OtherSide,
+        what: &str,
+    ) -> TeamTrouble {
+        let OtherSide { party: with, fetch } = theirs;
         TeamTrouble {
             topic: format!("team {with} {what} {}", file.path),
             path: file.path.clone(),
@@ -162,6 +190,7 @@ impl CheckoutWork {
             session: file.author.clone(),
             message: inline(&cut(&message, LINE_LIMIT)),
             with,
+            fetch,
         }
     }
 }
@@ -179,18 +208,18 @@ impl FileWork {
 /// Tells each session that is still here of each of its troubles, once.
 fn tell(tx: &Tx<'_>, troubles: Vec<TeamTrouble>) -> Result<()> {
     let mut news = BTreeMap::<_, Vec<_>>::new();
-    for TeamTrouble { session, with, message, topic, .. } in troubles {
+    for TeamTrouble { session, with, message, fetch, topic, .. } in troubles {
         let session = session.map(|name| tx.session_named(&name)).transpose()?.flatten();
         if let Some(session) = session.filter(|it| it.state(Time::now()) != State::Ended)
             && tx.raise_topic(session.id, &topic)?
         {
-            news.entry((session.id, with)).or_default().push(message);
+            news.entry((session.id, with, fetch)).or_default().push(message);
         }
     }
-    for ((session, with), messages) in news {
+    for ((session, with, fetch), messages) in news {
         let lines: Vec<_> = messages.iter().take(SPELLED_OUT).map(|it| format!("- {it}")).collect();
         let notice = format!(
-            "NOTICE: work on another machine meets yours.\n{}\n`signalbox team status` lists all of it. \
+            "NOTICE: work on another machine meets yours.\n{}\n{fetch}\n`signalbox team status` lists all of it. \
              Agree who gives way with `signalbox send {with} \"...\"`.",
             lines.join("\n")
         );

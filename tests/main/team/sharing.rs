@@ -245,3 +245,20 @@ fn the_control_room_follows_the_team_and_shows_it_by_member_and_machine() {
     cluster.kill();
     screen.wait_for("team offline");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_notice_says_what_to_fetch() {
+    let cluster = Cluster::start();
+    let (a, b) = pair(&cluster);
+    b.sh("git remote set-head origin main && git switch -q --no-track -c 'fix/$x'");
+    let (ours, theirs) = (a.cursor("ours"), b.cursor("theirs"));
+    theirs.edit("src/auth.rs", "one", "uno").allowed();
+    ours.edit("src/auth.rs", "two", "dos").allowed();
+    sync(&[&b, &a]);
+    assert_has(&ours.signalbox("inbox").ok(), &["not pushed yet", "`git fetch origin 'fix/$x'`"]);
+
+    b.sh("git commit -qam Uno && git push -q origin HEAD");
+    sync(&[&b, &a]);
+    assert_has(team(&a)["overlaps"][0]["fetch"].as_str().unwrap(), &["is pushed", "fix/$x"]);
+}
