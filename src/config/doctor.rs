@@ -16,7 +16,7 @@ pub struct DoctorSection {
     pub environment: Vec<String>,
     /// Hosts that a sandboxed agent must reach.
     pub hosts: Vec<String>,
-    /// The servers that must work, each with the shell command that starts it.
+    /// The servers that must work, each with its URL or the shell command that starts it.
     pub mcp_servers: BTreeMap<String, String>,
     /// How long a hook or a server that the doctor starts has to answer.
     #[serde(deserialize_with = "duration")]

@@ -6,6 +6,7 @@ mod hooks;
 mod lanes;
 mod library;
 mod link;
+mod mcp;
 mod probe;
 mod repair;
 mod rules;

@@ -1,21 +1,19 @@
 //! MCP servers: ours, as each runtime has it, and those that the project requires.
 
-use color_eyre::eyre::{Result, bail, ensure};
-use serde_json::{Value, json};
+use color_eyre::Result;
 use strum::VariantArray;
 
 use super::exam::{Exam, settings};
+use super::mcp::{self, WantsLogin};
 use super::trial;
 use crate::model::health::Finding;
 use crate::model::text::{count, headline};
 use crate::model::time::{Time, brief};
-use crate::os::program::{Dialogue, Program};
+use crate::os::program::Program;
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
 use crate::setup::InstallLevel;
 use crate::store::Store;
-
-const PROTOCOL_VERSION: &str = "2025-06-18";
 
 /// Whether a runtime is told of our server, and whether it has ever connected.
 pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
@@ -49,71 +47,45 @@ pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
 
 pub fn own(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     let (_folder, repo) = trial::throwaway_repository()?;
-    let server = Program::new(exam.site.binary, exam.loaded.config.doctor.timeout).args(["mcp"]);
-    let server = trial::as_from_desktop(server, &repo);
-    Ok(vec![examine("mcp.server", SERVER_NAME, server, "Install Signalbox again.")])
+    let tools = mcp::count_tools_of_program(|| {
+        let server = Program::new(exam.site.binary, exam.loaded.config.doctor.timeout);
+        trial::as_from_desktop(server.args(["mcp"]), &repo)
+    });
+    Ok(vec![finding("mcp.server", SERVER_NAME, tools, "Install Signalbox again.")])
 }
 
 pub fn required(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     const CHECK: &str = "mcp.required";
+    let limit = exam.loaded.config.doctor.timeout;
     let mut findings = Vec::new();
     for (name, line) in &exam.loaded.config.doctor.mcp_servers {
-        if Store::open(exam.site.repo)?.is_trusted(line)? {
-            let server =
-                Program::shell(line, exam.loaded.config.doctor.timeout).dir(&exam.site.repo.main);
-            let fix = format!("Run `{}` to see why.", headline(line));
-            findings.push(examine(CHECK, name, server, &fix));
+        findings.push(if !Store::open(exam.site.repo)?.is_trusted(line)? {
+            let message = format!("The MCP server {name} was not tried, since it is not trusted.");
+            Finding::warn(CHECK, message, "Read and allow it with `signalbox trust`.")
+        } else if mcp::is_url(line) {
+            let fix = "Start the server, or correct its URL in `[doctor] mcp_servers`.";
+            finding(CHECK, name, mcp::count_tools_at(line, limit), fix)
         } else {
-            let message =
-                format!("The MCP server {name} was not started, since its command is not trusted.");
-            findings.push(Finding::warn(
-                CHECK,
-                message,
-                "Read and allow it with `signalbox trust`.",
-            ));
-        }
+            let server = || Program::shell(line, limit).dir(&exam.site.repo.main);
+            let fix = format!("Run `{}` to see why.", headline(line));
+            finding(CHECK, name, mcp::count_tools_of_program(server), &fix)
+        });
     }
     Ok(findings)
 }
 
-fn examine(check: &str, name: &str, server: Program, fix: &str) -> Finding {
-    match trial::start(server).and_then(count_tools) {
+fn finding(check: &str, name: &str, tools: Result<usize>, fix: &str) -> Finding {
+    match tools {
         Ok(tools) => {
             Finding::ok(check, format!("The MCP server {name} offers {}.", count(tools, "tool")))
         }
+        Err(error) if error.is::<WantsLogin>() => Finding::warn(
+            check,
+            format!("The MCP server {name} is there, and wants a login: {error}."),
+            "Sign in to it from your client. The doctor sends no credentials.",
+        ),
         Err(error) => {
             Finding::fail(check, format!("The MCP server {name} does not work: {error:#}."), fix)
-        }
-    }
-}
-
-fn count_tools(mut server: Dialogue) -> Result<usize> {
-    let client = json!({"name": "signalbox-doctor", "version": env!("CARGO_PKG_VERSION")});
-    let hello =
-        json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client});
-    ask(&mut server, 0, "initialize", &hello)?;
-    server.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-    let mut tools = 0;
-    let mut params = json!({});
-    for id in 1.. {
-        let page = ask(&mut server, id, "tools/list", &params)?;
-        tools += page["tools"].as_array().map_or(0, Vec::len);
-        let Some(cursor) = page["nextCursor"].as_str() else { break };
-        params = json!({"cursor": cursor});
-    }
-    ensure!(tools > 0, "it offers no tools");
-    Ok(tools)
-}
-
-fn ask(server: &mut Dialogue, id: u64, method: &str, params: &Value) -> Result<Value> {
-    server.say(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
-    loop {
-        let message = trial::hear(server)?;
-        match (message.get("result"), message["error"]["message"].as_str()) {
-            _ if message["id"] != id => {}
-            (Some(result), _) => return Ok(result.clone()),
-            (None, Some(error)) => bail!("it answered `{method}` with: {error}"),
-            (None, None) => {}
         }
     }
 }

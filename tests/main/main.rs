@@ -36,6 +36,7 @@ mod lanes_room;
 mod layers;
 mod limits;
 mod mcp;
+mod mcp_servers;
 mod messages;
 mod notes;
 mod nothing_lost;
