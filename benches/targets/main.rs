@@ -35,6 +35,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("tasks", tasks::run),
     ("team", team::run),
     ("room", room::empty),
+    ("all", room::of_every_repository),
     ("review", room::review),
     ("scale", scale::run),
     ("snapshot", snapshot::run),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::hook;
 use crate::measure::{ProcessUse, median, milliseconds, report, timed};
-use crate::support::{Screen, World};
+use crate::support::{Screen, World, binary};
 
 const IDLE_SPAN: Duration = Duration::from_secs(30);
 const FLOOD_SPAN: Duration = Duration::from_secs(6);
@@ -35,6 +35,49 @@ pub fn measure(world: &World) {
     events(world, &screen);
     flood(world, &screen);
     report_memory(&screen, 60.0);
+}
+
+/// 20 repositories, each with three agents, an uncommitted edit, a finished turn and 300 events.
+pub fn of_every_repository() {
+    let machine = World::unmanaged(&[]);
+    let populated = |n| {
+        let world = machine.neighbour(&format!("project-{n:02}"), &[("a.py", "a = 1\n")]);
+        world.signalbox("init --runtime claude").ok();
+        let agents = ["one", "two", "three"].map(|id| world.claude(id));
+        agents.iter().for_each(|agent| drop(agent.prompt("Go on")));
+        (0..300).for_each(|n| drop(agents[n % 3].begin("Grep", json!({ "pattern": n }))));
+        agents[0].write("a.py", "a = 2\n").allowed();
+        agents[0].event("Stop", json!({"last_assistant_message": "Done."}));
+        world
+    };
+    let worlds: Vec<_> = (0..20).map(populated).collect();
+    let open = || {
+        let screen = machine.terminal(&[binary(), "--all"], 200, 60);
+        screen.wait_for("20 need you");
+        screen
+    };
+    let first_frames = (0..9).map(|_| {
+        let started = Instant::now();
+        let _screen = open();
+        started.elapsed()
+    });
+    let first_frame = milliseconds(median(first_frames.collect()));
+    report("first frame, with 20 repositories", first_frame, " ms", Some(200.0));
+    let statuses = (0..9).map(|_| timed(|| drop(machine.signalbox("status --all").ok())));
+    report("`status --all`", milliseconds(median(statuses.collect())), " ms", None);
+    let mut screen = open();
+    let steps = (1..worlds.len())
+        .map(|n| timed(|| drop(screen.press("j").wait_for(&format!("› project-{n:02}")))));
+    report(
+        "a key, to the next repository",
+        milliseconds(median(steps.collect())),
+        " ms",
+        Some(30.0),
+    );
+    if let Some(idle) = ProcessUse(screen.pid()).share_of_a_core(IDLE_SPAN) {
+        report("idle, with its children", idle, "%", None);
+    }
+    report_memory(&screen, 100.0);
 }
 
 /// 200 files with 10,000 changed lines, by two agents.

@@ -13,7 +13,7 @@ use crate::features::review::comments::{self, Comment};
 use crate::model::event::{Event, EventKind};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::request::{Collision, Request};
-use crate::model::session::{OPERATOR_NAME, Session};
+use crate::model::session::{OPERATOR_NAME, Session, State};
 use crate::model::text::cut;
 use crate::model::time::{Time, millis};
 use crate::service::attention;
@@ -89,6 +89,10 @@ impl Dashboard {
         let oldest = span_of(self.now) - BARS as i64;
         self.activity.values_mut().for_each(|spans| spans.retain(|span, _| *span > oldest));
         Ok(())
+    }
+
+    pub fn working(&self) -> usize {
+        self.sessions.iter().filter(|session| session.state(self.now) == State::Working).count()
     }
 
     pub fn seq(&self) -> Seq {

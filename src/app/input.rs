@@ -247,9 +247,9 @@ impl App {
 
     fn leave(&mut self) {
         // Leaving ends the process, and with it a landing or an undo that is halfway.
-        match self.jobs_running {
-            0 => self.is_leaving = true,
-            _ => self.take(NextStep::Unavailable(
+        match self.is_busy() {
+            false => self.is_leaving = true,
+            true => self.take(NextStep::Unavailable(
                 "something is still running. Ctrl-C quits anyway".to_owned(),
             )),
         }

@@ -5,6 +5,7 @@
 
 pub mod actions;
 mod board;
+mod company;
 mod gatherer;
 mod input;
 pub mod keys;
@@ -16,6 +17,8 @@ pub mod pages;
 mod panel;
 mod reading;
 mod reviewer;
+mod room;
+mod rooms;
 mod scene;
 mod screen;
 mod selection;
@@ -25,24 +28,20 @@ mod state;
 mod subject;
 mod terminal;
 
-use std::path::Path;
 use std::time::Duration;
 
 use color_eyre::Result;
-use notify::{RecursiveMode, Watcher};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior};
 
 #[cfg(test)]
 pub use self::input::NAVIGATION;
-use self::message::{RoomMessage, RoomSender};
+use self::message::RoomMessage;
+use self::rooms::Rooms;
 use self::state::App;
-use crate::os::program;
-use crate::service::follow;
-use crate::service::project::Project;
-use crate::setup::SetupSite;
-use crate::store::{LOG_FILE, MAP_DIR};
+use crate::os::{files, program};
+use crate::setup::{Machine, SetupSite};
 
 /// Ages move on this often, and it stands in for notify where that stays silent.
 const TICK: Duration = Duration::from_secs(1);
@@ -51,11 +50,17 @@ const REFRESH_GAP: Duration = Duration::from_millis(30);
 
 /// Runs the control room until the operator leaves. `captions` narrate a demo.
 pub fn run(site: SetupSite<'_>, captions: Option<std::sync::mpsc::Receiver<String>>) -> Result<()> {
+    show(Rooms::of_one(site)?, captions)
+}
+
+/// As [`run`], on every repository that was set up on this machine.
+pub fn run_on_all(machine: Machine) -> Result<()> {
+    files::allow_many_open();
+    show(Rooms::of_all(machine)?, None)
+}
+
+fn show(mut rooms: Rooms, captions: Option<std::sync::mpsc::Receiver<String>>) -> Result<()> {
     let (post, mut inbox) = mpsc::unbounded_channel();
-    let mut app = App::new(Project::open(site.repo.clone())?, site.into(), post.clone())?;
-    // Without it, as when the system has no watches left, the tick still finds everything.
-    let _watcher = watch(&site.repo.state_dir(), post.clone());
-    let _follower = follow::in_background(site.repo.clone());
     if let Some(captions) = captions {
         let post = post.clone();
         std::thread::spawn(move || {
@@ -79,18 +84,28 @@ pub fn run(site: SetupSite<'_>, captions: Option<std::sync::mpsc::Receiver<Strin
         let mut tick = tokio::time::interval_at(Instant::now() + TICK, TICK);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut refreshed = Instant::now();
-        while !app.is_leaving {
-            if app.needs_drawing && inbox.is_empty() {
-                app.hits = terminal.draw(app.screen())?;
-                app.needs_drawing = false;
+        while !rooms.front().is_leaving {
+            if inbox.is_empty() && !rooms.has_mail() {
+                rooms.gather();
+                let app = rooms.front();
+                if app.needs_drawing {
+                    app.hits = terminal.draw(app.screen())?;
+                    app.needs_drawing = false;
+                }
             }
+            let is_stale = rooms.apps().any(|app| app.is_stale);
             tokio::select! {
-                Some(message) = inbox.recv() => deliver(message, &mut app, &mut terminal)?,
-                () = tokio::time::sleep_until(refreshed + REFRESH_GAP), if app.is_stale => {
-                    app.refresh();
+                Some(message) = inbox.recv() => {
+                    deliver(message, rooms.front(), &mut terminal)?;
+                    rooms.share_presence();
+                    rooms.follow_cursor();
+                }
+                (app, message) = rooms.receive() => deliver(message, app, &mut terminal)?,
+                () = tokio::time::sleep_until(refreshed + REFRESH_GAP), if is_stale => {
+                    rooms.apps().filter(|app| app.is_stale).for_each(App::refresh);
                     refreshed = Instant::now();
                 }
-                _ = tick.tick() => app.tick(),
+                _ = tick.tick() => rooms.tick(),
             }
         }
         Ok(())
@@ -114,19 +129,4 @@ fn deliver(message: RoomMessage, app: &mut App, terminal: &mut terminal::Termina
         RoomMessage::Quit => app.is_leaving = true,
     }
     Ok(())
-}
-
-/// Watches the folder rather than the log, which rotation and deletion replace.
-fn watch(state_dir: &Path, post: RoomSender) -> notify::Result<impl Watcher + use<>> {
-    let is_news = |path: &std::path::PathBuf| {
-        path.ends_with(LOG_FILE) || path.parent().is_some_and(|folder| folder.ends_with(MAP_DIR))
-    };
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        // Opening a file is an event too, and would have us wake ourselves.
-        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_news)) {
-            post.send(RoomMessage::Stirred).ok();
-        }
-    })?;
-    watcher.watch(state_dir, RecursiveMode::Recursive)?;
-    Ok(watcher)
 }

@@ -6,6 +6,7 @@ use super::subject::RowSubject;
 use crate::views::table::{Column, Table};
 
 /// A table, with what each of its rows is about. A row about nothing cannot be selected.
+#[derive(Clone)]
 pub struct Panel {
     pub table: Table,
     pub subjects: Vec<Option<RowSubject>>,

@@ -4,6 +4,7 @@ use ratatui::text::{Line, Span};
 use strum::VariantArray;
 
 use super::actions::{Action, AppliesTo, NextStep};
+use super::company::Company;
 use super::keys::Key;
 use super::modal::Modal;
 use super::page::{Follows, Page};
@@ -11,7 +12,6 @@ use super::pages::{self, PAGES, TABS};
 use super::state::App;
 use super::subject::RowSubject;
 use crate::model::health::Health;
-use crate::model::session::{Session, State};
 use crate::model::time::brief;
 use crate::os::paths;
 use crate::views::dialog::Popup;
@@ -28,8 +28,7 @@ impl App {
             badge: (page.badge)(&self.board),
         };
         let current = self.selections[self.page].current(&self.panels);
-        let detail =
-            self.detail.as_ref().filter(|(subject, _)| Some(subject) == current.map(|it| it.1));
+        let detail = self.detail.as_ref().filter(|(subject, _)| Some(subject) == self.subject());
         self.drawn = detail.map(|(subject, detail)| (subject.clone(), detail.proposal));
         // A view that has no tab of its own borrows one after the last.
         let tabs = PAGES.iter().enumerate().filter(|(at, page)| page.has_tab || *at == self.page);
@@ -39,6 +38,7 @@ impl App {
         Screen {
             title: Line::from(vec![
                 ink::key("Signalbox  "),
+                ink::faint(self.company.as_ref().map(Company::heading).unwrap_or_default()),
                 ink::strong(paths::file_name(&self.project.repo.main)),
                 ink::faint(branch.unwrap_or_default()),
             ]),
@@ -65,9 +65,9 @@ impl App {
 
     fn gauges(&self) -> Line<'static> {
         let board = &self.board;
-        let is_working = |session: &&Session| session.state(board.now) == State::Working;
-        let working = board.sessions.iter().filter(is_working).count();
-        let waiting = match board.queue.len() {
+        let company = self.company.as_ref();
+        let working = company.map_or_else(|| board.working(), |it| it.working);
+        let waiting = match company.map_or(board.queue.len(), |it| it.waiting) {
             0 => None,
             1 => Some("1 needs you".to_owned()),
             several => Some(format!("{several} need you")),
@@ -88,7 +88,7 @@ impl App {
             (failures, _) => ink::bad(format!("doctor {failures} fail")),
         };
         let gauges = [
-            (self.jobs_running > 0).then(|| ink::accent("busy…")),
+            self.is_busy().then(|| ink::accent("busy…")),
             board
                 .off_until
                 .map(|until| ink::bad(format!("GUARDS OFF {}", brief(until.since(board.now))))),

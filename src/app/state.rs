@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::mpsc::SyncSender;
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use ratatui::text::Line;
 
 use super::actions::{Action, Job, NextStep};
 use super::board::Dashboard;
+use super::company::Company;
 use super::lens::Strand;
 use super::message::{ReviewNews, RoomMessage, RoomSender};
 use super::modal::{Form, Modal};
@@ -73,6 +74,9 @@ pub struct App {
     pub jobs_running: usize,
     pub hits: Hits,
     pub presence: Presence,
+    /// What the other repositories in the window add, while this one is in front of them.
+    pub company: Option<Company>,
+    pub is_in_front: bool,
     pub is_stale: bool,
     pub needs_drawing: bool,
     pub is_leaving: bool,
@@ -87,7 +91,12 @@ pub struct App {
 }
 
 impl App {
-    pub(super) fn new(project: Project, owned_site: OwnedSite, post: RoomSender) -> Result<Self> {
+    pub(super) fn new(
+        project: Project,
+        owned_site: OwnedSite,
+        post: RoomSender,
+        is_in_front: bool,
+    ) -> Result<Self> {
         let mut board = Dashboard::default();
         board.refresh(&project)?;
         let mut app = Self {
@@ -115,6 +124,8 @@ impl App {
             gathering_error: None,
             jobs_running: 0,
             hits: Hits::default(),
+            company: None,
+            is_in_front,
             is_stale: false,
             needs_drawing: true,
             is_leaving: false,
@@ -144,7 +155,25 @@ impl App {
     }
 
     pub fn subject(&self) -> Option<&RowSubject> {
-        self.selections[self.page].current(&self.panels).map(|(_, subject)| subject)
+        match self.selections[self.page].current(&self.panels)?.1 {
+            RowSubject::Within(root, subject) => {
+                (*root == self.project.repo.here).then_some(subject)
+            }
+            subject => Some(subject),
+        }
+    }
+
+    /// Whose row the cursor is on, in the window on every repository.
+    pub fn selected_repository(&self) -> Option<&Path> {
+        match self.selections[self.page].current(&self.panels)?.1 {
+            RowSubject::Within(root, _) => Some(root),
+            _ => None,
+        }
+    }
+
+    /// In any repository of the window.
+    pub fn is_busy(&self) -> bool {
+        self.jobs_running > 0 || self.company.as_ref().is_some_and(|it| it.jobs_running > 0)
     }
 
     pub fn offers(&self) -> Vec<(&'static Action, NextStep)> {
@@ -250,8 +279,15 @@ impl App {
 
     /// Makes the present view's rows from the board.
     pub fn rebuild(&mut self) {
+        self.needs_drawing = true;
+        if !self.is_in_front {
+            return;
+        }
         let before = self.subject().cloned();
-        let panels = (self.page().panels)(self.scene());
+        let panels = match &self.company {
+            Some(company) if self.page == pages::AGENTS => Ok(company.panels.clone()),
+            _ => (self.page().panels)(self.scene()),
+        };
         self.panels = panels.unwrap_or_else(|error| {
             vec![Panel::new(self.page().name, [], format!("This could not be read: {error:#}"))]
         });
@@ -262,7 +298,6 @@ impl App {
         // What was being read has gone, and the keys must not act on its neighbour unseen.
         self.is_zoomed &= before.is_some() && self.subject() == before.as_ref();
         self.load_detail();
-        self.needs_drawing = true;
     }
 
     /// Asks for the selection's detail if what is shown is another's, or out of date.

@@ -1,6 +1,6 @@
 //! The things that a row can stand for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use color_eyre::Report;
 use color_eyre::eyre::eyre;
@@ -45,9 +45,17 @@ pub enum RowSubject {
     Comment(u64),
     /// A session or an operator on another machine, by name.
     Remote(String),
+    /// A repository as a whole, by its main checkout.
+    Repository(PathBuf),
+    /// A row of one repository among those of others, whose ids may be the same.
+    Within(PathBuf, Box<Self>),
 }
 
 impl RowSubject {
+    pub fn within(self, repository: &Path) -> Self {
+        Self::Within(repository.to_owned(), Box::new(self))
+    }
+
     /// The thing behind an item of the queue, which has more to show and more ways to settle it.
     pub fn behind(item: &QueueItem, runs: &[Run]) -> Self {
         match &item.source {

@@ -26,6 +26,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use color_eyre::Result;
+use color_eyre::eyre::ensure;
 
 use self::console::Console;
 use crate::features::attention::launch;
@@ -48,6 +49,9 @@ pub struct Cli {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+    /// Show every repository that was set up on this machine, as is the default outside one
+    #[arg(long)]
+    all: bool,
     #[command(subcommand)]
     command: Option<TopCommand>,
 }
@@ -170,20 +174,24 @@ enum TopCommand {
 pub fn run() -> ExitCode {
     binary::follow_upgrade();
     exit::status(match Cli::try_parse() {
-        Ok(Cli { json, command }) => dispatch(command, Console { json }),
+        Ok(Cli { json, all, command }) => dispatch(command, all, Console { json }),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         Err(_) => console::finish_writing(help::print(Cli::command())),
     })
 }
 
-fn dispatch(command: Option<TopCommand>, console: Console) -> Result<()> {
-    let Some(command) = command else { return room::open(console) };
+fn dispatch(command: Option<TopCommand>, all: bool, console: Console) -> Result<()> {
+    let Some(command) = command else { return room::open(all, console) };
+    ensure!(
+        !all || matches!(command, TopCommand::Status(_)),
+        "`--all` is for the control room and for `status`; other commands work on one repository"
+    );
     match command {
         TopCommand::Init(wiring) => wiring.init(console),
         TopCommand::Uninstall(wiring) => wiring.uninstall(console),
         TopCommand::Doctor(doctor) => doctor.run(console),
         TopCommand::Demo(demo) => demo.run(console),
-        TopCommand::Status(status) => status.run(console),
+        TopCommand::Status(status) => status.run(all, console),
         TopCommand::Log(log) => log.run(console),
         TopCommand::Whoami => look::whoami(console),
         TopCommand::Claim(claim) => claim.run(console),

@@ -9,17 +9,33 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::console::Console;
-use super::context::{arguments, here};
+use super::context::{arguments, here, whole_machine};
 use super::setup;
 use crate::app;
 use crate::demo::{self, Audience, Sandbox};
+use crate::repo::{Repo, roll};
 use crate::service::caller;
 use crate::service::project::project_around;
 use crate::setup::Machine;
 
+/// Its keys have the operator's rights, so it is refused by this name.
+const ROOM: &str = "(the control room)";
 const BEAT: Duration = Duration::from_millis(500);
 
-pub fn open(console: Console) -> Result<()> {
+pub fn open(all: bool, console: Console) -> Result<()> {
+    whole_machine(all)?.map_or_else(|| open_here(console), open_on_all)
+}
+
+fn open_on_all(machine: Machine) -> Result<()> {
+    let next = "`signalbox status --all` prints the same as text";
+    ensure!(has_terminal(), "the control room needs a terminal; {next}");
+    for repo in roll::listed(machine.home()).iter().filter_map(|root| Repo::discover(root)) {
+        caller::require_operator(&repo, &arguments(), ROOM)?;
+    }
+    app::run_on_all(machine)
+}
+
+fn open_here(console: Console) -> Result<()> {
     let repo = project_around(&here()?)?;
     let machine = Machine::current()?;
     let next = if repo.is_managed() {
@@ -28,8 +44,7 @@ pub fn open(console: Console) -> Result<()> {
         "run `signalbox init` to set this repository up"
     };
     ensure!(has_terminal(), "the control room needs a terminal; {next}");
-    // Its keys have the operator's rights.
-    caller::require_operator(&repo, &arguments(), "(the control room)")?;
+    caller::require_operator(&repo, &arguments(), ROOM)?;
     if !repo.is_managed() {
         console.progress(
             "Signalbox is not set up in this repository. `signalbox init` would write:",

@@ -7,6 +7,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
 use super::slow;
 use crate::model::change::{Content, FileKind, Place};
 use crate::model::ids::Digest;
@@ -207,6 +209,17 @@ pub fn replace_link(path: &Path, target: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let make = |draft: &Path| std::os::unix::fs::symlink(target, draft);
     Ok(tempfile::Builder::new().make_in(folder, make)?.persist(path)?)
+}
+
+/// Raises the limit on open files, which macOS starts at 256, as far as it usefully goes.
+pub fn allow_many_open() {
+    // macOS refuses more than this, whatever its hard limit says.
+    const PLENTY: u64 = 10_240;
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(PLENTY).min(PLENTY);
+    if limit.current.is_some_and(|current| current < wanted) {
+        setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).ok();
+    }
 }
 
 /// Opens a file that exists only to be locked.

@@ -9,6 +9,7 @@ use crate::model::quote;
 use crate::model::session::State;
 use crate::model::text::inline;
 use crate::model::time::{Time, brief};
+use crate::service::overview::Overview;
 use crate::service::status::{Claim, ClaimKind, SessionStatus, Status, Tally};
 
 const WIDTH: usize = 80;
@@ -16,10 +17,6 @@ const TITLE_WIDTH: usize = 20;
 
 pub fn status(status: &Status) -> String {
     let present = status.sessions.iter().filter(|session| session.state != State::Ended);
-    let sessions = present.map(|it| {
-        let title = it.title.as_ref().or(it.task.as_ref()).cloned().unwrap_or_default();
-        [it.name.clone(), state(it), ago(it.last_seen), title]
-    });
     let replies = status.sessions.iter().flat_map(|it| &it.undelivered);
     let lanes = status.lanes.iter().map(|it| {
         let holder = it.holder.clone().unwrap_or_else(|| "-".to_owned());
@@ -36,12 +33,37 @@ pub fn status(status: &Status) -> String {
         }),
         status.team.as_ref().map(team::freshness),
         section("Needs you", status.needs_you.iter().map(item)),
-        section("Sessions", sessions).or(Some("No session is here now.".to_owned())),
+        section("Sessions", present.map(session)).or(Some("No session is here now.".to_owned())),
         section("Replies", replies.map(|it| [it.to_string()])),
         section("Lanes", lanes),
         section("Claims", status.claims.iter().map(claim)),
         section("Collisions", collisions),
     ];
+    page(sections)
+}
+
+/// `status --all`.
+pub fn overview(overview: &Overview) -> String {
+    let items = overview.needs_you.iter().map(|it| {
+        let [id, age, title, text] = item(&it.entry);
+        [it.repository.clone(), id, age, title, text]
+    });
+    let sessions = overview.sessions.iter().map(|it| {
+        let [name, state, age, title] = session(&it.entry);
+        [it.repository.clone(), name, state, age, title]
+    });
+    let repositories = overview.repositories.iter().map(|it| {
+        let place = it.error.clone().unwrap_or_else(|| quote::path(&it.enrolled.path));
+        [it.enrolled.name.clone(), it.state.to_owned(), place]
+    });
+    page([
+        section("Needs you", items),
+        section("Sessions", sessions).or(Some("No session is in any repository now.".to_owned())),
+        section("Repositories", repositories),
+    ])
+}
+
+fn page(sections: impl IntoIterator<Item = Option<String>>) -> String {
     let text = sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
     text.lines().map(wrapped).collect::<Vec<_>>().join("\n")
 }
@@ -64,6 +86,11 @@ fn item(item: &QueueItem) -> [String; 4] {
     };
     let hint = if item.needs_its_pane() { " (answer in its pane)" } else { "" };
     [id, ago(item.since), title, format!("{}  {}{hint}", item.label, item.text)]
+}
+
+fn session(session: &SessionStatus) -> [String; 4] {
+    let title = session.title.as_ref().or(session.task.as_ref()).cloned().unwrap_or_default();
+    [session.name.clone(), state(session), ago(session.last_seen), title]
 }
 
 fn state(session: &SessionStatus) -> String {

@@ -21,6 +21,7 @@ pub mod lanes;
 pub mod log;
 pub mod mail;
 pub mod outlook;
+pub mod overview;
 pub mod project;
 pub mod recovery;
 mod reply;

@@ -109,19 +109,31 @@ pub struct Tally {
     pub idle: usize,
 }
 
+impl Tally {
+    pub fn of(needs_you: usize, sessions: impl Iterator<Item = State> + Clone) -> Self {
+        let count = |states: &[State]| sessions.clone().filter(|it| states.contains(it)).count();
+        Self {
+            needs_you,
+            working: count(&[State::Working, State::Quiet]),
+            idle: count(&[State::Idle]),
+        }
+    }
+}
+
 /// A status bar asks every few seconds, so this leaves out all that takes git.
 pub fn tally(project: &Project, viewer: Option<&Actor>) -> Result<Tally> {
+    let needs_you = fresh_queue(project, viewer)?.len();
+    Ok(Tally::of(needs_you, project.store.sessions()?.iter().map(|it| it.state(Time::now()))))
+}
+
+pub fn fresh_queue(project: &Project, viewer: Option<&Actor>) -> Result<Vec<QueueItem>> {
     upkeep::tidy(project, viewer)?;
     attention::refresh(project)?;
-    let sessions = project.store.sessions()?;
-    let count = |states: &[State]| {
-        sessions.iter().filter(|it| states.contains(&it.state(Time::now()))).count()
-    };
-    Ok(Tally {
-        needs_you: attention::queue(project)?.len(),
-        working: count(&[State::Working, State::Quiet]),
-        idle: count(&[State::Idle]),
-    })
+    attention::queue(project)
+}
+
+pub fn sessions(store: &Store) -> Result<Vec<SessionStatus>> {
+    store.sessions()?.into_iter().map(|session| of_session(store, session)).collect()
 }
 
 pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
@@ -192,11 +204,7 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
     });
     Ok(Status {
         needs_you: attention::queue(project)?,
-        sessions: store
-            .sessions()?
-            .into_iter()
-            .map(|it| of_session(store, it))
-            .collect::<Result<_>>()?,
+        sessions: sessions(store)?,
         lanes: lanes::status::statuses(store, repo)?,
         claims,
         collisions: collisions.collect::<Result<_>>()?,

@@ -30,6 +30,10 @@ impl Machine {
         Ok(Self { home, binary })
     }
 
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
     pub fn binary(&self) -> &Path {
         &self.binary
     }

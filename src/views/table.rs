@@ -15,7 +15,7 @@ const WIDEST_FIT: usize = 22;
 /// A spare column is shown only while the filling ones keep this much each.
 const COMFORTABLE: usize = 28;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Table {
     pub title: String,
     pub columns: Vec<Column>,
@@ -26,6 +26,7 @@ pub struct Table {
 }
 
 /// The header row is left out if no column has a title.
+#[derive(Clone)]
 pub struct Column {
     title: String,
     sizing: Sizing,

@@ -17,6 +17,7 @@ mod dispatch;
 mod doctor;
 mod duplicates;
 mod everyday;
+mod every_repository;
 mod finding_the_binary;
 mod gate_command;
 mod gate_hooks;

@@ -33,6 +33,7 @@ pub static PAGES: &[&Page] = &[
     &notes::PAGE,
 ];
 pub const TABS: usize = 7;
+pub const AGENTS: usize = 0;
 pub const REVIEW: usize = 1;
 pub const HISTORY: usize = 5;
 

@@ -6,8 +6,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -26,7 +26,7 @@ pub struct World {
     pub root: PathBuf,
     pub home: PathBuf,
     skew: AtomicI64,
-    _dir: TempDir,
+    dir: Arc<TempDir>,
 }
 
 impl World {
@@ -39,15 +39,29 @@ impl World {
     pub fn unmanaged(files: &[(&str, &str)]) -> Self {
         let dir = TempDir::new().unwrap();
         let base = dir.path().canonicalize().unwrap();
-        let world =
-            Self { root: base.join("repo"), home: base.join("home"), skew: 0.into(), _dir: dir };
-        fs::create_dir(&world.root).unwrap();
+        let world = Self {
+            root: base.join("repo"),
+            home: base.join("home"),
+            skew: 0.into(),
+            dir: dir.into(),
+        };
         fs::create_dir_all(world.home.join("bin")).unwrap();
         std::os::unix::fs::symlink(binary(), world.home.join("bin/signalbox")).unwrap();
         fs::write(world.home.join(".gitconfig"), GIT_CONFIG).unwrap();
-        files.iter().for_each(|(path, content)| world.write(path, content));
-        world.sh("git init -q --template= && git add -A && git commit -q --allow-empty -m Start");
-        world
+        world.started(files)
+    }
+
+    /// Another repository on the same machine, in which `init` has not been run.
+    pub fn neighbour(&self, name: &str, files: &[(&str, &str)]) -> Self {
+        let root = self.home.with_file_name("").join(name);
+        Self { root, home: self.home.clone(), skew: 0.into(), dir: self.dir.clone() }.started(files)
+    }
+
+    fn started(self, files: &[(&str, &str)]) -> Self {
+        fs::create_dir_all(&self.root).unwrap();
+        files.iter().for_each(|(path, content)| self.write(path, content));
+        self.sh("git init -q --template= && git add -A && git commit -q --allow-empty -m Start");
+        self
     }
 
     pub fn environment(&self) -> [(&'static str, String); 6] {

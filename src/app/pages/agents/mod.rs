@@ -4,6 +4,7 @@ mod dialogs;
 mod guards;
 mod queue;
 mod reach;
+mod repositories;
 mod requests;
 mod sessions;
 mod teammates;
@@ -26,6 +27,7 @@ pub static PAGE: Page = Page {
         RowSubject::Session(id) | RowSubject::Turn(id) => Some(sessions::detail(project, *id)),
         RowSubject::Start(id) => Some(reach::silent_start(project, *id)),
         RowSubject::Remote(name) => Some(teammates::detail(project, name)),
+        RowSubject::Repository(path) => Some(Ok(repositories::detail(path))),
         _ => None,
     },
     actions: &[
@@ -35,6 +37,7 @@ pub static PAGE: Page = Page {
         sessions::ACTIONS,
         queue::ACTIONS,
         teammates::ACTIONS,
+        repositories::ACTIONS,
         guards::ACTIONS,
     ],
     follows: Follows::First,
