@@ -12,7 +12,17 @@ const LINK_LIMIT: usize = 40;
 pub fn resolve(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     // Where it works, this also gives names the case that they have on disk.
-    fs::canonicalize(&path).unwrap_or_else(|_| resolve_by_steps(&path, &mut 0))
+    fs::canonicalize(&path).unwrap_or_else(|_| {
+        let resolved = resolve_by_steps(&path, &mut 0);
+        if cfg!(target_os = "macos") { in_existing_folders(&resolved) } else { resolved }
+    })
+}
+
+/// Where case is ignored, `SRC/new.py` is a new file in `src`, and has to compare as one.
+fn in_existing_folders(path: &Path) -> PathBuf {
+    let respelt =
+        |folder: &Path| Some(fs::canonicalize(folder).ok()?.join(path.strip_prefix(folder).ok()?));
+    path.ancestors().skip(1).find_map(respelt).unwrap_or_else(|| path.to_owned())
 }
 
 /// As [`resolve`], leaving a link at the end unfollowed.
@@ -92,4 +102,19 @@ pub fn remote_volume(path: &Path) -> Option<&'static str> {
     const FUSE: u64 = 0x6573_5546;
     let is_fuse = rustix::fs::statfs(path).is_ok_and(|volume| volume.f_type as u64 == FUSE);
     unsafe_volume(path).or(is_fuse.then_some("FUSE"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A link stands in for the other spelling, which only some file systems have.
+    #[test]
+    fn a_new_file_s_folders_are_spelt_as_on_disk() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = resolve(folder.path());
+        fs::create_dir(top.join("src")).unwrap();
+        std::os::unix::fs::symlink("src", top.join("SRC")).ok();
+        assert_eq!(in_existing_folders(&top.join("SRC/New/a.py")), top.join("src/New/a.py"));
+    }
 }

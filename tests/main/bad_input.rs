@@ -121,6 +121,7 @@ fn ids_never_become_paths() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "APFS takes only UTF-8 names")]
 fn odd_files_and_long_commands_are_no_fault() {
     let world = world();
     world.sh("mkfifo pipe; ln -s loop loop; touch $'line\\nbreak' $'caf\\xe9'");

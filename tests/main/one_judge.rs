@@ -189,6 +189,7 @@ fn sending_to_an_ended_session_says_so() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS has no /dev/full")]
 fn mail_stays_unread_until_it_is_delivered() {
     let world = world();
     let a = world.claude("a");

@@ -21,7 +21,7 @@ use crate::model::prompt::{PromptStage, Voice};
 use crate::model::secrets;
 use crate::model::session::{Runtime, Session};
 use crate::model::text::{headline, shell_word};
-use crate::os::program;
+use crate::os::{binary, program};
 use crate::store::Store;
 use crate::{runtimes, terminals};
 
@@ -113,7 +113,7 @@ pub fn check_resumable(runtime: Runtime, session: &Session) -> Result<()> {
 /// Runs Signalbox itself in a new window, with the environment that an agent would get.
 pub fn signalbox_in_window(state_dir: &Path, arguments: Vec<String>, dir: &Path) -> Result<()> {
     let environment = env::vars_os().filter(|(name, _)| is_carried(name)).collect();
-    let program = env::current_exe()?;
+    let program = binary::path()?;
     run_in_window(state_dir, &Order { program, arguments, dir: dir.to_owned(), environment })
 }
 
@@ -121,7 +121,7 @@ fn run_in_window(state_dir: &Path, order: &Order) -> Result<()> {
     // It holds the environment, so only its owner can read it, and it goes whatever happens.
     let mut file = tempfile::Builder::new().prefix("launch-").tempfile_in(state_dir)?;
     file.write_all(&serde_json::to_vec(order)?)?;
-    terminals::open_window(&[env::current_exe()?.into(), COMMAND.into(), file.path().into()])?;
+    terminals::open_window(&[binary::path()?.into(), COMMAND.into(), file.path().into()])?;
     let is_taken = patience::until(TAKEN_WITHIN, || Ok(!file.path().exists()))?;
     ensure!(is_taken, "the new window did not start the agent");
     Ok(())

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::os::slow;
+use crate::os::{binary, slow};
 
 /// Starts our own binary in the background. A lock on `stdin` passes to it, and is never free in between.
 pub fn detach(arguments: &[&str], dir: &Path, stdin: Option<File>) -> io::Result<()> {
@@ -27,7 +27,7 @@ fn start(arguments: &[&str], dir: &Path, [stdin, stdout, stderr]: [Stdio; 3]) ->
     // A client may have left a hook more pipes than the usual three, and waits for each to close.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
     // With no pipe and a process group of its own, no runtime waits for it or kills it.
-    let mut child = Command::new(std::env::current_exe()?)
+    let mut child = Command::new(binary::path()?)
         .args(arguments)
         .current_dir(dir)
         .process_group(0)

@@ -134,7 +134,11 @@ impl Shell {
             KnownProgram::EditsInPlace { flags, script, valued } => {
                 let arguments = Arguments::parse(args, valued);
                 // BSD sed takes the backup suffix as a word of its own, usually empty.
+                let has_suffix = name == "sed"
+                    && !arguments.has(script)
+                    && matches!(args, [option, word, ..] if is_backup_suffix(&option.text, &word.text));
                 let operands = arguments.operands.iter().filter(|word| !word.text.is_empty());
+                let operands = operands.skip(usize::from(has_suffix));
                 let files = operands.skip(usize::from(!arguments.has(script)));
                 if arguments.has(flags) {
                     self.write(files, &Edit::Unknown);
@@ -354,4 +358,9 @@ impl Shell {
 
 fn is_formatter(word: &Word) -> bool {
     matches!(table::program(&word.text), Some(KnownProgram::Formats(_)))
+}
+
+/// As in `sed -i .bak`. No script starts with a dot.
+fn is_backup_suffix(option: &str, word: &str) -> bool {
+    matches!(option, "-i" | "-I") && word.starts_with('.') && !word.contains('/')
 }

@@ -157,7 +157,7 @@ pub fn program(name: &str) -> Option<KnownProgram> {
         "php" => Interprets { inline: "-r", valued: "-r" },
 
         "sed" | "gsed" => EditsInPlace {
-            flags: "-i --in-place",
+            flags: "-i -I --in-place",
             script: "-e -f --expression --file",
             valued: "-e -f -l --expression --file",
         },
