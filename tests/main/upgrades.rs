@@ -1,13 +1,14 @@
 //! Stores written by each released format, which every later version has to open whole.
 //! The files in `tests/stores` are never changed.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rusqlite::Connection;
 use rusqlite::types::Value;
 use serde_json::{Value as Json, json};
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, binary};
 
 const STORES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores");
 const STORE: &str = ".git/signalbox/store.db";
@@ -187,4 +188,40 @@ fn a_store_in_use_guards_as_it_did() {
     b.proposes("git stash drop").refused(&[&a.name(), "stash@{0}"]);
     c.write("notes.txt", "x").refused(&["SCOPE-EXPAND"]);
     assert_has(&world.signalbox("trust").ok(), &["trusted"]);
+}
+
+#[test]
+fn the_files_that_the_release_wired_go_on_guarding_and_are_left_as_they_are() {
+    let world = in_use();
+    let path = std::fs::canonicalize(binary()).unwrap();
+    let files = include_str!("../stores/format-4-wiring.json");
+    let files: BTreeMap<String, String> =
+        serde_json::from_str(&files.replace("/opt/signalbox", path.to_str().unwrap())).unwrap();
+    files.iter().for_each(|(file, text)| world.write(file, text));
+    world.sh("chmod +x .git/hooks/pre-commit");
+
+    let settings: Json = serde_json::from_str(&files[".claude/settings.local.json"]).unwrap();
+    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let input = json!({"file_path": world.path("cart.txt"), "content": "x"});
+    let write = json!({"tool_name": "Write", "tool_input": input});
+    let payload = world.agent("claude", "b").payload("PreToolUse", write).to_string();
+    let reply = world.feed(world.command("/bin/sh").args(["-c", command]), payload.as_bytes());
+    assert_has(&reply, &["block", "SENTINEL COLLISION", &world.agent("claude", "a").name()]);
+
+    let probes =
+        ["cursor", "claude", "codex", "gemini", "copilot"].map(|it| format!("ok    {it}.probe"));
+    let report = world.signalbox("doctor").stdout;
+    assert_has(&report, &probes.each_ref().map(String::as_str));
+    assert_has(&report, &["ok    git.gate"]);
+    assert!(
+        !report.lines().any(|line| line.starts_with("fail") && line.contains(".hooks")),
+        "{report}"
+    );
+    assert_has(&world.sh("cd ~ && signalbox status"), &[&world.agent("claude", "a").name()]);
+    files.iter().for_each(|(file, text)| assert_eq!(world.read(file), *text));
+
+    world.signalbox("doctor --fix");
+    for file in files.keys() {
+        assert!(!world.read(file).contains(path.to_str().unwrap()), "{file}");
+    }
 }
