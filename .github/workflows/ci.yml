@@ -3,7 +3,6 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
 
 permissions:
@@ -25,35 +24,12 @@ jobs:
     runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
-      - run: rustup default 1.95
-      - run: cargo test --locked
-
-  binaries:
-    if: startsWith(github.ref, 'refs/tags/')
-    needs: [linux, macos]
-    permissions:
-      contents: write
-    strategy:
-      matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
-    runs-on: ${{ matrix.os }}
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup default 1.95
-      - run: cargo build --release --locked
-      - name: Pack the binary with its man page and completions
-        run: |
-          name="signalbox-$GITHUB_REF_NAME-$(rustc --print host-tuple)"
-          mkdir -p "$name/completions"
-          cp target/release/signalbox README.md LICENSE-* "$name"
-          "$name/signalbox" man > "$name/signalbox.1"
-          for shell in bash fish zsh; do
-            "$name/signalbox" completions "$shell" > "$name/completions/signalbox.$shell"
+      - run: rustup default 1.95 && rustup component add clippy
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      # The tests' own scripts are written for GNU's tools and a present-day bash.
+      - run: |
+          brew install bash coreutils gnu-sed tmux
+          for tools in coreutils gnu-sed; do
+            echo "$(brew --prefix "$tools")/libexec/gnubin" >> "$GITHUB_PATH"
           done
-          tar czf "$name.tar.gz" "$name"
-      - name: Attach it to a draft release
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --draft --generate-notes
-          gh release upload "$GITHUB_REF_NAME" ./*.tar.gz
+      - run: cargo test --locked
