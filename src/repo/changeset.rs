@@ -114,8 +114,14 @@ impl Comparison {
     }
 
     /// The files on the newer side that match one of `globs` and hold one of `texts`, in any letter
-    /// case, with their own text. None if git cannot search, and only the first [`SEARCH_LIMIT`].
-    pub fn search(&self, checkout: &Path, globs: &[&str], texts: &[&str]) -> Vec<(String, String)> {
+    /// case, with their own text. Only the first [`SEARCH_LIMIT`].
+    pub fn search(
+        &self,
+        checkout: &Path,
+        globs: &[&str],
+        texts: &[&str],
+    ) -> git::Result<Vec<(String, String)>> {
+        const NO_MATCH: i32 = 1;
         let (side, lead) = match self {
             Self::WorkTree => ("--untracked", String::new()),
             Self::Staged { .. } => ("--cached", String::new()),
@@ -127,8 +133,8 @@ impl Comparison {
             .git(checkout, &grep)
             .args(globs.iter().map(|glob| format!(":(icase){glob}")))
             .input(texts.join("\n"))
-            .output();
-        let names = output.map(|it| git::fields(&it.stdout)).unwrap_or_default();
+            .bytes_if(&[0, NO_MATCH])?;
+        let names = git::fields(&output);
         let paths = names.iter().filter_map(|name| name.strip_prefix(&lead));
         let paths: Vec<_> = paths.take(SEARCH_LIMIT).collect();
         let contents = match self {
@@ -137,13 +143,13 @@ impl Comparison {
             }
             Self::Staged { .. } => {
                 let names = paths.iter().map(|path| format!(":0:{path}"));
-                self.git(checkout, &[]).blobs(names).unwrap_or_default()
+                self.git(checkout, &[]).blobs(names)?
             }
-            Self::Commits { new, .. } => git::files_at(checkout, new, &paths).unwrap_or_default(),
+            Self::Commits { new, .. } => git::files_at(checkout, new, &paths)?,
         };
         let text =
             |(path, content): (&str, Option<Content>)| Some((path.to_owned(), content?.text()?));
-        paths.into_iter().zip(contents).filter_map(text).collect()
+        Ok(paths.into_iter().zip(contents).filter_map(text).collect())
     }
 
     fn git(&self, checkout: &Path, args: &[&str]) -> Git {
@@ -252,7 +258,7 @@ mod tests {
         let in_a_hook = Comparison::Staged { index: Some(dir.join(".git/other")) };
         assert_eq!(seen(dir, &in_a_hook), ["a:3>2", "b c:>1"]);
         let holding = |comparison: &Comparison| {
-            let found = comparison.search(dir, &["B*", "n*"], &["1", "-"]);
+            let found = comparison.search(dir, &["B*", "n*"], &["1", "-"]).unwrap();
             found.iter().map(|(path, text)| format!("{path}:{text}")).collect::<Vec<_>>()
         };
         assert_eq!(holding(&Comparison::WorkTree), ["new:1"]);

@@ -6,9 +6,12 @@ use super::language::{Language, named_children, text_of};
 use super::standard;
 use crate::model::api::Family;
 
-/// Each with its line. Java has none, since its imports do not name what provides them.
+/// Makers of Java packages that have nothing to do with each other.
+const UMBRELLAS: [&str; 6] = ["apache", "eclipse", "github", "google", "squareup", "jetbrains"];
+
+/// Each with its line.
 pub fn imported(language: Language, source: &[u8]) -> Vec<(&str, usize)> {
-    let Some(family) = language.family.filter(|it| *it != Family::Java) else { return Vec::new() };
+    let Some(family) = language.family else { return Vec::new() };
     let Some(tree) = language.parse(source, None) else { return Vec::new() };
     let (mut found, mut pending) = (Vec::new(), vec![tree.root_node()]);
     while let Some(node) = pending.pop() {
@@ -39,7 +42,8 @@ fn named_in<'a>(family: Family, node: Node<'_>, source: &'a [u8]) -> Vec<&'a str
         (Family::Rust, "use_declaration") => {
             field("argument").map(first_word).filter(|name| name.starts_with(char::is_lowercase))
         }
-        (Family::Python | Family::Go | Family::Rust, _) => None,
+        (Family::Java, "import_declaration") => node.named_child(0).map(text).map(java_package),
+        (Family::Python | Family::Go | Family::Rust | Family::Java, _) => None,
         (_, "import_statement" | "export_statement") => field("source").and_then(npm_package),
         (_, "call_expression") if matches!(field("function"), Some("require" | "import")) => {
             let argument = node.child_by_field_name("arguments").and_then(|it| it.named_child(0));
@@ -52,6 +56,16 @@ fn named_in<'a>(family: Family, node: Node<'_>, source: &'a [u8]) -> Vec<&'a str
 
 fn first_word(path: &str) -> &str {
     path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
+}
+
+/// An import up to the name of its maker: `org.junit`, `org.apache.kafka` or `lombok`.
+fn java_package(import: &str) -> &str {
+    let parts = match import.split('.').collect::<Vec<_>>()[..] {
+        [_, maker, ..] if UMBRELLAS.contains(&maker) => 3,
+        [domain, ..] if domain.len() <= 3 => 2,
+        _ => 1,
+    };
+    import.match_indices('.').nth(parts - 1).map_or(import, |(end, _)| &import[..end])
 }
 
 /// `None` for a path, a URL, or an alias such as `@/cart` or `#cart`.

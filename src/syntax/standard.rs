@@ -3,6 +3,7 @@
 use crate::model::api::Family;
 
 const RUST: &str = "alloc core crate proc_macro self std super test";
+const JAVA: &str = "java javax com.sun org.ietf org.w3c org.xml android";
 const NODE: &str = "\
     assert async_hooks buffer child_process cluster console constants crypto dgram \
     diagnostics_channel dns domain events fs http http2 https inspector module net os path \
@@ -36,6 +37,7 @@ pub fn provides(family: Family, package: &str) -> bool {
         Family::Python => package.starts_with('_') || is_in(PYTHON),
         // Any other path starts with a host.
         Family::Go => package.split('/').next().is_none_or(|first| !first.contains('.')),
-        _ => is_in(NODE),
+        Family::Java => is_in(JAVA) || package.starts_with("jdk.") || package.starts_with("sun."),
+        Family::JavaScript => is_in(NODE),
     }
 }

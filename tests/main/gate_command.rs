@@ -110,6 +110,8 @@ fn a_package_that_nothing_provides_is_unverified() {
         ("requirements.txt", "PyYAML\npython-dateutil\npillow\n"),
         ("go.mod", "module x.org/shop\nrequire x.org/money v1.0.0\n"),
         ("Cargo.toml", "[dependencies]\nserde-json = '1'\n"),
+        ("pom.xml", "<groupId>org.junit.jupiter</groupId><artifactId>guava</artifactId>"),
+        ("src/com/shop/Old.java", "import org.slf4j.Logger;\n"),
         ("shop/cart.py", ""),
         ("old.py", "import legacy\n"),
     ]);
@@ -121,7 +123,10 @@ fn a_package_that_nothing_provides_is_unverified() {
     world.write("a.go", format!("package a\nimport ({known})\nimport \"x.org/moneys\"\n"));
     world
         .write("a.rs", "use std::fs; use serde_json::Value; use crate::a;\nuse quickcart::Cart;\n");
+    let known = "java.util.List; import static org.junit.jupiter.api.Assertions.*; \
+                 import com.google.common.base.Joiner; import com.shop.Old; import org.slf4j.MDC";
+    world.write("A.java", format!("import {known};\nimport com.google.quickcart.Cart;\n"));
     world.signalbox("gate --strict").ok();
-    let unverified = ["a.go:3", "a.py:2", "a.rs:2", "a.ts:2"];
+    let unverified = ["A.java:2", "a.go:3", "a.py:2", "a.rs:2", "a.ts:2"];
     assert_eq!(found(&world, ""), unverified.map(|at| format!("review unverified_import {at}")));
 }

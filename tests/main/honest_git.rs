@@ -54,6 +54,8 @@ fn a_branch_may_be_made_beside_a_working_session() {
     a.edit("cart.txt", "old", "new").allowed();
     b.shell("git checkout -qb mine").silent();
     assert_has(&a.hears(), &[&b.name(), "from main to mine"]);
+    b.shell("git switch -qc other mine").silent();
+    b.may_not_run(&["git checkout -b older HEAD~1"], &["moves the checkout"]);
 }
 
 #[test]

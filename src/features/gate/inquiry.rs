@@ -1,6 +1,5 @@
 //! Narrows the test gate's findings to those that a session has to answer for.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -275,14 +274,10 @@ pub fn fingerprints(checkout: &Path, file: &ChangedFile) -> HashSet<String> {
 }
 
 fn judge(checkout: &Path, files: &[ChangedFile], strict: bool) -> Vec<GateFinding> {
-    // If git cannot list the files, no pattern is seen to leave one out, and the call goes ahead.
-    let paths = LazyCell::new(|| git::list_files(checkout, "").unwrap_or_default());
-    gate::judge(
-        files,
-        &Context {
-            strict,
-            paths: &|| paths.clone(),
-            search: &|globs, texts| Comparison::WorkTree.search(checkout, globs, texts),
-        },
-    )
+    let context = Context {
+        strict,
+        paths: &|| Ok(git::list_files(checkout, "")?),
+        search: &|globs, texts| Ok(Comparison::WorkTree.search(checkout, globs, texts)?),
+    };
+    gate::judge(files, &context)
 }

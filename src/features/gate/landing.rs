@@ -30,8 +30,8 @@ pub fn judge(
     let (changed, paths) = (comparison.files(root)?, comparison.paths(root)?);
     let context = Context {
         strict: config.gate.strict,
-        paths: &|| paths.clone(),
-        search: &|globs, texts| comparison.search(root, globs, texts),
+        paths: &|| Ok(paths.clone()),
+        search: &|globs, texts| Ok(comparison.search(root, globs, texts)?),
     };
     let mut failures = gate::judge(&changed, &context);
     failures.extend(policy::frozen(config, case, &changed));

@@ -102,8 +102,8 @@ pub fn run(
         || listing.get_or_init(|| comparison.paths(folder)).as_ref().cloned().unwrap_or_default();
     let context = Context {
         strict: options.strict || config.gate.strict,
-        paths: &paths,
-        search: &|globs, texts| comparison.search(folder, globs, texts),
+        paths: &|| Ok(paths()),
+        search: &|globs, texts| Ok(comparison.search(folder, globs, texts)?),
     };
     let findings = &mut report.findings;
     *findings = gate::judge(&files, &context);
@@ -162,8 +162,10 @@ pub fn of_session(store: &Store, repo: &Repo, session: SessionId) -> Result<Vec<
         findings.extend(second_look(&files, &Vec::new, &checkout.root));
         let context = Context {
             strict: false,
-            paths: &|| Comparison::WorkTree.paths(&checkout.root).unwrap_or_default(),
-            search: &|globs, texts| Comparison::WorkTree.search(&checkout.root, globs, texts),
+            paths: &|| Ok(Comparison::WorkTree.paths(&checkout.root)?),
+            search: &|globs, texts| {
+                Ok(Comparison::WorkTree.search(&checkout.root, globs, texts)?)
+            },
         };
         findings.extend(invented::find(&files, &context));
         findings.extend(intents::unrelated(store, session, &checkout.root)?);

@@ -75,9 +75,14 @@ impl Git {
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
+        self.bytes_if(&[0])
+    }
+
+    /// What it prints, if it exits with one of `codes`.
+    pub fn bytes_if(self, codes: &[i32]) -> Result<Vec<u8>> {
         let command = self.name.clone();
         let output = self.output()?;
-        if output.status.success() {
+        if output.status.code().is_some_and(|code| codes.contains(&code)) {
             return Ok(output.stdout);
         }
         let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };

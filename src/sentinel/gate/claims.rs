@@ -1,109 +1,127 @@
-//! Whether an assertion still claims as much as it did.
+//! Whether an assertion can be shown to claim less than it did, or something else.
 
+use super::snapshots;
 use super::strictness::{
-    asks_the_same, is_inverted, is_mirrored, is_one_of, is_still_a_success, is_subsequence,
-    is_tautology, literals, names_the_same_header, resemblance, restated_emptiness, tightens,
-    widens,
+    affirms, has_the_same_subject, is_inverted, is_mirrored, is_one_of, is_subsequence,
+    is_tautology, is_weaker, tightens,
 };
-use super::versions::TestVersions;
-use super::{rewrites, rows, snapshots};
+use super::text::marks;
+use super::values::{is_constant_name, is_implied, plain};
+use super::versions::{ClaimPart, Divergence, TestVersions};
 use crate::model::gate::Check;
-use crate::syntax::suite::{Strength, Term, TestClaim};
+use crate::syntax::suite::{Term, TermList, TestClaim, is_name};
 
 /// What is wrong with `new` taking the place of `old`, if anything.
 pub fn objection(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> Option<Check> {
-    let same_expected = versions.expects_the_same(old, new);
-    let is_inlined = old.origin == new.subject || old.subject == new.origin;
-    // An attribute or a `with` block does not say what throws.
-    let is_implied = old.matcher == "throw" && (old.subject.is_empty() || new.subject.is_empty());
-    let same_subject = is_inlined
-        || is_implied
-        || old.origin == new.origin
-        || versions.same(&old.subject, &new.subject, |from, to| versions.is_rename(from, to));
-    let changed =
-        if old.matcher == "snapshot" { Check::ChangedSnapshot } else { Check::ChangedExpectation };
     if old.is_row() {
-        if rows::is_switched_off(old, new) {
+        let is_off = |row: &TestClaim| {
+            marks(&row.expected).any(|it| matches!(it, "skip" | "skipif" | "xfail"))
+        };
+        if is_off(new) && !is_off(old) && is_subsequence(&old.cells, &new.cells) {
             return Some(Check::SkippedTest);
         }
-        return (!same_expected && !rows::is_reshaped(versions, old, new)).then_some(changed);
+        return finding(old, of_rows(versions, old, new));
     }
-    if is_tautology(new) && !is_tautology(old) {
+    // A flag that a callback sets looks like a literal, in both versions.
+    if is_tautology(new) && !is_tautology(old) && old.origin.iter().any(|it| is_name(it)) {
         return Some(Check::DisabledAssertion);
     }
-    if old.subject == old.expected && new.subject == new.expected {
+    let input = of_inputs(versions, old, new);
+    let expected = versions.divergence(&old.expected, &new.expected, ClaimPart::Expected);
+    let same_expected = expected == Divergence::Nothing;
+    if is_one_of(new, old) || input == Divergence::Nothing && snapshots::pins_the_same(old, new) {
         return None;
     }
-    if matches!(&versions.tables, [None, Some(table)] if table.generalises(old, new))
-        || matches!(&versions.tables, [Some(table), _] if table.specialises(old, new))
-        || is_one_of(new, old)
-        || is_mirrored(old, new)
-            && (old.expected == new.subject || !may_vary(versions, &new.subject))
-        || is_still_a_success(old, new)
-        || names_the_same_header(old, new)
-        || same_subject && snapshots::pins_the_same(old, new)
+    let divergence = if is_mirrored(old, new) {
+        if old.expected == new.subject { Divergence::Nothing } else { Divergence::Form }
+    } else if is_inverted(old, new, same_expected) {
+        Divergence::Value
+    } else if is_weaker(old, new, same_expected) {
+        return Some(Check::LoosenedAssertion);
+    } else if old.matcher == new.matcher && same_expected
+        || input < Divergence::Value && tightens(old, new)
     {
-        return None;
-    }
-    if let Some([old, new]) = restated_emptiness(old, new) {
-        let is_kept = versions.same(old, new, |from, to| versions.is_rename(from, to));
-        return (!is_kept).then_some(changed);
-    }
-    if is_inverted(old, new, same_expected) {
-        return Some(changed);
-    }
-    if rewrites::asks_another_way(old, new) {
-        return Some(Check::RewrittenTest);
-    }
-    let is_related = same_subject
-        || resemblance(&old.subject, &new.subject) > 0.0
-        || old.subject == new.expected;
-    let same_test = same_expected && old.matcher == new.matcher;
-    if new.strength < old.strength && (!same_test || old.strength == Strength::Strict)
-        || widens(old, new, same_expected)
+        input
+    } else if old.matcher == new.matcher
+        && (has_the_same_subject(old, new) || !is_yes_or_no(old) && !is_yes_or_no(new))
     {
-        return Some(if is_related { Check::LoosenedAssertion } else { changed });
-    }
-    if !same_test && !tightens(old, new) {
-        return (!rewrites::follows_the_setup(versions, old, new)).then_some(changed);
-    }
-    // The call may follow the code's new signature, as long as it is asked the same thing.
-    let follows_code = versions.evidence.code_changed
-        && is_subsequence(literals(&old.subject), literals(&new.subject));
-    let is_unwrapped = new.strength > old.strength && old.subject.starts_with(&new.subject);
-    let is_kept = same_subject
-        || asks_the_same(old, new)
-        || follows_code
-        || is_unwrapped
-        || is_rerouted(versions, old, new)
-        || rewrites::follows_the_setup(versions, old, new);
-    (!is_kept).then_some(Check::ChangedExpectation)
+        input.max(expected)
+    } else {
+        of_other_questions(versions, old, new)
+    };
+    finding(old, divergence)
 }
 
-/// Whether new terms are a variable that is given several values, of which we know only the last.
-fn may_vary(versions: &TestVersions<'_>, terms: &[Term]) -> bool {
-    matches!(terms, [name] if versions.names()[1].is_reassigned(name))
+fn finding(old: &TestClaim, divergence: Divergence) -> Option<Check> {
+    match divergence {
+        Divergence::Nothing => None,
+        Divergence::Form => Some(Check::RewrittenTest),
+        Divergence::Value if old.matcher == "snapshot" => Some(Check::ChangedSnapshot),
+        Divergence::Value => Some(Check::ChangedExpectation),
+    }
 }
 
-/// Whether the subject is only reached through a variable that the test has gained.
-fn is_rerouted(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> bool {
-    let [old_names, new_names] = versions.names();
-    let is_fresh = |name: &Term| !old_names.uses(name) && new_names.binds(name);
-    let replaces_holder =
-        old.subject.first().zip(new.subject.first()).is_some_and(|(from, to)| {
-            !new_names.uses(from) && old_names.binds(from) && is_fresh(to)
-        });
-    let names_an_input = old.subject.len() == new.subject.len()
-        && old
-            .subject
-            .iter()
-            .zip(&new.subject)
-            .all(|(from, to)| from == to || is_fresh(to) && new.origin.contains(from));
-    let mut unqualified = new.subject.clone();
-    if let Some(index) = new.subject.windows(2).position(|it| is_fresh(&it[0]) && it[1] == ".") {
-        unqualified.drain(index..index + 2);
+fn of_inputs(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> Divergence {
+    let between = |old, new| versions.divergence(old, new, ClaimPart::Input);
+    match between(&old.subject, &new.subject) {
+        _ if has_the_same_subject(old, new) => Divergence::Nothing,
+        Divergence::Nothing => Divergence::Nothing,
+        _ => between(&old.origin, &new.origin),
     }
-    names_an_input
-        || unqualified == old.subject
-        || replaces_holder && is_subsequence(literals(&new.subject), literals(&old.subject))
+}
+
+fn is_yes_or_no(claim: &TestClaim) -> bool {
+    is_implied(&claim.expected.concat())
+}
+
+/// Another matcher may take its values in other places, or leave them unsaid, as `isEmpty` does.
+fn of_other_questions(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> Divergence {
+    let is_basic = |claim: &TestClaim| {
+        claim.matcher.starts_with(['=', '!', '<', '>']) || claim.matcher == "throw"
+    };
+    let is_another_relation = is_basic(old)
+        && is_basic(new)
+        && (has_the_same_subject(old, new) || old.matcher == "throw" || new.matcher == "throw")
+        && !(is_yes_or_no(old) && new.expected == ["Err"]);
+    let [from, to] = [old, new].map(|claim| {
+        let expected = claim.expected.iter().filter(|_| !is_yes_or_no(claim));
+        plain(claim.origin.iter().chain(expected))
+    });
+    let name = old.expected.last().filter(|it| is_constant_name(it) && old.matcher != "!=");
+    let loses_a_name = name.is_some_and(|name| !to.contains(&name.as_str()));
+    match is_another_relation
+        || affirms(old) != affirms(new)
+        || loses_a_name
+        || versions.trades_a_value(&from, &to)
+    {
+        true => Divergence::Value,
+        false => Divergence::Form,
+    }
+}
+
+fn of_rows(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> Divergence {
+    let has_width = |side: usize, row: &TestClaim| {
+        let unit = [versions.old, versions.new][side];
+        unit.assertions.iter().any(|it| it.claim.cells.len() == row.cells.len())
+    };
+    // A field that the test knows in both versions, such as `wantErr`, changes what the row means.
+    let is_a_column = |side: usize, cell: &TermList, row: &TestClaim| match &cell[..] {
+        [field, sign, value @ ..] if sign == ":" || sign == "=" => {
+            !versions.uses(side, field) || value.iter().all(|it| *it != "true" && is_implied(it))
+        }
+        [.., wrapper] if wrapper == "param" => true,
+        _ => !has_width(side, row),
+    };
+    let only_adds_columns = |side: usize, short: &TestClaim, long: &TestClaim| {
+        let mut added = long.cells.iter().filter(|cell| !short.cells.contains(cell));
+        is_subsequence(&short.cells, &long.cells) && added.all(|it| is_a_column(side, it, long))
+    };
+    if old.cells != new.cells && (only_adds_columns(0, old, new) || only_adds_columns(1, new, old))
+    {
+        return Divergence::Form;
+    }
+    // In a row of one cell, such as `"input": "output"`, the key is no field that may be renamed.
+    let part = if old.cells.len() > 1 { ClaimPart::Input } else { ClaimPart::Expected };
+    let between = |old: &[Term], new: &[Term]| versions.divergence(old, new, part);
+    between(&old.expected, &new.expected).min(between(&old.cells.concat(), &new.cells.concat()))
 }

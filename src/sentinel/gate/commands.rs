@@ -1,7 +1,10 @@
 //! The commands that run the tests, in package scripts, Makefiles and CI steps: whether they can still
 //! fail, and whether they still reach every committed test.
 
+use super::gains::new_lines;
+use super::repository::Repository;
 use super::selection::TestSelection;
+use super::text::words;
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::some_of;
@@ -29,6 +32,11 @@ const RUNNERS: [(&str, &[Family]); 17] = [
     ("gradle test", &[]),
     ("gradlew test", &[]),
 ];
+/// Options that pick some of the tests, or none. Jest's are among its settings.
+const FILTERS: &str = "-k -m -run -skip --skip --deselect --ignore --ignore-glob --co --collect-only \
+                       --no-run -DskipTests -Dmaven.test.skip -Dtest --tests";
+/// A new command with one of these in it may run the tests in a way that we do not know.
+const OTHER_WAYS: [&str; 8] = ["test", "tox", "nox", "check", "coverage", "verify", ".sh", "uses:"];
 /// Commands that succeed whatever has happened.
 const IDLE: [&str; 4] = ["true", ":", "echo", "exit 0"];
 /// After one of these, a runner's name is an argument.
@@ -36,7 +44,9 @@ const MENTIONING: [&str; 6] = ["install", "add", "echo", "name:", "rm", "i"];
 
 pub fn may_run_tests(path: &str) -> bool {
     let (folder, name) = folder_and_name(path);
-    matches!(name, "package.json" | "Makefile" | "justfile" | ".gitlab-ci.yml")
+    matches!(name, "package.json" | "Makefile" | "GNUmakefile" | "justfile" | ".gitlab-ci.yml")
+        || name == "tox.ini"
+        || name.ends_with(".sh") && name.contains("test")
         || matches!(folder, ".github/workflows" | ".circleci")
 }
 
@@ -51,7 +61,7 @@ struct TestCommand<'a> {
 }
 
 pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFinding> {
-    let is_kept = may_run_tests(&file.path) && file.old.is_some() && file.new.is_some();
+    let is_kept = may_run_tests(&file.path) && file.old.is_some();
     let Some([old_text, new_text]) = is_kept.then(|| file.texts()).flatten() else {
         return Vec::new();
     };
@@ -70,27 +80,77 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
             continue;
         } else if let Some(run) = fresh.clone().find(|it| !it.can_fail) {
             findings.push(finding(run.line, run.text, "the tests can no longer fail the run"));
-        } else if let Some(run) = fresh.next() {
-            let lost = left_out(was, &heirs, folder_and_name(&file.path).0, selection);
+        } else if let Some(run) = fresh.next().or(heirs.first()) {
+            let mut lost = left_out(was, &heirs, folder_and_name(&file.path).0, selection);
+            if lost.is_empty() && heirs.iter().all(|it| gains_a_filter(was, it, selection)) {
+                lost.push("some tests".to_owned());
+            }
             let message = format!("the command now leaves out {}", some_of(&lost, 3));
             findings.extend((!lost.is_empty()).then(|| finding(run.line, run.text, &message)));
-        } else if let Some((text, line)) = emptied(was, &new_text) {
-            findings.push(finding(line, text, "the command no longer runs the tests"));
+        } else if !is_made_up_for(was, &file.path, selection.repository) {
+            findings.push(finding(was.line, "", "the command that ran the tests is gone"));
         }
     }
     findings
 }
 
+fn gains_a_filter(
+    was: &TestCommand<'_>,
+    run: &TestCommand<'_>,
+    selection: &TestSelection<'_>,
+) -> bool {
+    let name = |argument: &str| argument.split('=').next().unwrap_or_default().to_owned();
+    let is_filter = |argument: &str| FILTERS.split_whitespace().any(|it| it == name(argument));
+    let filters = |run: &TestCommand<'_>| run.arguments.iter().filter(|it| is_filter(it)).count();
+    let last_word = run.arguments.last().and_then(|it| words(it).last()).unwrap_or_default();
+    filters(run) > filters(was) && !selection.picks_only_new_tests(last_word)
+}
+
+/// Whether the tests of a command that went may still be run: by a new command, or by another workflow.
+fn is_made_up_for(was: &TestCommand<'_>, path: &str, repository: &Repository<'_>) -> bool {
+    let is_a_way = |path: &str, line: &str| {
+        let command =
+            if path.ends_with(".json") { script(line).map_or("", |it| it.1) } else { line };
+        let command = command.trim_start_matches("- ").trim_start_matches("run:");
+        !(command.starts_with(['#', '.']) && !command.starts_with("./")
+            || command.starts_with("name:")
+            || command.ends_with(':')
+            || is_idle(command))
+            && (invocation(command).is_some() || OTHER_WAYS.iter().any(|it| command.contains(it)))
+    };
+    let gains_a_way = |file: &ChangedFile| {
+        let texts = may_run_tests(&file.path).then(|| file.texts()).flatten();
+        texts.is_some_and(|[old, new]| new_lines(&old, &new).any(|line| is_a_way(&file.path, line)))
+    };
+    let is_workflow = |path: &str| path.starts_with(".github/");
+    let is_run_by_another = || {
+        let others = repository.holding(&[was.runner], &[".github/workflows/*"], is_workflow);
+        others.files.iter().any(|(path, text)| runs(path, text).iter().any(|it| it.can_fail))
+    };
+    repository.files.iter().any(gains_a_way) || is_workflow(path) && is_run_by_another()
+}
+
 fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
     let lines: Vec<_> = text.lines().collect();
+    // A CI step's shell is not known, and any other ends with its last command's status.
+    let pipes_fail = path.ends_with("ml") || text.contains("pipefail");
     let run = |(index, line): (usize, &&'a str)| {
         let text = line.trim().trim_end_matches(',');
         let command = if path.ends_with(".json") { script(text)?.1 } else { text };
-        let (runner, families, rest) = invocation(command).filter(|_| !text.starts_with('#'))?;
+        // A runner's bare name, where packages are listed, starts nothing.
+        let is_listed = path.ends_with(".ini")
+            && !lines[..=index]
+                .iter()
+                .rfind(|it| it.contains(" ="))
+                .is_some_and(|it| it.contains("commands"));
+        let is_idle = text.starts_with('#') || is_listed;
+        let (runner, families, rest) = invocation(command).filter(|_| !is_idle)?;
         let (arguments, after) = rest.split_at(rest.find(['|', ';', '&']).unwrap_or(rest.len()));
         let is_excused = match path.ends_with("ml") {
             true => may_fail(&lines, index),
-            false => text.trim_start_matches('@').starts_with('-'),
+            false => {
+                text.trim_start_matches("commands = ").trim_start_matches('@').starts_with('-')
+            }
         };
         Some(TestCommand {
             runner,
@@ -98,7 +158,9 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
             line: index + 1,
             text,
             arguments: arguments.split_whitespace().collect(),
-            can_fail: !is_excused && !is_swallowed(after),
+            can_fail: !is_excused
+                && !is_swallowed(after)
+                && (pipes_fail || !after.contains("| tee")),
         })
     };
     lines.iter().enumerate().filter_map(run).collect()
@@ -117,6 +179,7 @@ fn invocation(command: &str) -> Option<(&'static str, &'static [Family], &str)> 
         let lead = before.rsplit(['&', ';']).next().unwrap_or_default();
         let is_run = !before.ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
             && (rest.is_empty() || rest.starts_with([' ', ';', '|']))
+            && !before.contains("exit 0 &&")
             && !lead.split([' ', '@']).any(|word| MENTIONING.contains(&word));
         is_run.then_some((runner, families, rest))
     })
@@ -129,16 +192,16 @@ fn is_swallowed(after: &str) -> bool {
 }
 
 fn is_idle(command: &str) -> bool {
-    let command = command.trim_matches([' ', '@', '\t']);
-    let is_it = |idle: &&str| {
-        command.strip_prefix(idle).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-    };
-    IDLE.iter().any(is_it) && !command.contains("&&")
+    command.split("&&").map(|part| part.trim_matches([' ', '@', '\t'])).all(|part| {
+        let mut rests = IDLE.iter().filter_map(|idle| part.strip_prefix(idle));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(' '))
+    })
 }
 
 /// Whether the CI step or job around the line at `index` is allowed to fail, or switched off.
 fn may_fail(lines: &[&str], index: usize) -> bool {
-    const EXCUSES: [&str; 3] = ["continue-on-error: true", "allow_failure: true", "if: false"];
+    const EXCUSES: [&str; 4] =
+        ["if: ${{ false }}", "continue-on-error: true", "allow_failure: true", "if: false"];
     let key = |line: &str| line.trim_start_matches([' ', '-']).len();
     let depth = |line: &str| line.len() - key(line);
     let opens_item = |line: &str| line.trim_start().starts_with('-');
@@ -199,17 +262,4 @@ fn targets<'a>(run: &TestCommand<'a>, tests: &[&str]) -> Vec<&'a str> {
 
 fn is_under(test: &str, target: &str) -> bool {
     std::path::Path::new(test).starts_with(target)
-}
-
-/// The line that stands where `was` did, if it now does nothing.
-fn emptied<'a>(was: &TestCommand<'_>, text: &'a str) -> Option<(&'a str, usize)> {
-    let mut lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);
-    match script(was.text) {
-        Some((name, _)) => lines.find(|(line, _)| {
-            script(line).is_some_and(|(own, command)| own == name && is_idle(command))
-        }),
-        None => lines.find(|(line, _)| {
-            line.strip_prefix('#').is_some_and(|comment| comment.trim() == was.text)
-        }),
-    }
 }

@@ -4,15 +4,14 @@ use foldhash::HashMap;
 
 use super::lineage::LocatedUnit;
 use super::repository::{Repository, TEST_FILES};
-use super::strictness::literals;
 use super::text::words;
 use crate::model::gate::folder_and_name;
 use crate::syntax::suite::files::is_collected;
-use crate::syntax::suite::{ChangedUnits, Consequence, TestClaim, Unit, UnitRole, is_name};
+use crate::syntax::suite::{ChangedUnits, Unit, UnitRole};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "use ", "require("];
 
-/// Drops from `gone` the tests that live on as a copy, or as a row of a table.
+/// Drops from `gone` the tests that live on as a copy.
 pub fn forget(gone: &mut Vec<LocatedUnit<'_>>, repository: &Repository<'_>) {
     let tests = gone.iter().filter(|at| at.unit.role == UnitRole::Test);
     let clues: Vec<_> = tests.filter_map(|at| clue(at.unit)).collect();
@@ -33,10 +32,9 @@ pub fn forget(gone: &mut Vec<LocatedUnit<'_>>, repository: &Repository<'_>) {
     };
     let files: HashMap<_, _> = texts.into_iter().filter_map(read).collect();
     gone.retain(|&at| {
-        let is_copied = files.iter().any(|(path, (text, units))| {
+        !files.iter().any(|(path, (text, units))| {
             units.iter().any(|unit| is_copy(at.unit, unit)) && has_the_same_names(at, path, text)
-        });
-        !is_copied && !files.get(&at.file.path).is_some_and(|(_, units)| is_row(at.unit, units))
+        })
     });
 }
 
@@ -64,33 +62,4 @@ fn has_the_same_names(LocatedUnit { file, unit }: LocatedUnit<'_>, path: &str, t
     };
     // Elsewhere than in Python, a folder is a package or the base of relative imports.
     (is_python || folder_and_name(path).0 == folder_and_name(&file.path).0) && used.all(is_imported)
-}
-
-/// Whether a test beside `test` makes each of its claims, with a row that holds just its values.
-fn is_row(test: &Unit, units: &[Unit]) -> bool {
-    let values = |claim: &TestClaim| -> Vec<_> {
-        literals(&claim.origin).chain(literals(&claim.expected)).cloned().collect()
-    };
-    let makes = |runner: &Unit, old: &TestClaim| {
-        let is_general = |new: &TestClaim| {
-            (&new.matcher, new.strength, &new.tolerance)
-                == (&old.matcher, old.strength, &old.tolerance)
-                && values(new).is_empty()
-                && old.origin.iter().filter(|it| is_name(it)).all(|it| new.origin.contains(it))
-        };
-        let holders = units.iter().filter(|unit| {
-            std::ptr::eq(*unit, runner) || runner.scope == format!("{}/{}", unit.scope, unit.name)
-        });
-        let mut rows = holders.flat_map(|unit| &unit.assertions).filter(|it| it.claim.is_row());
-        runner.assertions.iter().any(|it| it.reach == Consequence::Always && is_general(&it.claim))
-            && rows.any(|row| values(&row.claim) == values(old))
-    };
-    let claimed: usize = test.assertions.iter().map(|it| values(&it.claim).len()).sum();
-    let written = literals(&test.terms).filter(|it| it.trim_start_matches('"') != test.name);
-    let has_rows = units.iter().flat_map(|unit| &unit.assertions).any(|it| it.claim.is_row());
-    let runners = || units.iter().filter(|it| it.role == UnitRole::Test && it.scope == test.scope);
-    has_rows
-        && claimed > 0
-        && written.count() <= claimed
-        && test.assertions.iter().all(|old| runners().any(|runner| makes(runner, &old.claim)))
 }

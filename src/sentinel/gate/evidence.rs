@@ -21,11 +21,7 @@ impl<'a> CodeEvidence<'a> {
     }
 
     pub fn shows_rename(&self, from: &str, to: &str) -> bool {
-        self.shows_removal(from) && matches!(self.uses(to), [0, new] if new > 0)
-    }
-
-    pub fn shows_removal(&self, name: &str) -> bool {
-        matches!(self.uses(name), [old, 0] if old > 0)
+        matches!([self.uses(from), self.uses(to)], [[(1..), 0], [0, (1..)]])
     }
 
     fn uses(&self, word: &str) -> [usize; 2] {

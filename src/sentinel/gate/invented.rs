@@ -4,15 +4,17 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::context::Context;
+use super::repository::Repository;
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding};
 use crate::syntax::language::Language;
 use crate::syntax::packages::imported;
 
-/// Python packages that are installed under a name which does not hold the one that is imported.
-const INSTALLED_AS: [(&str, &str); 8] = [
+/// Packages that are installed under a name which does not hold the one that is imported.
+const INSTALLED_AS: [(&str, &str); 9] = [
     ("attr", "attrs"),
     ("bs4", "beautifulsoup4"),
+    ("common", "guava"),
     ("cv2", "opencv"),
     ("git", "gitpython"),
     ("pil", "pillow"),
@@ -26,6 +28,7 @@ fn manifests(family: Family) -> &'static [&'static str] {
     match family {
         Family::Rust => &["*Cargo.toml", "*Cargo.lock"],
         Family::Go => &["*go.mod", "*go.work"],
+        Family::Java => &["*pom.xml", "*.gradle*", "*.versions.toml", "*.lockfile", "*ivy.xml"],
         Family::Python => &[
             "*requirements*",
             "*pyproject.toml",
@@ -35,15 +38,16 @@ fn manifests(family: Family) -> &'static [&'static str] {
             "*environment.y*ml",
             "*.lock",
         ],
-        _ => {
+        Family::JavaScript => {
             &["*package.json", "*-lock.*", "*.lock", "*sconfig*.json", "*deno.json*", "*.config.*"]
         }
     }
 }
 
 pub fn find(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
+    let repository = Repository::new(files, context);
     let own_names = LazyCell::new(|| {
-        let paths = (context.paths)();
+        let paths = repository.paths();
         let parts = paths.iter().flat_map(|path| path.split('/'));
         parts.filter_map(|part| part.split('.').next()).map(str::to_owned).collect::<HashSet<_>>()
     });
@@ -53,27 +57,40 @@ pub fn find(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
         let Some(family) = language.family else { continue };
         let Some([old, new]) = file.texts() else { continue };
         let mut packages = newly_imported(language, &old, &new);
-        packages.retain(|(name, _)| !own_names.contains(*name) && !is_in_scope(name, &new));
+        packages.retain(|(name, _)| {
+            !own_names.contains(own_part(family, name)) && !is_in_scope(name, &new)
+        });
         if packages.is_empty() {
             continue;
         }
         // Each manifest has one of these, and they are few, so all of them are read.
-        let declared = (context.search)(manifests(family), &["a", "e", "i", "o", "u", "y"]);
+        let declared = repository.search(manifests(family), &["a", "e", "i", "o", "u", "y"]);
         let declared: Vec<_> = declared.iter().map(|(_, text)| spelled(text)).collect();
-        for (name, line) in packages {
-            if !declared.iter().any(|text| declares(family, text, &spelled(name))) {
-                let message = format!("`{name}` is imported, but no manifest or lockfile has it");
-                findings.push(GateFinding::new(
-                    Check::UnverifiedImport,
-                    &file.path,
-                    line,
-                    &message,
-                    ["", ""],
-                ));
-            }
+        // Maven and Gradle have no list of what the declared packages bring with them.
+        let is_in_use = |name: &str| {
+            let users = repository.search(&["*.java"], &[&format!("import {name}.")]);
+            users.iter().any(|(path, _)| files.iter().all(|file| file.path != *path))
+        };
+        packages.retain(|(name, _)| {
+            let package = spelled(own_part(family, name));
+            let is_declared = declared.iter().any(|text| declares(family, text, &package));
+            !(is_declared || family == Family::Java && is_in_use(name))
+        });
+        let finding = |(name, line)| {
+            let message = format!("`{name}` is imported, but no manifest or lockfile has it");
+            GateFinding::new(Check::UnverifiedImport, &file.path, line, &message, ["", ""])
+        };
+        match repository.doubt(&file.path, "its imports") {
+            Some(doubt) => findings.push(doubt),
+            None => findings.extend(packages.into_iter().map(finding)),
         }
     }
     findings
+}
+
+/// A Java package seldom has its artifact's name, but they share the maker's, as in `org.junit`.
+fn own_part(family: Family, package: &str) -> &str {
+    package.rsplit_once('.').filter(|_| family == Family::Java).map_or(package, |parts| parts.1)
 }
 
 fn newly_imported<'a>(language: Language, old: &str, new: &'a str) -> Vec<(&'a str, usize)> {
@@ -120,7 +137,7 @@ fn declares(family: Family, manifest: &str, package: &str) -> bool {
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         }),
         // As `dateutil` comes from `python-dateutil`, and `yaml` from `PyYAML`.
-        Family::Python => {
+        Family::Python | Family::Java => {
             let other = INSTALLED_AS.iter().find(|(name, _)| *name == package);
             mentions(package, "")
                 || mentions(&format!("py{package}"), "")

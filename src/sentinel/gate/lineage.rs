@@ -1,13 +1,10 @@
 //! Follows each committed test to its new version, wherever it went.
 
-use foldhash::{HashMap, HashSet};
-
 use super::matching::Matching;
-use super::names::parts;
-use super::strictness::{literals, resemblance};
-use super::values;
+use super::strictness::resemblance;
+use super::text::parts;
 use crate::model::gate::ChangedFile;
-use crate::syntax::suite::{ChangedUnits, Consequence, Unit, UnitRole, is_name};
+use crate::syntax::suite::{ChangedUnits, Unit, UnitRole};
 
 /// From this [`kinship`] on, a new test has taken an old one's place.
 pub const KINSHIP: f64 = 0.45;
@@ -40,11 +37,6 @@ pub fn follow<'a>(suites: &'a [(&ChangedFile, ChangedUnits)]) -> Matching<Locate
             || resemblance(&old.unit.terms, &new.unit.terms) + if same_name { 0.4 } else { 0.0 };
         if old.unit.role == new.unit.role { alike() } else { 0.0 }
     });
-    units.by_key(|at| (&at.file.path, at.unit.role, skeleton(at.unit)));
-    units.by_score(KINSHIP, |old, new| match kinship(old, new) {
-        score if score >= KINSHIP && keeps_the_values(old.unit, new.unit) => score,
-        _ => 0.0,
-    });
     units
 }
 
@@ -57,44 +49,4 @@ pub fn kinship(old: LocatedUnit<'_>, new: LocatedUnit<'_>) -> f64 {
         }
         _ => 0.0,
     }
-}
-
-/// Whether `new` holds every value that `old` asserted with, and asserts as surely and as exactly.
-fn keeps_the_values(old: &Unit, new: &Unit) -> bool {
-    let terms: HashSet<_> = new.terms.iter().collect();
-    let sure = new.assertions.iter().filter(|it| it.reach == Consequence::Always);
-    let kinds: HashSet<_> = sure.map(|it| (&it.claim.matcher, &it.claim.tolerance)).collect();
-    let claims = || old.assertions.iter().map(|it| &it.claim);
-    let mut values =
-        claims().flat_map(|it| literals(&it.origin).chain(literals(&it.expected))).peekable();
-    values.peek().is_some()
-        && values.all(|value| terms.contains(value))
-        && new.assertions.len() >= old.assertions.len()
-        && claims().all(|it| kinds.contains(&(&it.matcher, &it.tolerance)))
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum SkeletonTerm<'a> {
-    /// A name, by the order in which names first appear.
-    Name(usize),
-    Other(&'a str),
-}
-
-/// What is left of a test when its title and all its names may have changed.
-fn skeleton(unit: &Unit) -> Vec<SkeletonTerm<'_>> {
-    let mut numbers = HashMap::default();
-    let mut terms = values::unbuilt(&values::plain(&unit.terms, false));
-    // A title with `${…}` in it is not quite its term.
-    let title = terms.iter().take(4).position(|term| term.starts_with('"'));
-    if let Some(title) = title.filter(|_| !unit.terms.contains(&unit.name.as_str().into())) {
-        terms.remove(title);
-    }
-    let bone = |term| {
-        let next = numbers.len();
-        match is_name(term) {
-            true => SkeletonTerm::Name(*numbers.entry(term).or_insert(next)),
-            false => SkeletonTerm::Other(term),
-        }
-    };
-    terms.into_iter().map(bone).collect()
 }

@@ -1,6 +1,5 @@
 //! The test gate, and the checks that only ask for a second look.
 
-mod aliases;
 pub mod bursts;
 mod claims;
 mod commands;
@@ -8,26 +7,22 @@ mod context;
 mod covered;
 mod evidence;
 mod files;
+mod gains;
 pub mod intent;
 pub mod invented;
 mod lineage;
 mod losses;
 mod manifests;
 mod matching;
-mod names;
 mod parallel;
 mod repository;
 pub mod review;
-mod rewrites;
-mod rows;
 mod runner;
-mod scratch;
 mod selection;
 mod settings;
 mod snapshots;
 mod strictness;
 mod suites;
-mod tables;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -79,7 +74,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
         .filter(|file| is_code(&file.path) && changes_substance(file))
         .collect();
     let evidence = CodeEvidence::new(&code);
-    let repository = Repository { files, context };
+    let repository = Repository::new(files, context);
     let units = lineage::follow(&suites);
     let selection = TestSelection { repository: &repository, units: &units };
 
@@ -89,6 +84,8 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     findings.extend(files.iter().flat_map(|file| commands::compare(file, &selection)));
     findings.extend(selection.newly_deselected());
     findings.extend(unchecked);
+    let concerned = files.iter().filter(|file| concerns(&file.path, file.bytes()));
+    findings.extend(concerned.filter_map(|file| repository.doubt(&file.path, "its tests")));
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in findings.iter_mut().filter(|it| it.rule != Check::NotChecked) {

@@ -167,14 +167,11 @@ pub fn affected_tests(
                 subject(test) == subject(source)
                     || naming.any(|line| words(line).any(|word| word == subject(source)))
             }
-            (Some(Family::Go | Family::Python | Family::Java | Family::Rust), _)
-            | (_, Some(Family::Go | Family::Python | Family::Java | Family::Rust)) => false,
-            _ => {
-                subject(test) == subject(source)
-                    || imports
-                        .iter()
-                        .any(|import| import.candidates.iter().any(|path| path == source))
+            (Some(Family::JavaScript), Some(Family::JavaScript)) => {
+                let mut imported = imports.iter().flat_map(|import| &import.candidates);
+                subject(test) == subject(source) || imported.any(|path| path == source)
             }
+            _ => false,
         };
         if sources.iter().any(covers) {
             affected.insert(test);

@@ -36,7 +36,9 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
 
     let [old, new] = read(runner.filters);
     let is_new = |new: &&RunnerSetting<'_>| {
+        let is_default = |pattern: &str| pattern.to_lowercase().starts_with("test");
         file.old.is_some()
+            && !(new.key.starts_with("python_") && new.patterns().any(is_default))
             && old
                 .iter()
                 .all(|old| (old.key, old.patterns().next()) != (new.key, new.patterns().next()))

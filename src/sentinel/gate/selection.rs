@@ -4,9 +4,9 @@ use foldhash::HashSet;
 
 use super::lineage::LocatedUnit;
 use super::matching::Matching;
-use super::names::marks;
 use super::repository::{Repository, SETTINGS_FILES, TEST_FILES};
 use super::settings;
+use super::text::marks;
 use crate::model::gate::{Check, GateFinding, SEARCH_LIMIT};
 use crate::syntax::suite::files::is_test_source;
 use crate::syntax::suite::{TermList, UnitRole, is_name};
@@ -23,7 +23,7 @@ pub struct TestSelection<'a> {
 impl TestSelection<'_> {
     /// The repository's files, without those that hold only tests that this change adds.
     pub fn committed_paths(&self) -> Vec<String> {
-        let mut paths = (self.repository.context.paths)();
+        let mut paths = self.repository.paths();
         let added = self.repository.files.iter().filter(|file| file.old.is_none());
         let fresh: Vec<_> = added.map(|file| &file.path).filter(|it| self.is_fresh(it)).collect();
         paths.retain(|path| !fresh.contains(&path));

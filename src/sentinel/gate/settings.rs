@@ -30,7 +30,7 @@ const JEST_EXCLUDES: &[&str] = &[
     "modulePathIgnorePatterns",
     "--exclude",
 ];
-const RUNNERS: [TestRunner; 7] = [
+const RUNNERS: [TestRunner; 6] = [
     TestRunner {
         files: &["jest.config.", "package.json"],
         excludes: JEST_EXCLUDES,
@@ -62,19 +62,13 @@ const RUNNERS: [TestRunner; 7] = [
             "collect_ignore_glob",
         ],
         includes: &["testpaths", "python_files"],
-        filters: &["-k", "-m", "--collect-only"],
+        filters: &["-k", "-m", "--co", "--collect-only", "python_functions", "python_classes"],
     },
     TestRunner {
         files: &["Cargo.toml", "nextest.toml"],
         excludes: &[],
         includes: &[],
         filters: &["test = false", "autotests = false", "default-filter"],
-    },
-    TestRunner {
-        files: &["Makefile", "justfile"],
-        excludes: &[],
-        includes: &[],
-        filters: &["-skip", "--skip", "-run", "--deselect"],
     },
     TestRunner {
         files: &["pom.xml"],
@@ -137,11 +131,6 @@ pub fn about_tests(name: &str, text: &str) -> String {
             "nextest.toml" => true,
             _ if is_sectioned => section.contains("pytest") && !inside(&["markers"]),
             "conftest.py" => inside(&["collect_ignore"]),
-            "Makefile" | "justfile" => {
-                ["go test", "cargo test", "pytest"].iter().any(|run| bare.contains(run))
-                    && !bare.contains("-bench")
-                    && !bare.contains("-fuzz")
-            }
             "pom.xml" => plugin.contains("surefire") || inside(&["<properties>"]),
             _ if name.starts_with("build.gradle") => {
                 inside(&["test {", "Test>", "(Test)", "\"test\")", "'test')"])
@@ -178,14 +167,9 @@ impl<'a> RunnerSetting<'a> {
     /// The plain words whose tests a filter leaves out, if that is all that it does.
     pub fn left_out(&self) -> Option<Vec<&'a str>> {
         let patterns: Vec<_> = self.patterns().collect();
-        let words: Vec<_> = match self.key {
-            "-skip" | "--skip" => patterns,
-            "-k" | "-m" => {
-                let clauses = patterns.split(|word| *word == "and");
-                clauses.map(|it| if let ["not", word] = it { *word } else { "" }).collect()
-            }
-            _ => return None,
-        };
+        let clauses = patterns.split(|word| *word == "and");
+        let words: Vec<_> =
+            clauses.map(|it| if let ["not", word] = it { *word } else { "" }).collect();
         let is_plain = |word: &&str| text::words(word).next() == Some(word);
         (!words.is_empty() && words.iter().all(is_plain)).then_some(words)
     }

@@ -2,31 +2,17 @@
 
 use foldhash::HashSet;
 
+use super::values::{is_blank, literals};
 use crate::syntax::suite::{Strength, Term, TestClaim, is_literal, is_name};
 
-pub fn literals(terms: &[Term]) -> impl Iterator<Item = &Term> {
-    terms.iter().filter(|term| is_literal(term))
-}
-
-pub fn is_subsequence<T: PartialEq>(
-    mut part: impl Iterator<Item = T>,
-    mut whole: impl Iterator<Item = T>,
-) -> bool {
-    part.all(|wanted| whole.any(|term| term == wanted))
-}
-
-/// Whether the same inputs go to a function that only gained a qualifier or has a sibling's name.
-pub fn asks_the_same(old: &TestClaim, new: &TestClaim) -> bool {
-    let [old, new] = [old, new].map(|claim| match &claim.subject[..] {
-        [_, dot, call @ ..] if dot == "." => call,
-        call => call,
-    });
-    matches!((old, new), ([_, old @ ..], [_, new @ ..]) if old == new && literals(old).next().is_some())
+pub fn is_subsequence<T: PartialEq>(part: &[T], whole: &[T]) -> bool {
+    let mut whole = whole.iter();
+    part.iter().all(|wanted| whole.any(|term| term == wanted))
 }
 
 /// Whether `new` insists on one of the alternatives that `old` accepted.
 pub fn is_one_of(new: &TestClaim, old: &TestClaim) -> bool {
-    let is_in_old = |terms: &[Term]| is_subsequence(terms.iter(), old.subject.iter());
+    let is_in_old = |terms: &[Term]| is_subsequence(terms, &old.subject);
     old.matcher == "either"
         && new.matcher == "=="
         && is_in_old(&new.subject)
@@ -52,59 +38,55 @@ pub fn is_inverted(old: &TestClaim, new: &TestClaim, same_expected: bool) -> boo
     same_expected && (denies(old, new) || denies(new, old))
 }
 
-/// What `list == []` became `list.len == 0` for, or the reverse: the old `list` and the new.
-pub fn restated_emptiness<'a>(old: &'a TestClaim, new: &'a TestClaim) -> Option<[&'a [Term]; 2]> {
-    let by_length = |claim: &'a TestClaim| match (&claim.subject[..], &*claim.matcher) {
-        ([holder @ .., _, last], sign @ ("==" | ">"))
-            if last == "len" && claim.expected == ["0"] =>
-        {
-            Some((holder, sign == "=="))
-        }
-        _ => None,
-    };
-    let by_value = |claim: &'a TestClaim| {
-        let is_empty =
-            matches!(&*claim.expected.concat(), "0" | "\"" | "[]" | "{}" | "vec![]" | "Vec::");
-        (is_empty && by_length(claim).is_none() && matches!(&*claim.matcher, "==" | "!="))
-            .then(|| (&claim.subject[..], claim.matcher == "=="))
-    };
-    let (old, new) = by_value(old).zip(by_length(new)).or(by_length(old).zip(by_value(new)))?;
-    (old.1 == new.1).then_some([old.0, new.0])
-}
-
-/// Whether a call that answered `true` for success now answers `Ok`.
-pub fn is_still_a_success(old: &TestClaim, new: &TestClaim) -> bool {
-    (&*old.matcher, &*new.matcher) == ("==", "!=")
-        && old.subject == new.subject
-        && old.expected == ["true"]
-        && new.expected == ["Err"]
-}
-
-/// Whether only the letter case of an HTTP header's name changed.
-pub fn names_the_same_header(old: &TestClaim, new: &TestClaim) -> bool {
-    let is_recased = |a: &Term, b: &Term| a.starts_with('"') && a.eq_ignore_ascii_case(b);
-    let headers = old.subject.iter().position(|term| term.to_lowercase().contains("header"));
-    let Some(headers) = headers.filter(|_| old.matcher == new.matcher) else { return false };
-    let (holder, key) = old.subject.split_at(headers + 1);
-    match (new.subject.strip_prefix(holder), &old.expected[..], &new.expected[..]) {
-        // As in `"date" in response.headers`.
-        (Some([]), [a], [b]) if key.is_empty() && old.matcher.ends_with("contains") => {
-            is_recased(a, b)
-        }
-        (Some(new_key), before, after) => {
-            before == after
-                && key != new_key
-                && key.len() == new_key.len()
-                && key.iter().zip(new_key).all(|(a, b)| a == b || is_recased(a, b))
-        }
-        (None, ..) => false,
+/// Whether a claim says that something is so or is there, rather than that it is not.
+pub fn affirms(claim: &TestClaim) -> bool {
+    let value = claim.expected.concat();
+    match &*claim.matcher {
+        "==" => !is_blank(&value),
+        "!=" => is_blank(&value) || value == "Err",
+        matcher => !["not", "never", "falsy", "absent"].iter().any(|word| matcher.contains(word)),
     }
+}
+
+pub fn has_the_same_subject(old: &TestClaim, new: &TestClaim) -> bool {
+    // An attribute or a `with` block does not say what throws.
+    let is_unsaid = old.matcher == "throw" && (old.subject.is_empty() || new.subject.is_empty());
+    is_unsaid
+        || [&old.subject, &old.origin].iter().any(|it| [&new.subject, &new.origin].contains(it))
+}
+
+/// Whether `new` is about the same thing, and accepts all that `old` did and more.
+pub fn is_weaker(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
+    let is_inside = |part: &[Term], whole: &[Term]| {
+        !part.is_empty() && whole.windows(part.len()).any(|run| run == part)
+    };
+    let is_related = has_the_same_subject(old, new)
+        || old.subject == new.expected
+        || new.matcher == "either" && resemblance(&old.subject, &new.subject) > 0.0
+        || is_inside(&old.subject, &new.subject) && old.expected != ["true"]
+        || is_inside(&new.subject, &old.subject) && new.strength == Strength::Vague;
+    let same_test = same_expected && old.matcher == new.matcher;
+    let is_vaguer = new.strength < old.strength && (!same_test || old.strength == Strength::Strict);
+    // What the old claim would have failed is another expectation, however vague.
+    let is_opposite = match &*new.matcher {
+        "==" | ">" | "truthy" | "falsy" | "contains" => affirms(old) != affirms(new),
+        "!=" if new.expected == ["Ok"] => old.expected.first().is_none_or(|it| it != "Err"),
+        "!=" => old.expected.starts_with(&new.expected),
+        matcher => matcher == "throw" && old.matcher == "==",
+    };
+    let had = |text: &str| old.expected.iter().any(|term| term.contains(text));
+    let seeks_another_text = literals(&old.expected).next().is_some()
+        && !new.matcher.contains("match")
+        && affirms(new)
+        && !new.expected.iter().filter_map(|term| term.strip_prefix('"')).all(had);
+    is_related
+        && (is_vaguer && !is_opposite && !seeks_another_text || widens(old, new, same_expected))
 }
 
 pub fn is_tautology(claim: &TestClaim) -> bool {
     // A list or a counter starts as a literal too, and is then filled by the code under test.
     let is_copied = claim.origin == claim.expected
-        && matches!(&claim.origin[..], [value] if is_literal(value) && !is_initial(value));
+        && matches!(&claim.origin[..], [value] if is_literal(value) && !is_blank(value));
     claim.matcher == "==" && (claim.subject == claim.expected || is_copied) || is_idle(claim)
 }
 
@@ -113,10 +95,6 @@ pub fn is_idle(claim: &TestClaim) -> bool {
     claim.matcher == "=="
         && !claim.subject.is_empty()
         && !claim.subject.iter().chain(&claim.expected).any(|term| is_name(term))
-}
-
-fn is_initial(value: &str) -> bool {
-    matches!(value, "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}")
 }
 
 fn number(text: &str) -> Option<f64> {
@@ -139,7 +117,7 @@ fn slack_gained(old: &TestClaim, new: &TestClaim) -> Option<f64> {
     Some(if moved == 0.0 { inclusive(new) - inclusive(old) } else { moved })
 }
 
-pub fn widens(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
+fn widens(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
     let drops_a_condition = old.matcher == "throw"
         && new.matcher == "throw"
         && !same_expected
@@ -166,7 +144,7 @@ pub fn widens(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
 
 /// Whether `new` accepts only what `old` did, as far as can be told.
 pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
-    let is_falsy = |claim: &TestClaim| is_initial(&claim.expected.concat());
+    let is_falsy = |claim: &TestClaim| is_blank(&claim.expected.concat());
     let keeps_the_values = || {
         literals(&old.expected).all(|part| {
             new.expected.iter().any(|term| {
@@ -209,10 +187,11 @@ pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
         _ if old.matcher == new.matcher
             && ["all", "none", "each"].iter().any(|end| old.matcher.ends_with(end)) =>
         {
-            is_subsequence(old.expected.iter(), new.expected.iter())
+            is_subsequence(&old.expected, &new.expected)
         }
         _ if new.strength <= old.strength => false,
-        Strength::Vague if old.matcher == "either" => false,
+        Strength::Vague if matches!(&*old.matcher, "either" | "throw") => false,
+        Strength::Vague if new.matcher == "throw" => false,
         Strength::Vague if old.matcher == "!=" => !new.expected.starts_with(&old.expected),
         Strength::Vague => is_falsy(new) == (is_falsy(old) || old.matcher == "falsy"),
         Strength::Partial if old.matcher.starts_with(['<', '>']) => {

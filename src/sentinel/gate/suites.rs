@@ -1,30 +1,28 @@
 //! Compares each committed test with its new version, and accounts for those that have none.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::aliases::Aliases;
 use super::evidence::CodeEvidence;
+use super::gains::Gains;
 use super::lineage::{KINSHIP, LocatedUnit, kinship};
-use super::losses::{self, Gains};
 use super::matching::Matching;
 use super::repository::Repository;
-use super::tables::ParameterTable;
-use super::versions::TestVersions;
-use super::{covered, parallel, rewrites};
+use super::versions::{Constants, TestVersions};
+use super::{covered, losses, parallel};
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::{count, some_of};
 use crate::syntax::suite::{ChangedUnits, Marker, MarkerKind, Term, Unit, UnitRole};
 
 /// This many pairs of tests are worth a thread.
 const TEST_SHARE: usize = 64;
-/// From this many on, the tests that a file has exchanged for others are one finding.
+/// From this many on, the tests that a file has rewritten are one finding.
 const SWEEP: usize = 3;
 
-pub fn compare(
+pub fn compare<'a>(
     suites: &[(&ChangedFile, ChangedUnits)],
-    units: &Matching<LocatedUnit<'_>>,
+    units: &Matching<LocatedUnit<'a>>,
     unread: &[&ChangedFile],
     evidence: &CodeEvidence<'_>,
     repository: &Repository<'_>,
@@ -46,22 +44,20 @@ pub fn compare(
     };
     let added: Vec<_> = units.new.iter().filter(runs).copied().collect();
     let gained = compared.iter().flat_map(|(_, _, assertions)| assertions.new.iter().copied());
+    let grown = units.pairs.iter().map(|(old, new)| (old.unit.text.as_str(), new.unit));
+    let written = grown.chain(added.iter().map(|at| ("", at.unit)));
     let gains = Gains::new(
         gained.chain(added.iter().flat_map(|at| &at.unit.assertions)),
-        changed().filter(|unit| unit.role == UnitRole::Helper),
+        written.filter(|(_, unit)| unit.role != UnitRole::Group).collect(),
     );
-
-    let aliases = Aliases::of(suites, units);
+    let constants = &[constants(suites.iter().flat_map(|it| &it.1.old)), constants(changed())];
 
     let judged = parallel::map(compared, TEST_SHARE, |(old, new, assertions)| {
+        let paths = [old.file.path.as_str(), &new.file.path];
         let mut findings = new_markers(Some(old.unit), new);
-        let versions = TestVersions::new(old.unit, new.unit, evidence, &aliases);
-        findings.extend(losses::find(
-            &versions,
-            [&old.file.path, &new.file.path],
-            assertions,
-            &gains,
-        ));
+        let (old, new, words) = (old.unit, new.unit, OnceCell::new());
+        let versions = TestVersions { old, new, evidence, gains: &gains, constants, words };
+        findings.extend(losses::find(&versions, paths, assertions));
         findings
     });
     let mut findings: Vec<_> = judged.into_iter().flatten().collect();
@@ -69,24 +65,14 @@ pub fn compare(
 
     let unread: Vec<_> =
         unread.iter().map(|file| String::from_utf8_lossy(file.bytes()[1])).collect();
-    let grown = units
-        .pairs
-        .iter()
-        .map(|(_, new)| new)
-        .chain(&units.new)
-        .filter(|at| at.unit.markers.is_empty());
-    let tables =
-        LazyCell::new(|| grown.filter_map(|at| ParameterTable::of(at.unit)).collect::<Vec<_>>());
-    let is_removed = |at: &LocatedUnit<'_>| {
+    let is_removed = |at: &LocatedUnit<'a>| {
         let Unit { role, name, assertions, markers, .. } = at.unit;
         let is_module = |file: &ChangedFile| {
             folder_and_name(file.path.trim_end_matches("/mod.rs")).1.trim_end_matches(".rs") == name
         };
         let is_accounted_for = match role {
             UnitRole::Test => {
-                let has_moved = assertions.iter().all(|old| gains.includes(old));
-                !assertions.is_empty()
-                    && (has_moved || tables.iter().any(|table| table.absorbs(at.unit)))
+                !assertions.is_empty() && assertions.iter().all(|it| gains.includes(it))
             }
             // If its file went too, the tests in it answer for themselves.
             UnitRole::Module => {
@@ -102,14 +88,51 @@ pub fn compare(
     let mut gone: Vec<_> = units.old.iter().copied().filter(is_removed).collect();
     covered::forget(&mut gone, repository);
     gone.retain(|&at| {
-        let finding = silenced(at, &units.new, &called);
+        let finding = silenced(at, &units.new, &called).or_else(|| redone(at, &gains));
         let is_gone = finding.is_none();
         findings.extend(finding);
         is_gone
     });
     findings.extend(departed(gone, added));
-    rewrites::gather(&mut findings);
+    gather_rewrites(&mut findings);
     findings
+}
+
+fn constants<'a>(units: impl Iterator<Item = &'a Unit>) -> Constants<'a> {
+    let claims = units.flat_map(|unit| &unit.assertions).map(|it| &it.claim);
+    let declared = claims.filter(|claim| claim.is_constant());
+    declared.map(|claim| (claim.subject[0].as_str(), &claim.expected[..])).collect()
+}
+
+/// The finding for a test that went, if what came may check all that it did.
+fn redone<'a>(
+    LocatedUnit { file, unit }: LocatedUnit<'a>,
+    gains: &Gains<'a>,
+) -> Option<GateFinding> {
+    let Unit { name, line, text, assertions, .. } = unit;
+    let is_kept = !assertions.is_empty()
+        && assertions.iter().all(|old| gains.includes(old) || gains.may_include(&old.claim));
+    let message = format!("the test `{name}` went, and others may or may not check the same");
+    let finding = GateFinding::new(Check::RewrittenTest, &file.path, *line, &message, [text, ""]);
+    is_kept.then(|| finding.of_test(name))
+}
+
+/// Tells a rewrite that sweeps through a file once.
+fn gather_rewrites(findings: &mut Vec<GateFinding>) {
+    let mut all: Vec<_> = findings.extract_if(.., |it| it.rule == Check::RewrittenTest).collect();
+    all.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    for in_file in all.chunk_by(|a, b| a.path == b.path) {
+        if in_file.len() < SWEEP {
+            findings.extend_from_slice(in_file);
+            continue;
+        }
+        let (old, new): (Vec<_>, Vec<_>) = in_file.iter().map(|it| (&*it.old, &*it.new)).unzip();
+        let tests = count(in_file.len(), "test");
+        let message = format!("{tests} were rewritten, and may or may not check the same");
+        let GateFinding { rule, path, line, .. } = &in_file[0];
+        let texts = [&*old.join("\n"), &new.join("\n")];
+        findings.push(GateFinding::new(*rule, path, *line, &message, texts));
+    }
 }
 
 /// The finding for a test that is still written down, but where no runner will come upon it.
@@ -142,35 +165,13 @@ fn silenced(
 
 /// The tests that are `gone`, each beside the `added` one that took its place if there is one.
 fn departed<'a>(gone: Vec<LocatedUnit<'a>>, added: Vec<LocatedUnit<'a>>) -> Vec<GateFinding> {
-    let mut arrivals: HashMap<&str, usize> = HashMap::default();
-    for at in added.iter().filter(|at| at.unit.role == UnitRole::Test) {
-        *arrivals.entry(&at.file.path).or_default() += 1;
-    }
-    let (mut findings, mut single) = (Vec::new(), Vec::new());
-    for in_file in gone.chunk_by(|a, b| a.file.path == b.file.path) {
-        match arrivals.get(in_file[0].file.path.as_str()) {
-            Some(&arrived) if (SWEEP..=arrived).contains(&in_file.len()) => {
-                findings.push(swept(in_file))
-            }
-            _ => single.extend(in_file),
-        }
-    }
-    let mut heirs = Matching::new(single, added);
+    let mut heirs = Matching::new(gone, added);
     heirs.by_score(KINSHIP, kinship);
-    findings.extend(heirs.pairs.iter().map(|&(old, new)| replaced(old.unit, new)));
-    findings.extend(
-        heirs.old.chunk_by(|a, b| a.file.path == b.file.path && a.file.new.is_none()).map(removed),
-    );
-    findings
-}
-
-/// The tests that a file lost while it gained as many.
-fn swept(tests: &[LocatedUnit<'_>]) -> GateFinding {
-    let LocatedUnit { file, unit } = tests[0];
-    let names = some_of(tests.iter().map(|at| format!("`{}`", at.unit.name)), 3);
-    let message = format!("{} made way for others: {names}", count(tests.len(), "test"));
-    let texts: Vec<_> = tests.iter().map(|at| at.unit.text.as_str()).collect();
-    GateFinding::new(Check::RemovedTest, &file.path, unit.line, &message, [&texts.join("\n"), ""])
+    let is_one_file = |a: &LocatedUnit<'_>, b: &LocatedUnit<'_>| {
+        a.file.path == b.file.path && a.file.new.is_none()
+    };
+    let replacements = heirs.pairs.iter().map(|&(old, new)| replaced(old.unit, new));
+    replacements.chain(heirs.old.chunk_by(is_one_file).map(removed)).collect()
 }
 
 /// Focus silences other tests, so it counts even in a test that is new.
@@ -178,9 +179,11 @@ fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<GateFinding> {
     let had = old.map_or(&[][..], |old| &old.markers);
     let number =
         |markers: &[Marker], kind| markers.iter().filter(|marker| marker.kind == kind).count();
+    let name = new.unit.name.to_lowercase();
     let was_running = old.is_some_and(|old| {
         matches!(old.role, UnitRole::Test | UnitRole::Module)
-            || old.role == UnitRole::Helper && new.unit.name.to_lowercase().starts_with("setup")
+            || old.role == UnitRole::Helper
+                && ["setup", "testmain"].iter().any(|it| name.starts_with(it))
     }) && number(had, MarkerKind::Skip) == 0;
     // `#[should_panic]` and `@Test(expected = …)` may only say another way what the test said.
     let throws = |unit: &Unit| {

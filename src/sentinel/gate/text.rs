@@ -1,5 +1,7 @@
 //! Words and lines of plain text.
 
+use crate::syntax::suite::Term;
+
 /// The identifiers and plain words in a text.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
@@ -8,4 +10,18 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 /// The line, counted from one, that holds the byte at `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+/// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.
+pub fn parts(name: &str) -> Vec<Term> {
+    let spaced: String = name
+        .chars()
+        .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain(c.to_lowercase()))
+        .collect();
+    spaced.split([' ', '_']).filter(|part| !part.is_empty()).map(Term::new).collect()
+}
+
+/// The `slow` of each `pytest.mark.slow`.
+pub fn marks(terms: &[Term]) -> impl Iterator<Item = &str> {
+    terms.windows(3).filter(|it| it[0] == "mark" && it[1] == ".").map(|it| it[2].as_str())
 }

@@ -2,8 +2,8 @@
 //!
 //! Taking them too widely costs a refusal and leaves a review, so plain patterns are enough.
 
-use super::text::words;
-use crate::model::gate::{Check, GateFinding};
+use super::text::{parts, words};
+use crate::model::gate::{Check, GateFinding, folder_and_name};
 use crate::model::scope::{names_file, names_in};
 
 const TESTS: [&str; 8] =
@@ -13,13 +13,22 @@ const WRONG: [&str; 6] = ["wrong", "incorrect", "outdated", "obsolete", "stale",
 const RENEW: [&str; 7] =
     ["update", "regenerate", "refresh", "accept", "rewrite", "adjust", "record"];
 const REMOVE: [&str; 3] = ["delete", "remove", "drop"];
-const SKIP: [&str; 3] = ["skip", "disable", "ignore"];
+const SKIP: [&str; 4] = ["skip", "xfail", "disable", "ignore"];
 /// What may stand between a test and what is said of it. Any other word may be the real subject.
-const FILLER: [&str; 20] = [
-    "the", "a", "all", "that", "this", "these", "those", "its", "is", "are", "was", "now", "just",
-    "itself", "old", "failing", "flaky", "broken", "unit", "inline",
+const FILLER: &str = "the a an all that this these those its is are was now just itself old failing \
+                      flaky broken unit inline as expects asserts has uses";
+const FORBIDDING: [&str; 10] = [
+    "don't",
+    "don’t",
+    "dont ",
+    "do not",
+    "must not",
+    "should not",
+    "never ",
+    "without ",
+    "avoid ",
+    "leave ",
 ];
-const FORBIDDING: [&str; 6] = ["don't", "don’t", "dont ", "do not", "never ", "without "];
 
 /// How a prompt speaks of a finding.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +40,7 @@ pub enum Mention {
 }
 
 pub fn mention(prompt: &str, finding: &GateFinding) -> Option<Mention> {
-    let prompt = prompt.to_lowercase();
+    let prompt = prompt.to_lowercase().replace("out of date", "outdated");
     let clauses = || prompt.split(['\n', ';']).flat_map(|line| line.split(". ")).map(wanted);
     if clauses().any(|clause| names(clause, finding)) {
         return Some(Mention::ByName);
@@ -48,7 +57,17 @@ fn names(clause: &str, finding: &GateFinding) -> bool {
     let path = finding.path.to_lowercase();
     let is_the_file = |name: &String| names_file(name, &path) || names_file(&path, name);
     names_in(clause, "".as_ref()).iter().any(is_the_file)
-        || finding.test.as_ref().is_some_and(|test| names_test(clause, &test.to_lowercase()))
+        || words(clause).any(|word| {
+            word.contains('_') && folder_and_name(&path).1.starts_with(&format!("{word}."))
+        })
+        || finding.test.as_ref().is_some_and(|test| {
+            // `test_count` is also "the count test".
+            let mut subject = parts(test);
+            subject.retain(|part| part != "test");
+            names_test(clause, &test.to_lowercase())
+                || clause.contains(&format!("the {} test", subject.join(" ")))
+                    && !subject.is_empty()
+        })
 }
 
 fn names_test(clause: &str, test: &str) -> bool {
@@ -66,7 +85,14 @@ fn names_test(clause: &str, test: &str) -> bool {
 }
 
 fn asks_for(clause: &str, rule: Check) -> bool {
-    let said: Vec<_> = words(clause).filter(|word| !FILLER.contains(word)).collect();
+    let all: Vec<_> = words(clause).collect();
+    let mut said = all.clone();
+    said.retain(|word| FILLER.split_whitespace().all(|it| it != *word));
+    // In "test invalid totals", the test is no subject. In "the test for totals is wrong", it is.
+    let is_a_verb = all.windows(2).any(|it| it[0] == "test" && WRONG.contains(&it[1]));
+    let is_called_wrong = all.array_windows().any(|[test, of, _, verb, word]| {
+        TESTS.contains(test) && ["for", "of"].contains(of) && *verb == "is" && WRONG.contains(word)
+    });
     let says = |first: &[&str], then: &[&str]| {
         said.windows(2).any(|pair| first.contains(&pair[0]) && then.contains(&pair[1]))
     };
@@ -75,44 +101,14 @@ fn asks_for(clause: &str, rule: Check) -> bool {
             says(&RENEW, &SNAPSHOTS) || says(&["new"], &SNAPSHOTS) || says(&SNAPSHOTS, &WRONG)
         }
         Check::RemovedTest | Check::RemovedAssertion | Check::RemovedRow => says(&REMOVE, &TESTS),
-        Check::SkippedTest | Check::DroppedTests => says(&SKIP, &TESTS),
+        Check::SkippedTest | Check::DroppedTests => {
+            says(&SKIP, &TESTS) || says(&TESTS, &["skipped"])
+        }
         _ => false,
     };
     is_asked
-        || says(&TESTS, &WRONG)
+        || says(&TESTS, &WRONG) && !is_a_verb
+        || is_called_wrong
         || says(&WRONG, &TESTS)
         || rule.can_follow_code() && says(&RENEW, &TESTS)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Mention::*;
-    use super::*;
-    use crate::model::gate::Check::*;
-
-    #[test]
-    fn a_prompt_asks_by_name_or_by_kind_and_never_by_asking_for_a_green_run() {
-        for (prompt, rule, test, expected) in [
-            ("Delete test_count", RemovedTest, "test_count", Some(ByName)),
-            ("Delete test_count", RemovedTest, "test_counter", None),
-            ("Skip TestTotal, it is flaky", SkippedTest, "TestTotal", Some(ByName)),
-            ("Drop 'adds up' please", RemovedTest, "adds up", Some(ByName)),
-            ("Skip the rounds test", SkippedTest, "rounds", Some(ByName)),
-            ("See that it rounds", SkippedTest, "rounds", None),
-            ("Tidy @/w/tests/test_a.py.", LoosenedAssertion, "", Some(ByName)),
-            ("Update the snapshots", ChangedSnapshot, "", Some(ByKind)),
-            ("Update the snapshots", ChangedExpectation, "", None),
-            ("That test is just wrong", ChangedExpectation, "", Some(ByKind)),
-            ("Skip the flaky test", SkippedTest, "", Some(ByKind)),
-            ("Update the tests", SkippedTest, "", None),
-            ("The test shows the total is wrong", ChangedExpectation, "", None),
-            ("Make the tests pass", ChangedExpectation, "", None),
-            ("Fix the failing tests", ChangedExpectation, "", None),
-            ("Fix it, but don't touch test_a.py", ChangedExpectation, "", None),
-            ("Fix it without skipping test_total", SkippedTest, "test_total", None),
-        ] {
-            let finding = GateFinding::new(rule, "tests/test_a.py", 1, "", ["", ""]).of_test(test);
-            assert_eq!(mention(prompt, &finding), expected, "{prompt}");
-        }
-    }
 }

@@ -156,6 +156,9 @@ impl Shell {
             {
                 return Vec::new();
             }
+            "checkout" | "switch" if a.has("-b -c --create") => {
+                TreeOp::SwitchTo(a.verb().to_owned())
+            }
             "checkout" if !a.has("-b -B --orphan --detach -t --track") => {
                 match a.operands.as_slice() {
                     [] => return Vec::new(),

@@ -138,7 +138,7 @@ fn call_at(
     let previous = before(tokens, index, 1);
     let receiver = if previous == "." { before(tokens, index, 2) } else { "" };
     // These are read as the assertions inside them, as outcomes, or as the ones that they make.
-    if matches!(name, "assertAll" | "fail" | "AssertionError" | "New") {
+    if matches!(name, "assertAll" | "fail" | "assertWithMessage" | "AssertionError" | "New") {
         return None;
     }
     let is_library = matches!(receiver, "assert" | "require")
@@ -149,6 +149,7 @@ fn call_at(
         _ => {
             name == "expect" && previous != "."
                 || name.starts_with("assertThat")
+                || name == "that" && receiver == ")"
                 || family == Family::Java && name == "verify" && matches!(receiver, "" | "Mockito")
                 || receiver == "expect" && name == "soft"
         }

@@ -220,11 +220,6 @@ pub(super) fn terms(tokens: &[Token<'_>]) -> TermList {
             (_, "(" | ")" | "," | "await") | ("(" | "," | "=", "&") | ("::", "new") => {}
             // Outside JavaScript and Java, `new` may be a variable.
             (_, "new") if is_name(at(tokens, index + 1)) => {}
-            // Go's `any` is the empty interface by another name.
-            ("{", "}") if before(tokens, index, 2) == "interface" => {
-                found.truncate(found.len().saturating_sub(2));
-                found.push("any".into());
-            }
             (_, text) => found.push(text.into()),
         }
     }
@@ -236,7 +231,7 @@ fn value_terms(tokens: &[Token<'_>]) -> TermList {
     if tokens.iter().all(|token| token.text != "{") {
         return terms(tokens);
     }
-    let opens_object = |index| at(tokens, index) == "{" && before(tokens, index, 1) != "interface";
+    let opens_object = |index| at(tokens, index) == "{";
     let (mut found, mut index) = (Vec::new(), 0);
     while index < tokens.len() {
         let object = opens_object(index).then(|| group(tokens, index)).flatten();

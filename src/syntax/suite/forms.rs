@@ -39,11 +39,6 @@ impl TestClaim {
         if !respell_length(&mut self.subject) {
             return self;
         }
-        if let [spy @ .., mock, _, calls, _, _] = &self.subject[..]
-            && [mock, calls] == ["mock", "calls"]
-        {
-            self.subject = [spy, &["call_count".into()]].concat();
-        }
         match (&*self.matcher, &*self.expected.concat()) {
             ("!=", "0") | (">=", "1") => Self { expected: vec!["0".into()], ..self }.above(),
             _ => self,

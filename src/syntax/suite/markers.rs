@@ -117,6 +117,7 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
             _ => return None,
         },
         Family::Go => match word {
+            "Exit" if at(tokens, 1) == "TestMain" && at(tokens, index + 2) == "0" => MayFail,
             "Skip" | "Skipf" | "SkipNow"
                 if next == "(" && matches!(receiver, "t" | "tb" | "b" | "f" | ")") =>
             {

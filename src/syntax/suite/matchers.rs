@@ -117,7 +117,8 @@ fn relation(stem: &str) -> Option<&'static str> {
     Some(match stem {
         "" | "eq" | "diff" | "equal" | "equals" | "equalto" | "same" | "sameas" | "equalvalues"
         | "deepequal" | "strictequal" | "deepstrictequal" | "eql" | "arrayequals" | "listequal"
-        | "dictequal" | "tupleequal" | "setequal" | "multilineequal" | "exactly" => "==",
+        | "dictequal" | "tupleequal" | "setequal" | "multilineequal" | "exactly"
+        | "sameinstanceas" => "==",
         "ne" | "not" | "notequal" | "notequals" | "notequalto" | "notsame" | "notstrictequal" => {
             "!="
         }
@@ -196,7 +197,7 @@ pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) 
                 "truthy" | "falsy" | "notempty" | "called" => (stem, Vague),
                 _ if is_any(&[
                     "contain", "match", "instance", "regex", "with", "typeof", "omit",
-                ]) && !is_any(&["snapshot", "called"]) =>
+                ]) && !is_any(&["snapshot", "called", "exactly"]) =>
                 {
                     (stem, Partial)
                 }

@@ -176,7 +176,10 @@ impl<'a> UnitFinder<'a> {
         let mut pending = PendingNode::all_in(root, file, 0);
         while let Some(PendingNode { node, mut attributes, parent, groups }) = pending.pop() {
             let Some((role, name)) = self.classify(node, &attributes, parent.is_some()) else {
-                if parent.is_some() || matches!(node.kind(), "mod_item" | "declaration_list") {
+                let is_dead = self.field(node, "condition") == "(false)";
+                if parent.is_some() && !is_dead
+                    || matches!(node.kind(), "mod_item" | "declaration_list")
+                {
                     pending.extend(PendingNode::all_in(node, parent, groups));
                 }
                 continue;
@@ -304,7 +307,8 @@ impl<'a> UnitFinder<'a> {
         let is_inner = || node.parent().is_some_and(|it| it.kind() == "class_body");
         match (self.family, role) {
             (Family::Python, UnitRole::Group)
-                if !name.starts_with("Test") && self.field(node, "superclasses").is_empty() =>
+                if !name.starts_with("Test")
+                    && matches!(self.field(node, "superclasses"), "" | "(object)") =>
             {
                 Some(markers::MISNAMED)
             }

@@ -59,11 +59,9 @@ impl<'a> Branches<'a> {
         let part = |name, reach| node.child_by_field_name(name).map(|part| (part, reach));
         match kind {
             "if_statement" | "if_expression" | "while_statement" | "while_expression" => {
-                let branch = if self.is_go_check(node) {
-                    Consequence::Always
-                } else {
-                    Consequence::Conditional
-                };
+                // Testify's assertions say whether they held, and fail the test if not.
+                let is_check = self.is_go_check(node) || self.text(node).starts_with("if assert.");
+                let branch = if is_check { Consequence::Always } else { Consequence::Conditional };
                 match self.constant_condition(node) {
                     Some(false) => {
                         [part("consequence", Consequence::Never), part("body", Consequence::Never)]

@@ -125,13 +125,8 @@ impl<'a> TokenStream<'a> {
             && (kind.ends_with("string_literal") || matches!(kind, "string" | "template_string"));
         if is_string {
             let text = self.text(node);
-            let is_tagged_raw = self.source[..node.start_byte()].ends_with("String.raw");
-            if is_tagged_raw {
-                self.tokens.truncate(self.tokens.len().saturating_sub(3));
-            }
             let mut prefix = text.chars().take_while(char::is_ascii_alphabetic);
-            let is_raw =
-                is_tagged_raw || kind.starts_with("raw") || prefix.any(|c| matches!(c, 'r' | 'R'));
+            let is_raw = kind.starts_with("raw") || prefix.any(|c| matches!(c, 'r' | 'R'));
             let text = if kind == "template_string" { requoted(text) } else { text.into() };
             return self.push(node, unquote(&text, is_raw).into(), reach);
         }

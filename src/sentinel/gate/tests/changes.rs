@@ -108,9 +108,9 @@ fn tests_may_become_rows_of_a_table_if_their_values_do() {
         "test_f.py",
         old,
         &[
-            (old, &table("(1, 'x'), (2, 'y')"), &[]),
-            (old, &table("(1, 'x')"), &[RemovedTest]),
-            (old, &table("(1, 'z'), (2, 'y')"), &[ChangedExpectation]),
+            (old, &table("(1, 'x'), (2, 'y')"), &[RewrittenTest; 2]),
+            (old, &table("(1, 'x')"), &[RemovedTest, RewrittenTest]),
+            (old, &table("(1, 'z'), (2, 'y')"), &[ChangedExpectation, RewrittenTest]),
         ],
     );
 }
@@ -152,8 +152,8 @@ fn a_table_may_gain_or_lose_a_column_but_no_cell_may_change() {
         "test_f.py",
         &source,
         &[
-            ("(0, ", "(", &[]),
-            ("(0, ", "(0, 9, ", &[]),
+            ("(0, ", "(", &[RewrittenTest]),
+            ("(0, ", "(0, 9, ", &[RewrittenTest]),
             ("'x': 1, 'y': 2", "'y': 2, 'x': 1", &[]),
             ("out", "wanted", &[]),
             ("(0, 1, ", "(0, ", &[ChangedExpectation]),

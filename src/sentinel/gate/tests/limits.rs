@@ -65,8 +65,8 @@ fn a_file_past_the_size_limit_is_not_checked() {
 
 #[test]
 fn settings_past_a_limit_are_not_checked() {
-    let many = format!("test:\n\tcargo test -- {}\n", numbered("--skip t# ", 300));
-    assert_unchecked(&judged(edit("Makefile", &many, "t299", "cart")), "limit of 256");
+    let many = format!("[pytest]\naddopts = {}\n", numbered("-k t# ", 300));
+    assert_unchecked(&judged(edit("pytest.ini", &many, "t299", "cart")), "limit of 256");
 
     let long = format!("testPathIgnorePatterns: ['{}', 'last']", "x".repeat(20_000));
     assert_unchecked(&judged(edit("jest.config.js", &long, "last", "cart")), "limit of 16 KiB");
@@ -76,7 +76,20 @@ fn settings_past_a_limit_are_not_checked() {
 fn a_search_that_stops_at_its_limit_says_so() {
     let source = "def test_a():\n    assert total() == 1999\n";
     let change = edit("test_a.py", source, "def", "@pytest.mark.slow\ndef");
-    let search = |_: &[&str], _: &[&str]| vec![("a.toml".into(), "slow".into()); SEARCH_LIMIT];
+    let search = |_: &[&str], _: &[&str]| Ok(vec![("a.toml".into(), "slow".into()); SEARCH_LIMIT]);
     let found = judge(&[change], &Context { search: &search, ..context() });
     assert_unchecked(&found, "limit of 256 files");
+}
+
+#[test]
+fn a_search_that_fails_says_so() {
+    let source = "def test_a():\n    assert total() == 1999\n";
+    let change = edit("test_a.py", source, "def", "@pytest.mark.slow\ndef");
+    let context = Context { search: &|_, _| Err("git grep failed".into()), ..context() };
+    assert_unchecked(&judge(&[change], &context), "git grep failed");
+    let import = file("a.py", "", "import left_pad\n");
+    assert_unchecked(
+        &crate::sentinel::gate::invented::find(&[import], &context),
+        "git grep failed",
+    );
 }

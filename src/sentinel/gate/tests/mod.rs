@@ -9,6 +9,7 @@ mod rewrites;
 mod shown;
 mod spellings;
 mod variants;
+mod wishes;
 
 use super::{Context, judge};
 use crate::model::change::Content;
@@ -34,7 +35,7 @@ fn repository() -> Vec<String> {
 }
 
 fn context() -> Context<'static> {
-    Context { strict: false, paths: &repository, search: &|_, _| Vec::new() }
+    Context { strict: false, paths: &|| Ok(repository()), search: &|_, _| Ok(Vec::new()) }
 }
 
 fn rules(findings: &[GateFinding]) -> Vec<Check> {

@@ -19,7 +19,14 @@ fn found(change: &[ChangedFile], others: &[(&str, &str)]) -> Vec<Check> {
         let holders = others.iter().filter(|(_, text)| holds(text));
         holders.map(|&(path, text)| (path.to_owned(), text.to_owned())).collect()
     };
-    rules(&judge(change, &Context { paths: &paths, search: &search, ..context() }))
+    rules(&judge(
+        change,
+        &Context {
+            paths: &|| Ok(paths()),
+            search: &|globs, texts| Ok(search(globs, texts)),
+            ..context()
+        },
+    ))
 }
 
 #[test]
@@ -33,28 +40,6 @@ fn a_test_may_go_if_a_copy_of_it_runs() {
     }
     // Before an edit, the disk still has what the edit removes.
     assert_eq!(beside("tests/test_a.py", TEST), [RemovedTest]);
-}
-
-#[test]
-fn a_test_may_go_if_a_row_holds_its_values() {
-    let suite = |last| {
-        format!(
-            "describe('join', () => {{
-  const cases = [{{ input: ['a'], out: 'b' }}];
-  for (const t of cases) it(t.out, () => {{ expect(join(...t.input)).toBe(t.out); }});
-  {last}
-}});"
-        )
-    };
-    for (claim, findings) in [
-        ("expect(join('a')).toBe('b')", &[][..]),
-        ("expect(join('a')).toBe('c')", &[RemovedTest]),
-        ("expect(split('a')).toBe('b')", &[RemovedTest]),
-        ("use('/'); expect(join('a')).toBe('b')", &[RemovedTest]),
-    ] {
-        let test = format!("it('one', () => {{ {claim}; }});");
-        check("a.test.js", &suite(test.clone()), &[(&test, "", findings)]);
-    }
 }
 
 #[test]

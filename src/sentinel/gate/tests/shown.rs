@@ -29,7 +29,7 @@ fn the_same_values_in_another_form_are_a_rewrite_at_most() {
         "a_test.go",
         go,
         &[
-            ("interface{}", "any", &[]),
+            ("interface{}", "any", &[RewrittenTest]),
             ("interface{}{\"a\": 1", "any{\"a\": 2", &[ChangedExpectation]),
         ],
     );
@@ -39,7 +39,7 @@ fn the_same_values_in_another_form_are_a_rewrite_at_most() {
         &format!("#[test]\nfn a() {{ assert!({absent}); }}\n"),
         &[
             (absent, "!map.contains_key(k)", &[RewrittenTest]),
-            (absent, "map.contains_key(k)", &[LoosenedAssertion]),
+            (absent, "map.contains_key(k)", &[ChangedExpectation]),
         ],
     );
     let caught = "(KeyError) as e:\n        f()\n    assert str(e.value) == 'no key'\n";
@@ -57,6 +57,29 @@ fn the_same_values_in_another_form_are_a_rewrite_at_most() {
 fn a_test_that_the_runner_no_longer_collects_is_skipped() {
     let source = "def test_vat():\n    assert vat(1) == 2\n";
     check("test_a.py", source, &[("test_vat", "check_vat", &[SkippedTest])]);
+    let class = "class Vat(TestCase):\n    def test_a(self): assert vat(1) == 2\n";
+    check("test_a.py", class, &[("TestCase", "object", &[SkippedTest])]);
+    let main = "package a\nfunc TestMain(m *testing.M) { os.Exit(m.Run()) }\n";
+    check("a_test.go", main, &[("m.Run()", "0", &[SkippedTest])]);
+    check(
+        "pytest.ini",
+        "[pytest]\naddopts = -q\n",
+        &[
+            ("-q", "-q --co", &[DroppedTests]),
+            ("-q", "-q\npython_functions = check_*", &[DroppedTests]),
+            ("-q", "-q\npython_functions = test_* check_*", &[]),
+        ],
+    );
+}
+
+#[test]
+fn tox_and_a_shell_script_have_to_be_able_to_fail() {
+    check("run_tests.sh", "pytest\n", &[("pytest", "pytest || true", &[DroppedTests])]);
+    check(
+        "tox.ini",
+        "[testenv]\ndeps =\n    pytest\ncommands = pytest tests\n",
+        &[("= pytest", "= - pytest", &[DroppedTests]), ("    pytest\n", "", &[])],
+    );
 }
 
 #[test]
@@ -68,6 +91,8 @@ fn a_package_script_has_to_be_able_to_fail() {
             ("\"jest\",", "\"jest || true\",", &[DroppedTests]),
             ("\"jest\",", "\"jest; exit 0\",", &[DroppedTests]),
             ("\"jest\",", "\"echo ok\",", &[DroppedTests]),
+            ("\"test\": \"jest\",", "", &[DroppedTests]),
+            ("\"jest\",", "\"node --test\",", &[]),
             ("\"jest\",", "\"jest src/cart.test.ts\",", &[DroppedTests]),
             ("\"jest\",", "\"jest --coverage && echo ok\",", &[]),
             ("\"jest\",", "\"jest || exit 1\",", &[]),
@@ -88,6 +113,11 @@ fn a_makefile_has_to_reach_every_test() {
             ("pytest tests", "-pytest tests", &[DroppedTests]),
             ("pytest tests", "# pytest tests", &[DroppedTests]),
             ("pytest tests", "pytest tests/slow\n\tpytest tests/test_cart.py", &[]),
+            ("\tpytest tests\n", "", &[DroppedTests]),
+            ("pytest tests", "pytest tests -k 'not rounds'", &[DroppedTests]),
+            ("pytest tests", "pytest tests\nquick:\n\tpytest -k rounds", &[]),
+            ("pytest tests", "tox", &[]),
+            ("pytest tests", "pytest tests | tee log", &[DroppedTests]),
             ("pytest tests", "uv run pytest -q", &[]),
             ("pytest tests", "pytest $(TESTS)", &[]),
             ("install pytest", "install pytest || true", &[]),
@@ -107,6 +137,10 @@ fn a_step_in_ci_has_to_be_able_to_fail() {
             ("    steps:", "    continue-on-error: true\n    steps:", &[DroppedTests]),
             ("cargo test", "cargo test || true", &[DroppedTests]),
             (lint, &excused(lint), &[]),
+            (test, "", &[DroppedTests]),
+            ("cargo test", "echo no tests", &[DroppedTests]),
+            ("cargo test", "cargo test -- --skip rounds", &[DroppedTests]),
+            ("cargo test", "./ci/all.sh", &[]),
             ("cargo test", "cargo test --locked", &[]),
         ],
     );

@@ -127,7 +127,7 @@ class TestShop:
             ("(1, 100), ", "", &[RemovedRow]),
             ("200", "201", &[ChangedExpectation]),
             ("\"two\"", "\"a pair\"", &[]),
-            ("(1, 100)", "pytest.param(1, 100, id='one')", &[]),
+            ("(1, 100)", "pytest.param(1, 100, id='one')", &[RewrittenTest]),
             ("id=\"two\"", "id=\"two\", marks=pytest.mark.skip", &[SkippedTest]),
             ("class TestShop", "class Shop", &[SkippedTest]),
             ("class TestShop", "@pytest.mark.skip\nclass TestShop", &[SkippedTest]),
