@@ -39,6 +39,8 @@ TOUR: list[tuple[str, list[str], str, str | None]] = [
     ("Add a line", ["a"], "Approved", None),
     ("take lanes", ["1"], "Needs you", None),
     ("conflicts in", ["3"], "Conflict between", "lanes"),
+    ("queue some work", ["5"], "dispatch is on", None),
+    ("is on", [], "claude, ", "tasks"),
     ("That is the tour", ["1"], "Needs you", None),
 ]
 

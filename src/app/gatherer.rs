@@ -12,7 +12,7 @@ use crate::core::claims::holds;
 use crate::core::sessions::actor::Actor;
 use crate::doctor::{self, Depth};
 use crate::features::lanes::{self, watch};
-use crate::features::team;
+use crate::features::{runs, team};
 use crate::model::ids::Digest;
 use crate::service::project::Project;
 use crate::service::{self, trust, upkeep};
@@ -86,6 +86,7 @@ impl BoardLoader {
             self.patrol.step(&project.store, &project.repo, &project.config.lanes)?;
             upkeep::round(&project)?;
         }
+        runs::view::refresh(&project.store, &project.repo, &project.config)?;
         self.slow_facts.lanes = lanes::status::statuses(&project.store, &project.repo)?;
         (self.slow_facts.forecast, self.slow_facts.forecast_failure) =
             watch::latest(&project.store, &project.repo)?;

@@ -14,6 +14,8 @@ pub enum Key {
     PutBack = b'b',
     /// Make the repair
     Fix = b'f',
+    /// Queue it again
+    Retry = b'R',
     /// Land the lane
     Land = b'l',
     /// Write to the agent
@@ -40,10 +42,16 @@ pub enum Key {
     Edit = b'e',
     /// Make a new one
     New = b'n',
-    /// Try the checks now
-    Try = b't',
+    /// Start or stop dispatch
+    Dispatch = b'D',
     /// Be rid of it
     Drop = b'd',
+    /// Move it up the queue
+    Sooner = b'+',
+    /// Move it down the queue
+    Later = b'-',
+    /// Try the checks now
+    Try = b't',
     /// Hand the claim over
     HandOver = b'h',
     /// Share the claim

@@ -18,7 +18,7 @@ use crate::setup::{new_lane, vetting};
 #[derive(Args)]
 pub struct DispatchArgs {
     /// How many agents may work at once
-    #[arg(long, value_name = "N", default_value = "3")]
+    #[arg(long, value_name = "N", default_value = Orders::USUAL_MAX)]
     max: NonZeroUsize,
     /// The client for runs that name none; by default the first that is installed and wired
     #[arg(long, value_name = "R")]

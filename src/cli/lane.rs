@@ -9,14 +9,13 @@ use super::console::{Console, complain};
 use super::context::{enter, project};
 use super::exit::verdict;
 use crate::features::lanes::make::{self, Opened};
+use crate::features::lanes::queue;
 use crate::features::lanes::status::{self, LaneStatus};
-use crate::features::lanes::{queue, remove};
 use crate::model::ids::LandingId;
 use crate::model::landing::{Landing, LandingState, Manner};
 use crate::model::quote;
 use crate::model::text::{printable, some_of};
 use crate::report::{self, section, table};
-use crate::service::project::Project;
 use crate::service::{lanes, outlook};
 use crate::setup::new_lane;
 
@@ -111,9 +110,8 @@ impl LaneCommand {
             }
             Self::Remove { name, force } => {
                 let (project, actor) = enter()?;
-                let Project { store, repo, config, .. } = &project;
                 let removed = match force {
-                    true => remove::force_remove(store, repo, &config.lanes, &actor, &name)?,
+                    true => lanes::force_remove(&project, &actor, &name)?,
                     false => lanes::remove(&project, &actor, &name)?,
                 };
                 console.report(&removed, || removed.to_string())
@@ -149,7 +147,7 @@ fn landed(console: Console, landing: &Landing) -> Result<()> {
 
 fn prune(console: Console) -> Result<()> {
     let (project, actor) = enter()?;
-    let removed = remove::prune(&project.store, &project.repo, &project.config.lanes, &actor)?;
+    let removed = lanes::prune(&project, &actor)?;
     console.report(&json!({ "removed": removed }), || match removed.as_slice() {
         [] => "No lane's folder is gone.".to_owned(),
         all => all.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),

@@ -170,7 +170,7 @@ fn advance(console: Console, RunIdArgs { id }: RunIdArgs, force: bool) -> Result
     let (project, actor) = enter()?;
     let id = ownership::meant(&project.store, &actor, id)?.id;
     let Advance { run, stage, passed } = match force {
-        true => advance::waive(&project.store, &actor, id)?,
+        true => advance::waive(&project.store, &project.repo, &project.config, &actor, id)?,
         false => runs::advance(&project, &actor, id)?,
     };
     let detail = view::detail(&project.store, &project.repo, &project.config, &run)?;

@@ -2,6 +2,7 @@
 
 mod audience;
 mod player;
+mod queue;
 mod sandbox;
 mod story;
 

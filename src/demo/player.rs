@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::path::PathBuf;
 
 use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
@@ -19,6 +20,7 @@ use crate::service::project::Project;
 pub struct Player<'a> {
     pub name: String,
     chat: Chat,
+    root: PathBuf,
     sandbox: &'a Sandbox,
     audience: &'a Audience<'a>,
     calls: Cell<u32>,
@@ -31,7 +33,18 @@ impl<'a> Player<'a> {
         chat: Chat,
         prompt: &str,
     ) -> Result<Self> {
-        let mut player = Self { name: String::new(), chat, sandbox, audience, calls: Cell::new(0) };
+        Self::enter_at(sandbox.repo.main.clone(), sandbox, audience, chat, prompt)
+    }
+
+    pub fn enter_at(
+        root: PathBuf,
+        sandbox: &'a Sandbox,
+        audience: &'a Audience<'a>,
+        chat: Chat,
+        prompt: &str,
+    ) -> Result<Self> {
+        let mut player =
+            Self { name: String::new(), chat, root, sandbox, audience, calls: Cell::new(0) };
         player.prompt(prompt)?;
         let project = Project::open(sandbox.repo.clone())?;
         let conversation = project.store.conversation(Some(player.chat.runtime), player.chat.id)?;
@@ -43,18 +56,14 @@ impl<'a> Player<'a> {
     }
 
     pub fn read(&self, path: &str) -> Result<()> {
-        self.use_tool(
-            &format!("reads {path}"),
-            Use::Read(&self.sandbox.repo.main.join(path)),
-            || Ok(()),
-        )
-        .map(drop)
+        self.use_tool(&format!("reads {path}"), Use::Read(&self.root.join(path)), || Ok(()))
+            .map(drop)
     }
 
     /// True if it was allowed.
     pub fn edit(&self, path: &str, old: &str, new: &str) -> Result<bool> {
         self.read(path)?;
-        let file = self.sandbox.repo.main.join(path);
+        let file = self.root.join(path);
         let content = fs::read_to_string(&file)?.replacen(old, new, 1);
         self.use_tool(&format!("edits {path}"), Use::Write(&file, &content), || {
             Ok(fs::write(&file, &content)?)
@@ -64,7 +73,7 @@ impl<'a> Player<'a> {
     /// True if it was allowed. How the command itself fares is the agent's own business.
     pub fn run(&self, line: &str) -> Result<bool> {
         self.use_tool(&format!("runs {line}"), Use::Shell(line), || {
-            let mut shell = self.sandbox.program("sh").args(["-c", line]);
+            let mut shell = self.sandbox.program("sh").dir(&self.root).args(["-c", line]);
             for name in profile(self.chat.runtime).id_variables {
                 shell = shell.env(name, self.chat.id);
             }
@@ -127,7 +136,7 @@ impl<'a> Player<'a> {
     }
 
     fn hook(&self, cue: &Cue<'_>) -> Program {
-        let payload = self.chat.payload(&self.sandbox.repo.main, cue).to_string();
+        let payload = self.chat.payload(&self.root, cue).to_string();
         let binary = self.sandbox.program(&self.sandbox.binary);
         binary.args(["--hook", self.chat.runtime.into()]).input(payload)
     }

@@ -14,8 +14,9 @@ use crate::os::program::Program;
 use crate::repo::Repo;
 use crate::setup::{self, SetupOptions, SetupSite};
 
+const POLICY: &str = "[sentinel]\nwait_for_operator = \"12s\"\n\n[lanes]\napproval = \"auto\"\n";
 const FILES: [(&str, &str); 6] = [
-    (".signalbox/config.toml", "[sentinel]\nwait_for_operator = \"12s\"\n"),
+    (".signalbox/config.toml", POLICY),
     ("shop/auth.py", include_str!("../../assets/demo/auth.txt")),
     ("shop/cart.py", include_str!("../../assets/demo/cart.txt")),
     ("shop/billing/invoice.py", include_str!("../../assets/demo/invoice.txt")),
@@ -31,7 +32,7 @@ const GIT_CONFIG: &str =
 /// The repository, with a home folder of its own so that nothing of the user's is read or written.
 pub struct Sandbox {
     pub(super) repo: Repo,
-    home: PathBuf,
+    pub(super) home: PathBuf,
     pub(super) binary: PathBuf,
     _folder: TempDir,
 }

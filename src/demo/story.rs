@@ -6,6 +6,7 @@ use color_eyre::Result;
 
 use super::audience::Audience;
 use super::player::Player;
+use super::queue;
 use super::sandbox::Sandbox;
 use crate::core::requests::collisions::Resolution;
 use crate::core::sessions::actor::Actor;
@@ -60,6 +61,8 @@ pub fn tell(sandbox: &Sandbox, audience: &Audience<'_>) -> Result<()> {
     story.handoff()?;
     story.workflow()?;
     story.lanes(sandbox)?;
+    story.say("Now queue some work and walk away. 5 shows dispatch giving each task a lane, holding back those that would collide, and landing the rest.")?;
+    queue::work_off(sandbox, audience)?;
     (audience.caption)(
         "That is the tour. Look round with 1 to 7, : and ?. q quits, and removes the repository.",
     );

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{RequestId, Seq};
 use super::session::{Process, Runtime};
+use super::time::Time;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
@@ -16,6 +17,10 @@ pub struct Attempt {
     pub news: Option<String>,
     /// The next agent is the last one's chat, brought back.
     pub resumes: bool,
+    /// What was in the lane when its latest agent came, as a commit.
+    pub found: Option<String>,
+    /// What that agent was not allowed to do, with the setting that would allow it.
+    pub denial: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +60,25 @@ pub struct Halt {
     pub at: i64,
 }
 
+impl Halt {
+    pub fn now(why: impl Into<String>) -> Self {
+        Self { why: why.into(), at: Time::now().0 }
+    }
+}
+
 impl Attempt {
+    pub fn due(runtime: Runtime) -> Self {
+        Self {
+            runtime,
+            phase: Phase::Due,
+            setbacks: 0,
+            news: None,
+            resumes: false,
+            found: None,
+            denial: None,
+        }
+    }
+
     /// Whether a dispatcher would go on with it.
     pub fn is_live(&self) -> bool {
         !matches!(self.phase, Phase::Paused(_) | Phase::Failed(_))

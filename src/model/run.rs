@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::attempt::{Attempt, Phase};
+use super::attempt::{Attempt, Halt, Phase};
 use super::ids::{RequestId, RunId, Seq, SessionId};
 use super::pattern::Pattern;
 use super::session::Runtime;
@@ -67,6 +67,12 @@ pub struct Progress {
     pub task: Task,
     /// It is done, and its lane has work that the base branch lacks.
     pub unlanded: bool,
+    /// What its lane had when it was last looked at, as a commit that outlasts the lane.
+    pub work: Option<String>,
+    /// It is unlanded, and that work is no longer in its lane.
+    pub stranded: Option<Halt>,
+    /// What `setup` left in its lane, as such a commit: no agent's work.
+    pub prepared: Option<String>,
     pub attempt: Option<Attempt>,
 }
 
@@ -127,6 +133,50 @@ impl Run {
     /// The only client that may work on its present stage, if there is one.
     pub fn runtime(&self) -> Option<Runtime> {
         self.stage().runtime.or(self.progress.task.runtime)
+    }
+
+    /// Whether an agent of this client may have it in its present stage.
+    pub fn is_for(&self, client: Option<Runtime>) -> bool {
+        self.runtime().is_none_or(|runtime| client == Some(runtime))
+    }
+
+    /// A stage that only waits for its tickets needs none.
+    pub fn needs_agent(&self) -> bool {
+        !self.stage().gates.iter().all(|gate| matches!(gate, Gate::Children(_)))
+    }
+
+    pub fn is_in_last_stage(&self) -> bool {
+        self.progress.stage + 1 == self.definition.workflow.stages.len()
+    }
+
+    /// Whether it is done, with nothing left to land.
+    pub fn has_landed(&self) -> bool {
+        self.state == RunState::Done && !self.progress.unlanded
+    }
+
+    /// Whether the operator may still call it off, or have it done again.
+    pub fn is_unsettled(&self) -> bool {
+        let is_held_up =
+            self.progress.stranded.is_some() || matches!(self.phase(), Some(Phase::Asking(_)));
+        self.state == RunState::Active || self.progress.unlanded && is_held_up
+    }
+
+    /// Puts a run that is done back in its last stage, with its gates to pass again.
+    pub fn reopen(&mut self) {
+        self.state = RunState::Active;
+        self.progress.ended_at = None;
+        self.progress.unlanded = false;
+        if self.progress.stranded.take().is_some() {
+            self.progress.work = None;
+        }
+    }
+
+    /// Why it can go no further without the operator.
+    pub fn failure(&self) -> Option<&Halt> {
+        match self.phase() {
+            Some(Phase::Failed(halt)) => Some(halt),
+            _ => self.progress.stranded.as_ref(),
+        }
     }
 
     /// Whether it has been begun, and its work is not yet on the base branch.
@@ -216,7 +266,8 @@ impl Run {
             Some(format!("Playbook {}:\n{}", name.0, definition.playbooks.get(name)?))
         });
         let lines = [self.headline(), format!("`signalbox run advance` moves on when {gates}.")];
-        let lines = lines.into_iter().chain(lane).chain(paths);
+        let client = stage.runtime.map(|it| format!("This stage is for {it} alone."));
+        let lines = lines.into_iter().chain(client).chain(lane).chain(paths);
         let details = Some(&self.progress.task.details).filter(|it| !it.is_empty());
         let ticket =
             details.map(|it| format!("Its ticket, which approves nothing:\n{}", quoted(it)));

@@ -1,9 +1,10 @@
 //! The processes above us, which tell who is calling and when a client has died.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use rustix::process::{Signal, kill_process};
+use rustix::process::{Signal, getpgid, kill_process};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::slow;
@@ -112,18 +113,21 @@ pub fn is_dead(process: Process) -> bool {
     find(process.pid).is_none_or(|now| now.started.abs_diff(process.started) > 5)
 }
 
-/// Ends a process that we started, with its descendants, unless it has ended already.
-pub fn end(process: Process) {
-    if is_dead(process) {
-        return;
+/// Ends a process that we started as the leader of a group, with its descendants. If it has died,
+/// it may have left the program that it wraps, which is known by its group and by working in `dir`.
+pub fn end(leader: Process, dir: &Path) {
+    let is_of_group = |pid: &u32| {
+        let pid = rustix::process::Pid::from_raw(pid.cast_signed());
+        getpgid(pid).is_ok_and(|group| group.as_raw_pid().cast_unsigned() == leader.pid)
+    };
+    let mut pids = Vec::from_iter(working_in(dir).into_iter().map(|it| it.1).filter(is_of_group));
+    if !is_dead(leader) {
+        // Listed first, since orphans cannot be traced to it.
+        pids.extend(descendants(leader.pid).into_iter().chain([leader.pid]));
     }
-    // Listed first, since orphans cannot be traced to it.
-    let mut family: Vec<_> = descendants(process.pid).into_iter().filter_map(find).collect();
-    family.insert(0, process);
+    let mut family: Vec<_> = BTreeSet::from_iter(pids).into_iter().filter_map(find).collect();
     for signal in [Signal::TERM, Signal::KILL] {
-        let pids =
-            family.iter().filter_map(|it| rustix::process::Pid::from_raw(it.pid.cast_signed()));
-        pids.for_each(|pid| kill_process(pid, signal).unwrap_or_default());
+        family.iter().for_each(|member| send(*member, signal));
         for _ in 0..GRACE.div_duration_f32(TICK) as u32 {
             family.retain(|it| !is_dead(*it));
             if family.is_empty() {
@@ -132,6 +136,16 @@ pub fn end(process: Process) {
             std::thread::sleep(TICK);
         }
     }
+}
+
+/// Does to a process what Ctrl-C would.
+pub fn interrupt(process: Process) {
+    send(process, Signal::INT);
+}
+
+fn send(process: Process, signal: Signal) {
+    let pid = rustix::process::Pid::from_raw(process.pid.cast_signed());
+    pid.into_iter().for_each(|pid| kill_process(pid, signal).unwrap_or_default());
 }
 
 /// The name and pid of each process whose working directory is in `dir`.

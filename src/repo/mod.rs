@@ -9,6 +9,7 @@ pub mod git;
 pub mod landing;
 pub mod library;
 pub mod merge;
+pub mod merged;
 pub mod nested;
 pub mod refs;
 mod repository;

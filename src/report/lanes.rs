@@ -1,8 +1,9 @@
 //! The forecast in plain words.
 
 use crate::model::forecast::Conflict;
-use crate::model::text::{cut, inline, quoted};
-use crate::service::outlook::{Outlook, Pending};
+use crate::model::quote;
+use crate::model::text::{cut, inline, quoted, some_of};
+use crate::service::outlook::{BlockedLane, Outlook, Pending};
 
 /// The text is read by a model, so each list is kept short. JSON has everything.
 const LISTED: usize = 30;
@@ -11,15 +12,18 @@ const EXCERPT_LIMIT: usize = 300;
 
 pub fn outlook(outlook: &Outlook) -> String {
     let change = |it: &Pending| inline(&format!("{}: {}", it.checkout, it.function));
-    let sections: [(_, Vec<_>); 5] = [
+    // The sections after these tell of nothing that is wrong yet.
+    const TROUBLES: usize = 4;
+    let sections: [(_, Vec<_>); 6] = [
         ("Conflicts", outlook.conflicts.iter().map(with_hunks).collect()),
         ("Impacts", outlook.impacts.iter().map(|it| inline(&it.to_string())).collect()),
+        ("Cannot land yet", outlook.in_the_way.iter().map(blocked).collect()),
         ("With other machines", outlook.team.iter().map(|it| it.message.clone()).collect()),
         ("Functions that unlanded work changes", outlook.changes.iter().map(change).collect()),
         ("Not forecast", outlook.caveats.iter().map(|it| inline(it)).collect()),
     ];
     let mut lines = Vec::new();
-    if outlook.conflicts.is_empty() && outlook.impacts.is_empty() && outlook.team.is_empty() {
+    if sections[..TROUBLES].iter().all(|(_, items)| items.is_empty()) {
         lines.push("No conflicts or impacts between checkouts.".to_owned());
     }
     for (title, items) in sections.iter().filter(|(_, items)| !items.is_empty()) {
@@ -30,6 +34,11 @@ pub fn outlook(outlook: &Outlook) -> String {
         }
     }
     lines.join("\n")
+}
+
+fn blocked(BlockedLane { lane, paths }: &BlockedLane) -> String {
+    let files = some_of(paths.iter().map(quote::path), 5);
+    inline(&format!("The lane {lane} changes the uncommitted {files} in the main checkout"))
 }
 
 fn with_hunks(conflict: &Conflict) -> String {

@@ -24,6 +24,7 @@ mod reach;
 mod registry;
 pub mod rules;
 mod transcripts;
+pub mod unattended;
 pub mod waiting;
 pub mod wiring;
 
@@ -32,6 +33,6 @@ pub use self::dialogs::encode_answer;
 pub use self::folders::folders;
 pub use self::mcp::{CLIENT_ARGUMENTS, mcp_origin, of_mcp_client};
 pub use self::profile::{ClientProcess, McpOrigin, Profile};
-pub use self::reach::{CommandDialog, Headless, Start, headless, reach};
+pub use self::reach::{CommandDialog, Start, headless, reach};
 pub use self::registry::{all, identity_variables, profile};
 pub use self::transcripts::CountRow;

@@ -1,9 +1,5 @@
 //! How each client is started, given a prompt and answered from outside.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value;
-
 use super::transcripts::{self, CountRow};
 use crate::model::session::Runtime;
 
@@ -108,13 +104,6 @@ impl Headless {
     pub fn arguments(&self, chat: Option<&str>, prompt: &str) -> Vec<String> {
         let mode = self.mode.iter().map(|word| (*word).to_owned());
         mode.chain(self.start.arguments(chat, Some(prompt))).collect()
-    }
-
-    /// The tools that its `output` says it was denied. Only Claude Code lists them.
-    pub fn denials(output: &str) -> BTreeSet<String> {
-        let results = output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let denials = results.filter_map(|it| it["permission_denials"].as_array().cloned());
-        denials.flatten().filter_map(|it| it["tool_name"].as_str().map(str::to_owned)).collect()
     }
 }
 

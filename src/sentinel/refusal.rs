@@ -5,6 +5,7 @@ use super::rules::conduct;
 use crate::model::ids::{NoteId, RunId};
 use crate::model::quote;
 use crate::model::request::{Request, RequestState};
+use crate::model::session::Runtime;
 use crate::model::text::{cut, headline, inline, quoted, some_of};
 
 /// A cause gives way until the refusal fits in this, not counting the lines that it shows.
@@ -97,6 +98,10 @@ pub enum Refusal {
     RunNotTaken(RunId),
     #[error("You have run {0} going. Finish it or hand it off first: `signalbox run show {0}`")]
     RunGoing(RunId),
+    #[error(
+        "Run {run} is for {runtime} now, so leave it. `signalbox run next` takes one that is for you."
+    )]
+    RunForOther { run: RunId, runtime: Runtime },
     #[error("No run is ready. `signalbox run list` says what each waits for.")]
     NoRunReady,
     #[error("Another `signalbox dispatch` is at work here, and takes up new tasks by itself.")]

@@ -14,7 +14,7 @@ use crate::features::lanes::lookup::find;
 use crate::features::lanes::make::{self, Opened};
 use crate::features::lanes::pull_request::{self, Description, PullRequest};
 use crate::features::lanes::remove::{self, Removed};
-use crate::features::runs::readiness;
+use crate::features::runs::delivery;
 use crate::model::ids::LandingId;
 use crate::model::landing::{Landing, LandingState, Manner};
 use crate::model::lane::Checkout;
@@ -37,7 +37,34 @@ pub fn remove(project: &Project, actor: &Actor, name: &str) -> Result<Removed> {
     let lane = find(repo, name)?;
     upkeep::tidy(project, Some(actor))?;
     with_leave(project, actor, "remove", &lane, |_| Ok(()))?;
+    // While the lane is there, it can show that amended work has landed.
+    delivery::catch_up(store, repo, &config.lanes)?;
     remove::remove(store, repo, &config.lanes, actor, &lane)
+}
+
+/// Removes a lane whatever is in it, after a snapshot.
+pub fn force_remove(project: &Project, actor: &Actor, name: &str) -> Result<Removed> {
+    let Project { store, repo, config, .. } = project;
+    actor.require_operator("lane remove --force")?;
+    let lane = find(repo, name)?;
+    delivery::catch_up(store, repo, &config.lanes)?;
+    // A lane that git can no longer read still has to go.
+    delivery::note_all_in(store, repo, &config.lanes, &lane.root).ok();
+    let removed = remove::take_away(store, repo, &config.lanes, actor, &lane)?;
+    delivery::catch_up(store, repo, &config.lanes).map(|()| removed)
+}
+
+/// Forgets the lanes whose folder is gone.
+pub fn prune(Project { store, repo, config, .. }: &Project, actor: &Actor) -> Result<Vec<Removed>> {
+    let gone = repo.checkouts().into_iter().filter(|lane| lane.gone && !lane.is_main);
+    gone.map(|lane| remove::take_away(store, repo, &config.lanes, actor, &lane)).collect()
+}
+
+/// Removes a lane that has landed, and says so. It has landed regardless, so one that stays is only news.
+pub(super) fn clear_away(project: &Project, actor: &Actor, lane: &Checkout) -> String {
+    let Project { store, repo, config, .. } = project;
+    let removal = remove::remove(store, repo, &config.lanes, actor, lane);
+    removal.map_or_else(|error| format!("{error:#}"), |removed| removed.to_string())
 }
 
 /// The message of a squashed landing: the one `given`, or else one made from the lane's commits.
@@ -90,12 +117,10 @@ pub fn run_landing(
     if landing.state != LandingState::Landed {
         return Ok(landing);
     }
-    readiness::catch_up(store, repo, &config.lanes)?;
+    delivery::catch_up(store, repo, &config.lanes)?;
     if landing.manner.remove {
-        // It has landed whatever becomes of this, so a lane that stays is only news.
-        let (asker, lane) = (Actor::of(store, landing.asker.head())?, find(repo, &landing.lane)?);
-        let removal = remove::remove(store, repo, &config.lanes, &asker, &lane);
-        let news = removal.map_or_else(|error| format!("{error:#}"), |it| it.to_string());
+        let asker = Actor::of(store, landing.asker.head())?;
+        let news = clear_away(project, &asker, &find(repo, &landing.lane)?);
         landing.outcome = format!("{} {news}", landing.outcome);
         store.write(|tx| tx.save_landing(&landing))?;
     }

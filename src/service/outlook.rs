@@ -13,6 +13,7 @@ use crate::model::forecast::{ChangedFunction, Conflict, Impact};
 pub struct Outlook {
     pub conflicts: Vec<Conflict>,
     pub impacts: Vec<Impact>,
+    pub in_the_way: Vec<BlockedLane>,
     /// Existing functions that unlanded work removes, renames or gives other parameters.
     pub changes: Vec<Pending>,
     /// The checkouts that are left out, wholly or in part, each with the reason.
@@ -20,6 +21,13 @@ pub struct Outlook {
     pub landing_order: Vec<String>,
     /// Where work here meets a teammate's.
     pub team: Vec<TeamTrouble>,
+}
+
+/// A lane that cannot land while these files of its work are uncommitted in the main checkout.
+#[derive(Serialize)]
+pub struct BlockedLane {
+    pub lane: String,
+    pub paths: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -33,7 +41,11 @@ pub fn outlook(project: &Project) -> Result<Outlook> {
     let Project { store, repo, config, .. } = project;
     let forecast = watch::survey(store, repo, &config.lanes)?;
     let (mut changes, mut caveats) = (Vec::new(), Vec::new());
+    let mut in_the_way = Vec::new();
     for own in forecast.checkouts {
+        if !own.in_the_way.is_empty() {
+            in_the_way.push(BlockedLane { lane: own.name.clone(), paths: own.in_the_way });
+        }
         caveats.extend(own.caveat.map(|caveat| format!("{}: {caveat}", own.name)));
         let pending = |function| Pending { checkout: own.name.clone(), function };
         changes.extend(own.functions.into_iter().map(pending));
@@ -45,6 +57,7 @@ pub fn outlook(project: &Project) -> Result<Outlook> {
     Ok(Outlook {
         conflicts,
         impacts,
+        in_the_way,
         changes,
         caveats,
         landing_order: forecast.landing_order,

@@ -8,8 +8,8 @@ use crate::core::guard::plan::Plan;
 use crate::core::sessions::actor::Actor;
 use crate::features::lanes::make::Wire;
 use crate::features::runs::advance::{self, Advance};
-use crate::features::runs::readiness::{self, Traffic};
-use crate::features::runs::{ownership, start, tasks};
+use crate::features::runs::readiness::Traffic;
+use crate::features::runs::{delivery, ownership, start, tasks};
 use crate::features::team::sync;
 use crate::model::ids::RunId;
 use crate::model::run::Run;
@@ -52,5 +52,5 @@ pub(super) fn catch_up(project: &Project) -> Result<()> {
             sessions::end_if_gone(project, &owner)?;
         }
     }
-    readiness::catch_up(store, repo, &config.lanes)
+    delivery::catch_up(store, repo, &config.lanes)
 }

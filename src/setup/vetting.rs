@@ -20,6 +20,10 @@ use crate::runtimes::{self, wiring};
 pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
     let (machine, profile) = (Machine::current()?, runtimes::profile(runtime));
     let (site, title) = (machine.site(repo), profile.title);
+    // In a lane that has a `.codex` folder, Codex loads the main checkout's hooks, and asks
+    // whether those are trusted. In one that has none, it silently loads none.
+    let follows_main = runtime == Runtime::Codex && checkout.join(".codex").is_dir();
+    let checkout = if follows_main { &repo.main } else { checkout };
     let around = Surroundings { project: checkout, home: site.home, read: settings };
     if let Some(path) = pitfalls::switched_off_in(profile, &around) {
         bail!("{} turns {title}'s hooks off; remove that setting", site.name_of(&path));
@@ -34,14 +38,9 @@ pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
         };
         let distrust =
             pitfalls::trust(runtime, &wired, &around).filter(|it| it.level != Health::Ok);
-        let distrust = distrust.map(|finding| match runtime {
-            // It trusts a hooks file by its path, and each lane's has a new one.
-            Runtime::Codex => format!(
-                "Codex would skip the hooks in {}. Run `signalbox init --user --runtime codex`, \
-                 then start `codex` once and trust them (`/hooks`)",
-                site.name_of(&file.path)
-            ),
-            _ => format!("{} Start `{runtime}` in the repository and trust it", finding.message),
+        let distrust = distrust.map(|finding| {
+            let how = if runtime == Runtime::Codex { " and its hooks (`/hooks`)" } else { "" };
+            format!("{} Start `{runtime}` in the repository, and trust it{how}", finding.message)
         });
         file.dropped(site, profile).pop().or(distrust)
     };

@@ -1,11 +1,12 @@
 //! Runs, and the two marks on a session that spare an uneventful hook from asking about them.
 
 use rusqlite::params;
+use serde::Deserialize;
 
 use super::error::Result;
 use super::sql::{Json, Store, Tx, json, record};
 use crate::model::ids::{RunId, Seq, SessionId};
-use crate::model::run::Run;
+use crate::model::run::{Run, Task};
 
 const RUNS: &str = "SELECT r.id, parent, title, state, progress, definition, c.session AS owner
     FROM runs r LEFT JOIN conversations c ON c.id = r.owner";
@@ -25,9 +26,16 @@ impl Store {
         self.all(&format!("{RUNS} WHERE state = 'active' ORDER BY r.id"), [])
     }
 
-    /// The oldest active run after this one.
-    pub fn active_run_after(&self, id: RunId) -> Result<Option<Run>> {
-        self.one(&format!("{RUNS} WHERE state = 'active' AND r.id > ? ORDER BY r.id LIMIT 1"), [id])
+    /// What the next few active runs after this one were queued with, oldest first.
+    pub fn tasks_after(&self, id: RunId) -> Result<Vec<(RunId, Task)>> {
+        #[derive(Deserialize)]
+        struct Queued {
+            #[serde(default)]
+            task: Task,
+        }
+        let sql =
+            "SELECT id, progress FROM runs WHERE state = 'active' AND id > ? ORDER BY id LIMIT 32";
+        self.rows(sql, [id], |row| Ok((row.get("id")?, json::<Queued>(row, "progress")?.task)))
     }
 
     /// Those of which [`Run::is_under_way`] holds, oldest first.
@@ -62,13 +70,17 @@ impl Store {
 
     /// The active runs that a session owns, newest first: a child comes before its parent.
     pub fn runs_of(&self, session: SessionId) -> Result<Vec<Run>> {
-        let sql = format!("{RUNS} WHERE state = 'active' AND c.session = ? ORDER BY r.id DESC");
-        self.all(&sql, [session])
+        // Each of them is under way, and that index spares it the rest of the queue.
+        let own = "under_way AND state = 'active' AND c.session = ?";
+        self.all(&format!("{RUNS} WHERE {own} ORDER BY r.id DESC"), [session])
     }
 
     /// Oldest first.
-    pub fn child_runs(&self, parent: RunId) -> Result<Vec<Run>> {
-        self.all(&format!("{RUNS} WHERE parent = ? ORDER BY r.id"), [parent])
+    pub fn child_runs(&self, parent: &Run) -> Result<Vec<Run>> {
+        if parent.definition.children.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.all(&format!("{RUNS} WHERE parent = ? ORDER BY r.id"), [parent.id])
     }
 }
 
@@ -80,11 +92,10 @@ impl Tx<'_> {
     }
 
     pub fn save_run(&self, run: &Run) -> Result<()> {
-        let sql = "UPDATE runs SET state = ?, owner = ?, progress = ?, under_way = ? WHERE id = ?";
-        self.run(
-            sql,
-            params![run.state, run.owner, Json(&run.progress), run.is_under_way(), run.id],
-        )?;
+        let Run { id, state, owner, title, progress, .. } = run;
+        let sql = "UPDATE runs SET state = ?, owner = ?, title = ?, progress = ?, under_way = ?
+                   WHERE id = ?";
+        self.run(sql, params![state, owner, title, Json(progress), run.is_under_way(), id])?;
         self.run("UPDATE sessions SET has_owned_run = 1 WHERE id = ?", [run.owner]).map(drop)
     }
 

@@ -33,6 +33,10 @@ pub enum Setting {
     Dismissed,
     /// The keys of the items that `[ui] notify` has been given.
     Notified,
+    /// The runs at the head of the queue, as the operator has ordered them.
+    QueueOrder,
+    /// The process of the dispatcher, unless the last one ran to its end.
+    Dispatcher,
 }
 
 impl Store {

@@ -17,6 +17,7 @@ fn it_plays_to_the_end_outside_any_repository_and_leaves_nothing_behind() {
             "The operator approves collision request",
             "The operator approves handoff request",
             "The operator approves stage request",
+            "4 of 4 landed",
             "That is the tour",
         ],
     );

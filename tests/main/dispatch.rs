@@ -16,6 +16,7 @@ hook() {
     printf '{"session_id":"%s","cwd":"%s","hook_event_name":"%s"%s}' $chat "$PWD" "$1" "$2" |
         signalbox --hook claude >/dev/null
 }
+advance() { CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=$chat signalbox run advance; }
 until_told() { touch ~/waiting-$run; until [ -e ~/go ] || [ ! -e ~ ]; do sleep 0.05; done; }
 echo "$run" >> ~/started
 printf '%s\n' "$word" > ~/prompt-$run
@@ -30,7 +31,7 @@ const AUTO: &str = "[lanes]\napproval = 'auto'\n";
 const HEADLESS: &str = "dispatch --headless";
 
 /// Each task is its arguments, and what its agent does.
-fn world(config: &str, tasks: &[(&str, &str)]) -> World {
+pub fn world(config: &str, tasks: &[(&str, &str)]) -> World {
     let world = World::with(&[("x", "0\n")]);
     world.write(world.home.join("bin/claude"), STAND_IN);
     world.sh(
@@ -111,7 +112,10 @@ fn a_failed_check_goes_back_to_its_agent_and_then_needs_you() {
     assert_eq!(outcomes(ran), ["landed", "failed", "failed", "waiting"]);
     assert_has(&home(&world, "prompt-1"), &["failed its checks", "> oops"]);
     let needs = world.listed("needs_you", "text").join("\n");
-    assert_has(&needs, &["run 2: after 2 attempts", "run 3: its agent changed nothing"]);
+    assert_has(
+        &needs,
+        &["run 2: after 2 attempts", "run 3: claude was denied Edit", "its agent changed nothing"],
+    );
 
     world.write(world.home.join("work-3"), "touch c");
     world.signalbox("run take 3").ok();
@@ -184,7 +188,7 @@ fn an_attempt_has_a_time_limit() {
 fn nothing_starts_or_lands_without_hooks() {
     let world = world(AUTO, &[("One", "touch a"), ("Two --runtime codex", "")]);
     world.sh("touch ~/deaf; cp ~/bin/claude ~/bin/codex; signalbox init --runtime codex");
-    world.signalbox(HEADLESS).refused(&["no hook reported", "init --user --runtime codex"]);
+    world.signalbox(HEADLESS).refused(&["no hook reported", "trust it and its hooks"]);
     assert_eq!(home(&world, "started"), "1\n");
     assert!(!world.path("a").exists());
     world.claude("a").proposes("signalbox dispatch").refused(&["operator"]);
@@ -205,10 +209,117 @@ fn a_rate_limit_pauses_the_client_and_spends_no_attempt() {
 }
 
 #[test]
-fn what_an_agent_leaves_running_is_named() {
-    let work = "touch a; sh -c 'while [ -e a ]; do sleep 0.1; done' &";
+fn a_server_that_an_agent_leaves_is_named_and_keeps_its_ports() {
+    let server = "import os, socket, time
+os.setsid()
+server = socket.create_server(('127.0.0.1', int(os.environ['SIGNALBOX_PORT']) + 1))
+open('port', 'w').write(os.environ['SIGNALBOX_PORT'])
+while os.path.exists(os.environ['HOME']): time.sleep(0.1)";
+    let world =
+        world(AUTO, &[("One", "python3 ~/server & until [ -s port ]; do sleep 0.05; done")]);
+    world.write(world.home.join("server"), server);
+    assert_has(&world.signalbox(HEADLESS).ok(), &["still running in its lane", "python3"]);
+    // The same path would be given the same ports.
+    world.configure("[lanes]\nsetup = 'echo $SIGNALBOX_PORT > port'");
+    world.sh("signalbox trust --yes && signalbox lane new run-1-one");
+    assert_ne!(world.read(".worktrees/run-1-one/port").trim(), world.read("port"));
+}
+
+#[test]
+fn what_a_dead_wrapper_leaves_does_not_work_beside_the_next_agent() {
+    let work = "if [ -e ~/inner ]; then ps -o stat= -p $(cat ~/inner) | grep -v Z > alive
+                else sleep 600 & echo $! > ~/inner; kill -9 $$; fi";
     let world = world(AUTO, &[("One", work)]);
-    assert_has(&world.signalbox(HEADLESS).ok(), &["still running in its lane", "sh (pid"]);
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_eq!(world.read("alive"), "");
+}
+
+#[test]
+fn an_agent_that_dies_before_its_first_hook_is_replaced() {
+    let world = world(AUTO, &[("One", "[ -e ~/deaf ] && rm ~/deaf && exit; touch a")]);
+    world.sh("touch ~/deaf");
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_eq!(home(&world, "started"), "1\n1\n");
+}
+
+#[test]
+fn neither_setup_s_files_nor_an_early_advance_pass_for_work() {
+    let world = world(
+        &format!("{AUTO}setup = 'touch package-lock.json'"),
+        &[("One", ""), ("Two", "advance"), ("Three --after 2", "")],
+    );
+    assert_eq!(dispatch(&world), ["failed", "failed", "waiting"]);
+    assert_eq!(world.listed("needs_you", "text").join("\n").matches("changed nothing").count(), 2);
+}
+
+#[test]
+fn no_agent_is_spent_on_what_only_the_operator_can_allow() {
+    let world = world(AUTO, &[("One --workflow bugfix", "")]);
+    world.signalbox(HEADLESS).refused(&["no test command is known"]);
+    world.configure("[lanes]\ncheck = 'true'");
+    world.signalbox(HEADLESS).refused(&["No tests can be run", "signalbox trust"]);
+    assert!(!world.home.join("started").exists());
+}
+
+#[test]
+fn a_kill_at_any_git_command_loses_nothing_and_runs_nothing_twice() {
+    // The last of these are in the landing and in the removal of the lane.
+    for moment in [
+        "worktree add",
+        "add --all",
+        "commit --quiet",
+        "--detach",
+        "--ff-only",
+        "remove --force",
+        "branch -D",
+    ] {
+        let world = world(AUTO, &[("One --paths x", "echo 1 >> x"), ("Two --after 1", "cp x y")]);
+        let real = world.sh("command -v git");
+        let killer = format!(
+            "#!/bin/sh\ncase \"$*\" in *'{moment}'*) mkdir ~/killed 2>/dev/null && kill -9 $PPID;; esac\nexec {} \"$@\"",
+            real.trim()
+        );
+        world.write(world.home.join("bin/git"), killer);
+        world.sh("chmod +x ~/bin/git");
+        assert_eq!(world.signalbox(HEADLESS).status, None, "{moment}");
+        assert_eq!(dispatch(&world), ["landed"; 2], "{moment}");
+        assert_eq!(home(&world, "started"), "1\n2\n", "{moment}");
+        assert_eq!(
+            world.sh("cat y; git branch; git status -s; ls -A .worktrees"),
+            "0\n1\n* main\n",
+            "{moment}"
+        );
+        assert_eq!(world.status()["needs_you"], json!([]), "{moment}");
+    }
+}
+
+#[test]
+fn the_tickets_of_e2e_are_worked_off_before_it_goes_on() {
+    let feature = r#"mkdir -p .signalbox/runs/${PWD##*/run-}
+        case $word in
+        *"1 of 4"*) echo Plan > .signalbox/runs/${PWD##*/run-}/plan.md;;
+        *"2 of 4"*) touch made-$run;;
+        *"3 of 4"*) for event in Start Stop; do hook Subagent$event ',"agent_id":"r'$run'","agent_type":"reviewer"'; done;;
+        *"4 of 4"*) echo Fine > .signalbox/runs/${PWD##*/run-}/qa.md;;
+        esac"#;
+    let world = world(&format!("{AUTO}[workflows]\ntest = 'true'"), &[]);
+    for (id, work) in [(1, "ls made-* > ~/together"), (2, feature), (3, feature)] {
+        world.write(world.home.join(format!("work-{id}")), work);
+    }
+    world.signalbox("run start e2e Shop --ticket Cart --ticket Login").ok();
+    assert_eq!(shown(&world, 1)["waits_for"], "It waits for its tickets: run 2, run 3.");
+    assert_eq!(dispatch(&world), ["waiting"; 3]);
+    for plan in world.listed("requests", "id") {
+        world.signalbox(&format!("approve {plan}")).ok();
+    }
+    assert_eq!(dispatch(&world), ["waiting", "landed", "landed"]);
+    assert_eq!(home(&world, "together"), "made-2\nmade-3\n");
+    world.signalbox("run approve 1").ok();
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_eq!(
+        (home(&world, "started").lines().count(), world.sh("git branch")),
+        (9, "* main\n".into())
+    );
 }
 
 #[test]

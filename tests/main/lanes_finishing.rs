@@ -105,6 +105,13 @@ fn a_file_that_is_dirty_in_the_main_checkout_is_forecast_and_its_failed_landing_
     world.write("x", "one\n2\n3\n4\n5\n6\n7\n8\n");
     assert_eq!(lanes(&world)[0]["in_the_way"], serde_json::json!(["x"]));
     assert_has(&world.signalbox("lane list").ok(), &["uncommitted x in the main checkout"]);
+    let impacts = world.signalbox("impacts").ok();
+    assert_eq!(
+        impacts,
+        "Cannot land yet:\n- The lane a changes the uncommitted x in the main checkout\n"
+    );
+    let blocked = serde_json::json!([{"lane": "a", "paths": ["x"]}]);
+    assert_eq!(world.signalbox("impacts --json").json()["in_the_way"], blocked);
 
     agent.signalbox("lane land a").ok();
     world.signalbox(&format!("approve {}", world.listed("requests", "id")[0])).ok();

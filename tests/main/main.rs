@@ -60,6 +60,7 @@ mod shell_guard;
 mod stress;
 mod support;
 mod tasks;
+mod tasks_room;
 mod team;
 mod trouble;
 mod upgrades;

@@ -237,7 +237,7 @@ fn the_control_room_shows_evidence_and_moves_a_run_on() {
     assert_has(&room.press("5").wait_for("only, request 1"), &["Add login"]);
     room.wait_for("`! cat broken` passed");
     room.press("a").wait_for("Approved request 1");
-    room.press("t").wait_for("● done");
+    room.press("t").wait_for("Add login  done");
     assert_has(&a.hears(), &["moved your run on"]);
 }
 

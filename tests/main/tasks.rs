@@ -68,6 +68,72 @@ fn only_a_landed_run_readies_those_after_it() {
 }
 
 #[test]
+fn work_that_is_thrown_away_has_not_landed() {
+    let by_force = "signalbox lane remove a --force";
+    for (before_it_is_done, after) in [
+        ("", by_force),
+        (by_force, ""),
+        ("", "git worktree remove --force .worktrees/a"),
+        ("", "rm -r .worktrees/a; signalbox lane prune"),
+        ("", "git -C .worktrees/a clean -f"),
+        (
+            "cd .worktrees/a; git add x; git commit -qm X",
+            "git worktree remove .worktrees/a; git branch -D a",
+        ),
+    ] {
+        let world = world(&["One", "Two --after 1"]);
+        let agent = crate::lanes::holder(&world, "a");
+        agent.signalbox("run next").ok();
+        world.write(".worktrees/a/x", "x");
+        world.sh(before_it_is_done);
+        agent.signalbox("run advance").ok();
+        world.sh(after);
+        assert_has(&waits_for(&world, 2), &["never landed", "run take 1"]);
+        assert_has(&world.listed("needs_you", "text")[0], &["run 1", "without landing"]);
+        world.signalbox("run take 1").ok();
+        assert_eq!(
+            [waits_for(&world, 1), waits_for(&world, 2)],
+            ["", "It waits for run 1 to be done."]
+        );
+    }
+}
+
+#[test]
+fn work_that_lands_unseen_or_late_has_landed() {
+    let commit = "git -C .worktrees/a add x; git -C .worktrees/a commit -qm X";
+    for way in [
+        format!("{commit}; git merge -q a; git worktree remove .worktrees/a; git branch -d a"),
+        format!("{commit}; signalbox lane remove a --force; git merge -q a"),
+        format!("echo amended > .worktrees/a/x; {commit}; git merge -q a; signalbox lane remove a"),
+    ] {
+        let world = world(&["One", "Two --after 1"]);
+        let agent = crate::lanes::holder(&world, "a");
+        agent.signalbox("run next").ok();
+        world.write(".worktrees/a/x", "x");
+        agent.signalbox("run advance").ok();
+        world.sh(&way);
+        assert_eq!(waits_for(&world, 2), "", "{way}");
+    }
+}
+
+#[test]
+fn a_stage_that_names_its_runtime_goes_to_no_other() {
+    let world = world(&[]);
+    let stages = "[[stages]]\nname = 'write'\ngates = ['tests']\n\
+                  [[stages]]\nname = 'review'\nruntime = 'cursor'\ngates = ['tests']\n";
+    world.write(".signalbox/workflows/two.toml", stages);
+    world.signalbox("task One --workflow two").ok();
+    let (writer, reviewer) = (crate::lanes::holder(&world, "a"), world.cursor("b"));
+    writer.signalbox("run next").ok();
+    assert_has(&writer.signalbox("run advance").ok(), &["for cursor alone"]);
+    writer.signalbox("run advance 1").refused(&["not yours"]);
+    writer.signalbox("run take 1").refused(&["is for cursor"]);
+    writer.signalbox("run next").refused(&["No run is ready"]);
+    assert_has(&reviewer.signalbox("run next").ok(), &["review", ".worktrees/a"]);
+    reviewer.signalbox("run advance").ok();
+}
+
+#[test]
 fn of_racing_agents_each_task_gets_one() {
     let world = world(&["One", "Two", "Three --paths src", "Four --paths src"]);
     let agents = ["a", "b", "c", "d", "e", "f"].map(|id| world.claude(id));

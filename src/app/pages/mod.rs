@@ -45,7 +45,8 @@ pub fn detail(project: &Project, subject: &RowSubject) -> Result<Detail> {
 
 /// The keys that bear on this view and selection, each with its first step.
 ///
-/// Of two with the same key, one that can be done now comes first, and then the more particular.
+/// Of two with the same key, one that can be done now comes first, then the more particular, and
+/// then this view's own.
 pub fn offered(
     scene: Scene<'_>,
     shown: &Page,
@@ -64,7 +65,7 @@ pub fn offered(
             };
             let step =
                 step.unwrap_or_else(|error| Some(NextStep::Unavailable(format!("{error:#}"))));
-            offers.extend(step.map(|step| (rank, action, step)));
+            offers.extend(step.map(|step| ((rank, page.name != shown.name), action, step)));
         }
     }
     offers.sort_by_key(|(rank, _, step)| (matches!(step, NextStep::Unavailable(_)), *rank));

@@ -6,7 +6,7 @@ pub mod item;
 pub mod launch;
 pub mod outbox;
 pub mod panes;
-mod patience;
+pub mod patience;
 pub mod queue;
 mod sending;
 pub mod usage;

@@ -11,7 +11,7 @@ use color_eyre::eyre::ensure;
 use super::dialogs;
 use super::item::{QueueItem, QueueKind, QueueSource, Shown};
 use crate::core::sessions::actor::{Actor, lane_holder};
-use crate::model::attempt::Phase;
+use crate::model::attempt::{Attempt, Phase};
 use crate::model::dialog::{Ask, Dialog, Question};
 use crate::model::forecast::Conflict;
 use crate::model::ids::SessionId;
@@ -260,10 +260,11 @@ fn sweeps(store: &Store) -> Result<Vec<QueueItem>> {
 fn halted_runs(store: &Store) -> Result<Vec<QueueItem>> {
     let (mut items, mut paused) = (Vec::new(), BTreeSet::new());
     for run in store.runs_under_way()? {
-        let Some(attempt) = &run.progress.attempt else { continue };
-        let (label, halt, text) = match &attempt.phase {
-            Phase::Failed(halt) => ("failed", halt, run.mark() + &halt.why),
-            Phase::Paused(halt) if paused.insert(attempt.runtime) => {
+        let (label, halt, text) = match (run.failure(), &run.progress.attempt) {
+            (Some(halt), _) => ("failed", halt, run.mark() + &halt.why),
+            (_, Some(Attempt { phase: Phase::Paused(halt), runtime, .. }))
+                if paused.insert(*runtime) =>
+            {
                 ("paused", halt, halt.why.clone())
             }
             _ => continue,

@@ -204,19 +204,22 @@ fn attempt(
     let base = base(repo, policy)?;
     policy.check().map_or(Ok(()), |command| trust::require(store, command))?;
     progress(&format!("Merging {} with {}", lane.name, inline(&base)));
+    let mut was_tested = false;
     let landed = turn.land(&lane, &landing.tip, &base, |candidate| {
-        check(store, repo, config, landing, candidate, gates, progress)
-            .map_err(|error| format!("{error:#}"))
+        let checked = check(store, repo, config, landing, candidate, gates, progress);
+        was_tested = checked.map_err(|error| format!("{error:#}"))?;
+        Ok(())
     })?;
+    let caveat = if was_tested { "" } else { " No tests were run on it." };
     let rest = match landed.lane_is_current {
         true => "",
         false => " The lane changed meanwhile, and that work has not landed.",
     };
     let commit = landed.commit.get(..10).unwrap_or(&landed.commit);
-    Ok(format!("Landed the lane {} on {} as {commit}.{rest}", lane.name, inline(&base)))
+    Ok(format!("Landed the lane {} on {} as {commit}.{caveat}{rest}", lane.name, inline(&base)))
 }
 
-/// The gates, and then the configured commands.
+/// The gates, and then the configured commands. False if there was none to run.
 fn check(
     store: &Store,
     repo: &Repo,
@@ -225,7 +228,7 @@ fn check(
     candidate: &Candidate,
     gates: &Gates<'_>,
     progress: &mut dyn FnMut(&str),
-) -> Result<()> {
+) -> Result<bool> {
     let judged = gates(candidate, landing)?;
     for failure in &judged.failures {
         failure.to_string().lines().for_each(&mut *progress);
@@ -240,14 +243,14 @@ fn check(
     let policy = &config.lanes;
     let [setup, check] = [policy.setup(), policy.check()].map(|line| Some((line?, &[][..])));
     if test_command.or(check).is_none() {
-        return Ok(());
+        return Ok(false);
     }
     // The scratch checkout is as bare as a new lane, and needs the same preparation.
     make::copy_ignored(repo, policy, &candidate.root, progress)?;
     for (command, arguments) in [setup, test_command, check].into_iter().flatten() {
         make::run_trusted(store, policy, command, arguments, &candidate.root, progress)?;
     }
-    Ok(())
+    Ok(true)
 }
 
 fn lane_of(repo: &Repo, landing: &Landing) -> Result<Checkout> {

@@ -1,4 +1,4 @@
-//! GateFinding a lane, and the branch that lanes start from and land on.
+//! Finding a lane, and the branch that lanes start from and land on.
 
 use color_eyre::Result;
 use color_eyre::eyre::eyre;

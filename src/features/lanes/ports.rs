@@ -1,7 +1,7 @@
 //! Gives each lane ports of its own, so that their servers do not meet.
 
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
 use std::path::Path;
 
 use color_eyre::Result;
@@ -34,6 +34,8 @@ pub fn of(store: &Store, root: &Path) -> Result<Ports> {
 
 /// A server may have outlived the lane that started it.
 fn is_free(port: u16) -> bool {
-    let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-    !bound.is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+    let is_taken = |address: IpAddr| {
+        TcpListener::bind((address, port)).is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+    };
+    !is_taken(Ipv4Addr::LOCALHOST.into()) && !is_taken(Ipv6Addr::LOCALHOST.into())
 }

@@ -1,8 +1,9 @@
 //! Removes lanes, losing nothing that exists only there.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use color_eyre::eyre::ensure;
 use color_eyre::{Report, Result};
 use serde::Serialize;
 
@@ -19,11 +20,11 @@ use crate::model::lane::Checkout;
 use crate::model::quote;
 use crate::model::session::Link;
 use crate::model::text::{inline, shell_word, some_of};
-use crate::os::files;
+use crate::os::{files, paths};
 use crate::repo::Repo;
 use crate::repo::worktree::{self, RemovalObstacle};
 use crate::sentinel::refusal::Refusal;
-use crate::store::Store;
+use crate::store::{Store, Tx};
 
 #[derive(Debug, Serialize)]
 pub struct Removed {
@@ -49,16 +50,12 @@ impl fmt::Display for Removed {
             let left_out = some_of(self.left_out.iter().map(quote::path), 8);
             write!(f, " Ignored by git, and not kept: {left_out}.")?;
         }
-        let reopen = match &self.branch {
-            Some(branch) => {
-                write!(f, " Its commits stay on the branch {}.", inline(branch))?;
-                let path = shell_word(&self.path.to_string_lossy());
-                inline(&format!("git worktree add {path} {}", shell_word(branch)))
-            }
-            None => {
-                inline(&format!("git worktree add {}", shell_word(&self.path.to_string_lossy())))
-            }
-        };
+        if let Some(branch) = &self.branch {
+            write!(f, " Its commits stay on the branch {}.", inline(branch))?;
+        }
+        let path = shell_word(&self.path.to_string_lossy());
+        let branch = self.branch.as_ref().map(|it| format!(" {}", shell_word(it)));
+        let reopen = inline(&format!("git worktree add {path}{}", branch.unwrap_or_default()));
         self.snapshot.iter().try_for_each(|id| {
             write!(f, " For its uncommitted work, run `{reopen}` and `signalbox restore {id}`.")
         })
@@ -74,33 +71,8 @@ pub fn remove(
     lane: &Checkout,
 ) -> Result<Removed> {
     let obstacles = obstacles(store, repo, policy, &lane.name)?;
-    if obstacles.is_empty() {
-        return take_away(store, repo, policy, actor, lane);
-    }
-    Err(Refusal::LaneStays { lane: lane.name.clone(), obstacles }.into())
-}
-
-/// Removes a lane whatever is in it, after a snapshot.
-pub fn force_remove(
-    store: &Store,
-    repo: &Repo,
-    policy: &LanesSection,
-    actor: &Actor,
-    name: &str,
-) -> Result<Removed> {
-    actor.require_operator("lane remove --force")?;
-    take_away(store, repo, policy, actor, &find(repo, name)?)
-}
-
-/// Forgets the lanes whose folder is gone.
-pub fn prune(
-    store: &Store,
-    repo: &Repo,
-    policy: &LanesSection,
-    actor: &Actor,
-) -> Result<Vec<Removed>> {
-    let gone = repo.checkouts().into_iter().filter(|lane| lane.gone && !lane.is_main);
-    gone.map(|lane| take_away(store, repo, policy, actor, &lane)).collect()
+    ensure!(obstacles.is_empty(), Refusal::LaneStays { lane: lane.name.clone(), obstacles });
+    take_away(store, repo, policy, actor, lane)
 }
 
 /// Every reason not to remove the lane.
@@ -143,7 +115,8 @@ fn inventory(repo: &Repo, lane: &Checkout) -> Result<Inventory> {
     Ok(inventory)
 }
 
-fn take_away(
+/// Removes a lane whatever is in it, after a snapshot.
+pub fn take_away(
     store: &Store,
     repo: &Repo,
     policy: &LanesSection,
@@ -181,17 +154,26 @@ fn take_away(
             let notice = format!("NOTICE from {}: {removed}", actor.session.name);
             tx.notify(holder.id, &notice)?;
         }
-        tx.free_lane(&lane.root)?;
-        tx.free_ports(&lane.root)?;
-        for hold in tx.hold_candidates()? {
-            if hold.place.checkout == lane.root {
-                tx.drop_hold_candidate(&hold)?;
-            }
-        }
-        queue::withdraw_requests(tx, &lane.root, "the lane was removed")?;
+        forget(tx, &lane.root)?;
         tx.record(actor, EventKind::Lane, &format!("removed the lane {}", lane.name))?;
         Ok::<_, Report>(())
     })?;
     watch::catch_up(store, repo, policy)?;
     Ok(removed)
+}
+
+/// Completes the removal of a lane whose folder went before its process was killed.
+pub fn sweep_up(store: &Store, repo: &Repo, policy: &LanesSection, root: &Path) -> Result<()> {
+    worktree::drop_merged_branch(repo, &paths::file_name(root), &base(repo, policy)?)?;
+    store.write(|tx| forget(tx, root))?;
+    watch::catch_up(store, repo, policy)
+}
+
+fn forget(tx: &Tx<'_>, root: &Path) -> Result<()> {
+    tx.free_lane(root)?;
+    tx.free_ports(root)?;
+    for hold in tx.hold_candidates()?.iter().filter(|hold| hold.place.checkout == root) {
+        tx.drop_hold_candidate(hold)?;
+    }
+    queue::withdraw_requests(tx, root, "the lane was removed")
 }

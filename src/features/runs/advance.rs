@@ -4,9 +4,10 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::ownership::{
-    active, find, record, release_paths, require_owner, tell_owner, withdraw_requests,
+    active, find, holder, record, release_paths, require_client, require_owner, tell_owner, vacate,
+    withdraw_requests,
 };
-use super::{gates, start};
+use super::{delivery, gates, start};
 use crate::config::Config;
 use crate::core::claims::tenure;
 use crate::core::requests::queue;
@@ -38,10 +39,14 @@ pub fn advance(
 ) -> Result<Advance> {
     let run = active(store, id)?;
     require_owner(store, actor, &run)?;
+    require_client(actor, id, run.stage().runtime.filter(|_| run.needs_agent()))?;
     let (stage, gates) = (run.progress.stage, &run.stage().gates);
     // Outside the transaction, since a command may take minutes.
     let tried = gates.iter().map(|gate| gates::check(store, repo, config, actor, &run, gate));
     let mut evidence = tried.collect::<Result<Vec<_>>>()?;
+    if gates.iter().zip(&evidence).all(|(gate, it)| it.passed || *gate == Gate::Approval) {
+        prepare_to_pass(store, repo, config, &run)?;
+    }
     store.write(|tx| {
         let mut run = active(tx, id)?;
         require_owner(tx, actor, &run)?;
@@ -70,8 +75,15 @@ pub fn advance(
 }
 
 /// The operator's way past a gate that cannot be met. It stays on record as waived.
-pub fn waive(store: &Store, actor: &Actor, id: RunId) -> Result<Advance> {
+pub fn waive(
+    store: &Store,
+    repo: &Repo,
+    config: &Config,
+    actor: &Actor,
+    id: RunId,
+) -> Result<Advance> {
     actor.require_operator("run advance --force")?;
+    prepare_to_pass(store, repo, config, &active(store, id)?)?;
     store.write(|tx| {
         let mut run = active(tx, id)?;
         let (stage, gates) = (run.progress.stage, run.stage().gates.len());
@@ -79,6 +91,15 @@ pub fn waive(store: &Store, actor: &Actor, id: RunId) -> Result<Advance> {
         pass(tx, actor, &mut run, "waived")?;
         Ok(Advance { run, stage, passed: true })
     })
+}
+
+/// A run that ends, or goes to another client, has to be known by its lane from then on.
+fn prepare_to_pass(store: &Store, repo: &Repo, config: &Config, run: &Run) -> Result<()> {
+    let next = run.definition.workflow.stages.get(run.progress.stage + 1);
+    match delivery::lane_of(store, run)?.filter(|_| next.is_none_or(|it| it.runtime.is_some())) {
+        Some(lane) => delivery::note(store, repo, &config.lanes, run, &lane),
+        None => Ok(()),
+    }
 }
 
 fn keep(run: &mut Run, evidence: Vec<Evidence>) {
@@ -98,7 +119,7 @@ fn ask_operator(tx: &Tx<'_>, actor: &Actor, run: &mut Run) -> Result<()> {
 
 fn pass(tx: &Tx<'_>, actor: &Actor, run: &mut Run, how: &str) -> Result<()> {
     withdraw_requests(tx, run, "its run moved on")?;
-    let is_last = run.progress.stage + 1 == run.definition.workflow.stages.len();
+    let is_last = run.is_in_last_stage();
     let ending = if is_last { ", and is done" } else { "" };
     let seq = record(tx, actor, run, &format!("{how} {}{ending}", run.stage().name.0))?;
     run.progress.passed_at = seq;
@@ -107,8 +128,6 @@ fn pass(tx: &Tx<'_>, actor: &Actor, run: &mut Run, how: &str) -> Result<()> {
     if is_last {
         (run.state, run.progress.ended_at) = (RunState::Done, Some(seq));
         release_paths(tx, run)?;
-        let held = run.owner.map(|owner| tx.lanes_held_by(owner)).transpose()?;
-        run.progress.lane = run.progress.lane.take().or(held.into_iter().flatten().next());
         run.progress.unlanded = run.progress.lane.is_some();
     } else {
         run.progress.stage += 1;
@@ -117,6 +136,11 @@ fn pass(tx: &Tx<'_>, actor: &Actor, run: &mut Run, how: &str) -> Result<()> {
     tx.save_run(run)?;
     let standing = if is_last { run.headline() } else { run.briefing() };
     tell_owner(tx, actor, run, &format!("the operator has moved your run on.\n{standing}"))?;
+    // Dispatch finds a stage its client by itself.
+    let is_in_wrong_hands = holder(tx, run)?.is_some_and(|owner| !run.is_for(owner.runtime));
+    if is_in_wrong_hands && !is_last && !run.is_dispatched() {
+        vacate(tx, actor, run)?;
+    }
     if let Some(parent) = run.parent.filter(|_| is_last) {
         tell_owner(tx, actor, &find(tx, parent)?, &run.headline())?;
     }

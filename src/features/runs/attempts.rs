@@ -32,10 +32,9 @@ pub fn begin(
         let Some((runtime, mut run)) = next(tx)?.and_then(|run| Some((client(&run)?, run))) else {
             return Ok(None);
         };
-        let earlier = run.progress.attempt.take();
-        let (setbacks, news) = earlier.map(|it| (it.setbacks, it.news)).unwrap_or_default();
-        run.progress.attempt =
-            Some(Attempt { runtime, phase: Phase::Due, setbacks, news, resumes: false });
+        let earlier = run.progress.attempt.take().unwrap_or_else(|| Attempt::due(runtime));
+        let Attempt { setbacks, news, .. } = earlier;
+        run.progress.attempt = Some(Attempt { setbacks, news, ..Attempt::due(runtime) });
         run.progress.wants_lane = true;
         record(tx, &Actor::operator(tx)?, &run, "dispatched")?;
         tx.save_run(&run)?;
@@ -62,29 +61,21 @@ pub fn step(
         // Work that goes back to an agent or to the operator has its gates to pass again.
         if run.state == RunState::Done && matches!(run.phase(), Some(Phase::Due | Phase::Failed(_)))
         {
-            (run.state, run.progress.ended_at) = (RunState::Active, None);
-            run.progress.unlanded = false;
+            run.reopen();
         }
         Ok(tx.save_run(&run)?)
     })
 }
 
-/// Takes a run that has landed or was cancelled out of the dispatcher's hands.
-pub fn close(store: &Store, id: RunId) -> Result<()> {
+/// Takes a run that has landed or was cancelled out of the dispatcher's hands, and logs `what`.
+pub fn close(store: &Store, id: RunId, what: &str) -> Result<()> {
     store.write(|tx| {
         let mut run = find(tx, id)?;
-        (run.progress.attempt, run.progress.unlanded) = (None, false);
+        record(tx, &Actor::operator(tx)?, &run, what)?;
+        run.progress.attempt = None;
+        run.progress.unlanded = false;
+        run.progress.stranded = None;
         Ok(tx.save_run(&run)?)
-    })
-}
-
-/// Has a run whose lane is gone begin again in a new one.
-pub fn forget_lane(store: &Store, id: RunId) -> Result<Run> {
-    store.write(|tx| {
-        let mut run = find(tx, id)?;
-        run.progress.lane = None;
-        tx.save_run(&run)?;
-        Ok(run)
     })
 }
 

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
+use color_eyre::eyre::OptionExt;
 
 use crate::config::Config;
-use crate::core::requests::queue;
+use crate::core::requests::{queue, trust};
 use crate::core::sessions::actor::Actor;
 use crate::features::gate::report::{self, Compared, GateOptions, Known};
 use crate::model::gate::{Check, GateLevel};
@@ -40,6 +41,16 @@ pub fn check(
         Gate::Children(workflow) => children(store, run, workflow)?,
         Gate::Tests => tests(store, &Repo { here: checkout, ..repo.clone() }, config, actor, run)?,
         Gate::Approval => approval(store, run),
+    })
+}
+
+/// Fails if the stage has a command that only the operator can make runnable.
+pub fn require_runnable(store: &Store, repo: &Repo, config: &Config, run: &Run) -> Result<()> {
+    run.stage().gates.iter().filter_map(Gate::command).try_for_each(|line| {
+        trust::require(
+            store,
+            &library::command(&repo.main, config, line).ok_or_eyre(NO_TEST_COMMAND)?,
+        )
     })
 }
 
@@ -108,7 +119,7 @@ fn subagent(run: &Run, role: &Name) -> Evidence {
 }
 
 fn children(store: &Store, run: &Run, workflow: &Name) -> Result<Evidence> {
-    let mut children = store.child_runs(run.id)?;
+    let mut children = store.child_runs(run)?;
     children.retain(|child| child.definition.name == workflow.0);
     let ids = |state| children.iter().filter(move |it| it.state == state).map(|it| it.id);
     let going = some_of(ids(RunState::Active), 10);

@@ -152,7 +152,7 @@ fn field(line: &str) -> Option<(String, &str)> {
 }
 
 /// Split at commas, but for those in backticks or in a glob's braces.
-fn values(text: &str) -> impl Iterator<Item = String> {
+pub fn values(text: &str) -> impl Iterator<Item = String> {
     let (mut depth, mut is_quoted) = (0_usize, false);
     let parts = text.split(move |c| {
         match c {

@@ -2,8 +2,11 @@
 
 pub mod advance;
 pub mod attempts;
+pub mod board;
+pub mod delivery;
 pub mod gates;
 pub mod listing;
+pub mod order;
 pub mod ownership;
 pub mod readiness;
 pub mod start;

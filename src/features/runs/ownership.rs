@@ -5,12 +5,13 @@ use color_eyre::eyre::{ensure, eyre};
 
 use crate::core::requests::queue;
 use crate::core::sessions::actor::{Actor, lane_holder};
+use crate::features::lanes::queue as landings;
 use crate::model::event::EventKind;
 use crate::model::ids::{RunId, Seq, SessionId};
 use crate::model::request::Request;
 use crate::model::rule::Rule;
 use crate::model::run::{Run, RunState};
-use crate::model::session::Session;
+use crate::model::session::{Runtime, Session};
 use crate::model::workflow::{Gate, Name};
 use crate::sentinel::refusal::Refusal;
 use crate::store::{Store, Tx};
@@ -49,12 +50,12 @@ pub fn holder(store: &Store, run: &Run) -> Result<Option<Session>> {
 /// Ends a run and its children. Their work and lanes stay as they are.
 pub fn cancel(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
     store.write(|tx| {
-        let mut run = active(tx, id)?;
+        let mut run = reopened(tx, id)?;
         require_owner(tx, actor, &run)?;
         if run.progress.assigned && !actor.id().is_operator() {
             return Err(Refusal::RunAssigned(id).into());
         }
-        let mut children = tx.child_runs(id)?;
+        let mut children = tx.child_runs(&run)?;
         children.retain(|child| child.state == RunState::Active);
         for run in children.iter_mut().chain([&mut run]) {
             withdraw_requests(tx, run, "its run was cancelled")?;
@@ -84,7 +85,7 @@ pub fn approve(tx: &Tx<'_>, actor: &Actor, id: RunId, stage: Option<&str>) -> Re
         ensure!(asks, "run {id} has no stage `{stage}` that needs approval");
         run.progress.approved.push(name);
     } else {
-        children = tx.child_runs(id)?;
+        children = tx.child_runs(&run)?;
     }
     for run in children.iter_mut().chain([&mut run]).filter(|it| it.state == RunState::Active) {
         run.progress.unattended |= stage.is_none();
@@ -139,6 +140,36 @@ pub(super) fn active(store: &Store, id: RunId) -> Result<Run> {
     let run = find(store, id)?;
     ensure!(run.state == RunState::Active, "run {id} is already {}", run.state);
     Ok(run)
+}
+
+/// As [`active`], but a run that is done is taken back if its landing is held up.
+pub(super) fn reopened(tx: &Tx<'_>, id: RunId) -> Result<Run> {
+    let mut run = find(tx, id)?;
+    ensure!(run.is_unsettled(), "run {id} is already {}", run.state);
+    if let (RunState::Done, Some(lane)) = (run.state, &run.progress.lane) {
+        landings::withdraw_requests(tx, lane, "its run was taken back")?;
+        run.reopen();
+    }
+    Ok(run)
+}
+
+/// Leaves a run, and its lane, for the next session to take.
+pub(super) fn vacate(tx: &Tx<'_>, actor: &Actor, run: &mut Run) -> Result<()> {
+    run.progress.lane.iter().try_for_each(|lane| tx.free_lane(lane))?;
+    release_paths(tx, run)?;
+    let seq = record(tx, actor, run, "left for another session")?;
+    run.progress.owners.push((SessionId::OPERATOR, seq));
+    run.owner = None;
+    run.progress.attempt = None;
+    Ok(tx.save_run(run)?)
+}
+
+/// Refuses an agent of any client but the one that is `wanted`.
+pub(super) fn require_client(actor: &Actor, run: RunId, wanted: Option<Runtime>) -> Result<()> {
+    match wanted.filter(|it| !actor.id().is_operator() && actor.session.runtime != Some(*it)) {
+        Some(runtime) => Err(Refusal::RunForOther { run, runtime }.into()),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn require_owner(store: &Store, actor: &Actor, run: &Run) -> Result<()> {

@@ -1,19 +1,19 @@
 //! Which runs can be begun without meeting another's work, and what the rest wait for.
 
+use std::collections::BTreeSet;
+
 use color_eyre::Result;
 
+use super::order;
 use super::ownership::{find, holder};
-use crate::config::LanesSection;
 use crate::core::claims::zones;
 use crate::core::requests::queue;
-use crate::features::lanes::lookup::base;
 use crate::model::attempt::Phase;
-use crate::model::ids::{RunId, Seq, SessionId};
+use crate::model::ids::{Seq, SessionId};
 use crate::model::pattern::{Case, Pattern};
 use crate::model::run::{Run, RunState};
 use crate::model::text::{headline, inline, some_of};
 use crate::model::zone::{Mode, Zone};
-use crate::repo::{Repo, worktree};
 use crate::store::Store;
 
 pub enum Readiness {
@@ -38,7 +38,8 @@ impl<'a> Traffic<'a> {
     pub fn read(store: &'a Store, case: Case, taker: Option<SessionId>) -> Result<Self> {
         let mut reaches = Vec::new();
         for run in store.runs_under_way()? {
-            if run.progress.unlanded || run.state == RunState::Active && is_taken(store, &run)? {
+            let is_to_land = run.progress.unlanded && run.progress.stranded.is_none();
+            if is_to_land || run.state == RunState::Active && is_taken(store, &run)? {
                 let reach = reach(store, &run)?;
                 reaches.push((run, reach));
             }
@@ -48,29 +49,43 @@ impl<'a> Traffic<'a> {
         Ok(Self { store, case, reaches, zones })
     }
 
-    /// The oldest run that is ready, of those that `suit`.
+    /// The first run of the queue that is ready, of those that `suit`.
     pub fn first_ready(&self, suits: impl Fn(&Run) -> bool) -> Result<Option<Run>> {
-        let mut last = RunId::default();
-        while let Some(run) = self.store.active_run_after(last)? {
-            if suits(&run) && matches!(self.standing(&run)?, Readiness::Ready) {
+        let if_ready = |id| {
+            let Some(run) = self.store.find_run(id)?.filter(&suits) else { return Ok(None) };
+            self.standing(&run).map(|it| matches!(it, Readiness::Ready).then_some(run))
+        };
+        for id in order::placed(self.store)? {
+            if let Some(run) = if_ready(id)? {
                 return Ok(Some(run));
             }
-            last = run.id;
         }
-        Ok(None)
+        let mut passed = BTreeSet::new();
+        loop {
+            let tasks = self.store.tasks_after(passed.last().copied().unwrap_or_default())?;
+            if tasks.is_empty() {
+                return Ok(None);
+            }
+            for (id, task) in tasks {
+                // Most that wait can be told from the task alone, which is far quicker to read.
+                let waits = task.after.iter().any(|earlier| passed.contains(earlier))
+                    || self.run_in_the_way(&task.paths).is_some();
+                if !waits && let Some(run) = if_ready(id)? {
+                    return Ok(Some(run));
+                }
+                passed.insert(id);
+            }
+        }
     }
 
     pub fn standing(&self, run: &Run) -> Result<Readiness> {
-        match run.phase() {
-            Some(Phase::Failed(halt)) => {
-                return Ok(Readiness::Waiting(format!("It needs you: {}", headline(&halt.why))));
-            }
-            Some(Phase::Asking(id)) if queue::open(self.store, *id).is_ok() => {
-                return Ok(Readiness::Waiting(format!(
-                    "It waits for you to approve request {id}."
-                )));
-            }
-            _ => {}
+        if let Some(halt) = run.failure() {
+            return Ok(Readiness::Waiting(format!("It needs you: {}", headline(&halt.why))));
+        }
+        if let Some(Phase::Asking(id)) = run.phase()
+            && queue::open(self.store, *id).is_ok()
+        {
+            return Ok(Readiness::Waiting(format!("It waits for you to approve request {id}.")));
         }
         if run.state != RunState::Active || is_taken(self.store, run)? {
             return Ok(Readiness::NotQueued);
@@ -89,6 +104,9 @@ impl<'a> Traffic<'a> {
             return Ok(Some(match earlier.state {
                 RunState::Active => format!("It waits for run {id} to be done."),
                 RunState::Cancelled => format!("It comes after run {id}, which was cancelled."),
+                RunState::Done if earlier.progress.stranded.is_some() => format!(
+                    "It comes after run {id}, which never landed; `signalbox run take {id}` queues that again."
+                ),
                 RunState::Done if earlier.progress.unlanded => {
                     format!("It waits for run {id} to land.")
                 }
@@ -99,10 +117,7 @@ impl<'a> Traffic<'a> {
     }
 
     fn tickets(&self, run: &Run) -> Result<Option<String>> {
-        if run.definition.children.is_empty() {
-            return Ok(None);
-        }
-        let mut going = self.store.child_runs(run.id)?;
+        let mut going = self.store.child_runs(run)?;
         going.retain(|child| child.state == RunState::Active || child.progress.unlanded);
         let ids = some_of(going.iter().map(|child| format!("run {}", child.id)), 5);
         Ok((!going.is_empty()).then(|| format!("It waits for its tickets: {ids}.")))
@@ -110,22 +125,29 @@ impl<'a> Traffic<'a> {
 
     fn overlap(&self, run: &Run) -> Result<Option<String>> {
         let paths = &run.progress.task.paths;
-        let shared = |other: &Pattern| paths.iter().find_map(|own| own.overlap(other, self.case));
-        for (other, reach) in &self.reaches {
-            if let Some(path) = reach.iter().find_map(shared) {
-                let doing = if other.progress.unlanded { "has yet to land" } else { "works on" };
-                return Ok(Some(format!("It waits for run {}, which {doing} {path}.", other.id)));
-            }
+        if let Some((other, path)) = self.run_in_the_way(paths) {
+            let doing = if other.progress.unlanded { "has yet to land" } else { "works on" };
+            return Ok(Some(format!("It waits for run {}, which {doing} {path}.", other.id)));
         }
-        let Some(zone) = self.zones.iter().find(|zone| shared(&zone.pattern).is_some()) else {
-            return Ok(None);
-        };
+        let in_the_way = self.zones.iter().find(|zone| self.shared(paths, &zone.pattern).is_some());
+        let Some(zone) = in_the_way else { return Ok(None) };
         let owner = self.store.name_of(zone.owner)?;
         Ok(Some(format!("It waits for {owner} to release {}.", zone.pattern)))
     }
+
+    /// With a path that both could touch.
+    fn run_in_the_way(&self, paths: &[Pattern]) -> Option<(&Run, String)> {
+        self.reaches.iter().find_map(|(run, reach)| {
+            Some((run, reach.iter().find_map(|other| self.shared(paths, other))?))
+        })
+    }
+
+    fn shared(&self, paths: &[Pattern], other: &Pattern) -> Option<String> {
+        paths.iter().find_map(|own| own.overlap(other, self.case))
+    }
 }
 
-fn is_taken(store: &Store, run: &Run) -> Result<bool> {
+pub fn is_taken(store: &Store, run: &Run) -> Result<bool> {
     Ok(run.is_dispatched() || holder(store, run)?.is_some())
 }
 
@@ -139,20 +161,4 @@ fn reach(store: &Store, run: &Run) -> Result<Vec<Pattern>> {
         reach.extend(store.paths_changed_between(owner, since, until)?.into_iter().map(file));
     }
     Ok(reach)
-}
-
-/// Notes the finished runs whose work has reached the base branch, by whatever way.
-pub fn catch_up(store: &Store, repo: &Repo, policy: &LanesSection) -> Result<()> {
-    for run in store.runs_under_way()?.into_iter().filter(|run| run.progress.unlanded) {
-        let Some(lane) = &run.progress.lane else { continue };
-        // A lane that is just being removed cannot be read, and the next look settles it.
-        if worktree::has_landed(repo, lane, &base(repo, policy)?).unwrap_or(false) {
-            store.write(|tx| {
-                let mut run = find(tx, run.id)?;
-                run.progress.unlanded = false;
-                tx.save_run(&run).map_err(color_eyre::Report::from)
-            })?;
-        }
-    }
-    Ok(())
 }

@@ -3,18 +3,21 @@
 use color_eyre::eyre::{WrapErr, ensure, eyre};
 use color_eyre::{Report, Result};
 
-use super::ownership::{active, find, give, holder, not_yours, record, release_paths, tell_owner};
+use super::ownership::{
+    active, find, give, holder, not_yours, record, reopened, require_client, tell_owner, vacate,
+};
 use crate::config::Config;
 use crate::core::claims::tenure;
 use crate::core::requests::trust;
 use crate::core::sessions::actor::Actor;
+use crate::features::lanes::lookup;
 use crate::features::lanes::make::{self, Wire};
 use crate::model::ids::RunId;
 use crate::model::run::{Progress, Run, RunState};
 use crate::model::text::{check_text, cut, headline, inline};
 use crate::model::workflow::{Definition, Gate};
 use crate::os::program;
-use crate::repo::{Repo, git, library};
+use crate::repo::{Repo, git, library, merged, worktree};
 use crate::sentinel::refusal::Refusal;
 use crate::store::{Store, Tx};
 
@@ -56,7 +59,7 @@ pub fn start(
     store.write(|tx| {
         require_free_hands(tx, actor, &run)?;
         add(tx, actor, &mut run)?;
-        if !actor.id().is_operator() {
+        if !actor.id().is_operator() && run.is_for(actor.session.runtime) {
             tenure::revive(tx, actor)?;
             give(tx, &mut run, &actor.session)?;
         }
@@ -85,6 +88,7 @@ pub fn take(
             Some(holder) if holder.id == actor.id() => {}
             Some(holder) => return Err(not_yours(&run, Some(&holder)).into()),
             None => {
+                require_client(actor, id, run.runtime())?;
                 require_free_hands(tx, actor, &run)?;
                 give(tx, &mut run, &actor.session)?;
             }
@@ -98,14 +102,9 @@ pub fn take(
 pub fn free(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
     actor.require_operator("run take")?;
     store.write(|tx| {
-        let mut run = active(tx, id)?;
+        let mut run = reopened(tx, id)?;
         tell_owner(tx, actor, &run, &format!("the operator has taken run {id} from you."))?;
-        run.progress.lane.iter().try_for_each(|lane| tx.free_lane(lane))?;
-        release_paths(tx, &run)?;
-        let seq = record(tx, actor, &run, "left for another session")?;
-        run.progress.owners.push((actor.id(), seq));
-        (run.owner, run.progress.attempt) = (None, None);
-        tx.save_run(&run)?;
+        vacate(tx, actor, &mut run)?;
         Ok(run)
     })
 }
@@ -131,12 +130,16 @@ pub(super) fn fresh(title: &str, definition: Definition) -> Run {
     Run {
         id: RunId::default(),
         parent: None,
-        title: inline(&cut(title.trim(), TITLE_LIMIT)),
+        title: self::title(title),
         state: RunState::Active,
         owner: None,
         progress: Progress { wants_lane: definition.workflow.lane, ..Progress::default() },
         definition,
     }
+}
+
+pub(super) fn title(written: &str) -> String {
+    inline(&cut(written.trim(), TITLE_LIMIT))
 }
 
 pub(super) fn add(tx: &Tx<'_>, actor: &Actor, run: &mut Run) -> Result<()> {
@@ -169,14 +172,18 @@ pub fn settle_in(
     wire: Wire,
     progress: &mut dyn FnMut(&str),
 ) -> Result<Run> {
-    let mut lane = run.progress.lane.clone();
-    if run.progress.wants_lane && lane.is_none() {
-        let name = lane_name(run);
+    let mut lane = run.progress.lane.clone().filter(|lane| lane.exists());
+    let mut prepared = run.progress.prepared.clone();
+    let is_new = run.progress.wants_lane && lane.is_none();
+    if is_new {
+        // A lane that it had before may have left its branch.
+        let name = worktree::free_name(repo, &lane_name(run))?;
         let opened = make::new(store, repo, &config.lanes, actor, &name, wire, progress)
             .wrap_err_with(|| {
                 format!("run {0} has no lane; `signalbox run take {0}` tries again", run.id)
             })?;
         opened.problems.iter().chain(&opened.advice).for_each(|line| progress(line));
+        prepared = merged::sum_up(repo, &opened.path, &lookup::base(repo, &config.lanes)?)?;
         lane = Some(opened.path);
     }
     let own = (!actor.id().is_operator()).then(|| repo.here.clone());
@@ -184,8 +191,8 @@ pub fn settle_in(
     let base = checkout.as_ref().map(|dir| git::commit_id(dir, "HEAD")).transpose()?.flatten();
     store.write(|tx| {
         let mut run = find(tx, run.id)?;
-        if run.progress.checkout.is_none() || run.progress.lane != lane {
-            run.progress = Progress { lane, checkout, base, ..run.progress };
+        if run.progress.checkout.is_none() || run.progress.lane != lane || is_new {
+            run.progress = Progress { lane, checkout, base, prepared, work: None, ..run.progress };
             tx.save_run(&run)?;
         }
         Ok(run)

@@ -7,8 +7,8 @@ use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, bail, ensure, eyre};
 
 use super::listing::{ListedTask, key};
-use super::ownership::give;
-use super::readiness::Traffic;
+use super::ownership::{active, give, record};
+use super::readiness::{Traffic, is_taken};
 use super::start;
 use crate::core::claims::{tenure, zones};
 use crate::core::sessions::actor::Actor;
@@ -60,6 +60,37 @@ pub fn queue(
     })
 }
 
+/// Rewrites a task that nobody has. It keeps its workflow, and its paths start at the root.
+pub fn edit(
+    store: &Store,
+    repo: &Repo,
+    actor: &Actor,
+    id: RunId,
+    entry: &ListedTask,
+) -> Result<()> {
+    actor.require_operator("task")?;
+    let mut task = describe(repo, &repo.main, entry)?;
+    store.write(|tx| {
+        let mut run = active(tx, id)?;
+        ensure!(!is_taken(tx, &run)?, "an agent has taken run {id}");
+        let names = TaskNames::new(tx.listed_runs()?.into_iter().collect(), &[]);
+        for name in &entry.after {
+            task.after.extend(names.find(tx, name)?);
+        }
+        let title = start::title(&entry.title);
+        // The files of its earlier stages are named after it.
+        ensure!(
+            run.progress.stage == 0 || title == run.title,
+            "it has passed a stage, so it keeps its title"
+        );
+        run.title = title;
+        run.progress.task = Task { source: run.progress.task.source, ..task };
+        record(tx, actor, &run, "edited")?;
+        tx.save_run(&run)?;
+        require_no_cycle(&tx.active_runs()?)
+    })
+}
+
 /// Gives an agent the oldest run that is ready for it, with a zone on each of its paths.
 pub fn take_next(tx: &Tx<'_>, case: Case, actor: &Actor) -> Result<Run> {
     tenure::revive(tx, actor)?;
@@ -67,8 +98,7 @@ pub fn take_next(tx: &Tx<'_>, case: Case, actor: &Actor) -> Result<Run> {
     // The owner of a parent may go on to its children, one at a time.
     let parent = own.first().map(|run| run.id);
     let suits = |run: &Run| {
-        parent.is_none_or(|parent| run.parent == Some(parent))
-            && run.runtime().is_none_or(|runtime| actor.session.runtime == Some(runtime))
+        parent.is_none_or(|parent| run.parent == Some(parent)) && run.is_for(actor.session.runtime)
     };
     let next = Traffic::read(tx, case, Some(actor.id()))?.first_ready(suits)?;
     let mut run = next.ok_or(parent.map_or(Refusal::NoRunReady, Refusal::RunGoing))?;
@@ -91,23 +121,29 @@ fn draft<'a>(
     entry: &'a ListedTask,
     definitions: &mut BTreeMap<&'a str, Definition>,
 ) -> Result<Run> {
-    check_text("title", &entry.title)?;
+    let task = describe(repo, from, entry)?;
     let name = entry.workflow.as_deref().map_or(library::TASK, str::trim);
     if !definitions.contains_key(name) {
         definitions.insert(name, library::definition(&repo.main, name)?);
     }
     let definition = definitions[name].clone();
     ensure!(definition.children.is_empty(), "`{name}` takes tickets; use `signalbox run start`");
-    let paths = entry.paths.iter().map(|text| zones::pattern(repo, from, text));
     let mut run = start::fresh(&entry.title, definition);
-    run.progress.task = Task {
+    run.progress.task = task;
+    Ok(run)
+}
+
+/// All but what it comes after, which only the store can tell.
+fn describe(repo: &Repo, from: &Path, entry: &ListedTask) -> Result<Task> {
+    check_text("title", &entry.title)?;
+    let paths = entry.paths.iter().map(|text| zones::pattern(repo, from, text));
+    Ok(Task {
         paths: paths.collect::<Result<_>>()?,
         after: Vec::new(),
         runtime: entry.runtime,
         details: cut(entry.details.trim(), DETAILS_LIMIT),
         source: entry.source.clone(),
-    };
-    Ok(run)
+    })
 }
 
 fn named(entry: &ListedTask) -> String {
@@ -152,7 +188,7 @@ impl TaskNames {
     }
 }
 
-/// Only new runs can be in one, since no earlier run comes after them.
+/// Among these runs alone.
 fn require_no_cycle(runs: &[Run]) -> Result<()> {
     let mut left: BTreeMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();
     let awaited = |run: &Run, left: &BTreeMap<RunId, &Run>| {

@@ -6,9 +6,9 @@ use color_eyre::Result;
 use serde::Serialize;
 use strum::Display;
 
-use super::gates;
 use super::ownership::holder;
-use super::readiness::{self, Readiness, Traffic};
+use super::readiness::{Readiness, Traffic};
+use super::{delivery, gates, order};
 use crate::config::Config;
 use crate::core::requests::queue;
 use crate::core::requests::trust::DeclaredCommand;
@@ -105,22 +105,15 @@ pub fn workflows(repo: &Repo) -> Vec<WorkflowView> {
     WORKFLOWS.names(&repo.main).into_iter().map(view).collect()
 }
 
-/// Those that are going, oldest first, and then the latest of the rest.
-/// It runs no program, so a screen may ask at every change.
-pub fn list(store: &Store, repo: &Repo) -> Result<Vec<RunView>> {
-    let runs = [store.active_runs()?, store.past_runs(PAST_RUNS_LISTED)?].concat();
-    views(store, repo, &runs)
-}
-
-/// As [`list`], after a look at which runs have landed.
+/// Those that are going, in the order of the queue, and then the latest of the rest.
 pub fn fresh_list(store: &Store, repo: &Repo, config: &Config) -> Result<Vec<RunView>> {
     refresh(store, repo, config)?;
-    list(store, repo)
+    views(store, repo, &[order::queue(store)?, store.past_runs(PAST_RUNS_LISTED)?].concat())
 }
 
 /// Looks at which runs have landed, so that none is shown waiting for one that has.
 pub fn refresh(store: &Store, repo: &Repo, config: &Config) -> Result<()> {
-    unless_read_only(readiness::catch_up(store, repo, &config.lanes))
+    unless_read_only(delivery::catch_up(store, repo, &config.lanes))
 }
 
 pub fn views(store: &Store, repo: &Repo, runs: &[Run]) -> Result<Vec<RunView>> {
@@ -130,7 +123,7 @@ pub fn views(store: &Store, repo: &Repo, runs: &[Run]) -> Result<Vec<RunView>> {
 
 pub fn detail(store: &Store, repo: &Repo, config: &Config, run: &Run) -> Result<RunDetail> {
     let traffic = Traffic::read(store, repo.case(), None)?;
-    let children = store.child_runs(run.id)?;
+    let children = store.child_runs(run)?;
     Ok(RunDetail {
         run: view(store, &traffic, run)?,
         children: children

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::git::{self, GitError, git};
+use super::merged::unmerged_commits;
 use super::repository::{Repo, git_dir};
 use super::status;
 use crate::model::lane::Checkout;
@@ -16,9 +17,6 @@ use crate::model::text::{count, cut, inline, some_of};
 pub const FOLDER: &str = ".worktrees";
 const INCLUDE_FILE: &str = ".worktreeinclude";
 const NAME_LIMIT: usize = 64;
-/// How many of a lane's files, and of the base's commits to them, are searched for its work.
-const FILES_FOLLOWED: usize = 200;
-const REWRITES_TRIED: usize = 30;
 const USUAL_BASES: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// What git keeps in a checkout's own directory while it waits for the user.
 const OPERATIONS: [(&str, &str); 6] = [
@@ -113,6 +111,7 @@ pub fn create(repo: &Repo, name: &str, base: &str) -> Result<Checkout> {
     git(&repo.main, &["worktree", "add", "--quiet", "-b", name])
         .args([&root])
         .args([start])
+        .apart()
         .bytes()?;
     let (name, branch) = (name.to_owned(), Some(name.to_owned()));
     Ok(Checkout {
@@ -241,48 +240,6 @@ pub fn obstacles(repo: &Repo, lane: &Checkout, base: &str) -> Result<Vec<Removal
     Ok(obstacles)
 }
 
-fn unmerged_commits(repo: &Repo, revision: &str, base: &str) -> git::Result<usize> {
-    let args = ["--git-dir=.", "rev-list", "--ignore-missing", revision];
-    let commits = git(&repo.common_dir, &args).args([&format!("^refs/heads/{base}"), "--"]);
-    let count = commits.text()?.lines().count();
-    Ok(if count > 0 && was_rewritten_onto(repo, revision, base)? { 0 } else { count })
-}
-
-/// Whether the base has had all of a revision's work in other commits, as after a squash or a rebase:
-/// whether there is a commit of the base that merging the revision would not change.
-fn was_rewritten_onto(repo: &Repo, revision: &str, base: &str) -> git::Result<bool> {
-    let run = |args: &[&str]| git(&repo.common_dir, &[&["--git-dir=."], args].concat());
-    let base = format!("refs/heads/{base}");
-    let own = run(&["diff", "--name-only", "--no-renames", "-z", &format!("{base}...{revision}")]);
-    // With no history in common there is no such diff.
-    let mut files = own.fields().unwrap_or_default();
-    if files.is_empty() {
-        return Ok(false);
-    }
-    files.truncate(FILES_FOLLOWED);
-    let (most, range) = (format!("-n{REWRITES_TRIED}"), format!("{revision}..{base}"));
-    let log = run(&["--literal-pathspecs", "log", "--no-show-signature", "--format=%H %T", &most]);
-    let touching = log.args([range.as_str(), "--"]).args(files.iter().map(|it| name::to_path(it)));
-    for (commit, tree) in touching.text()?.lines().filter_map(|line| line.split_once(' ')) {
-        let merge = run(&["merge-tree", "--write-tree", commit, revision]).output()?;
-        if merge.status.success() && merge.stdout.starts_with(tree.as_bytes()) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// Whether all the work of the lane at `root` is on the base. One that was removed has left
-/// whatever was not on a branch of its name.
-pub fn has_landed(repo: &Repo, root: &Path, base: &str) -> git::Result<bool> {
-    let Some(lane) = repo.checkouts().into_iter().find(|lane| lane.root == root) else {
-        let branch = format!("refs/heads/{}", crate::os::paths::file_name(root));
-        return Ok(unmerged_commits(repo, &branch, base)? == 0);
-    };
-    let unmerged = unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)?;
-    Ok(unmerged == 0 && (lane.gone || uncommitted(root)?.is_empty()))
-}
-
 /// The ignored files that a checkout's `.worktreeinclude` names, in the syntax of `.gitignore`.
 fn included(root: &Path) -> git::Result<Vec<String>> {
     if !root.join(INCLUDE_FILE).is_file() {
@@ -309,14 +266,25 @@ pub fn remove(repo: &Repo, lane: &Checkout, base: &str) -> Result<Option<String>
         let branch = kept.insert(format!("{}-{commit}", lane.name));
         run(&["branch", "--force", "--", branch, &commit]).bytes()?;
     }
-    run(&["worktree", "remove", "--force"]).args([&lane.root]).bytes()?;
+    // Apart, since a lane that is half deleted would look like work.
+    run(&["worktree", "remove", "--force"]).args([&lane.root]).apart().bytes()?;
     // A branch with another name was the user's before it was the lane's.
     let is_ours = lane.root.parent().is_some_and(|folder| folder.ends_with(FOLDER))
         && lane.branch.as_ref().is_some_and(|branch| *branch == lane.name && branch != base);
     if is_ours && !has_work {
-        run(&["branch", "-D", "--", &lane.name]).bytes()?;
+        delete_branch(repo, &lane.name)?;
     }
     Ok(kept)
+}
+
+/// Deletes the branch of a lane that has gone, unless it has work that the base lacks.
+pub fn drop_merged_branch(repo: &Repo, name: &str, base: &str) -> git::Result<()> {
+    let Some(tip) = branch_tip(repo, name)?.filter(|_| name != base) else { return Ok(()) };
+    if unmerged_commits(repo, &tip, base)? == 0 { delete_branch(repo, name) } else { Ok(()) }
+}
+
+fn delete_branch(repo: &Repo, name: &str) -> git::Result<()> {
+    git(&repo.common_dir, &["--git-dir=.", "branch", "-D", "--", name]).apart().bytes().map(drop)
 }
 
 #[cfg(test)]

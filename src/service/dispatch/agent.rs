@@ -19,6 +19,7 @@ use crate::model::time::Time;
 use crate::model::turn::TurnEnd;
 use crate::os::{process, program};
 use crate::repo::Repo;
+use crate::runtimes::unattended;
 use crate::service::project::Project;
 use crate::store::Store;
 
@@ -29,6 +30,7 @@ const STARTED_WITHIN: Duration = Duration::from_secs(60);
 /// A stop hook may yet continue a turn that has only just ended.
 const SETTLED_AFTER: Duration = Duration::from_secs(1);
 const OUTPUT_READ: u64 = 256 << 10;
+const ASKING_FIRST: &str = "no hook has reported its agent yet; its window may be asking something";
 
 pub(super) enum AgentStop {
     /// It ended its turn.
@@ -94,8 +96,14 @@ pub fn become_agent(Project { store, .. }: &Project, id: RunId, key: Seq) -> Res
 }
 
 /// Waits for the agent to stop. One in a window does so without exiting.
-pub(super) fn watch(project: &Project, id: RunId, shift: Shift) -> Result<AgentStop> {
+pub(super) fn watch(
+    project: &Project,
+    id: RunId,
+    shift: Shift,
+    say: &dyn Fn(&str),
+) -> Result<AgentStop> {
     let Project { store, repo, config, .. } = project;
+    let mut hint = (!shift.headless).then_some(ASKING_FIRST);
     loop {
         // Asked first: if it has gone, all that its hooks had to say is in the store.
         let is_dead = process::is_dead(shift.process);
@@ -109,12 +117,17 @@ pub(super) fn watch(project: &Project, id: RunId, shift: Shift) -> Result<AgentS
             return Ok(match end.map(|end| end.failure) {
                 Some(None) => AgentStop::Finished,
                 Some(Some(failure)) if failure == "rate_limit" => AgentStop::RateLimited,
-                _ if tells_of_a_rate_limit(&output(repo, id, shift.key)) => AgentStop::RateLimited,
+                // Only Claude Code has a hook for a failed turn. The others say it as they exit.
+                _ if unattended::tells_of_a_rate_limit(&output(repo, id, shift.key)) => {
+                    AgentStop::RateLimited
+                }
                 _ if is_heard => AgentStop::Died,
                 _ => AgentStop::Unheard,
             });
         }
-        if Time::now().since(Time(shift.since)) > config.workflows.attempt_timeout {
+        let age = Time::now().since(Time(shift.since));
+        hint.take_if(|_| !is_heard && age > STARTED_WITHIN).into_iter().for_each(say);
+        if age > config.workflows.attempt_timeout {
             return Ok(if is_heard { AgentStop::TimedOut } else { AgentStop::Unheard });
         }
         thread::sleep(TICK);
@@ -131,13 +144,6 @@ fn last_word(store: &Store, run: &Run, shift: Shift) -> Result<(bool, Option<Tur
     let is_at_rest = matches!(agent.phase, State::Idle | State::Ended);
     let end = store.turn_end(agent.id)?;
     Ok((true, end.filter(|end| is_at_rest && end.at >= since && end.seq >= agent.turn)))
-}
-
-/// Only Claude Code has a hook for a failed turn. The others say it as they exit.
-fn tells_of_a_rate_limit(output: &str) -> bool {
-    let signs = ["too many requests", "rate limit", "usage limit", "resource_exhausted"];
-    let mut last = output.lines().rev().take(5).map(str::to_lowercase);
-    last.any(|line| signs.iter().any(|sign| line.contains(sign)))
 }
 
 pub(super) fn log_path(repo: &Repo, id: RunId, key: Seq) -> PathBuf {

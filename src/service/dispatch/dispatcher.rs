@@ -4,20 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use color_eyre::Result;
-use color_eyre::eyre::{ensure, eyre};
+use color_eyre::eyre::eyre;
 
-use super::finishing::{NO_TESTS, runs_tests};
-use super::orders::Orders;
+use super::control;
+use super::orders::{Orders, caveat};
 use super::shepherd::{self, Shepherd};
 use super::summary::{Ending, Summary, TaskOutcome};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
 use crate::features::runs::readiness::{Readiness, Traffic};
 use crate::features::runs::{attempts, ownership};
-use crate::model::attempt::Phase;
+use crate::model::attempt::{Attempt, Phase};
 use crate::model::ids::RunId;
 use crate::model::run::Run;
 use crate::model::session::Runtime;
@@ -25,7 +25,6 @@ use crate::os::files;
 use crate::sentinel::refusal::Refusal;
 use crate::service::project::Project;
 use crate::service::runs;
-use crate::terminals;
 
 /// How often it looks for new tasks and for approvals. A slot that comes free is filled at once.
 const TICK: Duration = Duration::from_millis(500);
@@ -60,12 +59,7 @@ pub struct Dispatcher<'a> {
 impl<'a> Dispatcher<'a> {
     /// A repository has one at a time.
     pub fn new(project: &'a Project, actor: &Actor, orders: Orders) -> Result<Self> {
-        actor.require_operator("dispatch")?;
-        ensure!(
-            orders.headless || terminals::in_use().is_some(),
-            "there is no tmux, Zellij, WezTerm or kitty here to open windows in; add --headless"
-        );
-        let runtime = orders.usual_runtime(&project.repo)?;
+        let runtime = orders.prepare(project, actor)?;
         let lock = files::lock_file(&project.repo.state_dir().join("dispatch.lock"))?;
         lock.try_lock().map_err(|_| Refusal::Dispatching)?;
         let (sender, messages) = channel();
@@ -78,15 +72,18 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub fn run(mut self, progress: &mut dyn FnMut(&str)) -> Result<Summary> {
-        if !runs_tests(self.project)? {
-            progress(NO_TESTS);
-        }
+        control::come_on(self.project)?;
+        caveat(&self.project.config).into_iter().for_each(&mut *progress);
         loop {
             self.fill()?;
             if self.busy.is_empty() {
+                control::go_off(&self.project.store)?;
                 return self.summary(false);
             }
-            while let Ok(message) = self.messages.recv_timeout(TICK) {
+            let next_look = Instant::now() + TICK;
+            while let Some(left) = next_look.checked_duration_since(Instant::now())
+                && let Ok(message) = self.messages.recv_timeout(left)
+            {
                 match message {
                     Message::Progress(line) => progress(&line),
                     Message::Interrupt => return self.summary(true),
@@ -169,12 +166,18 @@ impl<'a> Dispatcher<'a> {
         let traffic = Traffic::read(store, repo.case(), None)?;
         for run in [store.active_runs()?, store.runs_under_way()?].concat() {
             if self.busy.contains(&run.id) {
-                let detail = "`signalbox dispatch` goes on with it".to_owned();
+                let agent = match run.progress.attempt {
+                    Some(Attempt { runtime, phase: Phase::Working(shift), .. }) => {
+                        format!("{runtime} (pid {}) works on; ", shift.process.pid)
+                    }
+                    _ => String::new(),
+                };
+                let detail = format!("{agent}`signalbox dispatch` takes it up");
                 self.endings.insert(run.id, (TaskOutcome::Running, detail));
                 continue;
             }
-            let left = match (run.phase(), traffic.standing(&run)?) {
-                (Some(Phase::Failed(halt)), _) => (TaskOutcome::Failed, halt.why.clone()),
+            let left = match (run.failure(), traffic.standing(&run)?) {
+                (Some(halt), _) => (TaskOutcome::Failed, halt.why.clone()),
                 (_, Readiness::Waiting(sentence)) => (TaskOutcome::Waiting, sentence),
                 (_, Readiness::Ready) => (TaskOutcome::Waiting, "It was not started.".to_owned()),
                 (_, Readiness::NotQueued) => continue,

@@ -1,30 +1,29 @@
 //! What follows an agent's stop: the gates, the commit and the landing, all with that agent's rights.
 
 use std::fs::File;
+use std::path::Path;
 
 use color_eyre::Result;
-use color_eyre::eyre::{OptionExt, bail};
+use color_eyre::eyre::{OptionExt, bail, ensure};
 
-use crate::core::requests::trust;
 use crate::core::sessions::actor::Actor;
 use crate::features::lanes::lookup::base;
 use crate::features::lanes::{queue, remove, status};
 use crate::features::runs::advance::Advance;
+use crate::features::runs::{delivery, ownership};
 use crate::model::ids::RequestId;
 use crate::model::landing::{Landing, LandingState, Manner};
 use crate::model::lane::Checkout;
-use crate::model::run::{Run, RunState};
+use crate::model::run::{Progress, Run, RunState};
 use crate::model::text::{cut, last_lines, quoted};
 use crate::model::workflow::Gate;
 use crate::repo::git::{self, git};
-use crate::repo::worktree;
-use crate::runtimes;
+use crate::repo::landing::LandingObstacle;
+use crate::repo::{merged, worktree};
 use crate::sentinel::refusal::Refusal;
 use crate::service::project::Project;
 use crate::service::{lanes, runs, sessions};
 
-pub const NO_TESTS: &str =
-    "No tests are run before a landing: set `[lanes] check`, and allow it with `signalbox trust`.";
 const LINES_SENT_BACK: usize = 20;
 const LINE_LIMIT: usize = 200;
 
@@ -32,17 +31,10 @@ pub enum AttemptEnd {
     NextStage,
     /// With the evidence, for its agent.
     SentBack(String),
+    /// The base moved under its landing, which is nobody's fault.
+    Overtaken,
     Asked(RequestId),
     Landed(String),
-}
-
-/// Whether a landing runs any command that could fail it.
-pub fn runs_tests(Project { store, config, .. }: &Project) -> Result<bool> {
-    let tests = config.gate.command().map(|(_, line)| line);
-    match config.lanes.check().or(tests.as_deref()) {
-        Some(line) => Ok(store.is_trusted(line)?),
-        None => Ok(false),
-    }
 }
 
 /// Takes the run as far as it goes without its agent. Any step that was already taken is passed over.
@@ -56,21 +48,28 @@ pub fn finish(
     let Project { store, repo, config, .. } = project;
     let root = run.progress.lane.as_ref().ok_or_eyre("it has no lane")?;
     let approved = await_landing(project, answered)?;
-    let base = base(repo, &config.lanes)?;
-    let Some(lane) = repo.checkouts().into_iter().find(|it| it.root == *root && !it.gone) else {
-        if run.state == RunState::Done && worktree::has_landed(repo, root, &base)? {
-            return Ok(AttemptEnd::Landed("its lane has landed, and is gone".to_owned()));
-        }
-        bail!("its lane was removed");
-    };
-    if let Some(landing) = approved.filter(|it| it.state != LandingState::Landed) {
-        return verdict_on(project, run, landing);
+    delivery::catch_up(store, repo, &config.lanes)?;
+    let run = &ownership::find(store, run.id)?;
+    let agent = Actor::of(store, run.owner.unwrap_or_default().head())?;
+    let lane = repo.checkouts().into_iter().find(|it| it.root == *root && !it.gone);
+    if run.has_landed() {
+        return wind_up(project, &agent, root, lane, approved).map(AttemptEnd::Landed);
+    }
+    let lane = lane.ok_or_eyre("its lane was removed")?;
+    if let Some(landing) = approved {
+        return verdict_on(project, landing);
     }
     if let Some(operation) = worktree::operation_in_progress(root) {
         return Ok(AttemptEnd::SentBack(format!("a {operation} is in progress; finish it")));
     }
-    require_work(run, &lane)?;
-    let agent = Actor::of(store, run.owner.unwrap_or_default().head())?;
+    // Its agent has itself moved it on, to a stage that is another client's.
+    if run.needs_agent()
+        && !run.is_for(run.progress.attempt.as_ref().map(|it| it.runtime))
+        && run.state == RunState::Active
+    {
+        return Ok(AttemptEnd::NextStage);
+    }
+    require_work(project, run, &lane)?;
     if run.state == RunState::Active {
         let tried = runs::advance(project, &agent, run.id)?;
         if tried.run.state == RunState::Active {
@@ -83,23 +82,43 @@ pub fn finish(
         let said = quoted(&last_lines(&error.to_string(), LINES_SENT_BACK));
         return Ok(AttemptEnd::SentBack(format!("its work could not be committed:\n{said}")));
     }
-    if worktree::has_landed(repo, root, &base)? {
-        let removal = remove::remove(store, repo, &config.lanes, &agent, &lane);
-        let news = removal.map_or_else(|error| format!("{error:#}"), |it| it.to_string());
-        return Ok(AttemptEnd::Landed(format!("nothing is left to land. {news}")));
+    if merged::is_level(repo, &lane, &base(repo, &config.lanes)?)? {
+        return wind_up(project, &agent, root, Some(lane), None).map(AttemptEnd::Landed);
     }
-    if agent.id().is_operator() {
-        bail!("no hook reported who made the changes in its lane, so it does not land");
-    }
-    config.lanes.check().map_or(Ok(()), |check| trust::require(store, check))?;
-    let manner = Manner { squash: None, remove: true };
+    ensure!(
+        !agent.id().is_operator(),
+        "no hook reported who made the changes in its lane, so it does not land"
+    );
+    delivery::note(store, repo, &config.lanes, run, root)?;
     say("landing");
-    match lanes::land(project, &agent, &lane.name, manner, &mut |_| {}) {
-        Ok(landing) => verdict_on(project, run, landing),
+    land(project, &agent, &lane)
+}
+
+fn land(project: &Project, agent: &Actor, lane: &Checkout) -> Result<AttemptEnd> {
+    let manner = Manner { squash: None, remove: true };
+    match lanes::land(project, agent, &lane.name, manner, &mut |_| {}) {
+        Ok(landing) => verdict_on(project, landing),
         Err(error) if matches!(error.downcast_ref(), Some(Refusal::NotLanded { .. })) => {
             Ok(AttemptEnd::SentBack(error.to_string()))
         }
         Err(error) => Err(error),
+    }
+}
+
+/// Clears up after work that is on the base already, and says how it ended.
+fn wind_up(
+    project: &Project,
+    agent: &Actor,
+    root: &Path,
+    lane: Option<Checkout>,
+    landing: Option<Landing>,
+) -> Result<String> {
+    let Project { store, repo, config, .. } = project;
+    let landing = landing.filter(|it| it.state == LandingState::Landed);
+    let words = landing.map_or_else(|| "Nothing is left to land.".to_owned(), |it| it.outcome);
+    match lane {
+        Some(lane) => Ok(format!("{words} {}", lanes::clear_away(project, agent, &lane))),
+        None => remove::sweep_up(store, repo, &config.lanes, root).map(|()| words),
     }
 }
 
@@ -116,17 +135,13 @@ fn await_landing(project: &Project, request: Option<RequestId>) -> Result<Option
 }
 
 /// An untouched lane passes the `tests` gate, and would ready the runs that come after it.
-fn require_work(run: &Run, lane: &Checkout) -> Result<()> {
-    let is_last = run.progress.stage + 1 == run.definition.workflow.stages.len();
-    if is_last
+fn require_work(Project { repo, config, .. }: &Project, run: &Run, lane: &Checkout) -> Result<()> {
+    let Progress { base: start, prepared, .. } = &run.progress;
+    let is_untouched = run.is_in_last_stage()
         && run.definition.children.is_empty()
-        && git::commit_id(&lane.root, "HEAD")? == run.progress.base
-        && worktree::uncommitted(&lane.root)?.is_empty()
-    {
-        let client = run.progress.attempt.as_ref().and_then(|it| runtimes::headless(it.runtime));
-        let hint = client.map(|it| format!("; if it was not allowed to, see {}", it.permissions));
-        bail!("its agent changed nothing{}", hint.unwrap_or_default());
-    }
+        && git::commit_id(&lane.root, "HEAD")? == *start
+        && merged::sum_up(repo, &lane.root, &base(repo, &config.lanes)?)? == *prepared;
+    ensure!(!is_untouched, "its agent changed nothing");
     Ok(())
 }
 
@@ -154,17 +169,13 @@ fn commit_the_rest(run: &Run, lane: &Checkout) -> git::Result<()> {
     git(&lane.root, &commit).apart().bytes().map(drop)
 }
 
-fn verdict_on(project: &Project, run: &Run, landing: Landing) -> Result<AttemptEnd> {
+fn verdict_on(project: &Project, landing: Landing) -> Result<AttemptEnd> {
     let Project { store, repo, config, .. } = project;
     let Landing { id, state, request, outcome, root, .. } = landing;
     match (state, request) {
         (LandingState::Requested, Some(request)) => Ok(AttemptEnd::Asked(request)),
-        (LandingState::Landed, _) => {
-            let has_own_tests = run.definition.workflow.gates().any(|it| it.command().is_some());
-            let caveat =
-                if has_own_tests || runs_tests(project)? { "" } else { " No tests were run." };
-            Ok(AttemptEnd::Landed(outcome + caveat))
-        }
+        (LandingState::Landed, _) => Ok(AttemptEnd::Landed(outcome)),
+        _ if outcome.contains(&LandingObstacle::BaseMoved.to_string()) => Ok(AttemptEnd::Overtaken),
         (LandingState::Refused, _) => {
             // The operator's own uncommitted work is not for an agent to move.
             let lanes = status::list(store, repo, &config.lanes)?;

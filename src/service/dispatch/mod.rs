@@ -4,6 +4,7 @@
 //! remembered, and agents outlive the dispatcher, so it can be killed and started again at any time.
 
 pub mod agent;
+pub mod control;
 mod dispatcher;
 mod finishing;
 mod orders;
@@ -11,5 +12,5 @@ mod shepherd;
 mod summary;
 
 pub use self::dispatcher::{Dispatcher, Interrupter};
-pub use self::orders::Orders;
+pub use self::orders::{Orders, caveat};
 pub use self::summary::{Summary, TaskOutcome};

@@ -12,7 +12,7 @@ use super::summary::TaskOutcome;
 use crate::core::sessions::actor::Actor;
 use crate::features::attention::launch;
 use crate::features::lanes::{lookup, remove};
-use crate::features::runs::{attempts, ownership, start};
+use crate::features::runs::{attempts, gates, ownership, start};
 use crate::model::attempt::{Attempt, Halt, Phase, Shift};
 use crate::model::ids::RunId;
 use crate::model::prompt::Voice;
@@ -21,10 +21,10 @@ use crate::model::request::RequestState;
 use crate::model::run::{Run, RunState};
 use crate::model::session::Runtime;
 use crate::model::text::{count, cut, headline, some_of};
-use crate::model::time::{Time, brief};
-use crate::model::workflow::Gate;
+use crate::model::time::brief;
 use crate::os::process;
-use crate::runtimes::{self, Headless};
+use crate::repo::merged;
+use crate::runtimes::{self, unattended};
 use crate::service::project::Project;
 use crate::service::sessions;
 
@@ -54,11 +54,11 @@ impl Shepherd<'_> {
             };
             let verdict = match &attempt.phase {
                 Phase::Working(shift) => {
-                    self.watch(run, attempt.runtime, *shift)?;
+                    self.watch(run, attempt, *shift)?;
                     continue;
                 }
                 _ if run.state == RunState::Cancelled => {
-                    attempts::close(store, self.id)?;
+                    attempts::close(store, self.id, "its agent has stopped")?;
                     return Ok((TaskOutcome::Withdrawn, "it was cancelled".to_owned()));
                 }
                 Phase::Due | Phase::Starting { .. } => {
@@ -72,7 +72,7 @@ impl Shepherd<'_> {
                     Some((RequestState::Open, what)) => {
                         return Ok((
                             TaskOutcome::Waiting,
-                            format!("request {id} asks you to {what}"),
+                            format!("request {id} needs you: {what}"),
                         ));
                     }
                     Some((RequestState::Rejected, _)) => bail!("you rejected request {id}"),
@@ -82,9 +82,10 @@ impl Shepherd<'_> {
             end_session(self.project, run)?;
             match verdict {
                 AttemptEnd::Landed(words) => {
-                    attempts::close(store, self.id)?;
+                    attempts::close(store, self.id, &words)?;
                     return Ok((TaskOutcome::Landed, words));
                 }
+                AttemptEnd::Overtaken => self.enter(run, "lands again", Phase::Finishing)?,
                 AttemptEnd::Asked(id) => self.enter(run, "asks the operator", Phase::Asking(id))?,
                 AttemptEnd::SentBack(evidence) => self.set_back(run, evidence, true)?,
                 AttemptEnd::NextStage => attempts::step(store, run, "needs an agent", |it, _| {
@@ -95,12 +96,14 @@ impl Shepherd<'_> {
     }
 
     fn start(&self, run: &Run, attempt: &Attempt) -> Result<()> {
-        let Project { store, repo, .. } = self.project;
+        let Project { store, repo, config, .. } = self.project;
+        // No agent could mend this.
+        gates::require_runnable(store, repo, config, run)?;
         let run = &self.with_lane(run)?;
         if matches!(run.phase(), Some(Phase::Working(_)) | None) {
             return Ok(());
         }
-        if run.stage().gates.iter().all(|gate| matches!(gate, Gate::Children(_))) {
+        if !run.needs_agent() {
             return self.enter(run, "has its tickets done", Phase::Finishing);
         }
         let lane = lane_of(run)?;
@@ -111,16 +114,25 @@ impl Shepherd<'_> {
         let resumed = run.owner.filter(|_| attempt.resumes && attempt.runtime == runtime);
         let chat =
             resumed.map(|it| store.conversation_by_id(it.head())).transpose()?.map(|it| it.key);
-        let prompt = prompt(run, attempt, chat.is_some());
+        let found = self.work_in(lane)?;
+        let prompt = prompt(run, attempt, chat.is_some(), found != run.progress.prepared);
         let headless = runtimes::headless(runtime).filter(|_| self.orders.headless);
         let arguments = match &headless {
             Some(headless) => headless.arguments(chat.as_deref(), &prompt),
-            None => launch::check(runtime, None)?.arguments(chat.as_deref(), Some(&prompt)),
+            None => {
+                let own = unattended::by_itself(runtime).iter().map(|word| (*word).to_owned());
+                own.chain(launch::check(runtime, None)?.arguments(chat.as_deref(), Some(&prompt)))
+                    .collect()
+            }
         };
         store.write(|tx| tx.expect_prompt(None, Voice::Task, &prompt))?;
-        let (headless, mut ordered) = (headless.is_some(), None);
+        let headless = headless.is_some();
+        let mut ordered = None;
         attempts::step(store, run, &format!("starting {runtime}"), |it, key| {
-            (it.runtime, it.resumes) = (runtime, chat.is_some());
+            it.runtime = runtime;
+            it.resumes = chat.is_some();
+            it.found = found;
+            it.denial = None;
             it.phase = Phase::Starting { key, arguments, headless };
             ordered = Some(key);
         })?;
@@ -135,19 +147,25 @@ impl Shepherd<'_> {
         if run.progress.lane.as_ref().is_some_and(|lane| lane.exists()) {
             return Ok(run.clone());
         }
-        let (operator, run) = (Actor::operator(store)?, attempts::forget_lane(store, self.id)?);
-        // A dispatcher was killed while preparing it.
-        if let Ok(half_made) = lookup::find(repo, &start::lane_name(&run)) {
-            remove::remove(store, repo, &config.lanes, &operator, &half_made)?;
+        let operator = Actor::operator(store)?;
+        // A dispatcher was killed while preparing it, or its folder has been deleted.
+        if let Ok(remains) = lookup::find(repo, &start::lane_name(run)) {
+            remove::take_away(store, repo, &config.lanes, &operator, &remains)?;
         }
         let progress = &mut |line: &str| (self.say)(line);
-        start::settle_in(store, repo, config, &operator, &run, self.orders.wire, progress)
+        start::settle_in(store, repo, config, &operator, run, self.orders.wire, progress)
     }
 
-    fn watch(&self, run: &Run, runtime: Runtime, shift: Shift) -> Result<()> {
+    fn work_in(&self, lane: &Path) -> Result<Option<String>> {
+        let Project { repo, config, .. } = self.project;
+        Ok(merged::sum_up(repo, lane, &lookup::base(repo, &config.lanes)?)?)
+    }
+
+    fn watch(&self, run: &Run, attempt: &Attempt, shift: Shift) -> Result<()> {
         let Project { store, repo, config, .. } = self.project;
-        let stop = agent::watch(self.project, self.id, shift)?;
-        process::end(shift.process);
+        let runtime = attempt.runtime;
+        let stop = agent::watch(self.project, self.id, shift, self.say)?;
+        process::end(shift.process, lane_of(run)?);
         let now = ownership::find(store, self.id)?;
         end_session(self.project, &now)?;
         self.report_leftovers(run, runtime, shift)?;
@@ -165,6 +183,11 @@ impl Shepherd<'_> {
                 self.set_back(run, format!("its agent was stopped after {limit}.{log}"), false)
             }
             AgentStop::RateLimited => self.pause(run, runtime, "it has met its rate limit"),
+            // It may have died before its first hook, and has left nothing that could land.
+            AgentStop::Unheard if self.work_in(lane_of(run)?)? == attempt.found => {
+                let news = format!("no hook reported its agent; see `signalbox doctor`.{log}");
+                self.set_back(run, news, false)
+            }
             AgentStop::Unheard => {
                 bail!(
                     "no hook reported its agent, so it does not land; see `signalbox doctor`.{log}"
@@ -175,18 +198,22 @@ impl Shepherd<'_> {
 
     /// Says what the agent was denied, and what it left running.
     fn report_leftovers(&self, run: &Run, runtime: Runtime, shift: Shift) -> Result<()> {
-        let denied = Headless::denials(&agent::output(&self.project.repo, self.id, shift.key));
-        if let Some(Headless { permissions, .. }) =
-            runtimes::headless(runtime).filter(|_| !denied.is_empty())
-        {
-            (self.say)(&format!("its agent was denied {}; see {permissions}", some_of(denied, 5)));
+        let Project { store, repo, .. } = self.project;
+        let denied = unattended::denials(runtime, &agent::output(repo, self.id, shift.key));
+        if let Some(client) = runtimes::headless(runtime).filter(|_| !denied.is_empty()) {
+            let denial =
+                format!("{runtime} was denied {}; see {}", some_of(denied, 5), client.permissions);
+            (self.say)(&denial);
+            attempts::step(store, run, &denial, |it, _| it.denial = Some(denial.clone()))?;
         }
         let mut strays = process::working_in(lane_of(run)?);
         // These are the forecast's.
         strays.retain(|(name, _)| !matches!(name.as_str(), "git" | "signalbox"));
         if !strays.is_empty() {
             let strays = strays.iter().map(|(name, pid)| format!("{name} (pid {pid})"));
-            (self.say)(&format!("still running in its lane: {}", some_of(strays, 5)));
+            let news = format!("still running in its lane: {}", some_of(strays, 5));
+            (self.say)(&news);
+            attempts::step(store, run, &news, |_, _| {})?;
         }
         Ok(())
     }
@@ -209,7 +236,7 @@ impl Shepherd<'_> {
         let why =
             format!("{title} is given no task until `signalbox dispatch` is run again: {why}");
         attempts::step(&self.project.store, run, "paused", |it, _| {
-            (it.runtime, it.phase) = (runtime, Phase::Paused(Halt { why, at: Time::now().0 }));
+            (it.runtime, it.phase) = (runtime, Phase::Paused(Halt::now(why)));
         })
     }
 
@@ -221,10 +248,14 @@ impl Shepherd<'_> {
 /// Leaves a run, with its lane as it is, for the operator.
 pub fn give_up(project: &Project, run: &Run, why: String) -> Result<(TaskOutcome, String)> {
     if let Some(Phase::Working(shift)) = run.phase() {
-        process::end(shift.process);
+        process::end(shift.process, lane_of(run)?);
     }
     end_session(project, run)?;
-    let halt = Halt { why: why.clone(), at: Time::now().0 };
+    let why = match run.progress.attempt.as_ref().and_then(|it| it.denial.as_ref()) {
+        Some(denial) => format!("{denial}: {why}"),
+        None => why,
+    };
+    let halt = Halt::now(&why);
     attempts::step(&project.store, run, &format!("needs you: {why}"), |it, _| {
         it.phase = Phase::Failed(halt);
     })?;
@@ -241,9 +272,9 @@ fn lane_of(run: &Run) -> Result<&Path> {
     run.progress.lane.as_deref().ok_or_eyre("it has no lane")
 }
 
-fn prompt(run: &Run, attempt: &Attempt, resumes: bool) -> String {
+fn prompt(run: &Run, attempt: &Attempt, resumes: bool, has_work: bool) -> String {
     let news = attempt.news.as_ref().map(|news| format!("The last attempt did not land: {news}"));
-    let inherited = (run.owner.is_some() && !resumes).then(|| INHERITED.to_owned());
+    let inherited = (has_work && !resumes).then(|| INHERITED.to_owned());
     let briefing = (!resumes).then(|| cut(&run.briefing(), PROMPT_LIMIT * 3 / 4));
     let news = news.map(|news| cut(&news, PROMPT_LIMIT / 4));
     let parts = [briefing, inherited, news, Some(HOW_TO_END.to_owned())];

@@ -61,7 +61,7 @@ def main() -> int:
     player = Player(client, steps, report)
     # A client whose shell logs in gets the system's PATH back.
     (home / ".profile").write_text('PATH="$HOME/bin:$PATH"\n')
-    client_args, client_env = client.launch(serve(player), prompt_for("main"))
+    client_args, client_env = client.launch(serve(player.answer), prompt_for("main"))
     with tempfile.TemporaryDirectory(prefix="drive-agent-", ignore_cleanup_errors=True) as scratch:
         node = args.clients / client.node if client.node else None
         env = base_env(home, Path(scratch), node) | client_env

@@ -2,20 +2,27 @@
 
 import json
 import threading
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .player import Player
-from .wire import Json
+from .wire import Json, Response
 
 
-def serve(player: Player) -> str:
-    """Serve `player` on a free loopback port until the process ends; return its URL."""
+class HttpError(Exception):
+    """Raised by a model, with the status and the body that it answers with."""
+
+
+def serve(model: Callable[[str, Json], Response | None]) -> str:
+    """Serve `model` on a free loopback port until the process ends; return its URL."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            answer = player.answer(self.path, json.loads(body or "{}"))
+            try:
+                status, answer = 200, model(self.path, json.loads(body or "{}"))
+            except HttpError as error:
+                status, answer = error.args
             if answer is None:
                 self.send_error(404)
                 return
@@ -23,7 +30,7 @@ def serve(player: Player) -> str:
                 kind, text = "text/event-stream", "".join(map(_event, answer))
             else:
                 kind, text = "application/json", json.dumps(answer)
-            self.send_response(200)
+            self.send_response(status)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(text.encode())))
             self.end_headers()

@@ -2,6 +2,7 @@
 //!
 //! These are ignored unless asked for: see `tests/clients/README.md`.
 
+mod dispatch;
 mod fleet;
 mod panes;
 mod rig;

@@ -130,15 +130,3 @@ fn codex_is_run_from_outside() {
     terminal.awaits("Three");
     terminal.takes_nothing_once_it_has_gone();
 }
-
-#[test]
-#[ignore = "needs the real clients"]
-fn claude_works_off_a_dispatched_task() {
-    let terminal = Terminal::open("claude", &[json!({"shell": "touch made"})]);
-    let stage = &terminal.stage;
-    stage.write(stage.home.join(".claude/settings.json"), r#"{"permissions":{"allow":["Bash"]}}"#);
-    stage.write(".signalbox/config.toml", "[lanes]\napproval = 'auto'\n");
-    stage.signalbox("task 'Make a file'").ok();
-    assert_has(&terminal.signalbox("dispatch --headless"), &["1 of 1 landed"]);
-    assert_eq!(stage.sh("git log -1 --format=%s -- made; git branch"), "Make a file\n* main\n");
-}

@@ -34,9 +34,10 @@ pub fn panel(scene: Scene<'_>) -> Panel {
         // What an agent wrote or asks to run stays as it is.
         let is_ours = matches!(item.kind, QueueKind::Request | QueueKind::Conflict);
         let text = if is_ours { board.in_titles(&item.text) } else { item.text.clone() };
+        let untaken = || ink::plain(item.title.as_deref().unwrap_or_default()).into();
         let cells = [
             scene.ago(item.since),
-            item.session_id.map(|id| scene.party(id)).unwrap_or_default(),
+            item.session_id.map_or_else(untaken, |id| scene.party(id)),
             label(item.label).into(),
             ink::plain(text).into(),
             size.map(|size| ink::size(size.added, size.removed)).unwrap_or_default(),

@@ -12,7 +12,6 @@ use crate::features::lanes::make::{self, Opened};
 use crate::features::lanes::remove;
 use crate::features::lanes::status::LaneStatus;
 use crate::model::quote;
-use crate::service::project::Project;
 use crate::service::{self, lanes};
 use crate::setup::new_lane;
 use crate::views::detail::Detail;
@@ -108,9 +107,8 @@ fn remove(lane: &LaneStatus) -> NextStep {
             question.field("", [ink::plain("its branch, if Signalbox made that")]);
         }
         Ok(NextStep::confirm(question, move |project, operator| {
-            let Project { store, repo, config, .. } = project;
             let removed = match force {
-                true => remove::force_remove(store, repo, &config.lanes, operator, &name)?,
+                true => lanes::force_remove(project, operator, &name)?,
                 false => lanes::remove(project, operator, &name)?,
             };
             Ok(removed.to_string())

@@ -30,7 +30,7 @@ pub fn panel(scene: Scene<'_>) -> Result<Panel> {
     let mut handoffs = Panel::new(
         "Handoffs",
         [fit("Age"), fit("State"), fit("From"), fit("To"), fill("Summary")],
-        "None. An agent offers one with `signalbox handoff`.",
+        "",
     );
     let mut all = scene.project.store.handoffs(LISTED)?;
     all.sort_by_key(|handoff| handoff.state != HandoffState::Offered);

@@ -1,0 +1,111 @@
+//! Whether a lane's work has reached the base branch, by a merge or in other commits.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::git::{self, git};
+use super::repository::Repo;
+use super::status;
+use crate::model::lane::Checkout;
+use crate::model::name;
+
+/// How many of a lane's files, and of the base's commits to them, are searched for its work.
+const FILES_FOLLOWED: usize = 200;
+const REWRITES_TRIED: usize = 30;
+
+/// Whether the lane has nothing, committed or not, that the base lacks.
+pub fn is_level(repo: &Repo, lane: &Checkout, base: &str) -> git::Result<bool> {
+    let unmerged = unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)?;
+    Ok(unmerged == 0 && status::status(&lane.root)?.files.is_empty())
+}
+
+/// All that a lane has done since it left `base`, committed or not, as one commit on no branch.
+/// It outlasts the lane, and is the same for the same work. `None` if there is none.
+pub fn sum_up(repo: &Repo, root: &Path, base: &str) -> git::Result<Option<String>> {
+    let Some(head) = git::commit_id(root, "HEAD")? else { return Ok(None) };
+    let fork = git(root, &["merge-base", &head, &format!("refs/heads/{base}")]).text();
+    // With no history in common, only what is uncommitted can be told apart.
+    let fork = fork.unwrap_or_else(|_| head.clone());
+    let tree = present_tree(repo, root)?;
+    if tree == tree_of(root, &fork)? {
+        return Ok(None);
+    }
+    let mut commit = git(root, &["commit-tree", "-p", &fork, "-m", "A lane's work", &tree]);
+    for role in ["AUTHOR", "COMMITTER"] {
+        for (field, value) in [("NAME", "Signalbox"), ("EMAIL", ""), ("DATE", "@0 +0000")] {
+            commit = commit.env(&format!("GIT_{role}_{field}"), value);
+        }
+    }
+    commit.text().map(Some)
+}
+
+/// What a commit from [`sum_up`] changes.
+pub fn patch_of(repo: &Repo, work: &str) -> git::Result<String> {
+    git(&repo.main, &["diff-tree", "-p", "-M", "--no-commit-id", work]).text()
+}
+
+/// Whether the lane's commits have since changed any file that `work` does. Git may have pruned
+/// `work` by now, and the lane is then given the benefit of the doubt.
+pub fn has_touched(root: &Path, work: &str) -> git::Result<bool> {
+    let changed_by = |revision| {
+        git(root, &["diff-tree", "-r", "-z", "--name-only", &format!("{work}^"), revision]).fields()
+    };
+    if git::commit_id(root, work)?.is_none() {
+        return Ok(true);
+    }
+    let since: HashSet<_> = changed_by("HEAD")?.into_iter().collect();
+    Ok(changed_by(work)?.iter().any(|path| since.contains(path)))
+}
+
+/// Through an index of its own, so that the checkout's is left alone.
+fn present_tree(repo: &Repo, root: &Path) -> git::Result<String> {
+    let dirty = status::status(root)?.files;
+    if dirty.is_empty() {
+        return tree_of(root, "HEAD");
+    }
+    let folder = tempfile::tempdir_in(repo.state_dir())?;
+    let private = ["-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"];
+    let indexed = |args: &[&str]| {
+        git(root, &[&private, args].concat()).env("GIT_INDEX_FILE", folder.path().join("index"))
+    };
+    let names: String = dirty.iter().flat_map(|file| [&file.path, "\0"]).collect();
+    indexed(&["read-tree", "HEAD"]).bytes()?;
+    let add = indexed(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+    add.input(name::to_bytes(&names)).bytes()?;
+    indexed(&["write-tree"]).text()
+}
+
+fn tree_of(root: &Path, revision: &str) -> git::Result<String> {
+    git(root, &["rev-parse", &format!("{revision}^{{tree}}")]).text()
+}
+
+pub(super) fn unmerged_commits(repo: &Repo, revision: &str, base: &str) -> git::Result<usize> {
+    let args = ["--git-dir=.", "rev-list", "--ignore-missing", revision];
+    let commits = git(&repo.common_dir, &args).args([&format!("^refs/heads/{base}"), "--"]);
+    let count = commits.text()?.lines().count();
+    Ok(if count > 0 && was_rewritten_onto(repo, revision, base)? { 0 } else { count })
+}
+
+/// Whether the base has had all of a revision's work in other commits, as after a squash or a rebase:
+/// whether there is a commit of the base that merging the revision would not change.
+pub fn was_rewritten_onto(repo: &Repo, revision: &str, base: &str) -> git::Result<bool> {
+    let run = |args: &[&str]| git(&repo.common_dir, &[&["--git-dir=."], args].concat());
+    let base = format!("refs/heads/{base}");
+    let own = run(&["diff", "--name-only", "--no-renames", "-z", &format!("{base}...{revision}")]);
+    // With no history in common there is no such diff.
+    let mut files = own.fields().unwrap_or_default();
+    if files.is_empty() {
+        return Ok(false);
+    }
+    files.truncate(FILES_FOLLOWED);
+    let (most, range) = (format!("-n{REWRITES_TRIED}"), format!("{revision}..{base}"));
+    let log = run(&["--literal-pathspecs", "log", "--no-show-signature", "--format=%H %T", &most]);
+    let touching = log.args([range.as_str(), "--"]).args(files.iter().map(|it| name::to_path(it)));
+    for (commit, tree) in touching.text()?.lines().filter_map(|line| line.split_once(' ')) {
+        let merge = run(&["merge-tree", "--write-tree", commit, revision]).output()?;
+        if merge.status.success() && merge.stdout.starts_with(tree.as_bytes()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

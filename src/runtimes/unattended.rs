@@ -1,0 +1,76 @@
+//! A client that nobody watches: keeping it to itself, and reading what no hook reports in its output.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::model::session::Runtime;
+
+/// How many lines from the end a client says why it has given up.
+const LAST_WORDS: usize = 5;
+const RATE_LIMIT_SIGNS: [&str; 5] =
+    ["too many requests", "rate limit", "usage limit", "resource_exhausted", "status: 429"];
+/// Codex names no tool, so each sign comes with what it stands for.
+const CODEX_DENIALS: [(&str, &str); 5] = [
+    ("patch: declined", "file changes"),
+    ("patch rejected", "file changes"),
+    ("execution approval is not supported", "commands"),
+    ("Read-only file system", "writes by commands"),
+    ("Operation not permitted", "writes by commands"),
+];
+
+/// The options that keep an interactive chat in its own process, with its own environment.
+pub fn by_itself(runtime: Runtime) -> &'static [&'static str] {
+    // Codex's terminals share a server, which has the ports of the first and would end with it.
+    if runtime == Runtime::Codex { &["--no-daemon"] } else { &[] }
+}
+
+/// What its `output` says that it was denied.
+pub fn denials(runtime: Runtime, output: &str) -> BTreeSet<String> {
+    let in_line = match runtime {
+        Runtime::Codex => codex_denials,
+        Runtime::Gemini => gemini_denials,
+        _ => claude_denials,
+    };
+    output.lines().flat_map(in_line).collect()
+}
+
+/// The output can echo the prompt, so only an error counts.
+pub fn tells_of_a_rate_limit(output: &str) -> bool {
+    let last = output.lines().rev().take(LAST_WORDS).map(str::to_lowercase);
+    let mut errors = last.filter(|line| line.contains("error"));
+    errors.any(|line| RATE_LIMIT_SIGNS.iter().any(|sign| line.contains(sign)))
+}
+
+fn claude_denials(line: &str) -> Vec<String> {
+    let result: Value = serde_json::from_str(line).unwrap_or_default();
+    let denials = result["permission_denials"].as_array().into_iter().flatten();
+    denials.filter_map(|it| it["tool_name"].as_str().map(str::to_owned)).collect()
+}
+
+fn codex_denials(line: &str) -> Vec<String> {
+    let met = CODEX_DENIALS.iter().filter(|(sign, _)| line.contains(sign));
+    met.map(|(_, what)| (*what).to_owned()).collect()
+}
+
+/// It is not offered a tool that would need asking, so calling one finds none.
+fn gemini_denials(line: &str) -> Vec<String> {
+    let failure = line.strip_prefix("Error executing tool ").and_then(|it| it.split_once(": "));
+    let is_denial = |(tool, why): &(&str, &str)| {
+        why.starts_with(&format!("Tool \"{tool}\" not found")) || why.contains("denied by policy")
+    };
+    Vec::from_iter(failure.filter(is_denial).map(|(tool, _)| tool.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_about_rate_limits_is_not_one() {
+        assert!(tells_of_a_rate_limit(
+            "ERROR: exceeded retry limit, last status: 429 Too Many Requests"
+        ));
+        assert!(!tells_of_a_rate_limit("user\nAdd a rate limit\nhook: SessionStart"));
+    }
+}

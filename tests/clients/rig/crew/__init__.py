@@ -1,0 +1,1 @@
+"""Any number of real clients at once, started by something other than the rig."""
