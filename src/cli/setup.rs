@@ -12,13 +12,14 @@ use strum::VariantArray;
 use super::console::Console;
 use super::context::{arguments, here};
 use super::exit::verdict;
-use crate::doctor::{self, Depth};
+use crate::doctor::{self, Depth, Rehearsal};
 use crate::model::health::{Finding, Health};
 use crate::model::session::Runtime;
 use crate::model::text::{count, inline};
+use crate::runtimes;
 use crate::runtimes::pitfalls::cursor::APPROVAL_MODES;
 use crate::service::caller;
-use crate::service::project::{project_around, repo_around};
+use crate::service::project::{Project, project_around, repo_around};
 use crate::setup::{
     self, FileReport, Machine, SetupOptions, SetupOutcome, SetupPart, SetupReport, SetupSite,
 };
@@ -141,6 +142,9 @@ pub struct DoctorArgs {
     /// First set the approval mode of Cursor's CLI (operator only)
     #[arg(long, value_name = "MODE", value_parser = APPROVAL_MODES)]
     cursor_approval: Option<String>,
+    /// Instead, print a prompt for Cursor, and say from that chat whether its hooks work (operator only)
+    #[arg(long, conflicts_with = "fix")]
+    try_cursor: bool,
 }
 
 impl DoctorArgs {
@@ -152,7 +156,10 @@ impl DoctorArgs {
             caller::require_operator(&repo, &arguments(), "doctor --cursor-approval")?;
             require_complete(site, &setup::set_cursor_approval(site, &mode)?)?;
         }
-        let mut findings = doctor::examine(site, Depth::Thorough);
+        let mut findings = match self.try_cursor {
+            true => try_cursor(console, site)?,
+            false => doctor::examine(site, Depth::Thorough),
+        };
         let fixed = if self.fix { doctor::fix(site, &findings) } else { Vec::new() };
         if !fixed.is_empty() {
             findings = doctor::examine(site, Depth::Thorough);
@@ -163,6 +170,20 @@ impl DoctorArgs {
         })?;
         verdict(findings.iter().all(|finding| finding.level != Health::Fail))
     }
+}
+
+fn try_cursor(console: Console, site: SetupSite<'_>) -> Result<Vec<Finding>> {
+    caller::require_operator(site.repo, &arguments(), "doctor --try-cursor")?;
+    // Cursor also runs the hooks in Claude Code's settings.
+    let is_wired = |runtime| !setup::installed(site, runtimes::profile(runtime)).is_empty();
+    ensure!(
+        is_wired(Runtime::Cursor) || is_wired(Runtime::Claude),
+        "Cursor has no Signalbox hooks; run `signalbox init --runtime cursor`"
+    );
+    let project = Project::open(site.repo.clone())?;
+    let rehearsal = Rehearsal::prepare(&project)?;
+    console.progress(&rehearsal.invitation())?;
+    rehearsal.watch()
 }
 
 /// The worst last, where a terminal still shows it.

@@ -11,6 +11,7 @@ mod rules;
 mod syntax;
 mod values;
 
+pub use self::doctor::DoctorSection;
 pub use self::file::{Loaded, PATH, TEMPLATE, load, locate};
 pub use self::lanes::LanesSection;
 pub use self::policy::{Alert, Config, SentinelSection};

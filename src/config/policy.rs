@@ -46,6 +46,7 @@ pub struct SentinelSection {
     #[serde(deserialize_with = "duration")]
     pub wait_for_operator: Duration,
     pub lockfiles: Vec<String>,
+    pub tell_cursor_allow: bool,
 }
 
 impl Default for SentinelSection {
@@ -55,6 +56,7 @@ impl Default for SentinelSection {
         Self {
             wait_for_operator: Duration::from_secs(30),
             lockfiles: lockfiles.split_whitespace().map(str::to_owned).collect(),
+            tell_cursor_allow: false,
         }
     }
 }

@@ -1,13 +1,8 @@
 //! One run of the doctor: how deep it goes, and what its checks share.
 
-use std::path::Path;
-
-use serde_json::Value;
-
 use crate::config::Loaded;
-use crate::runtimes::Profile;
-use crate::runtimes::pitfalls::Surroundings;
-use crate::setup::{self, Format, HookFile, SetupSite};
+use crate::runtimes::{Profile, Surroundings};
+use crate::setup::{HookFile, SetupSite};
 use crate::store::{Store, StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -28,14 +23,8 @@ pub struct Exam<'a> {
     pub wired: Vec<(&'static Profile, Vec<HookFile>)>,
 }
 
-impl Exam<'_> {
-    pub fn surroundings(&self) -> Surroundings<'_> {
-        Surroundings { project: &self.site.repo.main, home: self.site.home, read: settings }
+impl<'a> Exam<'a> {
+    pub fn surroundings(&self, profile: &'a Profile) -> Surroundings<'a> {
+        self.site.surroundings(profile, &self.site.repo.main)
     }
-}
-
-/// What a config file holds, or null.
-pub fn settings(path: &Path) -> Value {
-    let text = setup::read_config(path);
-    text.and_then(|text| Format::of(path).read(&text).ok()).unwrap_or_default()
 }

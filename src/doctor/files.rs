@@ -2,7 +2,7 @@
 
 use color_eyre::Result;
 
-use super::exam::{Exam, settings};
+use super::exam::Exam;
 use crate::config::PATH;
 use crate::model::health::{Finding, Repair};
 use crate::model::text::some_of;
@@ -77,7 +77,7 @@ pub fn stashing_runners(exam: &Exam<'_>) -> Result<Vec<Finding>> {
         .filter_map(|path| setup::read_config(path))
         .collect::<Vec<_>>()
         .join("\n");
-    let package = settings(&repo.main.join("package.json"));
+    let package = setup::read_settings(&repo.main.join("package.json"));
     for hook in [&package["simple-git-hooks"], &package["husky"]["hooks"], &package["scripts"]] {
         text.extend([
             "\n",

@@ -8,10 +8,9 @@ use rustix::fs::{Access, access};
 use super::exam::{Depth, Exam};
 use super::{lanes, probe, servers};
 use crate::model::health::{Finding, Health, Repair};
-use crate::model::session::Runtime;
 use crate::model::text::some_of;
 use crate::model::time::{Time, brief};
-use crate::runtimes::pitfalls::{self, Wired, cursor};
+use crate::runtimes::pitfalls::{self, Wired};
 use crate::runtimes::wiring::{self, Hooks};
 use crate::runtimes::{self, Profile};
 use crate::setup::HookFile;
@@ -40,11 +39,15 @@ pub fn coverage(exam: &Exam<'_>) -> Result<Vec<Finding>> {
 }
 
 pub fn each_runtime(exam: &Exam<'_>) -> Result<Vec<Finding>> {
-    let around = exam.surroundings();
     let mut findings = Vec::new();
     for (profile, files) in &exam.wired {
         let Profile { runtime, title, .. } = profile;
+        let around = exam.surroundings(profile);
         findings.extend(files.iter().flat_map(|file| hook_file(exam, profile, file)));
+        let wired = files.iter().filter_map(HookFile::wired);
+        findings.extend(wired.filter_map(|file| (profile.pitfalls.trust)(&file, &around)));
+        // Trust in a folder is the same for the project's file and the user's.
+        findings.dedup();
         if let Some(path) = pitfalls::switched_off_in(profile, &around) {
             let message = format!("{} turns {title}'s hooks off.", exam.site.name_of(&path));
             findings.push(Finding::fail(
@@ -55,12 +58,15 @@ pub fn each_runtime(exam: &Exam<'_>) -> Result<Vec<Finding>> {
         }
         findings.extend(lanes::unwired(exam, profile, files));
         findings.extend(seen(exam, profile));
-        findings.extend(servers::wiring(exam, profile));
-        if *runtime == Runtime::Cursor {
-            findings.extend(cursor::permissions(&around));
-            findings.extend(cursor::network(&around, &exam.loaded.config.doctor.hosts));
-            findings.push(cursor::approval(&around));
-        }
+        findings.extend(match pitfalls::server_excluded_in(profile, &around) {
+            Some(path) => Some(Finding::warn(
+                &format!("{runtime}.mcp"),
+                format!("{} keeps Signalbox's MCP server from {title}.", exam.site.name_of(&path)),
+                "Change that setting.",
+            )),
+            None => servers::wiring(exam, profile),
+        });
+        findings.extend((profile.pitfalls.others)(&around, &exam.loaded.config.doctor));
     }
     Ok(findings)
 }
@@ -85,12 +91,11 @@ fn hook_file(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Vec<Finding
             findings.extend(probe::run(exam, profile, file));
         }
     }
-    findings.extend(pitfalls::departures(runtime, &wired).into_iter().map(|departure| {
+    findings.extend((profile.pitfalls.departures)(&wired).into_iter().map(|departure| {
         let message = format!("{name} is not as {} documents it: {departure}.", profile.title);
         Finding::warn(&format!("{runtime}.format"), message, "Change that in the file.")
     }));
     findings.extend(timeout(exam, profile, &wired));
-    findings.extend(pitfalls::trust(runtime, &wired, &exam.surroundings()));
     findings
 }
 
@@ -111,13 +116,13 @@ fn gap(profile: &Profile, file: &HookFile, wired: &Wired<'_>) -> Option<String> 
             some_of(events.iter().filter(lacks), 4)
         ));
     }
-    let matcher = pitfalls::gate_entry(profile.runtime, wired.settings)?["matcher"].as_str()?;
+    let matcher = pitfalls::gate_entry(profile, wired.settings)?["matcher"].as_str()?;
     (!matches!(matcher, "" | "*" | ".*"))
         .then(|| format!("shows Signalbox only the tools that match `{matcher}`"))
 }
 
 fn timeout(exam: &Exam<'_>, profile: &Profile, wired: &Wired<'_>) -> Option<Finding> {
-    let given = pitfalls::timeout(profile, pitfalls::gate_entry(profile.runtime, wired.settings)?)?;
+    let given = pitfalls::timeout(profile, pitfalls::gate_entry(profile, wired.settings)?)?;
     let needed = exam.loaded.config.sentinel.wait_for_operator.min(profile.patience) + ANSWER_TIME;
     let message = format!(
         "{} reads the timeout in {} as {given:?}, and then lets the tool run. The hook can need {needed:?}.",

@@ -10,7 +10,7 @@ use crate::model::lane::Checkout;
 use crate::model::text::{shell_word, some_of};
 use crate::model::time::{Time, brief};
 use crate::os::process;
-use crate::runtimes::{Profile, wiring};
+use crate::runtimes::Profile;
 use crate::setup::{self, HookFile, InstallLevel};
 use crate::store::Store;
 
@@ -23,10 +23,9 @@ fn lanes(exam: &Exam<'_>) -> impl Iterator<Item = Checkout> {
 
 /// The lanes in which this runtime's sessions would start unguarded.
 pub fn unwired(exam: &Exam<'_>, profile: &Profile, files: &[HookFile]) -> Vec<Finding> {
-    let needs_copies =
-        InstallLevel::Project.hook_file(profile).is_some_and(|file| wiring::is_per_checkout(&file));
-    if !needs_copies
-        || files.iter().any(|file| file.scope == InstallLevel::User || file.command().is_none())
+    let is_unreadable = |file: &HookFile| file.settings.is_err();
+    if !profile.wiring.is_per_checkout
+        || files.iter().any(|file| file.scope == InstallLevel::User || is_unreadable(file))
     {
         return Vec::new();
     }

@@ -8,6 +8,7 @@ mod library;
 mod link;
 mod mcp;
 mod probe;
+mod rehearsal;
 mod repair;
 mod rules;
 mod servers;
@@ -20,6 +21,7 @@ use color_eyre::Result;
 
 pub use self::exam::Depth;
 use self::exam::Exam;
+pub use self::rehearsal::Rehearsal;
 pub use self::repair::fix;
 use crate::model::health::Finding;
 use crate::setup::{self, SetupSite};

@@ -7,34 +7,44 @@ use super::trial::{as_from_desktop, hear, start, throwaway_repository};
 use crate::model::health::{Finding, Repair};
 use crate::model::ids::SessionId;
 use crate::model::pattern::Pattern;
+use crate::model::text::shell_word;
 use crate::model::zone::{DEFAULT_TERM, Mode, Terms};
 use crate::os::files;
 use crate::os::program::Program;
 use crate::repo::roll::SPARE_LINK;
 use crate::runtimes::wiring::{self, Hooks};
-use crate::runtimes::{Profile, pitfalls, probe};
+use crate::runtimes::{Profile, pitfalls};
 use crate::setup::HookFile;
 use crate::store::Store;
 
 const CLAIMED: &str = "claimed.txt";
 
 pub fn run(exam: &Exam<'_>, profile: &Profile, file: &HookFile) -> Option<Finding> {
-    let Hooks::Listed { entry, .. } = profile.wiring.hooks else { return None };
     let check = format!("{}.probe", profile.runtime);
     let name = exam.site.name_of(&file.path);
-    let installed =
-        wiring::our_command(pitfalls::gate_entry(profile.runtime, file.settings.as_ref().ok()?)?)?;
     // A cloned repository can put any command in its hook file.
-    if wiring::our_command(&entry(probe::event(profile.runtime))) != Some(installed)
-        && !wiring::is_earlier_command(installed, exam.site.binary)
-    {
+    let (command, is_ours) = match profile.wiring.hooks {
+        Hooks::Listed { entry, .. } => {
+            let gate = pitfalls::gate_entry(profile, file.settings.as_ref().ok()?)?;
+            let installed = wiring::our_command(gate)?;
+            let is_ours = wiring::our_command(&entry(profile.probe.event)) == Some(installed)
+                || wiring::is_earlier_command(installed, exam.site.binary);
+            (installed.to_owned(), is_ours)
+        }
+        Hooks::Plugin { .. } => {
+            let launcher = wiring::launcher().map(|word| shell_word(&word)).join(" ");
+            let command = format!("{launcher} --hook {}", profile.runtime);
+            (command, file.is_up_to_date(exam.site, profile))
+        }
+    };
+    if !is_ours {
         let message = format!(
             "The command in {name} is not the one that `init` would write, so it was not run."
         );
         let finding = Finding::warn(&check, message, "`signalbox doctor --fix` replaces it.");
         return Some(finding.repaired_by(Repair::RefreshFiles));
     }
-    Some(match expect_refusal(exam, profile, installed) {
+    Some(match expect_refusal(exam, profile, &command) {
         Ok(()) => {
             Finding::ok(&check, format!("The command in {name} refused a write into a zone."))
         }
@@ -59,8 +69,8 @@ fn expect_refusal(exam: &Exam<'_>, profile: &Profile, command: &str) -> Result<(
     files::replace_link(&repo.main.join(SPARE_LINK), exam.site.binary)?;
     let shell = Program::shell(command, exam.loaded.config.doctor.timeout);
     let mut hook = start(as_from_desktop(shell, &repo).env("HOME", exam.site.home))?;
-    hook.say(&probe::payload(profile.runtime, &repo.main, CLAIMED));
+    hook.say(&profile.probe.payload(&repo.main, CLAIMED));
     let reply = hear(&mut hook)?;
-    ensure!(probe::is_refusal(profile, &reply), "it answered {reply}");
+    ensure!(profile.is_refusal(&reply), "it answered {reply}");
     Ok(())
 }

@@ -7,10 +7,9 @@ use color_eyre::Result;
 
 use super::exam::Exam;
 use crate::model::health::Finding;
-use crate::model::session::Runtime;
 use crate::model::text::CHARACTERS_A_TOKEN;
 use crate::os::paths;
-use crate::runtimes::rules;
+use crate::runtimes::{Profile, rules};
 use crate::setup::{self, SetupSite};
 
 /// Shorter lines, such as headings, repeat by chance.
@@ -26,7 +25,7 @@ pub fn cost(exam: &Exam<'_>) -> Result<Vec<Finding>> {
     let budget = exam.loaded.config.doctor.rules_budget;
     let (mut findings, mut duplicates) = (Vec::new(), BTreeMap::new());
     for (profile, _) in &exam.wired {
-        let mut files = always_on(exam.site, profile.runtime);
+        let mut files = always_on(exam.site, profile);
         files.sort_by_key(|file| std::cmp::Reverse(tokens(&file.text)));
         let total: usize = files.iter().map(|file| tokens(&file.text)).sum();
         let each: Vec<_> =
@@ -75,14 +74,17 @@ fn repeats(files: &[RuleFile]) -> BTreeMap<(String, String), usize> {
     repeats
 }
 
-fn always_on(site: SetupSite<'_>, runtime: Runtime) -> Vec<RuleFile> {
-    let (sources, root) = (rules::sources(runtime), &site.repo.main);
+fn always_on(site: SetupSite<'_>, profile: &Profile) -> Vec<RuleFile> {
+    let sources = &profile.rules;
+    let root = &site.repo.main;
+    let around = site.surroundings(profile, root);
     let locate = |base: &Path, path: &Path| {
         path.strip_prefix("~").map_or(base.join(path), |rest| site.home.join(rest))
     };
-    let mut queue: VecDeque<_> =
-        sources.files.iter().map(|file| locate(root, Path::new(file))).collect();
-    if let Some(folder) = sources.folder {
+    let in_use = (sources.in_use)(&around);
+    let named = in_use.iter().map(String::as_str).chain(sources.others.iter().copied());
+    let mut queue: VecDeque<_> = named.map(|file| around.locate(file)).collect();
+    if let Some(folder) = &sources.folder {
         let is_on = |path: &PathBuf| {
             setup::read_config(path).is_some_and(|text| (folder.is_always_on)(path, &text))
         };

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use strum::VariantArray;
 
-use super::exam::{Exam, settings};
+use super::exam::Exam;
 use super::mcp::{self, WantsLogin};
 use super::trial;
 use crate::model::health::Finding;
@@ -12,7 +12,7 @@ use crate::model::time::{Time, brief};
 use crate::os::program::Program;
 use crate::runtimes::Profile;
 use crate::runtimes::wiring::SERVER_NAME;
-use crate::setup::InstallLevel;
+use crate::setup::{InstallLevel, read_settings};
 use crate::store::Store;
 
 /// Whether a runtime is told of our server, and whether it has ever connected.
@@ -22,9 +22,9 @@ pub fn wiring(exam: &Exam<'_>, profile: &Profile) -> Option<Finding> {
     let check = format!("{runtime}.mcp");
     let mut files = InstallLevel::VARIANTS
         .iter()
-        .filter_map(|scope| Some(scope.root(exam.site).join(scope.pick(mcp.file)?)));
+        .filter_map(|scope| scope.locate(profile, scope.root(exam.site), mcp.file));
     let listed = files.find(|file| {
-        let settings = settings(file);
+        let settings = read_settings(file);
         mcp.table.iter().fold(&settings, |table, key| &table[key])[SERVER_NAME].is_object()
     });
     let seen = exam.store.as_ref().ok().and_then(|store| store.last_mcp_client(runtime).ok()?);

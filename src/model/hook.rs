@@ -20,6 +20,8 @@ pub struct HookEvent {
     pub fingerprint: Digest,
     /// Whether text in the reply dependably reaches the model.
     pub carries_text: bool,
+    /// Whether it sometimes does, so that it is worth sending but counts for nothing.
+    pub may_carry_text: bool,
     pub moment: Moment,
 }
 
@@ -61,6 +63,8 @@ pub struct Details {
     pub reply: Option<String>,
     /// Why the turn ended before it was done.
     pub failure: Option<String>,
+    /// The chat has just gone to work in the checkout around the event's `cwd`.
+    pub has_moved: bool,
     /// The hook's own process, if it will wait for the answer to the dialog that it reports.
     pub waiter: Option<Process>,
 }
@@ -164,6 +168,8 @@ pub enum HookAction {
 pub enum Reply {
     #[default]
     Neutral,
+    /// No objection, said aloud for a client that takes silence for a refusal.
+    Allow,
     Refuse(String),
     Context(String),
     /// Keeps the turn going, with this text.
@@ -174,7 +180,7 @@ impl Reply {
     /// The characters that it puts before the model.
     pub fn length(&self) -> usize {
         match self {
-            Self::Neutral => 0,
+            Self::Neutral | Self::Allow => 0,
             Self::Refuse(text) | Self::Context(text) | Self::Continue(text) => text.chars().count(),
         }
     }
@@ -188,7 +194,8 @@ impl Reply {
             (Self::Continue(first), Self::Continue(second)) => {
                 Self::Continue(format!("{first}\n{second}"))
             }
-            (Self::Neutral, other) => other,
+            (this, Self::Neutral) => this,
+            (Self::Neutral | Self::Allow, other) => other,
             (this, _) => this,
         }
     }

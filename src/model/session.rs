@@ -13,6 +13,8 @@ pub const OPERATOR_NAME: &str = "operator";
 const QUIET_AFTER: Duration = minutes(5);
 /// An interrupt fires no hook, so even an open tool call cannot vouch for a session for ever.
 const QUIET_IN_TOOL_AFTER: Duration = minutes(10);
+/// Nor does an interrupt at a permission prompt, though a real one can wait long for its answer.
+const QUIET_AT_PROMPT_AFTER: Duration = minutes(30);
 pub const ENDED_AFTER: Duration = minutes(60);
 
 #[derive(
@@ -40,6 +42,9 @@ pub enum Runtime {
     Copilot,
     Hermes,
     Openclaw,
+    Opencode,
+    Pi,
+    Qwen,
 }
 
 #[derive(
@@ -136,6 +141,7 @@ impl Session {
         match self.phase {
             _ if silence >= ENDED_AFTER => State::Ended,
             State::Working if silence >= patience => State::Quiet,
+            State::Waiting if silence >= QUIET_AT_PROMPT_AFTER => State::Quiet,
             phase => phase,
         }
     }
@@ -144,9 +150,11 @@ impl Session {
         self.state(Time::now()) == State::Ended
     }
 
-    /// Whether something that it did at `seq` belongs to a turn that is still active.
+    /// Whether something that it did at `seq` belongs to a turn that is still active. A prompt
+    /// that nobody answers keeps others out no longer than a tool that never returns.
     pub fn is_live(&self, seq: Seq, now: Time) -> bool {
-        self.state(now).is_active() && seq >= self.turn
+        let is_heard_from = now.since(self.last_seen) < QUIET_IN_TOOL_AFTER;
+        self.state(now).is_active() && is_heard_from && seq >= self.turn
     }
 }
 

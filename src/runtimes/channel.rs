@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::payload::{Decoded, Payload};
 use super::profile::Profile;
 use super::registry::profile;
-use super::{copilot, cursor};
+use super::{copilot, cursor, vscode};
 use crate::model::hook::Reply;
 use crate::model::session::Runtime;
 
@@ -13,6 +13,8 @@ use crate::model::session::Runtime;
 #[derive(Clone)]
 pub struct Channel {
     pub profile: &'static Profile,
+    /// The editor runs Copilot's hooks, in a protocol of its own.
+    is_vscode: bool,
     event: String,
 }
 
@@ -24,18 +26,21 @@ impl Channel {
             Runtime::Claude if copilot::sent(Payload(payload)) => Runtime::Copilot,
             _ => named,
         };
-        let event = Payload(payload).text("hook_event_name").or(named_event).unwrap_or_default();
-        Self { profile: profile(runtime), event: event.to_owned() }
+        let spelled = |key| Payload(payload).text(key);
+        let event = spelled("hook_event_name").or(spelled("hookEventName")).or(named_event);
+        let is_vscode = runtime == Runtime::Copilot && vscode::sent(Payload(payload));
+        Self { profile: profile(runtime), is_vscode, event: event.unwrap_or_default().to_owned() }
     }
 
     pub fn decode(&self, payload: &Value) -> Decoded {
-        (self.profile.decode)(Payload(payload), &self.event)
+        let decode = if self.is_vscode { vscode::decode } else { self.profile.decode };
+        decode(Payload(payload), &self.event)
     }
 
     /// What to print, which for some runtimes and replies is nothing.
     pub fn encode(&self, reply: &Reply) -> String {
-        (self.profile.encode)(&self.event, reply)
-            .map_or_else(String::new, |json| format!("{json}\n"))
+        let encode = if self.is_vscode { vscode::encode } else { self.profile.encode };
+        encode(&self.event, reply).map_or_else(String::new, |json| format!("{json}\n"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The protocol that Claude Code began, and that Codex and Gemini CLI follow with variations.
+//! The protocol that Claude Code began, and that most others follow with variations.
 
 use std::time::Duration;
 
@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 use super::dialogs;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
-use crate::model::hook::{Call, Continuation, HookAction, Lineage, Moment, Reply, ToolOutcome};
+use super::wiring::layout::SERVER_NAME;
+use crate::model::hook::{
+    Call, Continuation, HookAction, HookEvent, Lineage, Moment, Reply, ToolOutcome,
+};
 use crate::model::session::Runtime;
 
 /// Well inside the hook timeout that we install.
@@ -34,8 +37,10 @@ pub fn decode(
         "SubagentStart" => Moment::SubagentStart { call: None },
         "SubagentStop" => Moment::SubagentStop { call: None, child: subagent.map(str::to_owned) },
         "PreCompact" | "PostCompact" | "Notification" => Moment::Aside(name.to_owned()),
+        // The client goes on with the turn by itself once the subagent is done.
+        "Stop" if awaits_subagent(payload) => Moment::ToolsSettled,
         "Stop" => turn_end(payload),
-        "StopFailure" => Moment::TurnEnd(Continuation::Never),
+        "StopFailure" | "Interrupt" => Moment::TurnEnd(Continuation::Never),
         "SessionEnd" => Moment::SessionEnd,
         _ => return Err(DecodeError::UnknownEvent(name.to_owned())),
     };
@@ -60,6 +65,17 @@ pub fn decode(
     Ok(Some(event))
 }
 
+/// A command in the background does not count, since it may be a server that never ends.
+fn awaits_subagent(payload: Payload<'_>) -> bool {
+    let is_agent = |task: &Value| {
+        matches!(task["type"].as_str(), Some("subagent" | "workflow"))
+            || task["type"].is_null() && task["agent_type"].is_string()
+    };
+    let is_running = |task: &Value| matches!(task["status"].as_str(), Some("running" | "pending"));
+    let mut tasks = payload.0["background_tasks"].as_array().into_iter().flatten();
+    tasks.any(|task| is_agent(task) && is_running(task))
+}
+
 /// A turn that a stop hook has already continued is not continued again.
 pub fn turn_end(payload: Payload<'_>) -> Moment {
     match payload.0["stop_hook_active"] == true {
@@ -76,20 +92,38 @@ pub fn call(
 ) -> Result<Call, DecodeError> {
     let name = payload.required("tool_name")?;
     let input = payload.get("tool_input");
-    // `mcp__SERVER__TOOL`, or OpenClaw's `SERVER__TOOL`.
-    let mcp_tool = name.rsplit_once("__").map(|(_server, tool)| tool);
-    let action = match mcp_tool.or(payload.get("mcp_context").text("tool_name")) {
+    let kind = tools(name);
+    let action = match own_mcp_tool(payload, name) {
         Some(tool) => HookAction::Mcp(tool.to_owned()),
-        None => input.action(tools(name))?,
+        None => input.action(kind)?,
     };
-    Ok(input.call(id, name, action))
+    let mut call = input.call(id, name, action);
+    call.in_background |= matches!(kind, ToolKind::Job);
+    Ok(call)
+}
+
+/// The bare name of a tool of ours. Another server's is as unknown as any, and may write.
+fn own_mcp_tool<'a>(payload: Payload<'a>, name: &'a str) -> Option<&'a str> {
+    let context = payload.get("mcp_context");
+    let described = context.text("server_name").zip(context.text("tool_name"));
+    // `mcp__SERVER__TOOL`, `SERVER__TOOL`, `mcp_SERVER_TOOL` or `SERVER_TOOL`.
+    let (server, tool) = described.or(name.rsplit_once("__")).or(name.rsplit_once('_'))?;
+    server.contains(SERVER_NAME).then_some(tool)
+}
+
+/// Has a command start in the folder that this key of its input names.
+pub fn follow_workdir(event: &mut HookEvent, payload: Payload<'_>, key: &str) {
+    let is_command = event.call().is_some_and(|call| matches!(call.action, HookAction::Shell(_)));
+    if let Some(folder) = payload.get("tool_input").path(key).filter(|_| is_command) {
+        event.cwd = Some(event.cwd.take().unwrap_or_default().join(folder));
+    }
 }
 
 /// Never says "allow", which would skip the user's own permission prompt, and adds no other
 /// keys, which would make Codex run the tool.
 pub fn encode(event: &str, reply: &Reply) -> Option<Value> {
     match reply {
-        Reply::Neutral => None,
+        Reply::Neutral | Reply::Allow => None,
         Reply::Refuse(reason) | Reply::Continue(reason) => {
             Some(json!({"decision": "block", "reason": reason}))
         }
@@ -97,6 +131,15 @@ pub fn encode(event: &str, reply: &Reply) -> Option<Value> {
             Some(json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}))
         }
     }
+}
+
+/// For the runtimes that document only this way to refuse a tool.
+pub fn denial(reason: &str) -> Value {
+    json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    }})
 }
 
 pub fn entry(command: &str, timeout: u64) -> Value {

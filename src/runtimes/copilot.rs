@@ -4,9 +4,16 @@ use serde_json::{Value, json};
 
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::pitfalls::known::{self, Pitfalls};
+use super::probe::{self, Probe};
 use super::profile::{ClientProcess, Profile};
+use super::prompts::{PromptFormats, named};
+use super::reach::{Reach, Start};
+use super::rules::RuleSources;
 use super::wiring::command::hook_command;
-use super::wiring::layout::{Hooks, Location, Mcp, SERVER_NAME, TIMEOUT_SECONDS, Wiring};
+use super::wiring::layout::{
+    Hooks, Location, Mcp, MovableHome, SERVER_NAME, TIMEOUT_SECONDS, Wiring,
+};
 use super::{claude, common};
 use crate::model::hook::{Call, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::ids::Digest;
@@ -30,10 +37,12 @@ pub static PROFILE: Profile = Profile {
     process: ClientProcess::Ancestor("copilot"),
     shares_process: false,
     files_follow_shell: false,
+    may_omit_workdir: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {
         markers: &[".copilot", ".github/hooks", ".github/copilot-instructions.md"],
+        home: Some(MovableHome { variable: "COPILOT_HOME", replaces: ".copilot" }),
         hooks: Hooks::Listed {
             file: Location {
                 project: Some(".github/hooks/signalbox.json"),
@@ -55,13 +64,39 @@ pub static PROFILE: Profile = Profile {
             // Its payloads do not name their event.
             entry: |event| json!({"type": "command", "bash": hook_command(&format!("copilot {event}")), "timeoutSec": TIMEOUT_SECONDS}),
         },
+        is_per_checkout: true,
         mcp: Some(Mcp {
             file: Location { project: Some(".mcp.json"), user: Some(".copilot/mcp-config.json") },
             table: &["mcpServers"],
             extra: "{}",
         }),
-        rules_file: "AGENTS.md",
         advice: "Trust this folder in Copilot CLI: `copilot -p` skips the hooks of a folder that is not trusted.",
+    },
+    rules: RuleSources { others: &[".github/copilot-instructions.md"], ..RuleSources::SHARED },
+    prompts: PromptFormats {
+        persona: Some(|it| (format!(".github/agents/{}.agent.md", it.name), named(it))),
+        ..PromptFormats::SKILLS_ONLY
+    },
+    reach: Reach {
+        start: Some(Start {
+            program: "copilot",
+            resume: &["--resume={}"],
+            prompt: &["--interactive={}"],
+        }),
+        ..Reach::NONE
+    },
+    probe: Probe {
+        event: "preToolUse",
+        call: |path| json!({"toolName": "create", "toolArgs": probe::write(path)}),
+    },
+    pitfalls: Pitfalls {
+        settings: &[
+            ".github/hooks/signalbox.json",
+            ".github/copilot/settings.local.json",
+            ".github/copilot/settings.json",
+        ],
+        are_hooks_on: known::by_disable_all_hooks,
+        ..Pitfalls::NONE
     },
 };
 
@@ -141,6 +176,7 @@ fn tool(name: &str) -> ToolKind {
         "edit" => ToolKind::Replace,
         "apply_patch" => ToolKind::Patch,
         "bash" => ToolKind::Shell,
+        "write_bash" => ToolKind::Typing,
         "view" => ToolKind::Read,
         "task" => ToolKind::Task,
         _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
@@ -150,7 +186,7 @@ fn tool(name: &str) -> ToolKind {
 
 fn encode(_event: &str, reply: &Reply) -> Option<Value> {
     match reply {
-        Reply::Neutral => None,
+        Reply::Neutral | Reply::Allow => None,
         Reply::Refuse(reason) => {
             Some(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}))
         }

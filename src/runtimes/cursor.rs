@@ -7,13 +7,21 @@ use serde_json::{Value, json};
 use super::common;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind, native_path};
+use super::pitfalls::cursor::PITFALLS;
+use super::probe::{self, Probe};
 use super::profile::{ClientProcess, Profile};
+use super::prompts::{IN_WORDS, PromptFormats};
+use super::reach::{Reach, Start, VALUE};
+use super::rules::{RuleFolder, RuleSources, SHARED, front_matter, has_extension};
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{
     Call, Continuation, Details, HookAction, Lineage, Moment, Reply, ToolOutcome,
 };
 use crate::model::session::Runtime;
+
+/// Rules that it reads besides AGENTS.md, where a project has them.
+const LEGACY_RULES: &str = ".cursorrules";
 
 pub static PROFILE: Profile = Profile {
     runtime: Runtime::Cursor,
@@ -26,10 +34,12 @@ pub static PROFILE: Profile = Profile {
     process: ClientProcess::Ancestor("cursor-agent"),
     shares_process: false,
     files_follow_shell: false,
+    may_omit_workdir: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {
         markers: &[".cursor", ".cursorrules"],
+        home: None,
         hooks: Hooks::Listed {
             file: Location::both(".cursor/hooks.json"),
             versioned: true,
@@ -50,28 +60,49 @@ pub static PROFILE: Profile = Profile {
             ],
             entry: |_| json!({"command": hook_command("cursor"), "timeout": TIMEOUT_SECONDS}),
         },
+        is_per_checkout: true,
         mcp: Some(Mcp {
             file: Location::both(".cursor/mcp.json"),
             table: &["mcpServers"],
-            extra: "{}",
+            // It may start the server in the home folder.
+            extra: r#"{"env": {"CURSOR_PROJECT_DIR": "${workspaceFolder}"}}"#,
         }),
-        rules_file: "AGENTS.md",
         advice: "Approve the signalbox MCP server in Cursor's settings. The CLI reads hooks only from the folder \
                  it starts in, so subfolders need `init --user`.",
     },
+    rules: RuleSources {
+        usual: &[SHARED, LEGACY_RULES],
+        in_use: |around| {
+            let legacy = around.locate(LEGACY_RULES).is_file().then_some(LEGACY_RULES);
+            [SHARED].into_iter().chain(legacy).map(str::to_owned).collect()
+        },
+        folder: Some(RuleFolder {
+            path: ".cursor/rules",
+            is_always_on: |path, text| {
+                has_extension(path, "mdc") && front_matter(text, "alwaysApply") == Some("true")
+            },
+        }),
+        ..RuleSources::SHARED
+    },
+    prompts: PromptFormats {
+        skills: None,
+        persona: Some(|it| it.persona_in(".cursor/agents")),
+        command: |it| {
+            let text = format!("{}\n\n{}\n", it.description, it.body_with(IN_WORDS));
+            (format!(".cursor/commands/{}.md", it.name), text)
+        },
+    },
+    reach: Reach {
+        start: Some(Start {
+            program: "cursor-agent",
+            resume: &["--resume={}"],
+            prompt: &["--", VALUE],
+        }),
+        ..Reach::NONE
+    },
+    probe: Probe { event: "preToolUse", call: |path| probe::call("Write", probe::write(path)) },
+    pitfalls: PITFALLS,
 };
-
-/// Every event that Cursor documents. One other name in a hooks file makes it drop the whole file.
-pub const EVENTS: &str = "sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure \
-    beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit \
-    subagentStart subagentStop stop preCompact afterAgentResponse afterAgentThought beforeTabFileRead \
-    afterTabFileEdit workspaceOpen";
-
-/// The CLI's permissions file, and what `init` allows in it.
-pub const PERMISSIONS_FILE: &str = ".cursor/cli.json";
-pub const PERMISSIONS: [&str; 2] = ["Shell(signalbox)", "Mcp(signalbox:*)"];
-/// Rules that Cursor reads besides AGENTS.md, where a project has them.
-pub const LEGACY_RULES_FILE: &str = ".cursorrules";
 
 pub(super) fn sent(payload: Payload<'_>) -> bool {
     payload.0.get("cursor_version").is_some()
@@ -98,6 +129,8 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         _ => {}
     }
     event.carries_text = name == "postToolUse";
+    // It does not wait for this hook, and some versions lose its reply.
+    event.may_carry_text = name == "sessionStart";
     Ok(Some(event))
 }
 
@@ -251,6 +284,7 @@ fn details(payload: Payload<'_>) -> Details {
 fn encode(_event: &str, reply: &Reply) -> Option<Value> {
     Some(match reply {
         Reply::Neutral => json!({}),
+        Reply::Allow => json!({"permission": "allow"}),
         // Which of the two reaches the model differs between versions.
         Reply::Refuse(reason) => {
             json!({"permission": "deny", "user_message": reason, "agent_message": reason})

@@ -7,9 +7,14 @@ use serde_json::{Value, json};
 use super::common;
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::pitfalls::known::Pitfalls;
+use super::probe::{self, Probe};
 use super::profile::{ClientProcess, Profile};
+use super::prompts::PromptFormats;
+use super::reach::Reach;
+use super::rules::RuleSources;
 use super::wiring::command::hook_command_in_own_shell;
-use super::wiring::layout::{Hooks, Location, Mcp, TIMEOUT_SECONDS, Wiring};
+use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Call, Continuation, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::session::Runtime;
 use crate::model::text::shell_word;
@@ -36,10 +41,12 @@ pub static PROFILE: Profile = Profile {
     process: ClientProcess::Ancestor("hermes"),
     shares_process: true,
     files_follow_shell: true,
+    may_omit_workdir: false,
     hides_subagents: false,
     patience: common::PATIENCE,
     wiring: Wiring {
         markers: &[".hermes"],
+        home: Some(MovableHome { variable: "HERMES_HOME", replaces: ".hermes" }),
         hooks: Hooks::Listed {
             file: CONFIG,
             versioned: false,
@@ -56,10 +63,18 @@ pub static PROFILE: Profile = Profile {
             ],
             entry: |_| json!({"command": hook_command_in_own_shell("hermes"), "timeout": TIMEOUT_SECONDS}),
         },
+        is_per_checkout: false,
         mcp: Some(Mcp { file: CONFIG, table: &["mcp_servers"], extra: "{}" }),
-        rules_file: "AGENTS.md",
         advice: "Accept the hooks when Hermes asks, or start it with --accept-hooks.",
     },
+    rules: RuleSources::SHARED,
+    prompts: PromptFormats::SKILLS_ONLY,
+    reach: Reach::NONE,
+    probe: Probe {
+        event: "pre_tool_call",
+        call: |path| probe::call("write_file", probe::write(path)),
+    },
+    pitfalls: Pitfalls::NONE,
 };
 
 fn decode(payload: Payload<'_>, name: &str) -> Decoded {

@@ -1,7 +1,6 @@
 //! What the runtimes' MCP clients tell of themselves.
 
 use serde_json::Value;
-use strum::VariantArray;
 
 use super::payload::Payload;
 use super::profile::McpOrigin;
@@ -17,6 +16,5 @@ pub const CLIENT_ARGUMENTS: [&str; 2] = ["random_string", "wait_for_previous"];
 
 /// The runtime behind an MCP client's name, such as `gemini-cli-mcp-client`.
 pub fn of_mcp_client(name: &str) -> Option<Runtime> {
-    let name = name.to_lowercase();
-    Runtime::VARIANTS.iter().copied().find(|&runtime| name.contains(<&str>::from(runtime)))
+    name.split(|letter: char| !letter.is_alphabetic()).find_map(|word| word.parse().ok())
 }

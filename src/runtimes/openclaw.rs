@@ -4,8 +4,13 @@ use std::time::Duration;
 
 use super::framing::Framing;
 use super::payload::{DecodeError, Decoded, Payload, ToolKind};
+use super::pitfalls::known::Pitfalls;
+use super::probe::{self, Probe};
 use super::profile::{ClientProcess, Profile};
-use super::wiring::layout::{Hooks, Location, Mcp, Wiring};
+use super::prompts::PromptFormats;
+use super::reach::Reach;
+use super::rules::RuleSources;
+use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, Wiring};
 use super::{common, hermes};
 use crate::model::hook::{Continuation, Moment, ToolOutcome};
 use crate::model::session::Runtime;
@@ -31,13 +36,15 @@ pub static PROFILE: Profile = Profile {
     process: ClientProcess::InVariable("SIGNALBOX_OPENCLAW_PID"),
     shares_process: true,
     files_follow_shell: false,
+    may_omit_workdir: false,
     hides_subagents: false,
     // It refuses the tool when a hook takes 15 seconds.
     patience: Duration::from_secs(8),
     wiring: Wiring {
         markers: &[".openclaw"],
+        home: Some(MovableHome { variable: "OPENCLAW_STATE_DIR", replaces: ".openclaw" }),
         hooks: Hooks::Plugin {
-            folder: ".signalbox/openclaw",
+            folder: Location { project: Some(".signalbox/openclaw"), user: None },
             files: &[
                 ("index.js", include_str!("../../assets/openclaw/index.js")),
                 ("package.json", include_str!("../../assets/openclaw/package.json")),
@@ -47,16 +54,24 @@ pub static PROFILE: Profile = Profile {
                 ),
             ],
         },
+        is_per_checkout: false,
         mcp: Some(Mcp {
             file: Location::user(".openclaw/openclaw.json"),
             table: &["mcp", "servers"],
             extra: "{}",
         }),
-        rules_file: "AGENTS.md",
         advice: "Run `openclaw plugins install --link .signalbox/openclaw`, and set \
                  plugins.entries.signalbox.hooks.allowConversationAccess to true so that messages reach it. \
                  `openclaw agent exec` skips the plugin; use `openclaw agent --local`.",
     },
+    rules: RuleSources::SHARED,
+    prompts: PromptFormats::SKILLS_ONLY,
+    reach: Reach::NONE,
+    probe: Probe {
+        event: "before_tool_call",
+        call: |path| probe::call("write", probe::write(path)),
+    },
+    pitfalls: Pitfalls::NONE,
 };
 
 fn decode(payload: Payload<'_>, name: &str) -> Decoded {
@@ -78,9 +93,7 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     };
     let mut event = payload.event(Runtime::Openclaw, payload.required("session_id")?, name, moment);
     event.carries_text = name == "before_prompt_build" || payload.0["carries_text"] == true;
-    if let Some(workdir) = payload.get("tool_input").path("workdir") {
-        event.cwd = Some(event.cwd.unwrap_or_default().join(workdir));
-    }
+    common::follow_workdir(&mut event, payload, "workdir");
     Ok(Some(event))
 }
 

@@ -1,17 +1,18 @@
 //! Lenient access to hook JSON, in which any field may be absent, null or empty.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::patch;
 use crate::model::edit::{Edit, FileEdit, Replacement};
 use crate::model::hook::{Call, Details, HookAction, HookEvent, Lineage, Moment};
 use crate::model::ids::Digest;
 use crate::model::session::Runtime;
+use crate::syntax::patch;
 
-const PATH: [&str; 4] = ["file_path", "path", "notebook_path", "absolute_path"];
+const PATH: [&str; 5] = ["file_path", "path", "filePath", "notebook_path", "absolute_path"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum DecodeError {
@@ -34,6 +35,10 @@ pub enum ToolKind {
     Delete,
     Patch,
     Shell,
+    /// A command that goes on after its call has returned.
+    Job,
+    /// Types into a command that is running, which may be a shell.
+    Typing,
     Read,
     Task,
     /// Writes no file.
@@ -74,6 +79,10 @@ impl<'a> Payload<'a> {
         keys.iter().find_map(|key| self.0[key].as_str())
     }
 
+    fn has_any(self, flags: &[&str]) -> bool {
+        flags.iter().any(|flag| self.0[flag] == true)
+    }
+
     /// The value itself, or the JSON inside it if it is a string of JSON.
     pub fn unwrapped(self) -> Value {
         self.0
@@ -97,18 +106,17 @@ impl<'a> Payload<'a> {
             .map(Edit::Replace),
             ToolKind::Alter => None,
             ToolKind::Delete => Some(Edit::Delete),
-            ToolKind::Patch => match self.0.as_str().or(self.any(&["command", "patch", "input"])) {
-                Some(text) => return Ok(HookAction::Edit(patch::parse(text))),
-                None => None,
-            },
-            ToolKind::Shell => {
-                return Ok(HookAction::Shell(
-                    self.any(&["command"]).unwrap_or_default().to_owned(),
-                ));
+            ToolKind::Patch => {
+                match self.0.as_str().or(self.any(&["command", "patch", "patchText", "input"])) {
+                    Some(text) => return Ok(HookAction::Edit(patch::parse(text))),
+                    None => None,
+                }
             }
+            ToolKind::Shell | ToolKind::Job => return Ok(self.command(&["command"])),
+            ToolKind::Typing => return Ok(self.command(&["chars", "input"])),
             ToolKind::Read => return Ok(path().map_or(HookAction::Other, HookAction::Read)),
             ToolKind::Task => {
-                let role = self.any(&["subagent_type", "agent_name", "agent_type"]);
+                let role = self.any(&["subagent_type", "agent_name", "agent_type", "agentName"]);
                 return Ok(HookAction::Task(role.unwrap_or_default().to_owned()));
             }
             ToolKind::Harmless => return Ok(HookAction::Other),
@@ -117,11 +125,26 @@ impl<'a> Payload<'a> {
         Ok(HookAction::Edit(vec![FileEdit { path: path()?, edit: edit.unwrap_or(Edit::Unknown) }]))
     }
 
-    fn replacement(self) -> Option<Replacement> {
+    fn command(self, keys: &[&str]) -> HookAction {
+        HookAction::Shell(self.any(keys).unwrap_or_default().to_owned())
+    }
+
+    /// The payload with the path in its tool's input as the tool will take it, if that differs.
+    pub fn with_path(self, taken: impl Fn(&str) -> Option<String>) -> Cow<'a, Value> {
+        let input = self.get("tool_input");
+        let named = PATH.iter().find_map(|key| Some((key, input.text(key)?)));
+        let mut payload = Cow::Borrowed(self.0);
+        if let Some((key, path)) = named.and_then(|(key, path)| Some((key, taken(path)?))) {
+            payload.to_mut()["tool_input"][key] = path.into();
+        }
+        payload
+    }
+
+    pub fn replacement(self) -> Option<Replacement> {
         Some(Replacement {
-            old: self.any(&["old_string", "old_str", "oldText"])?.to_owned(),
-            new: self.any(&["new_string", "new_str", "newText"])?.to_owned(),
-            everywhere: self.0["replace_all"] == true || self.0["allow_multiple"] == true,
+            old: self.any(&["old_string", "old_str", "oldText", "oldString"])?.to_owned(),
+            new: self.any(&["new_string", "new_str", "newText", "newString"])?.to_owned(),
+            everywhere: self.has_any(&["replace_all", "replaceAll", "allow_multiple"]),
         })
     }
 
@@ -132,8 +155,13 @@ impl<'a> Payload<'a> {
             HookAction::Mcp(name) => Call::mcp_input(name, self.0),
             _ => Digest::of(self.0.to_string().as_bytes()),
         };
-        let flags = ["run_in_background", "is_background", "background", "detach"];
-        let in_background = flags.iter().any(|flag| self.0[flag] == true);
+        let in_background = self.has_any(&[
+            "run_in_background",
+            "is_background",
+            "isBackground",
+            "background",
+            "detach",
+        ]);
         Call { id, tool: tool.to_owned(), second_gate: false, in_background, input, action }
     }
 
@@ -164,6 +192,7 @@ impl<'a> Payload<'a> {
             details: Details { model: self.owned("model"), ..Details::default() },
             fingerprint,
             carries_text: false,
+            may_carry_text: false,
             moment,
         }
     }

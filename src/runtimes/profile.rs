@@ -5,6 +5,12 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::payload::{Decoded, Payload};
+use super::pitfalls::known::Pitfalls;
+use super::probe::Probe;
+use super::prompts::PromptFormats;
+use super::reach::Reach;
+use super::rules::RuleSources;
+use super::wiring::command::strings;
 use super::wiring::layout::Wiring;
 use crate::model::hook::Reply;
 use crate::model::session::Runtime;
@@ -23,11 +29,26 @@ pub struct Profile {
     pub shares_process: bool,
     /// Its file tools read a relative path from wherever its shell was left.
     pub files_follow_shell: bool,
+    /// Some of its versions report the chat's folder for a command that runs in another.
+    pub may_omit_workdir: bool,
     /// Its subagents' calls look like the chat's own.
     pub hides_subagents: bool,
     /// How long a hook may keep it waiting for the operator.
     pub patience: Duration,
     pub wiring: Wiring,
+    pub rules: RuleSources,
+    pub prompts: PromptFormats,
+    pub reach: Reach,
+    pub probe: Probe,
+    pub pitfalls: Pitfalls,
+}
+
+impl Profile {
+    /// Whether `reply` is exactly what makes this runtime refuse a tool.
+    pub fn is_refusal(&self, reply: &Value) -> bool {
+        let refusal = |reason: &str| (self.encode)(self.probe.event, &Reply::Refuse(reason.into()));
+        strings(reply).into_iter().any(|reason| refusal(reason).as_ref() == Some(reply))
+    }
 }
 
 /// How a hook finds the client's own process, whose death ends the session.

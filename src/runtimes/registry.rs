@@ -3,7 +3,8 @@
 use strum::VariantArray;
 
 use super::profile::{ClientProcess, Profile};
-use super::{claude, codex, copilot, cursor, gemini, hermes, openclaw};
+use super::reach::{Headless, Reach};
+use super::{claude, codex, copilot, cursor, gemini, hermes, openclaw, opencode, pi, qwen};
 use crate::model::session::Runtime;
 
 pub fn profile(runtime: Runtime) -> &'static Profile {
@@ -15,11 +16,22 @@ pub fn profile(runtime: Runtime) -> &'static Profile {
         Runtime::Copilot => &copilot::PROFILE,
         Runtime::Hermes => &hermes::PROFILE,
         Runtime::Openclaw => &openclaw::PROFILE,
+        Runtime::Opencode => &opencode::PROFILE,
+        Runtime::Pi => &pi::PROFILE,
+        Runtime::Qwen => &qwen::PROFILE,
     }
 }
 
 pub fn all() -> impl Iterator<Item = &'static Profile> {
     Runtime::VARIANTS.iter().map(|&runtime| profile(runtime))
+}
+
+pub fn reach(runtime: Runtime) -> &'static Reach {
+    &profile(runtime).reach
+}
+
+pub fn headless(runtime: Runtime) -> Option<&'static Headless> {
+    reach(runtime).headless.as_ref()
 }
 
 /// The variables by which a client tells its children whose they are.

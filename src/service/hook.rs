@@ -20,6 +20,7 @@ use crate::model::change::Certainty;
 use crate::model::event::EventKind;
 use crate::model::hook::{HookAction, HookEvent, Moment, Prompt, Reply, ToolOutcome};
 use crate::model::ids::{Seq, SessionId};
+use crate::model::session::Runtime;
 use crate::model::shell::FileRead;
 use crate::model::text::headline;
 use crate::model::time::Time;
@@ -70,7 +71,7 @@ pub fn answer(event: &HookEvent) -> HookAnswer {
         }
         Reply::Continue(text) => answer
             .in_each(|it| Ok(it.project.store.write(|tx| tx.note_sent(it.actor.id(), text))?)),
-        Reply::Neutral | Reply::Context(_) => {}
+        Reply::Neutral | Reply::Allow | Reply::Context(_) => {}
     }
     answer.in_each(|it| leave_errands(it, event, &answer.reply));
     tracing::debug!(reply = ?answer.reply, "answered");
@@ -165,10 +166,17 @@ impl HookAnswer {
                 &mut spent,
             )?,
         };
-        self.reply = std::mem::take(&mut self.reply).and(reply);
+        self.reply = std::mem::take(&mut self.reply).and(reply).and(consent(&project, event));
         self.hearers.push(Hearer { project, actor, spent });
         Ok(())
     }
+}
+
+/// What having no objection sounds like.
+fn consent(project: &Project, event: &HookEvent) -> Reply {
+    let is_asked = matches!(event.moment, Moment::BeforeTool(_) | Moment::SubagentStart { .. });
+    let is_spoken = project.config.sentinel.tell_cursor_allow && event.runtime == Runtime::Cursor;
+    if is_asked && is_spoken { Reply::Allow } else { Reply::Neutral }
 }
 
 fn operator_edit(project: &Project, event: &HookEvent, path: &Path) -> Result<()> {
@@ -202,6 +210,9 @@ fn respond(project: &Project, sign: &Sign<'_>, room: usize, spent: &mut Spent) -
         )?,
         _ if event.carries_text && room >= LEAST_ROOM => {
             reply::context(project, actor, room, spent)?
+        }
+        _ if event.may_carry_text && room >= LEAST_ROOM => {
+            reply::early_orientation(project, actor, room)?
         }
         _ => Reply::Neutral,
     };

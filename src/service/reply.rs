@@ -7,6 +7,7 @@ use super::project::Project;
 use crate::core::mail::context;
 use crate::core::mail::messages::Receipt;
 use crate::core::sessions::actor::Actor;
+use crate::core::sessions::identity;
 use crate::features::continuity::orientation;
 use crate::model::briefing;
 use crate::model::hook::{Continuation, Reply};
@@ -50,6 +51,7 @@ pub fn context(project: &Project, actor: &Actor, limit: usize, spent: &mut Spent
         let mail = store.write(|tx| context::take(tx, actor, limit, &mut spent.mail))?;
         return Ok(mail.map_or(Reply::Neutral, Reply::Context));
     }
+    identity::wait_for_arrivals(store)?;
     let session = store.session(actor.id())?;
     // Before the mail is taken, since a handoff that comes as mail is not repeated.
     let sections = continuity::sections(project, &session, "")?;
@@ -67,6 +69,17 @@ pub fn context(project: &Project, actor: &Actor, limit: usize, spent: &mut Spent
             briefing::fit(&opening, &sections, room.saturating_sub(mail.chars().count())) + &mail,
         ))
     })
+}
+
+/// The orientation, for a reply that may be lost. It stays due, and takes no mail.
+pub fn early_orientation(project: &Project, actor: &Actor, limit: usize) -> Result<Reply> {
+    let policy = &project.config.context;
+    if !orientation::is_due(&project.store, policy, actor)? {
+        return Ok(Reply::Neutral);
+    }
+    let room = orientation::room(policy).min(limit).saturating_sub(context::MARK.len() + 1);
+    let brief = continuity::brief(project, actor, "", room)?;
+    Ok(Reply::Context(format!("{} {brief}", context::MARK)))
 }
 
 /// Continues the turn, once, if there is an `objection` to it, somebody has written to the session

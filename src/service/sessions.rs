@@ -17,12 +17,14 @@ use crate::model::time::Time;
 use crate::runtimes;
 
 /// Gives each new chat the run or handoff that waits for it, and returns who is acting.
-pub fn welcome(project: &Project, Identified { actor, newcomers }: Identified) -> Result<Actor> {
+pub fn welcome(project: &Project, identified: Identified) -> Result<Actor> {
+    let Identified { actor, newcomers, arrival } = identified;
     let mut has_changed = false;
     for session in newcomers {
         has_changed |= attempts::adopt(&project.store, &session)?;
         has_changed |= handoffs::welcome(project, session)?;
     }
+    drop(arrival);
     if has_changed { Actor::of(&project.store, actor.conversation.id) } else { Ok(actor) }
 }
 

@@ -7,6 +7,8 @@ use color_eyre::eyre::{Result, bail};
 const BEGIN: &str = "signalbox:begin";
 const END: &str = "signalbox:end";
 pub const SHEBANG: &str = "#!/bin/sh\n";
+/// Codex reads 32 KiB of its rules. This leaves room for carriage returns.
+const RULES_READ: usize = 30 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -23,7 +25,12 @@ impl Style {
 
     pub fn put(self, text: &str, body: &str) -> Result<String> {
         let block = format!("{}\n{}\n{}\n", self.marker(BEGIN), body.trim_end(), self.marker(END));
-        if let Some(Range { start, end }) = self.find(text)? {
+        let found = self.find(text)?;
+        let start = found.as_ref().map_or(text.len(), |found| found.start);
+        if self == Self::Markdown && start + block.len() > RULES_READ {
+            return Ok(block + &self.remove(text)?);
+        }
+        if let Some(Range { start, end }) = found {
             return Ok([&text[..start], &block, &text[end..]].concat());
         }
         Ok(match self {

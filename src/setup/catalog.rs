@@ -1,23 +1,21 @@
 //! Which pieces wire a runtime, read from its profile.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::block::Style;
 use super::entry::{ClientEntry, EntryKind};
-use super::files::read_config;
 use super::options::{SetupOptions, SetupPart};
 use super::piece::{PieceContent, SetupPiece};
+use super::protocol;
 use super::site::SetupSite;
 use crate::config;
 use crate::model::session::Runtime;
+use crate::runtimes::pitfalls::cursor;
 use crate::runtimes::wiring::{self, Hooks, Location, Mcp, SERVER_NAME};
-use crate::runtimes::{self, Profile, cursor, pitfalls};
+use crate::runtimes::{self, Profile};
 use crate::sentinel::rules::POLICY_TEMPLATE;
-
-pub const PROTOCOL: &str = include_str!("../../assets/protocol.md");
 
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 pub enum InstallLevel {
@@ -30,17 +28,21 @@ impl InstallLevel {
         if self == Self::Project { &site.repo.main } else { site.home }
     }
 
-    pub fn pick(self, location: Location) -> Option<&'static str> {
-        if self == Self::Project { location.project } else { location.user }
+    /// Where the runtime has `location` at this level, under the level's `root`.
+    pub fn locate(self, profile: &Profile, root: &Path, location: Location) -> Option<PathBuf> {
+        match self {
+            Self::Project => Some(root.join(location.project?)),
+            Self::User => Some(profile.wiring.in_home(root, location.user?)),
+        }
     }
 
-    /// The file that runs Signalbox, from this scope's root.
-    pub fn hook_file(self, profile: &Profile) -> Option<String> {
+    /// The file that runs Signalbox.
+    pub fn hook_file(self, profile: &Profile, root: &Path) -> Option<PathBuf> {
         match profile.wiring.hooks {
-            Hooks::Listed { file, .. } => self.pick(file).map(str::to_owned),
+            Hooks::Listed { file, .. } => self.locate(profile, root, file),
             Hooks::Plugin { folder, files } => {
-                let (entry_point, _) = files.first().filter(|_| self == Self::Project)?;
-                Some(format!("{folder}/{entry_point}"))
+                let (entry_point, _) = files.first()?;
+                Some(self.locate(profile, root, folder)?.join(entry_point))
             }
         }
     }
@@ -75,7 +77,7 @@ pub fn pieces(
             pieces.push(cursor_permissions(&site.repo.main));
         }
         if options.includes(SetupPart::Rules) {
-            pieces.extend(rules(profile, &site.repo.main));
+            pieces.extend(protocol::pieces(site, profile));
         }
     }
     pieces
@@ -85,11 +87,9 @@ pub fn advice(site: SetupSite<'_>, runtimes: &[Runtime], options: &SetupOptions)
     let advise = |&runtime: &Runtime| {
         let profile = runtimes::profile(runtime);
         let Profile { title, wiring, .. } = profile;
-        let is_out_of_reach = |scope: InstallLevel| {
-            let lacks_mcp = mcp(profile, scope, site.home).is_none();
-            scope.hook_file(profile).is_none() || lacks_mcp
-        };
-        match !options.user && is_out_of_reach(InstallLevel::Project) {
+        let is_out_of_reach = InstallLevel::Project.hook_file(profile, &site.repo.main).is_none()
+            || wiring.mcp.as_ref().is_some_and(|mcp| mcp.file.project.is_none());
+        match !options.user && is_out_of_reach {
             true => format!(
                 "{title} keeps its settings in the home folder, so it needs `signalbox init --runtime {runtime} --user`. {}",
                 wiring.advice
@@ -114,16 +114,17 @@ pub fn hooks(profile: &Profile, scope: InstallLevel, root: &Path) -> Vec<SetupPi
             let entries = versioned.then_some(version).into_iter().chain(events.iter().map(hook));
             let content = PieceContent::Entries(entries.collect());
             Vec::from_iter(
-                scope.pick(file).map(|file| SetupPiece { path: root.join(file), content }),
+                scope.locate(profile, root, file).map(|path| SetupPiece { path, content }),
             )
         }
         Hooks::Plugin { folder, files } => {
+            let Some(folder) = scope.locate(profile, root, folder) else { return Vec::new() };
             let launcher = json!(wiring::launcher()).to_string();
             let piece = |(name, text): &(&str, &str)| SetupPiece {
-                path: root.join(folder).join(name),
+                path: folder.join(name),
                 content: PieceContent::Whole(text.replace(r#""{launcher}""#, &launcher)),
             };
-            files.iter().filter(|_| scope == InstallLevel::Project).map(piece).collect()
+            files.iter().map(piece).collect()
         }
     }
 }
@@ -142,7 +143,7 @@ pub fn mcp(profile: &Profile, scope: InstallLevel, root: &Path) -> Option<SetupP
         kind: EntryKind::Table(&["command", "args"]),
     };
     Some(SetupPiece {
-        path: root.join(scope.pick(*file)?),
+        path: scope.locate(profile, root, *file)?,
         content: PieceContent::Entries(vec![entry]),
     })
 }
@@ -157,26 +158,11 @@ fn cursor_permissions(root: &Path) -> SetupPiece {
 }
 
 pub fn cursor_approval(home: &Path, mode: &str) -> SetupPiece {
-    let key = pitfalls::cursor::APPROVAL_KEY;
+    let key = cursor::APPROVAL_KEY;
     let entry = ClientEntry {
         keys: Vec::new(),
         value: json!({key: mode}),
-        kind: EntryKind::Table(&[pitfalls::cursor::APPROVAL_KEY]),
+        kind: EntryKind::Table(&[cursor::APPROVAL_KEY]),
     };
-    SetupPiece {
-        path: pitfalls::cursor::cli_config(home),
-        content: PieceContent::Entries(vec![entry]),
-    }
-}
-
-fn rules(profile: &Profile, root: &Path) -> Vec<SetupPiece> {
-    let own = profile.wiring.rules_file;
-    let imported = read_config(&root.join(own)).and_then(|text| wiring::imported_rules(&text));
-    let legacy = Some(cursor::LEGACY_RULES_FILE)
-        .filter(|file| profile.runtime == Runtime::Cursor && root.join(file).is_file());
-    let piece = |file| SetupPiece {
-        path: root.join(file),
-        content: PieceContent::Block(Style::Markdown, PROTOCOL.to_owned()),
-    };
-    [imported.unwrap_or(own)].into_iter().chain(legacy).map(piece).collect()
+    SetupPiece { path: cursor::cli_config(home), content: PieceContent::Entries(vec![entry]) }
 }

@@ -1,7 +1,7 @@
 //! Our entries in someone else's settings, added to and taken from plain values.
 
 use color_eyre::eyre::{Result, eyre};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub struct ClientEntry {
     /// The keys that lead to it.
@@ -38,6 +38,7 @@ impl ClientEntry {
             (_, slot @ Value::Null) => *slot = self.value.clone(),
             (EntryKind::Table(keys), Value::Object(table)) => {
                 table.extend(keys.iter().map(|&key| (key.to_owned(), self.value[key].clone())));
+                add_variables(table, &self.value);
             }
             (EntryKind::Table(_), _) => return Err(misshapen("a table")),
             (EntryKind::Required, _) => {}
@@ -64,6 +65,15 @@ impl ClientEntry {
             }
             ([], _, EntryKind::Table(_)) => true,
             _ => false,
+        }
+    }
+}
+
+/// Gives a server's table the variables in `wanted` that it lacks.
+fn add_variables(table: &mut Map<String, Value>, wanted: &Value) {
+    for (name, value) in wanted["env"].as_object().into_iter().flatten() {
+        if let Value::Object(variables) = table.entry("env").or_insert(json!({})) {
+            variables.entry(name).or_insert(value.clone());
         }
     }
 }

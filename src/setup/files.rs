@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::eyre::{Result, WrapErr, ensure, eyre};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::block::Style;
+use super::document::Format;
 use super::piece::{PieceContent, SetupPiece};
 use super::report::{FileReport, SetupOutcome};
 use crate::model::diff;
@@ -247,6 +249,11 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 /// The text of a config file, if it is a regular file of a sensible size.
 pub fn read_config(path: &Path) -> Option<String> {
     read(path).ok().flatten()
+}
+
+/// What a config file holds, or null.
+pub fn read_settings(path: &Path) -> Value {
+    read_config(path).and_then(|text| Format::of(path).read(&text).ok()).unwrap_or_default()
 }
 
 pub fn is_installed(piece: &SetupPiece) -> bool {

@@ -11,24 +11,27 @@ use super::hook_files::installed;
 use super::options::{SetupOptions, SetupPart};
 use super::report::{FileReport, SetupReport};
 use super::site::SetupSite;
-use super::{git_hook, lanes, workflows};
+use super::{git_hook, lanes, protocol, workflows};
 use crate::model::quote;
 use crate::model::session::Runtime;
 use crate::os::{binary, paths};
 use crate::repo::roll;
 use crate::runtimes;
+use crate::runtimes::wiring::Wiring;
 use crate::store::Store;
 
 /// The runtimes that this project or this machine shows signs of.
 fn detect(site: SetupSite<'_>) -> Vec<Runtime> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let is_marked =
-        |marker: &&str| [&site.repo.main, site.home].iter().any(|root| root.join(marker).exists());
+    let is_marked = |wiring: &Wiring, marker: &str| {
+        site.repo.main.join(marker).exists() || wiring.in_home(site.home, marker).exists()
+    };
     let is_on_path = |runtime: Runtime| {
         std::env::split_paths(&path).any(|folder| folder.join(runtime.to_string()).is_file())
     };
     let in_use = runtimes::all().filter(|profile| {
-        profile.wiring.markers.iter().any(is_marked) || is_on_path(profile.runtime)
+        profile.wiring.markers.iter().any(|marker| is_marked(&profile.wiring, marker))
+            || is_on_path(profile.runtime)
     });
     in_use.map(|profile| profile.runtime).collect()
 }
@@ -96,6 +99,10 @@ pub fn uninstall(site: SetupSite<'_>, options: &SetupOptions) -> Result<SetupRep
     let mut pieces = catalog::pieces(site, &runtimes, options);
     if options.includes(SetupPart::Hooks) {
         pieces.extend(lanes::pieces_for_all(site, &runtimes, SetupPart::VARIANTS));
+    }
+    if options.includes(SetupPart::Rules) {
+        let profiles = runtimes.iter().map(|&runtime| runtimes::profile(runtime));
+        pieces.extend(profiles.flat_map(|profile| protocol::ever_written(site, profile)));
     }
     let staying: Vec<_> =
         wired_runtimes(site).filter(|runtime| !runtimes.contains(runtime)).collect();

@@ -14,7 +14,6 @@ use super::site::SetupSite;
 use crate::model::session::Runtime;
 use crate::os::paths;
 use crate::repo::Repo;
-use crate::runtimes::wiring::{self, Hooks};
 use crate::runtimes::{self, Profile};
 
 const IGNORE_FILE: &str = ".gitignore";
@@ -38,11 +37,9 @@ pub fn pieces_for_all(
 
 /// Nothing where the files are the branch's own, or where they could not be hidden.
 pub fn pieces(repo: &Repo, lane: &Path, profile: &Profile, parts: &[SetupPart]) -> Vec<SetupPiece> {
-    let Hooks::Listed { file, .. } = profile.wiring.hooks else { return Vec::new() };
-    let Some(file) = file.project.filter(|file| wiring::is_per_checkout(file)) else {
-        return Vec::new();
-    };
-    let ignore_file = lane.join(file).with_file_name(IGNORE_FILE);
+    let file = InstallLevel::Project.hook_file(profile, lane);
+    let Some(file) = file.filter(|_| profile.wiring.is_per_checkout) else { return Vec::new() };
+    let ignore_file = file.with_file_name(IGNORE_FILE);
     let ignored = read_config(&ignore_file);
     if ignored.as_deref().is_some_and(|text| !matches!(Style::IgnoreList.find(text), Ok(Some(_)))) {
         return Vec::new();

@@ -6,7 +6,7 @@ use color_eyre::eyre::{Result, bail};
 
 use super::catalog::InstallLevel;
 use super::files::{Direction, FilePlan};
-use super::hook_files::{HookFile, hook_file};
+use super::hook_files::hook_file;
 use super::lanes;
 use super::report::{FileReport, SetupOutcome};
 use crate::model::quote;
@@ -26,7 +26,7 @@ pub fn wire_lane(repo: &Repo, lane_root: &Path) -> Result<Vec<FileReport>> {
     let mut pieces = Vec::new();
     for profile in runtimes::all() {
         let main = hook_file(profile, InstallLevel::Project, &repo.main);
-        if main.as_ref().and_then(HookFile::command).is_some() {
+        if main.is_some_and(|file| file.settings.is_ok()) {
             pieces.extend(lanes::pieces(repo, lane_root, profile, &[]));
         }
     }

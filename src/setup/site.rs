@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::eyre::{OptionExt, Result, WrapErr};
 
+use super::files::read_settings;
 use crate::model::quote;
 use crate::os::binary;
 use crate::repo::Repo;
+use crate::runtimes::{Profile, Surroundings};
 
 /// Where Signalbox is being set up.
 #[derive(Clone, Copy)]
@@ -43,7 +45,13 @@ impl Machine {
     }
 }
 
-impl SetupSite<'_> {
+impl<'a> SetupSite<'a> {
+    /// The settings of a client that is started in `checkout`.
+    pub fn surroundings(self, profile: &'a Profile, checkout: &'a Path) -> Surroundings<'a> {
+        let wiring = &profile.wiring;
+        Surroundings { project: checkout, home: self.home, wiring, read: read_settings }
+    }
+
     /// A path as people write it: from the project's root, or else from `~`.
     pub fn name_of(self, path: &Path) -> String {
         let in_home = || Some(Path::new("~").join(path.strip_prefix(self.home).ok()?));

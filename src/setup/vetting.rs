@@ -3,18 +3,14 @@
 use std::path::Path;
 
 use color_eyre::eyre::{Result, bail};
-use serde_json::Value;
 
 use super::catalog::InstallLevel;
-use super::document::Format;
-use super::files::read_config;
 use super::hook_files::{HookFile, hook_file};
 use super::site::Machine;
 use crate::model::health::Health;
 use crate::model::session::Runtime;
 use crate::repo::Repo;
-use crate::runtimes::pitfalls::{self, Surroundings};
-use crate::runtimes::{self, wiring};
+use crate::runtimes::{self, pitfalls};
 
 /// Fails, naming the fix, unless one of the client's hook files would be loaded in `checkout`.
 pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
@@ -24,20 +20,18 @@ pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
     // whether those are trusted. In one that has none, it silently loads none.
     let follows_main = runtime == Runtime::Codex && checkout.join(".codex").is_dir();
     let checkout = if follows_main { &repo.main } else { checkout };
-    let around = Surroundings { project: checkout, home: site.home, read: settings };
+    let around = site.surroundings(profile, checkout);
     if let Some(path) = pitfalls::switched_off_in(profile, &around) {
         bail!("{} turns {title}'s hooks off; remove that setting", site.name_of(&path));
     }
-    let is_shared =
-        InstallLevel::Project.hook_file(profile).is_some_and(|it| !wiring::is_per_checkout(&it));
-    let project =
-        hook_file(profile, InstallLevel::Project, if is_shared { &repo.main } else { checkout });
+    let root = if profile.wiring.is_per_checkout { checkout } else { &repo.main };
+    let project = hook_file(profile, InstallLevel::Project, root);
     let fault = |file: HookFile| {
         let Some(wired) = file.wired() else {
             return Some(format!("{} cannot be read; mend it", site.name_of(&file.path)));
         };
         let distrust =
-            pitfalls::trust(runtime, &wired, &around).filter(|it| it.level != Health::Ok);
+            (profile.pitfalls.trust)(&wired, &around).filter(|it| it.level != Health::Ok);
         let distrust = distrust.map(|finding| {
             let how = if runtime == Runtime::Codex { " and its hooks (`/hooks`)" } else { "" };
             format!("{} Start `{runtime}` in the repository, and trust it{how}", finding.message)
@@ -51,8 +45,4 @@ pub fn vet(repo: &Repo, runtime: Runtime, checkout: &Path) -> Result<()> {
         Some(fault) => bail!("{fault}"),
         None => bail!("{title} has no Signalbox hooks; run `signalbox init --runtime {runtime}`"),
     }
-}
-
-fn settings(path: &Path) -> Value {
-    read_config(path).and_then(|text| Format::of(path).read(&text).ok()).unwrap_or_default()
 }

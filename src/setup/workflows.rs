@@ -7,6 +7,7 @@ use crate::model::session::Runtime;
 use crate::model::text::inline;
 use crate::model::workflow::PREFIX;
 use crate::repo::library::{self, ROLES, Shelf, WORKFLOWS};
+use crate::runtimes;
 use crate::runtimes::prompts::{self, Instructions};
 
 const SKILL: &str = include_str!("../../assets/skill.md");
@@ -40,10 +41,10 @@ pub fn generated(root: &Path, runtimes: &[Runtime]) -> Vec<SetupPiece> {
     let personas: Vec<_> = ROLES.names(root).into_iter().filter_map(persona).collect();
     let commands = commands(root);
     let mut files = Vec::from_iter((!runtimes.is_empty()).then(|| prompts::skill(&skill)));
-    for &runtime in runtimes {
-        files.extend(prompts::link_to_skill(runtime, &skill));
-        files.extend(personas.iter().filter_map(|persona| prompts::persona(runtime, persona)));
-        files.extend(commands.iter().map(|command| prompts::command(runtime, command)));
+    for formats in runtimes.iter().map(|&runtime| &runtimes::profile(runtime).prompts) {
+        files.extend(formats.link_to_skill(&skill));
+        files.extend(formats.persona.into_iter().flat_map(|persona| personas.iter().map(persona)));
+        files.extend(commands.iter().map(formats.command));
     }
     let piece = |(path, text)| SetupPiece {
         path: root.join::<String>(path),

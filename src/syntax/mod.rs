@@ -5,6 +5,7 @@ mod blocks;
 pub mod imports;
 pub mod language;
 pub mod packages;
+pub mod patch;
 mod query;
 mod reparse;
 pub mod shell;

@@ -43,10 +43,8 @@ fn each_sample_is_let_through_and_registers_its_session_if_it_comes_first() {
         let is_orientation = reply["additional_context"]
             .as_str()
             .is_some_and(|text| text.starts_with("[Signalbox] You are cursor-"));
-        assert!(
-            reply == json!({}) || name.contains("-postToolUse-") && is_orientation,
-            "{name}: {reply}"
-        );
+        let carries_text = name.contains("-postToolUse-") || name.contains("-sessionStart");
+        assert!(reply == json!({}) || carries_text && is_orientation, "{name}: {reply}");
         if no_chat_here.iter().all(|part| !name.contains(part)) {
             assert_eq!(world.listed("sessions", "runtime"), ["cursor"], "{name}");
         }
@@ -108,7 +106,12 @@ fn each_sample_subagent_folds_into_its_chat() {
         ["subagent-cli-preToolUse-nested-transcript", "cli-sessionStart", "cli-preToolUse-Shell"],
     ] {
         let world = world();
-        story.iter().for_each(|name| assert_eq!(replay(&world, name), json!({})));
+        for name in story {
+            let reply = replay(&world, name);
+            let keys = Vec::from_iter(reply.as_object().unwrap().keys());
+            let is_start = name.ends_with("sessionStart");
+            assert_eq!(keys, Vec::from_iter(is_start.then_some("additional_context")), "{name}");
+        }
         let sessions = world.status()["sessions"].clone();
         assert_eq!(sessions.as_array().unwrap().len(), 1, "{story:?}");
         assert_eq!(sessions[0]["conversations"].as_array().unwrap().len(), 2, "{story:?}");

@@ -10,14 +10,14 @@ const CLAUDE: &str = ".claude/settings.local.json";
 const CODEX: &str = ".codex/hooks.json";
 const GEMINI: &str = ".gemini/settings.json";
 
-fn wired(runtimes: &str) -> World {
+pub fn wired(runtimes: &str) -> World {
     let world = World::unmanaged(&[("a.rs", "")]);
     world.signalbox(&format!("init --runtime {runtimes}")).ok();
     world
 }
 
 /// One run's findings, a line each: `LEVEL CHECK: MESSAGE`.
-struct Report(String);
+pub struct Report(String);
 
 impl From<Ran> for Report {
     fn from(ran: Ran) -> Self {
@@ -36,7 +36,7 @@ impl From<Ran> for Report {
 
 impl Report {
     #[track_caller]
-    fn has(&self, level_and_check: &str, words: &str) -> &Self {
+    pub fn has(&self, level_and_check: &str, words: &str) -> &Self {
         let is_it =
             |line: &str| line.starts_with(&format!("{level_and_check}:")) && line.contains(words);
         assert!(self.0.lines().any(is_it), "no `{level_and_check}` with `{words}` in:{}", self.0);
@@ -44,17 +44,17 @@ impl Report {
     }
 
     #[track_caller]
-    fn lacks(&self, words: &str) -> &Self {
+    pub fn lacks(&self, words: &str) -> &Self {
         assert!(!self.0.contains(words), "`{words}` is in:{}", self.0);
         self
     }
 }
 
-fn doctor(world: &World) -> Report {
+pub fn doctor(world: &World) -> Report {
     world.signalbox("doctor --json").into()
 }
 
-fn fix(world: &World) -> Report {
+pub fn fix(world: &World) -> Report {
     world.signalbox("doctor --fix --json").into()
 }
 
@@ -71,7 +71,10 @@ fn every_runtime_s_command_refuses_the_probe_and_leaves_no_trace() {
     world.signalbox(&format!("init {EVERY_RUNTIME} --user")).ok();
     let before = everything(&world);
     let report = doctor(&world);
-    for runtime in ["cursor", "claude", "codex", "gemini", "copilot", "hermes"] {
+    for runtime in [
+        "cursor", "claude", "codex", "gemini", "copilot", "hermes", "openclaw", "opencode", "pi",
+        "qwen",
+    ] {
         report.has(&format!("ok {runtime}.probe"), "refused");
     }
     report.has("ok mcp.server", "tools").has("ok files.drift", "").lacks("\nfail ");

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::{World, assert_has};
 
-pub const EVERY_RUNTIME: &str = "--runtime cursor,claude,codex,gemini,copilot,hermes,openclaw";
+pub const EVERY_RUNTIME: &str =
+    "--runtime cursor,claude,codex,gemini,copilot,hermes,openclaw,opencode,pi,qwen";
 const CLAUDE: &str = ".claude/settings.local.json";
 
 /// Every name, mode, link and checksum in the repository and the home folder, apart from the store.

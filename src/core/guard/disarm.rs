@@ -17,7 +17,6 @@ use crate::repo::{Repo, git};
 use crate::runtimes::wiring;
 use crate::sentinel::scripts;
 
-const PLUGIN: &str = ".signalbox/openclaw";
 /// The files through which git or a hook runner calls the commit gate.
 const GATE_FILES: [&str; 6] = [
     "pre-commit",
@@ -105,10 +104,7 @@ fn first_lost(repo: &Repo, files: impl Iterator<Item = PathBuf>) -> Result<Optio
 }
 
 fn armed_files(repo: &Repo) -> impl Iterator<Item = PathBuf> {
-    let settings = [repo.main.clone()]
-        .into_iter()
-        .chain(std::env::home_dir())
-        .flat_map(|root| wiring::hook_files().map(move |file| root.join(file)));
+    let settings = wiring::guarded_files(&repo.main);
     let own = [config::PATH, ".husky/pre-commit"].map(|file| repo.main.join(file));
     let link = std::env::home_dir().map(|home| home.join(binary::LINK));
     settings.chain(own).chain(link).chain([
@@ -122,10 +118,7 @@ fn is_ours(repo: &Repo, path: &Path) -> bool {
         path.ends_with("signalbox")
             && (path.ends_with(binary::LINK) || binary::path().is_ok_and(|binary| binary == path))
     };
-    path.starts_with(repo.state_dir())
-        || is_policy(repo, path)
-        || path.starts_with(repo.main.join(PLUGIN))
-        || is_binary()
+    path.starts_with(repo.state_dir()) || is_policy(repo, path) || is_binary()
 }
 
 /// A lane's copy counts, since it can be landed. A fixture's, deeper in the tree, does not.
@@ -139,7 +132,7 @@ fn is_gate_file(path: &Path) -> bool {
 }
 
 fn can_arm(repo: &Repo, path: &Path) -> bool {
-    wiring::is_hook_file(path) || is_gate_file(path) || path == repo.common_dir.join("config")
+    wiring::is_guarded_file(path) || is_gate_file(path) || path == repo.common_dir.join("config")
 }
 
 /// `after` is `None` when the write could leave anything.
@@ -156,7 +149,10 @@ fn disarms(path: &Path, before: &[u8], after: Option<&[u8]>) -> bool {
         let gate = |text: &str| lines(text, &["signalbox", "gate"]);
         return !gate(&before).is_subset(&gate(&after.unwrap_or_default()));
     }
-    if !wiring::is_hook_file(path) {
+    if wiring::is_plugin_file(path) {
+        return !before.is_empty() && after.as_ref() != Some(&before);
+    }
+    if !wiring::is_guarded_file(path) {
         return after
             .is_none_or(|after| lines(&before, &["hookspath"]) != lines(&after, &["hookspath"]));
     }
@@ -167,9 +163,10 @@ fn disarms(path: &Path, before: &[u8], after: Option<&[u8]>) -> bool {
 /// A file that does not parse has no hooks in it.
 fn settings(path: &Path, text: &str) -> Value {
     let text = text.trim_start_matches('\u{feff}');
-    match path.extension().is_some_and(|extension| extension == "yaml") {
-        true => serde_saphyr::from_str(text).unwrap_or_default(),
-        false => CstRootNode::parse(text, &ParseOptions::default())
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("yaml") => serde_saphyr::from_str(text).unwrap_or_default(),
+        Some("toml") => toml::from_str(text).unwrap_or_default(),
+        _ => CstRootNode::parse(text, &ParseOptions::default())
             .ok()
             .and_then(|root| root.to_serde_value())
             .unwrap_or_default(),

@@ -18,10 +18,11 @@ use crate::model::hook::HookEvent;
 use crate::model::ids::SessionId;
 use crate::model::request::Collision;
 use crate::model::session::ShellDir;
-use crate::model::shell::{FileRead, ShellStep, Target};
+use crate::model::shell::{FileRead, ShellStep, Target, TreeOp};
 use crate::model::time::{Time, minutes};
 use crate::os::{files, paths};
 use crate::repo::{Repo, git};
+use crate::runtimes;
 use crate::sentinel::facts::{Disarming, Sweep, Unknown};
 use crate::sentinel::scripts;
 use crate::syntax::shell::patched_files;
@@ -36,7 +37,12 @@ pub fn plan(
     event: &HookEvent,
     reading: &FileRead,
 ) -> Result<()> {
-    let start = start_of(planner.repo, actor, event);
+    let mut start = start_of(planner.repo, actor, event);
+    if let Some(reported) =
+        start.clone().filter(|_| runtimes::profile(event.runtime).may_omit_workdir)
+    {
+        start = likely_start(planner, reported, reading)?;
+    }
     let base = start.as_deref();
     let end = reading.ends_in.as_ref().and_then(|dir| PathSelection::literal(base, dir));
     if event.cwd.is_none() && reading.ends_in != Some(PathBuf::new()) {
@@ -67,6 +73,37 @@ fn start_of(repo: &Repo, actor: &Actor, event: &HookEvent) -> Option<PathBuf> {
         (None, Some(ShellDir::Known(dir))) if dir.is_dir() => Some(dir.clone()),
         _ => Some(event.start_dir().unwrap_or(&repo.here).clone()),
     }
+}
+
+/// Git would fail on a file that is not there, so a command that discards one must start in a folder
+/// that has it. `None` if several with work to lose could be meant.
+fn likely_start(
+    planner: &mut Planner<'_>,
+    reported: PathBuf,
+    reading: &FileRead,
+) -> Result<Option<PathBuf>> {
+    let mut discarded = reading.effects.iter().flat_map(|step| match step {
+        ShellStep::Tree { op: TreeOp::Discard(pathspec), .. } => pathspec.paths.as_slice(),
+        _ => &[],
+    });
+    let is_absent =
+        |it: &&Target| !it.is_glob && it.path.is_relative() && !reported.join(&it.path).exists();
+    let absent = discarded.find(is_absent).zip(planner.repo.place(&reported));
+    let Some((Target { path, .. }, Place { checkout, .. })) = absent else {
+        return Ok(Some(reported));
+    };
+    let path = path.strip_prefix(".").unwrap_or(path);
+    let files = planner.dirty(&checkout)?.iter().map(|file| checkout.join(&file.path));
+    let folder_of = |file: PathBuf| {
+        let named = file.ancestors().find(|it| it.ends_with(path))?;
+        Some(named.ancestors().nth(path.components().count())?.to_owned())
+    };
+    let mut folders: BTreeSet<_> = files.filter_map(folder_of).collect();
+    Ok(match folders.len() {
+        _ if folders.is_empty() || folders.contains(&reported) => Some(reported),
+        1 => folders.pop_first(),
+        _ => None,
+    })
 }
 
 fn plan_step(

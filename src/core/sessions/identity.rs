@@ -1,6 +1,7 @@
 //! Folds the ids that runtimes send into sessions, and unfolds them when a guess proves wrong.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use crate::model::hook::{HookEvent, Lineage, Moment};
 use crate::model::ids::{ConversationId, SessionId};
 use crate::model::session::{Conversation, Link, Process, Runtime, Session};
 use crate::model::time::{Time, minutes};
+use crate::os::files;
 use crate::repo::Repo;
 use crate::runtimes;
 use crate::store::{Store, Tx};
@@ -24,6 +26,8 @@ const NAME_DIGITS: usize = 6;
 pub struct Identified {
     pub actor: Actor,
     pub newcomers: Vec<Session>,
+    /// Holds up [`wait_for_arrivals`] until the newcomers have been given what waits for them.
+    pub arrival: Option<File>,
 }
 
 /// What the disk and the process tree say of an event's conversation.
@@ -44,7 +48,7 @@ pub fn identify(store: &Store, repo: &Repo, event: &HookEvent) -> Result<Identif
     if let Some(conversation) = known {
         let actor = Actor::speaking_as(store, conversation)?;
         if !is_in_doubt(store, repo, event, &actor)? && store.is_mapped(&event.conversation) {
-            return Ok(Identified { actor, newcomers: Vec::new() });
+            return Ok(Identified { actor, newcomers: Vec::new(), arrival: None });
         }
     }
     let mut clues = Clues::read(repo, event);
@@ -68,7 +72,8 @@ pub fn chat(
     process: Option<Process>,
 ) -> Result<Identified> {
     if let Some(known) = store.conversation(runtime, key)? {
-        return Ok(Identified { actor: Actor::speaking_as(store, known)?, newcomers: Vec::new() });
+        let actor = Actor::speaking_as(store, known)?;
+        return Ok(Identified { actor, newcomers: Vec::new(), arrival: None });
     }
     enrol(store, |roll| Ok(roll.chat(runtime, key, process)?.id))
 }
@@ -141,6 +146,7 @@ fn is_in_doubt(store: &Store, repo: &Repo, event: &HookEvent, actor: &Actor) -> 
     let names_parent = matches!(event.lineage, Lineage::ChildOf(_));
     Ok(is_guess && event.lineage == Lineage::Chat
         || names_parent && actor.conversation.link != Link::Subagent
+        || event.details.has_moved
         || actor.session.root.is_none() && root_of(repo, event).is_some()
         || may_be_remounted(repo, event)
             && !actor.is_subagent()
@@ -152,6 +158,8 @@ fn enrol(
     store: &Store,
     work: impl FnOnce(&mut Roll<'_>) -> Result<ConversationId>,
 ) -> Result<Identified> {
+    let arrival = arrivals(store)?;
+    arrival.lock_shared()?;
     let (conversation, changed, newcomers) = store.write(|tx| {
         let mut roll = Roll { tx, changed: Vec::new(), newcomers: Vec::new() };
         work(&mut roll).map(|conversation| (conversation, roll.changed, roll.newcomers))
@@ -160,7 +168,17 @@ fn enrol(
     for id in BTreeSet::from_iter(changed.into_iter().chain([actor.id()])) {
         store.map_session(&store.session(id)?)?;
     }
-    Ok(Identified { actor, newcomers })
+    Ok(Identified { actor, arrival: (!newcomers.is_empty()).then_some(arrival), newcomers })
+}
+
+/// A client may send a chat's first two events at once. Only one finds the chat new, and the other
+/// must not describe it while its run or its handoff is still on the way.
+pub fn wait_for_arrivals(store: &Store) -> Result<()> {
+    Ok(arrivals(store)?.lock()?)
+}
+
+fn arrivals(store: &Store) -> Result<File> {
+    Ok(files::lock_file(&store.lock_path("arrivals")?)?)
 }
 
 /// The roll of sessions, while one transaction changes it.
@@ -238,15 +256,13 @@ impl Roll<'_> {
             self.split(conversation, clues.root.clone())?;
         } else if is_chat && session.unlinked {
             self.tx.save_session(&Session { unlinked: false, ..session.clone() })?;
+        } else if event.details.has_moved && !actor.is_subagent() && clues.root.is_some() {
+            self.move_root(session, clues)?;
         } else if session.root.is_none() && clues.root.is_some() {
             // A remount's first event may name no root.
             match self.remounted_from(event, clues)?.filter(|holder| *holder != session.id) {
                 Some(holder) => self.fold(conversation, holder, Link::Remount)?,
-                None => {
-                    let rooted = Session { root: clues.root.clone(), ..session.clone() };
-                    self.tx.save_session(&rooted)?;
-                    self.take_root(&rooted, clues)?;
-                }
+                None => self.move_root(session, clues)?,
             }
         }
         Ok(())
@@ -312,6 +328,17 @@ impl Roll<'_> {
         self.tx.add_session(conversation, &session)?;
         self.changed.push(id);
         Ok(session)
+    }
+
+    /// Roots a session where the clues say, and frees the lane that it was rooted in.
+    fn move_root(&self, session: &Session, clues: &Clues) -> Result<()> {
+        let held = self.tx.lanes_held_by(session.id)?;
+        if let Some(left) = session.root.as_ref().filter(|root| held.contains(root)) {
+            self.tx.free_lane(left)?;
+        }
+        let rooted = Session { root: clues.root.clone(), ..session.clone() };
+        self.tx.save_session(&rooted)?;
+        self.take_root(&rooted, clues)
     }
 
     /// The first session to be rooted in a lane holds it.

@@ -4,18 +4,37 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::evidence::{Surroundings, Wired};
+use super::known::{Pitfalls, Wired};
 use crate::model::health::Finding;
 use crate::model::text::some_of;
-use crate::runtimes::cursor::{EVENTS, PERMISSIONS_FILE};
-use crate::runtimes::wiring::strings;
+use crate::runtimes::surroundings::Surroundings;
+use crate::runtimes::wiring::command::strings;
 
+pub(in crate::runtimes) const PITFALLS: Pitfalls = Pitfalls {
+    dropped_because,
+    departures,
+    others: |around, needs| {
+        let findings = [permissions(around), network(around, &needs.hosts), Some(approval(around))];
+        findings.into_iter().flatten().collect()
+    },
+    ..Pitfalls::NONE
+};
+
+/// Every event that Cursor documents. One other name in a hooks file makes it drop the whole file.
+const EVENTS: &str = "sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure \
+    beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit \
+    subagentStart subagentStop stop preCompact afterAgentResponse afterAgentThought beforeTabFileRead \
+    afterTabFileEdit workspaceOpen";
+
+/// The CLI's permissions file, and what `init` allows in it.
+pub const PERMISSIONS_FILE: &str = ".cursor/cli.json";
+pub const PERMISSIONS: [&str; 2] = ["Shell(signalbox)", "Mcp(signalbox:*)"];
 pub const APPROVAL_KEY: &str = "approvalMode";
 pub const APPROVAL_MODES: [&str; 2] = ["allowlist", "unrestricted"];
 const SANDBOX_FILE: &str = ".cursor/sandbox.json";
 
 /// What Cursor's users have seen it ignore a whole file for.
-pub(super) fn dropped_because(file: &Wired<'_>) -> Vec<String> {
+fn dropped_because(file: &Wired<'_>) -> Vec<String> {
     let mut reasons = Vec::new();
     if file.is_project && file.path.is_symlink() {
         reasons.push("it is a symlink".to_owned());
@@ -36,10 +55,10 @@ pub(super) fn dropped_because(file: &Wired<'_>) -> Vec<String> {
     reasons
 }
 
-pub(super) fn departures(file: &Wired<'_>) -> Vec<String> {
+fn departures(file: &Wired<'_>) -> Vec<String> {
     let mut departures = Vec::new();
-    if file.text.starts_with('\u{feff}') {
-        departures.push("it starts with a byte order mark".to_owned());
+    if let Some(mark) = file.byte_order_mark() {
+        departures.push(mark);
     } else if let Err(error) = serde_json::from_str::<Value>(file.text) {
         departures.push(format!("it is not strict JSON: {error}"));
     }
@@ -92,7 +111,7 @@ fn is_matcher(pattern: &str) -> bool {
     pattern == "*" || !(is_class_open || MISTAKES.iter().any(|mistake| error.contains(mistake)))
 }
 
-pub fn permissions(around: &Surroundings<'_>) -> Option<Finding> {
+fn permissions(around: &Surroundings<'_>) -> Option<Finding> {
     const CHECK: &str = "cursor.permissions";
     let path = Some(around.project.join(PERMISSIONS_FILE)).filter(|path| path.exists())?;
     let settings = (around.read)(&path);
@@ -114,7 +133,7 @@ pub fn permissions(around: &Surroundings<'_>) -> Option<Finding> {
 }
 
 /// Whether a sandboxed shell may reach `hosts`.
-pub fn network(around: &Surroundings<'_>, hosts: &[String]) -> Option<Finding> {
+fn network(around: &Surroundings<'_>, hosts: &[String]) -> Option<Finding> {
     const CHECK: &str = "cursor.network";
     let policies = [around.project, around.home]
         .map(|root| (around.read)(&root.join(SANDBOX_FILE))["networkPolicy"].clone());
@@ -147,7 +166,7 @@ pub fn cli_config(home: &Path) -> PathBuf {
     folder.join("cli-config.json")
 }
 
-pub fn approval(around: &Surroundings<'_>) -> Finding {
+fn approval(around: &Surroundings<'_>) -> Finding {
     let settings = (around.read)(&cli_config(around.home));
     let mode = settings[APPROVAL_KEY].as_str().unwrap_or("not set");
     let message = format!(

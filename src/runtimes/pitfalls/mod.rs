@@ -1,70 +1,49 @@
 //! The ways in which a runtime skips a hook without saying so.
 
 pub mod cursor;
-mod evidence;
-mod trust;
+pub(super) mod known;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
 
-pub use self::evidence::{Surroundings, Wired};
-use super::probe;
+pub use self::known::Wired;
 use super::profile::Profile;
+use super::surroundings::Surroundings;
 use super::wiring::{self, Hooks, TIMEOUT_SECONDS};
-use crate::model::health::Finding;
-use crate::model::session::Runtime;
 
-/// Why the runtime would load nothing from this file.
-pub fn dropped_because(runtime: Runtime, file: &Wired<'_>) -> Vec<String> {
-    let text = file.text.trim_start_matches('\u{feff}');
-    let minds_bom = matches!(runtime, Runtime::Codex | Runtime::Gemini);
-    let bom = (minds_bom && text.len() < file.text.len())
-        .then(|| "it starts with a byte order mark".to_owned());
-    let others = match runtime {
-        Runtime::Cursor => cursor::dropped_because(file),
-        Runtime::Claude | Runtime::Codex => Vec::from_iter(laxness(text, false)),
-        Runtime::Gemini => Vec::from_iter(laxness(text, true)),
-        Runtime::Copilot | Runtime::Hermes | Runtime::Openclaw => Vec::new(),
-    };
-    bom.into_iter().chain(others).collect()
-}
-
-/// How the file departs from the runtime's documented format, where it is not known what comes of that.
-pub fn departures(runtime: Runtime, file: &Wired<'_>) -> Vec<String> {
-    match runtime {
-        Runtime::Cursor => cursor::departures(file),
-        _ => Vec::new(),
-    }
-}
-
-/// The first thing in `text` that we can read and a strict JSON parser cannot.
-fn laxness(text: &str, allow_comments: bool) -> Option<String> {
-    let options = ParseOptions {
-        allow_comments,
-        allow_trailing_commas: false,
-        allow_loose_object_property_names: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    };
-    let error = parse_to_ast(text, &CollectOptions::default(), &options).err()?;
-    Some(format!("line {}: {}", error.line_display(), error.kind()))
-}
-
-/// The settings file that turns this runtime's hooks off, if one does.
+/// The settings file that turns this runtime's hooks off, and that no stronger one overrules.
 pub fn switched_off_in(profile: &Profile, around: &Surroundings<'_>) -> Option<PathBuf> {
-    let Hooks::Listed { file, .. } = profile.wiring.hooks else { return None };
-    let mcp = profile.wiring.mcp.iter().flat_map(|mcp| mcp.file.paths());
-    let names = file.paths().chain(mcp);
-    let mut paths = names.flat_map(|name| [around.project.join(name), around.home.join(name)]);
-    paths.find(|path| wiring::is_switched_off(&(around.read)(path)))
+    let known = &profile.pitfalls;
+    let allows_only_its_own = |file: &&str| {
+        let settings = around.settings(file);
+        known.managed_hooks_only.is_some_and(|key| settings[key] == true)
+            && !wiring::is_our_entry(&settings["hooks"])
+    };
+    let strongest_switch = || {
+        let says = |file| Some((file, (known.are_hooks_on)(&around.settings(file))?));
+        let (file, is_on) = all_settings(profile).find_map(says)?;
+        (!is_on).then_some(file)
+    };
+    let exclusive = known.managed_settings.iter().copied().find(allows_only_its_own);
+    exclusive.or_else(strongest_switch).map(|file| around.locate(file))
+}
+
+/// The settings file that keeps this runtime from starting our MCP server.
+pub fn server_excluded_in(profile: &Profile, around: &Surroundings<'_>) -> Option<PathBuf> {
+    let excludes =
+        |file: &&str| (profile.pitfalls.excludes_server)(&around.settings(file), around.project);
+    all_settings(profile).find(excludes).map(|file| around.locate(file))
+}
+
+fn all_settings(profile: &Profile) -> impl Iterator<Item = &'static str> {
+    profile.pitfalls.managed_settings.iter().chain(profile.pitfalls.settings).copied()
 }
 
 /// Our entry for the event that comes before a tool.
-pub fn gate_entry(runtime: Runtime, settings: &Value) -> Option<&Value> {
-    let entries = settings["hooks"][probe::event(runtime)].as_array()?;
+pub fn gate_entry<'a>(profile: &Profile, settings: &'a Value) -> Option<&'a Value> {
+    let entries = settings["hooks"][profile.probe.event].as_array()?;
     entries.iter().find(|entry| wiring::is_our_entry(entry))
 }
 
@@ -77,15 +56,6 @@ pub fn timeout(profile: &Profile, entry: &Value) -> Option<Duration> {
         hook["timeout"].as_f64().or(hook["timeoutSec"].as_f64())
     };
     // What we would write tells which unit this runtime counts in.
-    let ours = number(&model(probe::event(profile.runtime)))?;
+    let ours = number(&model(profile.probe.event))?;
     Duration::try_from_secs_f64(number(entry)? / ours * TIMEOUT_SECONDS as f64).ok()
-}
-
-/// Whether the user has let the runtime run this file's hooks, where that can be read.
-pub fn trust(runtime: Runtime, file: &Wired<'_>, around: &Surroundings<'_>) -> Option<Finding> {
-    match runtime {
-        Runtime::Codex => Some(trust::codex(file, around)),
-        Runtime::Gemini if file.is_project => Some(trust::gemini(around)),
-        _ => None,
-    }
 }

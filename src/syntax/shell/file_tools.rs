@@ -6,6 +6,7 @@ use super::table::{self, Formatter};
 use super::words::{Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, TreeOp};
+use crate::syntax::patch;
 
 /// What a `find` command finds, and what it does with that.
 pub struct Find<'a> {
@@ -94,6 +95,19 @@ impl Shell {
                 );
             }
             Piped::Unknown | Piped::Words(_) => {}
+        }
+    }
+
+    /// `apply_patch`, which takes the `*** Begin Patch` format as its argument or its input.
+    pub(super) fn apply_agents_patch(&mut self, args: &[Word], input: Piped) {
+        self.may_write = true;
+        let text = match (args.first(), &input) {
+            (Some(word), _) => &word.text,
+            (None, Piped::Text(text)) => text,
+            _ => return,
+        };
+        for file in patch::parse(text) {
+            self.write([&Word::plain(&file.path.to_string_lossy())], &file.edit);
         }
     }
 

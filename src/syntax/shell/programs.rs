@@ -281,6 +281,7 @@ impl Shell {
                     None => self.apply_patch(file.map_or(input, Piped::File)),
                 }
             }
+            OwnSyntax::ApplyPatch => self.apply_agents_patch(args, input),
             OwnSyntax::Sqlite => {
                 self.may_write = true;
                 let mut sql: Vec<_> =

@@ -61,6 +61,7 @@ pub enum OwnSyntax {
     Chmod,
     Dd,
     Patch,
+    ApplyPatch,
     Sqlite,
     Git,
     /// Runs git on the user's behalf.
@@ -228,6 +229,7 @@ pub fn program(name: &str) -> Option<KnownProgram> {
         "chmod" => Own(OwnSyntax::Chmod),
         "dd" => Own(OwnSyntax::Dd),
         "patch" => Own(OwnSyntax::Patch),
+        "apply_patch" | "applypatch" => Own(OwnSyntax::ApplyPatch),
         "sqlite3" => Own(OwnSyntax::Sqlite),
         "git" | "hub" => Own(OwnSyntax::Git),
         "gh" | "glab" | "gt" => Own(OwnSyntax::GitWrapper),

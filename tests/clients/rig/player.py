@@ -67,11 +67,16 @@ class Player:
             if "say" in step:
                 yield step["say"], tokens
             else:
-                for call in self._client.calls(step, self._latest, prompt_for(child)):
+                for call in self._calls(step, prompt_for(child)):
                     call.id = f"call{uuid.uuid4().hex[:16]}"  # unique even in a resumed session
                     yield call, tokens
                     result = self._results.get(call.id)
             report({"result": result, "heard": self._take_heard(agent), "steps": nested[1:]})
+
+    def _calls(self, step: Json, subagent_prompt: str) -> list[Call]:
+        if "tool" in step and "mcp" not in step:
+            return [Call(step["tool"], step.get("args", {}))]
+        return self._client.calls(step, self._latest, subagent_prompt)
 
     def _take_heard(self, agent: str) -> str:
         return "\n".join(self._heard.pop(agent, []))

@@ -4,6 +4,7 @@
 
 mod dispatch;
 mod fleet;
+mod habits;
 mod panes;
 mod rig;
 mod solo;

@@ -1,4 +1,4 @@
-//! Claude Code and Codex as a person runs them, in a private tmux inside the rig's sandbox.
+//! Clients as a person runs them, in a private tmux inside the rig's sandbox.
 
 use std::io::Write;
 use std::process::{Child, Stdio};
@@ -16,9 +16,14 @@ struct Terminal {
 impl Terminal {
     /// The model will play `steps`, in whichever turns they fall.
     fn open(runtime: &str, steps: &[Value]) -> Self {
+        Self::with(runtime, steps, &["--ask"])
+    }
+
+    /// `options` are the rig's.
+    fn with(runtime: &str, steps: &[Value], options: &[&str]) -> Self {
         let stage = Stage::after_init(&format!("--runtime {runtime}"));
         let mut command = rig::command(&stage, runtime);
-        command.args(["--ask", "--tmux"]).arg(stage.home.join("tmux"));
+        command.args(options).arg("--tmux").arg(stage.home.join("tmux"));
         let mut rig = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
         let mut script = rig.stdin.take().unwrap();
         steps.iter().for_each(|step| writeln!(script, "{step}").unwrap());
@@ -129,4 +134,37 @@ fn codex_is_run_from_outside() {
     terminal.signalbox("send first hello");
     terminal.awaits("Three");
     terminal.takes_nothing_once_it_has_gone();
+}
+
+/// From its start, with a prompt that looks like an option, to its end.
+fn is_started_and_followed(runtime: &str) {
+    let steps = [json!({"shell": "touch made"}), json!({"say": "One"}), json!({"say": "Two"})];
+    let terminal = Terminal::with(runtime, &steps, &[]);
+    terminal.signalbox(&format!("start {runtime} '-first;'"));
+    terminal.awaits("One");
+    let session = &terminal.stage.status()["sessions"][0];
+    assert_eq!(session["title"], "-first;");
+    assert_eq!(terminal.stage.authors("made"), [session["name"].as_str().unwrap()]);
+    println!("{}{}", terminal.signalbox("reply first second"), terminal.screen());
+    terminal.awaits("Two");
+    terminal.takes_nothing_once_it_has_gone();
+    assert_eq!(terminal.stage.faults(), "");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn opencode_is_started_from_outside() {
+    is_started_and_followed("opencode");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn pi_is_started_from_outside() {
+    is_started_and_followed("pi");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn qwen_code_is_started_from_outside() {
+    is_started_and_followed("qwen");
 }

@@ -145,6 +145,33 @@ fn openclaw() {
 
 #[test]
 #[ignore = "runs a real client"]
+fn opencode() {
+    let checks = [refusals, claims, mail_mid_turn, mail_with_an_mcp_reply, subagent];
+    prove("opencode", "--runtime opencode", &checks);
+}
+
+#[test]
+#[ignore = "runs a real client"]
+fn pi() {
+    prove("pi", "--runtime pi", &[refusals, claims, mail_mid_turn, mail_at_the_end]);
+}
+
+#[test]
+#[ignore = "runs a real client"]
+fn qwen_code() {
+    prove("qwen", "--runtime qwen", EVERYTHING);
+}
+
+#[test]
+#[ignore = "runs a real client"]
+fn a_plugin_in_the_project_and_in_the_home_folder_counts_once() {
+    for runtime in ["opencode", "pi"] {
+        prove(runtime, &format!("--runtime {runtime} --user"), &[refusals, claims, mail_mid_turn]);
+    }
+}
+
+#[test]
+#[ignore = "runs a real client"]
 fn in_codex_s_sandbox_a_shell_claim_names_the_mcp_tool() {
     let stage = Stage::after_init("--runtime codex");
     let mut codex = Client::start(&stage, "codex", &["--arg=--sandbox=workspace-write"]);

@@ -27,7 +27,7 @@ const CLAUDE_EVENTS: [&str; 6] =
     ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"];
 
 #[rustfmt::skip]
-pub static DIALECTS: [Dialect; 6] = [
+pub static DIALECTS: [Dialect; 9] = [
     Dialect {
         runtime: "claude",
         events: CLAUDE_EVENTS,
@@ -70,6 +70,27 @@ pub static DIALECTS: [Dialect; 6] = [
         replace: ["path", "oldText", "newText"],
         environment: "OPENCLAW_SHELL=exec SIGNALBOX_OPENCLAW_SESSION=ID",
     },
+    Dialect {
+        runtime: "opencode",
+        events: CLAUDE_EVENTS,
+        tools: ["bash", "edit"],
+        replace: ["filePath", "oldString", "newString"],
+        environment: "OPENCODE=1 SIGNALBOX_OPENCODE_SESSION=ID",
+    },
+    Dialect {
+        runtime: "pi",
+        events: CLAUDE_EVENTS,
+        tools: ["bash", "edit"],
+        replace: ["path", "oldText", "newText"],
+        environment: "PI_CODING_AGENT=true PI_SESSION_ID=ID",
+    },
+    Dialect {
+        runtime: "qwen",
+        events: CLAUDE_EVENTS,
+        tools: ["run_shell_command", "edit"],
+        replace: ["file_path", "old_string", "new_string"],
+        environment: "QWEN_CODE=1 QWEN_CODE_AGENT_ID= QWEN_CODE_SESSION_ID=ID",
+    },
 ];
 
 impl Dialect {
@@ -90,6 +111,15 @@ pub fn refusal(runtime: &str, reply: &Value) -> Option<String> {
     let (verdict, no, reason) = match runtime {
         _ if reply.is_null() => return None,
         "copilot" => ("permissionDecision", "deny", "permissionDecisionReason"),
+        "qwen" => {
+            let reason = &reply["hookSpecificOutput"]["permissionDecisionReason"];
+            let denial = json!({
+                "hookEventName": "PreToolUse", "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            });
+            assert_eq!(*reply, json!({"hookSpecificOutput": denial}));
+            return reason.as_str().map(str::to_owned);
+        }
         _ => ("decision", "block", "reason"),
     };
     assert_eq!(*reply, json!({verdict: no, reason: reply[reason]}));
@@ -170,7 +200,7 @@ impl Chat<'_> {
     }
 
     pub fn prompt(&self, text: &str) -> String {
-        self.context(self.dialect.events[1], json!({"prompt": text}))
+        self.context(self.dialect.events[1], json!({"prompt": text, "submitted_prompt": text}))
     }
 
     /// Returns the text that the turn is continued with.
@@ -211,7 +241,7 @@ impl Chat<'_> {
         let [path_key, old_key, new_key] = self.dialect.replace;
         let input = match self.dialect.runtime {
             "codex" => json!({"command": format!("*** Update File: {path}\n@@\n-{old}\n+{new}\n")}),
-            "openclaw" => json!({path_key: path, "edits": [{old_key: old, new_key: new}]}),
+            "openclaw" | "pi" => json!({path_key: path, "edits": [{old_key: old, new_key: new}]}),
             _ => json!({path_key: path, old_key: old, new_key: new}),
         };
         self.tool(self.dialect.tools[1], input, || self.world.write(path, before.replace(old, new)))
@@ -259,6 +289,7 @@ struct Host {
 impl Host {
     fn start(world: &World, name: &str) -> Self {
         const SERVE: &str = r#"export CLAUDE_PID=$$ SIGNALBOX_OPENCLAW_PID=$$
+            export SIGNALBOX_CLIENT_PID=$$ QWEN_CODE_LAUNCHER_PID=$$
             while read -r line; do eval "$line" 2>&1 < /dev/null; printf '\0'; done"#;
         let mut shell = world.command("bash");
         shell.arg0(name).args(["-c", SERVE]).stdin(Stdio::piped()).stdout(Stdio::piped());

@@ -4,7 +4,10 @@ mod chat;
 mod lifecycle;
 mod replay;
 mod rules;
+mod settings;
 mod speakers;
+mod tools;
+mod vscode;
 
 use self::chat::{DIALECTS, Dialect};
 use crate::support::World;

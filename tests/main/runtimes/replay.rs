@@ -14,6 +14,7 @@ use crate::support::{World, assert_has};
 const MEANINGS: &[(&str, &[&str])] = &[
     ("compaction", &["sessionstart-compact"]),
     ("session_start", &["sessionstart", "on_session_start"]),
+    ("nothing", &["userpromptsubmit-tool-results"]),
     ("prompt", &["userprompt", "beforeagent", "pre_llm_call", "before_prompt_build"]),
     ("tool", &["pretooluse", "beforetool", "pre_tool_call", "before_tool_call"]),
     ("tool_failed", &["posttoolusefailure", "post_tool_call-patch-refused", "after_tool_call-edit-refused"]),
@@ -78,6 +79,7 @@ fn every_captured_payload_is_understood_and_refuses_nothing() {
         for capture in Capture::all(world, dialect.runtime) {
             let reply = capture.replay(world);
             assert!(reply["decision"].is_null() && reply["permissionDecision"].is_null());
+            assert!(reply["hookSpecificOutput"]["permissionDecision"].is_null());
             let log = world.log();
             let mut news = log[seen..].iter();
             match news.find(|event| event["kind"] == capture.meaning()) {

@@ -47,7 +47,7 @@ fn a_shell_command_acts_as_its_own_chat_whether_or_not_a_hook_saw_it() {
 
 #[test]
 fn chats_that_share_a_process_are_told_apart() {
-    for_each(&["codex", "hermes", "openclaw"], |world, dialect| {
+    for_each(&["codex", "hermes", "openclaw", "opencode"], |world, dialect| {
         let a = dialect.chat(world, "a");
         let b = a.beside("b", "startup");
         assert_eq!([a.run("signalbox whoami"), b.run("signalbox whoami")], [a.name(), b.name()]);
@@ -64,6 +64,9 @@ fn an_agent_that_no_hook_has_seen_is_never_the_operator() {
         "COPILOT_CLI",
         "HERMES_SESSION_ID",
         "OPENCLAW_SHELL",
+        "OPENCODE",
+        "PI_CODING_AGENT",
+        "QWEN_CODE",
     ] {
         world.run(&format!("{sign}=1 signalbox claim src")).failed(&["no hook has told", "MCP"]);
     }
@@ -75,12 +78,13 @@ fn a_patch_of_several_files_gets_one_verdict() {
     const PATCH: &str = "*** Begin Patch\n*** Add File: src/new.rs\n+fn new() {}\n\
         *** Update File: src/lib.rs\n@@ fn a() {\n-    uno();\n+    eins();\n\
         *** Delete File: src/old.rs\n*** End Patch\n";
-    for_each(&["codex", "copilot", "hermes", "openclaw"], |world, dialect| {
+    for_each(&["codex", "copilot", "hermes", "openclaw", "opencode"], |world, dialect| {
         let (other, chat) = (world.cursor("other"), dialect.chat(world, "a"));
         let (tool, input) = match dialect.runtime {
             "codex" => ("apply_patch", json!({"command": PATCH})),
             "copilot" => ("apply_patch", json!(PATCH)),
             "hermes" => ("patch", json!({"mode": "patch", "patch": PATCH})),
+            "opencode" => ("apply_patch", json!({"patchText": PATCH})),
             _ => ("apply_patch", json!({"input": PATCH})),
         };
         let apply = || {
@@ -113,7 +117,7 @@ fn a_patch_cannot_move_a_file_into_a_zone() {
 
 #[test]
 fn sibling_subagents_on_one_symbol_are_told_of_each_other() {
-    for_each(&["claude", "codex", "copilot", "hermes"], |world, dialect| {
+    for_each(&["claude", "codex", "copilot", "hermes", "opencode", "qwen"], |world, dialect| {
         let chat = dialect.chat(world, "a");
         let (first, second) = (chat.subagent("first"), chat.subagent("second"));
         first.edit("src/lib.rs", "    one();", "    uno();").silent();
@@ -139,6 +143,16 @@ fn paths_are_read_from_where_the_tool_reads_them() {
     openclaw.tool("exec", input, || ()).refused(&["docs/guide.md"]);
     let input = json!({"path": "~/../repo/docs/guide.md", "content": "y"});
     openclaw.tool("write", input, || ()).refused(&["docs/guide.md"]);
+
+    for (runtime, tool, key) in
+        [("opencode", "bash", "workdir"), ("qwen", "run_shell_command", "directory")]
+    {
+        let input = json!({"command": write, key: world.path("docs")});
+        Dialect::of(runtime)
+            .chat(&world, runtime)
+            .tool(tool, input, || ())
+            .refused(&["docs/guide.md"]);
+    }
 
     let hermes = Dialect::of("hermes").chat(&world, "h");
     let write_file =

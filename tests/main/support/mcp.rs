@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -16,30 +16,33 @@ pub struct McpClient {
 impl World {
     /// Connects as the client of this name, such as `claude-code`.
     pub fn mcp(&self, client: &str) -> McpClient {
-        let mut mcp = self.mcp_server();
-        let client = json!({"name": client, "version": "1"});
-        let hello =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-        mcp.request("initialize", hello);
-        mcp.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        mcp
+        self.mcp_server().greeted(client)
     }
 
     /// Starts a server, and says nothing to it yet.
     pub fn mcp_server(&self) -> McpClient {
-        let mut server = self
-            .command(binary())
-            .arg("mcp")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let replies = BufReader::new(server.stdout.take().unwrap()).lines();
-        McpClient { server, replies }
+        let mut server = self.command(binary());
+        server.arg("mcp");
+        McpClient::start(server)
     }
 }
 
 impl McpClient {
+    pub fn start(mut server: Command) -> Self {
+        let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(server.stdout.take().unwrap()).lines();
+        Self { server, replies }
+    }
+
+    pub fn greeted(mut self, client: &str) -> Self {
+        let client = json!({"name": client, "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        self.request("initialize", hello);
+        self.say(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        self
+    }
+
     pub fn say(&mut self, message: &dyn Display) {
         writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }

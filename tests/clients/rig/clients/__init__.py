@@ -7,6 +7,9 @@ from .copilot import Copilot
 from .gemini import Gemini
 from .hermes import Hermes
 from .openclaw import OpenClaw
+from .opencode import OpenCode
+from .pi import Pi
+from .qwen import Qwen
 
 CLIENTS: dict[str, type[Client]] = {
     "claude": Claude,
@@ -15,4 +18,7 @@ CLIENTS: dict[str, type[Client]] = {
     "gemini": Gemini,
     "hermes": Hermes,
     "openclaw": OpenClaw,
+    "opencode": OpenCode,
+    "pi": Pi,
+    "qwen": Qwen,
 }

@@ -36,8 +36,6 @@ class Claude(Client):
         return args[2:]
 
     def calls(self, step: Json, request: Request, subagent_prompt: str) -> list[Call]:
-        if "tool" in step and "mcp" not in step:
-            return [Call(step["tool"], step.get("args", {}))]
         if "shell" in step:
             return [Call("Bash", {"command": step["shell"]})]
         if "mcp" in step:

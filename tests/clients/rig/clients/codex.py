@@ -49,6 +49,7 @@ class Codex(Client):
             ]
         if "shell" in step:
             args: Json = {"cmd": step["shell"], "yield_time_ms": 30000}
+            args |= {"workdir": step["workdir"]} if "workdir" in step else {}
             if step.get("escalate"):
                 args |= {"sandbox_permissions": "require_escalated", "justification": "Why"}
             call = Call("exec_command", args)
