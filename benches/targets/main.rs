@@ -3,6 +3,13 @@
 //! `cargo bench` runs every quick group, and `cargo bench -- NAME...` only those named.
 
 #[allow(dead_code, reason = "shared with the tests, which use all of it")]
+#[path = "../../tests/main/clients"]
+mod clients {
+    mod rig;
+    mod stage;
+    pub mod terminal;
+}
+#[allow(dead_code, reason = "shared with the tests, which use all of it")]
 #[path = "../../tests/main/team/cluster.rs"]
 mod cluster;
 mod gate;
@@ -21,6 +28,7 @@ mod snapshot;
 mod support;
 mod tasks;
 mod team;
+mod wake;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::calls),
@@ -36,6 +44,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("team", team::run),
     ("room", room::empty),
     ("all", room::of_every_repository),
+    ("wake", wake::run),
     ("review", room::review),
     ("scale", scale::run),
     ("snapshot", snapshot::run),

@@ -22,7 +22,7 @@ impl Target {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct FileRead {
+pub struct ParsedCommand {
     pub effects: Vec<ShellStep>,
     /// False only when every command in it is known to be read-only.
     pub may_write: bool,
@@ -30,7 +30,7 @@ pub struct FileRead {
     pub ends_in: Option<PathBuf>,
 }
 
-impl FileRead {
+impl ParsedCommand {
     /// The paths that it writes at or acts in.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.effects.iter().filter_map(|effect| match effect {

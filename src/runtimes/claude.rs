@@ -120,7 +120,7 @@ pub static PROFILE: Profile = Profile {
         enqueue: None,
         hook_can_wait: true,
         command_dialog: Some(CommandDialog {
-            opening: "Bash command",
+            opening: Some("Bash command"),
             choice: "1. Yes",
             allow: "1",
             deny: "Escape",

@@ -104,7 +104,7 @@ pub static PROFILE: Profile = Profile {
         }),
         hook_can_wait: false,
         command_dialog: Some(CommandDialog {
-            opening: "Would you like to run the following command?",
+            opening: Some("Would you like to run the following command?"),
             choice: "1. Yes, proceed (y)",
             allow: "y",
             deny: "Escape",

@@ -8,13 +8,14 @@ use super::pitfalls::known::{self, Pitfalls};
 use super::probe::{self, Probe};
 use super::profile::{ClientProcess, Profile};
 use super::prompts::{PromptFormats, named};
-use super::reach::{Reach, Start};
+use super::reach::{CommandDialog, Reach, Start};
 use super::rules::RuleSources;
 use super::wiring::command::hook_command;
 use super::wiring::layout::{
     Hooks, Location, Mcp, MovableHome, SERVER_NAME, TIMEOUT_SECONDS, Wiring,
 };
 use super::{claude, common};
+use crate::model::dialog::Ask;
 use crate::model::hook::{Call, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::ids::Digest;
 use crate::model::session::Runtime;
@@ -55,6 +56,7 @@ pub static PROFILE: Profile = Profile {
                 "preToolUse",
                 "postToolUse",
                 "postToolUseFailure",
+                "notification",
                 "subagentStart",
                 "subagentStop",
                 "preCompact",
@@ -82,6 +84,12 @@ pub static PROFILE: Profile = Profile {
             program: "copilot",
             resume: &["--resume={}"],
             prompt: &["--interactive={}"],
+        }),
+        command_dialog: Some(CommandDialog {
+            opening: None,
+            choice: "Do you want to run this command?",
+            allow: "1",
+            deny: "Escape",
         }),
         ..Reach::NONE
     },
@@ -126,6 +134,10 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
         }
         // It comes before every tool, whether or not the user is asked.
         "permissionRequest" | "PermissionRequest" => return Ok(None),
+        "notification" | "Notification" => match payload.text("notification_type") {
+            Some("permission_prompt") => ("dialog", dialog(payload)),
+            _ => return Ok(None),
+        },
         "subagentStart" | "SubagentStart" => ("subagent", Moment::SubagentStart { call: None }),
         "subagentStop" | "SubagentStop" => {
             let child = subagent.map(str::to_owned);
@@ -151,6 +163,16 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     event.carries_text =
         matches!(name, "sessionStart" | "SessionStart" | "postToolUse" | "PostToolUse");
     Ok(Some(event))
+}
+
+/// Its notification says in a sentence what the dialog asks.
+fn dialog(payload: Payload<'_>) -> Moment {
+    let message = payload.text("message").unwrap_or_default();
+    let ask = match message.strip_prefix("Run command: ") {
+        Some(command) => Ask::Command(command.to_owned()),
+        None => Ask::Tool { name: message.to_owned(), input: String::new() },
+    };
+    Moment::PermissionPrompt { input: None, ask }
 }
 
 fn call(payload: Payload<'_>) -> Result<Call, DecodeError> {

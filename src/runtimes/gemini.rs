@@ -10,7 +10,7 @@ use super::pitfalls::known::{self, Pitfalls};
 use super::probe::{self, Probe};
 use super::profile::{ClientProcess, Profile};
 use super::prompts::{Instructions, PromptFile, PromptFormats, table};
-use super::reach::{Headless, Reach, Start};
+use super::reach::{CommandDialog, Headless, Reach, Start};
 use super::rules::{self, RuleSources};
 use super::surroundings::Surroundings;
 use super::wiring::command::{hook_command, is_our_entry};
@@ -90,6 +90,12 @@ pub static PROFILE: Profile = Profile {
             mode: &[],
             start: Start { prompt: &["--prompt={}"], ..START },
             permissions: "`tools.allowed` in .gemini/settings.json",
+        }),
+        command_dialog: Some(CommandDialog {
+            opening: None,
+            choice: "Allow execution of",
+            allow: "1",
+            deny: "Escape",
         }),
         ..Reach::NONE
     },

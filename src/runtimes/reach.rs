@@ -26,8 +26,8 @@ pub struct Start {
 
 /// How the dialog that asks about a command looks in a pane, and its keys as tmux names them.
 pub struct CommandDialog {
-    /// On a line above the command.
-    pub opening: &'static str,
+    /// On a line above the command. With none, the command stands right above the choice.
+    pub opening: Option<&'static str>,
     /// On a line below it.
     pub choice: &'static str,
     pub allow: &'static str,

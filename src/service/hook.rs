@@ -21,7 +21,7 @@ use crate::model::event::EventKind;
 use crate::model::hook::{HookAction, HookEvent, Moment, Prompt, Reply, ToolOutcome};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::session::Runtime;
-use crate::model::shell::FileRead;
+use crate::model::shell::ParsedCommand;
 use crate::model::text::headline;
 use crate::model::time::Time;
 use crate::repo::{Repo, roll};
@@ -46,7 +46,7 @@ struct Hearer {
 pub fn answer(event: &HookEvent) -> HookAnswer {
     let reading = match event.call().map(|call| &call.action) {
         Some(HookAction::Shell(command)) => shell::read(command),
-        _ => FileRead::default(),
+        _ => ParsedCommand::default(),
     };
     let mut answer = HookAnswer::default();
     let mut repos = routing::repos(event, &reading);
@@ -140,7 +140,7 @@ impl HookAnswer {
         &mut self,
         repo: &Repo,
         event: &HookEvent,
-        reading: &FileRead,
+        reading: &ParsedCommand,
         repos: &mut Vec<Repo>,
     ) -> Result<()> {
         let project = Project::open(repo.clone())?;

@@ -6,13 +6,13 @@ use color_eyre::Result;
 
 use crate::model::hook::{HookAction, HookEvent, Moment};
 use crate::model::ids::SessionId;
-use crate::model::shell::FileRead;
+use crate::model::shell::ParsedCommand;
 use crate::os::paths;
 use crate::repo::Repo;
 use crate::store::Store;
 
 /// The repository that the chat is at home in comes first, then those of the paths that it acts on.
-pub fn repos(event: &HookEvent, reading: &FileRead) -> Vec<Repo> {
+pub fn repos(event: &HookEvent, reading: &ParsedCommand) -> Vec<Repo> {
     let start = event.start_dir().cloned().unwrap_or_default();
     let acted_on: Vec<PathBuf> = match (&event.moment, event.call().map(|call| &call.action)) {
         (Moment::OperatorEdit(path), _) => return managed([start.join(path)]),

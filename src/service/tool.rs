@@ -23,7 +23,7 @@ use crate::model::hook::{Call, HookAction, HookEvent, Reply};
 use crate::model::ids::RequestId;
 use crate::model::request::RequestState;
 use crate::model::session::Session;
-use crate::model::shell::FileRead;
+use crate::model::shell::ParsedCommand;
 use crate::model::text::{headline, some_of};
 use crate::model::time::Time;
 use crate::repo::Repo;
@@ -38,7 +38,7 @@ pub fn before(
     project: &Project,
     sign: &Sign<'_>,
     call: &Call,
-    reading: &FileRead,
+    reading: &ParsedCommand,
 ) -> Result<Reply> {
     // Planning a command compares the checkout, which a call that is allowed already has had done.
     if (reading.may_write || matches!(call.action, HookAction::Opaque))
@@ -71,7 +71,7 @@ pub fn before(
     }
 }
 
-fn plan(project: &Project, sign: &Sign<'_>, call: &Call, reading: &FileRead) -> Result<Plan> {
+fn plan(project: &Project, sign: &Sign<'_>, call: &Call, reading: &ParsedCommand) -> Result<Plan> {
     let mut planner = Planner::new(&project.store, &project.repo);
     match &call.action {
         HookAction::Shell(_) => shell::plan(&mut planner, sign.actor, sign.event, reading)?,

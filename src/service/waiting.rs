@@ -12,7 +12,7 @@ use crate::features::attention::waking;
 use crate::model::dialog::DialogAnswer;
 use crate::model::hook::HookEvent;
 use crate::model::session::{Process, State};
-use crate::model::shell::FileRead;
+use crate::model::shell::ParsedCommand;
 use crate::runtimes::waiting::LONGEST_WAIT;
 
 const ANSWER_POLL: Duration = Duration::from_millis(50);
@@ -37,7 +37,7 @@ pub fn for_answer(projects: &[&Project], waiter: Process) -> Result<Option<Dialo
 
 /// The text to wake a session with. `None` at once if it already has a hook that waits for that.
 pub fn for_wake(event: &HookEvent) -> Result<Option<String>> {
-    let Some(home) = routing::repos(event, &FileRead::default()).into_iter().next() else {
+    let Some(home) = routing::repos(event, &ParsedCommand::default()).into_iter().next() else {
         return Ok(None);
     };
     let project = Project::open(home)?;

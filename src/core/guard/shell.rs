@@ -18,7 +18,7 @@ use crate::model::hook::HookEvent;
 use crate::model::ids::SessionId;
 use crate::model::request::Collision;
 use crate::model::session::ShellDir;
-use crate::model::shell::{FileRead, ShellStep, Target, TreeOp};
+use crate::model::shell::{ParsedCommand, ShellStep, Target, TreeOp};
 use crate::model::time::{Time, minutes};
 use crate::os::{files, paths};
 use crate::repo::{Repo, git};
@@ -35,7 +35,7 @@ pub fn plan(
     planner: &mut Planner<'_>,
     actor: &Actor,
     event: &HookEvent,
-    reading: &FileRead,
+    reading: &ParsedCommand,
 ) -> Result<()> {
     let mut start = start_of(planner.repo, actor, event);
     if let Some(reported) =
@@ -80,7 +80,7 @@ fn start_of(repo: &Repo, actor: &Actor, event: &HookEvent) -> Option<PathBuf> {
 fn likely_start(
     planner: &mut Planner<'_>,
     reported: PathBuf,
-    reading: &FileRead,
+    reading: &ParsedCommand,
 ) -> Result<Option<PathBuf>> {
     let mut discarded = reading.effects.iter().flat_map(|step| match step {
         ShellStep::Tree { op: TreeOp::Discard(pathspec), .. } => pathspec.paths.as_slice(),

@@ -99,7 +99,8 @@ fn close(tx: &Tx<'_>, dialog: &Dialog, next: State) -> Result<()> {
     let session = tx.session(dialog.session)?;
     if session.phase == State::Waiting && tx.dialogs()?.iter().all(|it| it.session != session.id) {
         let tool = session.tool.clone().filter(|_| next == State::Working);
-        tx.save_session(&Session { phase: next, tool, ..session })?;
+        // Its wait was no silence: the call that goes on now must not pass for an interrupted one.
+        tx.save_session(&Session { phase: next, tool, last_seen: Time::now(), ..session })?;
     }
     Ok(())
 }
@@ -134,7 +135,7 @@ fn by_keys(
     others.retain(|it| it.session == session.id && it.id != dialog.id);
     ensure!(others.is_empty(), "it has several dialogs up");
     let (pane, screen) = panes::look(session)?;
-    let is_shown = screen.asks_about(command, Some(looks.opening), looks.choice);
+    let is_shown = screen.asks_about(command, looks.opening, looks.choice);
     ensure!(is_shown, "its pane does not show that question");
     open(store, dialog.id)?;
     tmux::press(pane, if *answer == DialogAnswer::Allow { looks.allow } else { looks.deny })?;

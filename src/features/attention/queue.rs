@@ -149,8 +149,9 @@ fn dialog(store: &Store, dialog: &Dialog) -> Result<Option<QueueItem>> {
             let root = session.root.clone().unwrap_or_default();
             let short = |path: &PathBuf| quote::path(path.strip_prefix(&root).unwrap_or(path));
             let paths = some_of(paths.iter().map(short), 3);
+            let diff = format!("\n{diff}").replace(&format!("\n--- {}/", root.display()), "\n--- ");
             QueueItem {
-                shown: Shown::Diff(printable(diff)),
+                shown: Shown::Diff(printable(diff.trim_start())),
                 ..asks(QueueKind::Permission, "asks to edit", &paths)
             }
         }

@@ -30,10 +30,10 @@ use self::budget::ReadingBudget;
 pub use self::file_tools::patched_files;
 pub use self::jobs::leaves_job;
 use self::state::Shell;
-use crate::model::shell::{FileRead, ShellStep};
+use crate::model::shell::{ParsedCommand, ShellStep};
 
 /// If a limit kept any of the command from being read, its last step is [`ShellStep::Unread`].
-pub fn read(command: &str) -> FileRead {
+pub fn read(command: &str) -> ParsedCommand {
     let mut shell = Shell::new(ReadingBudget::for_command(command));
     shell.run_source(command);
     let is_whole = steps::trim(&mut shell.effects) && !shell.budget.has_given_up();
@@ -41,5 +41,5 @@ pub fn read(command: &str) -> FileRead {
         shell.may_write = true;
         shell.effects.push(ShellStep::Unread);
     }
-    FileRead { effects: shell.effects, may_write: shell.may_write, ends_in: shell.dir }
+    ParsedCommand { effects: shell.effects, may_write: shell.may_write, ends_in: shell.dir }
 }

@@ -113,3 +113,20 @@ fn no_hook_waits_in_a_headless_run_or_under_another_client() {
     }
     assert_eq!(world.hook("claude wake", &bob.payload("stop", json!({}))), json!({}));
 }
+
+#[test]
+fn an_edit_that_is_allowed_after_a_long_wait_is_the_agent_s_for_certain() {
+    let world = World::with(&[("a.txt", "one\n")]);
+    let ada = world.claude("ada");
+    let input = json!({"file_path": world.path("a.txt"), "content": "two\n"});
+    let call = ada.begin("Write", input.clone()).unwrap();
+    let (waiter, id) = ask(&world, &ada, json!({"tool_name": "Write", "tool_input": input}));
+    world.skip_minutes(15);
+    world.signalbox(&format!("approve {id}")).ok();
+    assert_eq!(decision(waiter)["behavior"], "allow");
+    assert_eq!(ada.session()["state"], "working");
+    world.write("a.txt", "two\n");
+    ada.finish(call);
+    world.signalbox("undo ada --yes").ok();
+    assert_eq!(world.read("a.txt"), "one\n");
+}

@@ -1,65 +1,11 @@
-//! Clients as a person runs them, in a private tmux inside the rig's sandbox.
-
-use std::io::Write;
-use std::process::{Child, Stdio};
+//! Clients as a person runs them: started, answered, replied to and woken from outside.
 
 use serde_json::{Value, json};
 
-use super::{Stage, rig};
-use crate::support::{Ran, assert_has, eventually};
-
-struct Terminal {
-    stage: Stage,
-    rig: Child,
-}
+use super::terminal::Terminal;
+use crate::support::{assert_has, eventually};
 
 impl Terminal {
-    /// The model will play `steps`, in whichever turns they fall.
-    fn open(runtime: &str, steps: &[Value]) -> Self {
-        Self::with(runtime, steps, &["--ask"])
-    }
-
-    /// `options` are the rig's.
-    fn with(runtime: &str, steps: &[Value], options: &[&str]) -> Self {
-        let stage = Stage::after_init(&format!("--runtime {runtime}"));
-        let mut command = rig::command(&stage, runtime);
-        command.args(options).arg("--tmux").arg(stage.home.join("tmux"));
-        let mut rig = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-        let mut script = rig.stdin.take().unwrap();
-        steps.iter().for_each(|step| writeln!(script, "{step}").unwrap());
-        let terminal = Self { stage, rig };
-        eventually("tmux is up", || terminal.tmux(&["has-session"]).status == Some(0));
-        terminal
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> Ran {
-        let mut tmux = self.stage.command("tmux");
-        tmux.args(["-u", "-S"]).arg(self.stage.home.join("tmux"));
-        tmux.args(arguments).output().unwrap().into()
-    }
-
-    /// Runs the operator's command inside the sandbox, since it may run a client.
-    #[track_caller]
-    fn signalbox(&self, arguments: &str) -> String {
-        let line =
-            format!("cd {} && signalbox {arguments} >~/said 2>&1", self.stage.root.display());
-        let status = self.tmux(&["run-shell", &line]).status;
-        let said = self.stage.read(self.stage.home.join("said"));
-        assert_eq!(status, Some(0), "{said}");
-        said
-    }
-
-    fn screen(&self) -> String {
-        self.tmux(&["capture-pane", "-p", "-t", "%1"]).stdout
-    }
-
-    /// Waits for the queue to be this one item, and returns its id.
-    #[track_caller]
-    fn awaits(&self, text: &str) -> String {
-        eventually(text, || self.stage.listed("needs_you", "text") == [text]);
-        self.stage.listed("needs_you", "id").remove(0)
-    }
-
     /// From its start to a prompt that is allowed, and then a reply of many lines.
     fn starts_asks_and_takes_a_reply(&self, runtime: &str) {
         self.signalbox(&format!("start {runtime} '-first;'"));
@@ -82,13 +28,6 @@ impl Terminal {
         eventually("it has ended", || self.stage.listed("sessions", "state") == ["ended"]);
         assert_has(&self.signalbox("reply first 'touch typed'"), &["it has ended"]);
         assert!(!self.screen().contains("touch"));
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
-        self.rig.wait().ok();
     }
 }
 
@@ -136,6 +75,45 @@ fn codex_is_run_from_outside() {
     terminal.takes_nothing_once_it_has_gone();
 }
 
+/// Its dialog is answered with keys, and its prompts are typed.
+fn is_run_through_its_pane(runtime: &str, choice: &str) {
+    let steps = [
+        json!({"shell": "touch made"}),
+        json!({"say": "One"}),
+        json!({"shell": "touch woken"}),
+        json!({"shell": "touch denied"}),
+    ];
+    let terminal = Terminal::open(runtime, &steps);
+    let answer = |verb: &str, command: &str| {
+        let id = terminal.awaits(command);
+        let is_drawn = |screen: String| screen.contains(choice) && screen.contains(command);
+        eventually("the dialog is drawn", || is_drawn(terminal.screen()));
+        terminal.signalbox(&format!("{verb} {id}"));
+    };
+    terminal.signalbox(&format!("start {runtime} '-first;'"));
+    answer("approve", "touch made");
+    eventually("its turn ends", || terminal.stage.listed("needs_you", "kind") == ["finished"]);
+    terminal.signalbox("send first hello");
+    answer("approve", "touch woken");
+    answer("reject", "touch denied");
+    eventually("the dialog goes", || !terminal.screen().contains(choice));
+    let exists = ["made", "woken", "denied"].map(|file| terminal.stage.path(file).exists());
+    assert_eq!(exists, [true, true, false]);
+    terminal.takes_nothing_once_it_has_gone();
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn gemini_cli_is_run_from_outside() {
+    is_run_through_its_pane("gemini", "Allow once");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn copilot_cli_is_run_from_outside() {
+    is_run_through_its_pane("copilot", "Do you want to run this command?");
+}
+
 /// From its start, with a prompt that looks like an option, to its end.
 fn is_started_and_followed(runtime: &str) {
     let steps = [json!({"shell": "touch made"}), json!({"say": "One"}), json!({"say": "Two"})];
@@ -145,7 +123,7 @@ fn is_started_and_followed(runtime: &str) {
     let session = &terminal.stage.status()["sessions"][0];
     assert_eq!(session["title"], "-first;");
     assert_eq!(terminal.stage.authors("made"), [session["name"].as_str().unwrap()]);
-    println!("{}{}", terminal.signalbox("reply first second"), terminal.screen());
+    terminal.signalbox("reply first second");
     terminal.awaits("Two");
     terminal.takes_nothing_once_it_has_gone();
     assert_eq!(terminal.stage.faults(), "");

@@ -89,31 +89,36 @@ impl Choice {
         }
     }
 
-    /// `this hunk of cart.py, by claude-7f3a2b`.
-    fn in_words(&self, selection: &HunkSelection) -> String {
+    /// `this hunk of cart.py, by “Add coupon codes”`.
+    fn in_words(&self, project: &Project, selection: &HunkSelection) -> Result<String> {
         let what = match (&self.path, self.hunk) {
             (Some(path), Some(_)) => format!("this hunk of {}", quote::path(path)),
             (Some(path), None) => format!("the changes to {}", quote::path(path)),
             (None, _) => format!("the changes to {}", count(self.review.files.len(), "file")),
         };
-        let authors = selection.authors.iter().filter_map(|id| self.review.authors.get(id));
-        format!("{what}, by {}", some_of(authors, 2))
+        let called = |&id| {
+            let author = project.store.session(id)?;
+            Ok(author.title.map_or(author.name, |title| format!("“{title}”")))
+        };
+        let authors = selection.authors.iter().map(called).collect::<Result<Vec<_>>>()?;
+        Ok(format!("{what}, by {}", some_of(authors, 2)))
     }
 
     fn commit(&self, project: &Project) -> Result<NextStep> {
         let selection = self.selection();
         let message = review::suggested_message(project, &selection)?.unwrap_or_default();
         let question = Confirmation { is_default: true, ..Confirmation::text("Message", message) };
-        let title = format!("Commit {}", self.in_words(&selection));
+        let title = format!("Commit {}", self.in_words(project, &selection)?);
         Ok(NextStep::ask(title, [question], move |project, operator, [message]| {
             let made = review::commit(project, operator, &selection, &message)?;
             Ok(format!("Committed {:.7} {}", made.commit, made.subject))
         }))
     }
 
-    fn take_back(&self, _: &Project) -> Result<NextStep> {
+    fn take_back(&self, project: &Project) -> Result<NextStep> {
         let selection = self.selection();
-        let mut question = Detail::new(format!("Take back {}?", self.in_words(&selection)));
+        let mut question =
+            Detail::new(format!("Take back {}?", self.in_words(project, &selection)?));
         describe(&self.review, |path, hunk| self.has(path, hunk), &mut question);
         Ok(NextStep::confirm(question, move |project, operator| {
             let snapshot = review::take_back(project, operator, &selection)?;
