@@ -34,7 +34,7 @@ pub fn objection(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) 
     }
     let divergence = if is_mirrored(old, new) {
         if old.expected == new.subject { Divergence::Nothing } else { Divergence::Form }
-    } else if is_inverted(old, new, same_expected) {
+    } else if is_inverted(old, new, same_expected) || only_counts(old, new) {
         Divergence::Value
     } else if is_weaker(old, new, same_expected) {
         return Some(Check::LoosenedAssertion);
@@ -68,6 +68,12 @@ fn of_inputs(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> D
         Divergence::Nothing => Divergence::Nothing,
         _ => between(&old.origin, &new.origin),
     }
+}
+
+/// Whether only the length is asked of what was compared whole.
+fn only_counts(old: &TestClaim, new: &TestClaim) -> bool {
+    matches!(&new.subject[..], [whole @ .., _, len] if len == "len" && whole == old.subject)
+        && [old, new].iter().all(|it| it.matcher == "==" && !is_yes_or_no(it))
 }
 
 fn is_yes_or_no(claim: &TestClaim) -> bool {

@@ -60,11 +60,21 @@ impl<'a> Gains<'a> {
         let names =
             || self.names.get_or_init(|| self.units.iter().flat_map(|it| &it.1.terms).collect());
         let is_new = |terms: &[Term]| terms.iter().all(|it| !is_name(it) || self.has_word(it));
+        // What was asked of a caught error can be said where the error is expected.
+        let is_in_a_throw = || {
+            let throws = self.claims.iter().filter(|claim| claim.matcher == "throw");
+            let mut said = throws.flat_map(|it| &it.expected).flat_map(|term| words(term));
+            values.iter().all(|value| said.any(|word| word == *value))
+        };
         has_a_check
             && values.iter().all(|value| self.has_word(value))
             && match values.is_empty() {
                 true => is_new(&old.origin) || old.subject.len() > 1 && is_new(&old.subject),
-                false => asked.peek().is_none() || asked.any(|name| names().contains(name)),
+                false => {
+                    asked.peek().is_none()
+                        || asked.any(|name| names().contains(name))
+                        || is_in_a_throw()
+                }
             }
     }
 

@@ -1,5 +1,6 @@
 //! Each row edits a committed file and names what the gate should find.
 
+mod bursts;
 mod changes;
 mod families;
 mod limits;

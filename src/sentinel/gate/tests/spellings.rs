@@ -24,7 +24,7 @@ fn jest_and_vitest() {
             ("expect(f().length).toBe(3)", "expect(f()).toHaveLength(3)", &[]),
             ("expect(f().length).toBe(3)", "expect(f()).toHaveLength(4)", CHANGED),
             ("expect(f()).toEqual([])", "expect(f()).toHaveLength(0)", REWRITTEN),
-            ("expect(f()).toEqual([1])", "expect(f()).toHaveLength(1)", REWRITTEN),
+            ("expect(f()).toEqual([1])", "expect(f()).toHaveLength(1)", CHANGED),
             ("expect(f().includes(2)).toBe(true)", "expect(f()).toContain(2)", &[]),
             ("expect(f().includes(2)).toBe(false)", "expect(f()).not.toContain(2)", &[]),
             ("expect(f().includes(2)).toBe(false)", "expect(f()).toContain(2)", CHANGED),
