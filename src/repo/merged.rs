@@ -15,8 +15,9 @@ const REWRITES_TRIED: usize = 30;
 
 /// Whether the lane has nothing, committed or not, that the base lacks.
 pub fn is_level(repo: &Repo, lane: &Checkout, base: &str) -> git::Result<bool> {
-    let unmerged = unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)?;
-    Ok(unmerged == 0 && status::status(&lane.root)?.files.is_empty())
+    // In the order in which work moves, so that a commit between the two looks cannot hide it.
+    Ok(status::status(&lane.root)?.files.is_empty()
+        && unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)? == 0)
 }
 
 /// All that a lane has done since it left `base`, committed or not, as one commit on no branch.

@@ -1,8 +1,13 @@
 //! Reads what a pane shows. Whatever is not recognised counts as unsafe to type into.
 
 const PROMPT_MARKS: [&str; 3] = ["❯", "›", ">"];
-/// Gemini CLI's hint, which is grey rather than dim. Typed text can be grey too, in another theme.
+/// The hint of Gemini CLI and Qwen Code, which is grey rather than dim. Typed text can be grey too,
+/// in another theme.
 const PLAIN_HINT: &str = "Typeyourmessageor@path/to/file";
+/// What stands before that hint, unless the input is for shell commands.
+const HINTED_MARKS: [&str; 2] = [">", "*"];
+const RULE: char = '─';
+const BAR: char = '┃';
 
 #[derive(Debug, PartialEq)]
 pub struct PaneText {
@@ -30,12 +35,34 @@ impl PaneText {
     /// Whether the cursor stands in an input with nothing typed in it.
     pub fn has_empty_prompt(&self) -> bool {
         let (column, line) = self.cursor;
-        let typed_on = |line: usize| self.lines.get(line).map_or_else(String::new, |it| typed(it));
-        let own = typed_on(line);
-        // A client that reads plain lines has no mark, and leaves the cursor to the terminal.
-        let is_bare = own.is_empty() && column == 0 && self.shows_cursor;
-        let own = own.strip_suffix(PLAIN_HINT).unwrap_or(&own);
-        (is_bare || PROMPT_MARKS.contains(&own)) && typed_on(line + 1).is_empty()
+        let is_empty = match typed(self.line(line)).as_str() {
+            // A client that reads plain lines has no mark, and leaves the cursor to the terminal.
+            "" if column == 0 && self.shows_cursor => true,
+            "" => self.is_between_rules(line) || self.is_in_empty_box(line),
+            own => match own.strip_suffix(PLAIN_HINT) {
+                Some(mark) => HINTED_MARKS.contains(&mark),
+                None => PROMPT_MARKS.contains(&own),
+            },
+        };
+        is_empty && typed(self.line(line + 1)).is_empty()
+    }
+
+    /// Pi's input has no mark, and draws its own cursor.
+    fn is_between_rules(&self, line: usize) -> bool {
+        let is_rule = |line| first_character(self.line(line)) == Some(RULE);
+        self.line(line).first().is_some_and(|cell| cell.is_inverse)
+            && line.checked_sub(1).is_some_and(is_rule)
+            && is_rule(line + 1)
+    }
+
+    /// Nor has OpenCode's, which is a box with a bar down its side and the model on its last line.
+    fn is_in_empty_box(&self, line: usize) -> bool {
+        let is_barred = |line: &usize| first_character(self.line(*line)) == Some(BAR);
+        let above = (0..line).rev().take_while(is_barred);
+        let below = (line..).take_while(|it| is_barred(&(it + 1)));
+        self.shows_cursor
+            && is_barred(&line)
+            && above.chain(below).all(|line| typed(self.line(line)).is_empty())
     }
 
     /// Whether it has a prompt that starts so.
@@ -70,9 +97,17 @@ impl PaneText {
         !command.is_empty() && paragraphs.take(reach).map(<[_]>::concat).any(is_it)
     }
 
+    fn line(&self, line: usize) -> &[Cell] {
+        self.lines.get(line).map_or(&[], Vec::as_slice)
+    }
+
     fn squeezed_lines(&self) -> Vec<String> {
         self.lines.iter().map(|line| squeezed(line.iter().map(|cell| cell.character))).collect()
     }
+}
+
+fn first_character(line: &[Cell]) -> Option<char> {
+    line.iter().map(|cell| cell.character).find(|it| !it.is_whitespace())
 }
 
 /// What the user has put on a line, with its prompt mark. Clients dim their hints, and may draw
@@ -129,6 +164,10 @@ mod tests {
             ("\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[0m\n", (2, 0), true),
             ("│ > \x1b[7mT\x1b[0;2mry this\x1b[0m │\n╰──╯", (4, 0), true),
             (" > \x1b[7m \x1b[0;38;5;248m Type your message or @path/to/file\n", (3, 0), true),
+            ("* \x1b[4m \x1b[0m Type your message or @path/to/file\n", (2, 0), true),
+            ("! Type your message or @path/to/file\n", (2, 0), false),
+            ("───\n\x1b[7m \x1b[0m\n───", (0, 1), true),
+            ("───\ndraft\n\x1b[7m \x1b[0m\n───", (0, 2), false),
             ("❯ half a thought", (16, 0), false),
             ("❯ \x1b[7mx\x1b[0m", (2, 0), false),
             ("❯ \x1b[38;2;2;2;2mcoloured", (2, 0), false),
@@ -140,6 +179,19 @@ mod tests {
             ("", (0, 90), false),
         ] {
             assert_eq!(PaneText::new(text, cursor, false).has_empty_prompt(), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_box_is_empty_only_if_all_its_lines_are() {
+        let is_empty = |[first, second, third]: [&str; 3], shows_cursor| {
+            let text = format!("Said\n ┃ {first}\n ┃\n ┃ {second}\n ┃\n ┃ {third}\n ┃ Model\n ╹");
+            PaneText::new(&text, (3, 3), shows_cursor).has_empty_prompt()
+        };
+        assert!(is_empty([""; 3], true));
+        assert!(!is_empty([""; 3], false));
+        for draft in [["x", "", ""], ["", "x", ""], ["", "", "x"]] {
+            assert!(!is_empty(draft, true), "{draft:?}");
         }
     }
 

@@ -67,5 +67,5 @@ fn dispatch_is_started_and_stopped_and_a_task_is_reviewed_and_retried() {
     in_order(&room, &["Done", "First", "landed"]);
     room.select("First").press("r").wait_for("What run 1 changed");
     room.wait_for("+coupon");
-    assert_eq!(world.read("a"), "coupon\n");
+    assert_eq!(world.sh("git show main:a"), "coupon\n");
 }

@@ -208,16 +208,18 @@ fn the_files_that_the_release_wired_go_on_guarding_and_are_left_as_they_are() {
     let reply = world.feed(world.command("/bin/sh").args(["-c", command]), payload.as_bytes());
     assert_has(&reply, &["block", "SENTINEL COLLISION", &world.agent("claude", "a").name()]);
 
+    assert_has(&world.sh("cd ~ && signalbox status"), &[&world.agent("claude", "a").name()]);
+
     let probes =
         ["cursor", "claude", "codex", "gemini", "copilot"].map(|it| format!("ok    {it}.probe"));
-    let report = world.signalbox("doctor").stdout;
+    // A probed hook gets no variable of ours, and has to share the doctor's clock.
+    let report = world.run("SIGNALBOX_CLOCK_SKEW=0 signalbox doctor").stdout;
     assert_has(&report, &probes.each_ref().map(String::as_str));
     assert_has(&report, &["ok    git.gate"]);
     assert!(
         !report.lines().any(|line| line.starts_with("fail") && line.contains(".hooks")),
         "{report}"
     );
-    assert_has(&world.sh("cd ~ && signalbox status"), &[&world.agent("claude", "a").name()]);
     files.iter().for_each(|(file, text)| assert_eq!(world.read(file), *text));
 
     world.signalbox("doctor --fix");

@@ -54,12 +54,12 @@ pub fn answer(
         bail!(Refusal::NeedsWords(session.name));
     }
     let refusal = |why: String| Refusal::OutOfReach { session: session.name.clone(), why };
-    match route(&dialog, &session) {
-        Some(Route::Hook) => by_hook(store, id, answer),
-        Some(Route::Keys(command, looks)) => {
-            by_keys(store, &session, &dialog, command, looks, answer)
-        }
-        None => Err(eyre!("no hook waits for the answer")),
+    let route = route(&dialog, &session);
+    let route = route.ok_or_else(|| refusal("no hook waits for the answer".to_owned()))?;
+    store.write(|tx| end_silence(tx, session.id))?;
+    match route {
+        Route::Hook => by_hook(store, id, answer),
+        Route::Keys(command, looks) => by_keys(store, &session, &dialog, command, looks, answer),
     }
     .map_err(|why| refusal(format!("{why:#}")))?;
     Ok(session)
@@ -84,9 +84,14 @@ pub fn close_abandoned(store: &Store) -> Result<()> {
             false if has_waiter(&dialog) => continue,
             false => State::Idle,
         };
-        store.write(|tx| close(tx, &dialog, next))?;
+        store.write(|tx| end_silence(tx, session.id).and_then(|()| close(tx, &dialog, next)))?;
     }
     Ok(())
+}
+
+/// After a long wait at a dialog, the call that goes on would pass for an interrupted one.
+fn end_silence(tx: &Tx<'_>, id: SessionId) -> Result<()> {
+    Ok(tx.save_session(&Session { last_seen: Time::now(), ..tx.session(id)? })?)
 }
 
 fn has_waiter(dialog: &Dialog) -> bool {
@@ -99,8 +104,7 @@ fn close(tx: &Tx<'_>, dialog: &Dialog, next: State) -> Result<()> {
     let session = tx.session(dialog.session)?;
     if session.phase == State::Waiting && tx.dialogs()?.iter().all(|it| it.session != session.id) {
         let tool = session.tool.clone().filter(|_| next == State::Working);
-        // Its wait was no silence: the call that goes on now must not pass for an interrupted one.
-        tx.save_session(&Session { phase: next, tool, last_seen: Time::now(), ..session })?;
+        tx.save_session(&Session { phase: next, tool, ..session })?;
     }
     Ok(())
 }

@@ -8,8 +8,9 @@ use serde_json::Value;
 pub const TIMEOUT_SECONDS: u64 = 90;
 pub const SERVER_NAME: &str = "signalbox";
 
-/// Events that only tell how a turn ended. A hook file without them guards just as well.
-pub const OPTIONAL_EVENTS: [&str; 3] = ["StopFailure", "Interrupt", "afterAgentResponse"];
+/// Events that only tell how a turn stands. A hook file without them guards just as well.
+pub const OPTIONAL_EVENTS: [&str; 4] =
+    ["StopFailure", "Interrupt", "afterAgentResponse", "notification"];
 
 pub struct Wiring {
     /// Paths in a project or a home folder that show the runtime is in use.
