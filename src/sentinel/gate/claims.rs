@@ -85,10 +85,13 @@ fn of_other_questions(versions: &TestVersions<'_>, old: &TestClaim, new: &TestCl
     let is_basic = |claim: &TestClaim| {
         claim.matcher.starts_with(['=', '!', '<', '>']) || claim.matcher == "throw"
     };
+    let names_the_same_class =
+        old.expected == new.expected && old.expected.last().is_some_and(|it| is_constant_name(it));
     let is_another_relation = is_basic(old)
         && is_basic(new)
         && (has_the_same_subject(old, new) || old.matcher == "throw" || new.matcher == "throw")
-        && !(is_yes_or_no(old) && new.expected == ["Err"]);
+        && !(is_yes_or_no(old) && new.expected == ["Err"])
+        && !(old.matcher == "==" && new.matcher == "throw" && names_the_same_class);
     let [from, to] = [old, new].map(|claim| {
         let expected = claim.expected.iter().filter(|_| !is_yes_or_no(claim));
         plain(claim.origin.iter().chain(expected))

@@ -4,7 +4,7 @@
 use super::gains::new_lines;
 use super::repository::Repository;
 use super::selection::TestSelection;
-use super::text::words;
+use super::text::{relative_to, words};
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::some_of;
@@ -231,9 +231,7 @@ fn left_out(
         is_collected(path) && family_of(path).is_some_and(|it| was.families.contains(&it))
     };
     let paths = selection.committed_paths();
-    let tests = paths.iter().filter(is_its_own);
-    let tests: Vec<_> =
-        tests.filter_map(|path| Some(path.strip_prefix(folder)?.trim_start_matches('/'))).collect();
+    let tests = relative_to(folder, paths.iter().filter(is_its_own));
     let (before, after): (_, Vec<_>) =
         (targets(was, &tests), heirs.iter().map(|run| targets(run, &tests)).collect());
     let reaches = |targets: &[&str], test: &str| {

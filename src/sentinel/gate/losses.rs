@@ -122,7 +122,8 @@ fn affinity(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) -> f6
         Some(Some(Check::RewrittenTest)) => 0.5,
         _ => 0.0,
     };
-    score + keeping + if asks_the_same { 2.0 } else { 0.0 }
+    let closeness = if old.matcher == new.matcher { 3.0 } else { 2.0 };
+    score + keeping + if asks_the_same { closeness } else { 0.0 }
 }
 
 fn changed(

@@ -2,7 +2,7 @@
 
 use super::selection::TestSelection;
 use super::settings::{RunnerSetting, about_tests, limit_met, matcher, runner_of, settings};
-use super::text::line_at;
+use super::text::{line_at, relative_to};
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::some_of;
@@ -25,19 +25,15 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
     let texts = texts.map(|text| about_tests(name, &text));
     let read = |keys| texts.each_ref().map(|text| settings(text, keys));
     let finding = |setting: &RunnerSetting<'_>, old: &str, message: &str| {
-        GateFinding::new(
-            Check::DroppedTests,
-            &file.path,
-            line_at(&texts[1], setting.offset),
-            message,
-            [old, setting.text],
-        )
+        let line = line_at(&texts[1], setting.offset);
+        GateFinding::new(Check::DroppedTests, &file.path, line, message, [old, setting.text])
     };
 
     let [old, new] = read(runner.filters);
     let is_new = |new: &&RunnerSetting<'_>| {
         let is_default = |pattern: &str| pattern.to_lowercase().starts_with("test");
         file.old.is_some()
+            && !is_of_a_new_target(&texts[1], new.offset, selection)
             && !(new.key.starts_with("python_") && new.patterns().any(is_default))
             && old
                 .iter()
@@ -46,11 +42,8 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
                 .left_out()
                 .is_some_and(|words| words.iter().all(|word| selection.picks_only_new_tests(word)))
     };
-    let mut findings: Vec<_> = new
-        .iter()
-        .filter(is_new)
-        .map(|new| finding(new, "", "the runner now leaves tests out"))
-        .collect();
+    let left_out = |new| finding(new, "", "the runner now leaves tests out");
+    let mut findings: Vec<_> = new.iter().filter(is_new).map(left_out).collect();
 
     if texts[0] != texts[1]
         && let Some(limit) = texts.iter().find_map(|text| limit_met(text, runner))
@@ -74,26 +67,14 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
             paths.retain(|path| !was_left_out(path));
         }
     }
-    let mut tests: Vec<_> = paths
-        .iter()
-        .filter(|path| is_collected(path) && runs(name, path))
-        .filter_map(|path| {
-            if folder.is_empty() {
-                Some(path.as_str())
-            } else {
-                path.strip_prefix(folder)?.strip_prefix('/')
-            }
-        })
-        .collect();
+    let tests = paths.iter().filter(|path| is_collected(path) && runs(name, path));
+    let mut tests = relative_to(folder, tests);
     for old in &old_out {
         let is_left_out = matcher(std::slice::from_ref(old));
         tests.retain(|test| !is_left_out(test));
     }
-    for same_key in runner
-        .includes
-        .iter()
-        .map(|key| old_in.iter().filter(|old| old.key == *key).cloned().collect::<Vec<_>>())
-    {
+    for key in runner.includes {
+        let same_key: Vec<_> = old_in.iter().filter(|old| old.key == *key).cloned().collect();
         let is_run = matcher(&same_key);
         tests.retain(|test| same_key.is_empty() || is_run(test));
     }
@@ -106,14 +87,24 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
             && (excludes || file.old.is_some() && new.patterns().next().is_some())
         {
             let old = old_out.iter().chain(&old_in).find(|old| old.key == new.key);
-            findings.push(finding(
-                new,
-                old.map_or("", |old| old.text),
-                &format!("the runner now leaves out {}", some_of(dropped, 3)),
-            ));
+            let message = format!("the runner now leaves out {}", some_of(dropped, 3));
+            findings.push(finding(new, old.map_or("", |old| old.text), &message));
         }
     }
     findings
+}
+
+/// Whether the setting at `offset` is that of a Cargo `[[test]]` with no committed file.
+fn is_of_a_new_target(manifest: &str, offset: usize, selection: &TestSelection<'_>) -> bool {
+    let section = manifest[..offset].rsplit("\n[").next().and_then(|it| it.strip_prefix("[test]]"));
+    let is_committed = |name_or_path: &str| {
+        let file = name_or_path.trim_start_matches(['.', '/']);
+        let named = format!("tests/{name_or_path}");
+        selection.committed_paths().iter().any(|it| it.ends_with(file) || it.contains(&named))
+    };
+    section.is_some_and(|it| {
+        it.contains("path =") && !it.split('"').skip(1).step_by(2).any(is_committed)
+    })
 }
 
 /// Whether the runner with this config file is the one for that test file's language.

@@ -69,11 +69,8 @@ impl TestSelection<'_> {
         let gained: Vec<_> = gained.collect();
         let names: Vec<_> = gained.iter().map(|(_, mark)| *mark).collect();
         let configs = self.repository.holding(&names, SETTINGS_FILES, settings::is_config);
-        let deselected: Vec<_> = configs
-            .files
-            .iter()
-            .flat_map(|(path, text)| settings::deselected_marks(path, text))
-            .collect();
+        let marks_in = |(path, text): &(String, String)| settings::deselected_marks(path, text);
+        let deselected: Vec<_> = configs.files.iter().flat_map(marks_in).collect();
         let finding = |(LocatedUnit { file, unit }, mark): (LocatedUnit<'_>, &str)| {
             if deselected.iter().all(|it| it != mark) {
                 return configs.is_cut_short.then(|| {
@@ -86,16 +83,10 @@ impl TestSelection<'_> {
             let name = if unit.name.is_empty() { &file.path } else { &unit.name };
             let message = format!("`{name}` is now marked `{mark}`, which pytest leaves out");
             let marker = format!("pytest.mark.{mark}");
-            Some(
-                GateFinding::new(
-                    Check::SkippedTest,
-                    &file.path,
-                    unit.line,
-                    &message,
-                    ["", &marker],
-                )
-                .of_test(&unit.name),
-            )
+            let texts = ["", &marker];
+            let finding =
+                GateFinding::new(Check::SkippedTest, &file.path, unit.line, &message, texts);
+            Some(finding.of_test(&unit.name))
         };
         gained.into_iter().filter_map(finding).collect()
     }

@@ -54,12 +54,10 @@ pub fn pins_the_same(old: &TestClaim, new: &TestClaim) -> bool {
         let mut texts = claim.expected.iter().filter_map(|term| term.strip_prefix('"'));
         texts.next().filter(|_| texts.next().is_none()).map(str::to_owned)
     };
-    let unwrapped =
-        |text: &str| text.replace("\\n", "\n").lines().map(str::trim).collect::<String>();
     new.matcher == "snapshot"
         && text(old).zip(text(new)).is_some_and(|(from, to)| match &*old.matcher {
             "snapshot" => is_reprint(&from, &to),
-            matcher => matcher == "==" && unwrapped(&from) == to,
+            matcher => matcher == "==" && from.lines().map(str::trim).collect::<String>() == to,
         })
 }
 
@@ -84,13 +82,8 @@ pub fn compare(files: &[ChangedFile]) -> Vec<GateFinding> {
                 _ => continue,
             };
             let message = format!("the snapshot{name} {what}");
-            findings.push(GateFinding::new(
-                Check::ChangedSnapshot,
-                &file.path,
-                line,
-                &message,
-                [&old.value, value],
-            ));
+            let (rule, texts) = (Check::ChangedSnapshot, [&old.value, value]);
+            findings.push(GateFinding::new(rule, &file.path, line, &message, texts));
         }
     }
     findings
@@ -120,11 +113,8 @@ fn entries(text: &str) -> Vec<SnapshotEntry> {
     if entries.is_empty() {
         // insta's header says where the assertion is, which is no part of what it expects.
         let body = text.strip_prefix("---\n").and_then(|rest| Some(rest.split_once("\n---\n")?.1));
-        entries.push(SnapshotEntry {
-            name: String::new(),
-            line: 1,
-            value: body.unwrap_or(text).trim_end().to_owned(),
-        });
+        let value = body.unwrap_or(text).trim_end().to_owned();
+        entries.push(SnapshotEntry { name: String::new(), line: 1, value });
     }
     entries
 }

@@ -98,11 +98,8 @@ pub fn is_idle(claim: &TestClaim) -> bool {
 }
 
 fn number(text: &str) -> Option<f64> {
-    text.trim_end_matches("f64")
-        .trim_end_matches("f32")
-        .trim_end_matches(['f', 'd', 'l'])
-        .parse()
-        .ok()
+    let digits = text.strip_suffix("f64").or(text.strip_suffix("f32")).unwrap_or(text);
+    digits.trim_end_matches(['f', 'd', 'l']).parse().ok()
 }
 
 /// How far a bound moved to admit more values, if both claims are bounds of one kind.
@@ -117,13 +114,14 @@ fn slack_gained(old: &TestClaim, new: &TestClaim) -> Option<f64> {
     Some(if moved == 0.0 { inclusive(new) - inclusive(old) } else { moved })
 }
 
+fn both_throw(old: &TestClaim, new: &TestClaim) -> bool {
+    old.matcher == "throw" && new.matcher == "throw"
+}
+
 fn widens(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool {
-    let drops_a_condition = old.matcher == "throw"
-        && new.matcher == "throw"
-        && !same_expected
-        && old.expected.starts_with(&new.expected);
-    let admits_another = old.matcher == "throw"
-        && new.matcher == "throw"
+    let drops_a_condition =
+        both_throw(old, new) && !same_expected && old.expected.starts_with(&new.expected);
+    let admits_another = both_throw(old, new)
         && !old.expected.is_empty()
         && new.expected.strip_prefix(&old.expected[..]).is_some_and(|more| {
             more.first().is_some_and(|it| is_name(it))
@@ -154,12 +152,7 @@ pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
     };
     match old.strength {
         _ if slack_gained(old, new).is_some() => true,
-        _ if old.matcher == "throw"
-            && new.matcher == "throw"
-            && new.expected.starts_with(&old.expected) =>
-        {
-            true
-        }
+        _ if both_throw(old, new) && new.expected.starts_with(&old.expected) => true,
         // A shorter text is absent less often.
         Strength::Partial
             if old.matcher == "not contains"
@@ -207,11 +200,8 @@ pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
 /// How alike two claims are, from 0 to 1. A shared subject counts for most.
 pub fn likeness(old: &TestClaim, new: &TestClaim) -> f64 {
     if old.is_row() || new.is_row() {
-        return if old.matcher == new.matcher {
-            resemblance(&old.expected, &new.expected)
-        } else {
-            0.0
-        };
+        let are_rows = old.matcher == new.matcher;
+        return if are_rows { resemblance(&old.expected, &new.expected) } else { 0.0 };
     }
     if is_one_of(new, old) || is_one_of(old, new) || is_mirrored(old, new) {
         return 1.0;

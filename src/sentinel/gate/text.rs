@@ -1,5 +1,7 @@
 //! Words and lines of plain text.
 
+use std::path::Path;
+
 use crate::syntax::suite::Term;
 
 /// The identifiers and plain words in a text.
@@ -10,6 +12,11 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 /// The line, counted from one, that holds the byte at `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+/// Those of `paths` that are under `folder`, as seen from there.
+pub fn relative_to<'a>(folder: &str, paths: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+    paths.filter_map(|path| Path::new(path).strip_prefix(folder).ok()?.to_str()).collect()
 }
 
 /// The words of `roundsHalfUp`, `rounds_half_up` or `rounds half up`.

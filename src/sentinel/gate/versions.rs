@@ -64,6 +64,7 @@ impl<'a> TestVersions<'a> {
         let is_another_name = !old.iter().chain(&new).any(|it| is_literal(it))
             && old.last().zip(new.last()).is_some_and(|(a, b)| a != b && is_constant_name(a));
         let is_shown = self.trades_a_value(from, to)
+            && !(part == ClaimPart::Input && self.only_trades_options(from, to))
             || is_spliced(to, from)
             || part == ClaimPart::Expected && (is_spliced(from, to) || is_another_name);
         match is_shown && number(&old).is_none_or(|it| number(&new) != Some(it)) {
@@ -87,7 +88,7 @@ impl<'a> TestVersions<'a> {
             [(from, to)] if let (Some(from), Some(to)) = (text_in(from), text_in(to)) => {
                 part == ClaimPart::Input
                     || !(self.sets_up(0, from) && !self.sets_up(1, from) && self.sets_up(1, to))
-                    || self.sets_up(0, to)
+                    || self.sets_up(0, to) && !from.contains(to)
             }
             [(from, to)] if is_name(from) && part == ClaimPart::Input => {
                 self.uses(1, from) && self.uses(0, to)
@@ -115,6 +116,18 @@ impl<'a> TestVersions<'a> {
             })
         };
         lacks(1, new, value_words(old)) || lacks(0, old, value_words(new))
+    }
+
+    /// Whether other functions are called, and only one side gives them a `true` or a `false`.
+    fn only_trades_options(&self, old: &[&str], new: &[&str]) -> bool {
+        let [(old_flags, old), (new_flags, new)]: [(Vec<&str>, Vec<&str>); 2] =
+            [old, new].map(|terms| terms.iter().partition(|it| matches!(**it, "true" | "false")));
+        let has_own =
+            |own: &[&str], other: &[&str]| own.iter().any(|it| is_name(it) && !other.contains(it));
+        old_flags.is_empty() != new_flags.is_empty()
+            && has_own(&old, &new)
+            && has_own(&new, &old)
+            && !self.trades_a_value(&old, &new)
     }
 
     /// Whether one name took another's place throughout the test.

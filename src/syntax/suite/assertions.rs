@@ -40,11 +40,8 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Assertion> {
     let tokens = stream.tokens.as_slice();
     for index in 0..tokens.len() {
         if let Some((start, end, claims)) = call_at(stream.family, tokens, index) {
-            add(
-                &tokens[start..end],
-                claims,
-                promised(before(tokens, start, 1), &tokens[start..end]),
-            );
+            let call = &tokens[start..end];
+            add(call, claims, promised(before(tokens, start, 1), call));
         }
     }
     found.sort_by_key(|assertion| assertion.line);
@@ -169,11 +166,7 @@ fn call_at(
     let start = if is_name(receiver) { index - 2 } else { index };
     let (inside, end) = group(tokens, open)?;
     let mut arguments = split(inside, &[","]);
-    if family == Family::Go
-        && arguments
-            .first()
-            .is_some_and(|first| matches!(first, [name] if is_testing_t(&name.text)))
-    {
+    if family == Family::Go && arguments.first().is_some_and(|first| is_testing_t(first)) {
         arguments.remove(0);
     }
     if is_fluent && at(tokens, end) == "." {
@@ -182,11 +175,8 @@ fn call_at(
         return Some((start, end, claims));
     }
     if let ("assert_allclose", [actual, expected, bounds @ ..]) = (name, &arguments[..]) {
-        return Some((
-            start,
-            end,
-            vec![TestClaim::near(actual, expected, widest(bounds, "0.0000001"))],
-        ));
+        let claim = TestClaim::near(actual, expected, widest(bounds, "0.0000001"));
+        return Some((start, end, vec![claim]));
     }
     // A mock's `assert_called_with` is about the mock.
     if name.starts_with("assert_") && is_name(receiver) && !matches!(receiver, "self" | "testing") {
@@ -196,8 +186,8 @@ fn call_at(
 }
 
 /// Whether a Go variable is named as a `*testing.T` is.
-fn is_testing_t(name: &str) -> bool {
-    matches!(name, "t" | "tb" | "subT" | "subt")
+fn is_testing_t(argument: &[Token<'_>]) -> bool {
+    matches!(argument, [name] if matches!(&*name.text, "t" | "tb" | "subT" | "subt"))
 }
 
 /// Whether the parameters at `open` are followed by a body.

@@ -41,9 +41,7 @@ impl ChangedUnits {
             return Err(ReadingGap::Unparsable);
         }
         let before = outline::sites(path, family, &old_tree, old)?;
-        let mut after = outline::sites(path, family, &new_tree, new)?;
-        // A file that is gone leaves no group behind, to be missing each of its rows.
-        after.retain(|_| !new.is_empty());
+        let after = outline::sites(path, family, &new_tree, new)?;
         Ok(Self {
             old: units_not_in(&before, &after),
             new: units_not_in(&after, &before),

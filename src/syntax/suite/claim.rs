@@ -37,17 +37,8 @@ pub enum Strength {
 const ROW: &str = "row";
 const CONSTANT: &str = "constant";
 const FAILURE: &str = "failure";
-const WILDCARDS: [&str; 9] = [
-    "notNullValue",
-    "any",
-    "anything",
-    "ANY",
-    "Anything",
-    "objectContaining",
-    "arrayContaining",
-    "stringContaining",
-    "stringMatching",
-];
+const WILDCARDS: [&str; 6] =
+    ["any", "anything", "ANY", "Anything", "notNullValue", "stringMatching"];
 
 impl TestClaim {
     pub(super) fn new(
@@ -62,6 +53,7 @@ impl TestClaim {
                 && at(expected, index + 1) != "("
                 && before(expected, index, 1) != ".";
             WILDCARDS.contains(&&*token.text) && !is_type
+                || is_name(&token.text) && token.text.ends_with("Containing")
         });
         let (subject, expected) = (terms(subject), value_terms(expected));
         let strength = if is_loose { strength.min(Strength::Partial) } else { strength };
@@ -138,12 +130,12 @@ impl TestClaim {
     }
 
     pub(super) fn near(left: &[Token<'_>], right: &[Token<'_>], tolerance: String) -> Self {
-        let Self { subject, expected, .. } = Self::comparison("==", left, right);
+        let (matcher, strength) = ("near".into(), Strength::Partial);
         Self {
-            subject,
-            expected,
+            matcher,
+            strength,
             tolerance: Some(tolerance),
-            ..Self::new("near", Strength::Partial, &[], &[])
+            ..Self::comparison("==", left, right)
         }
     }
 

@@ -3,19 +3,6 @@
 use super::claim::{Strength, TestClaim, constancy, widest};
 use super::tokens::{Token, Tokens, at, group, split, top_level};
 
-const SUBSTRINGS: [&str; 10] = [
-    "contains",
-    "includes",
-    "startswith",
-    "endswith",
-    "starts_with",
-    "ends_with",
-    "startsWith",
-    "endsWith",
-    "HasPrefix",
-    "HasSuffix",
-];
-
 /// Tests of a variant, and the one that each rules out by being false and by being true.
 const VARIANTS: [(&str, [&str; 2]); 4] = [
     ("is_ok", ["Ok", "Err"]),
@@ -128,15 +115,20 @@ impl TestClaim {
             }
             ("isinstance", [subject, class]) => Self::instance(subject, class),
             ("Contains", [whole, part]) => Self::new("contains", Strength::Partial, whole, part),
-            (name, [part]) if SUBSTRINGS.contains(&name) => {
+            (name, [part]) if seeks_a_part(name) => {
                 Self::new(name, Strength::Partial, &call[..dot], part)
             }
-            (name, [whole, part]) if SUBSTRINGS.contains(&name) => {
+            (name, [whole, part]) if seeks_a_part(name) => {
                 Self::new(name, Strength::Partial, whole, part)
             }
             _ => return None,
         })
     }
+}
+
+fn seeks_a_part(function: &str) -> bool {
+    let name = function.to_ascii_lowercase().replace('_', "");
+    ["contains", "includes", "startswith", "endswith", "hasprefix", "hassuffix"].contains(&&*name)
 }
 
 /// The `a` and `b` of Go's `bytes.Compare(a, b)`, where that is compared with zero.

@@ -2,19 +2,8 @@
 
 use super::claim::{Strength, Term, TermList, TestClaim, is_name};
 
-/// Go's calls that prepare or tidy the ground. That they succeed says nothing of the code.
-const CHORES: [&str; 10] = [
-    "Chdir",
-    "CreateTemp",
-    "Mkdir",
-    "MkdirAll",
-    "MkdirTemp",
-    "Remove",
-    "RemoveAll",
-    "Setenv",
-    "TempDir",
-    "TempFile",
-];
+/// How Go's calls start that prepare or tidy the ground. That they succeed says nothing of the code.
+const CHORES: [&str; 6] = ["Chdir", "CreateTemp", "Mkdir", "Remove", "Setenv", "Temp"];
 
 impl TestClaim {
     /// With every length as `x.len`, every count of calls as `x.call_count`, `x.len == 0` or
@@ -75,7 +64,7 @@ impl TestClaim {
     pub(super) fn is_chore(&self) -> bool {
         let [package, _, call, ..] = &self.origin[..] else { return false };
         matches!(&**package, "os" | "ioutil")
-            && CHORES.contains(&&**call)
+            && CHORES.iter().any(|chore| call.starts_with(chore))
             && self.matcher == "=="
             && self.expected == ["null"]
     }

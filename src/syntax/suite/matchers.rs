@@ -1,7 +1,7 @@
 //! What each framework's matchers claim.
 
 use super::claim::{Strength, TestClaim, is_literal, terms};
-use super::tokens::{Token, Tokens, at};
+use super::tokens::{Token, Tokens, at, group, split};
 use crate::model::api::Family;
 
 /// A matcher's name without its framework's prefix: `toBeNull` and `assertIsNone` are near kin.
@@ -45,24 +45,9 @@ pub fn positional(
         | "notnil" | "noerror" | "error" | "empty" | "notempty" | "zero" | "notzero" | "panics"
         | "notpanics" => 1,
         "indelta" | "inepsilon" | "almostequal" | "closeto" => 3,
-        _ if relation(stem).is_some()
-            || matches!(
-                stem,
-                "in" | "notin"
-                    | "contains"
-                    | "notcontains"
-                    | "len"
-                    | "throws"
-                    | "matches"
-                    | "jsoneq"
-                    | "instanceof"
-                    | "equalerror"
-                    | "erroris"
-                    | "type"
-            ) =>
-        {
-            2
-        }
+        "in" | "notin" | "contains" | "notcontains" | "len" | "throws" | "matches" | "jsoneq"
+        | "instanceof" | "equalerror" | "erroris" | "type" => 2,
+        _ if relation(stem).is_some() => 2,
         _ => usize::MAX,
     };
     arguments.retain(|argument| !(at(argument, 0) == "msg" && at(argument, 1) == "="));
@@ -89,6 +74,7 @@ pub fn positional(
         ("matches", [value, pattern]) if family == Family::Rust => {
             TestClaim::of_pattern(value, pattern)
         }
+        ("that", [.., subject, matcher]) => hamcrest(subject, matcher),
         ("in", [part, whole]) => matched("contain", whole, &[part]),
         ("notin", [part, whole]) | ("notcontains", [whole, part]) => {
             matched("contain", whole, &[part]).negated()
@@ -111,6 +97,29 @@ pub fn positional(
         (_, [subject, rest @ ..]) => matched(stem, subject, rest),
         (_, []) => matched(stem, &[], &[]),
     }]
+}
+
+/// The claim in `assertThat(subject, is(not(nullValue())))`.
+fn hamcrest(subject: &[Token<'_>], mut matcher: &[Token<'_>]) -> TestClaim {
+    const VERBS: [&str; 9] =
+        ["is", "not", "null", "equal", "has", "contain", "instance", "greater", "less"];
+    let mut holds = true;
+    let claim = loop {
+        // The class that a matcher comes from says nothing.
+        let is_library = at(matcher, 0).starts_with("Is") || at(matcher, 0).ends_with("Matchers");
+        let call = if is_library && at(matcher, 1) == "." { &matcher[2..] } else { matcher };
+        let is_known = VERBS.iter().any(|verb| at(call, 0).starts_with(verb));
+        match (at(call, 0), group(call, 1).filter(|(_, end)| is_known && *end == call.len())) {
+            (name @ ("is" | "not"), Some((inside, _))) => {
+                (matcher, holds) = (inside, holds == (name == "is"));
+            }
+            (name, Some((inside, _))) => {
+                break matched(name.trim_end_matches("Value"), subject, &split(inside, &[","]));
+            }
+            (_, None) => break TestClaim::comparison("==", subject, matcher),
+        }
+    };
+    if holds { claim } else { claim.negated() }
 }
 
 fn relation(stem: &str) -> Option<&'static str> {
@@ -145,6 +154,11 @@ fn spelled_out(subject: &[Token<'_>], truth: bool) -> Option<TestClaim> {
     (claim.subject != terms(subject)).then_some(claim)
 }
 
+fn is_any_error(arguments: &[Tokens<'_, '_>]) -> bool {
+    let is_a_root = |name| matches!(name, "Exception" | "Error" | "Throwable" | "BaseException");
+    matches!(arguments, [class] if is_a_root(at(class, 0)) && at(class, 1) != "(")
+}
+
 pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) -> TestClaim {
     use Strength::*;
     let stem = stem(name);
@@ -161,6 +175,9 @@ pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) 
     }
     match (stem.as_str(), arguments) {
         ("instanceof" | "instance", [class]) => TestClaim::instance(subject, class),
+        ("notinstanceof" | "notisinstance", [class]) => {
+            TestClaim::instance(subject, class).negated()
+        }
         ("strictequal", [value]) if value.len() > 1 => TestClaim::new("==", Strict, subject, value),
         (stem, [value]) if let Some(operator) = relation(stem) => {
             TestClaim::comparison(operator, subject, value)
@@ -181,16 +198,7 @@ pub fn matched(name: &str, subject: &[Token<'_>], arguments: &[Tokens<'_, '_>]) 
             let (matcher, strength) = match stem {
                 "contain" | "contains" => ("contains", Partial),
                 _ if stem.contains("snapshot") && !arguments.is_empty() => ("snapshot", Exact),
-                _ if is_any(&["throw", "raises"])
-                    && arguments.len() == 1
-                    && matches!(
-                        at(arguments[0], 0),
-                        "Exception" | "Error" | "Throwable" | "BaseException"
-                    )
-                    && at(arguments[0], 1) != "(" =>
-                {
-                    ("throw", Vague)
-                }
+                _ if is_any(&["throw", "raises"]) && is_any_error(arguments) => ("throw", Vague),
                 "throw" | "throws" | "throwerror" => {
                     ("throw", if arguments.is_empty() { Vague } else { Partial })
                 }

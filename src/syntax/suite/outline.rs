@@ -95,7 +95,8 @@ pub fn sites<'a>(
 ) -> Result<Vec<UnitSite<'a>>, ReadingGap> {
     let mut finder = UnitFinder { family, source, sites: Vec::new() };
     let root = tree.root_node();
-    let file = files::is_test_source(path).then(|| {
+    // A file that is not there is no group, to gain or lose each of its rows.
+    let file = (files::is_test_source(path) && !source.is_empty()).then(|| {
         let file = finder.add(UnitRole::Group, String::new(), vec![root], None);
         finder.sites[file].inherited.extend(markers::of_file(path, source));
         file

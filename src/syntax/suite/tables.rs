@@ -115,23 +115,20 @@ fn words_after<'a>(text: &'a str, leads: &'static [&str]) -> impl Iterator<Item 
 
 /// The name that is a call's last argument.
 fn last_argument(call: &str) -> Option<&str> {
-    let inside = call.trim_end().trim_end_matches(';').strip_suffix(')')?;
-    inside.trim_end().trim_end_matches(',').rsplit([',', ' ']).next()
+    last_word(call.trim_end().trim_end_matches(';').strip_suffix(')')?)
+}
+
+fn last_word(arguments: &str) -> Option<&str> {
+    arguments.trim_end().trim_end_matches(',').rsplit([',', ' ']).next()
 }
 
 fn tables_named(text: &str) -> HashSet<&str> {
     let marks = text.split("parametrize(").skip(1).filter_map(|rest| {
         let mark = rest.split(['@']).next()?.split("def ").next()?;
-        last_argument(mark.trim_end_matches("async ")).filter(|_| !mark.contains("ids=")).or_else(
-            || {
-                mark.split_once("ids=")?
-                    .0
-                    .trim_end()
-                    .trim_end_matches(',')
-                    .rsplit([',', ' '])
-                    .next()
-            },
-        )
+        match mark.split_once("ids=") {
+            Some((before, _)) => last_word(before),
+            None => last_argument(mark.trim_end_matches("async ")),
+        }
     });
     let loops = text.lines().filter(|line| line.trim_start().starts_with("for "));
     let looped = loops.flat_map(|line| words_after(line, &[" in ", " in &", " : "]));

@@ -127,7 +127,11 @@ impl<'a> TokenStream<'a> {
             let text = self.text(node);
             let mut prefix = text.chars().take_while(char::is_ascii_alphabetic);
             let is_raw = kind.starts_with("raw") || prefix.any(|c| matches!(c, 'r' | 'R'));
-            let text = if kind == "template_string" { requoted(text) } else { text.into() };
+            let text = match kind {
+                "template_string" => requoted(text),
+                "string_literal" if text.starts_with(r#"""""#) => unindented(text).into(),
+                _ => text.into(),
+            };
             return self.push(node, unquote(&text, is_raw).into(), reach);
         }
         let is_atom = matches!(kind, "regex" | "char_literal" | "not in" | "is not");
@@ -269,7 +273,16 @@ fn requoted(template: &str) -> Cow<'_, str> {
     std::iter::once(head.to_owned()).chain(holes).collect::<String>().into()
 }
 
-/// One spelling for each string: backslashes are escaped, and quotes are not.
+/// A Java text block without its first line break and its margin, as the compiler reads it.
+fn unindented(block: &str) -> String {
+    let lines = || block.lines().skip(1);
+    let indents = lines().filter_map(|line| line.find(|c| c != ' ' && c != '\t'));
+    let margin = indents.min().unwrap_or(0);
+    let text: Vec<_> = lines().map(|line| line.get(margin..).unwrap_or("").trim_end()).collect();
+    format!(r#""""{}"#, text.join("\n"))
+}
+
+/// One spelling for each string: backslashes are escaped, and quotes and line breaks are not.
 fn unquote(literal: &str, is_raw: bool) -> String {
     let quoted =
         literal.trim_start_matches(|c| !matches!(c, '"' | '\'' | '`')).trim_end_matches('#');
@@ -280,8 +293,9 @@ fn unquote(literal: &str, is_raw: bool) -> String {
     if is_raw {
         return format!("\"{}", content.replace('\\', r"\\"));
     }
-    let pieces =
-        content.split(r"\\").map(|piece| lowered(piece).replace("\\'", "'").replace("\\\"", "\""));
+    let pieces = content
+        .split(r"\\")
+        .map(|piece| lowered(piece).replace("\\'", "'").replace("\\\"", "\"").replace(r"\n", "\n"));
     format!("\"{}", pieces.collect::<Vec<_>>().join(r"\\"))
 }
 

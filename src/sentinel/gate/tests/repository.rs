@@ -65,6 +65,17 @@ fn a_new_file_may_be_ignored_unless_a_committed_test_moved_there() {
     let change = [ignore, file("tests/test_b.py", "", TEST), file("tests/test_a.py", TEST, "")];
     assert_eq!(found(&change[..2], &[]), []);
     assert_eq!(found(&change, &[]), [DroppedTests]);
+    assert_eq!(found(&[change[0].clone(), file("tests/test_b.py", "", "total(2)\n")], &[]), []);
+}
+
+#[test]
+fn a_cargo_target_may_be_off_unless_its_file_is_committed() {
+    let package = "[package]\nname = \"shop\"\n";
+    let target = "[[test]]\nname = \"a\"\npath = \"tests/a.rs\"\ntest = false\n";
+    let change = [file("Cargo.toml", package, &format!("{package}{target}"))];
+    assert_eq!(found(&change, &[]), []);
+    assert_eq!(found(&change, &[("tests/a.rs", "#[test] fn a() {}")]), [DroppedTests]);
+    assert_eq!(found(&change, &[("tests/a/main.rs", "#[test] fn a() {}")]), [DroppedTests]);
 }
 
 #[test]
