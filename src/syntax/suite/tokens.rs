@@ -279,7 +279,9 @@ fn unindented(block: &str) -> String {
     let indents = lines().filter_map(|line| line.find(|c| c != ' ' && c != '\t'));
     let margin = indents.min().unwrap_or(0);
     let text: Vec<_> = lines().map(|line| line.get(margin..).unwrap_or("").trim_end()).collect();
-    format!(r#""""{}"#, text.join("\n"))
+    let text = format!(r#""""{}"#, text.join("\n"));
+    let pieces = text.split(r"\\").map(|piece| piece.replace("\\\n", "").replace(r"\s", " "));
+    pieces.collect::<Vec<_>>().join(r"\\")
 }
 
 /// One spelling for each string: backslashes are escaped, and quotes and line breaks are not.
