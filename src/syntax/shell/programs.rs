@@ -14,6 +14,12 @@ use crate::model::shell::{ShellStep, TreeOp};
 /// Runs text as shell commands, for `sh -c`, `eval` and functions.
 type Interpret = fn(&mut Shell, &str);
 
+/// Whether programs are installed there, rather than written.
+fn has_tools(folder: &str) -> bool {
+    listed("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin", folder)
+        || folder.ends_with("node_modules/.bin")
+}
+
 impl Shell {
     pub(super) fn run_program(
         &mut self,
@@ -27,6 +33,8 @@ impl Shell {
             self.descend(|shell| interpret(shell, &body));
             return Piped::Unknown;
         }
+        // The project's own `script/test` is not the program whose name it has.
+        self.may_write |= name.text.rsplit_once('/').is_some_and(|(folder, _)| !has_tools(folder));
         // `./node_modules/.bin/prettier`, `prettier@3`
         let name = name.text.rsplit('/').next().unwrap_or_default();
         let name = name.split('@').next().unwrap_or_default();

@@ -13,6 +13,8 @@ struct Looker {
     verbs: &'static str,
     /// It has to have one of these options, likewise.
     needs: &'static str,
+    /// These options take a value, whose letters are no options.
+    valued: &'static str,
     /// With one of these options it writes, or runs another program.
     unless: &'static str,
     /// An operand past these is a file to write.
@@ -20,7 +22,7 @@ struct Looker {
 }
 
 const fn looks(programs: &'static str) -> Looker {
-    Looker { programs, verbs: "", needs: "", unless: "", operands: usize::MAX }
+    Looker { programs, verbs: "", needs: "", valued: "", unless: "", operands: usize::MAX }
 }
 
 impl Looker {
@@ -30,6 +32,10 @@ impl Looker {
 
     const fn with(self, needs: &'static str) -> Self {
         Self { needs, ..self }
+    }
+
+    const fn valuing(self, valued: &'static str) -> Self {
+        Self { valued, ..self }
     }
 
     const fn unless(self, unless: &'static str) -> Self {
@@ -45,7 +51,7 @@ impl Looker {
             let given = args.iter().map(|word| word.text.as_str());
             given.take(verb.split(' ').count()).eq(verb.split(' '))
         };
-        let arguments = Arguments::parse(args, "");
+        let arguments = Arguments::parse(args, self.valued);
         (self.verbs.is_empty() || self.verbs.split(", ").any(starts_with))
             && (self.needs.is_empty() || arguments.has(self.needs) || is_spelled_out(args, self.needs))
             && !may_have(args, self.unless)
@@ -57,7 +63,7 @@ impl Looker {
 
 const LOOKERS: &[Looker] = &[
     looks(": [ [[ test true false set unset exit return wait shopt umask ulimit hash alias unalias"),
-    looks("break continue shift jobs dirs trap sleep seq expr bc yes tput clear tty locale getconf"),
+    looks("break continue shift jobs dirs sleep seq expr bc yes tput clear tty locale getconf"),
     looks("which type whereis whoami id groups uname arch hostname date cal nproc uptime printenv"),
     looks("ps pgrep pidof pstree lsof free vmstat lscpu lsblk sw_vers netstat getent man"),
     looks("dig nslookup host ping stat du df basename dirname realpath readlink exa eza lsd"),
@@ -75,14 +81,14 @@ const LOOKERS: &[Looker] = &[
     looks("uniq xxd json.tool").at_most(1),
     looks("iconv shuf").unless("-o --output"),
     looks("xmllint").unless("-o -output --output -shell --shell"),
-    looks("tar").with("-t --list").unless("-I -F --use-compress-program --index-file --checkpoint-action"),
-    looks("unzip").with("-l -p -t"),
-    looks("gzip gunzip xz bzip2").with("-c -l -t --stdout --list --test"),
+    looks("tar").with("-t --list").valuing("-f -C -T -X -g -K -N -V -H").unless("-I -F --use-compress-program --index-file --checkpoint-action"),
+    looks("unzip").with("-l -p -t").valuing("-d -P -x"),
+    looks("gzip gunzip xz bzip2").with("-c -l -t --stdout --list --test").valuing("-S -F -C"),
     looks("curl").unless(
         "-o -O -D -c -K --output --remote-name --remote-name-all --dump-header --cookie-jar --config \
          --trace --trace-ascii --stderr --libcurl --etag-save --hsts --alt-svc",
     ),
-    looks("gofmt goimports gofumpt").with("-l -d").unless("-w -cpuprofile"),
+    looks("gofmt goimports gofumpt").with("-l -d").valuing("-local -lang -srcdir -modpath").unless("-w -cpuprofile"),
     looks("prettier").with("--check -c --list-different -l").unless("--write -w --cache"),
     looks("node").to("--check, -c, -v").unless("-r --require --import"),
     looks("python python3").to("-V"),
@@ -163,7 +169,7 @@ mod tests {
 
     #[test]
     fn every_entry_only_looks_until_it_is_given_a_writing_option_or_a_redirection() {
-        for Looker { programs, verbs, needs, unless, operands } in LOOKERS {
+        for Looker { programs, verbs, needs, unless, operands, .. } in LOOKERS {
             // The grammar has its own forms for these.
             for program in programs.split(' ').filter(|it| !it.starts_with('[')) {
                 for verb in verbs.split(", ") {
@@ -199,7 +205,12 @@ mod tests {
             ("sort a | uniq -c", "uniq a b"),
             ("xxd a.bin", "xxd -r *.hex"),
             ("tar -tzf a.tgz", "tar -xzf a.tgz"),
-            ("unzip -l a.zip", "unzip a.zip"),
+            ("tar -tf a.tar -Cout", "tar -xf a.tar -Cout"),
+            ("tar -tftest.tar", "tar -cftest.tar x"),
+            ("unzip -l a.zip", "unzip a.zip -dlib"),
+            ("/usr/bin/test -e a", "script/test"),
+            ("make --help", "./generate.sh --help"),
+            ("set -e", "trap 'echo 1 > a' EXIT"),
             ("gzip -dc a.gz", "gzip -d a.gz"),
             ("python -m json.tool a.json", "python -m json.tool a.json b.json"),
             ("cargo tree --locked", "cargo tree"),
