@@ -171,6 +171,20 @@ fn a_list_is_queued_once() {
 }
 
 #[test]
+fn a_list_is_read_as_markdown() {
+    let world = world(&[]);
+    let list = "- A\n  **Paths:** **/a\n  ```yaml\n  after: X\n    - y\n  ```\n- B\nafter: A\n\n\
+                * * *\n\n<!--\n- Hidden\n-->\n\n~~~\n- Code\n~~~\n\n* C\n  - __After__: B\n";
+    world.write("plan.md", list);
+    let runs = world.signalbox("task --from plan.md --json").json()["runs"].take();
+    let column = |key| Value::from_iter(runs.as_array().unwrap().iter().map(|it| it[key].clone()));
+    assert_eq!(column("title"), json!(["A", "B", "C"]));
+    assert_eq!(column("after"), json!([[], [1], [2]]));
+    assert_eq!(runs[0]["paths"], json!(["**/a"]));
+    assert_has(runs[0]["briefing"].as_str().unwrap(), &["> after: X\n>   - y"]);
+}
+
+#[test]
 fn a_faulty_list_is_named_and_queues_nothing() {
     let world = world(&[]);
     for (list, parts) in [

@@ -1,5 +1,9 @@
 //! Reads tasks from a Markdown list, or from the JSON of `gh issue list`.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -89,23 +93,38 @@ fn issue(Issue { number, title, body, state }: Issue) -> ListedTask {
 }
 
 fn markdown(text: &str) -> Result<Vec<ListedTask>, ListError> {
-    let mut entries: Vec<ListedTask> = Vec::new();
-    // How far the item that is being read is indented.
-    let mut margin = None;
-    let mut is_code = false;
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
-        let indent = line.len() - line.trim_start().len();
-        is_code ^= line.trim_start().starts_with("```");
-        match entries.last_mut().filter(|_| margin.is_some_and(|margin| indent > margin)) {
-            Some(entry) => add_line(entry, line.trim(), number, is_code)?,
-            None => {
-                let item = item(line).filter(|_| !is_code);
-                margin = item.map(|_| indent);
-                entries.extend(item.map(|text| titled(text, number)).transpose()?);
+    let mut items: Vec<Range<usize>> = Vec::new();
+    let mut code = Vec::new();
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Item) if items.last().is_none_or(|it| it.end <= range.start) => {
+                items.push(range);
             }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => code.push(range),
+            _ => {}
         }
     }
-    if entries.is_empty() { Err(ListError::NoItem) } else { Ok(entries) }
+    if items.is_empty() {
+        return Err(ListError::NoItem);
+    }
+    let breaks = Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
+    let number = |offset: usize| breaks.partition_point(|at| *at < offset) + 1;
+    let code =
+        BTreeSet::from_iter(code.iter().flat_map(|it| number(it.start)..=number(it.end - 1)));
+    let entry = |range: Range<usize>| {
+        let first = number(range.start);
+        let mut lines = text[range].lines();
+        let opening = lines.next().unwrap_or_default();
+        let title = item(opening).unwrap_or(opening);
+        let margin = opening.trim_end().len() - title.len();
+        let mut entry = titled(title, first)?;
+        for (line, number) in lines.zip(first + 1..) {
+            let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+            add_line(&mut entry, &line[indent.min(margin)..], number, code.contains(&number))?;
+        }
+        Ok(entry)
+    };
+    items.into_iter().map(entry).collect()
 }
 
 fn titled(text: &str, line: usize) -> Result<ListedTask, ListError> {
@@ -148,7 +167,15 @@ fn item(line: &str) -> Option<&str> {
 
 fn field(line: &str) -> Option<(String, &str)> {
     let (name, value) = item(line).unwrap_or(line).split_once(':')?;
-    Some((name.trim().to_lowercase(), value.trim()))
+    // `**Paths:** a` and `**Paths**: a`
+    let name = name.trim();
+    let bare = name.trim_start_matches(['*', '_']);
+    let emphasis = &name[..name.len() - bare.len()];
+    let (name, value) = match bare.strip_suffix(emphasis) {
+        Some(name) => (name, value),
+        None => (bare, value.strip_prefix(emphasis)?),
+    };
+    Some((name.to_lowercase(), value.trim()))
 }
 
 /// Split at commas, but for those in backticks or in a glob's braces.
