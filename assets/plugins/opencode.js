@@ -97,7 +97,7 @@ export const Signalbox = async ({ client, directory }) => {
     "session.compacted": (it) => it.tell("SessionStart", { source: "compact", carries_text: false }),
     "session.error": (it, { error }) => {
       const name = error?.name === "MessageAbortedError" ? "Interrupt" : "StopFailure";
-      it.ending &&= { name, error: error?.name };
+      it.ending &&= { name, error: error?.data?.message ?? error?.name };
     },
     "session.idle": endTurn,
   };

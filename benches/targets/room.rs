@@ -119,8 +119,13 @@ fn report_memory(screen: &Screen, target: f64) {
 }
 
 fn keys(screen: &mut Screen) {
-    let views =
-        [("2", "Everybody"), ("4", "Claims"), ("5", "Runs"), ("6", "History"), ("1", "Needs you")];
+    let views = [
+        ("2", "Everybody"),
+        ("4", "Claims"),
+        ("5", "Running"),
+        ("6", "History"),
+        ("1", "Needs you"),
+    ];
     let mut samples = views.map(|_| Vec::new());
     for _ in 0..9 {
         for ((key, title), samples) in views.iter().zip(&mut samples) {

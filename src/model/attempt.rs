@@ -17,6 +17,8 @@ pub struct Attempt {
     pub news: Option<String>,
     /// The next agent is the last one's chat, brought back.
     pub resumes: bool,
+    /// The lane that it has set out to make.
+    pub lane_name: Option<String>,
     /// What was in the lane when its latest agent came, as a commit.
     pub found: Option<String>,
     /// What that agent was not allowed to do, with the setting that would allow it.
@@ -74,6 +76,7 @@ impl Attempt {
             setbacks: 0,
             news: None,
             resumes: false,
+            lane_name: None,
             found: None,
             denial: None,
         }

@@ -156,13 +156,15 @@ impl Run {
 
     /// Whether the operator may still call it off, or have it done again.
     pub fn is_unsettled(&self) -> bool {
-        let is_held_up =
-            self.progress.stranded.is_some() || matches!(self.phase(), Some(Phase::Asking(_)));
-        self.state == RunState::Active || self.progress.unlanded && is_held_up
+        let is_in_our_hands = self.progress.stranded.is_some() || self.is_dispatched();
+        self.state == RunState::Active || self.progress.unlanded && is_in_our_hands
     }
 
     /// Puts a run that is done back in its last stage, with its gates to pass again.
     pub fn reopen(&mut self) {
+        // The operator approved the work as it then was.
+        let stage = self.stage().name.clone();
+        self.progress.approved.retain(|name| *name != stage);
         self.state = RunState::Active;
         self.progress.ended_at = None;
         self.progress.unlanded = false;

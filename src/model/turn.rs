@@ -17,6 +17,15 @@ pub struct TurnEnd {
     pub failure: Option<String>,
 }
 
+impl TurnEnd {
+    /// Stands for a failure when its user cut it short.
+    pub const INTERRUPTED: &str = "interrupted";
+
+    pub fn was_interrupted(&self) -> bool {
+        self.failure.as_deref() == Some(Self::INTERRUPTED)
+    }
+}
+
 /// A client's own record of a chat, and what has been counted in it so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

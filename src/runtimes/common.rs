@@ -12,6 +12,7 @@ use crate::model::hook::{
     Call, Continuation, HookAction, HookEvent, Lineage, Moment, Reply, ToolOutcome,
 };
 use crate::model::session::Runtime;
+use crate::model::turn::TurnEnd;
 
 /// Well inside the hook timeout that we install.
 pub const PATIENCE: Duration = Duration::from_secs(50);
@@ -57,9 +58,11 @@ pub fn decode(
     if matches!(event.moment, Moment::TurnEnd(_)) {
         event.details.reply = payload.owned("last_assistant_message");
     }
-    if name == "StopFailure" {
-        event.details.failure = Some(payload.text("error").unwrap_or("error").to_owned());
-    }
+    event.details.failure = match name {
+        "StopFailure" => Some(payload.text("error").unwrap_or("error").to_owned()),
+        "Interrupt" => Some(TurnEnd::INTERRUPTED.to_owned()),
+        _ => None,
+    };
     event.carries_text =
         matches!(name, "SessionStart" | "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure");
     Ok(Some(event))

@@ -19,6 +19,7 @@ use crate::model::hook::{
     Call, Continuation, Details, HookAction, Lineage, Moment, Reply, ToolOutcome,
 };
 use crate::model::session::Runtime;
+use crate::model::turn::TurnEnd;
 
 /// Rules that it reads besides AGENTS.md, where a project has them.
 const LEGACY_RULES: &str = ".cursorrules";
@@ -125,7 +126,12 @@ fn decode(payload: Payload<'_>, name: &str) -> Decoded {
     event.details = details(payload);
     match name {
         "afterAgentResponse" => event.details.reply = payload.owned("text"),
-        "stop" => event.details.failure = payload.owned("status").filter(|it| it == "error"),
+        "stop" => {
+            event.details.failure = match payload.text("status") {
+                Some("aborted") => Some(TurnEnd::INTERRUPTED.to_owned()),
+                status => status.filter(|it| *it == "error").map(str::to_owned),
+            };
+        }
         _ => {}
     }
     event.carries_text = name == "postToolUse";

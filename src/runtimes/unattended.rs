@@ -8,8 +8,17 @@ use crate::model::session::Runtime;
 
 /// How many lines from the end a client says why it has given up.
 const LAST_WORDS: usize = 5;
-const RATE_LIMIT_SIGNS: [&str; 5] =
-    ["too many requests", "rate limit", "usage limit", "resource_exhausted", "status: 429"];
+/// What stops every task alike, and the words by which it is known.
+const OUTAGES: [(&str, &[&str]); 2] = [
+    (
+        "it has met its rate limit",
+        &["too many requests", "rate limit", "usage limit", "resource exhausted", "status: 429"],
+    ),
+    (
+        "it is not signed in, or has no credit",
+        &["authentication", "unauthorized", "invalid api key", "billing error", "credit balance"],
+    ),
+];
 /// Codex names no tool, so each sign comes with what it stands for.
 const CODEX_DENIALS: [(&str, &str); 5] = [
     ("patch: declined", "file changes"),
@@ -35,11 +44,17 @@ pub fn denials(runtime: Runtime, output: &str) -> BTreeSet<String> {
     output.lines().flat_map(in_line).collect()
 }
 
+/// Why a client can do no task at all for now, if an error of its own says so.
+pub fn outage(error: &str) -> Option<&'static str> {
+    let error = error.to_lowercase().replace('_', " ");
+    let mut outages = OUTAGES.iter();
+    outages.find(|(_, signs)| signs.iter().any(|sign| error.contains(sign))).map(|(why, _)| *why)
+}
+
 /// The output can echo the prompt, so only an error counts.
-pub fn tells_of_a_rate_limit(output: &str) -> bool {
-    let last = output.lines().rev().take(LAST_WORDS).map(str::to_lowercase);
-    let mut errors = last.filter(|line| line.contains("error"));
-    errors.any(|line| RATE_LIMIT_SIGNS.iter().any(|sign| line.contains(sign)))
+pub fn outage_in_output(output: &str) -> Option<&'static str> {
+    let last = output.lines().rev().take(LAST_WORDS);
+    last.filter(|line| line.to_lowercase().contains("error")).find_map(outage)
 }
 
 fn claude_denials(line: &str) -> Vec<String> {
@@ -68,9 +83,8 @@ mod tests {
 
     #[test]
     fn a_task_about_rate_limits_is_not_one() {
-        assert!(tells_of_a_rate_limit(
-            "ERROR: exceeded retry limit, last status: 429 Too Many Requests"
-        ));
-        assert!(!tells_of_a_rate_limit("user\nAdd a rate limit\nhook: SessionStart"));
+        let error = "ERROR: exceeded retry limit, last status: 429 Too Many Requests";
+        assert_eq!(outage_in_output(error), Some("it has met its rate limit"));
+        assert_eq!(outage_in_output("user\nAdd a rate limit\nhook: SessionStart"), None);
     }
 }

@@ -1,6 +1,5 @@
 //! Watching a landing from outside: what it would bring in, and how it ends.
 
-use std::fs::File;
 use std::path::Path;
 
 use color_eyre::Result;
@@ -51,7 +50,6 @@ pub fn wait_for(project: &Project, lane: &Path) -> Result<Landing> {
             .rfind(|it| it.root == lane)
             .ok_or_eyre("that landing is no longer on record")
     };
-    // Its process holds the lock on its log for as long as it runs.
-    File::open(queue::log_path(&project.repo, latest()?.id))?.lock_shared()?;
+    queue::wait_for(&project.repo, latest()?.id)?;
     latest()
 }

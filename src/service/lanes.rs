@@ -76,7 +76,7 @@ pub fn squash_message(project: &Project, name: &str, given: Option<String>) -> R
     }
 }
 
-/// Lands a lane in this process, or asks the operator to where that is the policy.
+/// Lands a lane in this process, or asks the operator to where the policy or a collision calls for that.
 pub fn land(
     project: &Project,
     actor: &Actor,
@@ -87,7 +87,9 @@ pub fn land(
     let Project { store, repo, config, .. } = project;
     let lane = find(repo, name)?;
     with_leave(project, actor, "land", &lane, |_| Ok(()))?;
-    if !actor.id().is_operator() && config.lanes.approval == Approval::Operator {
+    // A write into another's claim that was only found afterwards would otherwise land unseen.
+    let has_trespass = store.open_losses()?.iter().any(|loss| loss.place.checkout == lane.root);
+    if !actor.id().is_operator() && (config.lanes.approval == Approval::Operator || has_trespass) {
         return land::request(store, repo, &config.lanes, actor, &lane, manner);
     }
     let ticket = land::enqueue(store, repo, actor, &lane, manner)?;

@@ -337,3 +337,110 @@ fn each_stage_gets_an_agent_in_a_window() {
     assert_eq!(home(&world, "started"), "1\n1\n");
     eventually("no window is left", || world.run("tmux -S ~/tmux has-session").status != Some(0));
 }
+
+#[test]
+fn an_interrupted_agent_s_work_does_not_land_as_it_is() {
+    let work = "[ -e half ] || { touch half; hook Interrupt; exit; }; touch whole";
+    let world = world(AUTO, &[("One", work)]);
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert!(world.path("whole").exists());
+}
+
+#[test]
+fn every_error_that_would_stop_all_tasks_pauses_the_client() {
+    for (error, why) in
+        [("429 Too Many Requests", "rate limit"), ("authentication_failed", "signed in")]
+    {
+        let work = format!(r#"hook StopFailure ',"error":"{error}"'; exit 1"#);
+        world(AUTO, &[("One", &work)]).signalbox(HEADLESS).refused(&["paused", why]);
+    }
+}
+
+#[test]
+fn conflict_markers_and_nested_repositories_go_back_to_their_agent() {
+    let markers = r#"if [ "$resumed" ]; then echo mended > x; git add x; git stash drop
+        else echo a > x; git stash; echo b > x; git commit -qam B; git stash pop; fi"#;
+    let nested = r#"if [ "$resumed" ]; then rm -rf lib/.git
+        else git init -q lib; touch lib/a; git -C lib commit -q --allow-empty -m One; fi"#;
+    let world = world(AUTO, &[("One", markers), ("Two", nested)]);
+    assert_eq!(dispatch(&world), ["landed"; 2]);
+    assert_has(&home(&world, "prompt-1"), &["have conflicts", ": x"]);
+    assert_eq!(world.sh("cat x; git ls-files lib"), "mended\nlib/a\n");
+}
+
+/// Queues a task whose one stage has these gates.
+fn gated(config: &str, gates: &str, work: &str) -> World {
+    let world = world(config, &[]);
+    world.write(
+        ".signalbox/workflows/one.toml",
+        format!("[[stages]]\nname = 'a'\ngates = [{gates}]"),
+    );
+    world.write(world.home.join("work-1"), work);
+    world.sh("signalbox trust --yes && signalbox task One --workflow one");
+    world
+}
+
+#[test]
+fn work_that_follows_an_early_advance_meets_the_gates_again() {
+    let config = format!("{AUTO}[workflows]\nattempts = 1");
+    let world =
+        gated(&config, "{ command = '! test -e broken' }", "touch a; advance; touch broken");
+    world.signalbox(HEADLESS).refused(&["! test -e broken"]);
+    assert!(!world.path("broken").exists());
+}
+
+#[test]
+fn a_stage_s_approval_does_not_cover_later_work() {
+    let work = r#"touch a; [ -z "$resumed" ] || touch b"#;
+    let world = gated(&format!("{AUTO}check = 'test -e b'"), "'approval'", work);
+    for _ in 0..2 {
+        assert_eq!(dispatch(&world), ["waiting"]);
+        world.signalbox(&format!("approve {}", world.listed("requests", "id")[0])).ok();
+    }
+    assert_eq!(dispatch(&world), ["landed"]);
+}
+
+#[test]
+fn a_run_can_be_cancelled_until_it_has_landed() {
+    let check =
+        format!("{AUTO}check = 'touch ~/waiting-1; until [ -e ~/go ]; do sleep 0.05; done'");
+    for (config, work) in [(AUTO, "touch a; advance; until_told"), (&check, "touch a")] {
+        let world = world(config, &[("One", work)]);
+        let dispatcher = held(&world);
+        world.sh("signalbox run cancel 1 && touch ~/go");
+        assert_eq!(outcomes(dispatcher.wait_with_output().unwrap().into()), ["withdrawn"]);
+        assert!(!world.path("a").exists() && world.path(".worktrees/run-1-one/a").exists());
+    }
+}
+
+#[test]
+fn a_run_that_is_taken_back_loses_its_agent_though_its_dispatcher_has_gone() {
+    for verb in ["take", "cancel"] {
+        let world = world(AUTO, &[("One", "echo $$ > ~/pid; until_told")]);
+        let mut dispatcher = held(&world);
+        dispatcher.kill().and_then(|()| dispatcher.wait()).unwrap();
+        world.signalbox(&format!("run {verb} 1")).ok();
+        assert_eq!(world.run("ps -o stat= -p $(cat ~/pid) | grep -v Z").stdout, "");
+    }
+}
+
+#[test]
+fn a_write_into_a_zone_does_not_land_unasked() {
+    let call = r#"',"tool_name":"Bash","tool_input":{"command":"make"},"tool_use_id":"1"'"#;
+    let work = format!("hook PreToolUse {call}; echo 1 > x; hook PostToolUse {call}");
+    let world = world(AUTO, &[("One", &work)]);
+    world.signalbox("claim x").ok();
+    assert_eq!(dispatch(&world), ["waiting"]);
+    assert_eq!(world.read("x"), "0\n");
+}
+
+#[test]
+fn a_lane_of_the_user_s_with_the_run_s_name_is_left_alone() {
+    let world = world(AUTO, &[("One", "touch a")]);
+    world.sh("signalbox lane new run-1-one && touch .worktrees/run-1-one/mine");
+    assert_eq!(dispatch(&world), ["landed"]);
+    assert_eq!(
+        world.sh("ls -A .worktrees; ls .worktrees/*/mine"),
+        "run-1-one\n.worktrees/run-1-one/mine\n"
+    );
+}

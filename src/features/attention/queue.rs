@@ -182,13 +182,16 @@ fn turn(store: &Store, session: &Session) -> Result<Option<QueueItem>> {
         return Ok(None);
     };
     let source = QueueSource::Turn(end.seq);
-    let reply = end.reply.unwrap_or_default();
-    let item = match end.failure {
+    let reply = end.reply.as_deref().unwrap_or_default();
+    let item = match &end.failure {
+        _ if end.was_interrupted() => {
+            item(QueueKind::Finished, "interrupted", source, end.at, reply)
+        }
         Some(failure) => {
             let text = format!("{failure}: {reply}");
             item(QueueKind::Failed, "failed", source, end.at, text.trim_end_matches([':', ' ']))
         }
-        None => item(QueueKind::Finished, "finished", source, end.at, &reply),
+        None => item(QueueKind::Finished, "finished", source, end.at, reply),
     };
     Ok(Some(from(session, item)))
 }

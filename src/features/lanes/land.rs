@@ -192,10 +192,11 @@ fn attempt(
 ) -> Result<String> {
     queue::wait_for_earlier(store, repo, landing.id, progress)?;
     let turn = LandingLock::wait(repo)?.squashing(landing.manner.squash.as_deref());
-    store.write(|tx| {
+    store.write(|tx| -> Result<_> {
+        queue::require_wanted(tx, landing.id)?;
         tx.save_landing(&Landing { state: LandingState::Checking, ..landing.clone() })?;
         let summary = format!("checking the lane {}", landing.lane);
-        tx.record(landing.asker, EventKind::Lane, &summary)
+        Ok(tx.record(landing.asker, EventKind::Lane, &summary)?)
     })?;
     // The default is no check, so falling back on it would land anything.
     let config = config.map_err(|error| eyre!("the policy cannot be read: {error}"))?;
@@ -207,6 +208,7 @@ fn attempt(
     let mut was_tested = false;
     let landed = turn.land(&lane, &landing.tip, &base, |candidate| {
         let checked = check(store, repo, config, landing, candidate, gates, progress);
+        let checked = checked.and_then(|it| queue::require_wanted(store, landing.id).map(|()| it));
         was_tested = checked.map_err(|error| format!("{error:#}"))?;
         Ok(())
     })?;

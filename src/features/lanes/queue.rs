@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
-use color_eyre::eyre::WrapErr;
+use color_eyre::eyre::{WrapErr, bail};
 
 use crate::core::requests::queue as requests;
 use crate::core::sessions::actor::lane_holder;
@@ -127,7 +127,7 @@ pub fn wait_for_earlier(
 ) -> Result<()> {
     for ahead in list(store, repo)?.iter().filter(|it| it.id < id && it.state.is_under_way()) {
         progress(&format!("Waiting for the landing of {}", ahead.lane));
-        File::open(log_path(repo, ahead.id))?.lock_shared()?;
+        wait_for(repo, ahead.id)?;
     }
     Ok(())
 }
@@ -155,6 +155,33 @@ pub fn finish(store: &Store, landing: &Landing, report: &str) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// Keeps a lane from landing, whether that has only been asked for or is being checked.
+pub fn call_off(tx: &Tx<'_>, root: &Path, why: &str) -> Result<()> {
+    for landing in
+        tx.landings()?.into_iter().filter(|it| it.root == root && it.state.is_under_way())
+    {
+        tx.save_landing(&Landing {
+            state: LandingState::Stopped,
+            outcome: why.to_owned(),
+            ..landing
+        })?;
+    }
+    withdraw_requests(tx, root, why)
+}
+
+/// Fails with the reason if the landing has been called off.
+pub fn require_wanted(store: &Store, id: LandingId) -> Result<()> {
+    match store.landings()?.into_iter().find(|it| it.id == id && !it.state.is_under_way()) {
+        Some(landing) => bail!(landing.outcome),
+        None => Ok(()),
+    }
+}
+
+/// Waits for a landing's process, which holds the lock on its log for as long as it runs.
+pub fn wait_for(repo: &Repo, id: LandingId) -> io::Result<()> {
+    File::open(log_path(repo, id))?.lock_shared()
 }
 
 pub fn withdraw_requests(tx: &Tx<'_>, root: &Path, why: &str) -> Result<()> {

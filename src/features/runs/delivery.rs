@@ -12,7 +12,7 @@ use crate::config::LanesSection;
 use crate::core::sessions::actor::Actor;
 use crate::features::lanes::lookup::base;
 use crate::model::attempt::{Halt, Phase};
-use crate::model::run::Run;
+use crate::model::run::{Run, RunState};
 use crate::repo::{Repo, merged};
 use crate::store::Store;
 
@@ -48,6 +48,26 @@ pub fn note(
         run.progress.lane = Some(lane.to_owned());
         run.progress.work = work.or(run.progress.work);
         Ok(tx.save_run(&run)?)
+    })
+}
+
+/// Gates vouch only for the work that they were tried on, and an agent may have gone on after them.
+pub fn reopen_if_changed(
+    store: &Store,
+    repo: &Repo,
+    policy: &LanesSection,
+    run: &Run,
+    lane: &Path,
+) -> Result<Run> {
+    let work = merged::sum_up(repo, lane, &base(repo, policy)?)?;
+    store.write(|tx| {
+        let mut run = find(tx, run.id)?;
+        if run.state == RunState::Done && run.progress.work != work {
+            run.reopen();
+            record(tx, &Actor::operator(tx)?, &run, "changed after it passed its gates")?;
+            tx.save_run(&run)?;
+        }
+        Ok(run)
     })
 }
 

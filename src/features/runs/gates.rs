@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
 
+use super::delivery;
 use crate::config::Config;
 use crate::core::requests::{queue, trust};
 use crate::core::sessions::actor::Actor;
@@ -56,9 +57,8 @@ pub fn require_runnable(store: &Store, repo: &Repo, config: &Config, run: &Run) 
 
 /// Where the work is: the run's lane, else one that its owner holds, else where it began.
 pub fn checkout(store: &Store, repo: &Repo, run: &Run) -> Result<PathBuf> {
-    let held = run.owner.map(|owner| store.lanes_held_by(owner)).transpose()?;
-    let candidates = run.progress.lane.iter().chain(held.iter().flatten());
-    let mut candidates = candidates.chain(&run.progress.checkout);
+    let lane = delivery::lane_of(store, run)?;
+    let mut candidates = lane.iter().chain(&run.progress.checkout);
     // A lane that has been landed and removed has left its work in the main checkout.
     Ok(candidates.find(|root| root.join(".git").exists()).unwrap_or(&repo.main).clone())
 }

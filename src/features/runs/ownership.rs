@@ -6,6 +6,7 @@ use color_eyre::eyre::{ensure, eyre};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::{Actor, lane_holder};
 use crate::features::lanes::queue as landings;
+use crate::model::attempt::Phase;
 use crate::model::event::EventKind;
 use crate::model::ids::{RunId, Seq, SessionId};
 use crate::model::request::Request;
@@ -13,6 +14,7 @@ use crate::model::rule::Rule;
 use crate::model::run::{Run, RunState};
 use crate::model::session::{Runtime, Session};
 use crate::model::workflow::{Gate, Name};
+use crate::os::process;
 use crate::sentinel::refusal::Refusal;
 use crate::store::{Store, Tx};
 
@@ -49,7 +51,7 @@ pub fn holder(store: &Store, run: &Run) -> Result<Option<Session>> {
 
 /// Ends a run and its children. Their work and lanes stay as they are.
 pub fn cancel(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
-    store.write(|tx| {
+    let (run, children) = store.write(|tx| -> Result<_> {
         let mut run = reopened(tx, id)?;
         require_owner(tx, actor, &run)?;
         if run.progress.assigned && !actor.id().is_operator() {
@@ -67,8 +69,20 @@ pub fn cancel(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
             let news = format!("{} has cancelled your run {}.", actor.session.name, run.id);
             tell_owner(tx, actor, run, &news)?;
         }
-        Ok(run)
-    })
+        Ok((run, children))
+    })?;
+    // An agent would be ending the very command that it waits for.
+    if actor.id().is_operator() {
+        children.iter().chain([&run]).for_each(end_agent);
+    }
+    Ok(run)
+}
+
+/// Ends the process that `dispatch` started for the run. Its dispatcher may have gone.
+pub fn end_agent(run: &Run) {
+    if let (Some(Phase::Working(shift)), Some(lane)) = (run.phase(), &run.progress.lane) {
+        process::end(shift.process, lane);
+    }
 }
 
 /// Approves a stage ahead of its gate; with no stage named, all of them and its children's.
@@ -142,12 +156,12 @@ pub(super) fn active(store: &Store, id: RunId) -> Result<Run> {
     Ok(run)
 }
 
-/// As [`active`], but a run that is done is taken back if its landing is held up.
+/// As [`active`], but a run that is done is taken back if it has yet to land.
 pub(super) fn reopened(tx: &Tx<'_>, id: RunId) -> Result<Run> {
     let mut run = find(tx, id)?;
     ensure!(run.is_unsettled(), "run {id} is already {}", run.state);
     if let (RunState::Done, Some(lane)) = (run.state, &run.progress.lane) {
-        landings::withdraw_requests(tx, lane, "its run was taken back")?;
+        landings::call_off(tx, lane, "its run was taken back")?;
         run.reopen();
     }
     Ok(run)

@@ -4,7 +4,8 @@ use color_eyre::eyre::{WrapErr, ensure, eyre};
 use color_eyre::{Report, Result};
 
 use super::ownership::{
-    active, find, give, holder, not_yours, record, reopened, require_client, tell_owner, vacate,
+    active, end_agent, find, give, holder, not_yours, record, reopened, require_client, tell_owner,
+    vacate,
 };
 use crate::config::Config;
 use crate::core::claims::tenure;
@@ -13,8 +14,9 @@ use crate::core::sessions::actor::Actor;
 use crate::features::lanes::lookup;
 use crate::features::lanes::make::{self, Wire};
 use crate::model::ids::RunId;
+use crate::model::quote;
 use crate::model::run::{Progress, Run, RunState};
-use crate::model::text::{check_text, cut, headline, inline};
+use crate::model::text::{check_text, cut, headline, inline, some_of};
 use crate::model::workflow::{Definition, Gate};
 use crate::os::program;
 use crate::repo::{Repo, git, library, merged, worktree};
@@ -101,12 +103,15 @@ pub fn take(
 /// Leaves a run, and its lane, for the next session to take.
 pub fn free(store: &Store, actor: &Actor, id: RunId) -> Result<Run> {
     actor.require_operator("run take")?;
-    store.write(|tx| {
-        let mut run = reopened(tx, id)?;
-        tell_owner(tx, actor, &run, &format!("the operator has taken run {id} from you."))?;
-        vacate(tx, actor, &mut run)?;
-        Ok(run)
-    })
+    let before = find(store, id)?;
+    store
+        .write(|tx| {
+            let mut run = reopened(tx, id)?;
+            tell_owner(tx, actor, &run, &format!("the operator has taken run {id} from you."))?;
+            vacate(tx, actor, &mut run)?;
+            Ok(run)
+        })
+        .inspect(|_| end_agent(&before))
 }
 
 /// Adds a run for each ticket, if the stage that `parent` has entered calls for them.
@@ -158,8 +163,9 @@ fn require_free_hands(store: &Store, actor: &Actor, run: &Run) -> Result<()> {
     }
 }
 
-pub fn lane_name(run: &Run) -> String {
-    format!("run-{}", run.slug())
+/// A lane that it had before may have left its branch, and the name may be the user's.
+pub fn free_lane_name(repo: &Repo, run: &Run) -> Result<String> {
+    Ok(worktree::free_name(repo, &format!("run-{}", run.slug()))?)
 }
 
 /// Gives a run the lane that it wants, and notes where its work begins.
@@ -176,14 +182,18 @@ pub fn settle_in(
     let mut prepared = run.progress.prepared.clone();
     let is_new = run.progress.wants_lane && lane.is_none();
     if is_new {
-        // A lane that it had before may have left its branch.
-        let name = worktree::free_name(repo, &lane_name(run))?;
+        let name = free_lane_name(repo, run)?;
         let opened = make::new(store, repo, &config.lanes, actor, &name, wire, progress)
             .wrap_err_with(|| {
                 format!("run {0} has no lane; `signalbox run take {0}` tries again", run.id)
             })?;
         opened.problems.iter().chain(&opened.advice).for_each(|line| progress(line));
         prepared = merged::sum_up(repo, &opened.path, &lookup::base(repo, &config.lanes)?)?;
+        let left = worktree::uncommitted(&opened.path)?;
+        if !left.is_empty() {
+            let left = some_of(left.iter().map(quote::path), 5);
+            progress(&format!("Git does not ignore what setup wrote, so it will land too: {left}"));
+        }
         lane = Some(opened.path);
     }
     let own = (!actor.id().is_operator()).then(|| repo.here.clone());

@@ -37,7 +37,8 @@ pub(super) enum AgentStop {
     Finished,
     /// Its process went in the middle of a turn, or the turn failed.
     Died,
-    RateLimited,
+    /// Its client can do no task for now, for this reason.
+    Outage(&'static str),
     TimedOut,
     /// No hook reported it.
     Unheard,
@@ -112,17 +113,20 @@ pub(super) fn watch(
             return Ok(AgentStop::Withdrawn);
         }
         let (is_heard, end) = last_word(store, &run, shift)?;
-        let is_settled = end.as_ref().is_some_and(|end| Time::now().since(end.at) > SETTLED_AFTER);
-        if is_dead || is_settled && !shift.headless {
-            return Ok(match end.map(|end| end.failure) {
-                Some(None) => AgentStop::Finished,
-                Some(Some(failure)) if failure == "rate_limit" => AgentStop::RateLimited,
-                // Only Claude Code has a hook for a failed turn. The others say it as they exit.
-                _ if unattended::tells_of_a_rate_limit(&output(repo, id, shift.key)) => {
-                    AgentStop::RateLimited
-                }
-                _ if is_heard => AgentStop::Died,
-                _ => AgentStop::Unheard,
+        // Whoever interrupts an agent in its window has more to tell it.
+        let is_over =
+            |end: &TurnEnd| Time::now().since(end.at) > SETTLED_AFTER && !end.was_interrupted();
+        if is_dead || !shift.headless && end.as_ref().is_some_and(is_over) {
+            let failure = match end {
+                Some(TurnEnd { failure: None, .. }) => return Ok(AgentStop::Finished),
+                end => end.and_then(|end| end.failure).unwrap_or_default(),
+            };
+            // A client with no hook for a failed turn says why as it exits.
+            let in_output = || unattended::outage_in_output(&output(repo, id, shift.key));
+            return Ok(match unattended::outage(&failure).or_else(in_output) {
+                Some(why) => AgentStop::Outage(why),
+                None if is_heard => AgentStop::Died,
+                None => AgentStop::Unheard,
             });
         }
         let age = Time::now().since(Time(shift.since));

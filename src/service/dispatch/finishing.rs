@@ -1,6 +1,5 @@
 //! What follows an agent's stop: the gates, the commit and the landing, all with that agent's rights.
 
-use std::fs::File;
 use std::path::Path;
 
 use color_eyre::Result;
@@ -14,12 +13,13 @@ use crate::features::runs::{delivery, ownership};
 use crate::model::ids::RequestId;
 use crate::model::landing::{Landing, LandingState, Manner};
 use crate::model::lane::Checkout;
+use crate::model::quote;
 use crate::model::run::{Progress, Run, RunState};
-use crate::model::text::{cut, last_lines, quoted};
+use crate::model::text::{cut, last_lines, quoted, some_of};
 use crate::model::workflow::Gate;
 use crate::repo::git::{self, git};
 use crate::repo::landing::LandingObstacle;
-use crate::repo::{merged, worktree};
+use crate::repo::{self, merged, worktree};
 use crate::sentinel::refusal::Refusal;
 use crate::service::project::Project;
 use crate::service::{lanes, runs, sessions};
@@ -59,9 +59,10 @@ pub fn finish(
     if let Some(landing) = approved {
         return verdict_on(project, landing);
     }
-    if let Some(operation) = worktree::operation_in_progress(root) {
-        return Ok(AttemptEnd::SentBack(format!("a {operation} is in progress; finish it")));
+    if let Some(reason) = why_uncommittable(root)? {
+        return Ok(AttemptEnd::SentBack(reason));
     }
+    let run = &delivery::reopen_if_changed(store, repo, &config.lanes, run, root)?;
     // Its agent has itself moved it on, to a stage that is another client's.
     if run.needs_agent()
         && !run.is_for(run.progress.attempt.as_ref().map(|it| it.runtime))
@@ -91,6 +92,7 @@ pub fn finish(
     );
     delivery::note(store, repo, &config.lanes, run, root)?;
     say("landing");
+    ensure!(ownership::find(store, run.id)?.state == RunState::Done, "it was taken back");
     land(project, &agent, &lane)
 }
 
@@ -129,8 +131,7 @@ fn await_landing(project: &Project, request: Option<RequestId>) -> Result<Option
         Ok(landings.rfind(|it| request.is_some() && it.request == request))
     };
     let Some(landing) = find()? else { return Ok(None) };
-    // Its process holds the lock on its log for as long as it runs.
-    File::open(queue::log_path(&project.repo, landing.id))?.lock_shared()?;
+    queue::wait_for(&project.repo, landing.id)?;
     find()
 }
 
@@ -157,6 +158,21 @@ fn verdict_of_gates(Advance { run, stage, passed }: &Advance) -> AttemptEnd {
         Some(request) if unmet.is_empty() => AttemptEnd::Asked(request),
         _ => AttemptEnd::SentBack(unmet),
     }
+}
+
+/// What would make nonsense of a commit of everything in the lane.
+fn why_uncommittable(lane: &Path) -> Result<Option<String>> {
+    if let Some(operation) = worktree::operation_in_progress(lane) {
+        return Ok(Some(format!("a {operation} is in progress; finish it")));
+    }
+    let unmerged = git(lane, &["diff", "--name-only", "-z", "--diff-filter=U"]).fields()?;
+    let nested = repo::status::status(lane)?.repositories;
+    let faults = [
+        (unmerged, "these have conflicts; resolve and stage them"),
+        (nested, "these are repositories of their own; remove, ignore or register them"),
+    ];
+    let fault = faults.into_iter().find(|(paths, _)| !paths.is_empty());
+    Ok(fault.map(|(paths, what)| format!("{what}: {}", some_of(paths.iter().map(quote::path), 8))))
 }
 
 fn commit_the_rest(run: &Run, lane: &Checkout) -> git::Result<()> {

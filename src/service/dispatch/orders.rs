@@ -13,6 +13,7 @@ use crate::features::attention::launch;
 use crate::features::lanes::make::Wire;
 use crate::model::session::Runtime;
 use crate::repo::Repo;
+use crate::repo::git::git;
 use crate::sentinel::refusal::Refusal;
 use crate::service::project::Project;
 use crate::{runtimes, terminals};
@@ -49,6 +50,8 @@ impl Orders {
         if let Some(error) = &project.config_error {
             bail!("nothing lands while the config cannot be read: {error}");
         }
+        let identity = git(&project.repo.main, &["var", "GIT_COMMITTER_IDENT"]).bytes();
+        ensure!(identity.is_ok(), "git could commit nothing; set its `user.name` and `user.email`");
         for line in landing_commands(&project.config) {
             trust::require(&project.store, &line).map_err(|untrusted| {
                 Refusal::Reported(format!(

@@ -15,6 +15,7 @@ use crate::features::lanes::{lookup, remove};
 use crate::features::runs::{attempts, gates, ownership, start};
 use crate::model::attempt::{Attempt, Halt, Phase, Shift};
 use crate::model::ids::RunId;
+use crate::model::lane::Checkout;
 use crate::model::prompt::Voice;
 use crate::model::quote;
 use crate::model::request::RequestState;
@@ -67,7 +68,7 @@ impl Shepherd<'_> {
                 }
                 Phase::Paused(halt) => return Ok((TaskOutcome::Paused, halt.why.clone())),
                 Phase::Failed(halt) => return Ok((TaskOutcome::Failed, halt.why.clone())),
-                Phase::Finishing => finishing::finish(self.project, run, None, self.say)?,
+                Phase::Finishing => finishing::finish(self.project, run, None, self.say),
                 Phase::Asking(id) => match store.request(*id)?.map(|it| (it.state, it.summary)) {
                     Some((RequestState::Open, what)) => {
                         return Ok((
@@ -76,11 +77,16 @@ impl Shepherd<'_> {
                         ));
                     }
                     Some((RequestState::Rejected, _)) => bail!("you rejected request {id}"),
-                    _ => finishing::finish(self.project, run, Some(*id), self.say)?,
+                    _ => finishing::finish(self.project, run, Some(*id), self.say),
                 },
             };
             end_session(self.project, run)?;
-            match verdict {
+            let now = ownership::find(store, self.id)?;
+            let is_withdrawn = now.state == RunState::Cancelled || now.phase() != run.phase();
+            if is_withdrawn && !matches!(verdict, Ok(AttemptEnd::Landed(_))) {
+                continue;
+            }
+            match verdict? {
                 AttemptEnd::Landed(words) => {
                     attempts::close(store, self.id, &words)?;
                     return Ok((TaskOutcome::Landed, words));
@@ -149,9 +155,14 @@ impl Shepherd<'_> {
         }
         let operator = Actor::operator(store)?;
         // A dispatcher was killed while preparing it, or its folder has been deleted.
-        if let Ok(remains) = lookup::find(repo, &start::lane_name(run)) {
+        let begun = run.progress.attempt.as_ref().and_then(|it| it.lane_name.as_deref());
+        let is_its =
+            |it: &Checkout| begun == Some(&it.name) || run.progress.lane.as_ref() == Some(&it.root);
+        for remains in repo.checkouts().into_iter().filter(is_its) {
             remove::take_away(store, repo, &config.lanes, &operator, &remains)?;
         }
+        let name = start::free_lane_name(repo, run)?;
+        attempts::step(store, run, "needs a lane", |it, _| it.lane_name = Some(name))?;
         let progress = &mut |line: &str| (self.say)(line);
         start::settle_in(store, repo, config, &operator, run, self.orders.wire, progress)
     }
@@ -165,7 +176,7 @@ impl Shepherd<'_> {
         let Project { store, repo, config, .. } = self.project;
         let runtime = attempt.runtime;
         let stop = agent::watch(self.project, self.id, shift, self.say)?;
-        process::end(shift.process, lane_of(run)?);
+        ownership::end_agent(run);
         let now = ownership::find(store, self.id)?;
         end_session(self.project, &now)?;
         self.report_leftovers(run, runtime, shift)?;
@@ -182,7 +193,7 @@ impl Shepherd<'_> {
                 let limit = brief(config.workflows.attempt_timeout);
                 self.set_back(run, format!("its agent was stopped after {limit}.{log}"), false)
             }
-            AgentStop::RateLimited => self.pause(run, runtime, "it has met its rate limit"),
+            AgentStop::Outage(why) => self.pause(run, runtime, why),
             // It may have died before its first hook, and has left nothing that could land.
             AgentStop::Unheard if self.work_in(lane_of(run)?)? == attempt.found => {
                 let news = format!("no hook reported its agent; see `signalbox doctor`.{log}");
@@ -247,9 +258,7 @@ impl Shepherd<'_> {
 
 /// Leaves a run, with its lane as it is, for the operator.
 pub fn give_up(project: &Project, run: &Run, why: String) -> Result<(TaskOutcome, String)> {
-    if let Some(Phase::Working(shift)) = run.phase() {
-        process::end(shift.process, lane_of(run)?);
-    }
+    ownership::end_agent(run);
     end_session(project, run)?;
     let why = match run.progress.attempt.as_ref().and_then(|it| it.denial.as_ref()) {
         Some(denial) => format!("{denial}: {why}"),

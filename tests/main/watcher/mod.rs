@@ -142,6 +142,36 @@ fn an_overflow_loses_nothing_and_the_doctor_tells_of_it() {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
+fn too_few_watches_lose_nothing_and_the_doctor_names_the_setting() {
+    let world = World::with(FILES);
+    let agent = world.agent("cursor", "a");
+    let payload = agent.payload("beforeSubmitPrompt", json!({"prompt": "Go"}));
+    // The limit is that of the worker's own namespace.
+    let starve = "echo 1 > /proc/sys/user/max_inotify_watches && signalbox --hook";
+    world.sh(&format!("echo '{payload}' | unshare --user --map-root-user sh -c '{starve}'"));
+    eventually("the doctor says so", || {
+        world.signalbox("doctor").stdout.contains("max_user_watches")
+    });
+    script(&agent, "echo new > src/a.rs");
+    assert_eq!(held(&world), ["src/a.rs"]);
+}
+
+#[test]
+fn the_comparison_asks_the_user_s_fsmonitor() {
+    let world = World::with(FILES);
+    let monitor = world.home.join("monitor");
+    world.write(&monitor, "#!/bin/sh\necho >> ~/asked\nprintf 'token\\0/\\0'\n");
+    world.sh(
+        "chmod +x ~/monitor && git config core.fsmonitor ~/monitor && git status && : > ~/asked",
+    );
+    let _barred = world.bar_worker();
+    script(&world.cursor("a"), "echo new > src/a.rs");
+    assert_ne!(world.read(world.home.join("asked")), "");
+    assert_eq!(held(&world), ["src/a.rs"]);
+}
+
+#[test]
 fn there_is_one_worker_with_none_of_the_hook_s_pipes_until_the_sessions_end() {
     let world = World::with(FILES);
     let payload = world.agent("cursor", "a").payload("beforeSubmitPrompt", json!({"prompt": "Go"}));

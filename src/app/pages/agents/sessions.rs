@@ -165,7 +165,9 @@ pub fn detail(project: &Project, id: SessionId) -> Result<Detail> {
 /// How its last turn ended, and what the operator has said that it has not yet heard.
 fn last_words(project: &Project, session: &Session, detail: &mut Detail) -> Result<()> {
     if let Some(end) = project.store.turn_end(session.id)? {
-        end.failure.iter().for_each(|it| detail.line([ink::bad(format!("Its turn failed: {it}"))]));
+        if let Some(failure) = end.failure.as_ref().filter(|_| !end.was_interrupted()) {
+            detail.line([ink::bad(format!("Its turn failed: {failure}"))]);
+        }
         end.reply.iter().for_each(|reply| detail.text(reply));
     }
     for delivery in outbox::undelivered(&project.store, session)? {
