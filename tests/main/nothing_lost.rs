@@ -445,3 +445,16 @@ fn an_edit_that_leaves_a_file_as_committed_is_undone_too() {
     assert_eq!(undo(&world, &a)["files"], json!(["f.txt"]));
     assert_eq!(world.read("f.txt"), "by hand\n");
 }
+
+#[test]
+fn a_new_mode_is_undone_on_a_file_that_a_discard_had_brought_back() {
+    let world = World::with(&[("run.sh", "true\n")]);
+    world.sh("rm run.sh");
+    let [ada, bob] = ["ada", "bob"].map(|id| world.claude(id));
+    world.write("../script.sh", "git checkout -- run.sh");
+    ada.shell("sh ../script.sh").allowed();
+    ada.stop();
+    bob.shell("chmod +x run.sh").allowed();
+    world.signalbox("undo bob --yes").ok();
+    assert_eq!(world.sh("git status -s"), "");
+}

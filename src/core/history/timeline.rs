@@ -42,11 +42,12 @@ impl FileTimeline {
     pub fn new(history: Vec<Change>, head: Version, present: Version) -> Self {
         let mut versions = without_detours(in_order(history, present), head);
         let kind = |version: Version| version.map(|id| id.kind);
+        let has_its_mode = |it: &FileVersion| kind(it.version) == kind(head);
         // Where git does not track modes, HEAD's may be one that the file never had.
-        let committed = versions
-            .iter()
-            .rposition(|it| it.may_be(head) && kind(it.version) == kind(head))
-            .or_else(|| versions.iter().rposition(|it| it.may_be(head)));
+        let tracks_modes =
+            versions.iter().any(|it| digest_of(it.version) == digest_of(head) && has_its_mode(it));
+        let committed =
+            versions.iter().rposition(|it| it.may_be(head) && (has_its_mode(it) || !tracks_modes));
         versions.drain(..committed.unwrap_or(0));
         Self { versions, starts_at_head: committed.is_some() }
     }
