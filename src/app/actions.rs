@@ -69,7 +69,7 @@ pub enum NextStep {
     Confirm(Detail, Job),
     Ask {
         title: String,
-        questions: Vec<Confirmation>,
+        questions: Vec<FormEntry>,
         submit: Submit,
     },
     /// It is done, and there is this to read.
@@ -91,24 +91,24 @@ pub enum NextStep {
     Examined(Vec<Finding>, String),
 }
 
-pub struct Confirmation {
-    pub label: &'static str,
+pub struct FormEntry {
+    pub label: String,
     pub answer: String,
     pub is_tall: bool,
     /// The answer is only a suggestion, which typing replaces.
     pub is_default: bool,
 }
 
-impl Confirmation {
-    pub fn line(label: &'static str, answer: impl Into<String>) -> Self {
-        Self { label, answer: answer.into(), is_tall: false, is_default: false }
+impl FormEntry {
+    pub fn line(label: &str, answer: impl Into<String>) -> Self {
+        Self { label: label.to_owned(), answer: answer.into(), is_tall: false, is_default: false }
     }
 
-    pub fn with_default(label: &'static str, default: impl Into<String>) -> Self {
+    pub fn with_default(label: &str, default: impl Into<String>) -> Self {
         Self { is_default: true, ..Self::line(label, default) }
     }
 
-    pub fn text(label: &'static str, answer: impl Into<String>) -> Self {
+    pub fn text(label: &str, answer: impl Into<String>) -> Self {
         Self { is_tall: true, ..Self::line(label, answer) }
     }
 }
@@ -149,7 +149,7 @@ impl NextStep {
 
     pub fn ask<const N: usize>(
         title: impl Into<String>,
-        questions: [Confirmation; N],
+        questions: [FormEntry; N],
         work: impl Fn(&Project, &Actor, [String; N]) -> Result<String> + Send + Sync + 'static,
     ) -> Self {
         let submit = move |project: &Project, operator: &Actor, answers: &[String]| {

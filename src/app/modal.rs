@@ -6,7 +6,7 @@ use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use ratatui::style::Style;
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use super::actions::{Action, Confirmation, Job, Submit};
+use super::actions::{Action, FormEntry, Job, Submit};
 use crate::model::text::{inline, printable};
 use crate::views::detail::Detail;
 use crate::views::dialog::Field;
@@ -61,7 +61,7 @@ impl Form {
     /// `draft` is what was in it when it was last closed unsent.
     pub fn new(
         title: String,
-        mut questions: Vec<Confirmation>,
+        mut questions: Vec<FormEntry>,
         submit: Submit,
         draft: Option<Vec<String>>,
     ) -> Self {
@@ -70,7 +70,7 @@ impl Form {
             question.is_default &= question.answer == answer;
             question.answer = answer;
         }
-        let field = |Confirmation { label, answer, is_tall, is_default }| {
+        let field = |FormEntry { label, answer, is_tall, is_default }| {
             let mut input = text_area(&answer);
             input.set_wrap_mode(if is_tall { WrapMode::WordOrGlyph } else { WrapMode::None });
             input.set_selection_style(Style::new().underlined());

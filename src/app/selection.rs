@@ -12,6 +12,8 @@ pub struct RowSelection {
     pinned: Option<RowSubject>,
     /// Among the rows that can be selected, in all panels.
     position: usize,
+    /// The panel of that row.
+    panel: usize,
     pub filter: String,
 }
 
@@ -35,8 +37,14 @@ impl RowSelection {
             (Some(position), ..) => position,
             (_, None, Follows::First) => 0,
             (_, None, Follows::Last) => last,
-            _ => self.position.min(last),
+            // Keys mean other things in the next panel, so it stays in its own while that has a row.
+            _ => {
+                let end = spots(panels).filter(|((panel, _), _)| *panel <= self.panel).count();
+                let has_rows = spots(panels).any(|((panel, _), _)| panel == self.panel);
+                self.position.min(if has_rows { end - 1 } else { last })
+            }
         };
+        self.panel = self.current(panels).map_or(0, |((panel, _), _)| panel);
         if follows == Follows::Nothing || self.pinned.is_some() {
             self.pinned = subjects.get(self.position).map(|subject| (*subject).clone());
         }
@@ -50,6 +58,7 @@ impl RowSelection {
         let last = spots(panels).count().saturating_sub(1);
         self.position = self.position.saturating_add_signed(by).min(last);
         self.pinned = self.current(panels).map(|(_, subject)| subject.clone());
+        self.panel = self.current(panels).map_or(0, |((panel, _), _)| panel);
     }
 
     pub fn choose(&mut self, panels: &[Panel], spot: Spot) {

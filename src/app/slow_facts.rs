@@ -38,11 +38,18 @@ impl ChangeSize {
     pub fn by_author(files: &[Work]) -> HashMap<SessionId, Self> {
         let mut sizes: HashMap<_, Self> = HashMap::new();
         for work in files {
-            for part in &work.parts {
-                let size = sizes.entry(work.revision_of(part).author()).or_default();
-                size.paths.insert(work.place.path.clone());
-                size.added += part.lines.len();
-                size.removed += part.replaced.len();
+            // The parts of one hunk have all replaced the same lines, which are shared out.
+            for hunk in work.parts.chunk_by(|a, b| a.replaced == b.replaced) {
+                let mut left = hunk.first().map_or(0, |part| part.replaced.len());
+                for (at, part) in hunk.iter().enumerate() {
+                    let removed =
+                        if at + 1 == hunk.len() { left } else { left.min(part.lines.len()) };
+                    left -= removed;
+                    let size = sizes.entry(work.revision_of(part).author()).or_default();
+                    size.paths.insert(work.place.path.clone());
+                    size.added += part.lines.len();
+                    size.removed += removed;
+                }
             }
         }
         sizes

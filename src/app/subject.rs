@@ -22,7 +22,7 @@ pub enum RowSubject {
     /// The end of a session's last turn.
     Turn(SessionId),
     /// An agent that has not been heard from, by the prompt that it was started with.
-    Start(i64),
+    Prompt(i64),
     Collision(CollisionId),
     Handoff(HandoffId),
     Message(i64),
@@ -69,7 +69,7 @@ impl RowSubject {
                 Self::Collision(*id)
             }
             QueueSource::Handoff(_, id) => Self::Handoff(*id),
-            QueueSource::Start(id) => Self::Start(*id),
+            QueueSource::Prompt(id) => Self::Prompt(*id),
             QueueSource::Message(id) => Self::Message(*id),
             QueueSource::Landing(id) => Self::Landing(*id),
             QueueSource::Run(id, _) => Self::Run(*id),

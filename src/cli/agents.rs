@@ -67,7 +67,7 @@ impl RenameArgs {
 
 #[derive(Args)]
 pub struct StartArgs {
-    /// claude, codex, gemini, copilot or cursor
+    /// claude, codex, gemini, copilot, cursor, opencode, pi or qwen
     runtime: Runtime,
     /// Its first prompt
     #[arg(allow_hyphen_values = true)]

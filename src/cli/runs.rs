@@ -29,7 +29,7 @@ pub enum RunCommand {
         #[arg(long)]
         force: bool,
     },
-    /// Take the oldest run that is ready, and claim its paths; as the operator, only show it
+    /// Take the first run that is ready, and claim its paths; as the operator, only show it
     Next,
     /// List runs
     List,

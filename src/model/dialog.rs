@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::{Edit, FileEdit};
 use super::ids::{ConversationId, Digest, RequestId, SessionId};
+use super::quote;
 use super::session::Process;
+use super::text::some_of;
 use super::time::Time;
 
 /// A permission prompt or a question that is up in a client.
@@ -38,6 +40,11 @@ pub enum Ask {
 pub struct Question {
     pub text: String,
     pub options: Vec<String>,
+    /// What each option means.
+    #[serde(default)]
+    pub descriptions: Vec<String>,
+    #[serde(default)]
+    pub takes_several: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +58,20 @@ pub enum DialogAnswer {
 }
 
 impl Ask {
+    /// What it is about, with no line break, so that a first line cannot pass for all of it.
+    pub fn in_a_line(&self) -> String {
+        let text = match self {
+            Self::Command(text) | Self::Plan(text) => text.clone(),
+            Self::Edit { paths, .. } => some_of(paths.iter().map(quote::path), 3),
+            Self::Questions(questions) => some_of(questions.iter().map(|it| &it.text), 3),
+            Self::Tool { name, input } => {
+                Vec::from_iter([name.as_str()].into_iter().chain(input.split_whitespace()))
+                    .join(" ")
+            }
+        };
+        text.trim().replace('\n', " ↵ ")
+    }
+
     /// `None` if what any of the edits would do is not known.
     pub fn of_edits(edits: &[FileEdit]) -> Option<Self> {
         let diff_of = |file: &FileEdit| {

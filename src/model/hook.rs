@@ -1,6 +1,7 @@
 //! What a hook call means, whichever runtime sent it, and what we answer.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::dialog::Ask;
 use super::edit::FileEdit;
@@ -61,6 +62,8 @@ pub struct Details {
     pub attached: Vec<String>,
     /// What the model said last in its turn.
     pub reply: Option<String>,
+    /// How long the tool that has ended ran, without any wait for permission.
+    pub ran_for: Option<Duration>,
     /// Why the turn ended before it was done.
     pub failure: Option<String>,
     /// The chat has just gone to work in the checkout around the event's `cwd`.

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -132,6 +133,14 @@ pub fn stamp(path: &Path) -> Option<Digest> {
 
 pub fn modified(path: &Path) -> Option<Time> {
     Some(Time::now() - path.symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+}
+
+/// By its ctime. A file that has gone is known by the nearest folder that is left.
+pub fn is_unchanged_since(path: &Path, time: SystemTime) -> bool {
+    let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
+    let changed = nearest.and_then(|it| u64::try_from(it.ctime()).ok());
+    // It is cut to whole seconds.
+    changed.is_some_and(|seconds| UNIX_EPOCH + Duration::from_secs(seconds + 1) <= time)
 }
 
 fn stamp_of(metadata: &Metadata) -> Digest {

@@ -53,6 +53,7 @@ pub fn decode(
         event.lineage = Lineage::ChildOf(chat.to_owned());
     }
     event.details.role = payload.owned("agent_type");
+    event.details.ran_for = payload.0["duration_ms"].as_u64().map(Duration::from_millis);
     event.details.transcript = payload.path("transcript_path");
     event.details.context_window = payload.0["context_window"]["context_window_size"].as_i64();
     if matches!(event.moment, Moment::TurnEnd(_)) {

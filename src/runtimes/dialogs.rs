@@ -66,9 +66,16 @@ pub fn encode_answer(payload: &Value, answer: &DialogAnswer) -> Value {
 }
 
 fn questions(input: Payload<'_>) -> Vec<Question> {
-    let question = |it: &Value| Question {
-        text: Payload(it).owned("question").unwrap_or_default(),
-        options: list(&it["options"]).filter_map(|it| Payload(it).owned("label")).collect(),
+    let question = |it: &Value| {
+        let of_each = |key| {
+            list(&it["options"]).map(|it| Payload(it).owned(key).unwrap_or_default()).collect()
+        };
+        Question {
+            text: Payload(it).owned("question").unwrap_or_default(),
+            options: of_each("label"),
+            descriptions: of_each("description"),
+            takes_several: it["multiSelect"] == true,
+        }
     };
     list(&input.0["questions"]).map(question).collect()
 }

@@ -7,7 +7,7 @@ use super::project::Project;
 use crate::core::guard::moved_refs::MovedRefs;
 use crate::core::guard::trespass;
 use crate::core::history::aftermath::Aftermath;
-use crate::core::history::{background, calls, changes, destruction};
+use crate::core::history::{background, calls, changes, destruction, waits};
 use crate::core::sessions::actor::Actor;
 use crate::features::continuity::notes;
 use crate::model::change::{Certainty, Place, digest_of};
@@ -34,7 +34,9 @@ pub fn after_tool(
         }
         _ => Vec::new(),
     };
-    match calls::ended_by(store, actor.conversation.id, call, &written)? {
+    let open = calls::ended_by(store, actor.conversation.id, call, &written)?;
+    open.iter().try_for_each(|open| waits::after_running(store, open, event.details.ran_for))?;
+    match open {
         Some(open) if outlives_its_call(call) => {
             close(project, actor, &open, Some(outcome), |tx, left| {
                 background::watch(tx, &open, left)

@@ -35,7 +35,11 @@ pub fn end(project: &Project, id: SessionId) -> Result<()> {
     store.write(|tx| {
         let session = tx.session(id)?;
         if session.phase != State::Ended {
-            leave_draft(tx, &session, cargo)?;
+            // Dispatch sees to what its own agents leave.
+            if !tx.runs_under_way()?.iter().any(|run| run.is_dispatched() && run.owner == Some(id))
+            {
+                leave_draft(tx, &session, cargo)?;
+            }
             tenure::let_go(tx, id)?;
             tx.save_session(&Session { phase: State::Ended, tool: None, ..session })?;
         }

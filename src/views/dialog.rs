@@ -11,6 +11,7 @@ use super::ink;
 use super::pane::{boxed, hint};
 
 const WIDTH: u16 = 96;
+const LABEL_LINES: usize = 10;
 const TALL_FIELD: u16 = 4;
 
 pub enum Popup<'a> {
@@ -32,9 +33,15 @@ pub enum Popup<'a> {
 }
 
 pub struct Field {
-    pub label: &'static str,
+    pub label: String,
     pub input: TextArea<'static>,
     pub is_tall: bool,
+}
+
+impl Field {
+    fn input_height(&self) -> u16 {
+        if self.is_tall { TALL_FIELD } else { 1 }
+    }
 }
 
 /// `keys` go in its lower border, where the eye already is.
@@ -70,7 +77,9 @@ pub(super) fn draw(
         Popup::Form { title, fields, focus, error } => {
             let error = error.map(ink::bad).unwrap_or_default();
             let error = Paragraph::new(error).wrap(Wrap { trim: true });
-            let heights = fields.iter().map(|it| 1 + if it.is_tall { TALL_FIELD } else { 1 });
+            let heights = fields
+                .iter()
+                .map(|it| it.label.lines().count().min(LABEL_LINES) as u16 + it.input_height());
             let heights: Vec<_> =
                 heights.chain([error.line_count(width - 4).min(4) as u16]).collect();
             let inner = open(frame, centered(heights.iter().sum::<u16>() + 2), title);
@@ -106,11 +115,15 @@ pub(super) fn draw(
 }
 
 fn draw_field(frame: &mut Frame<'_>, area: Rect, field: &Field, has_focus: bool) {
-    let [label, input] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
+    let [label, input] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(field.input_height())])
+            .areas(area);
     let [bar, input] =
         Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]).areas(input);
     let ink = if has_focus { ink::key } else { ink::faint };
-    frame.render_widget(ink(field.label), label);
+    for (text, line) in field.label.lines().zip(label.rows()) {
+        frame.render_widget(ink(text), line);
+    }
     bar.rows().for_each(|line| frame.render_widget(ink("│"), line));
     frame.render_widget(&field.input, input);
 }

@@ -444,3 +444,17 @@ fn a_lane_of_the_user_s_with_the_run_s_name_is_left_alone() {
         "run-1-one\n.worktrees/run-1-one/mine\n"
     );
 }
+
+#[test]
+fn the_reason_for_a_rejection_goes_back_to_the_agent_and_no_handoff_is_left() {
+    let call = r#"',"tool_name":"Bash","tool_input":{"command":"make"},"tool_use_id":"'$$'"'"#;
+    let work = format!("hook PreToolUse {call}; echo $$ >> a; hook PostToolUse {call}");
+    let world = world("[lanes]", &[("One", &work)]);
+    assert_eq!(dispatch(&world), ["waiting"]);
+    let id = &world.listed("requests", "id")[0];
+    world.signalbox(&format!("reject {id} --reason 'Mend the syntax'")).ok();
+    assert_eq!(dispatch(&world), ["waiting"]);
+    assert_has(&home(&world, "prompt-1"), &["said no", "> Mend the syntax"]);
+    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    assert_eq!(store.query_row("SELECT count(*) FROM handoffs", [], |row| row.get(0)), Ok(0));
+}

@@ -91,7 +91,7 @@ fn one_hunk_is_taken_back_after_it_is_shown() {
     let world = World::with(&[("auth.py", CODE)]);
     shared_file(&world);
     let mut room = review(&world, 80);
-    assert_has(&room.press("\rJu").wait_for("Take back this hunk"), &["+    return 'bye'"]);
+    assert_has(&room.press("\rJu").wait_for("Take back this hunk"), &["-    return 'bye'"]);
     room.press("y").wait_for("Taken back");
     assert_eq!(world.read("auth.py"), CODE.replace("int(1)", "round(1)"));
 }

@@ -60,7 +60,7 @@ fn dispatch_is_started_and_stopped_and_a_task_is_reviewed_and_retried() {
     world.sh("touch ~/go");
     room.press("D").wait_for("Start dispatch");
     room.press("\r");
-    in_order(&room, &["asks to land", "asks to land", "dispatch is off"]);
+    in_order(&room, &["asks to land", "asks to land", "dispatch is on"]);
 
     room.press(ESC).select("First").wait_for("+coupon");
     room.press("a");
@@ -68,4 +68,7 @@ fn dispatch_is_started_and_stopped_and_a_task_is_reviewed_and_retried() {
     room.select("First").press("r").wait_for("What run 1 changed");
     room.wait_for("+coupon");
     assert_eq!(world.sh("git show main:a"), "coupon\n");
+    room.press(ESC).select("Second").wait_for("a/b b/b");
+    room.press("a");
+    room.wait_for("dispatch is off");
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
+use crate::app::actions::{Action, AppliesTo, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::page::Page;
 use crate::app::panel::Panel;
@@ -103,9 +103,9 @@ fn form(old: Option<Note>) -> NextStep {
     let (text, tags, paths) = old.map(|it| (it.text, it.tags, it.paths)).unwrap_or_default();
     let paths: Vec<_> = paths.iter().map(|path| shell_word(path)).collect();
     let questions = [
-        Confirmation::text("Text", text),
-        Confirmation::line("Tags", tags.join(" ")),
-        Confirmation::line("Paths whose next editor is told", paths.join(" ")),
+        FormEntry::text("Text", text),
+        FormEntry::line("Tags", tags.join(" ")),
+        FormEntry::line("Paths whose next editor is told", paths.join(" ")),
     ];
     let title = id.map_or_else(|| "New note".to_owned(), |id| format!("Edit note {id}"));
     NextStep::ask(title, questions, move |project, operator, [text, tags, paths]| {
@@ -131,8 +131,7 @@ fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 
 fn export(_: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let RowSubject::Note(id) = *subject else { return Ok(None) };
-    let question =
-        Confirmation::with_default("The memory's name, under .signalbox/memories", "notes");
+    let question = FormEntry::with_default("The memory's name, under .signalbox/memories", "notes");
     Ok(Some(NextStep::ask(
         format!("Export note {id}"),
         [question],
@@ -162,6 +161,6 @@ fn search(_: Scene<'_>) -> Result<NextStep> {
         found.iter().for_each(|note| cite(note, &mut matches));
         Ok(NextStep::Confirm(matches, Box::new(|_, _| Ok(form(Some(best))))))
     };
-    let questions = vec![Confirmation::line("Words", "")];
+    let questions = vec![FormEntry::line("Words", "")];
     Ok(NextStep::Ask { title: "Search the notes".to_owned(), questions, submit: Arc::new(submit) })
 }

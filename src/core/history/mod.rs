@@ -17,4 +17,5 @@ pub mod survey;
 mod timeline;
 pub mod undo;
 mod unwind;
+pub mod waits;
 pub mod work;

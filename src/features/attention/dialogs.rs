@@ -6,12 +6,13 @@ use color_eyre::Result;
 use color_eyre::eyre::{bail, ensure, eyre};
 
 use super::{panes, patience, sending};
+use crate::core::history::waits;
 use crate::core::sessions::actor::Actor;
 use crate::model::dialog::{Ask, Dialog, DialogAnswer, Question};
 use crate::model::event::EventKind;
 use crate::model::ids::{RequestId, SessionId};
 use crate::model::session::{Process, Session, State};
-use crate::model::text::quoted;
+use crate::model::text::{headline, quoted};
 use crate::model::time::Time;
 use crate::os::process;
 use crate::runtimes::{self, CommandDialog};
@@ -57,6 +58,9 @@ pub fn answer(
     let route = route(&dialog, &session);
     let route = route.ok_or_else(|| refusal("no hook waits for the answer".to_owned()))?;
     store.write(|tx| end_silence(tx, session.id))?;
+    if *answer == DialogAnswer::Allow {
+        waits::before_allowing(store, &dialog)?;
+    }
     match route {
         Route::Hook => by_hook(store, id, answer),
         Route::Keys(command, looks) => by_keys(store, &session, &dialog, command, looks, answer),
@@ -187,12 +191,13 @@ fn conclude(tx: &Tx<'_>, dialog: &Dialog, answer: &DialogAnswer, next: State) ->
         DialogAnswer::Deny { .. } => "denied",
         DialogAnswer::Choose(_) => "answered",
     };
-    let summary = format!("{verb} prompt {} of {}", dialog.id, tx.name_of(dialog.session)?);
+    let (name, what) = (tx.name_of(dialog.session)?, headline(&dialog.ask.in_a_line()));
+    let summary = format!("{verb} prompt {} of {name}: {what}", dialog.id);
     tx.record(SessionId::OPERATOR, EventKind::Permission, &summary)?;
     close(tx, dialog, next)
 }
 
-/// Reads `text` as the answers to `questions`, a line for each. A number picks that option.
+/// Reads `text` as the answers to `questions`, a line for each. Numbers pick options.
 pub fn choices(questions: &[Question], text: &str) -> Result<DialogAnswer> {
     let lines: Vec<_> = match questions {
         [_] => vec![text.trim()],
@@ -201,9 +206,14 @@ pub fn choices(questions: &[Question], text: &str) -> Result<DialogAnswer> {
     let asked = questions.len();
     ensure!(lines.len() == asked, "it asks {asked} questions; answer each on a line of its own");
     let choice = |(question, line): (&Question, &str)| {
-        let option =
-            line.parse::<usize>().ok().and_then(|n| question.options.get(n.checked_sub(1)?));
-        option.map_or(line, String::as_str).to_owned()
+        let option = |number: &str| {
+            Some(question.options.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.as_str())
+        };
+        let numbers = line.split([',', ' ']).filter(|it| !it.is_empty());
+        match numbers.map(option).collect::<Option<Vec<_>>>() {
+            Some(chosen) if chosen.len() == 1 || question.takes_several => chosen.join(", "),
+            _ => line.to_owned(),
+        }
     };
     Ok(DialogAnswer::Choose(questions.iter().zip(lines).map(choice).collect()))
 }

@@ -70,8 +70,8 @@ pub enum QueueSource {
     /// A run that `dispatch` has given up on, and when.
     Run(RunId, Time),
     Forecast(Box<Conflict>),
-    /// An agent that was started with this prompt, and has not been heard from.
-    Start(i64),
+    /// A prompt of the operator's that no hook has reported.
+    Prompt(i64),
 }
 
 impl QueueItem {
@@ -101,7 +101,7 @@ impl QueueSource {
             Self::Message(id) => format!("message-{id}"),
             Self::Landing(id) => format!("landing-{id}"),
             Self::Run(id, at) => format!("run-{id}-{}", at.0),
-            Self::Start(id) => format!("start-{id}"),
+            Self::Prompt(id) => format!("prompt-{id}"),
             Self::Forecast(conflict) => format!("conflict-{}", conflict.key()),
         }
     }

@@ -27,7 +27,7 @@ use crate::model::time::Time;
 use crate::store::{Setting, Store};
 
 const COLLISIONS_READ: u32 = 100;
-const STARTS_WITHIN: Duration = Duration::from_secs(20);
+const ARRIVES_WITHIN: Duration = Duration::from_secs(20);
 
 /// What the lanes add to the queue.
 #[derive(Default)]
@@ -82,7 +82,9 @@ fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<QueueItem>> {
     }
     items.extend(sweeps(store)?);
     items.extend(halted_runs(store)?);
-    items.extend(store.unheard_prompts()?.iter().filter_map(silent_start));
+    for it in store.unheard_prompts()? {
+        items.extend(stuck_prompt(store, &it)?);
+    }
     for it in store.unread(SessionId::OPERATOR)? {
         items.push(message(store, &it)?);
     }
@@ -142,8 +144,7 @@ fn dialog(store: &Store, dialog: &Dialog) -> Result<Option<QueueItem>> {
     let item = match &dialog.ask {
         Ask::Command(command) => QueueItem {
             shown: Shown::Command(printable(command)),
-            // On one line, so that a first line cannot pass for all of it.
-            ..asks(QueueKind::Permission, "asks to run", &command.trim().replace('\n', " ↵ "))
+            ..asks(QueueKind::Permission, "asks to run", &dialog.ask.in_a_line())
         },
         Ask::Edit { paths, diff } => {
             let root = session.root.clone().unwrap_or_default();
@@ -159,17 +160,27 @@ fn dialog(store: &Store, dialog: &Dialog) -> Result<Option<QueueItem>> {
         Ask::Questions(questions) => {
             asks(QueueKind::Question, "asks", &questions.iter().map(numbered).collect::<String>())
         }
-        Ask::Tool { name, input } => {
-            asks(QueueKind::Permission, "asks to use", &format!("{name}\n{input}"))
-        }
+        Ask::Tool { name, input } => QueueItem {
+            shown: Shown::Text(printable(&format!("{name}\n{input}"))),
+            ..asks(QueueKind::Permission, "asks to use", &dialog.ask.in_a_line())
+        },
     };
     let id = dialogs::route(dialog, &session).map(|_| dialog.id);
     Ok(Some(from(&session, QueueItem { id, ..item })))
 }
 
 fn numbered(question: &Question) -> String {
-    let options = question.options.iter().zip(1..).map(|(it, n)| format!("  {n}. {it}\n"));
-    format!("{}\n{}", question.text, options.collect::<String>())
+    let option = |(at, label): (usize, &String)| {
+        let meaning = question.descriptions.get(at).filter(|it| !it.is_empty() && *it != label);
+        format!(
+            "  {}. {label}{}\n",
+            at + 1,
+            meaning.map(|it| format!(": {it}")).unwrap_or_default()
+        )
+    };
+    let options: String = question.options.iter().enumerate().map(option).collect();
+    let hint = if question.takes_several { "  Any number of them, such as 1, 2\n" } else { "" };
+    format!("{}\n{options}{hint}", question.text)
 }
 
 /// A session that another started reports to that one.
@@ -285,12 +296,18 @@ fn halted_runs(store: &Store) -> Result<Vec<QueueItem>> {
     Ok(items)
 }
 
-/// Dispatch watches the agents that it starts itself.
-fn silent_start(prompt: &SentPrompt) -> Option<QueueItem> {
-    let is_start = prompt.session.is_none() && prompt.voice == Voice::Operator;
-    let since = prompt.at + STARTS_WITHIN;
-    let silence = prompt.obstacle.as_ref().filter(|_| is_start && since <= Time::now())?;
-    Some(item(QueueKind::Failed, "not started", QueueSource::Start(prompt.id), since, silence))
+/// The operator's words, where they have neither started an agent nor reached an idle one. Dispatch
+/// watches the agents that it starts itself.
+fn stuck_prompt(store: &Store, prompt: &SentPrompt) -> Result<Option<QueueItem>> {
+    let since = prompt.at + ARRIVES_WITHIN;
+    let is_late = prompt.voice == Voice::Operator && since <= Time::now();
+    let Some(obstacle) = prompt.obstacle.as_ref().filter(|_| is_late) else { return Ok(None) };
+    let stuck =
+        |label| item(QueueKind::Failed, label, QueueSource::Prompt(prompt.id), since, obstacle);
+    let Some(session) = prompt.session else { return Ok(Some(stuck("not started"))) };
+    let session = store.session(session)?;
+    let is_idle = session.state(Time::now()) == State::Idle;
+    Ok(is_idle.then(|| from(&session, stuck("not delivered"))))
 }
 
 fn loss(store: &Store, loss: &Collision) -> Result<QueueItem> {

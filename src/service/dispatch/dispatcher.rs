@@ -15,6 +15,7 @@ use super::shepherd::{self, Shepherd};
 use super::summary::{Ending, Summary, TaskOutcome};
 use crate::core::requests::queue;
 use crate::core::sessions::actor::Actor;
+use crate::core::sessions::presence;
 use crate::features::runs::readiness::{Readiness, Traffic};
 use crate::features::runs::{attempts, ownership};
 use crate::model::attempt::{Attempt, Phase};
@@ -76,7 +77,7 @@ impl<'a> Dispatcher<'a> {
         caveat(&self.project.config).into_iter().for_each(&mut *progress);
         loop {
             self.fill()?;
-            if self.busy.is_empty() {
+            if self.busy.is_empty() && !self.expects_an_answer()? {
                 control::go_off(&self.project.store)?;
                 return self.summary(false);
             }
@@ -94,6 +95,13 @@ impl<'a> Dispatcher<'a> {
                 }
             }
         }
+    }
+
+    /// With the control room open, a request is about to be answered, and the queue can then go on.
+    fn expects_an_answer(&self) -> Result<bool> {
+        let Project { store, repo, .. } = self.project;
+        let is_asking = |run: &Run| matches!(run.phase(), Some(Phase::Asking(_)));
+        Ok(presence::operator_is_present(repo) && store.runs_under_way()?.iter().any(is_asking))
     }
 
     fn fill(&mut self) -> Result<()> {

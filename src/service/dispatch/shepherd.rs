@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use color_eyre::Result;
-use color_eyre::eyre::{OptionExt, bail};
+use color_eyre::eyre::{OptionExt, bail, ensure};
 
 use super::agent::{self, AgentStop};
 use super::finishing::{self, AttemptEnd};
@@ -18,10 +18,10 @@ use crate::model::ids::RunId;
 use crate::model::lane::Checkout;
 use crate::model::prompt::Voice;
 use crate::model::quote;
-use crate::model::request::RequestState;
+use crate::model::request::{Request, RequestState};
 use crate::model::run::{Run, RunState};
 use crate::model::session::Runtime;
-use crate::model::text::{count, cut, headline, some_of};
+use crate::model::text::{count, cut, headline, quoted, some_of};
 use crate::model::time::brief;
 use crate::os::process;
 use crate::repo::merged;
@@ -69,14 +69,18 @@ impl Shepherd<'_> {
                 Phase::Paused(halt) => return Ok((TaskOutcome::Paused, halt.why.clone())),
                 Phase::Failed(halt) => return Ok((TaskOutcome::Failed, halt.why.clone())),
                 Phase::Finishing => finishing::finish(self.project, run, None, self.say),
-                Phase::Asking(id) => match store.request(*id)?.map(|it| (it.state, it.summary)) {
-                    Some((RequestState::Open, what)) => {
-                        return Ok((
-                            TaskOutcome::Waiting,
-                            format!("request {id} needs you: {what}"),
-                        ));
+                Phase::Asking(id) => match store.request(*id)? {
+                    Some(Request { state: RequestState::Open, summary, .. }) => {
+                        let what = format!("request {id} needs you: {summary}");
+                        return Ok((TaskOutcome::Waiting, what));
                     }
-                    Some((RequestState::Rejected, _)) => bail!("you rejected request {id}"),
+                    Some(Request { state: RequestState::Rejected, answer, .. }) => {
+                        ensure!(!answer.trim().is_empty(), "you rejected request {id}");
+                        Ok(AttemptEnd::SentBack(format!(
+                            "the operator said no:\n{}",
+                            quoted(&answer)
+                        )))
+                    }
                     _ => finishing::finish(self.project, run, Some(*id), self.say),
                 },
             };

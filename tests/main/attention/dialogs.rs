@@ -1,9 +1,11 @@
 //! Answering Claude Code's permission prompts through the hook that waits.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use super::{Waiter, needs_you};
-use crate::support::{Agent, World, binary, eventually};
+use crate::support::{Agent, World, assert_has, binary, eventually};
 
 /// Puts up a dialog, and returns its hook and the id that answers it.
 fn ask(world: &World, agent: &Agent<'_>, fields: Value) -> (Waiter, String) {
@@ -129,4 +131,64 @@ fn an_edit_that_is_allowed_after_a_long_wait_is_the_agent_s_for_certain() {
     ada.finish(call);
     world.signalbox("undo ada --yes").ok();
     assert_eq!(world.read("a.txt"), "one\n");
+}
+
+const LINES: &str = "one\ntwo\nthree\nfour\nfive\n";
+
+#[test]
+fn what_the_operator_saves_while_an_edit_waits_stays_the_operator_s() {
+    for is_answered_here in [true, false] {
+        let world = World::with(&[("a.txt", LINES)]);
+        let ada = world.claude("ada");
+        let input =
+            json!({"file_path": world.path("a.txt"), "old_string": "one", "new_string": "ada"});
+        let call = ada.begin("Edit", input.clone()).unwrap();
+        let (_waiter, id) = ask(&world, &ada, json!({"tool_name": "Edit", "tool_input": input}));
+        world.write("a.txt", LINES.replace("five", "mine"));
+        if is_answered_here {
+            world.signalbox(&format!("approve {id}")).ok();
+        }
+        world.write("a.txt", world.read("a.txt").replace("one", "ada"));
+        ada.finish(call);
+        world.signalbox("undo ada --yes").ok();
+        assert_eq!(world.read("a.txt"), LINES.replace("five", "mine"));
+    }
+}
+
+#[test]
+fn what_the_operator_saves_while_a_command_waits_stays_the_operator_s() {
+    for is_answered_here in [true, false] {
+        let world = World::with(&[("a.txt", LINES)]);
+        let ada = world.claude("ada");
+        let mut call = ada.begin("Bash", json!({"command": "make"})).unwrap();
+        let (_waiter, id) = ask(&world, &ada, command("make"));
+        world.sh("echo mine | tee -a a.txt > mine.md");
+        let saved = Instant::now();
+        match is_answered_here {
+            true => drop(world.signalbox(&format!("approve {id}")).ok()),
+            // Files' times are the only evidence, and no skew moves those.
+            false => eventually("it has waited a while", || saved.elapsed().as_secs() > 3),
+        }
+        let began = Instant::now();
+        world.write("made.txt", "made\n");
+        call["duration_ms"] = json!(began.elapsed().as_millis());
+        ada.finish(call);
+        world.signalbox("undo ada --yes").ok();
+        assert_eq!(world.sh("git status -s"), " M a.txt\n?? mine.md\n");
+    }
+}
+
+#[test]
+fn several_numbers_answer_a_question_that_takes_several() {
+    let world = World::with(&[]);
+    let ada = world.claude("ada");
+    let options = ["Red", "Green", "Blue"].map(|it| json!({"label": it, "description": "A hue"}));
+    let questions = json!([{"question": "Which?", "multiSelect": true, "options": options}]);
+    let asking = json!({"tool_name": "AskUserQuestion", "tool_input": {"questions": questions}});
+    let (waiter, _) = ask(&world, &ada, asking);
+    let mut room = world.control_room(80, 24);
+    room.wait_for("3. Blue: A hue");
+    assert_has(&room.press("m").wait_for("A line for each"), &["1. Red", "3. Blue", "Any number"]);
+    room.press("1, 3\r");
+    assert_eq!(decision(waiter)["updatedInput"]["answers"]["Which?"], "Red, Blue");
 }

@@ -164,6 +164,9 @@ fn a_reply_waits_for_a_draft_copy_mode_synchronized_panes_and_the_turn() {
     eventually("the draft shows", || chat.screen().contains("half"));
     chat.is_queued("one", "a draft");
     assert_eq!(chat.screen().trim(), "❯ half");
+    tmux.world.skip_minutes(1);
+    assert_eq!(needs_you(&tmux.world), ["failed: its pane shows a draft or a dialog"]);
+    tmux.world.skip_minutes(-1);
     chat.keys(&["C-u"]);
     rests("one");
 

@@ -2,7 +2,7 @@
 
 use color_eyre::Result;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::{RowSubject, gone};
@@ -55,7 +55,7 @@ fn allow(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 
 fn deny(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(if_answerable(scene, subject, |id| {
-        let why = Confirmation::text("Why, or what to do instead? It may be left empty.", "");
+        let why = FormEntry::text("Why, or what to do instead? It may be left empty.", "");
         NextStep::ask(format!("Deny prompt {id}"), [why], move |project, operator, [reason]| {
             attention::answer(project, operator, id, &DialogAnswer::Deny { reason })
         })

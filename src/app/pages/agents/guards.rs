@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use color_eyre::eyre::eyre;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::core::requests::trust;
@@ -34,7 +34,7 @@ fn switch_guards(scene: Scene<'_>) -> Result<NextStep> {
     }
     Ok(NextStep::ask(
         "Refuse nothing, and keep recording",
-        [Confirmation::with_default("For how long?", "1h")],
+        [FormEntry::with_default("For how long?", "1h")],
         |project, operator, [term]| {
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
             control::turn_off(&project.store, operator, term)

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, eyre};
 
-use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
+use crate::app::actions::{Action, AppliesTo, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::history::messages;
 use crate::app::scene::Scene;
 use crate::app::subject::{RowSubject, gone};
 use crate::core::sessions::actor::Actor;
+use crate::features::attention::item::{QueueKind, Shown};
 use crate::features::attention::launch::Started;
 use crate::model::session::{Runtime, Session, State};
 use crate::service::attention::{self, NewAgent};
@@ -23,7 +24,10 @@ pub static ACTIONS: &[Action] = &[
         Key::Message,
         "reply",
         "Give the agent its next prompt, or answer its question",
-        |scene, it| Ok(addressee(scene, it).filter(|it| !is_mid_turn(scene, it)).map(reply)),
+        |scene, it| {
+            let session = addressee(scene, it).filter(|it| !is_mid_turn(scene, it));
+            Ok(session.map(|session| reply(scene, session)))
+        },
     ),
     Action::on_row(
         Key::Message,
@@ -37,21 +41,17 @@ pub static ACTIONS: &[Action] = &[
     Action::by_name(
         "next prompt",
         "Queue a prompt for when the agent's turn ends",
-        AppliesTo::Row(|scene, it| Ok(addressee(scene, it).map(reply))),
+        AppliesTo::Row(|scene, it| Ok(addressee(scene, it).map(|session| reply(scene, session)))),
     ),
     Action::on_row(Key::Open, "open", "Go to the agent's pane", open),
     Action::in_view(Key::New, "new agent", "Start an agent in a new window", start),
-    Action::by_name(
-        "start again",
-        "Resume the ended session in a new window",
-        AppliesTo::Row(resume),
-    ),
+    Action::on_row(Key::Open, "start again", "Resume the ended session in a new window", resume),
 ];
 
-pub fn silent_start(project: &Project, prompt: i64) -> Result<Detail> {
-    let silence = project.store.sent_prompt(prompt)?.and_then(|it| it.obstacle);
-    let mut detail = Detail::new("Not started");
-    detail.text(&silence.ok_or_else(|| gone("start"))?);
+pub fn stuck_prompt(project: &Project, prompt: i64) -> Result<Detail> {
+    let obstacle = project.store.sent_prompt(prompt)?.and_then(|it| it.obstacle);
+    let mut detail = Detail::new("Not delivered");
+    detail.text(&obstacle.ok_or_else(|| gone("prompt"))?);
     Ok(detail)
 }
 
@@ -65,9 +65,19 @@ fn is_mid_turn(scene: Scene<'_>, session: &Session) -> bool {
     session.state(scene.board.now) == State::Working
 }
 
-fn reply(session: &Session) -> NextStep {
+fn reply(scene: Scene<'_>, session: &Session) -> NextStep {
     let id = session.id;
-    let question = Confirmation::text("It is read as your own words, as if typed there.", "");
+    // The form covers the detail, which has the options.
+    let asked = scene.board.queue.iter().find_map(|(subject, item)| match (subject, &item.shown) {
+        (RowSubject::Dialog(_), Shown::Text(text))
+            if item.session_id == Some(id) && item.kind == QueueKind::Question =>
+        {
+            Some(format!("{text}A line for each question: numbers, or your own words."))
+        }
+        _ => None,
+    });
+    let label = asked.as_deref().unwrap_or("It is read as your own words, as if typed there.");
+    let question = FormEntry::text(label, "");
     let title = format!("Reply to {} · {}", session.name, session.title_or_name());
     NextStep::ask(title, [question], move |project, operator, [text]| {
         Ok(attention::reply(project, operator, id, &text)?.to_string())
@@ -75,7 +85,8 @@ fn reply(session: &Session) -> NextStep {
 }
 
 fn open(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
-    Ok(scene.board.session_of(subject).map(|&Session { id, ref pane, .. }| match pane {
+    let present = scene.board.session_of(subject).filter(|session| !session.has_ended());
+    Ok(present.map(|&Session { id, ref pane, .. }| match pane {
         Some(_) => NextStep::run(move |project, operator| attention::open(project, operator, id)),
         None => NextStep::unavailable(
             "it has not been seen in a pane of tmux, Zellij, WezTerm or kitty",
@@ -87,9 +98,9 @@ fn start(scene: Scene<'_>) -> Result<NextStep> {
     let latest = scene.board.sessions.iter().rfind(|session| session.pane.is_some());
     let usual = latest.and_then(|session| session.runtime).unwrap_or(Runtime::Claude);
     let questions = vec![
-        Confirmation::text("Prompt", ""),
-        Confirmation::with_default("Runtime", usual.to_string()),
-        Confirmation::line("Lane, if it is to work apart. A new name makes one.", ""),
+        FormEntry::text("Prompt", ""),
+        FormEntry::with_default("Runtime", usual.to_string()),
+        FormEntry::line("Lane, if it is to work apart. A new name makes one.", ""),
     ];
     let submit = |project: &Project, operator: &Actor, answers: &[String]| {
         let given = |at: usize| answers.get(at).map(String::as_str).filter(|it| !it.is_empty());

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use color_eyre::Result;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::lanes::landings;
 use crate::app::pages::review::changes;
@@ -140,7 +140,7 @@ fn reject(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     };
     Ok(Some(NextStep::Ask {
         title: format!("Reject request {id}"),
-        questions: vec![Confirmation::text("Why? The agent is told.", "")],
+        questions: vec![FormEntry::text("Why? The agent is told.", "")],
         submit: Arc::new(submit),
     }))
 }

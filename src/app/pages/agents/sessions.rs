@@ -4,7 +4,7 @@ use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use ratatui::text::Line;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::claims::tree;
 use crate::app::pages::history::events;
@@ -31,6 +31,7 @@ use crate::views::table::{fill, fit, spare};
 const TIMELINE_LENGTH: u32 = 100;
 /// Leaves room for the name beside it, at 80 columns.
 const TITLE_LIMIT: usize = 36;
+const FILES_NAMED: usize = 12;
 const UNKNOWN: &str = "unknown";
 
 pub static ACTIONS: &[Action] = &[
@@ -229,7 +230,7 @@ fn selected<'a>(scene: Scene<'a>, subject: &RowSubject) -> Option<&'a Session> {
 fn rename(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     Ok(selected(scene, subject).map(|session| {
         let id = session.id;
-        let question = Confirmation::with_default("Title", session.title_or_name());
+        let question = FormEntry::with_default("Title", session.title_or_name());
         NextStep::ask(
             format!("Rename {}", session.name),
             [question],
@@ -242,7 +243,7 @@ fn rename(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 }
 
 fn pause(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
-    Ok(selected(scene, subject).filter(|session| !session.paused).cloned().map(
+    Ok(selected(scene, subject).filter(|it| !it.paused && !it.has_ended()).cloned().map(
         |Session { id, name, .. }| {
             NextStep::run(move |project, operator| {
                 control::pause(&project.store, operator, id).map(|()| format!("Paused {name}"))
@@ -282,6 +283,10 @@ fn preview_undo(project: &Project, session: &Session) -> Result<NextStep> {
         session.name,
         count(plan.reversals.len(), "file")
     ));
+    if plan.reversals.len() > 1 {
+        let paths = plan.reversals.iter().map(|it| quote::path(project.repo.show(&it.place)));
+        question.text(&some_of(paths, FILES_NAMED));
+    }
     for reversal in &plan.reversals {
         question.heading(quote::path(project.repo.show(&reversal.place)));
         question.diff(&reversal.undoing_diff());
@@ -314,10 +319,8 @@ fn set_scope(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>>
     };
     let present: Vec<_> =
         scene.project.store.scope(id)?.written().iter().map(|it| shell_word(it)).collect();
-    let question = Confirmation::line(
-        "Paths, folders or globs. Leave it empty for no scope.",
-        present.join(" "),
-    );
+    let question =
+        FormEntry::line("Paths, folders or globs. Leave it empty for no scope.", present.join(" "));
     Ok(Some(NextStep::ask(
         format!("Scope of {}", session.name),
         [question],

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
+use crate::app::actions::{Action, AppliesTo, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
@@ -119,7 +119,7 @@ pub fn detail(project: &Project, name: &str) -> Result<Detail> {
 fn write(_: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let RowSubject::Remote(name) = subject.clone() else { return Ok(None) };
     let title = format!("Write to {name}");
-    let questions = [Confirmation::text("Message", "")];
+    let questions = [FormEntry::text("Message", "")];
     Ok(Some(NextStep::ask(title, questions, move |project, operator, [text]| {
         let words = mail::send(project, operator, &name, &text)?.to_string();
         report::team::with_outage(project, words, report::team::Meanwhile::Queued)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::pages::history::intents;
 use crate::app::pages::notes;
@@ -185,7 +185,7 @@ fn settle(
         Resolution::Keep(_) => {
             return Ok(Some(NextStep::ask(
                 format!("Keep {claim} as it is"),
-                [Confirmation::text("Why? The agent is told.", "")],
+                [FormEntry::text("Why? The agent is told.", "")],
                 move |project, operator, [reason]| {
                     resolve_call(project, operator, id, &Resolution::Keep(reason))
                         .map(|()| "Kept. Both are told.".to_owned())

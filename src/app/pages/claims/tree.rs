@@ -6,7 +6,7 @@ use color_eyre::Result;
 use color_eyre::eyre::eyre;
 use ratatui::text::{Line, Span};
 
-use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
+use crate::app::actions::{Action, AppliesTo, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
@@ -234,10 +234,10 @@ fn find(project: &Project, id: ZoneId) -> Result<Zone> {
 
 fn claim(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
-        Confirmation::line("A path, folder, glob or file#symbol", ""),
-        Confirmation::line("Reason", ""),
-        Confirmation::with_default("Mode: block or warn", "block"),
-        Confirmation::with_default("For how long?", "1h"),
+        FormEntry::line("A path, folder, glob or file#symbol", ""),
+        FormEntry::line("Reason", ""),
+        FormEntry::with_default("Mode: block or warn", "block"),
+        FormEntry::with_default("For how long?", "1h"),
     ];
     Ok(NextStep::ask(
         "Claim a zone",
@@ -262,7 +262,7 @@ fn extend(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let title = format!("Extend {}", pattern_of(&find(scene.project, id)?));
     Ok(Some(NextStep::ask(
         title,
-        [Confirmation::with_default("By how long?", "1h")],
+        [FormEntry::with_default("By how long?", "1h")],
         move |project, operator, [term]| {
             let term = parse_duration(&term).map_err(|error| eyre!(error))?;
             zones::extend(&project.store, operator, id, term)

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 
 use super::timeline::TimelineEntry;
-use crate::app::actions::{Action, AppliesTo, Confirmation, NextStep};
+use crate::app::actions::{Action, AppliesTo, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::{RowSubject, gone};
@@ -52,7 +52,7 @@ pub fn detail(project: &Project, id: i64) -> Result<Detail> {
 pub fn write_to(to: String, answers: Option<Mail>) -> NextStep {
     NextStep::ask(
         format!("Message to {to}"),
-        [Confirmation::text("It arrives with the agent's next tool call.", "")],
+        [FormEntry::text("It arrives with the agent's next tool call, or wakes it.", "")],
         move |project, operator, [text]| {
             let sent = mail::send(project, operator, &to, &text)?;
             answers
@@ -75,8 +75,8 @@ fn reply(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 
 fn compose(_: Scene<'_>) -> Result<NextStep> {
     let questions = [
-        Confirmation::with_default("To: a session, a runtime or all", "all"),
-        Confirmation::text("Message", ""),
+        FormEntry::with_default("To: a session, a runtime or all", "all"),
+        FormEntry::text("Message", ""),
     ];
     Ok(NextStep::ask("New message", questions, |project, operator, [to, text]| {
         Ok(mail::send(project, operator, &to, &text)?.to_string())

@@ -4,7 +4,7 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::{labels, landings};
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::{RowSubject, gone};
@@ -40,22 +40,18 @@ fn lane<'a>(scene: Scene<'a>, subject: &RowSubject) -> Option<&'a LaneStatus> {
 }
 
 fn new(_: Scene<'_>) -> Result<NextStep> {
-    Ok(NextStep::ask(
-        "Make a lane",
-        [Confirmation::line("Name", "")],
-        |project, operator, [name]| {
-            let lane = make::new(
-                &project.store,
-                &project.repo,
-                &project.config.lanes,
-                operator,
-                &name,
-                new_lane::wire,
-                &mut |_| {},
-            )?;
-            made(&lane, format!("Made the lane {name}."))
-        },
-    ))
+    Ok(NextStep::ask("Make a lane", [FormEntry::line("Name", "")], |project, operator, [name]| {
+        let lane = make::new(
+            &project.store,
+            &project.repo,
+            &project.config.lanes,
+            operator,
+            &name,
+            new_lane::wire,
+            &mut |_| {},
+        )?;
+        made(&lane, format!("Made the lane {name}."))
+    }))
 }
 
 fn made(lane: &Opened, toast: String) -> Result<String> {
@@ -132,6 +128,6 @@ fn part(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
             new_lane::wire,
             &mut |_| {},
         )?;
-        made(&lane, format!("Gave the newcomer the lane {}. Both are told.", lane.name))
+        made(&lane, format!("Gave the newcomer the lane `{}`. Both are told.", lane.name))
     })))
 }

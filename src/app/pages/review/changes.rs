@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use color_eyre::Result;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::RowSubject;
 use crate::features::review::files::{Review, ReviewFile};
-use crate::features::review::hunks::ReviewHunk;
+use crate::features::review::hunks::{LineKind, ReviewHunk};
 use crate::features::review::selection::HunkSelection;
 use crate::model::ids::Digest;
 use crate::model::quote;
@@ -107,7 +107,7 @@ impl Choice {
     fn commit(&self, project: &Project) -> Result<NextStep> {
         let selection = self.selection();
         let message = review::suggested_message(project, &selection)?.unwrap_or_default();
-        let question = Confirmation { is_default: true, ..Confirmation::text("Message", message) };
+        let question = FormEntry { is_default: true, ..FormEntry::text("Message", message) };
         let title = format!("Commit {}", self.in_words(project, &selection)?);
         Ok(NextStep::ask(title, [question], move |project, operator, [message]| {
             let made = review::commit(project, operator, &selection, &message)?;
@@ -127,7 +127,7 @@ impl Choice {
     }
 }
 
-/// Adds the chosen hunks, each under its file's path.
+/// Adds what taking the chosen hunks back would do, each under its file's path.
 pub fn describe(
     review: &Review,
     is_chosen: impl Fn(&str, &ReviewHunk) -> bool,
@@ -136,7 +136,7 @@ pub fn describe(
     for file in &review.files {
         for hunk in file.hunks.iter().filter(|hunk| is_chosen(&file.path, hunk)) {
             detail.heading(quote::path(&file.path));
-            detail.diff(&patch_of(hunk));
+            detail.diff(&undoing_patch_of(hunk));
         }
     }
 }
@@ -144,4 +144,16 @@ pub fn describe(
 pub fn patch_of(hunk: &ReviewHunk) -> String {
     let lines = hunk.lines.iter().map(|line| format!("{}{}\n", line.kind.sign(), line.text));
     hunk.marker.map(|marker| format!("({marker})\n")).into_iter().chain(lines).collect()
+}
+
+fn undoing_patch_of(hunk: &ReviewHunk) -> String {
+    let mut reversed = hunk.clone();
+    for line in &mut reversed.lines {
+        line.kind = match line.kind {
+            LineKind::Added => LineKind::Removed,
+            LineKind::Removed => LineKind::Added,
+            unchanged => unchanged,
+        };
+    }
+    patch_of(&reversed)
 }

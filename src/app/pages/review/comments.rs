@@ -4,7 +4,7 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::changes;
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
@@ -79,7 +79,7 @@ fn write(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 
 fn form(comment: Comment) -> NextStep {
     let question =
-        Confirmation::text("It is kept until M sends the comments together.", &comment.text);
+        FormEntry::text("It is kept until M sends the comments together.", &comment.text);
     NextStep::ask(
         format!("Comment on {}", comment.label()),
         [question],
@@ -123,7 +123,7 @@ fn redirect(left: Vec<Posted>, stand_in: String) -> NextStep {
     let why = some_of(why, 2);
     let unsent: Vec<_> = left.into_iter().flat_map(|it| it.comments).collect();
     let title = format!("{} not sent: {why}", count(unsent.len(), "comment"));
-    let question = Confirmation::with_default("Send to this session instead", stand_in);
+    let question = FormEntry::with_default("Send to this session instead", stand_in);
     NextStep::ask(title, [question], move |project, operator, [name]| {
         let reader = session_called(&project.store, &name)?;
         let posted = review::send_comments(project, operator, &unsent, Some(reader.id))?;

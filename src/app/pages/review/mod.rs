@@ -18,7 +18,6 @@ use crate::features::review::files::ReviewFile;
 use crate::features::review::hunks::LineKind;
 use crate::features::review::seen;
 use crate::model::ids::SessionId;
-use crate::model::session::State;
 use crate::model::{quote, request};
 use crate::os::paths;
 use crate::service::review::ReviewScope;
@@ -111,10 +110,9 @@ fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 
 fn switch(scene: Scene<'_>) -> Result<NextStep> {
     let board = scene.board;
-    let has_work = |id| board.slow_facts.holds.iter().any(|hold| hold.owner == id);
-    let sessions =
-        board.sessions.iter().filter(|it| it.state(board.now) != State::Ended || has_work(it.id));
-    let sessions = sessions.map(|session| session.id).chain([SessionId::OPERATOR]);
+    let sessions = board.sessions.iter().map(|session| session.id);
+    let sessions = sessions.filter(|id| board.slow_facts.changes.contains_key(id));
+    let sessions = sessions.chain([SessionId::OPERATOR]);
     let lanes = board.slow_facts.lanes.iter().filter(|lane| !lane.gone);
     let everybody = ReviewScope::Checkout(scene.project.repo.here.clone());
     let mut scopes = [everybody.clone()]

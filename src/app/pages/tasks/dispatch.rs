@@ -7,7 +7,7 @@ use color_eyre::Result;
 use color_eyre::eyre::{bail, ensure, eyre};
 
 use super::queue::client;
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::features::runs::readiness::Traffic;
@@ -37,9 +37,9 @@ fn switch(scene: Scene<'_>) -> Result<NextStep> {
 fn start(home: PathBuf) -> NextStep {
     let usual_way = if terminals::in_use().is_some() { "windows" } else { "headless" };
     let questions = [
-        Confirmation::with_default("Agents at once", Orders::USUAL_MAX),
-        Confirmation::line("Client, or blank for the first that is installed and wired", ""),
-        Confirmation::with_default("How: windows or headless", usual_way),
+        FormEntry::with_default("Agents at once", Orders::USUAL_MAX),
+        FormEntry::line("Client, or blank for the first that is installed and wired", ""),
+        FormEntry::with_default("How: windows or headless", usual_way),
     ];
     NextStep::ask("Start dispatch", questions, move |project, operator, [max, runtime, way]| {
         // Only the demo has a home of its own, and a real agent would be run in the user's.

@@ -3,7 +3,7 @@
 use color_eyre::Result;
 use ratatui::text::Span;
 
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::panel::Panel;
 use crate::app::scene::Scene;
@@ -109,9 +109,9 @@ fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
         }
     };
     let questions = [
-        Confirmation::line("To: a session, or a runtime for its next session", to),
-        Confirmation::text("Summary", summary),
-        Confirmation::text("Next", next),
+        FormEntry::line("To: a session, or a runtime for its next session", to),
+        FormEntry::text("Summary", summary),
+        FormEntry::text("Next", next),
     ];
     Ok(Some(NextStep::ask(title, questions, move |project, operator, [to, summary, next]| {
         let handoff = handoffs::edit(project, operator, id, HandoffText { to, summary, next })?;

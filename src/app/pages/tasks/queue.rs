@@ -4,7 +4,7 @@ use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, ensure, eyre};
 
 use super::runs::while_active;
-use crate::app::actions::{Action, Confirmation, NextStep};
+use crate::app::actions::{Action, FormEntry, NextStep};
 use crate::app::keys::Key;
 use crate::app::scene::Scene;
 use crate::app::subject::RowSubject;
@@ -42,9 +42,11 @@ pub fn client(answer: &str) -> Result<Option<Runtime>> {
 
 fn add(_: Scene<'_>) -> Result<NextStep> {
     let [title, paths, after, runtime, text] = questions("", &Task::default());
-    let workflow = Confirmation::with_default("Workflow", library::TASK);
-    let text =
-        Confirmation { label: "More to tell its agent; for e2e, a ticket on each line", ..text };
+    let workflow = FormEntry::with_default("Workflow", library::TASK);
+    let text = FormEntry {
+        label: "More to tell its agent; for e2e, a ticket on each line".to_owned(),
+        ..text
+    };
     let questions = [title, paths, after, runtime, workflow, text];
     Ok(NextStep::ask("Add a task", questions, |project, operator, answers| {
         let [title, paths, after, runtime, workflow, text] = answers;
@@ -85,19 +87,19 @@ fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     })
 }
 
-fn questions(title: &str, task: &Task) -> [Confirmation; 5] {
+fn questions(title: &str, task: &Task) -> [FormEntry; 5] {
     let paths = task.paths.iter().map(ToString::to_string);
     let paths = paths.map(|path| if path.contains(',') { format!("`{path}`") } else { path });
     let runtime = task.runtime.map(|runtime| runtime.to_string());
     [
-        Confirmation::line("Title", title),
-        Confirmation::line(
+        FormEntry::line("Title", title),
+        FormEntry::line(
             "Paths that it will touch, with commas between",
             some_of(paths, usize::MAX),
         ),
-        Confirmation::line("After these runs have landed", some_of(&task.after, usize::MAX)),
-        Confirmation::line("Only for this client", runtime.unwrap_or_default()),
-        Confirmation::text("More to tell its agent", &task.details),
+        FormEntry::line("After these runs have landed", some_of(&task.after, usize::MAX)),
+        FormEntry::line("Only for this client", runtime.unwrap_or_default()),
+        FormEntry::text("More to tell its agent", &task.details),
     ]
 }
 
