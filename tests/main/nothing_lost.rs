@@ -458,3 +458,15 @@ fn a_new_mode_is_undone_on_a_file_that_a_discard_had_brought_back() {
     world.signalbox("undo bob --yes").ok();
     assert_eq!(world.sh("git status -s"), "");
 }
+
+#[test]
+fn an_undo_that_would_bring_back_a_file_and_a_folder_of_one_name_says_so() {
+    let world = World::with(&[("a", "file\n")]);
+    let ada = world.claude("ada");
+    ada.shell("rm a").allowed();
+    world.write("a/b", "inner\n");
+    ada.shell("rm a/b").allowed();
+    world.signalbox("undo ada --yes").failed(&["a is in the way of a/b", "--path"]);
+    world.signalbox("undo ada --path a/b --yes").ok();
+    assert_eq!(world.read("a/b"), "inner\n");
+}

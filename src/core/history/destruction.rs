@@ -209,7 +209,16 @@ fn require_room(restorations: &[Restoration]) -> Result<()> {
             "the checkout {checkout} is gone; make that lane again first"
         );
     }
+    let files: HashSet<_> = coming.iter().map(|(place, _)| place.on_disk()).collect();
     for (place, _) in coming {
+        if let Some(file) = place.on_disk().ancestors().skip(1).find(|it| files.contains(*it)) {
+            bail!(
+                "{} is in the way of {}, and both would come back, so nothing was changed; \
+                 `undo --path` and `restore` take one at a time",
+                quote::path(file.strip_prefix(&place.checkout).unwrap_or(file)),
+                quote::path(&place.path)
+            );
+        }
         if let Some(obstacle) = in_the_way(place, &going)? {
             bail!(
                 "{} is in the way of {}, so nothing was changed; move it first",

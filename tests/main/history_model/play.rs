@@ -145,10 +145,7 @@ impl<'a> Day<'a> {
         println!("undo {who} --last-turn");
         let after = self.audit.tree();
         let safety = self.audit.rewrite(&format!("undo {} --last-turn", self.agents[who].name()));
-        // What `git clean -x` takes is in a snapshot, but no change of the session's.
-        let mut expected = before.clone();
-        expected.retain(|path, _| !path.ends_with(".env") || after.contains_key(path));
-        assert_eq!(self.audit.tree(), expected);
+        assert_eq!(self.audit.tree(), *before);
         self.audit.take_back(safety, &after);
     }
 
