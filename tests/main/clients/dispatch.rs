@@ -77,7 +77,9 @@ fn afternoon(tasks: usize) -> Stage {
         if n % 2 == 1 {
             let shared = if n % 8 < 4 { "shared-a" } else { "shared-b" };
             list += &format!("  paths: {shared}\n");
-            steps.push(json!({"shell": format!("grep -qsx {n} {shared} || echo {n} >> {shared}")}));
+            // Gemini CLI asks before a redirection, whatever its settings allow.
+            let add = format!("grep -qsx {n} {shared} || echo {n} | tee -a {shared}");
+            steps.push(json!({ "shell": add }));
         }
         if n % 3 == 0 {
             list += &format!("  after: Task {0} [drive-agent:{0}]\n", n - 1);
