@@ -21,7 +21,7 @@ TOUR: list[tuple[str, list[str], str, str | None]] = [
     ("asks to run", [], "$ python", "agents"),
     ("$ python", ["a"], "Allowed", None),
     ("One has finished", ["r"], "hunk 1 of 1", None),
-    ("hunk 1 of 1", ["w", "w", "w"], "hunk 1 of 2", None),
+    ("hunk 1 of 1", ["w", "w"], "hunk 1 of 2", None),
     ("hunk 1 of 2", ["Enter", "j", "m", "Say when it unlocks"], "Comment on", None),
     ("Comment on", ["Enter"], "» Say when", "review"),
     ("» Say when", ["M"], "1 comment:", None),
