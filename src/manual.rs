@@ -78,10 +78,12 @@ fn argument(argument: &Arg) -> [String; 2] {
             argument
                 .get_default_values()
                 .first()
+                .filter(|value| !value.is_empty())
                 .map(|value| format!(" Default `{}`.", value.display())),
         );
     }
-    [format!("`{argument}`"), meaning]
+    let short = argument.get_long().and(argument.get_short()).map(|it| format!("`-{it}`, "));
+    [format!("{}`{argument}`", short.unwrap_or_default()), meaning]
 }
 
 #[test]
@@ -99,7 +101,7 @@ fn keys() {
             let scope = match action.applies_to {
                 AppliesTo::Anywhere(_) => "everywhere",
                 AppliesTo::View(_) => "in this view",
-                AppliesTo::Row(_) => "on such a row, in any view",
+                AppliesTo::Row(_) => "on a row",
             };
             let key = action.key.map_or_else(|| format!(":{}", action.label), Key::name);
             [format!("`{key}`"), action.help.to_owned(), scope.to_owned()]
@@ -111,8 +113,8 @@ fn keys() {
             table(["Key", "Does", "Works"], rows)
         );
     }
-    let opening =
-        "The footer shows the keys for the selected row, and `?` all that work here and now.";
+    let opening = "The footer shows the keys for the selected row, and `?` all that work here and now. A key that works\n\
+         on a row does so wherever that kind of row shows: a session, a request, a lane and so on.";
     expect_file!["../docs/keys.md"].assert_eq(&page("Keys of the control room", opening, &body));
 }
 

@@ -23,7 +23,7 @@ pub struct Company {
     pub jobs_running: usize,
 }
 
-pub struct Standing<'a> {
+pub struct Member<'a> {
     pub enrolled: &'a Enrolled,
     pub scene: Result<Scene<'a>, &'a Unreadable>,
 }
@@ -32,12 +32,12 @@ pub struct Standing<'a> {
 type DatedRow = (Option<Time>, Option<RowSubject>, Vec<Line<'static>>);
 
 impl Company {
-    pub fn of<'a>(standings: impl Iterator<Item = Standing<'a>>) -> Self {
+    pub fn of<'a>(members: impl Iterator<Item = Member<'a>>) -> Self {
         let mut company = Self::default();
         let mut merged: Vec<(Panel, Vec<DatedRow>)> = Vec::new();
         let mut unreadable = Panel::new("Cannot be read", [fit(""), fit(""), fill("")], "");
         let mut vacant = Panel::new("No agents", [fit(""), fill("")], "");
-        for Standing { enrolled, scene } in standings {
+        for Member { enrolled, scene } in members {
             company.repositories += 1;
             let name = Line::from(ink::accent(&enrolled.name));
             let itself = RowSubject::Repository(enrolled.path.clone());

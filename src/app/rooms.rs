@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
-use super::company::{Company, Standing};
+use super::company::{Company, Member};
 use super::message::RoomMessage;
 use super::pages::AGENTS;
 use super::room::Room;
@@ -101,11 +101,11 @@ impl Rooms {
     pub fn gather(&mut self) {
         let has_news = self.rooms.iter().any(|room| room.app.needs_drawing);
         let Some(roll) = self.roll.as_ref().filter(|_| has_news) else { return };
-        let standings = roll.answers.iter().map(|(enrolled, answer)| Standing {
+        let members = roll.answers.iter().map(|(enrolled, answer)| Member {
             enrolled,
             scene: answer.as_ref().map(|&at| self.rooms[at].app.scene()),
         });
-        let mut company = Company::of(standings);
+        let mut company = Company::of(members);
         let mut toast = None;
         for app in self.apps().filter(|app| !app.is_in_front) {
             company.jobs_running += app.jobs_running;
