@@ -86,7 +86,8 @@ def replay(clone: Clone, commit: str) -> Replayed:
 
     writes = writes_of(clone, commit)
     orders = [writes, writes[::-1]]
-    result = Replayed(commit, refusals(SILENT_PROMPT, orders[0]), refusals(SILENT_PROMPT, orders[1]))
+    code_first, tests_first = (refusals(SILENT_PROMPT, order) for order in orders)
+    result = Replayed(commit, code_first, tests_first)
     # A prompt can only excuse, so what passed without one is not played again.
     if result.code_first or result.tests_first:
         message = clone.git("log", "-1", "--format=%B", commit)
