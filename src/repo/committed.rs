@@ -57,6 +57,11 @@ pub fn has(checkout: &Path, path: &str) -> git::Result<bool> {
     Ok(entries(checkout, "HEAD", &[path])?.iter().any(Option::is_some))
 }
 
+/// The size that a file had on disk when git last staged it or checked it out.
+pub fn last_size(checkout: &Path, path: &str) -> git::Result<Option<usize>> {
+    Ok(last_sizes(checkout, [path].into_iter())?.remove(path).map(|(_, size)| size))
+}
+
 /// The staged version of each `wanted` file, where that is neither HEAD's nor likely to be the disk's.
 pub fn staged_apart(
     checkout: &Path,
@@ -146,7 +151,7 @@ fn read(checkout: &Path, batch: &[Option<TreeEntry>]) -> git::Result<Vec<Option<
     let files: Vec<_> = batch.iter().flatten().filter(|entry| !is_link(entry)).collect();
     let converted = convert(checkout, &files)?;
     let resized = files.iter().zip(&converted).filter(|(entry, it)| entry.size != it.bytes.len());
-    let last_sizes = last_sizes(checkout, resized.map(|(entry, _)| *entry))?;
+    let last_sizes = last_sizes(checkout, resized.map(|(entry, _)| entry.path.as_str()))?;
     let mut converted = converted.into_iter();
     let mut content = |entry: &TreeEntry| {
         // A file that was committed from here keeps its line ends until git next writes it.
@@ -190,9 +195,9 @@ fn convert(checkout: &Path, files: &[&TreeEntry]) -> git::Result<Vec<Content>> {
 /// The blob that the index has for each file, and the file's size on disk when it last held that.
 fn last_sizes<'a>(
     checkout: &Path,
-    files: impl Iterator<Item = &'a TreeEntry>,
+    paths: impl Iterator<Item = &'a str>,
 ) -> git::Result<HashMap<String, (String, usize)>> {
-    let paths: Vec<_> = files.map(|entry| name::to_path(&entry.path)).collect();
+    let paths: Vec<_> = paths.map(name::to_path).collect();
     if paths.is_empty() {
         return Ok(HashMap::new());
     }

@@ -470,3 +470,27 @@ fn an_undo_that_would_bring_back_a_file_and_a_folder_of_one_name_says_so() {
     world.signalbox("undo ada --path a/b --yes").ok();
     assert_eq!(world.read("a/b"), "inner\n");
 }
+
+#[test]
+fn deleting_a_new_file_that_was_staged_is_undone() {
+    for line in ["rm new", "sh ../script.sh"] {
+        let world = World::with(&[]);
+        world.sh("echo mine > new && git add new && echo 'rm new' > ../script.sh");
+        let ada = world.claude("ada");
+        ada.shell(line).allowed();
+        undo(&world, &ada);
+        assert_eq!(world.read("new"), "mine\n");
+    }
+}
+
+#[test]
+fn mixed_line_ends_that_a_commit_evened_out_come_back() {
+    let world = World::with(&[]);
+    world.sh("git config core.autocrlf true && echo 'echo more >> a' > ../script.sh");
+    let ada = world.claude("ada");
+    ada.write("a", "one\r\ntwo\n").allowed();
+    world.sh("git add a && git commit -qm Mixed");
+    ada.shell("sh ../script.sh").allowed();
+    undo(&world, &ada);
+    assert_eq!(world.read("a"), "one\r\ntwo\n");
+}

@@ -7,6 +7,7 @@ use color_eyre::Result;
 
 use super::changes::{self, NewChange};
 use super::survey::Survey;
+use super::timeline;
 use crate::model::change::{BlobId, Certainty, Place, Version};
 use crate::model::event::EventKind;
 use crate::model::gate::ChangedFile;
@@ -26,6 +27,8 @@ pub struct Aftermath {
     surveys: Vec<(PathBuf, Survey)>,
     /// The files that HEAD has differently from before.
     recommitted: HashSet<Place>,
+    /// The files that were uncommitted before it, and are gone.
+    were_uncommitted: HashSet<Place>,
     is_open_ended: bool,
     bundle: Bundle,
     pub writes: Vec<FoundWrite>,
@@ -78,6 +81,9 @@ impl Aftermath {
             let paths = changeset::paths_between(checkout, before.head.as_deref(), now)?;
             self.recommitted.extend(paths.into_iter().map(|path| Place::new(checkout, path)));
         }
+        let gone = survey.baseline.files.iter().filter(|(_, (_, version))| version.is_none());
+        let gone = gone.map(|(path, _)| path).filter(|path| before.file(path).is_some());
+        self.were_uncommitted.extend(gone.map(|path| Place::new(checkout, path)));
         let paths = suspects(store, checkout, [before, &survey.baseline], &committed)?;
         if !paths.is_empty() {
             self.find_writes(store, call, checkout, [before, &survey.baseline], &paths)?;
@@ -129,12 +135,15 @@ impl Aftermath {
             };
             let old = match known {
                 Some(known) => known,
-                None => with_permissions_of(self.bundle.add(store, committed.as_ref())?, new),
+                None => {
+                    let old = timeline::head_as_seen(store, &store.history(&place)?, committed)?;
+                    with_permissions_of(self.bundle.add(store, old.as_ref())?, new)
+                }
             };
             if old != new {
                 let change = NewChange {
                     author: call.conversation,
-                    discards: self.is_as_committed(now, &place),
+                    discards: self.is_as_committed(now, &place)?,
                     place,
                     before: old,
                     after: new,
@@ -159,7 +168,7 @@ impl Aftermath {
     pub(super) fn mark_discards(&self, changes: &mut [NewChange]) -> Result<()> {
         for NewChange { place, after, discards, .. } in changes {
             *discards = match self.baselines().find(|(checkout, _)| *checkout == place.checkout) {
-                Some((_, now)) => self.is_as_committed(now, place),
+                Some((_, now)) => self.is_as_committed(now, place)?,
                 // An edit tool's call is not worth a run of git, unless it deletes.
                 None => {
                     after.is_none()
@@ -172,8 +181,16 @@ impl Aftermath {
     }
 
     /// Whether a file is as it was committed before the call, rather than by the call.
-    fn is_as_committed(&self, now: &Baseline, place: &Place) -> bool {
-        now.file(&place.path).is_none() && !self.recommitted.contains(place)
+    fn is_as_committed(&self, now: &Baseline, place: &Place) -> Result<bool> {
+        let is_as_in_head = match now.file(&place.path) {
+            None => true,
+            // A new file that was staged is still listed once it has gone.
+            Some((_, None)) if self.were_uncommitted.contains(place) => {
+                !committed::has(&place.checkout, &place.path)?
+            }
+            Some(_) => false,
+        };
+        Ok(is_as_in_head && !self.recommitted.contains(place))
     }
 
     /// Stores the content of what it found, which can then be read back by its versions.

@@ -4,10 +4,16 @@ use std::collections::HashMap;
 
 use color_eyre::Result;
 
-use crate::model::change::{Certainty, Change, FileKind, Place, Version, digest_of};
+use crate::model::change::{
+    Certainty, Change, Content, FileKind, Place, Version, digest, digest_of,
+};
 use crate::model::ids::Digest;
 use crate::os::files;
+use crate::repo::committed;
 use crate::store::Store;
+
+/// Each has to be read, so only the latest are.
+const VERSIONS_TRIED: usize = 16;
 
 pub struct FileTimeline {
     /// The first is where the others start from.
@@ -64,6 +70,35 @@ pub fn history(store: &Store, place: &Place, present: Version) -> Result<Vec<Cha
         last.after = present;
     }
     Ok(history)
+}
+
+/// A committed file with the line ends that it had on disk, where git evened those out and a hook
+/// saw them.
+pub fn head_as_seen(
+    store: &Store,
+    history: &[Change],
+    head: Option<Content>,
+) -> Result<Option<Content>> {
+    let (Some(change), Some(text)) = (history.first(), head.as_ref().filter(|it| it.is_text()))
+    else {
+        return Ok(head);
+    };
+    let versions = history.iter().rev().flat_map(|it| [it.after, it.before]);
+    let committed = digest(&head);
+    if versions.clone().any(|it| digest_of(it) == committed) {
+        return Ok(head);
+    }
+    let Place { checkout, path } = &change.place;
+    let is_no_return = |byte: &&u8| **byte != b'\r';
+    for version in versions.take(VERSIONS_TRIED) {
+        let Some(Content { bytes, .. }) = store.content(version)? else { continue };
+        if bytes.iter().filter(is_no_return).eq(text.bytes.iter().filter(is_no_return))
+            && committed::last_size(checkout, path)? == Some(bytes.len())
+        {
+            return Ok(Some(Content { bytes, ..text.clone() }));
+        }
+    }
+    Ok(head)
 }
 
 /// What each change left, and what was found between them.

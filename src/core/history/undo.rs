@@ -137,6 +137,7 @@ impl Undo {
             let head =
                 head?.and_then(|it| if dirty.contains(path) { Some(it) } else { present.clone() });
             let mut history = timeline::history(store, &place, version_of(&present))?;
+            let head = timeline::head_as_seen(store, &history, head)?;
             if let Some(last) = history.last_mut().filter(|it| it.after == version_of(&head)) {
                 last.discards |= head_moved.is_some_and(|moved| is_later(last, moved));
             }

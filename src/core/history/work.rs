@@ -106,6 +106,7 @@ impl Work {
         head: Option<Content>,
         present: Option<Content>,
     ) -> Result<Self> {
+        let head = timeline::head_as_seen(store, &history, head)?;
         let changes = since_version(&history, digest(&head));
         let changes = match [&head, &present].into_iter().flatten().all(Content::is_text) {
             true => changes,
