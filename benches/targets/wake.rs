@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::clients::terminal::Terminal;
 use crate::measure::{median, report, timed};
 
-const WAKES: usize = 9;
+/// Claude Code allows eight in a row.
+const WAKES: usize = 7;
 
 pub fn run() {
     if std::env::var_os("AGENT_CLIENTS").is_none() {

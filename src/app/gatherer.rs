@@ -35,7 +35,7 @@ struct BoardLoader {
 }
 
 /// Returns the way to wake it. It ends when that is dropped.
-pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
+pub(super) fn start(owned_site: OwnedSite, post: RoomSender, is_alone: bool) -> SyncSender<()> {
     let (wake, woken) = mpsc::sync_channel(1);
     let mut gatherer = BoardLoader {
         owned_site,
@@ -46,6 +46,10 @@ pub(super) fn start(owned_site: OwnedSite, post: RoomSender) -> SyncSender<()> {
         last_checkup: None,
     };
     std::thread::spawn(move || {
+        // Many first rounds at once would keep the other rooms, and so the first frame, waiting.
+        if !is_alone {
+            std::thread::sleep(REST);
+        }
         loop {
             let slow_facts = gatherer.round().map(|()| Box::new(gatherer.slow_facts.clone()));
             // A round fails when the store does, which is when the doctor most has to be heard.

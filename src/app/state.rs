@@ -101,7 +101,7 @@ impl App {
         board.refresh(&project)?;
         let mut app = Self {
             presence: Presence::enter(&project.repo)?,
-            gatherer: gatherer::start(owned_site.clone(), post.clone()),
+            gatherer: gatherer::start(owned_site.clone(), post.clone(), is_in_front),
             reviewer: Reviewer::new(project.repo.clone(), post.clone()),
             reading: ReviewState::of(ReviewScope::Checkout(project.repo.here.clone())),
             to_edit: None,

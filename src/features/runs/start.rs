@@ -9,6 +9,7 @@ use super::ownership::{
 };
 use crate::config::Config;
 use crate::core::claims::tenure;
+use crate::core::history::known_refs;
 use crate::core::requests::trust;
 use crate::core::sessions::actor::Actor;
 use crate::features::lanes::lookup;
@@ -19,7 +20,7 @@ use crate::model::run::{Progress, Run, RunState};
 use crate::model::text::{check_text, cut, headline, inline, some_of};
 use crate::model::workflow::{Definition, Gate};
 use crate::os::program;
-use crate::repo::{Repo, git, library, merged, worktree};
+use crate::repo::{Repo, library, merged, worktree};
 use crate::sentinel::refusal::Refusal;
 use crate::store::{Store, Tx};
 
@@ -198,7 +199,8 @@ pub fn settle_in(
     }
     let own = (!actor.id().is_operator()).then(|| repo.here.clone());
     let checkout = lane.clone().or(own.map(|here| actor.session.root.clone().unwrap_or(here)));
-    let base = checkout.as_ref().map(|dir| git::commit_id(dir, "HEAD")).transpose()?.flatten();
+    let refs = checkout.as_ref().map(|dir| known_refs::read(store, dir)).transpose()?;
+    let base = refs.and_then(|mut refs| refs.tips.remove(&refs.current));
     store.write(|tx| {
         let mut run = find(tx, run.id)?;
         if run.progress.checkout.is_none() || run.progress.lane != lane || is_new {

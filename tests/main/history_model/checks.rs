@@ -72,6 +72,7 @@ impl<'a> Audit<'a> {
     pub fn require_kept(&mut self, before: &Tree, mark: u64) {
         let now = self.tree();
         let mut owed = tree::gone(before, &now);
+        owed.retain(|path, it| !now.get(path).is_some_and(|present| self.is_paid(it, present)));
         if owed.is_empty() {
             return;
         }
@@ -99,8 +100,8 @@ impl<'a> Audit<'a> {
         assert_eq!(self.tree(), now);
     }
 
-    /// A script can overwrite a committed file that no hook has read. Only git has that, and
-    /// `autocrlf` has made its line ends all alike.
+    /// A script or git can overwrite a committed file that no hook has read. Only git has that,
+    /// and `autocrlf` has made its line ends all alike.
     fn is_paid(&self, owed: &Node, given: &Node) -> bool {
         owed == given
             || owed.evened_out().as_ref() == Some(given)
