@@ -30,6 +30,7 @@ use crate::core::sessions::actor::Actor;
 use crate::core::sessions::presence::Presence;
 use crate::model::health::Finding;
 use crate::model::ids::{Digest, Seq};
+use crate::model::time::Time;
 use crate::service::project::Project;
 use crate::service::review::ReviewScope;
 use crate::setup::OwnedSite;
@@ -39,6 +40,8 @@ use crate::views::{Hits, Scroll, ink};
 const TOAST_LASTS: Duration = Duration::from_secs(4);
 /// The store is opened afresh this often, to see a new policy or a salvaged store.
 const REOPEN_EVERY: Duration = Duration::from_secs(5);
+/// For what changes with no event, such as a count of tokens.
+const REFRESH_EVERY: Duration = Duration::from_millis(2500);
 /// A detail may spawn git, so events alone bring it up to date no more often than this.
 const DETAIL_REST: Duration = Duration::from_millis(250);
 const DETAIL_LASTS: Duration = Duration::from_secs(15);
@@ -84,6 +87,7 @@ pub struct App {
     gatherer: SyncSender<()>,
     reviewer: Reviewer,
     opened: Instant,
+    refreshed: Instant,
     /// The last time that a detail was asked for, and the last event then.
     detail_asked: (Instant, Seq),
     is_loading_detail: bool,
@@ -131,6 +135,7 @@ impl App {
             is_leaving: false,
             post,
             opened: Instant::now(),
+            refreshed: Instant::now(),
             detail_asked: (Instant::now(), Seq(0)),
             is_loading_detail: false,
             examination: None,
@@ -256,7 +261,13 @@ impl App {
             self.project = project;
             self.opened = Instant::now();
         }
-        self.refresh();
+        let has_news = self.project.store.last_seq().ok() != Some(self.board.seq());
+        if has_news || self.refreshed.elapsed() >= REFRESH_EVERY {
+            self.refresh();
+        } else {
+            self.board.now = Time::now();
+            self.rebuild();
+        }
     }
 
     /// Reads the store again.
@@ -274,6 +285,7 @@ impl App {
             self.gatherer.try_send(()).ok();
         }
         self.is_stale = false;
+        self.refreshed = Instant::now();
         self.rebuild();
     }
 

@@ -26,6 +26,8 @@ const SURVEY_REST: Duration = Duration::from_millis(500);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(4);
 const STANDBY: Duration = Duration::from_secs(1);
+/// Each look opens the store, and most clones never join.
+const JOINING_SEEN_WITHIN: Duration = Duration::from_secs(5);
 
 /// Sends and fetches everything, once.
 pub fn sync(project: &Project, viewer: Option<&Actor>) -> Result<()> {
@@ -44,7 +46,9 @@ pub fn sync(project: &Project, viewer: Option<&Actor>) -> Result<()> {
 pub fn in_background(repo: Repo) -> Sender<()> {
     let (alive, stop) = mpsc::channel();
     thread::spawn(move || {
-        while goes_on_after(STANDBY, &stop) {
+        let mut rest = STANDBY;
+        while goes_on_after(rest, &stop) {
+            rest = JOINING_SEEN_WITHIN;
             // Leaving the team ends it without a word, and a broken store shows by itself.
             Project::open(repo.clone()).and_then(|it| follow(&it, None, &stop, |_| Ok(()))).ok();
         }
