@@ -15,6 +15,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with: { node-version: 20 }
+      - uses: mamba-org/setup-micromamba@v2
       - run: rustup default 1.95 && rustup component add clippy rustfmt
       # The real clients run in a network namespace of their own.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

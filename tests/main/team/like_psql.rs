@@ -213,7 +213,7 @@ fn verifying_checks_all_that_libpq_checks() {
     bench.serve("deep", ANY_WAY);
     bench.both_connect("", &verifying("full", "db", "both"));
     bench.both_refuse("", &verifying("full", "db", "middle"), "root authority");
-    bench.both_refuse("", &verifying("full", "db", "too-deep"), "UnknownIssuer");
+    bench.both_refuse("", &verifying("full", "db", "too-deep"), "PathLenConstraintViolated");
     for unfit in ["clients", "expired"] {
         bench.serve(unfit, ANY_WAY);
         bench.both_refuse("", &full, "issue it again");
