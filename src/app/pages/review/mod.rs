@@ -3,7 +3,7 @@
 pub mod changes;
 mod comments;
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use color_eyre::Result;
 use ratatui::text::Line;
@@ -109,27 +109,21 @@ fn edit(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 }
 
 fn switch(scene: Scene<'_>) -> Result<NextStep> {
-    let board = scene.board;
-    let sessions = board.sessions.iter().map(|session| session.id);
-    let sessions = sessions.filter(|id| board.slow_facts.changes.contains_key(id));
-    let sessions = sessions.chain([SessionId::OPERATOR]);
-    let lanes = board.slow_facts.lanes.iter().filter(|lane| !lane.gone);
+    let candidates = scene.project.store.hold_candidates()?;
+    let owners: BTreeSet<_> = candidates.iter().map(|it| it.owner).collect();
+    let sessions = owners.into_iter().filter(|id| !id.is_operator()).chain([SessionId::OPERATOR]);
     let everybody = ReviewScope::Checkout(scene.project.repo.here.clone());
     let mut scopes = [everybody.clone()]
         .into_iter()
         .chain(sessions.map(ReviewScope::Session))
-        .chain(lanes.map(|lane| ReviewScope::Lane(lane.name.clone())))
+        .chain(scene.lanes().map(|lane| ReviewScope::Lane(lane.name)))
         .skip_while(|scope| *scope != scene.reading.scope);
     Ok(NextStep::Review(scopes.nth(1).unwrap_or(everybody)))
 }
 
 fn open(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
-    let lane = |root: &Path| {
-        let lane = scene.board.slow_facts.lanes.iter().find(|lane| lane.path == root)?;
-        Some(ReviewScope::Lane(lane.name.clone()))
-    };
     let scope = match subject {
-        RowSubject::Lane(root) => lane(root),
+        RowSubject::Lane(root) => scene.lane_review(root),
         RowSubject::HeldFile(place) => Some(ReviewScope::Checkout(place.checkout.clone())),
         RowSubject::Handoff(id) => {
             scene.project.store.handoff(*id)?.map(|it| ReviewScope::Session(it.sender))
@@ -137,7 +131,7 @@ fn open(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
         RowSubject::Request(id) => {
             let request = scene.board.requests.iter().find(|request| request.id == *id);
             request.and_then(|request| match &request.subject {
-                request::Subject::Landing(root) => lane(root),
+                request::Subject::Landing(root) => scene.lane_review(root),
                 _ => Some(ReviewScope::Session(request.session)),
             })
         }

@@ -124,10 +124,9 @@ fn retry(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
 fn review(scene: Scene<'_>, subject: &RowSubject) -> Result<Option<NextStep>> {
     let Some(run) = selected(scene, subject)? else { return Ok(None) };
     let root = delivery::lane_of(&scene.project.store, &run)?;
-    let lanes = &scene.board.slow_facts.lanes;
-    let lane = lanes.iter().find(|lane| Some(&lane.path) == root.as_ref() && !lane.gone);
-    Ok(Some(match (lane.filter(|_| !run.has_landed()), run.progress.work, run.owner) {
-        (Some(lane), ..) => NextStep::Review(ReviewScope::Lane(lane.name.clone())),
+    let lane = root.filter(|_| !run.has_landed()).and_then(|root| scene.lane_review(&root));
+    Ok(Some(match (lane, run.progress.work, run.owner) {
+        (Some(lane), ..) => NextStep::Review(lane),
         (_, Some(work), _) => NextStep::prepare(move |project| {
             let mut changes = Detail::new(format!("What run {} changed", run.id));
             changes.diff(&merged::patch_of(&project.repo, &work)?);
