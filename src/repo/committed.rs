@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::git::{self, GitError, git};
+use super::index::{self, IndexEntry};
 use crate::model::change::{Content, FileKind};
 use crate::model::name;
 use crate::model::time::Time;
@@ -60,6 +61,17 @@ pub fn has(checkout: &Path, path: &str) -> git::Result<bool> {
 /// The size that a file had on disk when git last staged it or checked it out.
 pub fn last_size(checkout: &Path, path: &str) -> git::Result<Option<usize>> {
     Ok(last_sizes(checkout, [path].into_iter())?.remove(path).map(|(_, size)| size))
+}
+
+/// The size that each file would have if git wrote it afresh.
+pub(super) fn sizes_checked_out(
+    checkout: &Path,
+    staged: &[&IndexEntry],
+) -> git::Result<Vec<usize>> {
+    let entries: Vec<_> =
+        staged.iter().map(|it| TreeEntry::new(&it.path, &it.mode, &it.blob, it.size)).collect();
+    let converted = convert(checkout, &Vec::from_iter(&entries))?;
+    Ok(converted.iter().map(|it| it.bytes.len()).collect())
 }
 
 /// The staged version of each `wanted` file, where that is neither HEAD's nor likely to be the disk's.
@@ -197,21 +209,10 @@ fn last_sizes<'a>(
     checkout: &Path,
     paths: impl Iterator<Item = &'a str>,
 ) -> git::Result<HashMap<String, (String, usize)>> {
-    let paths: Vec<_> = paths.map(name::to_path).collect();
+    let paths: Vec<_> = paths.map(|path| name::to_path(&format!(":(literal){path}"))).collect();
     if paths.is_empty() {
         return Ok(HashMap::new());
     }
-    let list = git(checkout, &["--literal-pathspecs", "ls-files", "-sz", "--debug", "--"]);
-    let listed = name::from_bytes(&list.args(paths).bytes()?);
-    let mut rest = listed.as_str();
-    // Each is `MODE ID STAGE`, a tab, the path, a NUL and some lines, of which the last has the size.
-    let next = || {
-        let (entry, details) = rest.split_once('\0')?;
-        let (line, after) = details.split_once("size: ")?.1.split_once('\n')?;
-        rest = after;
-        let (facts, path) = entry.split_once('\t')?;
-        let size = line.split_whitespace().next()?.parse().ok()?;
-        Some((path.to_owned(), (facts.split(' ').nth(1)?.to_owned(), size)))
-    };
-    Ok(std::iter::from_fn(next).collect())
+    let entries = index::entries(checkout, paths)?;
+    Ok(entries.into_iter().map(|it| (it.path, (it.blob, it.size))).collect())
 }

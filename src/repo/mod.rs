@@ -6,6 +6,8 @@ pub mod committed;
 #[cfg(test)]
 pub mod fixture;
 pub mod git;
+mod index;
+pub mod inexact;
 pub mod landing;
 pub mod library;
 pub mod merge;

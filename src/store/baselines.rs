@@ -21,6 +21,9 @@ pub struct Baseline {
     /// Likewise for the few that git says nothing of, and that may be somebody's work all the same.
     #[serde(default)]
     pub hidden: BTreeMap<String, (Option<Digest>, Version)>,
+    /// Likewise for the few tracked files that git could not give back byte for byte.
+    #[serde(default)]
+    pub inexact: BTreeMap<String, (Option<Digest>, Version)>,
     /// The files and folders that git did not look at: ignored ones, and other repositories.
     #[serde(default)]
     pub unlisted: BTreeSet<String>,
@@ -33,9 +36,19 @@ impl Baseline {
     /// In place of a call: the checkout as it was last seen, so that unchanged files are not read again.
     pub const LAST: Seq = Seq(0);
 
-    /// A file's stamp and content, if it was looked at.
+    /// A file's stamp and content, unless git has it as committed or it was not looked at.
     pub fn file(&self, path: &str) -> Option<&(Option<Digest>, Version)> {
         self.files.get(path).or_else(|| self.hidden.get(path))
+    }
+
+    /// A file's stamp and content, if it was looked at.
+    pub fn seen(&self, path: &str) -> Option<&(Option<Digest>, Version)> {
+        self.file(path).or_else(|| self.inexact.get(path))
+    }
+
+    /// The files that were looked at although git lists no change to them.
+    pub fn quiet(&self) -> impl Iterator<Item = (&String, &(Option<Digest>, Version))> {
+        self.hidden.iter().chain(&self.inexact)
     }
 
     /// Whether a file may have been there, unseen.

@@ -65,9 +65,8 @@ impl Store {
             versions.extend(self.column::<Digest>(&sql, [])?);
         }
         let baselines: Vec<Json<Baseline>> = self.column("SELECT baseline FROM baselines", [])?;
-        let watched =
-            baselines.iter().flat_map(|Json(it)| it.files.values().chain(it.hidden.values()));
-        versions.extend(watched.filter_map(|file| file.1).map(|id| id.digest));
+        let watched = baselines.iter().flat_map(|Json(it)| it.files.iter().chain(it.quiet()));
+        versions.extend(watched.filter_map(|(_, file)| file.1).map(|id| id.digest));
         self.with_chunks(versions)
     }
 

@@ -494,3 +494,47 @@ fn mixed_line_ends_that_a_commit_evened_out_come_back() {
     undo(&world, &ada);
     assert_eq!(world.read("a"), "one\r\ntwo\n");
 }
+
+/// How git comes to keep less than is on disk, and a file of which it does.
+const INEXACT: [(&str, &str); 4] = [
+    ("git config core.autocrlf true", "one\ntwo\n"),
+    ("git config core.autocrlf input", "one\r\ntwo\n"),
+    ("echo '* text=auto' >.gitattributes", "one\r\ntwo\r\n"),
+    (
+        "git config filter.bare.clean 'grep -v output' && echo 'a filter=bare' >.gitattributes",
+        "code\noutput\n",
+    ),
+];
+
+#[test]
+fn a_committed_file_that_git_could_not_give_back_comes_back() {
+    for (setting, text) in INEXACT {
+        let world = World::with(&[]);
+        world.write("a", text);
+        world.sh(&format!("{setting} && git add -A && git commit -qm Inexact"));
+        let ada = world.claude("ada");
+        for line in ["echo more >>a", "touch -d 2001-01-01 a && git reset -q --hard", "rm a"] {
+            script(&world, &ada, line);
+            assert_ne!(std::fs::read(world.root.join("a")).ok(), Some(text.into()));
+            undo(&world, &ada);
+            assert_eq!(world.read("a"), text, "{setting}; {line}");
+            world.sh("git add a");
+        }
+    }
+}
+
+#[test]
+fn a_removed_lane_s_file_that_git_could_not_give_back_comes_back() {
+    for (setting, text) in INEXACT {
+        let world = World::with(&[("b", TEXT)]);
+        world.sh(&format!("{setting} && git add -A && git commit -qm Set --allow-empty"));
+        world.signalbox("lane new work").ok();
+        world.write(".worktrees/work/a", text);
+        world.sh("cd .worktrees/work && git add a && git commit -qm Inexact");
+        world.sh("git merge -q work");
+        let removed = world.signalbox("lane remove work --json").json();
+        world.signalbox("lane new work").ok();
+        world.signalbox(&format!("restore {} --yes", removed["snapshot"])).ok();
+        assert_eq!(world.read(".worktrees/work/a"), text, "{setting}");
+    }
+}

@@ -119,7 +119,7 @@ impl Aftermath {
             let committed =
                 was_clean(&path).then(|| in_head.next()).flatten().transpose()?.flatten();
             let place = Place::new(checkout, path);
-            let surveyed = before.file(path);
+            let surveyed = before.seen(path);
             if surveyed.is_some_and(|file| file.0 == files::stamp(&place.on_disk())) {
                 continue;
             }
@@ -129,7 +129,7 @@ impl Aftermath {
             if known.is_none() && committed.is_none() && was_overlooked([before, now], &place)? {
                 continue;
             }
-            let new = match now.file(path) {
+            let new = match now.seen(path) {
                 Some((_, surveyed)) => *surveyed,
                 None => self.bundle.add(store, files::read_at(&place)?.as_ref())?,
             };
@@ -263,9 +263,9 @@ fn suspects<'a>(
     let mut paths: BTreeSet<_> = before.files.keys().chain(now.files.keys()).collect();
     paths.retain(|path| stamp(before, path) != stamp(now, path));
     let has_changed = |(path, file): &(&String, &(Option<Digest>, Version))| {
-        now.hidden.get(*path).is_none_or(|it| it.0 != file.0)
+        now.seen(path).is_none_or(|it| it.0 != file.0)
     };
-    paths.extend(before.hidden.iter().filter(has_changed).map(|(path, _)| path));
+    paths.extend(before.quiet().filter(has_changed).map(|(path, _)| path));
     paths.extend(committed);
     Ok(paths.into_iter().filter(|path| !reserved.contains(path)).map(String::as_str).collect())
 }

@@ -8,7 +8,7 @@ use crate::model::change::{Place, digest};
 use crate::model::name;
 use crate::os::files;
 use crate::repo::status::{self, DirtyFile};
-use crate::repo::{committed, nested};
+use crate::repo::{committed, inexact, nested};
 
 /// Files and folders that tools make again, by name and by extension.
 const BUILD_OUTPUT: &str = "node_modules target build dist out obj coverage venv .venv .tox .next .nuxt \
@@ -43,7 +43,9 @@ impl Inventory {
             inventory.staging.extend(status.files.iter().any(|it| it.staged).then(|| place("")));
             let dirty = status.files.into_iter().chain(hidden_edits(root)?);
             inventory.uncommitted.extend(dirty.map(|file| place(&file.path)));
-            ignored.extend(status.ignored.iter().map(|path| place(path)));
+            // As with an ignored file, git sees no work in these, and could not bring them back.
+            let unlisted = status.ignored.into_iter().chain(inexact::files(root, &[])?);
+            ignored.extend(unlisted.map(|path| place(&path)));
         }
         inventory.uncommitted.sort();
         inventory.uncommitted.dedup();

@@ -15,7 +15,7 @@ use crate::model::ids::Digest;
 use crate::model::name;
 use crate::repo::status::{self, GitStatus, UntrackedCache};
 use crate::repo::watch::{self, MOST_PATHS, Mark, WatchObstacle};
-use crate::repo::{git, head_stamps};
+use crate::repo::{git, head_stamps, inexact};
 use crate::store::{CacheKey, Store};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,9 @@ struct IndexFacts {
     stamp: Option<Digest>,
     /// The files on disk that git has been told not to look at.
     overlooked: Vec<String>,
+    /// The files that git could not give back as they are on disk.
+    #[serde(default)]
+    inexact: Vec<String>,
     untracked_cache: UntrackedCache,
 }
 
@@ -60,6 +63,10 @@ impl KnownStatus {
         self.index.as_ref().map_or(&[], |index| &index.overlooked)
     }
 
+    pub fn inexact(&self) -> &[String] {
+        self.index.as_ref().map_or(&[], |index| &index.inexact)
+    }
+
     /// Brings it up to the present.
     pub fn refresh(&mut self, store: &Store, checkout: &Path, rigour: Rigour) -> Result<()> {
         // Before the question, after which the watcher looks at the index too.
@@ -73,6 +80,7 @@ impl KnownStatus {
             self.index = Some(IndexFacts {
                 stamp,
                 overlooked: status::overlooked(checkout)?,
+                inexact: inexact::files(checkout, self.inexact())?,
                 untracked_cache: UntrackedCache::of(checkout)?,
             });
         }

@@ -76,7 +76,7 @@ impl Survey {
 
     pub fn keep(&self, tx: &Tx<'_>, checkout: &Path) -> Result<()> {
         tx.keep(&self.fresh)?;
-        if self.baseline.files != self.last.files || self.baseline.hidden != self.last.hidden {
+        if self.baseline.files != self.last.files || self.baseline.quiet().ne(self.last.quiet()) {
             tx.set_baseline(Baseline::LAST, checkout, &self.baseline)?;
         }
         if self.known != self.last_known {
@@ -91,11 +91,13 @@ impl Survey {
         let overlooked = self.known.overlooked().iter().take(MOST_HIDDEN);
         let settings = status.ignored.iter().filter(|path| may_be_work(checkout, path));
         let hidden = overlooked.chain(settings.take(MOST_HIDDEN)).collect();
+        let inexact = self.known.inexact().iter().filter(|path| !dirty.contains(path)).collect();
         let earlier = [&self.baseline, &self.last];
         self.baseline = Baseline {
             head: status.head.clone(),
             files: versions(store, &mut self.fresh, checkout, dirty, earlier)?,
             hidden: versions(store, &mut self.fresh, checkout, hidden, earlier)?,
+            inexact: versions(store, &mut self.fresh, checkout, inexact, earlier)?,
             unlisted: status.ignored.iter().chain(&status.repositories).cloned().collect(),
             partial_at: lacks_ignored.then(SystemTime::now),
         };
@@ -124,7 +126,7 @@ fn versions(
     for path in paths {
         let place = Place::new(checkout, path);
         let stamp = files::stamp(&place.on_disk());
-        match earlier.iter().filter_map(|it| it.file(path)).find(|known| known.0 == stamp) {
+        match earlier.iter().filter_map(|it| it.seen(path)).find(|known| known.0 == stamp) {
             Some(known) => drop(versions.insert(place.path, *known)),
             None => {
                 let size = place.on_disk().symlink_metadata().map_or(0, |it| it.len());

@@ -72,7 +72,6 @@ impl<'a> Audit<'a> {
     pub fn require_kept(&mut self, before: &Tree, mark: u64) {
         let now = self.tree();
         let mut owed = tree::gone(before, &now);
-        owed.retain(|path, it| !now.get(path).is_some_and(|present| self.is_paid(it, present)));
         if owed.is_empty() {
             return;
         }
@@ -87,7 +86,7 @@ impl<'a> Audit<'a> {
             let earlier = self.tree();
             safeties.extend(self.rewrite(&format!("restore {id}")));
             for (path, node) in tree::gone(&self.tree(), &earlier) {
-                if owed.get(&path).is_some_and(|it| self.is_paid(it, &node)) {
+                if owed.get(&path) == Some(&node) {
                     owed.remove(&path);
                     self.debts.push(Debt { id, path, node, day: self.day });
                 }
@@ -98,14 +97,6 @@ impl<'a> Audit<'a> {
             self.world.signalbox(&format!("restore {safety} --yes")).ok();
         }
         assert_eq!(self.tree(), now);
-    }
-
-    /// A script or git can overwrite a committed file that no hook has read. Only git has that,
-    /// and `autocrlf` has made its line ends all alike.
-    fn is_paid(&self, owed: &Node, given: &Node) -> bool {
-        owed == given
-            || owed.evened_out().as_ref() == Some(given)
-                && self.world.run("git config core.autocrlf").stdout == "true\n"
     }
 
     /// Lets a day pass, after which the upkeep prunes.

@@ -13,15 +13,6 @@ pub enum Node {
     Link(PathBuf),
 }
 
-impl Node {
-    /// What `autocrlf` makes of a file with mixed line ends.
-    pub fn evened_out(&self) -> Option<Self> {
-        let &Self::File { ref escaped_bytes, is_executable } = self else { return None };
-        let even = escaped_bytes.replace(r"\r\n", r"\n").replace(r"\n", r"\r\n");
-        escaped_bytes.contains(r"\r\n").then_some(Self::File { escaped_bytes: even, is_executable })
-    }
-}
-
 pub fn read(root: &Path) -> Tree {
     let mut tree = Tree::new();
     let mut folders = vec![root.to_owned()];
