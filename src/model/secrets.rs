@@ -10,9 +10,10 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// A name that ends so holds a secret, as `PGPASSWORD` and `clientSecret` do.
 const NAME_ENDINGS: &str = "password passwd passphrase passcode secret token apikey accesskey \
     secretkey privatekey credential credentials storepass keypass sshpass requirepass \
-    authorization cookie secret_key_base";
+    authorization bearer cookie secret_key_base dbpass";
 /// These are too short to be endings: `DB_PASS` holds a secret, and `bypass` does not.
 const LAST_PARTS: &str = "pass pwd pw pat auth key";
+const VAGUE_NAMES: &str = "pass pass: key creds";
 /// What makes the word `key` a secret in a sentence.
 const KINDS_OF_KEY: &str = "api access secret private license encryption signing";
 /// What can stand between a name and its value.
@@ -21,8 +22,7 @@ const SCHEMES: &str = "bearer basic token digest apikey";
 const PLAIN_WORDS: &str = "a an the in on not no too now never always still also only being set \
     sent stored used read missing wrong empty expired invalid valid required correct incorrect";
 /// The rest of a line that has one of these is given a secret on its input.
-const READS_SECRET: [&str; 5] =
-    ["--password-stdin", "--with-token", "sudo -S", "chpasswd", "secret set"];
+const READS_SECRET: [&str; 4] = ["--password-stdin", "--with-token", "passwd", "secret set"];
 
 /// How the keys of well-known services start.
 const KEY_STARTS: &str = "sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghs_ ghu_ ghr_ \
@@ -34,21 +34,26 @@ const PREAMBLES: [&str; 3] =
     ["PRIVATE KEY-----", "hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// Programs or subcommands, and the options by which they take a password.
-const OPTIONS: [(&str, &str, SecretForm); 13] = [
+const OPTIONS: [(&str, &str, SecretForm); 18] = [
     (
         "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za rar unrar",
         "-p",
         SecretForm::Attached,
     ),
-    ("sshpass login mongo mongosh mongodump mongorestore cqlsh", "-p", SecretForm::Value),
+    ("sshpass login mongo mongosh mongodump mongorestore cqlsh twine", "-p", SecretForm::Value),
     ("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P", SecretForm::Value),
-    ("redis-cli valkey-cli", "-a", SecretForm::Value),
+    ("redis-cli valkey-cli", "-a AUTH", SecretForm::Value),
+    ("vault cargo", "login", SecretForm::Value),
+    ("rabbitmqctl", "add_user change_password", SecretForm::Last),
+    ("sqlplus", "", SecretForm::Login('/')),
+    ("secret", "--from-literal", SecretForm::Login('=')),
+    ("curl", "-b", SecretForm::Login('=')),
     ("ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password", "-w", SecretForm::Value),
     ("openssl", "-k -K -passin -passout", SecretForm::Value),
     ("ssh-keygen", "-N -P", SecretForm::Value),
     ("secret", "-b --body", SecretForm::Value),
-    ("htpasswd", "-b -bc -cb -nb -bB -Bb -nbB -Bbn", SecretForm::Last),
-    ("curl", "-u -U -su --user --proxy-user", SecretForm::Login(':')),
+    ("htpasswd", "-b", SecretForm::Last),
+    ("curl", "-u -U --user --proxy-user", SecretForm::Login(':')),
     ("http https xh", "-a", SecretForm::Login(':')),
     ("lftp", "-u", SecretForm::Login(',')),
     ("smbclient rpcclient", "-U --user", SecretForm::Login('%')),
@@ -145,19 +150,28 @@ fn by_option(command: &[BareWord<'_>]) -> Vec<usize> {
 
 fn option_value(arguments: &[BareWord<'_>], option: &str, form: SecretForm) -> Option<usize> {
     let (word, rest) = arguments.split_first()?;
-    let attached = word.text.strip_prefix(option)?;
+    let attached =
+        word.text.strip_prefix(option).or_else(|| in_cluster(word.text, option, form))?;
     let value = match attached.strip_prefix('=').unwrap_or(attached) {
         _ if form == SecretForm::Last => rest.iter().rfind(|word| word.text.len() > 2)?,
         "" if form == SecretForm::Attached => return None,
         "" => rest.first()?,
         // Another option that starts alike, such as `--user-agent`.
-        _ if option.starts_with("--") && !attached.starts_with('=') => return None,
+        _ if option.len() > 2 && !attached.starts_with('=') => return None,
         text => &BareWord { text, at: word.at + word.text.len() - text.len() },
     };
     match form {
         SecretForm::Login(separator) => Some(value.at + value.text.find(separator)? + 1),
         _ => Some(value.at),
     }
+}
+
+/// What follows a one-letter option among others, as in `-fsSu`. Only the last of them takes a value.
+fn in_cluster<'a>(word: &'a str, option: &str, form: SecretForm) -> Option<&'a str> {
+    let letter = option.strip_prefix('-').filter(|it| it.len() == 1)?;
+    let letters = word.strip_prefix('-').filter(|it| it.chars().all(char::is_alphabetic))?;
+    (letters.ends_with(letter) || form == SecretForm::Last && letters.contains(letter))
+        .then_some("")
 }
 
 /// Where the values start that are named as secrets, in a command, in data or in a sentence.
@@ -171,9 +185,16 @@ fn by_name(command: &[BareWord<'_>]) -> Vec<usize> {
             Some(_) => past_scheme(after),
             None => value_after(before, word, after),
         };
-        starts.extend(value);
+        starts.extend(value.or_else(|| value_before(before, word)));
     }
     starts
+}
+
+/// The X of "X as the password".
+fn value_before(before: &[BareWord<'_>], word: &BareWord<'_>) -> Option<usize> {
+    let [.., value, link, article] = before else { return None };
+    let is_so = link.is_among("as is") && article.is_among("the my our your a");
+    (is_so && value.looks_secret() && names_secret(word.bare(), before)).then_some(value.at)
 }
 
 /// The value that follows `word`, if that names a secret with no sign attached.
@@ -186,7 +207,13 @@ fn value_after(
     if word.is_among("identified") && next.is_among("by") {
         return Some(rest.first()?.at);
     }
-    if !word.is_among("bearer") && !names_secret(word.bare(), before) {
+    // These have other meanings, so only what looks like a secret is taken for one.
+    if word.is_among(VAGUE_NAMES) && !names_secret(word.bare(), before) {
+        let mut rest = after.iter().take(4).skip_while(|it| it.is_among("is are"));
+        let value = rest.next().filter(|it| it.looks_secret() && !it.bare().contains(['/', '_']));
+        return value.or_else(|| rest.skip_while(|it| it.text != "/").nth(1)).map(|it| it.at);
+    }
+    if !names_secret(word.bare().trim_end_matches("'s"), before) {
         return None;
     }
     let is_option = word.text.starts_with('-') && !word.text.starts_with("--no-");
@@ -239,7 +266,13 @@ fn by_input(line: &str, command: &[BareWord<'_>]) -> Option<usize> {
     let is_text =
         |word: &&BareWord<'_>| !word.text.starts_with('-') && !word.bare().starts_with('%');
     let text = command[source + 1..].iter().find(is_text)?;
-    READS_SECRET.iter().any(|reader| line[command[0].at..].contains(reader)).then_some(text.at)
+    let rest = &line[command[0].at..];
+    let mut sudo_options = rest
+        .split("sudo ")
+        .skip(1)
+        .flat_map(|it| it.split(' ').take_while(|word| word.starts_with('-')));
+    (READS_SECRET.iter().any(|it| rest.contains(it)) || sudo_options.any(|it| it.contains('S')))
+        .then_some(text.at)
 }
 
 /// The value that starts at `at`: what is in its quotes, or else the rest of the word.
@@ -261,10 +294,14 @@ fn value_at(line: &str, at: usize) -> Option<Range<usize>> {
     (!value.is_empty() && !is_variable && !is_code).then(|| start..start + value.len())
 }
 
-/// The password of `scheme://user:password@host`.
+/// The password of `scheme://user:password@host`, or the token of `https://token@host`.
 fn in_url(word: &BareWord<'_>) -> Option<Range<usize>> {
     let login = word.text.find("://")? + "://".len();
-    let (user, password) = word.text[login..].rsplit_once('@')?.0.split_once(':')?;
+    let name = word.text[login..].rsplit_once('@')?.0;
+    let Some((user, password)) = name.split_once(':') else {
+        let is_token = BareWord { text: name, at: 0 }.looks_secret() && !name.contains('/');
+        return is_token.then(|| word.at + login..word.at + login + name.len());
+    };
     // `host:8080/@name` has a port, and no login.
     let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
     let start = word.at + login + user.len() + 1;
