@@ -17,7 +17,7 @@ use crate::model::text::{count, inline, quoted};
 use crate::os::program;
 use crate::repo::git::git;
 use crate::report::review as words;
-use crate::sentinel::refusal::Refusal;
+use crate::sentinel::refusal::{Refusal, left_out_as_uncertain};
 use crate::service::project::Project;
 use crate::service::review::{self, Extent};
 
@@ -33,7 +33,7 @@ pub struct Whose {
 
 impl Whose {
     /// With no session, the first word is a path too. A file of that name outranks part of a title.
-    fn resolve(mut self, project: &Project, actor: &Actor) -> Result<(Session, Vec<String>)> {
+    fn resolve(mut self, project: &Project, actor: &Actor) -> Result<(Session, Extent)> {
         let mut session = actor.session.clone();
         if let Some(word) = self.session {
             let is_file = Path::new(&word).symlink_metadata().is_ok();
@@ -43,7 +43,7 @@ impl Whose {
                 _ => self.paths.insert(0, word.into()),
             }
         }
-        Ok((session, review::paths_from(&project.repo, &here()?, &self.paths)?))
+        Ok((session, Extent::typed(&project.repo, &here()?, &self.paths)?))
     }
 }
 
@@ -70,14 +70,18 @@ pub struct DiffArgs {
 impl DiffArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let (session, paths) = self.whose.resolve(&project, &actor)?;
-        let extent = Extent { paths, last_turn: self.last_turn, committed: self.committed };
+        let (session, extent) = self.whose.resolve(&project, &actor)?;
+        let extent = Extent { last_turn: self.last_turn, committed: self.committed, ..extent };
         let patch = review::patch(&project, &session, &extent)?;
+        if !patch.uncertain.is_empty() && !console.json {
+            console::complain(&format!("Some {}", left_out_as_uncertain(&patch.uncertain)));
+        }
         let is_terminal = io::stdout().is_terminal();
         if console.json || self.stat || patch.files.is_empty() && is_terminal {
             let text = (!self.stat).then(|| String::from_utf8_lossy(&patch.bytes));
             let value = json!({
                 "session": session.name, "files": patch.files, "commits": patch.commits, "patch": text,
+                "uncertain": patch.uncertain,
             });
             return console.report(&value, || match patch.files.is_empty() {
                 true => format!("{} has no such changes.", session.name),
@@ -114,8 +118,8 @@ pub struct CommitArgs {
 impl CommitArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let (session, paths) = self.whose.resolve(&project, &actor)?;
-        let selection = review::to_commit(&project, &actor, &session, paths)?;
+        let (session, extent) = self.whose.resolve(&project, &actor)?;
+        let selection = review::to_commit(&project, &actor, &session, &extent)?;
         let message = match self.message.is_empty() {
             true => review::suggested_message(&project, &selection)?.ok_or_else(|| {
                 eyre!("{} has stated no intent; give a message with -m", session.name)

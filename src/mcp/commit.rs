@@ -17,8 +17,8 @@ pub const COMMIT: McpTool = McpTool {
     rest: Some("`signalbox commit` prints it all."),
     run: |project, actor, arguments| {
         let CommitCall { message, paths } = read(arguments)?;
-        let paths = review::paths_from(&project.repo, folder(project, actor), &paths)?;
-        let selection = review::to_commit(project, actor, &actor.session, paths)?;
+        let extent = review::Extent::typed(&project.repo, folder(project, actor), &paths)?;
+        let selection = review::to_commit(project, actor, &actor.session, &extent)?;
         Ok(report::review::committed(&review::commit(project, actor, &selection, &message)?))
     },
 };

@@ -24,6 +24,12 @@ pub enum Cover {
         place: Place,
         holder: Option<SessionId>,
     },
+    /// One part of what `holder` holds in a file, such as a symbol, told by its digest.
+    Part {
+        place: Place,
+        holder: SessionId,
+        part: Digest,
+    },
     /// A party's uncommitted work in a file, for as long as the file stays as it was shown.
     Work {
         place: Place,
@@ -44,7 +50,9 @@ impl Cover {
     /// The file that it is about, if it is about one.
     pub fn place(&self) -> Option<&Place> {
         match self {
-            Self::File { place, .. } | Self::Work { place, .. } => Some(place),
+            Self::File { place, .. } | Self::Part { place, .. } | Self::Work { place, .. } => {
+                Some(place)
+            }
             Self::Zone(_) | Self::Lane(_) | Self::Attempt(_) => None,
         }
     }
@@ -53,7 +61,11 @@ impl Cover {
     pub fn and_wider(&self) -> Vec<Self> {
         let wider =
             self.place().map(|place| [Self::file(place), Self::Lane(place.checkout.clone())]);
-        [self.clone()].into_iter().chain(wider.into_iter().flatten()).collect()
+        let whole = match self.clone() {
+            Self::Part { place, holder, .. } => Some(Self::File { place, holder: Some(holder) }),
+            _ => None,
+        };
+        [self.clone()].into_iter().chain(whole).chain(wider.into_iter().flatten()).collect()
     }
 
     /// Whether both are about the same party's work in one file, and that has changed in between.

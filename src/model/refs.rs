@@ -18,6 +18,13 @@ pub enum RefOp {
     Leave(Option<String>),
 }
 
+impl RefOp {
+    /// Whether it acts on what is checked out, rather than on a branch that it names.
+    pub fn is_at_head(&self) -> bool {
+        !matches!(self, Self::Rewrite { branch, .. } if branch != HEAD)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HistoryRewrite {
     Amend,

@@ -58,7 +58,11 @@ pub enum ShellStep {
     RemoveTree(Target),
     /// Moves a file or a whole folder away.
     MoveAway(Target),
-    ChangeMode(Target),
+    ChangeMode {
+        target: Target,
+        /// It can no longer be run afterwards.
+        disables: bool,
+    },
     /// Applies the unified diff in `file`, whose paths start from `dir`.
     ApplyPatch {
         dir: PathBuf,
@@ -77,7 +81,7 @@ pub enum ShellStep {
         op: RefOp,
     },
     /// Switches off git's hooks, in the way described.
-    BypassHooks(&'static str),
+    BypassHooks(String),
     /// Runs Signalbox with these arguments.
     Signalbox(Vec<String>),
     /// The rest of the command was past a limit and was not read.

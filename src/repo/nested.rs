@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
 
-use super::git::{self, git};
+use super::git::{self, Git, git};
 use crate::model::name;
 
-/// Their work trees. The disk is searched, since git does not look into what it ignores.
-pub fn work_trees(checkout: &Path) -> Result<Vec<PathBuf>> {
+const LARGEST_BUNDLE: u64 = 48 << 20;
+
+/// Their work trees, in the folders that are `searched`. Git does not look into what it ignores.
+pub fn work_trees(top: &Path, searched: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
-    for folder in folders_in(checkout, |folder| !folder.ends_with(".git")) {
+    for folder in folders_in(top, |folder| !folder.ends_with(".git") && searched(folder)) {
         // Some tools leave a `.git` that is no repository, only to stop git's search upwards.
         let resolve = || git(&folder, &["rev-parse", "--resolve-git-dir", ".git"]).output();
         if folder.join(".git").exists() && resolve()?.status.success() {
@@ -54,11 +56,36 @@ pub fn with_unpushed_commits(checkout: &Path, work_trees: &[PathBuf]) -> Result<
     Ok(unpushed)
 }
 
+/// What would go with the git folder of the repository at `root`.
+pub enum OnlyCopy {
+    /// Every commit is on a remote.
+    None,
+    /// The others, as a file that `git clone` and `git fetch` read.
+    Bundle(Vec<u8>),
+    TooLarge,
+}
+
+pub fn only_copy(root: &Path) -> git::Result<OnlyCopy> {
+    let git_dir = root.join(".git");
+    if !has_unpushed_commits(&git_dir)? {
+        return Ok(OnlyCopy::None);
+    }
+    let size = on_unpushed(&git_dir, &["rev-list", "--objects", "--disk-usage"]).text()?;
+    Ok(match size.parse().is_ok_and(|bytes: u64| bytes <= LARGEST_BUNDLE) {
+        true => OnlyCopy::Bundle(on_unpushed(&git_dir, &["bundle", "create", "-q", "-"]).bytes()?),
+        false => OnlyCopy::TooLarge,
+    })
+}
+
 fn has_unpushed_commits(git_dir: &Path) -> git::Result<bool> {
+    Ok(!on_unpushed(git_dir, &["rev-list", "-n1"]).bytes()?.is_empty())
+}
+
+fn on_unpushed(git_dir: &Path, command: &[&str]) -> Git {
     // The work tree that its configuration names may be gone.
-    let list = ["--git-dir=.", "--work-tree=.", "rev-list", "-n1", "--ignore-missing"];
-    let own = ["HEAD", "refs/stash", "--branches", "--not", "--remotes", "--"];
-    Ok(!git(git_dir, &list).args(own).bytes()?.is_empty())
+    let alone = ["--git-dir=.", "--work-tree=."];
+    let own = ["--ignore-missing", "HEAD", "refs/stash", "--branches", "--not", "--remotes", "--"];
+    git(git_dir, &alone).args(command).args(own)
 }
 
 /// Every folder below `top` that is `wanted`, and whose parents are. Links are not followed.

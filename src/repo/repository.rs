@@ -148,6 +148,11 @@ impl Repo {
             && Self::at(root).is_some_and(|it| it.common_dir != self.common_dir && self.guards(&it))
     }
 
+    /// The repository that the checkout at `root` belongs to, which for a submodule is not this one.
+    pub fn owner_of(&self, root: &Path) -> Self {
+        Self::at(root).filter(|it| it.common_dir != self.common_dir).unwrap_or_else(|| self.clone())
+    }
+
     /// The file as patterns name it: from this repository's own checkout, even in a submodule.
     pub fn outermost(&self, place: &Place) -> Place {
         let widen = || {
@@ -162,6 +167,11 @@ impl Repo {
     /// Fails for a file that is not this repository's to write, though its history names it: one
     /// in a lane of the repository that this is a copy of, or behind a link that leads out.
     pub fn require_own(&self, place: &Place) -> color_eyre::Result<()> {
+        ensure!(
+            self.here == self.main || self.lanes().any(|(root, _)| root == self.here),
+            "this lane was copied or moved, and git still takes it for one of {}; nothing was changed",
+            quote::path(&self.main)
+        );
         let path = paths::resolve_parent(&place.on_disk());
         let is_own = path.parent().and_then(|folder| self.place_of_resolved(folder)).is_some();
         ensure!(is_own, "{} is outside this repository's checkouts", quote::path(&path));

@@ -7,17 +7,19 @@ use crate::features::review::commit::Committed;
 use crate::features::review::patch::FileStat;
 use crate::model::quote;
 use crate::model::text::{count, printable, some_of};
+use crate::sentinel::refusal::left_out_as_uncertain;
 
 pub fn committed(committed: &Committed) -> String {
-    let Committed { summary, files, formatted, .. } = committed;
-    let words = format!("Committed {}: {summary}", count(files.len(), "file"));
-    match formatted.is_empty() {
-        true => words,
-        false => format!(
-            "{words}\nA hook rewrote {}. Read again before you edit.",
-            some_of(formatted.iter().map(quote::path), 8)
-        ),
+    let Committed { summary, files, formatted, uncertain, .. } = committed;
+    let mut words = format!("Committed {}: {summary}", count(files.len(), "file"));
+    if !formatted.is_empty() {
+        let files = some_of(formatted.iter().map(quote::path), 8);
+        words += &format!("\nA hook rewrote {files}. Read again before you edit.");
     }
+    if !uncertain.is_empty() {
+        words += &format!("\nSome {}", left_out_as_uncertain(uncertain));
+    }
+    words
 }
 
 pub fn stat(files: &[FileStat]) -> String {

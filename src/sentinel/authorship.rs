@@ -75,8 +75,11 @@ pub fn attribute(base: &[u8], steps: &[AuthoredStep<'_>]) -> Vec<Part> {
         let restored = steps[..index]
             .iter()
             .rposition(|earlier| step.may_restore && earlier.content == step.content);
-        history.push(match restored {
-            Some(earlier) => history[earlier].clone(),
+        // A file that had gone may come back changed.
+        let before_it_went =
+            index.checked_sub(2).filter(|_| step.may_restore && previous.is_empty());
+        history.push(match restored.or(before_it_went) {
+            Some(at) => history[at].after(index, &base, &diff::split(steps[at].content), &lines),
             None => history.last().unwrap_or(&untouched).after(index, &base, &previous, &lines),
         });
         previous = lines;
@@ -163,5 +166,6 @@ mod tests {
     fn restoring_a_version_restores_its_authors() {
         assert_eq!(replay("abc", &["aXc", "abc", "<aXc"]), [(0, 1..2)]);
         assert_eq!(replay("abc", &["aXc", "abc", "aXc"]), [(2, 1..2)]);
+        assert_eq!(replay("abc", &["Xbc", "XbY", "", "<abY"]), [(1, 2..3)]);
     }
 }

@@ -192,7 +192,7 @@ pub enum Disarming {
     /// Changing or removing a file that keeps it running.
     File(Place),
     /// Skipping git's hooks, in the way described.
-    GitHooks(&'static str),
+    GitHooks(String),
     /// Running Signalbox with these arguments, which may be the operator's alone.
     Command(Vec<String>),
 }

@@ -113,6 +113,8 @@ pub enum Refusal {
 pub enum NotCommitted {
     #[error("{0} has no uncommitted changes there. `signalbox blame` shows who has.")]
     NoWork(String),
+    #[error("{}", left_out_as_uncertain(.0))]
+    Uncertain(Vec<String>),
     #[error("git finds no difference between those changes and HEAD.")]
     NoChange,
     #[error(
@@ -126,8 +128,8 @@ pub enum NotCommitted {
     )]
     RestsOn { path: String, author: String },
     #[error(
-        "{} was moved with uncommitted lines by {author} in it. Commit your other files by name, \
-         and ask the user to commit the move.",
+        "{} was moved with uncommitted lines by {author} in it, which cannot be left out. \
+         Commit the other files by name. The operator can commit the move with git.",
         quote::path(.path)
     )]
     Moved { path: String, author: String },
@@ -146,6 +148,14 @@ pub enum NotCommitted {
     HookTook { path: String, author: String },
     #[error("HEAD moved while the hooks ran. Commit again.")]
     HeadMoved,
+}
+
+pub fn left_out_as_uncertain(paths: &[String]) -> String {
+    format!(
+        "changes to {} are left out, as it is uncertain whose they are. \
+         Look at them with `git diff`; `git commit` takes them by name.",
+        some_of(paths.iter().map(quote::path), 8)
+    )
 }
 
 /// A ruling as its refusal, with what has become of its request if it has one.

@@ -2,6 +2,7 @@
 
 use color_eyre::Result;
 use color_eyre::eyre::bail;
+use pulldown_cmark::{Event, Parser, Tag};
 
 use super::project::Project;
 use super::{courier, handoffs};
@@ -110,12 +111,22 @@ pub(super) fn approve_from_prompt(project: &Project, chat: &Actor, words: &str) 
     let approved = |line: &str| {
         line.trim().to_lowercase().strip_prefix("approve ")?.trim().parse::<RequestId>().ok()
     };
-    for id in words.lines().filter_map(approved) {
+    for id in unquoted(words).lines().filter_map(approved) {
         if queue::open(&project.store, id).is_ok_and(|request| request.session == chat.id()) {
             approve(project, &Actor::operator(&project.store)?, id)?;
         }
     }
     Ok(())
+}
+
+/// A prompt without its code blocks and quotations, which are pasted rather than said.
+fn unquoted(words: &str) -> String {
+    let mut said = words.trim().to_owned();
+    let blocks = Parser::new(words.trim()).into_offset_iter().filter_map(|(event, range)| {
+        matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_))).then_some(range)
+    });
+    blocks.for_each(|range| said.replace_range(range.clone(), &"\n".repeat(range.len())));
+    said
 }
 
 pub fn resolve(

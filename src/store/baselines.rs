@@ -21,7 +21,7 @@ pub struct Baseline {
     /// Likewise for the few that git says nothing of, and that may be somebody's work all the same.
     #[serde(default)]
     pub hidden: BTreeMap<String, (Option<Digest>, Version)>,
-    /// Likewise for the few tracked files that git could not give back byte for byte.
+    /// Likewise for the few others that git could not give back just as they are.
     #[serde(default)]
     pub inexact: BTreeMap<String, (Option<Digest>, Version)>,
     /// The files and folders that git did not look at: ignored ones, and other repositories.

@@ -1,5 +1,6 @@
 //! Deliveries already answered, and tool calls in flight.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rusqlite::params;
@@ -48,6 +49,9 @@ pub struct Purpose {
     /// It runs `git commit`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub commits: bool,
+    /// The files that those commits were foreseen to take, and were judged for.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub committing: BTreeSet<String>,
     /// It may put back content that was stashed or snapshotted.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub restores: bool,

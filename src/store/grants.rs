@@ -77,6 +77,7 @@ impl Tx<'_> {
         let (request, collision) = question.map(GrantQuestion::columns).unwrap_or_default();
         let (kind, id, digest) = match &grant.cover {
             Cover::File { holder, .. } => ("file", holder.map(|it| it.0), None),
+            Cover::Part { holder, part, .. } => ("part", Some(holder.0), Some(part)),
             Cover::Work { owner, version, .. } => ("work", Some(owner.0), Some(version)),
             Cover::Zone(zone) => ("zone", Some(zone.0), None),
             Cover::Lane(_) => ("lane", None, None),
@@ -105,6 +106,11 @@ impl Tx<'_> {
 fn cover(row: &Row<'_>) -> rusqlite::Result<Cover> {
     Ok(match row.get_ref("kind")?.as_str()? {
         "file" => Cover::File { place: Place::read(row)?, holder: row.get("id")? },
+        "part" => Cover::Part {
+            place: Place::read(row)?,
+            holder: row.get("id")?,
+            part: row.get("digest")?,
+        },
         "work" => Cover::Work {
             place: Place::read(row)?,
             owner: row.get("id")?,

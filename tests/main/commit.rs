@@ -123,8 +123,8 @@ fn a_moved_file_does_not_take_another_s_lines_along() {
     b.stop();
     a.shell("mv f.txt g.txt").allowed();
     a.signalbox("commit -m 'Give the file a better name'").refused(&["g.txt", &b.name()]);
-    world.signalbox(&format!("commit {} -y -m Move", a.name())).ok();
-    assert_eq!(world.sh("git status --porcelain"), "");
+    world.signalbox(&format!("commit {} -y -m Move", a.name())).refused(&["g.txt", &b.name()]);
+    assert_eq!(world.sh("git status --porcelain"), " D f.txt\n?? g.txt\n");
 }
 
 #[test]
@@ -259,4 +259,50 @@ fn the_tool_commits_for_its_caller() {
     assert_eq!(a.finish(call), "");
     assert_eq!(world.sh("git show HEAD:f.txt"), TEXT.replace("one", "by a"));
     assert_eq!(world.sh("git status --porcelain"), " M f.txt\n?? later.txt\n");
+}
+
+const FIVE: &str = "one\ntwo\nthree\nfour\nfive\n";
+
+#[test]
+fn what_is_uncertain_is_left_out_and_named_unless_it_was_built_on() {
+    let world = World::with(&[("a", FIVE)]);
+    let ada = world.claude("ada");
+    ada.edit("a", "one", "1").allowed();
+    ada.begin("Bash", serde_json::json!({ "command": "make" })).unwrap();
+    world.sh("sed -i s/five/5/ a && echo mine >b && printf 'x\\ny\\n' >c");
+    ada.prompt("Go on");
+    ada.edit("c", "y", "z").allowed();
+    assert_has(&ada.signalbox("diff").stderr, &["a, b", "uncertain"]);
+    assert_has(&ada.signalbox("commit -m 'Use a digit'").ok(), &["a, b", "uncertain"]);
+    assert_eq!(world.sh("git show HEAD:a HEAD:c"), "1\ntwo\nthree\nfour\nfive\nx\nz\n");
+    ada.signalbox("commit -m 'Take the rest'").refused(&["a, b", "uncertain"]);
+}
+
+#[test]
+fn a_peer_s_line_is_its_own_again_once_a_move_is_undone() {
+    let world = World::with(&[("a", FIVE)]);
+    let (ada, bo) = (world.claude("ada"), world.claude("bo"));
+    ada.edit("a", "one", "1").allowed();
+    bo.edit("a", "five", "5").allowed();
+    bo.stop();
+    ada.shell("mv a b").allowed();
+    world.signalbox(&format!("undo {} -y", ada.name())).ok();
+    assert_eq!(world.authors("a"), [bo.name()]);
+}
+
+#[test]
+fn work_in_a_submodule_is_shown_and_committed_there() {
+    let world = World::with(&[("a", FIVE)]);
+    world.write("../lib/a", FIVE);
+    world.sh("cd ../lib && git init -q && git add a && git commit -qm One");
+    world.sh("git -c protocol.file.allow=always submodule -q add ../lib && git commit -qm Lib");
+    let (ada, bo) = (world.claude("ada"), world.claude("bo"));
+    ada.edit("a", "two", "2").allowed();
+    ada.edit("lib/a", "one", "1").allowed();
+    bo.edit("lib/a", "five", "5").allowed();
+    assert_has(&ada.signalbox("diff lib").ok(), &["+1"]);
+    assert_has(&bo.signalbox("diff").ok(), &["+5"]);
+    ada.signalbox("commit lib/a -m 'Use a digit'").ok();
+    assert_eq!(world.sh("git -C lib show HEAD:a"), FIVE.replace("one", "1"));
+    assert_eq!(world.sh("git show HEAD:a"), FIVE);
 }

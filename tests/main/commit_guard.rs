@@ -293,3 +293,29 @@ fn staging_a_client_s_worktree_is_told() {
     b.shell(&offered(&heard, "git rm")).allowed().ran.unwrap().ok();
     assert_eq!(world.sh("git diff --cached --name-only"), "");
 }
+
+#[test]
+fn a_peer_s_line_that_is_staged_another_way_is_refused_or_told() {
+    let world = World::with(&[("a", "one\n")]);
+    let (ada, bo) = (world.claude("ada"), world.claude("bo"));
+    ada.edit("a", "one", "1").allowed();
+    bo.may_not_run(&["git update-index a && git commit -m 'Take it'"], &[&ada.name()]);
+    bo.may_run(&["git update-index --refresh", "git update-index --assume-unchanged a"]);
+    bo.shell("git diff | git apply --cached && git commit -qm 'Take it'").noticed(&[&ada.name()]);
+    assert_has(&ada.hears(), &["work in a was committed"]);
+}
+
+#[test]
+fn a_rewrite_is_judged_after_the_commits_of_the_same_command() {
+    let world = World::with(&[("a", "one\n")]);
+    let (ada, bo) = (world.claude("ada"), world.claude("bo"));
+    world.sh("git branch start");
+    ada.shell("echo 1 >a && git commit -qam 'Use a digit'").allowed();
+    let then = |line: &str| format!("git commit --allow-empty --fixup=HEAD && {line}");
+    for line in
+        ["git rebase -i --autosquash HEAD~2", "git reset --soft HEAD~2", "git rebase -i start"]
+    {
+        bo.may_not_run(&[&then(line)], &[&ada.name()]);
+    }
+    bo.may_run(&[&then("git reset --soft HEAD~1"), &then("git commit --amend -m 'Say more'")]);
+}

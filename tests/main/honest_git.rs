@@ -87,3 +87,18 @@ fn skipping_git_s_hooks_is_for_the_operator_to_allow() {
     a.proposes(line).allowed();
     a.proposes("signalbox off").refused(&["operator only"]);
 }
+
+#[test]
+fn a_branch_at_head_can_be_made_in_any_way_beside_a_peer_s_edit() {
+    let world = World::with(&[("a", "one\n")]);
+    world.sh("git branch old");
+    let (ada, bo) = (world.claude("ada"), world.claude("bo"));
+    ada.edit("a", "one", "1").allowed();
+    bo.may_run(&[
+        "git branch x && git switch x",
+        "git branch x HEAD; git checkout x",
+        "git checkout -B x",
+        "git switch -c x @",
+    ]);
+    bo.may_not_run(&["git branch x old && git switch x", "git checkout -B x old"], &[&ada.name()]);
+}

@@ -538,3 +538,87 @@ fn a_removed_lane_s_file_that_git_could_not_give_back_comes_back() {
         assert_eq!(world.read(".worktrees/work/a"), text, "{setting}");
     }
 }
+
+#[test]
+fn undo_brings_back_the_ignored_files_that_a_command_named() {
+    let lines = [
+        "mv tmp/notes/*.md docs/",
+        "mv tmp docs/",
+        "mv tmp/notes docs/",
+        "rm tmp/*/*.md",
+        "rm -rf tmp",
+        "rm -rf tmp/notes",
+        "git clean -fdx",
+    ];
+    for line in lines {
+        let world = World::with(&[(".gitignore", "/tmp/\n"), ("docs/a.md", "")]);
+        world.write("tmp/notes/only.md", "the only copy\n");
+        let ada = world.claude("ada");
+        ada.shell(line).allowed();
+        let preview = world.signalbox(&format!("undo {} --dry-run", ada.name())).ok();
+        assert!(!preview.contains("the only copy"), "{line}: {preview}");
+        undo(&world, &ada);
+        assert_eq!(world.sh("find . -name only.md").trim(), "./tmp/notes/only.md", "{line}");
+    }
+}
+
+#[test]
+fn undo_takes_back_permissions_that_git_does_not_know() {
+    let world = World::with(&[("a", TEXT)]);
+    world.sh("chmod 640 a");
+    let ada = world.claude("ada");
+    ada.shell("chmod 600 a").silent();
+    undo(&world, &ada);
+    assert_eq!(world.sh("stat -c %a a").trim(), "640");
+}
+
+#[test]
+fn a_lane_s_ignored_file_is_kept_in_a_source_folder_that_is_named_like_build_output() {
+    let world = World::with(&[(".gitignore", ".env\n"), ("tools/build/run.sh", "")]);
+    world.signalbox("lane new a").ok();
+    world.write(".worktrees/a/tools/build/.env", "mine\n");
+    let removed = world.signalbox("lane remove a --json").json();
+    world.signalbox("lane new a").ok();
+    world.signalbox(&format!("restore {} --yes", removed["snapshot"])).ok();
+    assert_eq!(world.read(".worktrees/a/tools/build/.env"), "mine\n");
+}
+
+#[test]
+fn the_commits_of_a_nested_repository_that_goes_are_kept() {
+    for line in ["rm -rf vendor/tool", "rm -rf vendor", "git clean -ffd"] {
+        let world = World::with(&[]);
+        world.write("vendor/tool/a", TEXT);
+        world.sh("cd vendor/tool && git init -q && git add a && git commit -qm Only");
+        world.claude("ada").shell(line).allowed();
+        let saved = world.signalbox("snapshots --json").json();
+        world.signalbox(&format!("restore {} --yes", saved["snapshots"][0]["id"])).ok();
+        world.sh("git clone -q vendor/tool.bundle vendor/tool");
+        assert_eq!(world.read("vendor/tool/a"), TEXT, "{line}");
+    }
+}
+
+#[test]
+fn a_working_peer_s_commits_and_edits_in_a_repository_inside_are_guarded() {
+    let world = World::with(&[]);
+    world.write("../lib/a", TEXT);
+    world.sh("cd ../lib && git init -q && git add a && git commit -qm One");
+    world.sh("git -c protocol.file.allow=always submodule -q add ../lib && git commit -qm Lib");
+    world.sh("git clone -q ../lib tool");
+    let (ada, bo) = (world.claude("ada"), world.claude("bo"));
+    ada.edit("lib/a", "one", "1").allowed();
+    ada.edit("tool/a", "two", "2").allowed();
+    ada.shell("git -C tool commit -qam 'Write two as a digit'").allowed();
+    bo.may_not_run(&["git rm -f lib", "rm -rf tool", "git clean -ffd"], &[&ada.name()]);
+}
+
+#[test]
+fn undo_in_the_copy_of_a_lane_leaves_the_original_alone() {
+    let world = World::with(&[("a", TEXT)]);
+    world.signalbox("lane new l").ok();
+    let ada = world.agent("claude", "ada").rooted(world.path(".worktrees/l")).prompted();
+    ada.edit("a", "one", "1").allowed();
+    let undo =
+        format!("cp -a . ../copy && cd ../copy/.worktrees/l && signalbox undo {} -y", ada.name());
+    world.run(&undo).failed(&["copied or moved"]);
+    assert_has(&world.read(".worktrees/l/a"), &["1\n"]);
+}

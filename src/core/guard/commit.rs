@@ -58,6 +58,7 @@ pub fn plan(
 
     let states_intent = |step: &ShellStep| matches!(step, ShellStep::Signalbox(words) if words.len() > 1 && words[0] == "intent");
     planner.plan.purpose.commits = true;
+    planner.plan.purpose.committing.extend(from_disk.union(&from_index).cloned());
     planner.add(Effect::Commit(Commit {
         checkout: checkout.to_owned(),
         files,

@@ -12,7 +12,7 @@ use crate::core::sessions::actor::Actor;
 use crate::model::change::Place;
 use crate::model::ids::{Digest, SessionId};
 use crate::model::refs::{HEAD, HistoryRewrite, LoggedCommit, RefOp, Refs};
-use crate::model::shell::ShellStep;
+use crate::model::shell::{ShellStep, TreeOp};
 use crate::model::time::Time;
 use crate::repo::refs;
 use crate::sentinel::facts::{Stake, Upheaval};
@@ -30,13 +30,39 @@ pub fn plan(
     };
     planner.plan.purpose.moves_refs = true;
     planner.watch(&checkout, Rigour::Exact)?;
-    // What HEAD will be by then is not known, so that is left to the comparison afterwards.
-    let is_relative = !matches!(op, RefOp::Rewrite { branch, .. } if branch != HEAD);
-    if !(is_relative && earlier.iter().any(|step| matches!(step, ShellStep::Refs { .. }))) {
+    if let Some(op) = from_present_head(op, earlier) {
         let refs = planner.refs(&checkout)?.clone();
-        planner.add(Effect::MoveRefs(RefMove { checkout, refs, op: op.clone() }));
+        planner.add(Effect::MoveRefs(RefMove { checkout, refs, op }));
     }
     Ok(())
+}
+
+/// What `op` does to the commits that there are now. `None` if that is nothing, or is not known and
+/// so is left to the comparison afterwards.
+fn from_present_head(op: &RefOp, earlier: &[ShellStep]) -> Option<RefOp> {
+    let (mut moves, mut commits) = (0, 0);
+    for step in earlier {
+        match step {
+            ShellStep::Tree { op: TreeOp::Commit { .. }, .. } => commits += 1,
+            ShellStep::Refs { op: RefOp::Advance, .. } => moves += 1,
+            ShellStep::Refs { .. } if op.is_at_head() => return None,
+            _ => {}
+        }
+    }
+    match op {
+        _ if moves == 0 || !op.is_at_head() => Some(op.clone()),
+        RefOp::Rewrite { how, branch, keeps: Some(kept) } if moves == commits => {
+            let kept = match kept.strip_prefix(HEAD) {
+                Some(back) => {
+                    let back: usize = back.strip_prefix('~')?.parse().ok()?;
+                    format!("{HEAD}~{}", back.checked_sub(commits)?)
+                }
+                None => Some(kept).filter(|it| !it.contains('@'))?.clone(),
+            };
+            Some(RefOp::Rewrite { how: *how, branch: branch.clone(), keeps: Some(kept) })
+        }
+        _ => None,
+    }
 }
 
 /// What the move would do to the work of other sessions that are active.
@@ -56,9 +82,8 @@ pub fn gather(
             version: Digest::of(id.as_bytes()),
         }))
     };
-    let is_here = !matches!(op, RefOp::Rewrite { branch, .. } if branch != HEAD);
     let mut upheavals = Vec::new();
-    if let Some(paused) = refs.paused.as_ref().filter(|_| is_here)
+    if let Some(paused) = refs.paused.as_ref().filter(|_| op.is_at_head())
         && let Some(maker) = store.maker(&paused.id)?
     {
         let stake = stake(format!("paused {}", paused.name), &paused.id, &maker)?;
@@ -83,6 +108,21 @@ pub fn gather(
         .iter()
         .map(|(commit, maker)| stake(format!("commit {}", commit.short_id), &commit.id, maker));
     upheavals.push((upheaval, stakes.filter_map(Result::transpose).collect::<Result<_>>()?));
+    Ok(upheavals)
+}
+
+/// As [`gather`], for a repository that goes with all its branches.
+pub fn gather_all(
+    store: &Store,
+    actor: &Actor,
+    root: &Path,
+) -> Result<Vec<(Upheaval, Vec<Stake>)>> {
+    let mut upheavals = Vec::new();
+    for (branch, tip) in refs::read(root)?.tips {
+        let refs = Refs { tips: [(branch.clone(), tip)].into(), ..Refs::default() };
+        let op = RefOp::Rewrite { how: HistoryRewrite::Delete, branch, keeps: None };
+        upheavals.extend(gather(store, actor, &RefMove { checkout: root.to_owned(), refs, op })?);
+    }
     Ok(upheavals)
 }
 

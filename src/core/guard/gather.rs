@@ -23,6 +23,7 @@ use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::zone::{Terms, Zone};
 use crate::os::{files, paths};
+use crate::repo::nested::{self, OnlyCopy};
 use crate::repo::{Repo, git, status};
 use crate::sentinel::facts::{Exposure, Facts, InLane, InZone, Overlap, Stray, Sweep, Written};
 use crate::store::{Store, Tx};
@@ -85,7 +86,8 @@ impl<'a> Gatherer<'a> {
         self.gathered.facts.is_paused = self.actor.session.paused;
         self.gathered.facts.may_write = plan.may_write;
         plan.effects.iter().try_for_each(|effect| self.effect(effect, plan.start.as_deref()))?;
-        self.gathered.facts.unkept = self.gathered.at_stake.add_large(self.store, self.large)?;
+        let unkept = self.gathered.at_stake.add_large(self.store, self.large)?;
+        self.gathered.facts.unkept.extend(unkept);
         Ok(self.gathered)
     }
 
@@ -121,6 +123,7 @@ impl<'a> Gatherer<'a> {
             }
             Effect::Discard(taken) => self.discard(taken, start)?,
             Effect::Keep(places) => self.gathered.at_stake.add_files(self.store, places)?,
+            Effect::RemoveRepository(root) => self.repository(root)?,
             Effect::Sweep(sweep, taken) => {
                 let exposure = self.expose(taken, Some(sweep), start)?;
                 self.gathered.facts.sweeps.push((sweep.clone(), exposure));
@@ -173,6 +176,24 @@ impl<'a> Gatherer<'a> {
             let work_tree = Place::new(&taken.checkout, "");
             at_stake.staged.add(self.store, &work_tree, |path| staged.contains(path))?;
         }
+        Ok(())
+    }
+
+    /// Commits that no remote has are kept as a bundle beside where the repository was.
+    fn repository(&mut self, root: &Path) -> Result<()> {
+        let Gathered { facts, at_stake, .. } = &mut self.gathered;
+        let folder = self.repo.outermost(&Place::new(root, ""));
+        match nested::only_copy(root)? {
+            OnlyCopy::None => return Ok(()),
+            OnlyCopy::TooLarge => facts.unkept.push(folder),
+            OnlyCopy::Bundle(bytes) => {
+                let bundle = Content { bytes, ..Content::default() };
+                let version = at_stake.bundle.add(self.store, Some(&bundle))?;
+                let beside = Place::new(folder.checkout, folder.path + ".bundle");
+                at_stake.versions.insert(beside, version);
+            }
+        }
+        facts.upheavals.extend(commits::gather_all(self.store, self.actor, root)?);
         Ok(())
     }
 

@@ -232,10 +232,10 @@ impl RefComparison<'_> {
         Ok(beside.iter().map(|it| tell(it.id)).collect())
     }
 
-    /// Others' work in the `files` of a commit that was not judged beforehand.
+    /// Others' work in those `files` of a commit that were not judged beforehand.
     fn swept(&self, files: &[ChangedFile]) -> Result<Vec<RefNews>> {
         let mut swept = BTreeSet::new();
-        for file in files.iter().filter(|_| !self.call.purpose.commits) {
+        for file in files.iter().filter(|it| !self.call.purpose.committing.contains(&it.path)) {
             let history = self.store.history(&Place::new(self.checkout, &file.path))?;
             let first = history.iter().rposition(|it| digest_of(it.before) == digest(&file.old));
             let is_whole =

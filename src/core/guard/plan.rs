@@ -47,6 +47,8 @@ pub enum Effect {
     Discard(Taken),
     /// Removes files that are nobody's work, as ignored ones are. They are kept and meet no claim.
     Keep(Vec<Place>),
+    /// Removes the git folder of the repository with this root, which is inside a checkout.
+    RemoveRepository(PathBuf),
     Sweep(Sweep, Taken),
     DropStash(DroppedStash),
     /// Could discard any of these, for all that we can tell.

@@ -1,5 +1,6 @@
 //! Builds a plan from writes, removals and sweeps, resolving each path against the repository.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeSet, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,8 @@ use crate::model::edit::Edit;
 use crate::model::hook::HookAction;
 use crate::model::refs::Refs;
 use crate::os::{files, paths};
-use crate::repo::Repo;
 use crate::repo::status::DirtyFile;
+use crate::repo::{Repo, nested};
 use crate::sentinel::facts::{Disarming, Sweep, Unknown};
 use crate::store::Store;
 
@@ -130,16 +131,14 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn survey(&mut self, checkout: &Path) -> Result<&Survey> {
-        self.survey_with(checkout, Rigour::Exact)
+        self.survey_with(checkout, Rigour::Exact).map(|survey| &*survey)
     }
 
-    fn survey_with(&mut self, checkout: &Path, rigour: Rigour) -> Result<&Survey> {
-        if !self.plan.surveys.contains_key(checkout) {
-            self.plan
-                .surveys
-                .insert(checkout.to_owned(), Survey::take(self.store, checkout, rigour)?);
-        }
-        Ok(&self.plan.surveys[checkout])
+    fn survey_with(&mut self, checkout: &Path, rigour: Rigour) -> Result<&mut Survey> {
+        Ok(match self.plan.surveys.entry(checkout.to_owned()) {
+            Entry::Occupied(taken) => taken.into_mut(),
+            Entry::Vacant(slot) => slot.insert(Survey::take(self.store, checkout, rigour)?),
+        })
     }
 
     /// A checkout's branches and stash. Asking has them compared after the call too.
@@ -189,19 +188,42 @@ impl<'a> Planner<'a> {
         goes: impl Fn(&str) -> bool,
     ) -> Result<()> {
         let going = self.survey(checkout)?.ignored().iter().filter(|path| goes(path));
-        let kept = IgnoredFiles::among(going.map(|path| Place::new(checkout, path))).kept;
+        let going = Vec::from_iter(going.map(|path| Place::new(checkout, path)));
+        self.keep(checkout, going)
+    }
+
+    /// Likewise for those at or under `place`, which may itself be deep in an ignored folder.
+    pub(super) fn keep_ignored_at(&mut self, place: &Place) -> Result<()> {
+        let is_around = |entry: &&String| Path::new(&place.path).starts_with(entry);
+        match self.survey(&place.checkout)?.ignored().iter().find(is_around) {
+            Some(_) if inventory::is_build_output(&place.path) => Ok(()),
+            Some(_) => self.keep(&place.checkout, vec![place.clone()]),
+            None => self.keep_ignored(&place.checkout, |it| Path::new(it).starts_with(&place.path)),
+        }
+    }
+
+    fn keep(&mut self, checkout: &Path, ignored: Vec<Place>) -> Result<()> {
+        let kept = IgnoredFiles::among(ignored).kept;
+        self.compare_too(checkout, &kept)?;
         self.add(Effect::Keep(kept));
         Ok(())
     }
 
-    /// A folder that goes takes the work in it along, and so does each lane inside it.
+    /// Has files compared after the call of which git would not tell.
+    pub(super) fn compare_too(&mut self, checkout: &Path, files: &[Place]) -> Result<()> {
+        let store = self.store;
+        self.survey_with(checkout, Rigour::Exact)?.take_in(store, checkout, files)
+    }
+
+    /// A folder that goes takes the work in it along, and so does each lane and repository inside it.
     pub(super) fn take_folder(&mut self, folder: &Path, sweep: Option<Sweep>) -> Result<()> {
         self.protect(disarm::by_removal(self.repo, folder)?);
-        let inside =
+        let lanes =
             self.repo.checkouts().into_iter().filter(|it| !it.gone && it.root.starts_with(folder));
-        let places: BTreeSet<_> = inside
-            .map(|it| it.root)
+        let repositories = if sweep.is_none() { self.repositories_in(folder)? } else { Vec::new() };
+        let places: BTreeSet<_> = (lanes.map(|it| it.root))
             .chain(self.nested_with_work(folder)?)
+            .chain(repositories.iter().cloned())
             .map(|root| Place::new(root, ""))
             .chain(self.repo.place(folder))
             .collect();
@@ -209,14 +231,25 @@ impl<'a> Planner<'a> {
             self.take(&place.checkout, sweep.clone(), |file| {
                 Path::new(&file.path).starts_with(&place.path)
             })?;
-            if sweep.is_none() {
-                self.keep_ignored(&place.checkout, |path| {
-                    Path::new(path).starts_with(&place.path)
-                })?;
-            }
+            self.keep_ignored_at(&place)?;
             self.add(Effect::RemoveFolder(place));
         }
+        // A submodule's commits are in the git folder of the repository around it, and stay.
+        let whole = repositories.into_iter().filter(|root| root.join(".git").is_dir());
+        self.plan.effects.extend(whole.map(Effect::RemoveRepository));
         Ok(())
+    }
+
+    /// The submodules and other repositories at or under `folder`, but for those in build output.
+    fn repositories_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let is_searched = |it: &Path| !inventory::is_build_output(&paths::file_name(it));
+        if !is_searched(folder) || self.repo.place(folder).is_none() {
+            return Ok(Vec::new());
+        }
+        let mut roots = nested::work_trees(folder, is_searched)?;
+        roots.push(folder.to_owned());
+        roots.retain(|root| self.repo.is_nested(root));
+        Ok(roots)
     }
 
     /// For a command that we lost track of, and that could be at work in any checkout.

@@ -81,6 +81,13 @@ impl PathSelection {
         found.dedup();
         Ok(found)
     }
+
+    /// What a glob matches on disk beyond the `listed` files, and so what git ignores.
+    pub fn beyond(&self, listed: &[PathBuf]) -> Vec<PathBuf> {
+        let mut matched = self.glob.as_ref().map_or(Vec::new(), |it| on_disk(&self.start, it));
+        matched.retain(|path| listed.binary_search(path).is_err());
+        matched
+    }
 }
 
 /// Tells the dirty files of `checkout` that a pathspec takes in.
@@ -118,7 +125,7 @@ fn past_top(path: &Path) -> Option<PathBuf> {
     }
 }
 
-/// What a glob matches outside the checkouts, or among git's own files.
+/// What a glob matches, without asking git.
 fn on_disk(start: &Path, glob: &str) -> Vec<PathBuf> {
     glob.split('/').fold(vec![start.to_owned()], |folders, step| {
         let Ok(matcher) = Glob::new(step).map(|it| it.compile_matcher()) else { return Vec::new() };

@@ -125,7 +125,7 @@ fn plan_step(
             planner.plan.reads.extend(named.and_then(|it| repo.place(&it.start)));
         }
         ShellStep::Write(target, edit) => {
-            for path in expand(target)?.iter().filter(|path| !is_folder(path)) {
+            for path in reach(planner, base, target)?.iter().filter(|path| !is_folder(path)) {
                 planner.write(path, edit)?;
                 // What a command says it will write can count against it, but is never taken on trust.
                 if let (Edit::Write(_), Some(place)) = (edit, repo.place(path)) {
@@ -139,17 +139,22 @@ fn plan_step(
         }
         ShellStep::RemoveTree(target) | ShellStep::MoveAway(target) => {
             let sweep = matches!(step, ShellStep::MoveAway(_)).then_some(Sweep::Move);
-            for path in expand(target)? {
+            for path in reach(planner, base, target)? {
                 match is_folder(&path) {
                     true => planner.take_folder(&paths::resolve(&path), sweep.clone())?,
                     false => planner.write(&path, &Edit::Delete)?,
                 }
             }
         }
-        ShellStep::ChangeMode(target) => {
-            planner.protect(
-                PathSelection::of(base, target).and_then(|it| disarm::by_mode(repo, &it.start)),
-            );
+        ShellStep::ChangeMode { target, disables } => {
+            let named = PathSelection::of(base, target).filter(|_| *disables);
+            planner.protect(named.and_then(|it| disarm::by_mode(repo, &it.start)));
+            // Of a file's permissions git knows only whether it can be run.
+            for place in
+                expand(target)?.iter().filter(|it| it.is_file()).flat_map(|it| repo.place(it))
+            {
+                planner.compare_too(&place.checkout.clone(), &[place])?;
+            }
         }
         ShellStep::ApplyPatch { dir, file } => {
             let Some((dir, file)) = literal(dir).zip(literal(file)) else { return Ok(()) };
@@ -165,7 +170,9 @@ fn plan_step(
         ShellStep::Refs { dir, op } => {
             literal(dir).map_or(Ok(()), |dir| commits::plan(planner, &dir, op, earlier))?
         }
-        ShellStep::BypassHooks(how) => planner.add(Effect::Disarm(Disarming::GitHooks(how))),
+        ShellStep::BypassHooks(how) => {
+            planner.add(Effect::Disarm(Disarming::GitHooks(how.clone())))
+        }
         ShellStep::Signalbox(arguments) => {
             planner.add(Effect::Disarm(Disarming::Command(arguments.clone())));
             planner.plan.purpose.announces.push(arguments.clone());
@@ -173,6 +180,15 @@ fn plan_step(
         ShellStep::Unread => planner.unknown(Unknown::Rest)?,
     }
     Ok(())
+}
+
+/// What a command that changes `target` is given. The ignored files that a glob takes in are only kept.
+fn reach(planner: &mut Planner<'_>, base: Option<&Path>, target: &Target) -> Result<Vec<PathBuf>> {
+    let Some(selection) = PathSelection::of(base, target) else { return Ok(Vec::new()) };
+    let listed = selection.expand(planner.repo)?;
+    let ignored = selection.beyond(&listed).into_iter().filter_map(|it| planner.repo.place(&it));
+    Vec::from_iter(ignored).iter().try_for_each(|place| planner.keep_ignored_at(place))?;
+    Ok(listed)
 }
 
 fn copy(planner: &mut Planner<'_>, sources: &[PathBuf], to: &Path) -> Result<()> {

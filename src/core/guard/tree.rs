@@ -55,7 +55,7 @@ pub fn plan(
                 planner.keep_ignored(&checkout, is_named)?;
             }
             if *checkouts {
-                clean_lanes(planner, &checkout, *ignored, is_named)?;
+                clean_checkouts(planner, &checkout, *ignored, is_named)?;
             }
         }
         TreeOp::Stage(pathspec) => {
@@ -127,19 +127,24 @@ fn discard_in_submodules(
     Ok(())
 }
 
-/// The lanes inside `checkout` that `git clean -ff` takes: the ignored ones only if it takes `ignored`.
-fn clean_lanes(
+/// The lanes and repositories inside `checkout` that `git clean -ff` takes: the ignored ones only if
+/// it takes `ignored`.
+fn clean_checkouts(
     planner: &mut Planner<'_>,
     checkout: &Path,
     ignored: bool,
     is_named: impl Fn(&str) -> bool,
 ) -> Result<()> {
-    for lane in planner.repo.checkouts().iter().filter(|it| !it.gone && it.root != checkout) {
-        let Ok(inside) = lane.root.strip_prefix(checkout) else { continue };
+    let lanes = planner.repo.checkouts().into_iter().filter(|it| !it.gone).map(|it| it.root);
+    let unlisted = planner.survey(checkout)?.baseline.unlisted.iter();
+    let others = unlisted.map(|path| Place::new(checkout, path).on_disk());
+    let roots: BTreeSet<_> = lanes.chain(others.filter(|it| it.join(".git").exists())).collect();
+    for root in roots.iter().filter(|root| *root != checkout) {
+        let Ok(inside) = root.strip_prefix(checkout) else { continue };
         let is_ignored =
             planner.survey(checkout)?.ignored().iter().any(|it| inside.starts_with(it));
         if (ignored || !is_ignored) && is_named(&inside.to_string_lossy()) {
-            planner.take_folder(&lane.root, None)?;
+            planner.take_folder(root, None)?;
         }
     }
     Ok(())

@@ -35,7 +35,7 @@ impl Inventory {
     pub fn of(checkout: &Path) -> Result<Self> {
         let mut inventory = Self::default();
         let mut ignored = Vec::new();
-        let repositories = nested::work_trees(checkout)?;
+        let repositories = nested::work_trees(checkout, |_| true)?;
         for root in repositories.iter().map(AsRef::as_ref).chain([checkout]) {
             let inside = root.strip_prefix(checkout)?;
             let place = |path: &str| Place::within(checkout, &inside.join(name::to_path(path)));
@@ -70,14 +70,17 @@ impl IgnoredFiles {
         let mut measured = Vec::new();
         for entry in entries {
             match measure(&entry) {
-                Some((bytes, files)) => measured.push((bytes, entry, files)),
+                Some((bytes, files)) => {
+                    measured.push((is_build_output(&entry.path), bytes, entry, files))
+                }
                 None => sorted.left_out.push(entry.path),
             }
         }
-        // The smallest go first, so that no dump of data crowds out a file of settings.
+        // The smallest go first, so that no dump of data crowds out a file of settings. Last comes
+        // what is in a folder such as `build` that git does not ignore whole, which may hold source.
         measured.sort();
         let mut total = 0;
-        for (bytes, entry, files) in measured {
+        for (_, bytes, entry, files) in measured {
             total += bytes;
             match total <= IGNORED_BYTES && sorted.kept.len() < IGNORED_FILES {
                 true => sorted.kept.extend(files),
@@ -89,7 +92,7 @@ impl IgnoredFiles {
     }
 }
 
-pub(super) fn is_build_output(path: &str) -> bool {
+pub fn is_build_output(path: &str) -> bool {
     let is_in = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
     path.split('/').any(|name| {
         is_in(BUILD_OUTPUT, name)
@@ -99,7 +102,7 @@ pub(super) fn is_build_output(path: &str) -> bool {
 
 /// The size of an entry and the files in it. `None` for build output, and for a repository.
 fn measure(entry: &Place) -> Option<(u64, Vec<Place>)> {
-    if is_build_output(&entry.path) {
+    if entry.path.rsplit('/').next().is_some_and(is_build_output) {
         return None;
     }
     let (mut bytes, mut inside) = (0, Vec::new());

@@ -72,10 +72,12 @@ impl Replay<'_> {
                 *slot = Some(authors.clone());
             }
             let content = (self.content)(at)?;
-            let restored = self.restored_by(at).and_then(|earlier| returning[&earlier].clone());
-            authors = restored.unwrap_or_else(|| {
-                authors.after(at, &base, &diff::split(&previous), &diff::split(&content))
-            });
+            if let Some(earlier) = self.restored_by(at)
+                && let Some(theirs) = returning[&earlier].clone()
+            {
+                (authors, previous) = (theirs, (self.content)(earlier)?);
+            }
+            authors = authors.after(at, &base, &diff::split(&previous), &diff::split(&content));
             previous = content;
             if at + 1 == self.recorded {
                 let lineage = self.lineage(self.recorded);
@@ -94,10 +96,15 @@ impl Replay<'_> {
             && !(from.steps..self.steps.len()).any(reaches_back)
     }
 
-    /// The earlier step whose version the one at `at` brings back.
+    /// The earlier step whose version the one at `at` brings back. A file that had gone may come back changed.
     fn restored_by(&self, at: usize) -> Option<usize> {
         let step = self.steps.get(at).filter(|step| step.may_restore)?;
-        self.steps[..at].iter().rposition(|earlier| earlier.digest == step.digest)
+        let before_it_went =
+            at.checked_sub(2).filter(|_| self.steps[at - 1].digest == Digest::of(&[]));
+        self.steps[..at]
+            .iter()
+            .rposition(|earlier| earlier.digest == step.digest)
+            .or(before_it_went)
     }
 
     fn lineage(&self, steps: usize) -> Digest {

@@ -70,6 +70,16 @@ impl Survey {
         &self.known.status.ignored
     }
 
+    /// Looks at these files too, so that what a command does to them shows though git is silent.
+    pub fn take_in(&mut self, store: &Store, checkout: &Path, files: &[Place]) -> Result<()> {
+        let paths = files.iter().map(|it| &it.path);
+        let unseen = paths.filter(|path| self.baseline.seen(path).is_none()).collect();
+        let earlier = [&self.baseline, &self.last];
+        let versions = versions(store, &mut self.fresh, checkout, unseen, earlier)?;
+        self.baseline.inexact.extend(versions);
+        Ok(())
+    }
+
     pub fn missed_the_worker(&self) -> bool {
         self.known.obstacle == Some(WatchObstacle::NoWorker)
     }

@@ -11,7 +11,7 @@ use super::timeline::{self, FileTimeline};
 use super::unwind::{self, Doer};
 use super::work::Work;
 use super::{background, calls, inventory, preview};
-use crate::model::change::{Change, Content, Place, describe_diff, version_of};
+use crate::model::change::{Change, Content, Place, describe_diff, digest, version_of};
 use crate::model::ids::{Seq, SessionId};
 use crate::model::time::Time;
 use crate::model::{diff, quote};
@@ -84,6 +84,7 @@ pub fn plan_within(
     for checkout in own.chain(nested) {
         undo.add_checkout(store, repo, &checkout, scope)?;
     }
+    undo.withhold_moved();
     Ok(undo)
 }
 
@@ -108,6 +109,16 @@ impl Undo {
             Ok((place.clone(), without.clone()))
         };
         self.reversals.iter().map(restoration).collect()
+    }
+
+    /// What was in an ignored file is no less secret under another name.
+    fn withhold_moved(&mut self) {
+        let digests = |it: &Reversal| [digest(&it.present), digest(&it.without)];
+        let ignored = self.reversals.iter().filter(|it| it.is_ignored);
+        let secret: HashSet<_> = ignored.flat_map(digests).flatten().collect();
+        for reversal in &mut self.reversals {
+            reversal.is_ignored |= digests(reversal).iter().flatten().any(|it| secret.contains(it));
+        }
     }
 
     fn add_checkout(

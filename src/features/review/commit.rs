@@ -1,6 +1,6 @@
 //! Commits chosen hunks, and nobody else's lines.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use color_eyre::Result;
@@ -36,6 +36,7 @@ pub struct Draft {
     base: String,
     tree: String,
     found: Vec<Found>,
+    uncertain: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -45,6 +46,8 @@ pub struct Committed {
     pub files: Vec<String>,
     /// The files that a hook rewrote on the way.
     pub formatted: Vec<String>,
+    /// See [`HunkSelection::uncertain`].
+    pub uncertain: Vec<String>,
     /// Its short id and its subject, as the log has every commit.
     #[serde(skip)]
     pub summary: String,
@@ -84,12 +87,16 @@ impl Draft {
         if tree == base {
             return refuse(NotCommitted::NoChange);
         }
-        Ok(Self { checkout, head, base, tree, found })
+        Ok(Self { checkout, head, base, tree, found, uncertain: selection.uncertain.clone() })
     }
 
     /// Refuses if a file was moved with another's uncommitted lines in it. Blame gives all of the new
     /// file to the mover, so they cannot be left out.
-    pub fn require_no_passengers(&self, store: &Store, mover: SessionId) -> Result<()> {
+    pub fn require_no_passengers(
+        &self,
+        store: &Store,
+        authors: &BTreeSet<SessionId>,
+    ) -> Result<()> {
         let works = || self.found.iter().map(|it| &it.pieces.work);
         for pieces in self.found.iter().map(|it| &it.pieces).filter(|it| it.work.present.is_none())
         {
@@ -107,7 +114,7 @@ impl Draft {
                     let lines = diff::split(bytes_of(&work.present));
                     work.head.is_none() && theirs.iter().all(|line| lines.contains(line))
                 };
-                let is_foreign = author != mover && !theirs.is_empty();
+                let is_foreign = !authors.contains(&author) && !theirs.is_empty();
                 if let Some(new) = is_foreign.then(|| works().find(has_them)).flatten() {
                     let path = new.place.path.clone();
                     return refuse(NotCommitted::Moved { path, author: store.name_of(author)? });
@@ -160,6 +167,7 @@ impl Draft {
             subject,
             files: self.found.iter().map(|it| it.pieces.work.place.path.clone()).collect(),
             formatted: rewritten.into_iter().map(|file| file.path).collect(),
+            uncertain: self.uncertain.clone(),
             summary,
         };
         Ok((committed, formatted))

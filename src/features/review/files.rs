@@ -66,16 +66,20 @@ impl Review {
         Self::of_paths(store, checkout, &dirty_paths(checkout)?, |_| true)
     }
 
-    /// A session's uncommitted work, in the first checkout that has any: this one, then its own.
-    pub fn of_session(store: &Store, repo: &Repo, session: SessionId) -> Result<Self> {
+    /// A session's uncommitted work, in the first checkout that has any: `here`, then its own.
+    pub fn of_session(store: &Store, repo: &Repo, session: SessionId, here: &Path) -> Result<Self> {
         let root = store.session(session)?.root;
-        let mut checkouts = repo.checkouts();
-        checkouts.retain(|it| !it.gone && (it.root == repo.here || !session.is_operator()));
-        checkouts.sort_by_key(|it| (it.root != repo.here, Some(&it.root) != root.as_ref()));
+        let own = repo.checkouts().into_iter().filter(|it| !it.gone).map(|it| it.root);
+        let nested = store.changed_checkouts()?.into_iter().filter(|root| repo.is_nested(root));
+        let mut checkouts: Vec<_> = own.chain(nested).collect();
+        if session.is_operator() {
+            checkouts = vec![here.to_owned()];
+        }
+        checkouts.sort_by_key(|it| (it != here, Some(it) != root.as_ref()));
         for checkout in checkouts {
-            let paths = paths_of(store, session, &checkout.root)?;
+            let paths = paths_of(store, session, &checkout)?;
             let is_own = |hunk: &ReviewHunk| hunk.author == Some(session);
-            let review = Self::of_paths(store, &checkout.root, &paths, is_own)?;
+            let review = Self::of_paths(store, &checkout, &paths, is_own)?;
             if !review.files.is_empty() {
                 return Ok(review);
             }

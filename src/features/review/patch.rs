@@ -24,6 +24,8 @@ pub struct Patch {
     pub files: Vec<FileStat>,
     /// The commits in it, oldest first, each as its short id and subject.
     pub commits: Vec<String>,
+    /// See [`HunkSelection::uncertain`].
+    pub uncertain: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -69,10 +71,12 @@ impl Patch {
         repo: &Repo,
         selection: &HunkSelection,
     ) -> Result<()> {
+        self.uncertain.clone_from(&selection.uncertain);
         if selection.is_empty() {
             return Ok(());
         }
-        let builder = TreeBuilder::throwaway(repo, &selection.checkout)?;
+        let builder =
+            TreeBuilder::throwaway(&repo.owner_of(&selection.checkout), &selection.checkout)?;
         let base = builder.tree_of(git::commit_id(&selection.checkout, "HEAD")?.as_deref())?;
         let files: Vec<_> = selection.find(store)?.iter().map(Found::as_committed).collect();
         let tree = builder.build(&base, &files)?;

@@ -60,7 +60,19 @@ impl Pieces {
         }
         let rest = pieces.beyond_lines();
         pieces.all.splice(0..0, rest);
+        pieces.adopt();
         Ok(pieces)
+    }
+
+    /// What is only probably a session's becomes its own once it has built on it.
+    fn adopt(&mut self) {
+        let certain: Chosen = (0..self.all.len()).filter(|&at| self.all[at].is_certain).collect();
+        if certain.len() == self.all.len() {
+            return;
+        }
+        for (above, beneath) in self.supports(&certain) {
+            self.all[beneath].is_certain |= self.all[above].author == self.all[beneath].author;
+        }
     }
 
     /// The piece for whatever has changed that is not in a line, if anything has.
@@ -178,17 +190,22 @@ impl Pieces {
 
     /// The pairs of a piece in `kept` and another author's piece outside it, which it cannot do without.
     pub fn unsupported(&self, kept: &Chosen) -> Vec<(&Piece, &Piece)> {
+        let pairs = self.supports(kept).into_iter().map(|(a, b)| (&self.all[a], &self.all[b]));
+        pairs.filter(|(above, beneath)| above.author != beneath.author).collect()
+    }
+
+    /// Likewise by their positions, whoever their authors are.
+    fn supports(&self, kept: &Chosen) -> Vec<(usize, usize)> {
         let left_out = self.all_but(kept);
         let creation = self.all.iter().map(|it| it.step).min().filter(|_| self.work.head.is_none());
         let mut pairs = Vec::new();
-        for piece in kept.iter().map(|&at| &self.all[at]) {
-            let foundations = self.trail.foundations(piece.strokes.iter().copied());
-            let bears_it = |other: &&Piece| {
-                other.author != piece.author
-                    && (Some(other.step) == creation || !other.strokes.is_disjoint(&foundations))
+        for &at in kept {
+            let foundations = self.trail.foundations(self.all[at].strokes.iter().copied());
+            let bears_it = |&other: &usize| {
+                let Piece { step, strokes, .. } = &self.all[other];
+                Some(*step) == creation || !strokes.is_disjoint(&foundations)
             };
-            let others = left_out.iter().map(|&at| &self.all[at]);
-            pairs.extend(others.filter(bears_it).map(|other| (piece, other)));
+            pairs.extend(left_out.iter().copied().filter(bears_it).map(|other| (at, other)));
         }
         pairs
     }

@@ -21,6 +21,8 @@ use crate::store::Store;
 pub struct HunkSelection {
     pub checkout: PathBuf,
     pub authors: BTreeSet<SessionId>,
+    /// The files with hunks that were left out for being only probably their author's.
+    pub uncertain: Vec<String>,
     hunks: BTreeMap<String, HashSet<Digest>>,
     is_uncommitted: bool,
     /// Of each hunk, only what was changed from this event on.
@@ -72,6 +74,16 @@ impl HunkSelection {
             }
         }
         selection
+    }
+
+    /// The hunks that are surely their author's, in the files that pass `is_chosen`.
+    pub fn certain(review: &Review, is_chosen: impl Fn(&str) -> bool) -> Self {
+        let files = review.files.iter().filter(|file| is_chosen(&file.path));
+        let doubtful = files.filter(|file| file.hunks.iter().any(|hunk| !hunk.is_certain));
+        Self {
+            uncertain: doubtful.map(|file| file.path.clone()).collect(),
+            ..Self::of(review, |path, hunk| hunk.is_certain && is_chosen(path))
+        }
     }
 
     pub fn since(self, event: Seq) -> Self {

@@ -50,9 +50,9 @@ pub fn disarm(facts: &Facts) -> Vec<Objection> {
             Some(Objection::new(Stance::Ask, place, cause).remedy(remedy))
         }
         Disarming::GitHooks(how) => {
-            let cause = format!("{how} switches off this repository's git hooks.");
+            let cause = format!("`{how}` switches off this repository's git hooks.");
             let remedy = "Run the command without that, and fix what the hooks report.";
-            let hooks = Place::new(&facts.checkout, "git's hooks");
+            let hooks = Place::new(&facts.checkout, how);
             Some(Objection::new(Stance::Ask, &hooks, cause).remedy(remedy))
         }
         Disarming::Command(arguments) => {
@@ -66,7 +66,7 @@ pub fn disarm(facts: &Facts) -> Vec<Objection> {
 pub fn disarm_facts(facts: &Facts) -> Vec<String> {
     let line = |disarming: &Disarming| match disarming {
         Disarming::File(place) => format!("{} keeps Signalbox running", place.path),
-        Disarming::GitHooks(how) => format!("{how} skips git's hooks"),
+        Disarming::GitHooks(how) => format!("`{how}` skips git's hooks"),
         Disarming::Command(arguments) => format!("it runs signalbox {}", arguments.join(" ")),
     };
     facts.disarmings.iter().map(line).collect()

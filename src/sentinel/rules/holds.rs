@@ -1,6 +1,7 @@
 //! The rules for claims that are made by editing: holds, and lines that a whole write would lose.
 
 use crate::model::change::{Footprint, Place};
+use crate::model::grant::Cover;
 use crate::model::ids::Digest;
 use crate::model::text::{shell_word, some_of};
 use crate::sentinel::facts::{Facts, OnHold, Peer, StaleLines};
@@ -8,7 +9,7 @@ use crate::sentinel::objection::{Meeting, Objection, Stance};
 
 pub fn hold(facts: &Facts) -> Vec<Objection> {
     let object = |write: &OnHold| match &write.holder {
-        Some(holder) => on_hold(write, holder),
+        Some(holder) => on_hold(write, holder, facts.retried.contains(&write.hold.place)),
         None => beside_sibling(write),
     };
     facts.holds.iter().filter_map(object).collect()
@@ -28,7 +29,7 @@ fn claim(footprint: &Footprint, place: &Place) -> String {
     some_of(footprint.patterns(&place.path), 3)
 }
 
-fn on_hold(write: &OnHold, holder: &Peer) -> Option<Objection> {
+fn on_hold(write: &OnHold, holder: &Peer, is_retry: bool) -> Option<Objection> {
     let OnHold { footprint, hold, live, .. } = write;
     let place = &hold.place;
     // Until it lands, another's insertion is not in the content that a wholesale write was made from.
@@ -39,7 +40,7 @@ fn on_hold(write: &OnHold, holder: &Peer) -> Option<Objection> {
         footprint.meets(&hold.footprint).or_else(|| fills_same_gap.then(|| hold.footprint.clone()));
     let held = claim(shared.as_ref().unwrap_or(&hold.footprint), place);
     let who = holder.described();
-    let (stance, cause, news) = match shared {
+    let (stance, cause, news) = match &shared {
         Some(_) if *live && hold.certain && !holder.lenient => (
             Stance::Ask,
             format!("{held} is held by {who}, which is changing it in its current turn."),
@@ -69,7 +70,19 @@ fn on_hold(write: &OnHold, holder: &Peer) -> Option<Objection> {
         news: live.then_some(news),
         ..Meeting::collision(holder.id, held)
     };
-    Some(Objection::new(stance, place, cause).remedy(holder.patience(place)).meeting(met))
+    let objection = Objection::new(stance, place, cause).remedy(holder.patience(place));
+    let needs = shared.iter().flat_map(|shared| parts(shared, footprint.whole && !is_retry));
+    let needs = needs.map(|part| Cover::Part { place: place.clone(), holder: holder.id, part });
+    Some(Objection { needs: needs.collect(), ..objection.meeting(met) })
+}
+
+/// What leave has to be given for: each symbol, the lines in none, and replacing or removing the file.
+fn parts(shared: &Footprint, takes_file: bool) -> Vec<Digest> {
+    // Lines move, so they are not told apart.
+    let rest = (shared.whole || !shared.lines.is_empty()).then_some(":lines");
+    let symbols = shared.symbols.iter().map(String::as_str);
+    let parts = symbols.chain(rest).chain(takes_file.then_some(":file"));
+    parts.map(|part| Digest::of(part.as_bytes())).collect()
 }
 
 fn beside_sibling(OnHold { footprint, hold, live, .. }: &OnHold) -> Option<Objection> {

@@ -53,7 +53,7 @@ pub enum ReviewScope {
 pub fn open(project: &Project, scope: &ReviewScope) -> Result<Review> {
     let Project { store, repo, config, .. } = project;
     let mut review = match scope {
-        ReviewScope::Session(session) => Review::of_session(store, repo, *session)?,
+        ReviewScope::Session(session) => Review::of_session(store, repo, *session, &repo.here)?,
         ReviewScope::Checkout(root) => Review::of_checkout(store, root)?,
         ReviewScope::Lane(name) => {
             let base = lookup::base(repo, &config.lanes)?;
@@ -92,6 +92,8 @@ pub fn findings(project: &Project, review: &Review) -> Result<Vec<GateFinding>> 
 /// Which part of a session's work is meant.
 #[derive(Default)]
 pub struct Extent {
+    /// Where to look first, if not in the checkout that the project was opened from.
+    pub submodule: Option<PathBuf>,
     /// Files or folders, from the top of the checkout. With none, everything.
     pub paths: Vec<String>,
     pub last_turn: bool,
@@ -99,21 +101,30 @@ pub struct Extent {
     pub committed: bool,
 }
 
-/// Paths as typed in `folder`, as they are from the top of a checkout. A link stands for itself.
-pub fn paths_from(repo: &Repo, folder: &Path, typed: &[PathBuf]) -> Result<Vec<String>> {
-    let from_top = |path: PathBuf| {
-        let link = path.is_symlink().then(|| repo.place_of_resolved(&paths::resolve_parent(&path)));
-        Ok(link.flatten().map_or_else(|| repo.require_place(&path), Ok)?.path)
-    };
-    typed.iter().map(|path| from_top(folder.join(path))).collect()
+impl Extent {
+    /// Paths as typed in `folder`. A link stands for itself.
+    pub fn typed(repo: &Repo, folder: &Path, typed: &[PathBuf]) -> Result<Self> {
+        let place = |path: PathBuf| {
+            let link = path.is_symlink().then(|| paths::resolve_parent(&path));
+            let link = link.and_then(|link| repo.place_of_resolved(&link));
+            link.map_or_else(|| repo.require_place(&path), Ok)
+        };
+        let places = typed.iter().map(|it| place(folder.join(it))).collect::<Result<Vec<_>>>()?;
+        let first = places.first().cloned().or_else(|| repo.place(folder));
+        Ok(Self {
+            submodule: first.map(|it| it.checkout).filter(|root| repo.is_nested(root)),
+            paths: places.into_iter().map(|place| place.path).collect(),
+            ..Self::default()
+        })
+    }
 }
 
 fn select(project: &Project, session: &Session, extent: &Extent) -> Result<HunkSelection> {
-    let review = Review::of_session(&project.store, &project.repo, session.id)?;
-    let is_named = |path: &str| {
+    let here = extent.submodule.as_ref().unwrap_or(&project.repo.here);
+    let review = Review::of_session(&project.store, &project.repo, session.id, here)?;
+    let selection = HunkSelection::certain(&review, |path| {
         extent.paths.is_empty() || extent.paths.iter().any(|it| Path::new(path).starts_with(it))
-    };
-    let selection = HunkSelection::of(&review, |path, _| is_named(path));
+    });
     Ok(if extent.last_turn { selection.since(session.turn) } else { selection })
 }
 
@@ -135,21 +146,23 @@ pub fn patch_of(project: &Project, selection: &HunkSelection) -> Result<Patch> {
     patch.add_hunks(&project.store, &project.repo, selection).map(|()| patch)
 }
 
-/// A session's hunks at or under `paths`, provided that it has any and the actor may commit them.
+/// A session's hunks within `extent`, provided that it has any and the actor may commit them.
 pub fn to_commit(
     project: &Project,
     actor: &Actor,
     session: &Session,
-    paths: Vec<String>,
+    extent: &Extent,
 ) -> Result<HunkSelection> {
     if session.id != actor.id() {
         actor.require_operator(&format!("commit {}", session.name))?;
     }
-    let selection = select(project, session, &Extent { paths, ..Extent::default() })?;
-    match selection.is_empty() {
-        true => Err(Refusal::NotCommitted(NotCommitted::NoWork(session.name.clone())).into()),
-        false => Ok(selection),
-    }
+    let selection = select(project, session, extent)?;
+    let why = match selection.uncertain.is_empty() {
+        _ if !selection.is_empty() => return Ok(selection),
+        true => NotCommitted::NoWork(session.name.clone()),
+        false => NotCommitted::Uncertain(selection.uncertain),
+    };
+    Err(Refusal::NotCommitted(why).into())
 }
 
 /// Commits the chosen hunks and nothing else. It runs the user's hooks, so it can take long.
@@ -164,11 +177,10 @@ pub fn commit(
     if selection.authors.iter().any(|&author| author != actor.id()) {
         actor.require_operator("commit")?;
     }
-    let scratch = Scratch::wait(repo, &selection.checkout)?;
+    let own = repo.owner_of(&selection.checkout);
+    let scratch = Scratch::wait(&own, &selection.checkout)?;
     let draft = Draft::of(store, selection)?;
-    if !actor.id().is_operator() {
-        draft.require_no_passengers(store, actor.id())?;
-    }
+    draft.require_no_passengers(store, &selection.authors)?;
     let authors = selection.authors.iter().map(|&author| match author == actor.id() {
         true => Ok(actor.clone()),
         false => Actor::of(store, author.head()),

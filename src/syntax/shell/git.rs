@@ -6,13 +6,15 @@ use super::git_refs::ref_ops;
 use super::state::Shell;
 use super::table::GIT_LOOKS;
 use super::words::{Piped, Word};
-use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
 
 const TRACKED: Pathspec =
     Pathspec { tracked: true, untracked: false, paths: Vec::new(), except: Vec::new() };
 const NOTHING: Pathspec =
     Pathspec { tracked: false, untracked: false, paths: Vec::new(), except: Vec::new() };
+/// With one of these, `update-index` reads no file.
+const INDEX_FLAGS: &str = "--assume-unchanged --no-assume-unchanged --skip-worktree --no-skip-worktree \
+                           --cacheinfo --force-remove";
 
 impl Shell {
     pub(super) fn git(&mut self, args: &[Word], input: Piped) -> Piped {
@@ -27,20 +29,12 @@ impl Shell {
             return self.git_output(verb, &arguments);
         }
         self.may_write = true;
-        self.effects.extend(self.bypass.take().map(ShellStep::BypassHooks));
-        let names_hooks_path = |word: &Word| word.text.to_lowercase().starts_with("core.hookspath");
-        if global.values("-c").any(names_hooks_path)
-            || verb == "config" && arguments.operands.iter().any(names_hooks_path)
-        {
-            self.effects.push(ShellStep::BypassHooks("setting core.hooksPath"));
-        }
-        if arguments.has("--no-verify") || verb == "commit" && arguments.has("-n") {
-            self.effects.push(ShellStep::BypassHooks("--no-verify"));
-        }
+        let switches = self.hook_switches(&global, verb, &arguments);
+        self.effects.extend(switches.into_iter().map(ShellStep::BypassHooks));
         match verb {
             "mv" => self.move_files(args),
             "clean" => self.clean(args, &arguments),
-            "rm" if !arguments.has("--cached -r") => self.write(&arguments.operands, &Edit::Delete),
+            // Even without `-r`, which a submodule does not need.
             "rm" if !arguments.has("--cached") => {
                 self.affect(&arguments.operands, ShellStep::RemoveTree)
             }
@@ -60,10 +54,32 @@ impl Shell {
                 }
             }
         }
+        if let ("branch", [name, start @ ..]) = (verb, arguments.operands.as_slice())
+            && args.len() == arguments.operands.len()
+            && start.iter().all(|it| is_head(&it.text))
+        {
+            self.new_branches.push(name.text.clone());
+        }
         for op in ref_ops(verb, &arguments) {
             self.effects.extend(self.dir.clone().map(|dir| ShellStep::Refs { dir, op }));
         }
         Piped::Unknown
+    }
+
+    /// Each way in which it switches git's hooks off, spelled so that leave for one is none for another.
+    fn hook_switches(&mut self, global: &Arguments, verb: &str, a: &Arguments) -> Vec<String> {
+        let names_hooks_path = |word: &Word| word.text.to_lowercase().starts_with("core.hookspath");
+        let reach = if a.has("--global --system") { " --global" } else { "" };
+        let ways = [
+            self.bypass.take().map(|variable| format!("{variable} git {verb}")),
+            (global.values("-c").any(names_hooks_path))
+                .then(|| format!("git -c core.hooksPath {verb}")),
+            (verb == "config" && a.operands.iter().any(names_hooks_path))
+                .then(|| format!("git config{reach} core.hooksPath")),
+            (a.has("--no-verify") || verb == "commit" && a.has("-n"))
+                .then(|| format!("git {verb} --no-verify")),
+        ];
+        ways.into_iter().flatten().collect()
     }
 
     /// The paths that a command prints, where it is plain what they stand for.
@@ -105,6 +121,8 @@ impl Shell {
                 untracked: !a.has("-u --update") && named().tracked,
                 ..named()
             }),
+            "update-index" if a.operands.is_empty() || a.has(INDEX_FLAGS) => return Vec::new(),
+            "update-index" => TreeOp::Stage(Pathspec { untracked: a.has("--add"), ..named() }),
             // What is in an index that is not the checkout's own could be anything.
             "commit" | "commit-tree" if self.has_other_index => TreeOp::Commit {
                 scope: Pathspec { untracked: true, ..TRACKED },
@@ -152,7 +170,9 @@ impl Shell {
             }
             // A new branch at HEAD changes no file.
             "checkout" | "switch"
-                if a.has("-b -c --create") && ["", "HEAD"].contains(&a.verb()) =>
+                if a.has("-b -B -c -C --create --force-create") && is_head(a.verb())
+                    || a.operands.len() == 1
+                        && self.new_branches.iter().any(|it| it == a.verb()) =>
             {
                 return Vec::new();
             }
@@ -304,6 +324,10 @@ impl Shell {
             None => self.target(&Word { is_glob: word.text.contains(['*', '?']), ..word.clone() }),
         }
     }
+}
+
+fn is_head(start: &str) -> bool {
+    ["", "HEAD", "@"].contains(&start)
 }
 
 fn only_looks(verb: &str, a: &Arguments) -> bool {

@@ -45,6 +45,7 @@ fn valued(verb: &str) -> &'static str {
         "switch" => "-c -C --orphan --create --force-create",
         "rebase" => "-s -X -x --onto --strategy --exec",
         "update-ref" | "commit-tree" => "-m -p",
+        "worktree" => "-b -B",
         "clean" => "-e --exclude",
         "config" => "-f --file",
         "apply" => "-p -C --directory",

@@ -47,6 +47,7 @@ pub fn ref_ops(verb: &str, a: &Arguments) -> Vec<RefOp> {
             _ => vec![reset(operand(1), operand(0))],
         },
         "branch" if a.has("-f --force") => vec![reset(operand(0), or_head(1))],
+        "worktree" => a.values("-B").map(|it| reset(revision(it), or_head(2))).collect(),
         "update-ref" if a.has("-d") => vec![rewrite(HistoryRewrite::Delete, operand(0), None)],
         "update-ref" => vec![reset(operand(0), operand(1))],
         "checkout" if a.separator.is_some_and(|at| at < a.operands.len()) => Vec::new(),

@@ -270,9 +270,8 @@ impl Shell {
                             || mode.text.ends_with("=rw")
                     }
                 };
-                if args.iter().take(2).any(takes_away) {
-                    self.affect(&plain.operands, ShellStep::ChangeMode);
-                }
+                let disables = args.iter().take(2).any(takes_away);
+                self.affect(&plain.operands, |target| ShellStep::ChangeMode { target, disables });
             }
             OwnSyntax::Dd => {
                 let output =

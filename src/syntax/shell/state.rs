@@ -19,8 +19,10 @@ pub struct Shell {
     pub previous_dirs: Vec<Option<PathBuf>>,
     pub variables: HashMap<String, Vec<Word>>,
     pub functions: HashMap<String, String>,
-    /// How a variable has switched git's hooks off. It matters only if git then runs, or it is exported.
-    pub bypass: Option<&'static str>,
+    /// The assignment that has switched git's hooks off. It matters only if git then runs, or it is exported.
+    pub bypass: Option<String>,
+    /// The branches that the command has made at HEAD, to which a switch changes no file.
+    pub new_branches: Vec<String>,
     /// `GIT_INDEX_FILE` has been set somewhere in the command.
     pub has_other_index: bool,
     pub effects: Vec<ShellStep>,
@@ -37,6 +39,7 @@ impl Shell {
             variables: HashMap::new(),
             functions: HashMap::new(),
             bypass: None,
+            new_branches: Vec::new(),
             has_other_index: false,
             effects: Vec::new(),
             may_write: false,
@@ -113,10 +116,11 @@ impl Shell {
     pub fn note_assignment(&mut self, name: &str, value: &str) {
         self.has_other_index |= name == "GIT_INDEX_FILE";
         if name.starts_with("GIT_CONFIG") && value.to_lowercase().contains("core.hookspath") {
-            self.bypass = Some("setting core.hooksPath");
+            self.bypass = Some("GIT_CONFIG=core.hooksPath".to_owned());
         }
-        if table::HOOK_SWITCHES.iter().any(|&(switch, off)| switch == name && value.contains(off)) {
-            self.bypass = Some("this variable");
+        let is_off = |(switch, off): &&(&str, &str)| *switch == name && value.contains(off);
+        if let Some((switch, off)) = table::HOOK_SWITCHES.iter().find(is_off) {
+            self.bypass = Some(format!("{switch}={off}"));
         }
     }
 }

@@ -28,7 +28,7 @@ fn effects(command: &str) -> String {
         ShellStep::Copy { to, .. } => format!("copy to {}", shown(to)),
         ShellStep::RemoveTree(target) => format!("remove tree {}", shown(target)),
         ShellStep::MoveAway(target) => format!("move {}", shown(target)),
-        ShellStep::ChangeMode(target) => format!("chmod {}", shown(target)),
+        ShellStep::ChangeMode { target, .. } => format!("chmod {}", shown(target)),
         ShellStep::ApplyPatch { file, .. } => format!("patch from {}", file.display()),
         ShellStep::Script(source) => format!("script {}", source.trim()),
         ShellStep::BypassHooks(_) => "bypass".to_owned(),

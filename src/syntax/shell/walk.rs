@@ -84,7 +84,8 @@ impl Shell {
             }
             "declaration_command" => {
                 run_all(self);
-                self.effects.extend(self.bypass.take().map(ShellStep::BypassHooks));
+                let exported = self.bypass.take().map(|variable| format!("export {variable}"));
+                self.effects.extend(exported.map(ShellStep::BypassHooks));
             }
             "variable_assignment" => self.assign(node, source),
             "for_statement" => self.run_loop(node, source),
@@ -128,7 +129,7 @@ impl Shell {
             self.take_part(*part, source, &mut command);
         }
         let output = self.run_program(&command.words, command.input, Self::run_source);
-        self.bypass = self.bypass.filter(|_| command.words.is_empty());
+        self.bypass.take_if(|_| !command.words.is_empty());
         let copies_input = match command.words.as_slice() {
             [name] => name.text == "cat",
             [name, _] => name.text == "tee",
