@@ -164,14 +164,20 @@ impl Repo {
         self.is_nested(&place.checkout).then(widen).flatten().unwrap_or_else(|| place.clone())
     }
 
-    /// Fails for a file that is not this repository's to write, though its history names it: one
-    /// in a lane of the repository that this is a copy of, or behind a link that leads out.
-    pub fn require_own(&self, place: &Place) -> color_eyre::Result<()> {
+    /// Fails in the copy of a lane, from where history would lead back to the original.
+    pub fn require_registered(&self) -> color_eyre::Result<()> {
         ensure!(
             self.here == self.main || self.lanes().any(|(root, _)| root == self.here),
             "this lane was copied or moved, and git still takes it for one of {}; nothing was changed",
             quote::path(&self.main)
         );
+        Ok(())
+    }
+
+    /// Fails for a file that is not this repository's to write, though its history names it: one
+    /// in a lane of the repository that this is a copy of, or behind a link that leads out.
+    pub fn require_own(&self, place: &Place) -> color_eyre::Result<()> {
+        self.require_registered()?;
         let path = paths::resolve_parent(&place.on_disk());
         let is_own = path.parent().and_then(|folder| self.place_of_resolved(folder)).is_some();
         ensure!(is_own, "{} is outside this repository's checkouts", quote::path(&path));

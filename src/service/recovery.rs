@@ -57,7 +57,7 @@ pub fn undo(project: &Project, actor: &Actor, undo: &Undo) -> Result<Seq> {
         actor.require_operator(&line)?;
     }
     let restorations = undo.restorations()?;
-    restorations.iter().try_for_each(|(place, _)| project.repo.require_own(place))?;
+    project.repo.require_registered()?;
     require_leave(project, actor, &line, &restorations)?;
     let safety = recovery::put_back(store, actor, &restorations, &format!("undoing {name}"))?;
     if actor.id() != undo.session {
