@@ -1,5 +1,7 @@
 //! Keys and the mouse.
 
+use std::time::Duration;
+
 use color_eyre::eyre::ensure;
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -19,6 +21,8 @@ use crate::views::ink;
 
 const PAGE: isize = 10;
 const WHEEL: isize = 3;
+/// A key that comes sooner than this after a row has slid under the cursor was meant for the last one.
+const REACTION: Duration = Duration::from_secs(1);
 
 /// The keys that are the same in every view.
 pub const NAVIGATION: [(&str, &str); 12] = [
@@ -196,6 +200,7 @@ impl App {
         } else if let Some(&(_, spot)) = self.hits.rows.iter().find(|(area, _)| area.contains(at)) {
             self.selections[self.page].choose(&self.panels, spot);
             self.is_zoomed = false;
+            self.slid_at = None;
             self.load_detail();
         } else if let Some(&(_, entry)) = self.hits.lines.iter().find(|(area, _)| area.contains(at))
         {
@@ -222,6 +227,7 @@ impl App {
         if self.is_zoomed {
             return self.scroll_detail(by);
         }
+        self.slid_at = None;
         let follows = self.page().follows;
         let selection = &mut self.selections[self.page];
         selection.step(&self.panels, by);
@@ -263,6 +269,7 @@ impl App {
     fn act(&mut self, is_meant: impl Fn(&Action) -> bool) {
         let offer = self.offers().into_iter().find(|(action, _)| is_meant(action));
         let Some((action, step)) = offer else { return };
+        self.acted_on = self.subject().cloned();
         match action.key.is_some_and(Key::approves) {
             true => self.take(self.as_shown(step)),
             false => self.take(step),
@@ -275,6 +282,14 @@ impl App {
         let Some((subject, proposal)) = shown else {
             return NextStep::unavailable("what it would approve is not on screen yet");
         };
+        if self.slid_at.is_some_and(|at| at.elapsed() < REACTION) {
+            return NextStep::unavailable("the row that you were on has gone, and this is another");
+        }
+        if self.hits.unread > 0 && self.detail.as_ref().is_some_and(|(_, it)| it.has_command) {
+            return NextStep::unavailable(
+                "the command goes on below. Enter, then G, shows its end",
+            );
+        }
         step.provided(move |project| {
             ensure!(
                 pages::detail(project, &subject)?.proposal == proposal,

@@ -88,7 +88,7 @@ impl Key {
         }
     }
 
-    /// Such a key works only on what has been on screen, and only while that is unchanged.
+    /// Such a key works only on what the operator has had time to see, and only while that is unchanged.
     pub fn approves(self) -> bool {
         matches!(self, Self::Allow | Self::AllowAll)
     }

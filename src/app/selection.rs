@@ -44,9 +44,8 @@ impl RowSelection {
                 self.position.min(if has_rows { end - 1 } else { last })
             }
         };
-        self.panel = self.current(panels).map_or(0, |((panel, _), _)| panel);
         if follows == Follows::Nothing || self.pinned.is_some() {
-            self.pinned = subjects.get(self.position).map(|subject| (*subject).clone());
+            self.step(panels, 0);
         }
     }
 

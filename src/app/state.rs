@@ -61,6 +61,10 @@ pub struct App {
     pub scroll: Scroll,
     /// The subject whose detail was in the last frame, and what that proposed.
     pub drawn: Option<(RowSubject, Option<Digest>)>,
+    /// When a row last came under the cursor unasked, because the one there went.
+    pub slid_at: Option<Instant>,
+    /// The row that a key last acted on. Its going is no surprise.
+    pub acted_on: Option<RowSubject>,
     pub strand: Strand,
     pub reading: ReviewState,
     /// A file and a line, for the editor to open once the key has been handled.
@@ -119,6 +123,8 @@ impl App {
             is_zoomed: false,
             scroll: Scroll::default(),
             drawn: None,
+            slid_at: None,
+            acted_on: None,
             strand: Strand::default(),
             modal: None,
             drafts: HashMap::new(),
@@ -195,6 +201,7 @@ impl App {
             self.selections[page].follow();
         }
         self.rebuild();
+        self.slid_at = None;
     }
 
     pub fn can_go_back(&self) -> bool {
@@ -296,6 +303,7 @@ impl App {
             return;
         }
         let before = self.subject().cloned();
+        let row = self.selections[self.page].current(&self.panels).map(|(_, row)| row.clone());
         let panels = match &self.company {
             Some(company) if self.page == pages::AGENTS => Ok(company.panels.clone()),
             _ => (self.page().panels)(self.scene()),
@@ -307,6 +315,10 @@ impl App {
         let selection = &mut self.selections[self.page];
         self.panels.iter_mut().for_each(|panel| selection.sift(panel));
         selection.settle(&self.panels, follows);
+        let is_listed = |it| self.panels.iter().any(|panel| panel.subjects.contains(it));
+        if row.is_some() && !is_listed(&row) && before != self.acted_on {
+            self.slid_at = Some(Instant::now());
+        }
         // What was being read has gone, and the keys must not act on its neighbour unseen.
         self.is_zoomed &= before.is_some() && self.subject() == before.as_ref();
         self.load_detail();

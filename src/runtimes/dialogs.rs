@@ -14,6 +14,8 @@ pub fn about(call: Option<Call>, payload: Payload<'_>) -> Moment {
     let input = payload.get("tool_input");
     let name = payload.text("tool_name").unwrap_or("a tool");
     let understood = match call.as_ref().map(|call| &call.action) {
+        // The command alone would not show what is being asked for.
+        _ if input.0["dangerouslyDisableSandbox"] == true => None,
         Some(HookAction::Shell(command)) => Some(Ask::Command(command.clone())),
         Some(HookAction::Edit(edits)) => Ask::of_edits(edits),
         _ if name == PLAN_TOOL => input.owned("plan").map(Ask::Plan),

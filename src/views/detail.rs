@@ -23,6 +23,8 @@ pub struct Detail {
     pub is_live: bool,
     /// Of the diffs, plans and commands in it that an approval would cover.
     pub proposal: Option<Digest>,
+    /// It ends in a command, which has to be seen to its end before it is allowed.
+    pub has_command: bool,
     /// Each with the indent of the rows that it wraps onto.
     lines: Vec<(Line<'static>, usize)>,
 }
@@ -69,6 +71,12 @@ impl Detail {
         self.lines_of(text, |line| ink::plain(line));
     }
 
+    /// Never cut, since its last word can matter most.
+    pub fn command(&mut self, text: &str) {
+        self.has_command = true;
+        format!("$ {text}").lines().for_each(|line| self.line([ink::plain(line)]));
+    }
+
     /// A unified diff.
     pub fn diff(&mut self, diff: &str) {
         self.lines_of(diff, |line| match line.as_bytes().first() {
@@ -106,13 +114,14 @@ impl Detail {
     }
 }
 
+/// Returns how many rows are left below.
 pub(super) fn draw(
     frame: &mut Frame<'_>,
     area: Rect,
     detail: Option<&Detail>,
     has_focus: bool,
     scroll: &mut usize,
-) {
+) -> usize {
     let loading = Detail::new("…");
     let detail = detail.unwrap_or(&loading);
     let inner = ruled("", "", has_focus).inner(area);
@@ -123,6 +132,7 @@ pub(super) fn draw(
         ruled(&detail.title, &note, has_focus),
         Rect { height: area.height.min(1), ..area },
     );
+    more
 }
 
 /// Returns how many rows are left below.

@@ -46,7 +46,8 @@ pub fn draw(frame: &mut Frame<'_>, screen: Screen<'_>) -> Hits {
     match &screen.listing {
         Some(pane) => hits.lines = listing::draw(frame, detail, pane, &mut screen.scroll.listing),
         None => {
-            detail::draw(frame, detail, screen.detail, screen.is_zoomed, &mut screen.scroll.detail)
+            let scroll = &mut screen.scroll.detail;
+            hits.unread = detail::draw(frame, detail, screen.detail, screen.is_zoomed, scroll);
         }
     }
     chrome::caption(frame, caption, screen.caption.unwrap_or_default());

@@ -57,7 +57,7 @@ pub struct Scroll {
     pub dialog: usize,
 }
 
-/// Where things were drawn, for the mouse.
+/// Where things were drawn, for the mouse and for approvals.
 #[derive(Default)]
 pub struct Hits {
     pub tabs: Vec<(Rect, usize)>,
@@ -65,4 +65,6 @@ pub struct Hits {
     /// The entries of a listing.
     pub lines: Vec<(Rect, usize)>,
     pub detail: Rect,
+    /// How many rows of the detail are below the screen.
+    pub unread: usize,
 }

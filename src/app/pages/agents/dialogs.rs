@@ -31,7 +31,7 @@ pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
     }
     let (Shown::Command(text) | Shown::Diff(text) | Shown::Text(text)) = &item.shown;
     match item.shown {
-        Shown::Command(_) => detail.text(&format!("$ {text}")),
+        Shown::Command(_) => detail.command(text),
         Shown::Diff(_) => detail.diff(text),
         Shown::Text(_) => detail.text(text),
     }
