@@ -1,6 +1,7 @@
 //! The command line: words in, an operation, words out.
 
 mod agents;
+mod choices;
 mod claims;
 mod console;
 mod context;

@@ -3,12 +3,11 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use serde_json::json;
-use strum::VariantArray;
 
+use super::choices::one_of;
 use super::console::Console;
 use super::context::{arguments, here};
 use super::exit::verdict;
@@ -85,19 +84,6 @@ impl SetupArgs {
         }
         job(site, &options)
     }
-}
-
-fn one_of<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantArray
-        + Copy
-        + Into<&'static str>
-        + std::str::FromStr<Err = strum::ParseError>
-        + Send
-        + Sync,
-{
-    let names = T::VARIANTS.iter().map(|&variant| variant.into());
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
 fn finish(

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::git::{self, git};
 use super::repository::Repo;
 use super::status;
+use crate::model::change::{Content, bytes_of};
 use crate::model::lane::Checkout;
 use crate::model::name;
 
@@ -43,6 +44,19 @@ pub fn sum_up(repo: &Repo, root: &Path, base: &str) -> git::Result<Option<String
 /// What a commit from [`sum_up`] changes.
 pub fn patch_of(repo: &Repo, work: &str) -> git::Result<String> {
     git(&repo.main, &["diff-tree", "-p", "-M", "--no-commit-id", work]).text()
+}
+
+/// The files to which a commit from [`sum_up`] adds the marker that opens a conflict.
+pub fn with_conflict_markers(repo: &Repo, work: &str) -> git::Result<Vec<String>> {
+    let search =
+        ["diff-tree", "-r", "-z", "-M", "--no-commit-id", "--name-only", "--diff-filter=d"];
+    let touched = git(&repo.main, &search).args(["-S<<<<<<< ", work]).fields()?;
+    let paths = Vec::from_iter(touched.iter().map(String::as_str));
+    let has_marker = |content: &Option<Content>| {
+        bytes_of(content).split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<< "))
+    };
+    let contents = git::files_at(&repo.main, work, &paths)?;
+    Ok(touched.into_iter().zip(contents).filter(|it| has_marker(&it.1)).map(|it| it.0).collect())
 }
 
 /// Whether the lane's commits have since changed any file that `work` does. Git may have pruned

@@ -12,7 +12,7 @@ const LAST_WORDS: usize = 5;
 const OUTAGES: [(&str, &[&str]); 2] = [
     (
         "it has met its rate limit",
-        &["too many requests", "rate limit", "usage limit", "resource exhausted", "status: 429"],
+        &["too many requests", "rate limit", "usage limit", "resource exhausted", "quota", "429"],
     ),
     (
         "it is not signed in, or has no credit",
@@ -46,9 +46,13 @@ pub fn denials(runtime: Runtime, output: &str) -> BTreeSet<String> {
 
 /// Why a client can do no task at all for now, if an error of its own says so.
 pub fn outage(error: &str) -> Option<&'static str> {
-    let error = error.to_lowercase().replace('_', " ");
-    let mut outages = OUTAGES.iter();
-    outages.find(|(_, signs)| signs.iter().any(|sign| error.contains(sign))).map(|(why, _)| *why)
+    let error = error.to_lowercase();
+    let spaced = error.replace('_', " ");
+    // Not inside a name or a place, such as `test_authentication` or `cart.py:429`.
+    let is_apart =
+        |at: usize| !error[..at].ends_with(|c: char| c.is_alphanumeric() || "_/:".contains(c));
+    let is_said = |sign: &&str| spaced.match_indices(sign).any(|(at, _)| is_apart(at));
+    OUTAGES.iter().find(|(_, signs)| signs.iter().any(is_said)).map(|(why, _)| *why)
 }
 
 /// The output can echo the prompt, so only an error counts.
@@ -85,6 +89,9 @@ mod tests {
     fn a_task_about_rate_limits_is_not_one() {
         let error = "ERROR: exceeded retry limit, last status: 429 Too Many Requests";
         assert_eq!(outage_in_output(error), Some("it has met its rate limit"));
+        let error = "[API Error: You have exhausted your daily quota on this model.]";
+        assert_eq!(outage_in_output(error), Some("it has met its rate limit"));
+        assert_eq!(outage_in_output("error: test_authentication failed at cart.py:429"), None);
         assert_eq!(outage_in_output("user\nAdd a rate limit\nhook: SessionStart"), None);
     }
 }

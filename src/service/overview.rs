@@ -79,14 +79,16 @@ pub fn open(path: &Path) -> Result<Project, Unreadable> {
 pub fn overview(home: &Path, viewer: impl Fn(&Project) -> Option<Actor>) -> Overview {
     let mut overview = Overview::default();
     for enrolled in enrolled(home) {
-        let add =
-            |project| Ok(overview.add(&enrolled.name, &project, viewer(&project).as_ref())?);
-        let trouble = open(&enrolled.path).and_then(add).err();
-        overview.repositories.push(RepositoryStatus {
-            enrolled,
-            state: trouble.as_ref().map_or("ok", Into::into),
-            error: trouble.map(|trouble| trouble.to_string()),
-        });
+        let add = |project: Project| {
+            overview.add(&enrolled.name, &project, viewer(&project).as_ref())?;
+            Ok(project.config_error)
+        };
+        let (state, error) = match open(&enrolled.path).and_then(add) {
+            Ok(None) => ("ok", None),
+            Ok(flaw) => ("misconfigured", flaw),
+            Err(trouble) => ((&trouble).into(), Some(trouble.to_string())),
+        };
+        overview.repositories.push(RepositoryStatus { enrolled, state, error });
     }
     overview.needs_you.sort_by_key(|item| item.entry.since);
     overview

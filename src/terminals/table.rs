@@ -20,7 +20,7 @@ struct Multiplexer {
     pane_variable: &'static str,
     /// Names the server, both to a program in a pane and to the terminal's own command.
     server_variable: &'static str,
-    /// Followed by the command to run there.
+    /// Followed by the command to run there. `{}` stands for the window's name.
     new_window: &'static [&'static str],
     focus: Focus,
 }
@@ -38,7 +38,7 @@ const TERMINALS: [Multiplexer; 4] = [
         program: "tmux",
         pane_variable: "TMUX_PANE",
         server_variable: "TMUX",
-        new_window: &["new-window", "-d", "--"],
+        new_window: &["new-window", "-d", "-n", "{}", "--"],
         focus: Focus::At(&["select-window", "-t", "{}", ";", "select-pane", "-t", "{}"]),
     },
     Multiplexer {
@@ -46,7 +46,7 @@ const TERMINALS: [Multiplexer; 4] = [
         program: "zellij",
         pane_variable: "ZELLIJ_PANE_ID",
         server_variable: "ZELLIJ_SESSION_NAME",
-        new_window: &["run", "--close-on-exit", "--"],
+        new_window: &["run", "--close-on-exit", "--name", "{}", "--"],
         focus: Focus::AsZellij,
     },
     Multiplexer {
@@ -92,9 +92,12 @@ pub fn in_use() -> Option<&'static str> {
 }
 
 /// Runs `command` in a new window of the terminal [`in_use`].
-pub fn open_window(command: &[OsString]) -> Result<()> {
+pub fn open_window(name: &str, command: &[OsString]) -> Result<()> {
     let (terminal, server) = own_server().ok_or_eyre("there is no terminal to open a window in")?;
-    run(terminal.name, terminal.command(&server).args(terminal.new_window).args(command)).map(drop)
+    // Tmux reads `#` and `;` in a name, and Zellij a leading dash.
+    let name = name.replace(|c: char| !c.is_alphanumeric(), "-");
+    let options = terminal.new_window.iter().map(|it| it.replace("{}", name.trim_matches('-')));
+    run(terminal.name, terminal.command(&server).args(options).args(command)).map(drop)
 }
 
 fn own_server() -> Option<(&'static Multiplexer, String)> {

@@ -458,3 +458,26 @@ fn the_reason_for_a_rejection_goes_back_to_the_agent_and_no_handoff_is_left() {
     let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
     assert_eq!(store.query_row("SELECT count(*) FROM handoffs", [], |row| row.get(0)), Ok(0));
 }
+
+#[test]
+fn committed_conflict_markers_do_not_land_and_need_you_once() {
+    let work = "if [ \"$resumed\" ]; then git merge -q main; git commit -qam Merged
+                else echo lane > x; (cd ../..; echo base > x; git commit -qam Base); fi";
+    let world = world(AUTO, &[("One", work)]);
+    assert_eq!(dispatch(&world), ["failed"]);
+    assert_eq!(world.read("x"), "base\n");
+    let needs = world.listed("needs_you", "text");
+    assert!(matches!(&needs[..], [only] if only.contains("conflict markers")), "{needs:?}");
+}
+
+#[test]
+fn commits_that_add_up_to_nothing_are_no_work() {
+    for work in [
+        "(cd ../..; echo base > x; git commit -qam Base); git merge -q main",
+        "touch a; git add a; git commit -qm Add; git rm -q a; git commit -qm Remove",
+    ] {
+        let world = world(AUTO, &[("One", work), ("Two --after 1", "touch b")]);
+        assert_eq!(dispatch(&world), ["failed", "waiting"], "{work}");
+        assert_has(&world.listed("needs_you", "text").join(""), &["changed nothing"]);
+    }
+}

@@ -21,7 +21,7 @@ use crate::model::prompt::{PromptStage, Voice};
 use crate::model::secrets;
 use crate::model::session::{Runtime, Session};
 use crate::model::text::{headline, shell_word};
-use crate::os::{binary, program};
+use crate::os::{binary, paths, program};
 use crate::store::Store;
 use crate::{runtimes, terminals};
 
@@ -121,7 +121,11 @@ fn run_in_window(state_dir: &Path, order: &Order) -> Result<()> {
     // It holds the environment, so only its owner can read it, and it goes whatever happens.
     let mut file = tempfile::Builder::new().prefix("launch-").tempfile_in(state_dir)?;
     file.write_all(&serde_json::to_vec(order)?)?;
-    terminals::open_window(&[binary::path()?.into(), COMMAND.into(), file.path().into()])?;
+    let name = format!("{} {}", paths::file_name(&order.program), paths::file_name(&order.dir));
+    terminals::open_window(
+        name.trim_start_matches("signalbox "),
+        &[binary::path()?.into(), COMMAND.into(), file.path().into()],
+    )?;
     let is_taken = patience::until(TAKEN_WITHIN, || Ok(!file.path().exists()))?;
     ensure!(is_taken, "the new window did not start the agent");
     Ok(())

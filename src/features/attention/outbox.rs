@@ -23,6 +23,9 @@ const HEARD_WITHIN: Duration = Duration::from_secs(10);
 /// After this, a prompt that was sent and never heard is no longer worth a mention.
 const FORGOTTEN_AFTER: Duration = minutes(5);
 
+const ENDED_FIRST: &str =
+    "it ended before your reply went in, and will read that only if it is resumed";
+
 /// What has become of a reply.
 #[derive(Clone, Debug, Serialize)]
 pub struct Delivery {
@@ -119,7 +122,10 @@ pub fn deliver(store: &Store, id: SessionId) -> Result<()> {
     if why_unreachable(&session).is_some() {
         return Ok(store.write(|tx| {
             tx.add_message(SessionId::OPERATOR, id, &next.text)?;
-            tx.drop_prompt(next.id)
+            match session.has_ended() {
+                true => tx.set_prompt_stage(next.id, PromptStage::Sent, Some(ENDED_FIRST)),
+                false => tx.drop_prompt(next.id),
+            }
         })?);
     }
     let Err(obstacle) = sending::require_ready(store, &session) else {

@@ -88,15 +88,20 @@ fn gather(store: &Store, lanes: &LaneNews) -> Result<Vec<QueueItem>> {
     for it in store.unread(SessionId::OPERATOR)? {
         items.push(message(store, &it)?);
     }
+    // A lane's trouble is told once: by its failed run, or else its failed landing, or else its conflicts.
+    let failed = store.runs_under_way()?.into_iter().filter(|run| run.failure().is_some());
+    let mut told: BTreeSet<_> = failed.filter_map(|run| run.progress.lane).collect();
     for (at, it) in lanes.landings.iter().enumerate() {
         let has_failed = matches!(it.state, LandingState::Refused | LandingState::Stopped);
         let was_tried_again = lanes.landings[at + 1..].iter().any(|later| later.root == it.root);
-        if has_failed && !was_tried_again {
+        if has_failed && !was_tried_again && told.insert(it.root.clone()) {
             items.push(failed_landing(store, it)?);
         }
     }
     for (since, it) in &lanes.conflicts {
-        items.push(conflict(store, *since, it)?);
+        let is_told =
+            it.parties.iter().all(|it| it.root.as_ref().is_none_or(|it| told.contains(it)));
+        items.extend((!is_told).then(|| conflict(store, *since, it)).transpose()?);
     }
     Ok(items)
 }
@@ -202,7 +207,12 @@ fn turn(store: &Store, session: &Session) -> Result<Option<QueueItem>> {
             let text = format!("{failure}: {reply}");
             item(QueueKind::Failed, "failed", source, end.at, text.trim_end_matches([':', ' ']))
         }
-        None => item(QueueKind::Finished, "finished", source, end.at, reply),
+        None => {
+            // A reply may open with a heading such as "Summary", which says nothing.
+            let gist = reply.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+            let item = item(QueueKind::Finished, "finished", source, end.at, reply);
+            QueueItem { text: headline(gist.unwrap_or(reply)), ..item }
+        }
     };
     Ok(Some(from(session, item)))
 }
@@ -306,8 +316,8 @@ fn stuck_prompt(store: &Store, prompt: &SentPrompt) -> Result<Option<QueueItem>>
         |label| item(QueueKind::Failed, label, QueueSource::Prompt(prompt.id), since, obstacle);
     let Some(session) = prompt.session else { return Ok(Some(stuck("not started"))) };
     let session = store.session(session)?;
-    let is_idle = session.state(Time::now()) == State::Idle;
-    Ok(is_idle.then(|| from(&session, stuck("not delivered"))))
+    let is_at_rest = matches!(session.state(Time::now()), State::Idle | State::Ended);
+    Ok(is_at_rest.then(|| from(&session, stuck("not delivered"))))
 }
 
 fn loss(store: &Store, loss: &Collision) -> Result<QueueItem> {

@@ -143,7 +143,12 @@ impl<'a> Traffic<'a> {
     }
 
     fn shared(&self, paths: &[Pattern], other: &Pattern) -> Option<String> {
-        paths.iter().find_map(|own| own.overlap(other, self.case))
+        // The example that two globs share is a file that nobody has.
+        let named = |own: &Pattern| {
+            let example = own.overlap(other, self.case)?;
+            Some(if example == own.to_string() { example } else { other.to_string() })
+        };
+        paths.iter().find_map(named)
     }
 }
 

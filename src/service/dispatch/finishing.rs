@@ -14,12 +14,12 @@ use crate::model::ids::RequestId;
 use crate::model::landing::{Landing, LandingState, Manner};
 use crate::model::lane::Checkout;
 use crate::model::quote;
-use crate::model::run::{Progress, Run, RunState};
-use crate::model::text::{cut, last_lines, quoted, some_of};
+use crate::model::run::{Run, RunState};
+use crate::model::text::{cut, headline, last_lines, quoted, some_of};
 use crate::model::workflow::Gate;
 use crate::repo::git::{self, git};
 use crate::repo::landing::LandingObstacle;
-use crate::repo::{self, merged, worktree};
+use crate::repo::{self, Repo, merged, worktree};
 use crate::sentinel::refusal::Refusal;
 use crate::service::project::Project;
 use crate::service::{lanes, runs, sessions};
@@ -59,7 +59,9 @@ pub fn finish(
     if let Some(landing) = approved {
         return verdict_on(project, landing);
     }
-    if let Some(reason) = why_uncommittable(root)? {
+    let base = base(repo, &config.lanes)?;
+    let work = merged::sum_up(repo, root, &base)?;
+    if let Some(reason) = why_uncommittable(repo, root, work.as_deref())? {
         return Ok(AttemptEnd::SentBack(reason));
     }
     let run = &delivery::reopen_if_changed(store, repo, &config.lanes, run, root)?;
@@ -70,7 +72,7 @@ pub fn finish(
     {
         return Ok(AttemptEnd::NextStage);
     }
-    require_work(project, run, &lane)?;
+    require_work(repo, run, &lane, &base, &work)?;
     if run.state == RunState::Active {
         let tried = runs::advance(project, &agent, run.id)?;
         if tried.run.state == RunState::Active {
@@ -80,10 +82,13 @@ pub fn finish(
     // Trying the gates counted as a sign of life, and a lane with a live chat in it stays.
     run.owner.map_or(Ok(()), |owner| sessions::end(project, owner))?;
     if let Err(error) = commit_the_rest(run, &lane) {
-        let said = quoted(&last_lines(&error.to_string(), LINES_SENT_BACK));
-        return Ok(AttemptEnd::SentBack(format!("its work could not be committed:\n{said}")));
+        let said = last_lines(&error.to_string(), LINES_SENT_BACK);
+        let (gist, said) = (headline(said.lines().last().unwrap_or_default()), quoted(&said));
+        return Ok(AttemptEnd::SentBack(format!(
+            "its work could not be committed ({gist}):\n{said}"
+        )));
     }
-    if merged::is_level(repo, &lane, &base(repo, &config.lanes)?)? {
+    if merged::is_level(repo, &lane, &base)? {
         return wind_up(project, &agent, root, Some(lane), None).map(AttemptEnd::Landed);
     }
     ensure!(
@@ -136,12 +141,22 @@ fn await_landing(project: &Project, request: Option<RequestId>) -> Result<Option
 }
 
 /// An untouched lane passes the `tests` gate, and would ready the runs that come after it.
-fn require_work(Project { repo, config, .. }: &Project, run: &Run, lane: &Checkout) -> Result<()> {
-    let Progress { base: start, prepared, .. } = &run.progress;
+fn require_work(
+    repo: &Repo,
+    run: &Run,
+    lane: &Checkout,
+    base: &str,
+    work: &Option<String>,
+) -> Result<()> {
+    // Commits that somebody has merged leave no difference either. Those of a merge are not its own.
+    let was_merged = || -> Result<bool> {
+        let moves = git(&lane.root, &["reflog", "--format=%gs", "HEAD", "--"]).text()?;
+        Ok(moves.lines().any(|it| it.starts_with("commit:")) && merged::is_level(repo, lane, base)?)
+    };
     let is_untouched = run.is_in_last_stage()
         && run.definition.children.is_empty()
-        && git::commit_id(&lane.root, "HEAD")? == *start
-        && merged::sum_up(repo, &lane.root, &base(repo, &config.lanes)?)? == *prepared;
+        && *work == run.progress.prepared
+        && !was_merged()?;
     ensure!(!is_untouched, "its agent changed nothing");
     Ok(())
 }
@@ -161,14 +176,16 @@ fn verdict_of_gates(Advance { run, stage, passed }: &Advance) -> AttemptEnd {
 }
 
 /// What would make nonsense of a commit of everything in the lane.
-fn why_uncommittable(lane: &Path) -> Result<Option<String>> {
+fn why_uncommittable(repo: &Repo, lane: &Path, work: Option<&str>) -> Result<Option<String>> {
     if let Some(operation) = worktree::operation_in_progress(lane) {
         return Ok(Some(format!("a {operation} is in progress; finish it")));
     }
     let unmerged = git(lane, &["diff", "--name-only", "-z", "--diff-filter=U"]).fields()?;
     let nested = repo::status::status(lane)?.repositories;
+    let marked = work.map_or(Ok(Vec::new()), |work| merged::with_conflict_markers(repo, work))?;
     let faults = [
         (unmerged, "these have conflicts; resolve and stage them"),
+        (marked, "these still have conflict markers; resolve them"),
         (nested, "these are repositories of their own; remove, ignore or register them"),
     ];
     let fault = faults.into_iter().find(|(paths, _)| !paths.is_empty());

@@ -285,3 +285,18 @@ fn an_agent_that_never_reports_its_prompt_needs_you() {
     assert_eq!(queue.len(), 2);
     assert_has(&queue[1], &["failed: Add coupons: no hook has reported it"]);
 }
+
+#[test]
+fn a_reply_that_its_agent_did_not_live_to_hear_needs_you() {
+    let tmux = Tmux::new();
+    let chat = tmux.start("first");
+    assert_has(&tmux.run(&["list-windows", "-a", "-F", "#W"]), &["claude-repo"]);
+    chat.keys(&["half"]);
+    eventually("the draft shows", || chat.screen().contains("half"));
+    chat.is_queued("one", "a draft");
+    tmux.world.agent("claude", &chat.id).end();
+    eventually("the operator is told", || {
+        tmux.world.skip_minutes(1);
+        needs_you(&tmux.world).join("").contains("ended before your reply")
+    });
+}
