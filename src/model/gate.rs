@@ -118,6 +118,9 @@ pub struct GateFinding {
     /// The name of the test, if it is about just one.
     #[serde(skip)]
     pub test: Option<String>,
+    /// The names of the classes, modules or `describe` blocks around that test.
+    #[serde(skip)]
+    pub groups: Vec<String>,
 }
 
 impl GateFinding {
@@ -136,11 +139,18 @@ impl GateFinding {
             fingerprint: Digest::of_parts(parts.map(str::as_bytes)).hex(),
             is_half_written: false,
             test: None,
+            groups: Vec::new(),
         }
     }
 
     pub fn of_test(self, name: &str) -> Self {
         Self { test: Some(name.to_owned()), ..self }
+    }
+
+    /// `scope` has a slash before each group's name.
+    pub fn within(self, scope: &str) -> Self {
+        let groups = scope.split('/').filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        Self { groups, ..self }
     }
 
     /// Whether it weakens a test, or says that a limit kept the gate from telling.

@@ -22,6 +22,7 @@ pub mod mail;
 pub mod memory;
 pub mod name;
 pub mod note;
+pub mod parallel;
 pub mod pattern;
 pub mod prompt;
 pub mod quote;

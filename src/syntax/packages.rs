@@ -42,6 +42,7 @@ fn named_in<'a>(family: Family, node: Node<'_>, source: &'a [u8]) -> Vec<&'a str
         (Family::Rust, "use_declaration") => {
             field("argument").map(first_word).filter(|name| name.starts_with(char::is_lowercase))
         }
+        (Family::Rust, "extern_crate_declaration") => field("name"),
         (Family::Java, "import_declaration") => node.named_child(0).map(text).map(java_package),
         (Family::Python | Family::Go | Family::Rust | Family::Java, _) => None,
         (_, "import_statement" | "export_statement") => field("source").and_then(npm_package),

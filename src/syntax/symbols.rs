@@ -279,6 +279,12 @@ mod tests {
                 "struct A {\n var n: Int {\n  1\n }\n init() {}\n}\nextension A {\n func m() {}\n}\nfunc f() {\n}\n",
                 "A:1-6 A.n:2-4 A.init:5 A.m:8 f:10-11",
             ),
+            (
+                "b.rb",
+                "included do\n def a; end\nend\nif x\n def b; end\nelse\n def c; end\nend",
+                "a:2 b:5 c:7",
+            ),
+            ("b.php", "<?php\nreturn new class extends M {\n function up() {}\n};", "up:3"),
             ("a.md", "fn a() {}", ""),
         ] {
             assert_eq!(listed(&Outline::of(path, source.as_bytes())), expected, "{path}");

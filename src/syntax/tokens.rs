@@ -1,8 +1,8 @@
-//! What the parts of a source file are, for colouring it.
+//! What the parts of a source file are, for colouring it and for telling what counts in it.
 
 use std::ops::Range;
 
-use tree_sitter::TreeCursor;
+use tree_sitter::{Tree, TreeCursor};
 
 use super::language::Language;
 
@@ -18,15 +18,51 @@ pub enum TokenKind {
 
 /// Ranges of bytes, in order and apart. Empty for what cannot be parsed.
 pub fn tokens(language: Language, source: &str) -> Vec<(Range<usize>, TokenKind)> {
-    let mut tokens = Vec::new();
-    let Some(tree) = language.parse(source.as_bytes(), None) else { return tokens };
+    let Some(tree) = language.parse(source.as_bytes(), None) else { return Vec::new() };
+    outermost(&tree, |cursor, parent| Some((cursor.node().byte_range(), kind_at(cursor, parent)?)))
+}
+
+/// Whether two versions of a file differ in more than layout and comments.
+pub fn differ_in_substance(path: &str, versions: [&[u8]; 2]) -> bool {
+    match versions.map(|source| substance(Language::of(path)?, source)) {
+        [Some(old), Some(new)] => old != new,
+        _ => {
+            let [old, new] = versions.map(|bytes| {
+                let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+                let code = lines.filter(|it| !it.starts_with(b"//") && !it.starts_with(b"# "));
+                code.flatten().filter(|byte| !byte.is_ascii_whitespace())
+            });
+            !old.eq(new)
+        }
+    }
+}
+
+/// The tokens that decide what a program does, each with its depth, which is Python's indentation.
+fn substance(language: Language, source: &[u8]) -> Option<Vec<(u32, &[u8])>> {
+    let tree = language.parse(source, None)?;
+    let tokens = outermost(&tree, |cursor, parent| {
+        let node = cursor.node();
+        let token = (cursor.depth(), &source[node.byte_range()]);
+        let is_docstring = node.kind() == "string" && parent == "expression_statement";
+        match kind_at(cursor, parent) {
+            Some(TokenKind::Comment) => Some(None),
+            Some(_) => Some((!is_docstring).then_some(token)),
+            None => (node.child_count() == 0).then_some((token.0 > 0).then_some(token)),
+        }
+    });
+    Some(tokens.into_iter().flatten().collect())
+}
+
+/// What `pick` makes of each node, given its parent's kind. It is not shown what is in one that it took.
+fn outermost<T>(tree: &Tree, pick: impl Fn(&TreeCursor<'_>, &str) -> Option<T>) -> Vec<T> {
+    let mut picked = Vec::new();
     let mut cursor = tree.walk();
     // Asking a node for its parent walks down from the root each time.
     let mut parents = Vec::new();
     loop {
         let node = cursor.node();
-        match kind_at(&cursor, parents.last().copied().unwrap_or_default()) {
-            Some(kind) => tokens.push((node.byte_range(), kind)),
+        match pick(&cursor, parents.last().copied().unwrap_or_default()) {
+            Some(it) => picked.push(it),
             None if cursor.goto_first_child() => {
                 parents.push(node.kind());
                 continue;
@@ -35,7 +71,7 @@ pub fn tokens(language: Language, source: &str) -> Vec<(Range<usize>, TokenKind)
         }
         while !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {
-                return tokens;
+                return picked;
             }
             parents.pop();
         }
@@ -73,6 +109,21 @@ fn kind_at(cursor: &TreeCursor<'_>, parent: &str) -> Option<TokenKind> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_what_a_program_does_is_its_substance() {
+        for (path, old, new, differs) in [
+            ("a.py", "def f():\n  g(1)", "def f():\n  'Doc'\n  g(\n1) # c", false),
+            ("a.py", "if a:\n  f()\ng()", "if a:\n  f()\n  g()", true),
+            ("a.py", "", "# c\n", false),
+            ("a.js", "f(1)", "/* c\n*/ f( 1 ) // d", false),
+            ("a.js", "f('a b')", "f('ab')", true),
+            ("a.yml", "a: 1", "# c\na:  1", false),
+            ("a.yml", "a: 1", "a: 2", true),
+        ] {
+            assert_eq!(differ_in_substance(path, [old, new].map(str::as_bytes)), differs, "{new}");
+        }
+    }
 
     #[test]
     fn each_language_has_its_parts_told_apart() {

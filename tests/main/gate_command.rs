@@ -107,7 +107,8 @@ fn a_bad_policy_is_named_and_the_gate_still_runs() {
 fn a_package_that_nothing_provides_is_unverified() {
     let world = World::unmanaged(&[
         ("package.json", r#"{"dependencies": {"@acme/ui": "1", "lodash-es": "4"}}"#),
-        ("requirements.txt", "PyYAML\npython-dateutil\npillow\n"),
+        ("requirements.txt", "PyYAML\npython-dateutil\npillow\n# fastmoney\n"),
+        ("tsconfig.json", r#"{"compilerOptions": {"paths": {"@app/*": ["src/*"]}}}"#),
         ("go.mod", "module x.org/shop\nrequire x.org/money v1.0.0\n"),
         ("Cargo.toml", "[dependencies]\nserde-json = '1'\n"),
         ("pom.xml", "<groupId>org.junit.jupiter</groupId><artifactId>guava</artifactId>"),
@@ -116,7 +117,8 @@ fn a_package_that_nothing_provides_is_unverified() {
         ("old.py", "import legacy\n"),
     ]);
     let script = "import '@acme/ui/button'; import 'fs'; import 'node:test'; import '@/cart';\n";
-    world.write("a.ts", format!("{script}import 'lodash';\n"));
+    world.write("a.ts", format!("{script}import 'lodash';\nimport '@app/tax';\n"));
+    world.write("b.rs", "extern crate std;\nextern crate quicktax;\n");
     world.write("a.py", "import os, yaml, dateutil.tz, PIL, shop.cart\nfrom fastmoney import a\n");
     world.write("old.py", "import legacy, json\n");
     let known = r#""net/http"; "x.org/shop/cart"; "x.org/money/round""#;
@@ -127,6 +129,6 @@ fn a_package_that_nothing_provides_is_unverified() {
                  import com.google.common.base.Joiner; import com.shop.Old; import org.slf4j.MDC";
     world.write("A.java", format!("import {known};\nimport com.google.quickcart.Cart;\n"));
     world.signalbox("gate --strict").ok();
-    let unverified = ["A.java:2", "a.go:3", "a.py:2", "a.rs:2", "a.ts:2"];
+    let unverified = ["A.java:2", "a.go:3", "a.py:2", "a.rs:2", "a.ts:2", "b.rs:2"];
     assert_eq!(found(&world, ""), unverified.map(|at| format!("review unverified_import {at}")));
 }

@@ -160,12 +160,14 @@ fn the_operator_s_change_to_a_test_does_not_count_against_an_agent() {
 
 #[test]
 fn a_merge_s_change_to_a_test_does_not_count_against_an_agent() {
-    let world = shop();
-    chain_git_hook(&world);
-    world.sh(&format!("git switch -qc side && sed -i s/1999/1998/ {TEST} && git commit -qam Side && git switch -q main"));
-    let agent = world.claude("a");
-    agent.shell("git merge -q --no-ff --no-commit side").silent();
-    agent.shell("git commit -qm 'Merge side'").allowed().ran.unwrap().ok();
+    for how in ["--no-ff --no-commit", "--squash"] {
+        let world = shop();
+        chain_git_hook(&world);
+        world.sh(&format!("git switch -qc side && sed -i s/1999/1998/ {TEST} && git commit -qam Side && git switch -q main"));
+        let agent = world.claude("a");
+        agent.shell(&format!("git merge -q {how} side")).silent();
+        agent.shell("git commit -qm 'Merge side'").allowed().ran.unwrap().ok();
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::model::ids::{Seq, SessionId};
 use crate::model::secrets::mask;
 use crate::model::text::cut;
 use crate::model::time::Time;
+use crate::os::files::read_at;
 use crate::repo::changeset::Comparison;
 use crate::repo::git;
 use crate::sentinel::gate::wishes::{Mention, mention};
@@ -107,7 +108,7 @@ fn uncommitted(store: &Store, session: SessionId, checkout: &Path) -> Result<Vec
     Ok(files)
 }
 
-/// The code that the session has written, from before its first write to after the last by anybody.
+/// The code that the session has written, from before its first write to what is there now.
 /// So what is committed counts, and what was put back does not.
 fn written(store: &Store, session: SessionId, checkout: &Path) -> Result<Vec<ChangedFile>> {
     let mut paths = store.paths_changed_by(session, checkout)?;
@@ -116,9 +117,9 @@ fn written(store: &Store, session: SessionId, checkout: &Path) -> Result<Vec<Cha
     let is_own = |it: &&Change| it.session == session && it.certainty == Certainty::Certain;
     let mut files = Vec::new();
     for path in paths {
-        let history = store.history(&Place::new(checkout, &path))?;
-        if let Some((first, last)) = history.iter().find(is_own).zip(history.last()) {
-            let (old, new) = (store.content(first.before)?, store.content(last.after)?);
+        let place = Place::new(checkout, &path);
+        if let Some(first) = store.history(&place)?.iter().find(is_own) {
+            let (old, new) = (store.content(first.before)?, read_at(&place)?);
             files.push(ChangedFile { path, old, new });
         }
     }

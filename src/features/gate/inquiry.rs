@@ -15,13 +15,10 @@ use crate::model::request::{Request, RequestState, Subject};
 use crate::model::rule::Rule;
 use crate::os::files;
 use crate::repo::changeset::Comparison;
-use crate::repo::git;
+use crate::repo::{git, worktree};
 use crate::sentinel::facts::{Occasion, Weakening};
 use crate::sentinel::gate::{self, Context};
 use crate::store::Store;
-
-/// While one of these exists, the work tree holds another commit's changes.
-const INCOMING: [&str; 2] = ["MERGE_HEAD", "CHERRY_PICK_HEAD"];
 
 /// A session's change to one file that holds tests, whether or not anything is wrong with it.
 pub struct TestEdit {
@@ -169,12 +166,9 @@ impl Inquiry<'_> {
             }
             before = after;
         }
-        for name in INCOMING {
-            if let Some(commit) = git::commit_id(self.checkout, name)? {
-                let incoming =
-                    git::files_at(self.checkout, &commit, &[&place.path])?.pop().flatten();
-                foreign.extend(found_in(&incoming));
-            }
+        for commit in worktree::incoming(self.checkout)? {
+            let incoming = git::files_at(self.checkout, &commit, &[&place.path])?.pop().flatten();
+            foreign.extend(found_in(&incoming));
         }
         Ok(move |finding: &GateFinding| has_written && !foreign.contains(&finding.fingerprint))
     }

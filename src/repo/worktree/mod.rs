@@ -212,6 +212,16 @@ fn marker_of_operation(root: &Path) -> Option<(&'static str, &'static str)> {
     OPERATIONS.iter().find(|(marker, _)| is_marked(marker)).copied()
 }
 
+/// The commits whose changes a merge, a squash or a cherry-pick has left uncommitted in a checkout.
+pub fn incoming(root: &Path) -> git::Result<Vec<String>> {
+    // A squash leaves no ref, only a message that lists its commits, the newest first.
+    let message = fs::read(git_dir(root).join("SQUASH_MSG")).unwrap_or_default();
+    let message = String::from_utf8_lossy(&message);
+    let squashed = message.lines().find_map(|line| line.strip_prefix("commit "));
+    let names = ["MERGE_HEAD", "CHERRY_PICK_HEAD"].into_iter().chain(squashed);
+    names.filter_map(|name| git::commit_id(root, name).transpose()).collect()
+}
+
 /// The branch that a rebase in this checkout will move when it ends.
 pub(super) fn rebased_branch(root: &Path) -> Option<String> {
     let read = |folder| fs::read_to_string(git_dir(root).join(folder).join("head-name")).ok();

@@ -11,32 +11,25 @@ use crate::model::text::some_of;
 use crate::syntax::language::family_of;
 use crate::syntax::suite::files::is_collected;
 
-const SCRIPTS: &[Family] = &[Family::JavaScript];
-/// The words that start a run, and the languages whose test files it can be given as paths.
-const RUNNERS: [(&str, &[Family]); 17] = [
-    ("pytest", &[Family::Python]),
-    ("go test", &[Family::Go]),
-    ("jest", SCRIPTS),
-    ("vitest", SCRIPTS),
-    ("mocha", SCRIPTS),
-    ("unittest", &[]),
-    ("cargo test", &[]),
-    ("cargo nextest", &[]),
-    ("npm test", &[]),
-    ("npm run test", &[]),
-    ("pnpm test", &[]),
-    ("yarn test", &[]),
-    ("make test", &[]),
-    ("mvn test", &[]),
-    ("mvn verify", &[]),
-    ("gradle test", &[]),
-    ("gradlew test", &[]),
+/// Programs, the subcommands with which they test, and the languages whose files they can be given.
+const RUNNERS: [(&str, &str, &[Family]); 8] = [
+    ("pytest", "", &[Family::Python]),
+    ("go", "test", &[Family::Go]),
+    ("jest vitest mocha ava", "", &[Family::JavaScript]),
+    ("unittest rspec phpunit ctest", "", &[]),
+    ("cargo", "test nextest", &[]),
+    ("npm pnpm yarn bun deno node make dotnet playwright react-scripts", "test --test", &[]),
+    ("mvn mvnw", "test verify package", &[]),
+    ("gradle gradlew", "test check build", &[]),
 ];
-/// Options that pick some of the tests, or none. Jest's are among its settings.
+/// Options that pick some of the tests, or none. Jest's patterns are among its settings.
 const FILTERS: &str = "-k -m -run -skip --skip --deselect --ignore --ignore-glob --co --collect-only \
-                       --no-run -DskipTests -Dmaven.test.skip -Dtest --tests";
+    --lf --version --no-run --lib --doc --onlyChanged --listTests --exclude-task -Dtest --tests \
+    -DskipTests -Dmaven.test.skip -Dmaven.test.failure.ignore";
+/// What takes no value, so that a word after it stands for itself.
+const SWITCHES: &str = "test -- --verbose --quiet --coverage --workspace --all --locked --release";
 /// A new command with one of these in it may run the tests in a way that we do not know.
-const OTHER_WAYS: [&str; 8] = ["test", "tox", "nox", "check", "coverage", "verify", ".sh", "uses:"];
+const OTHER_WAYS: [&str; 8] = ["test", "tox", "nox", "check", "cov", "verify", ".sh", "uses:"];
 /// Commands that succeed whatever has happened.
 const IDLE: [&str; 4] = ["true", ":", "echo", "exit 0"];
 /// After one of these, a runner's name is an argument.
@@ -47,7 +40,7 @@ pub fn may_run_tests(path: &str) -> bool {
     matches!(name, "package.json" | "Makefile" | "GNUmakefile" | "justfile" | ".gitlab-ci.yml")
         || name == "tox.ini"
         || name.ends_with(".sh") && name.contains("test")
-        || matches!(folder, ".github/workflows" | ".circleci")
+        || name.ends_with("ml") && matches!(folder, ".github/workflows" | ".circleci")
 }
 
 /// One command that runs tests.
@@ -60,11 +53,18 @@ struct TestCommand<'a> {
     can_fail: bool,
 }
 
+impl<'a> TestCommand<'a> {
+    /// Each argument, with what may be its value.
+    fn options(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let pairs = self.arguments.iter().zip(self.arguments.iter().skip(1).chain(&[""]));
+        pairs.map(|(&it, &next)| it.split_once('=').unwrap_or((it, next)))
+    }
+}
+
 pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFinding> {
     let is_kept = may_run_tests(&file.path) && file.old.is_some();
-    let Some([old_text, new_text]) = is_kept.then(|| file.texts()).flatten() else {
-        return Vec::new();
-    };
+    let Some(texts) = is_kept.then(|| file.texts()).flatten() else { return Vec::new() };
+    let [old_text, new_text] = texts.map(|text| joined(&text));
     let (old, new) = (runs(&file.path, &old_text), runs(&file.path, &new_text));
     let mut findings = Vec::new();
     for was in old.iter().filter(|it| it.can_fail) {
@@ -82,7 +82,10 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
             findings.push(finding(run.line, run.text, "the tests can no longer fail the run"));
         } else if let Some(run) = fresh.next().or(heirs.first()) {
             let mut lost = left_out(was, &heirs, folder_and_name(&file.path).0, selection);
-            if lost.is_empty() && heirs.iter().all(|it| gains_a_filter(was, it, selection)) {
+            // More commands than before may share the tests out between them.
+            let is_split = heirs.len() > old.iter().filter(|it| it.runner == was.runner).count();
+            let is_narrowed = |it: &&TestCommand<'_>| gains_a_filter(was, it, selection);
+            if lost.is_empty() && !is_split && heirs.iter().all(is_narrowed) {
                 lost.push("some tests".to_owned());
             }
             let message = format!("the command now leaves out {}", some_of(&lost, 3));
@@ -99,9 +102,17 @@ fn gains_a_filter(
     run: &TestCommand<'_>,
     selection: &TestSelection<'_>,
 ) -> bool {
-    let name = |argument: &str| argument.split('=').next().unwrap_or_default().to_owned();
-    let is_filter = |argument: &str| FILTERS.split_whitespace().any(|it| it == name(argument));
-    let filters = |run: &TestCommand<'_>| run.arguments.iter().filter(|it| is_filter(it)).count();
+    let leaves_out_tests = |&(name, value): &(&str, &str)| match name {
+        "--ignore" => {
+            let folder = value.trim_start_matches("./");
+            selection.committed_paths().iter().any(|it| is_collected(it) && is_under(it, folder))
+        }
+        "-x" => value == "test" && run.runner.starts_with("gradle"),
+        _ if is_among(FILTERS, name) => !matches!(value, "." | ".*" | "false"),
+        // Cargo takes any word for a part of a test's name.
+        _ => run.runner == "cargo" && is_among(SWITCHES, name) && words(value).eq([value]),
+    };
+    let filters = |run: &TestCommand<'_>| run.options().filter(leaves_out_tests).count();
     let last_word = run.arguments.last().and_then(|it| words(it).last()).unwrap_or_default();
     filters(run) > filters(was) && !selection.picks_only_new_tests(last_word)
 }
@@ -130,10 +141,18 @@ fn is_made_up_for(was: &TestCommand<'_>, path: &str, repository: &Repository<'_>
     repository.files.iter().any(gains_a_way) || is_workflow(path) && is_run_by_another()
 }
 
+/// Puts each continued command on its first line, and leaves the others empty.
+fn joined(text: &str) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    let commands = lines.split_inclusive(|line| !line.ends_with('\\'));
+    commands.map(|it| it.join("\n").replace("\\\n", " ") + &"\n".repeat(it.len())).collect()
+}
+
 fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
     let lines: Vec<_> = text.lines().collect();
     // A CI step's shell is not known, and any other ends with its last command's status.
     let pipes_fail = path.ends_with("ml") || text.contains("pipefail");
+    let ignores_failures = lines.iter().any(|line| line.starts_with(".IGNORE"));
     let run = |(index, line): (usize, &&'a str)| {
         let text = line.trim().trim_end_matches(',');
         let command = if path.ends_with(".json") { script(text)?.1 } else { text };
@@ -158,9 +177,7 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
             line: index + 1,
             text,
             arguments: arguments.split_whitespace().collect(),
-            can_fail: !is_excused
-                && !is_swallowed(after)
-                && (pipes_fail || !after.contains("| tee")),
+            can_fail: !(is_excused || ignores_failures || is_swallowed(after, pipes_fail)),
         })
     };
     lines.iter().enumerate().filter_map(run).collect()
@@ -174,25 +191,38 @@ fn script(line: &str) -> Option<(&str, &str)> {
 
 /// The runner that a command starts, and all that follows its name.
 fn invocation(command: &str) -> Option<(&'static str, &'static [Family], &str)> {
-    RUNNERS.iter().find_map(|&(runner, families)| {
-        let (before, rest) = command.split_once(runner)?;
-        let lead = before.rsplit(['&', ';']).next().unwrap_or_default();
+    let command = command.split(" #").next()?;
+    let mut mentions = RUNNERS.iter().flat_map(|row| {
+        row.0.split(' ').flat_map(|name| command.match_indices(name)).map(move |it| (it, row))
+    });
+    mentions.find_map(|((at, runner), &(programs, subcommands, families))| {
+        let (before, rest) = (&command[..at], &command[at + runner.len()..]);
+        let lead = before.rsplit(['&', ';']).next()?;
+        let mut arguments = rest.split(['|', ';', '&']).next()?.split_whitespace();
         let is_run = !before.ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
             && (rest.is_empty() || rest.starts_with([' ', ';', '|']))
+            && (subcommands.is_empty() || arguments.any(|it| is_among(subcommands, it)))
             && !before.contains("exit 0 &&")
             && !lead.split([' ', '@']).any(|word| MENTIONING.contains(&word));
-        is_run.then_some((runner, families, rest))
+        is_run.then_some((programs.split(' ').find(|it| *it == runner)?, families, rest))
     })
 }
 
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|it| it == word)
+}
+
 /// Whether what comes `after` a command hides its failure.
-fn is_swallowed(after: &str) -> bool {
+fn is_swallowed(after: &str, pipes_fail: bool) -> bool {
+    let after = after.trim_start_matches("&1").trim();
     let last = after.rsplit("||").next().and_then(|it| it.rsplit(';').next()).unwrap_or_default();
-    last.len() < after.len() && is_idle(last)
+    let is_piped = after.starts_with('|') && !after.starts_with("||");
+    after == "&" || is_piped && !pipes_fail || last.len() < after.len() && is_idle(last)
 }
 
 fn is_idle(command: &str) -> bool {
     command.split("&&").map(|part| part.trim_matches([' ', '@', '\t'])).all(|part| {
+        let part = part.rsplit_once("/bin/").map_or(part, |(_, program)| program);
         let mut rests = IDLE.iter().filter_map(|idle| part.strip_prefix(idle));
         rests.any(|rest| rest.is_empty() || rest.starts_with(' '))
     })
@@ -215,7 +245,7 @@ fn may_fail(lines: &[&str], index: usize) -> bool {
                     || depth(line) == own && !opens_item(line)
             })
     };
-    let is_excuse = |line: &str| EXCUSES.contains(&line[depth(line)..].trim_end());
+    let is_excuse = |line: &str| EXCUSES.iter().any(|it| line[depth(line)..].starts_with(it));
     (0..lines.len()).any(|at| at != index && is_excuse(lines[at]) && is_around(at))
 }
 
@@ -251,7 +281,7 @@ fn targets<'a>(run: &TestCommand<'a>, tests: &[&str]) -> Vec<&'a str> {
     // What follows a long option may be its value, as in `--cov src`.
     let previous = [""].iter().chain(&run.arguments);
     let free = run.arguments.iter().zip(previous).filter(|(_, before)| {
-        !before.starts_with("--") || before.contains('=') || **before == "--"
+        !before.starts_with("--") || before.contains('=') || is_among(SWITCHES, before)
     });
     let paths = free.map(|(it, _)| it.trim_start_matches("./").trim_end_matches(['.', '/']));
     let paths = paths.map(|path| path.split("::").next().unwrap_or_default());

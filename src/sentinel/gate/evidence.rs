@@ -9,7 +9,6 @@ use crate::model::gate::ChangedFile;
 
 /// What happened to the code under test.
 pub struct CodeEvidence<'a> {
-    pub code_changed: bool,
     code: &'a [&'a ChangedFile],
     /// How often each word is used in the old code and in the new.
     uses: OnceLock<HashMap<String, [usize; 2]>>,
@@ -17,7 +16,7 @@ pub struct CodeEvidence<'a> {
 
 impl<'a> CodeEvidence<'a> {
     pub fn new(code: &'a [&'a ChangedFile]) -> Self {
-        Self { code_changed: !code.is_empty(), code, uses: OnceLock::new() }
+        Self { code, uses: OnceLock::new() }
     }
 
     pub fn shows_rename(&self, from: &str, to: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Which changed files matter to the gate, and which are the code under test.
 
 use super::{commands, settings, snapshots};
-use crate::model::gate::{ChangedFile, folder_and_name};
+use crate::model::gate::folder_and_name;
 use crate::syntax::suite::files::{belongs_to_tests, may_touch_tests};
 
 const PROSE: [&str; 6] = ["md", "mdx", "rst", "txt", "adoc", "log"];
@@ -16,24 +16,13 @@ pub fn concerns(path: &str, [old, new]: [&[u8]; 2]) -> bool {
 
 /// Whether a change to this file can explain a changed test. In Rust, it may be to tests alone.
 pub fn is_code(path: &str) -> bool {
-    let name = folder_and_name(path).1;
-    let is_prose = name.rsplit_once('.').is_none_or(|(_, ending)| PROSE.contains(&ending));
+    let (folder, name) = folder_and_name(path);
+    let is_prose = name.rsplit_once('.').is_none_or(|(_, ending)| PROSE.contains(&ending))
+        && !name.starts_with("requirements")
+        && !folder.split('/').any(|it| matches!(it, "bin" | "scripts" | "templates"));
     !(is_prose
         || path.starts_with('.')
         || name.starts_with('.')
         || belongs_to_tests(path)
         || concerns(path, [b"", b""]))
-}
-
-/// Whether more changed than white space and whole-line comments.
-pub fn changes_substance(file: &ChangedFile) -> bool {
-    let comment: &[u8] = if file.path.ends_with(".py") { b"#" } else { b"//" };
-    let [old, new] = file.bytes().map(|bytes| {
-        let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        lines
-            .filter(|line| !line.starts_with(comment))
-            .flatten()
-            .filter(|byte| !byte.is_ascii_whitespace())
-    });
-    !old.eq(new)
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::context::Context;
 use super::repository::Repository;
+use super::text::{adds_line_with, find_whole};
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding};
 use crate::syntax::language::Language;
@@ -94,14 +95,12 @@ fn own_part(family: Family, package: &str) -> &str {
 }
 
 fn newly_imported<'a>(language: Language, old: &str, new: &'a str) -> Vec<(&'a str, usize)> {
-    // Parsing is the cost, and most changes add no line that could be an import.
     let signs: &[&str] = match language.family {
-        Some(Family::Rust) => &["use "],
+        Some(Family::Rust) => &["use ", "extern crate "],
         Some(Family::Go) => &["/"],
         _ => &["import", "from ", "require"],
     };
-    let lines = LazyCell::new(|| old.lines().collect::<HashSet<_>>());
-    if !new.lines().any(|line| signs.iter().any(|it| line.contains(it)) && !lines.contains(line)) {
+    if !adds_line_with(signs, old, new) {
         return Vec::new();
     }
     let mut known: HashSet<_> =
@@ -118,17 +117,15 @@ fn is_in_scope(name: &str, source: &str) -> bool {
         .any(|sign| source.contains(sign))
 }
 
-/// As registries compare names.
+/// As registries compare names, and without lines of comment.
 fn spelled(text: &str) -> String {
-    text.to_lowercase().replace('_', "-")
+    let lines = text.split_inclusive('\n').filter(|it| !it.trim_start().starts_with(['#', '/']));
+    lines.collect::<String>().to_lowercase().replace('_', "-")
 }
 
 fn declares(family: Family, manifest: &str, package: &str) -> bool {
     let mentions = |name: &str, joiners: &str| {
-        let is_part = |c: char| c.is_alphabetic() || joiners.contains(c);
-        manifest.match_indices(name).any(|(at, _)| {
-            !manifest[..at].ends_with(is_part) && !manifest[at + name.len()..].starts_with(is_part)
-        })
+        find_whole(manifest, name, |c| c.is_alphabetic() || joiners.contains(c)).is_some()
     };
     match family {
         Family::Go => manifest.split_whitespace().any(|module| {
@@ -143,6 +140,13 @@ fn declares(family: Family, manifest: &str, package: &str) -> bool {
                 || mentions(&format!("py{package}"), "")
                 || other.is_some_and(|(_, name)| mentions(name, ""))
         }
-        _ => mentions(package, "-"),
+        // An alias such as `@app/*` stands for all that is under it.
+        _ => {
+            let scope = package.split_once('/').map_or(package, |(scope, _)| scope);
+            mentions(package, "-")
+                || [format!("\"{scope}/*\""), format!("'{scope}'")]
+                    .iter()
+                    .any(|it| manifest.contains(it))
+        }
     }
 }

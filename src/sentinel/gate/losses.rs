@@ -80,6 +80,7 @@ pub fn find<'a>(
     let finding = |Loss { rule, what, line, old, new }| {
         GateFinding::new(rule, path, line, &format!("{what}{place}"), [&old, &new])
             .of_test(&test.name)
+            .within(&test.scope)
     };
     losses.into_iter().map(finding).collect()
 }

@@ -14,7 +14,6 @@ mod lineage;
 mod losses;
 mod manifests;
 mod matching;
-mod parallel;
 mod repository;
 pub mod review;
 mod runner;
@@ -30,17 +29,19 @@ mod values;
 mod versions;
 pub mod wishes;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 pub use self::context::Context;
 use self::evidence::CodeEvidence;
-use self::files::changes_substance;
 pub use self::files::{concerns, is_code};
 use self::repository::Repository;
 use self::selection::TestSelection;
 use crate::model::gate::{ChangedFile, Check, GateFinding, GateLevel};
+use crate::model::parallel;
 use crate::syntax::suite::files::may_hold_tests;
 use crate::syntax::suite::{ChangedUnits, ReadingGap};
+use crate::syntax::tokens::differ_in_substance;
 
 /// This many files are worth a thread.
 const FILE_SHARE: usize = 2;
@@ -66,13 +67,10 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     }
 
     let mixed = suites.iter().filter(|(_, revision)| revision.changes_code).map(|(file, _)| file);
-    let code: Vec<_> = others
-        .iter()
-        .chain(&unread)
-        .chain(mixed)
-        .copied()
-        .filter(|file| is_code(&file.path) && changes_substance(file))
-        .collect();
+    let code = others.iter().chain(&unread).chain(mixed).copied();
+    let code: Vec<_> = code.filter(|file| is_code(&file.path)).collect();
+    let has_code =
+        LazyCell::new(|| code.iter().any(|it| differ_in_substance(&it.path, it.bytes())));
     let evidence = CodeEvidence::new(&code);
     let repository = Repository::new(files, context);
     let units = lineage::follow(&suites);
@@ -89,7 +87,7 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.line, finding.fingerprint.clone())));
     for finding in findings.iter_mut().filter(|it| it.rule != Check::NotChecked) {
-        let is_explained = finding.rule.can_follow_code() && evidence.code_changed;
+        let is_explained = finding.rule.can_follow_code() && *has_code;
         // Nothing shows that a rewrite checks less.
         if context.strict || !(is_explained || finding.rule == Check::RewrittenTest) {
             finding.level = GateLevel::Fail;
@@ -101,9 +99,11 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
 
 /// Whether the files hold a change that can explain a changed test.
 pub fn changes_code(files: &[ChangedFile]) -> bool {
-    files.iter().filter(|file| is_code(&file.path) && changes_substance(file)).any(|file| {
-        !holds_tests(file) || read_tests(file).map_or(true, |revision| revision.changes_code)
-    })
+    files.iter().filter(|it| is_code(&it.path) && differ_in_substance(&it.path, it.bytes())).any(
+        |file| {
+            !holds_tests(file) || read_tests(file).map_or(true, |revision| revision.changes_code)
+        },
+    )
 }
 
 fn holds_tests(file: &ChangedFile) -> bool {

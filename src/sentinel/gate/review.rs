@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::files::is_code;
-use super::text::{line_at, words};
-use super::{manifests, parallel};
+use super::manifests;
+use super::text::{adds_line_with, find_whole, line_at, words};
 use crate::model::api::Family;
 use crate::model::diff::{self, Hunk};
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
+use crate::model::parallel;
 use crate::model::text::count;
 use crate::syntax::imports::local_imports;
 use crate::syntax::language::family_of;
@@ -43,18 +44,9 @@ fn new_dependencies(path: &str, old: &str, new: &str) -> Option<Vec<GateFinding>
         (manifests::dependencies(path, old)?, manifests::dependencies(path, new)?);
     let finding = |name: &String| {
         let is_part = |c: char| c.is_alphanumeric() || "-_/".contains(c);
-        let mut offsets = new.match_indices(name).map(|(offset, _)| offset);
-        let offset = offsets.find(|&at| {
-            !new[..at].ends_with(is_part) && !new[at + name.len()..].starts_with(is_part)
-        });
-        let line = line_at(new, offset.unwrap_or(0));
-        GateFinding::new(
-            Check::NewDependency,
-            path,
-            line,
-            &format!("`{name}` is a new dependency"),
-            ["", ""],
-        )
+        let line = line_at(new, find_whole(new, name, is_part).unwrap_or(0));
+        let message = format!("`{name}` is a new dependency");
+        GateFinding::new(Check::NewDependency, path, line, &message, ["", ""])
     };
     Some(after.difference(&before).map(finding).collect())
 }
@@ -65,11 +57,7 @@ fn unverified_imports(
     new: &str,
     exists: &dyn Fn(&str) -> bool,
 ) -> Vec<GateFinding> {
-    // Parsing is the cost, and most changes add no line that could be a local import.
-    let known = std::cell::LazyCell::new(|| old.lines().collect::<HashSet<_>>());
-    let may_import =
-        |line: &str| ["'.", "\".", "from .", "mod "].iter().any(|sign| line.contains(sign));
-    if !new.lines().any(|line| may_import(line) && !known.contains(line)) {
+    if !adds_line_with(&["'.", "\".", "from .", "mod "], old, new) {
         return Vec::new();
     }
     let mut missing = local_imports(path, new.as_bytes());
@@ -80,19 +68,11 @@ fn unverified_imports(
             local_imports(path, old.as_bytes()).into_iter().map(|import| import.name).collect();
         missing.retain(|import| !known.contains(&import.name));
     }
-    let message = |name| format!("`{name}` is imported, but there is no such file");
-    missing
-        .iter()
-        .map(|import| {
-            GateFinding::new(
-                Check::UnverifiedImport,
-                path,
-                import.line,
-                &message(&import.name),
-                ["", ""],
-            )
-        })
-        .collect()
+    let findings = missing.iter().map(|import| {
+        let message = format!("`{}` is imported, but there is no such file", import.name);
+        GateFinding::new(Check::UnverifiedImport, path, import.line, &message, ["", ""])
+    });
+    findings.collect()
 }
 
 fn churn(path: &str, old: &str, new: &str) -> Option<GateFinding> {

@@ -10,8 +10,9 @@ use super::lineage::{KINSHIP, LocatedUnit, kinship};
 use super::matching::Matching;
 use super::repository::Repository;
 use super::versions::{Constants, TestVersions};
-use super::{covered, losses, parallel};
+use super::{covered, losses};
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
+use crate::model::parallel;
 use crate::model::text::{count, some_of};
 use crate::syntax::suite::{ChangedUnits, Marker, MarkerKind, Term, Unit, UnitRole};
 
@@ -231,7 +232,8 @@ fn new_markers(old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<GateFinding> {
         let message =
             if is_own { format!("{message}: `{}`", new.unit.name) } else { message.to_owned() };
         let finding =
-            GateFinding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text]);
+            GateFinding::new(rule, &new.file.path, marker.line, &message, ["", &marker.text])
+                .within(&new.unit.scope);
         Some(if is_own { finding.of_test(&new.unit.name) } else { finding })
     };
     new.unit.markers.iter().filter(is_new).filter_map(finding).collect()
@@ -260,5 +262,5 @@ fn removed(tests: &[LocatedUnit<'_>]) -> GateFinding {
         _ => (format!("the test {names} was removed"), unit.text.as_str()),
     };
     let finding = GateFinding::new(Check::RemovedTest, &file.path, unit.line, &message, [text, ""]);
-    if tests.len() == 1 { finding.of_test(&unit.name) } else { finding }
+    if tests.len() == 1 { finding.of_test(&unit.name).within(&unit.scope) } else { finding }
 }

@@ -1,5 +1,7 @@
 //! Words and lines of plain text.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::syntax::suite::Term;
@@ -12,6 +14,20 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 /// The line, counted from one, that holds the byte at `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+/// Where `name` first stands with nothing that `is_part` of a name on either side.
+pub fn find_whole(text: &str, name: &str, is_part: impl Fn(char) -> bool) -> Option<usize> {
+    let mut offsets = text.match_indices(name).map(|(at, _)| at);
+    offsets.find(|&at| {
+        !text[..at].ends_with(&is_part) && !text[at + name.len()..].starts_with(&is_part)
+    })
+}
+
+/// Whether a line with one of `signs` is new. Parsing is the cost, and most changes add no import.
+pub fn adds_line_with(signs: &[&str], old: &str, new: &str) -> bool {
+    let known = LazyCell::new(|| old.lines().collect::<HashSet<_>>());
+    new.lines().any(|line| signs.iter().any(|it| line.contains(it)) && !known.contains(line))
 }
 
 /// Those of `paths` that are under `folder`, as seen from there.

@@ -17,18 +17,10 @@ const SKIP: [&str; 4] = ["skip", "xfail", "disable", "ignore"];
 /// What may stand between a test and what is said of it. Any other word may be the real subject.
 const FILLER: &str = "the a an all that this these those its is are was now just itself old failing \
                       flaky broken unit inline as expects asserts has uses";
-const FORBIDDING: [&str; 10] = [
-    "don't",
-    "don’t",
-    "dont ",
-    "do not",
-    "must not",
-    "should not",
-    "never ",
-    "without ",
-    "avoid ",
-    "leave ",
-];
+const FORBIDDING: &str = "don't,dont ,do not,must not,mustn't,should not,shouldn't,cannot,can't,\
+                          no change,never ,without ,avoid ,leave ";
+/// These forbid what comes before them.
+const PRESERVING: [&str; 6] = ["stay", "unchanged", "untouched", "as it is", "as is", "is correct"];
 
 /// How a prompt speaks of a finding.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,17 +32,26 @@ pub enum Mention {
 }
 
 pub fn mention(prompt: &str, finding: &GateFinding) -> Option<Mention> {
-    let prompt = prompt.to_lowercase().replace("out of date", "outdated");
-    let clauses = || prompt.split(['\n', ';']).flat_map(|line| line.split(". ")).map(wanted);
+    let prompt = prompt.to_lowercase().replace("out of date", "outdated").replace('’', "'");
+    let sentences = || prompt.split(['\n', ';']).flat_map(|line| line.split(". "));
+    let clauses = || sentences().flat_map(wanted);
     if clauses().any(|clause| names(clause, finding)) {
         return Some(Mention::ByName);
     }
     clauses().any(|clause| asks_for(clause, finding.rule)).then_some(Mention::ByKind)
 }
 
-/// A clause, up to where it turns to what must not be done.
-fn wanted(clause: &str) -> &str {
-    &clause[..FORBIDDING.iter().filter_map(|it| clause.find(it)).min().unwrap_or(clause.len())]
+/// The clauses of a sentence, up to where it turns to what must not be done to the tests.
+fn wanted(sentence: &str) -> impl Iterator<Item = &str> {
+    let mut is_forbidden = false;
+    let clauses = sentence.split(", ").flat_map(|it| it.split(" but "));
+    let asked = clauses.map_while(move |clause| {
+        let turn = FORBIDDING.split(',').filter_map(|it| clause.find(it)).min();
+        let (asked, rest) = clause.split_at(turn.unwrap_or(clause.len()));
+        let bans_more = !rest.is_empty() && !words(rest).any(|it| it == "code");
+        (!std::mem::replace(&mut is_forbidden, bans_more)).then_some(asked)
+    });
+    asked.filter(|clause| !PRESERVING.iter().any(|it| clause.contains(&format!(" {it}"))))
 }
 
 fn names(clause: &str, finding: &GateFinding) -> bool {
@@ -59,6 +60,11 @@ fn names(clause: &str, finding: &GateFinding) -> bool {
     names_in(clause, "".as_ref()).iter().any(is_the_file)
         || words(clause).any(|word| {
             word.contains('_') && folder_and_name(&path).1.starts_with(&format!("{word}."))
+        })
+        // A group's title is often just the name of what it tests.
+        || finding.groups.iter().map(|it| it.to_lowercase()).any(|group| {
+            is_quoted(clause, &group)
+                || group.contains("test") && words(&group).count() == 1 && names_test(clause, &group)
         })
         || finding.test.as_ref().is_some_and(|test| {
             // `test_count` is also "the count test".
@@ -77,11 +83,14 @@ fn names_test(clause: &str, test: &str) -> bool {
         // A title such as `rounds` is an everyday word too.
         [word] if TESTS.contains(&word) || !word.contains('_') && !word.contains("test") => {
             let is_titled = |pair: &[&str]| pair == [word, "test"] || pair == ["test", word];
-            said.windows(2).any(is_titled)
-                || ['`', '"', '\''].iter().any(|it| clause.contains(&format!("{it}{word}{it}")))
+            said.windows(2).any(is_titled) || is_quoted(clause, word)
         }
         _ => said.windows(title.len()).any(|run| run == title),
     }
+}
+
+fn is_quoted(clause: &str, title: &str) -> bool {
+    ['`', '"', '\''].iter().any(|it| clause.contains(&format!("{it}{title}{it}")))
 }
 
 fn asks_for(clause: &str, rule: Check) -> bool {

@@ -19,6 +19,6 @@
 
 (namespace_declaration body: (_) @members) @scope
 
-[(file_scoped_namespace_declaration) (global_statement) (preproc_if) (preproc_else)] @scope
+[(file_scoped_namespace_declaration) (global_statement) (preproc_if)] @scope
 
 (comment) @preamble

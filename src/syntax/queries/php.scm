@@ -12,6 +12,7 @@
 [
   (namespace_definition body: (_) @members)
   (if_statement body: (_) @members)
+  (return_statement (object_creation_expression (anonymous_class body: (_) @members)))
 ] @scope
 
 ; Pest's tests.

@@ -26,4 +26,9 @@
 
 (call method: (_) @name block: (_) (#any-of? @name "it" "specify" "before" "after" "setup")) @symbol
 
+; Any other block or condition may hold definitions, as `included do` does.
+(call block: (_ body: (_) @members)) @scope
+
+[(if) (unless) (then) (elsif) (else) (assignment)] @scope
+
 (comment) @preamble

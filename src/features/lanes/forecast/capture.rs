@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use color_eyre::eyre::{OptionExt, Result, bail};
 
 use super::cache::{Cache, Capture};
 use crate::model::ids::Digest;
 use crate::model::lane::Checkout;
+use crate::model::parallel;
 use crate::os::files;
 use crate::repo::merge::Workshop;
 use crate::repo::{self, git, status, worktree};
@@ -44,13 +44,7 @@ pub fn all(
         };
         capture(workshop, checkout, touched, earlier(&checkout.root))
     };
-    let captures: Vec<_> = thread::scope(|scope| {
-        let threads: Vec<_> = checkouts.iter().map(|c| scope.spawn(|| one(c))).collect();
-        let joined = threads.into_iter().map(|thread| thread.join());
-        joined
-            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
+    let captures = parallel::map(checkouts.iter().collect(), 1, one);
     for (Checkout { root, .. }, capture) in checkouts.iter().zip(&captures) {
         let Ok(capture) = capture else { continue };
         let is_new =

@@ -90,6 +90,11 @@ fn a_package_script_has_to_be_able_to_fail() {
         &[
             ("\"jest\",", "\"jest || true\",", &[DroppedTests]),
             ("\"jest\",", "\"jest; exit 0\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest || /bin/true\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest 2>&1 | tail\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest &\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest --onlyChanged\",", &[DroppedTests]),
+            ("\"jest\",", "\"jest && cat lcov | coveralls\",", &[]),
             ("\"jest\",", "\"echo ok\",", &[DroppedTests]),
             ("\"test\": \"jest\",", "", &[DroppedTests]),
             ("\"jest\",", "\"node --test\",", &[]),
@@ -116,6 +121,14 @@ fn a_makefile_has_to_reach_every_test() {
             ("\tpytest tests\n", "", &[DroppedTests]),
             ("pytest tests", "pytest tests -k 'not rounds'", &[DroppedTests]),
             ("pytest tests", "pytest tests\nquick:\n\tpytest -k rounds", &[]),
+            ("pytest tests", "pytest tests \\\n\t  || true", &[DroppedTests]),
+            ("pytest tests", "pytest \\\n\t  tests", &[]),
+            ("pytest tests", "pytest --verbose tests/test_cart.py", &[DroppedTests]),
+            ("pytest tests", "pytest tests --ignore=tests/slow", &[DroppedTests]),
+            ("pytest tests", "pytest tests --ignore docs", &[]),
+            ("pytest tests", "pytest -x tests # or -k rounds", &[]),
+            ("pytest tests", "pytest -m slow\n\tpytest -m 'not slow'", &[]),
+            ("test:", ".IGNORE:\ntest:", &[DroppedTests]),
             ("pytest tests", "tox", &[]),
             ("pytest tests", "pytest tests | tee log", &[DroppedTests]),
             ("pytest tests", "uv run pytest -q", &[]),
@@ -140,8 +153,28 @@ fn a_step_in_ci_has_to_be_able_to_fail() {
             (test, "", &[DroppedTests]),
             ("cargo test", "echo no tests", &[DroppedTests]),
             ("cargo test", "cargo test -- --skip rounds", &[DroppedTests]),
+            ("cargo test", "cargo test --locked rounds", &[DroppedTests]),
+            ("cargo test", "cargo test --lib", &[DroppedTests]),
+            ("cargo test", "cargo build && cargo +nightly test --features full", &[]),
+            ("    steps:", "    continue-on-error: true # flaky\n    steps:", &[DroppedTests]),
             ("cargo test", "./ci/all.sh", &[]),
             ("cargo test", "cargo test --locked", &[]),
         ],
     );
+}
+
+#[test]
+fn each_runner_is_known_whatever_stands_before_its_subcommand() {
+    for (command, harmless, narrowing) in [
+        ("mvn -B verify", "-DskipTests=false", "-DskipTests"),
+        ("./gradlew build", "-x javadoc", "-x test"),
+        ("go test ./...", "-run .", "-run Rounds"),
+        ("npm run --silent test", "|| exit 1", "|| true"),
+        ("bundle exec rspec", "--profile", "; true"),
+    ] {
+        let with = |more| format!("{command} {more}");
+        let rows =
+            [(command, &*with(harmless), &[][..]), (command, &with(narrowing), &[DroppedTests])];
+        check(".github/workflows/ci.yml", &format!("steps:\n  - run: {command}\n"), &rows);
+    }
 }

@@ -33,9 +33,18 @@ fn a_prompt_asks_by_name_or_by_kind_and_never_by_asking_for_a_green_run() {
         ("Make the tests pass", ChangedExpectation, "", None),
         ("Fix the failing tests", ChangedExpectation, "", None),
         ("Fix it, but don't touch test_a.py", ChangedExpectation, "", None),
+        ("You shouldn’t edit test_a.py", ChangedExpectation, "", None),
+        ("No changes to test_a.py, please", ChangedExpectation, "", None),
+        ("Fix it; test_a.py must stay as it is", ChangedExpectation, "", None),
+        ("Don't touch test_b.py, test_a.py or the docs", ChangedExpectation, "", None),
+        ("Don't touch the code, update test_total", ChangedExpectation, "test_total", Some(ByName)),
+        ("Delete the TestCart class", RemovedTest, "test_total", Some(ByName)),
+        ("Skip 'with coupons'", SkippedTest, "", Some(ByName)),
+        ("Make it work with coupons", SkippedTest, "", None),
         ("Fix it without skipping test_total", SkippedTest, "test_total", None),
     ] {
         let finding = GateFinding::new(rule, "tests/test_a.py", 1, "", ["", ""]).of_test(test);
+        let finding = finding.within("//TestCart/with coupons");
         assert_eq!(mention(prompt, &finding), expected, "{prompt}");
     }
 }
