@@ -71,6 +71,7 @@ fn argument(argument: &Arg) -> [String; 2] {
         let choices: Vec<_> = argument
             .get_possible_values()
             .iter()
+            .filter(|value| !value.is_hide_set())
             .map(|value| format!("`{}`", value.get_name()))
             .collect();
         meaning.extend((!choices.is_empty()).then(|| format!(" Of {}.", choices.join(", "))));

@@ -3,7 +3,7 @@
 use clap::Args;
 use color_eyre::Result;
 
-use super::choices::one_of;
+use super::choices;
 use super::console::Console;
 use super::context::enter;
 use crate::core::sessions::actor::session_called;
@@ -68,8 +68,8 @@ impl RenameArgs {
 
 #[derive(Args)]
 pub struct StartArgs {
-    /// claude, codex, gemini, copilot, cursor, opencode, pi or qwen
-    #[arg(ignore_case = true, hide_possible_values = true, value_parser = one_of::<Runtime>())]
+    /// The client to start
+    #[arg(ignore_case = true, value_parser = choices::runtime())]
     runtime: Runtime,
     /// Its first prompt
     #[arg(allow_hyphen_values = true)]

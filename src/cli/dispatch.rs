@@ -6,7 +6,7 @@ use clap::Args;
 use color_eyre::Result;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::choices::one_of;
+use super::choices;
 use super::console::Console;
 use super::context::enter;
 use super::exit::verdict;
@@ -22,7 +22,7 @@ pub struct DispatchArgs {
     #[arg(long, value_name = "N", default_value = Orders::USUAL_MAX)]
     max: NonZeroUsize,
     /// The client for runs that name none; by default the first that is installed and wired
-    #[arg(long, value_name = "R", ignore_case = true, hide_possible_values = true, value_parser = one_of::<Runtime>())]
+    #[arg(long, value_name = "R", ignore_case = true, value_parser = choices::runtime())]
     runtime: Option<Runtime>,
     /// Open no windows, and keep each agent's output in a file
     #[arg(long)]

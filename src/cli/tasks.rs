@@ -9,7 +9,7 @@ use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, ensure, eyre};
 use serde_json::json;
 
-use super::choices::one_of;
+use super::choices;
 use super::console::Console;
 use super::context::{enter, here};
 use crate::features::runs::listing::{self, ListedTask};
@@ -37,7 +37,7 @@ pub struct TaskArgs {
     #[arg(long, value_name = "ID")]
     after: Vec<RunId>,
     /// Give it only to this client
-    #[arg(long, value_name = "R", ignore_case = true, hide_possible_values = true, value_parser = one_of::<Runtime>())]
+    #[arg(long, value_name = "R", ignore_case = true, value_parser = choices::runtime())]
     runtime: Option<Runtime>,
     /// Its workflow; by default one stage, with the `tests` gate
     #[arg(long, value_name = "W")]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::git::{self, git};
+use super::git::{self, Git, git};
 use super::repository::Repo;
 use super::status;
 use crate::model::change::{Content, bytes_of};
@@ -101,11 +101,17 @@ pub(super) fn unmerged_commits(repo: &Repo, revision: &str, base: &str) -> git::
     Ok(if count > 0 && was_rewritten_onto(repo, revision, base)? { 0 } else { count })
 }
 
-/// Whether the base has had all of a revision's work in other commits, as after a squash or a rebase:
-/// whether there is a commit of the base that merging the revision would not change.
+/// Whether the base has had all of a revision's work in other commits, as after a squash or a rebase.
 pub fn was_rewritten_onto(repo: &Repo, revision: &str, base: &str) -> git::Result<bool> {
     let run = |args: &[&str]| git(&repo.common_dir, &[&["--git-dir=."], args].concat());
-    let base = format!("refs/heads/{base}");
+    is_absorbed(run, [revision, &format!("refs/heads/{base}")])
+}
+
+/// Whether there is a commit of `base` that merging `revision` would not change.
+pub(super) fn is_absorbed(
+    run: impl Fn(&[&str]) -> Git,
+    [revision, base]: [&str; 2],
+) -> git::Result<bool> {
     let own = run(&["diff", "--name-only", "--no-renames", "-z", &format!("{base}...{revision}")]);
     // With no history in common there is no such diff.
     let mut files = own.fields().unwrap_or_default();

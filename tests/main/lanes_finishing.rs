@@ -48,6 +48,7 @@ fn work_that_was_squashed_or_rebased_elsewhere_counts_as_merged() {
     ["a", "b", "c"].iter().for_each(|name| lane_with_two_commits(&world, name));
     world.sh("git merge -q --squash a && git commit -qm A && git cherry-pick b~ b c~");
     world.sh("echo changed > a1 && git commit -qam Later");
+    assert_has(&world.signalbox("impacts").ok(), &["No conflicts"]);
     world.signalbox("lane remove a").ok();
     world.signalbox("lane remove b").ok();
     world.signalbox("lane remove c").refused(&["that the base branch lacks"]);
@@ -60,7 +61,7 @@ fn a_pull_request_tells_of_the_task_and_its_intents() {
         world.home.join("bin/gh"),
         "#!/bin/sh\nprintf '%s\\n' \"$@\" > ~/asked; echo the/pull/1",
     );
-    world.sh("chmod +x ~/bin/gh; git init -q --bare ~/remote; git remote add origin ~/remote");
+    world.sh("chmod +x ~/bin/gh; git init -q --bare ~/remote; git remote add origin $(realpath --relative-to . ~/remote)");
     world.sh(
         r#"echo '[{"number": 7, "title": "Fix $(it)", "body": "Why"}]' | signalbox task --from -"#,
     );

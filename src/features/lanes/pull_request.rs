@@ -55,9 +55,7 @@ pub fn open(
     let branch = branch.ok_or_eyre("the lane is on no branch of its own")?;
     let gh = || Program::new("gh", GH_LIMIT).dir(&lane.root);
     gh().args(["--version"]).output().wrap_err("`gh` cannot be run, so nothing was pushed")?;
-    let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
-    git(&lane.root, &["push", "--quiet", "--set-upstream", "--", &remote(lane)?, &refspec])
-        .bytes()?;
+    push(repo, lane, &branch)?;
     let create = ["pr", "create", "--base", &base, "--head", &branch, "--title", &title];
     let output = gh().args(create).args(["--body", &body]).output().wrap_err("`gh` failed")?;
     let [said, complaint] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
@@ -70,6 +68,19 @@ pub fn open(
     let summary = format!("pushed the lane {} for a pull request", lane.name);
     store.write(|tx| tx.record(actor, EventKind::Lane, &summary))?;
     Ok(PullRequest { lane: lane.name.clone(), branch, url })
+}
+
+/// From the lane, so that git's hooks see its files.
+fn push(repo: &Repo, lane: &Checkout, branch: &str) -> Result<()> {
+    let remote = remote(lane)?;
+    // A relative path was written with the main checkout in mind.
+    let url = git(&lane.root, &["remote", "get-url", "--push", "--", &remote]).text()?;
+    let place = Some(repo.main.join(&url)).filter(|it| it.exists());
+    let anchor = place.map(|it| ["-c".to_owned(), format!("url.{}.insteadOf={url}", it.display())]);
+    let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
+    let push = ["push", "--quiet", "--set-upstream", "--", &remote, &refspec];
+    let anchor = anchor.iter().flatten().map(String::as_str);
+    Ok(git(&lane.root, &Vec::from_iter(anchor.chain(push))).bytes().map(drop)?)
 }
 
 fn remote(lane: &Checkout) -> Result<String> {

@@ -7,6 +7,7 @@ use std::{fs, io};
 use crate::model::change::Content;
 use crate::model::forecast::ConflictKind;
 use crate::repo::git::{self, Git, GitError, git};
+use crate::repo::merged;
 use crate::repo::repository::Repo;
 
 /// Git's exit status for options that it does not know.
@@ -96,6 +97,11 @@ impl Workshop {
         let output = self.git(&["merge-base"]).args(commits).output()?;
         let id = String::from_utf8_lossy(&output.stdout).trim().to_owned();
         Ok(output.status.success().then_some(id))
+    }
+
+    /// Whether the second commit has had all of the first one's work, squashed or rebased.
+    pub fn is_absorbed(&self, commits: [&str; 2]) -> git::Result<bool> {
+        merged::is_absorbed(|args| self.git(args), commits)
     }
 
     /// How many commits each has that the other lacks.

@@ -24,6 +24,8 @@ pub struct Cache {
     pub captures: Vec<(PathBuf, Capture)>,
     /// The fork point, and the commits ahead and behind.
     pub ancestry: Memo<(Option<String>, [usize; 2])>,
+    /// Whether the base has a lane's commits in another form.
+    pub absorbed: Memo<bool>,
     pub conflicts: Memo<Vec<FileConflict>>,
     pub work: Memo<Delta>,
     pub apis: Memo<ApiChange>,
@@ -44,6 +46,7 @@ impl Cache {
 
     pub fn save(mut self, dir: &Path) -> io::Result<()> {
         self.ancestry.forget_unused();
+        self.absorbed.forget_unused();
         self.conflicts.forget_unused();
         self.work.forget_unused();
         self.apis.forget_unused();

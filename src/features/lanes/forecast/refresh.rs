@@ -136,6 +136,12 @@ impl Round<'_> {
             standing.caveat = Some("it shares no history with the base branch".to_owned());
             return Ok(None);
         };
+        let may_be_merged = standing.dirty.is_empty() && !counts.contains(&0);
+        if may_be_merged
+            && cache.absorbed.get_or(&commits, || Ok(workshop.is_absorbed(commits)?))?
+        {
+            return Ok(None);
+        }
         let work = delta::between(workshop, [&fork, &snapshot.commit], cache)?;
         if !snapshot.skipped.is_empty() {
             let paths = inline(&some_of(&snapshot.skipped, 3));
