@@ -124,12 +124,12 @@ pub(super) fn draw(
 ) -> usize {
     let loading = Detail::new("…");
     let detail = detail.unwrap_or(&loading);
-    let inner = ruled("", "", has_focus).inner(area);
+    let inner = ruled("", "", has_focus, area.width).inner(area);
     let more = scrolled(frame, inner, &detail.rows(inner.width), scroll);
     let keys = if has_focus { "j" } else { "J or Enter" };
-    let note = if more > 0 { format!("{more} more lines: {keys}") } else { String::new() };
+    let note = if more > 0 { format!("{more} more: {keys}") } else { String::new() };
     frame.render_widget(
-        ruled(&detail.title, &note, has_focus),
+        ruled(&detail.title, &note, has_focus, area.width),
         Rect { height: area.height.min(1), ..area },
     );
     more

@@ -11,7 +11,6 @@ use ratatui::text::{Line, Span};
 use super::ink;
 use super::pane::ruled;
 use super::wrap::wrapped;
-use crate::model::text::cut;
 
 const SIDE_BY_SIDE: u16 = 140;
 /// How many rows are kept in view on either side of the cursor.
@@ -51,8 +50,7 @@ pub(super) fn draw(
     top: &mut usize,
 ) -> Vec<(Rect, usize)> {
     let Listing { title, entries, pairs } = pane.listing;
-    let title = cut(title, usize::from(area.width).saturating_sub(pane.note.len() + 7));
-    frame.render_widget(ruled(&title, &pane.note, pane.marked.is_some()), area);
+    frame.render_widget(ruled(title, &pane.note, pane.marked.is_some(), area.width), area);
     let body = Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area };
     // A new or a deleted file has only one side to show.
     let has_side = |side: usize| {

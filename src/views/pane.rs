@@ -4,6 +4,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Borders, Padding};
 
 use super::ink;
+use crate::model::text::cut;
 
 pub fn boxed(title: Line<'static>) -> Block<'static> {
     Block::bordered()
@@ -13,8 +14,9 @@ pub fn boxed(title: Line<'static>) -> Block<'static> {
         .title(spaced(title))
 }
 
-/// `note` goes at the right end, and says how much is out of sight.
-pub fn ruled(title: &str, note: &str, has_focus: bool) -> Block<'static> {
+/// `note` goes at the right end, and says how much is out of sight. The title gives way to it.
+pub fn ruled(title: &str, note: &str, has_focus: bool, width: u16) -> Block<'static> {
+    let title = cut(title, usize::from(width).saturating_sub(note.len() + 7));
     Block::new()
         .borders(Borders::TOP)
         .border_style(if has_focus { ink::ACCENT } else { ink::FAINT })

@@ -95,7 +95,7 @@ fn a_command_is_allowed_only_once_its_end_has_been_on_screen() {
     let ada = world.claude("ada");
     let waiter = ask(&world, &ada, json!({"command": "true\n".repeat(30) + "rm -r docs"}));
     let mut room = world.control_room(80, 24);
-    room.wait_for("more lines");
+    room.wait_for("more: J or Enter");
     room.press("a").wait_for("goes on below");
     room.press("\rG").wait_for("rm -r docs");
     room.press("a").wait_for("Allowed prompt");
