@@ -35,9 +35,10 @@ fn weakened(Weakening { place, findings, occasion }: &Weakening) -> Option<Objec
             "Your command has committed this. Put the test back in a new commit and fix the code."
         }
     };
-    let cause = format!("{}:{} {}", first.path, first.line, first.message);
     let shown =
         [first.evidence(), listed(others, SHOWN - 1)].join("\n").trim_matches('\n').to_owned();
+    // With nothing to show, the remedy follows on the same line.
+    let cause = first.headline() + if shown.is_empty() { "." } else { "" };
     let objection = Objection::new(Stance::Ask, place, cause).remedy(format!("{remedy} {EXPLAIN}"));
     // An approved request is itself the leave, for its findings and no others in that file.
     Some(Objection { shown, needs: Vec::new(), ..objection })
