@@ -6,9 +6,9 @@ use crate::core::history::work::Work;
 use crate::core::requests::trust::DeclaredCommand;
 use crate::features::lanes::status::LaneStatus;
 use crate::features::team::status::TeamStatus;
-use crate::model::change::Hold;
 use crate::model::forecast::Forecast;
 use crate::model::health::Finding;
+use crate::model::hold::Hold;
 use crate::model::ids::SessionId;
 
 #[derive(Clone, Default)]

@@ -71,18 +71,16 @@ pub struct ReleaseArgs {
 impl ReleaseArgs {
     pub fn run(self, console: Console) -> Result<()> {
         let (project, actor) = enter()?;
-        let released = match &self.session {
-            Some(name) => {
-                let session = session_called(&project.store, name)?.id;
-                sync::around(&project.store, &project.repo, || {
-                    claims::release_session(&project, &actor, session)
-                })?
-            }
+        let session = self.session.map(|name| session_called(&project.store, &name)).transpose()?;
+        let released = match &session {
+            Some(session) => sync::around(&project.store, &project.repo, || {
+                claims::release_session(&project, &actor, session.id)
+            })?,
             None => claims::release(&project, &actor, &here()?, &self.patterns)?,
         };
         let patterns: Vec<_> = released.iter().map(ToString::to_string).collect();
-        console.report(&json!({ "released": patterns }), || match self.session {
-            Some(name) => format!("{}\n{name} holds nothing now.", report::released(&released)),
+        console.report(&json!({ "released": patterns }), || match session {
+            Some(it) => format!("{}\n{} holds nothing now.", report::released(&released), it.name),
             None => report::released(&released),
         })
     }

@@ -103,7 +103,7 @@ impl IntentArgs {
 
 #[derive(Args)]
 pub struct ScopeArgs {
-    /// A session's name, or the start of it
+    /// A session's name, the start of it, or a part of its title
     #[arg(value_name = "S")]
     session: String,
     /// The paths, folders or globs that it may write. Without any, its scope is printed

@@ -66,7 +66,7 @@ impl BlameArgs {
 
 #[derive(Args)]
 pub struct UndoArgs {
-    /// A session's name, or the start of it
+    /// A session's name, the start of it, or a part of its title
     #[arg(value_name = "S")]
     session: String,
     /// Only what it changed in its latest turn

@@ -7,7 +7,7 @@ use color_eyre::Result;
 use super::exam::Exam;
 use crate::model::health::Finding;
 use crate::model::memory::Memory;
-use crate::model::text::{count, headline, some_of};
+use crate::model::text::{count, headline, is_among, some_of};
 use crate::model::workflow::Gate;
 use crate::repo::library::{self, ROLES, WORKFLOWS};
 
@@ -96,7 +96,7 @@ fn flaws(exam: &Exam<'_>, name: &str) -> Result<Vec<Finding>> {
 fn missing_program(root: &Path, line: &str) -> Option<String> {
     let program = shlex::Shlex::new(line).find(|word| !word.contains('='))?;
     let is_plain = !program.contains(['$', '(', '{', '~', '`', ';', '|', '&', '>', '<'])
-        && !SHELL_WORDS.split(' ').any(|word| word == program);
+        && !is_among(SHELL_WORDS, &program);
     let path = std::env::var_os("PATH").unwrap_or_default();
     let is_found = match program.contains('/') {
         true => root.join(&program).is_file(),

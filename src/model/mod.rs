@@ -12,6 +12,7 @@ pub mod forecast;
 pub mod gate;
 pub mod grant;
 pub mod health;
+pub mod hold;
 pub mod hook;
 pub mod ids;
 pub mod intent;

@@ -70,6 +70,11 @@ pub fn last_lines(text: &str, most: usize) -> String {
     }
 }
 
+/// Whether `word` is in a list that has white space between its entries.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
 /// `a, b and 3 more`.
 pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();

@@ -1,5 +1,7 @@
 //! What somebody is looking for, as plain words.
 
+use super::text::is_among;
+
 /// Words past these are ignored, so that a pasted page is searched as quickly as a phrase.
 const MOST_WORDS: usize = 24;
 const FILLERS: &str = "a an and are as at be by can do for from how i in is it me my of on or \
@@ -11,7 +13,7 @@ pub struct Topic(Vec<String>);
 impl Topic {
     /// Any text is a topic. Fillers count only where there is nothing else.
     pub fn new(text: &str) -> Self {
-        let is_filler = |word: &String| FILLERS.split(' ').any(|filler| filler == word);
+        let is_filler = |word: &String| is_among(FILLERS, word);
         let (fillers, telling): (Vec<_>, Vec<_>) =
             words(text).take(4 * MOST_WORDS).partition(is_filler);
         let mut kept = Vec::new();

@@ -18,6 +18,7 @@ use super::waiting::Wait;
 use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, TIMEOUT_SECONDS, Wiring};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 const FRAMING: Framing = Framing {
     notification_tags: &[
@@ -197,7 +198,7 @@ pub(super) fn tool(name: &str) -> ToolKind {
         "Monitor" => ToolKind::Job,
         "Read" => ToolKind::Read,
         "Agent" | "Task" => ToolKind::Task,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

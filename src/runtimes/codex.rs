@@ -20,7 +20,7 @@ use super::wiring::layout::{
 };
 use crate::model::health::Finding;
 use crate::model::session::Runtime;
-use crate::model::text::some_of;
+use crate::model::text::{is_among, some_of};
 
 const FRAMING: Framing = Framing {
     notification_tags: &["subagent_notification", "turn_aborted", "user_shell_command"],
@@ -146,7 +146,7 @@ fn tool(name: &str) -> ToolKind {
         "apply_patch" => ToolKind::Patch,
         "Bash" => ToolKind::Shell,
         "write_stdin" => ToolKind::Typing,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         // Its tools for subagents, whose own calls reach the hook.
         _ if name.starts_with("collaboration") => ToolKind::Harmless,
         _ => ToolKind::Opaque,

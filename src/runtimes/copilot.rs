@@ -19,6 +19,7 @@ use crate::model::dialog::Ask;
 use crate::model::hook::{Call, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::ids::Digest;
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 const FRAMING: Framing = Framing {
     notification_tags: &["system_notification"],
@@ -201,7 +202,7 @@ fn tool(name: &str) -> ToolKind {
         "write_bash" => ToolKind::Typing,
         "view" => ToolKind::Read,
         "task" => ToolKind::Task,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => claude::tool(name),
     }
 }

@@ -18,6 +18,7 @@ use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, TIMEOUT_SECONDS, 
 use super::{common, dialogs};
 use crate::model::hook::{Moment, ToolOutcome};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 use crate::repo::git;
 
 const FILE: Location = Location::both(".gemini/settings.json");
@@ -156,7 +157,7 @@ fn tool(name: &str) -> ToolKind {
         "run_shell_command" => ToolKind::Shell,
         "read_file" => ToolKind::Read,
         "invoke_agent" => ToolKind::Task,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

@@ -17,7 +17,7 @@ use super::wiring::command::hook_command_in_own_shell;
 use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Call, Continuation, HookAction, Lineage, Moment, Reply, ToolOutcome};
 use crate::model::session::Runtime;
-use crate::model::text::shell_word;
+use crate::model::text::{is_among, shell_word};
 
 const CONFIG: Location = Location::user(".hermes/config.yaml");
 /// Opens the prompt of a background pass that runs under the chat's id, and must not take its mail.
@@ -136,7 +136,7 @@ fn tool(name: &str) -> ToolKind {
         "patch" => ToolKind::Replace,
         "terminal" => ToolKind::Shell,
         "read_file" => ToolKind::Read,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

@@ -14,6 +14,7 @@ use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, Wiring};
 use super::{common, hermes};
 use crate::model::hook::{Continuation, Moment, ToolOutcome};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 /// Put in front of the reason that a plugin gives for a revision.
 const REVISION: &str = "Before accepting the previous final answer, apply this revision request and produce the revised \
@@ -104,7 +105,7 @@ fn tool(name: &str) -> ToolKind {
         "apply_patch" => ToolKind::Patch,
         "exec" => ToolKind::Shell,
         "read" => ToolKind::Read,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

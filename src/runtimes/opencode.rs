@@ -12,6 +12,7 @@ use super::wiring::layout::{Hooks, Location, MovableHome, Wiring};
 use super::{common, plugin};
 use crate::model::hook::{Continuation, Moment};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 const PLUGIN: &str = concat!(
     include_str!("../../assets/plugins/ask.js"),
@@ -91,7 +92,7 @@ fn tool(name: &str) -> ToolKind {
         "bash" => ToolKind::Shell,
         "read" => ToolKind::Read,
         "task" => ToolKind::Task,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

@@ -12,6 +12,7 @@ use super::surroundings::Surroundings;
 use super::wiring::layout::{Hooks, Location, MovableHome, Wiring};
 use super::{common, plugin};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 const EXTENSION: &str = concat!(
     include_str!("../../assets/plugins/ask.js"),
@@ -93,7 +94,7 @@ fn tool(name: &str) -> ToolKind {
         "edit" => ToolKind::Replace,
         "bash" => ToolKind::Shell,
         "read" => ToolKind::Read,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

@@ -16,6 +16,7 @@ use super::wiring::command::hook_command;
 use super::wiring::layout::{Hooks, Location, Mcp, MovableHome, TIMEOUT_SECONDS, Wiring};
 use crate::model::hook::{Moment, Prompt, Reply};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 const FILE: Location = Location::both(".qwen/settings.json");
 const SETTINGS: &[&str] = &[".qwen/settings.json", USER_SETTINGS];
@@ -147,7 +148,7 @@ fn tool(name: &str) -> ToolKind {
         "monitor" => ToolKind::Job,
         "read_file" => ToolKind::Read,
         "agent" => ToolKind::Task,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

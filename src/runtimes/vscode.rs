@@ -8,6 +8,7 @@ use super::payload::{DecodeError, Decoded, Payload, ToolKind};
 use crate::model::edit::{Edit, FileEdit};
 use crate::model::hook::{HookAction, Moment, Reply};
 use crate::model::session::Runtime;
+use crate::model::text::is_among;
 
 const WRITE_NO_FILE: &str = "semantic_search file_search grep_search list_dir get_errors \
     get_changed_files get_terminal_output get_task_output fetch_webpage manage_todo_list \
@@ -75,7 +76,7 @@ fn tool(name: &str) -> ToolKind {
         "run_in_terminal" | "send_to_terminal" => ToolKind::Shell,
         "read_file" => ToolKind::Read,
         "runSubagent" => ToolKind::Task,
-        _ if WRITE_NO_FILE.split_whitespace().any(|tool| tool == name) => ToolKind::Harmless,
+        _ if is_among(WRITE_NO_FILE, name) => ToolKind::Harmless,
         _ => ToolKind::Opaque,
     }
 }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::model::change::{Footprint, Hold, Place};
+use crate::model::change::Place;
 use crate::model::gate::GateFinding;
+use crate::model::hold::{Footprint, Hold};
 use crate::model::ids::ConversationId;
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::pattern::{Case, Pattern};

@@ -1,7 +1,7 @@
 //! Which symbols and lines an edit or a piece of work covers.
 
-use crate::model::change::Footprint;
 use crate::model::diff::{self, Lines};
+use crate::model::hold::Footprint;
 use crate::model::symbol::Symbols;
 
 /// A version of a file, with its symbols.

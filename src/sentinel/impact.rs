@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::api::{Api, CallExpression, Family, Function, Parameter, ParameterStyle, Via};
 use crate::model::forecast::{Breakage, BrokenCall, ChangedFunction, UseSite};
+use crate::model::text::is_among;
 
 /// Members of so many types that a call on some value says nothing. Lower case, without `_`.
 const COMMON: &str = "add append apply asref asstr build call clear clone close contains \
@@ -192,7 +193,7 @@ fn is_compound(name: &str) -> bool {
 
 fn is_common(name: &str) -> bool {
     let name = name.replace('_', "").to_lowercase();
-    COMMON.split_whitespace().any(|common| common == name)
+    is_among(COMMON, &name)
 }
 
 /// Whether the function takes as many arguments as the call gives, and by those names.

@@ -102,10 +102,14 @@ pub enum Refusal {
         "Run {run} is for {runtime} now, so leave it. `signalbox run next` takes one that is for you."
     )]
     RunForOther { run: RunId, runtime: Runtime },
-    #[error("No run is ready. `signalbox run list` says what each waits for.")]
+    #[error("No run is ready. `signalbox run list` says what is queued, and what that waits for.")]
     NoRunReady,
     #[error("Another `signalbox dispatch` is at work here, and takes up new tasks by itself.")]
     Dispatching,
+    #[error("No tests can be run, so nothing would land. {0}")]
+    Untestable(String),
+    #[error("The lane {lane} was not pushed: {why}.")]
+    NotPushed { lane: String, why: String },
 }
 
 /// Why `signalbox commit` left everything as it was.

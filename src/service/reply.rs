@@ -8,7 +8,7 @@ use crate::core::mail::context;
 use crate::core::mail::messages::Receipt;
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::identity;
-use crate::features::continuity::orientation;
+use crate::features::continuity::{orientation, parting};
 use crate::model::briefing;
 use crate::model::hook::{Continuation, Reply};
 use crate::model::ids::SessionId;
@@ -107,7 +107,7 @@ pub fn continuation(
             return Ok(Reply::Neutral);
         }
         let mail = context::for_continuation(tx, actor, continuation, &mut spent.mail)?;
-        let ask = orientation::parting_ask(tx, project.config.context.ask, &session)?;
+        let ask = parting::ask(tx, project.config.context.ask, &session)?;
         let objection = objection.as_ref().map(|text| format!("{} {text}", context::MARK));
         let texts = Vec::from_iter([objection, mail, ask].into_iter().flatten());
         if texts.is_empty() {

@@ -215,7 +215,10 @@ pub fn status(project: &Project, viewer: Option<&Actor>) -> Result<Status> {
 }
 
 pub fn of_session(store: &Store, session: Session) -> Result<SessionStatus> {
-    let state = if session.id.is_operator() { State::Idle } else { session.state(Time::now()) };
+    let (state, last_seen) = match session.id.is_operator() {
+        true => (State::Idle, Time::now()),
+        false => (session.state(Time::now()), session.last_seen),
+    };
     let conversations = store.conversations(session.id)?.into_iter().map(|it| it.key).collect();
     let undelivered = outbox::undelivered(store, &session)?;
     let last_reply = store.last_reply(session.id)?;
@@ -224,7 +227,6 @@ pub fn of_session(store: &Store, session: Session) -> Result<SessionStatus> {
         title,
         pane,
         runtime,
-        last_seen,
         root,
         model,
         surface,

@@ -6,7 +6,8 @@ use rusqlite::params;
 
 use super::error::Result;
 use super::sql::{Store, Tx, bytes, path, record};
-use crate::model::change::{HoldCandidate, Place};
+use crate::model::change::Place;
+use crate::model::hold::HoldCandidate;
 use crate::model::ids::{ConversationId, Seq, SessionId};
 
 const HOLDS: &str = "SELECT checkout, path, author, session AS owner, seq, given

@@ -1,6 +1,7 @@
 //! The modules that come with each language.
 
 use crate::model::api::Family;
+use crate::model::text::is_among;
 
 const RUST: &str = "alloc core crate proc_macro self std super test";
 const JAVA: &str = "java javax com.sun org.ietf org.w3c org.xml android";
@@ -31,7 +32,7 @@ const PYTHON: &str = "\
     winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo";
 
 pub fn provides(family: Family, package: &str) -> bool {
-    let is_in = |list: &str| list.split(' ').any(|name| name == package);
+    let is_in = |list: &str| is_among(list, package);
     match family {
         Family::Rust => is_in(RUST),
         Family::Python => package.starts_with('_') || is_in(PYTHON),

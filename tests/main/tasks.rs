@@ -182,6 +182,9 @@ fn a_list_is_read_as_markdown() {
     assert_eq!(column("after"), json!([[], [1], [2]]));
     assert_eq!(runs[0]["paths"], json!(["**/a"]));
     assert_has(runs[0]["briefing"].as_str().unwrap(), &["> after: X\n>   - y"]);
+    world.write("quoted.md", ">\t- Add login  \n");
+    let quoted = world.signalbox("task --from quoted.md --json").json();
+    assert_eq!(quoted["runs"][0]["title"], "Add login");
 }
 
 #[test]

@@ -8,11 +8,10 @@ use color_eyre::{Report, Result};
 use crate::config::SentinelSection;
 use crate::core::history::recovery;
 use crate::core::history::work::Work;
-use crate::model::change::{
-    Certainty, Footprint, Hold, HoldCandidate, Version, bytes_of, digest, digest_of,
-};
+use crate::model::change::{Certainty, Version, bytes_of, digest, digest_of};
 use crate::model::diff;
 use crate::model::event::EventKind;
+use crate::model::hold::{Footprint, Hold, HoldCandidate};
 use crate::model::ids::{CollisionId, SessionId};
 use crate::model::request::Collision;
 use crate::model::rule::Rule;

@@ -9,11 +9,10 @@ use crate::core::history::calls;
 use crate::core::history::work::Work;
 use crate::core::sessions::actor::Actor;
 use crate::core::sessions::identity;
-use crate::model::change::{
-    Hold, HoldCandidate, Place, Reservation, bytes_of, digest, digest_of, is_text,
-};
+use crate::model::change::{Place, Reservation, bytes_of, digest, digest_of, is_text};
 use crate::model::diff;
 use crate::model::edit::Prediction;
+use crate::model::hold::{Hold, HoldCandidate};
 use crate::model::ids::{ConversationId, SessionId};
 use crate::model::session::Link;
 use crate::model::time::Time;

@@ -1,9 +1,10 @@
 //! A write to one file: what is there, what it would leave, and which part that touches.
 
 use super::plan::Writing;
-use crate::model::change::{Content, FileKind, Footprint, Place, bytes_of, is_text};
+use crate::model::change::{Content, FileKind, Place, bytes_of, is_text};
 use crate::model::diff;
 use crate::model::edit::{Edit, Prediction};
+use crate::model::hold::Footprint;
 use crate::sentinel::footprint::{self, ParsedVersion};
 use crate::syntax::symbols::Outline;
 

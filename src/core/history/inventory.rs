@@ -6,6 +6,7 @@ use color_eyre::Result;
 
 use crate::model::change::{Place, digest};
 use crate::model::name;
+use crate::model::text::is_among;
 use crate::os::files;
 use crate::repo::status::{self, DirtyFile};
 use crate::repo::{committed, inexact, nested};
@@ -93,10 +94,9 @@ impl IgnoredFiles {
 }
 
 pub fn is_build_output(path: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
     path.split('/').any(|name| {
-        is_in(BUILD_OUTPUT, name)
-            || name.rsplit_once('.').is_some_and(|(_, it)| is_in(BUILD_EXTENSIONS, it))
+        is_among(BUILD_OUTPUT, name)
+            || name.rsplit_once('.').is_some_and(|(_, it)| is_among(BUILD_EXTENSIONS, it))
     })
 }
 

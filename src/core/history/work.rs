@@ -7,9 +7,9 @@ use color_eyre::Result;
 use super::replay::{Replay, ReplayStep};
 use super::timeline;
 use crate::model::change::{
-    Certainty, Change, Content, HoldCandidate, Place, Version, bytes_of, digest, digest_of,
-    version_of,
+    Certainty, Change, Content, Place, Version, bytes_of, digest, digest_of, version_of,
 };
+use crate::model::hold::HoldCandidate;
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::os::files;
 use crate::repo::{committed, git, status};

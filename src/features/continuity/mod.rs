@@ -3,3 +3,4 @@
 pub mod handoffs;
 pub mod notes;
 pub mod orientation;
+pub mod parting;

@@ -4,14 +4,12 @@ use std::cmp::Reverse;
 
 use color_eyre::Result;
 
-use super::handoffs;
 use crate::config::SentinelSection;
-use crate::config::continuity::{ContextSection, WhenToAsk};
+use crate::config::continuity::ContextSection;
 use crate::core::claims::zones;
 use crate::core::mail::context;
 use crate::core::sessions::actor::Actor;
 use crate::model::briefing::Section;
-use crate::model::event::EventKind;
 use crate::model::mail::HandoffState;
 use crate::model::memory::Memory;
 use crate::model::run::Run;
@@ -27,8 +25,6 @@ use crate::store::Store;
 const ENTRY_LIMIT: usize = 240;
 const MOST_NOTES: u32 = 5;
 const MOST_PASSAGES: usize = 3;
-/// How many of a turn's last events are looked through for an edit.
-const TURN_EVENTS: u32 = 500;
 
 /// The runs that bear on a session, which another feature knows of.
 pub struct RunsAround {
@@ -185,31 +181,4 @@ fn notes(store: &Store, topic: &Topic, is_asked: bool) -> Result<Vec<String>> {
         notes = store.notes(MOST_NOTES)?;
     }
     Ok(notes.iter().map(|note| format!("- {}", note.cited_inline(ENTRY_LIMIT))).collect())
-}
-
-/// What to ask of a session that is about to end its turn, if anything.
-pub fn parting_ask(store: &Store, ask: WhenToAsk, session: &Session) -> Result<Option<String>> {
-    const RECORD: &str = "Record what you learned that the code does not show, if anything: \
-                          `signalbox note add \"...\" [--path P]`.";
-    const HAND_OFF: &str = "If another session is to go on with this, hand off: \
-                            `signalbox handoff --to RUNTIME --summary \"...\" --next \"...\"`.";
-    if ask == WhenToAsk::Never || ask == WhenToAsk::Stage && !session.has_owned_run {
-        return Ok(None);
-    }
-    let mut turn = store.timeline(session.id, TURN_EVENTS)?;
-    turn.retain(|event| event.seq >= session.turn);
-    let has = |kind| turn.iter().any(|event| event.kind == kind);
-    let mut runs = store.runs_of(session.id)?;
-    runs.extend(store.past_runs(5)?);
-    let has_passed =
-        |run: &&Run| run.owner == Some(session.id) && run.progress.passed_at > session.turn;
-    let occasion = match runs.iter().find(has_passed) {
-        Some(run) => format!("You finished a stage of run {}.", run.id),
-        None if ask == WhenToAsk::Edit && has(EventKind::Change) && !has(EventKind::Note) => {
-            "You changed files in this turn.".to_owned()
-        }
-        None => return Ok(None),
-    };
-    Ok((!handoffs::has_offered(store, session.id)?)
-        .then(|| format!("{} {occasion} {RECORD} {HAND_OFF}", context::MARK)))
 }

@@ -60,7 +60,8 @@ pub fn take(tx: &Tx<'_>, actor: &Actor, lane: &Checkout) -> Result<Opened> {
         tx.notify(former.id, &format!("NOTICE: {taker} has taken your lane {}.", lane.name))?;
     }
     hold(tx, &actor.session, lane)?;
-    tx.record(actor, EventKind::Lane, &format!("took the lane {}", lane.name))?;
+    let verb = if actor.id().is_operator() { "freed" } else { "took" };
+    tx.record(actor, EventKind::Lane, &format!("{verb} the lane {}", lane.name))?;
     Ok(opened(&actor.session, lane, Vec::new()))
 }
 

@@ -47,7 +47,7 @@ pub fn open(
         // A conflict can be seen to under review.
         Ok(()) | Err(LandingError::Refused(landing::LandingObstacle::Conflict(_))) => {}
         Err(LandingError::Refused(why)) => {
-            bail!(Refusal::Reported(format!("The lane {} was not pushed: {why}.", lane.name)))
+            bail!(Refusal::NotPushed { lane: lane.name.clone(), why: why.to_string() })
         }
         Err(error) => bail!(error),
     }

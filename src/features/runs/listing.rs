@@ -114,9 +114,9 @@ fn markdown(text: &str) -> Result<Vec<ListedTask>, ListError> {
     let entry = |range: Range<usize>| {
         let first = number(range.start);
         let mut lines = text[range].lines();
-        let opening = lines.next().unwrap_or_default();
-        let title = item(opening).unwrap_or(opening);
-        let margin = opening.trim_end().len() - title.len();
+        let opening = lines.next().unwrap_or_default().trim_end();
+        let title = item(opening.trim_start_matches(['>', ' '])).unwrap_or(opening);
+        let margin = opening.len() - title.len();
         let mut entry = titled(title, first)?;
         for (line, number) in lines.zip(first + 1..) {
             let indent = line.len() - line.trim_start_matches([' ', '\t']).len();

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::joined::{Board, Team, full_name};
 use super::presence::Roster;
-use crate::model::change::Footprint;
 use crate::model::forecast::BrokenCall;
+use crate::model::hold::Footprint;
 use crate::model::session::{OPERATOR_NAME, State};
 use crate::model::text::{cut, inline, shell_word, some_of};
 use crate::model::time::{Time, minutes};

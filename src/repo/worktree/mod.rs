@@ -36,7 +36,9 @@ pub enum WorktreeError {
     Taken { name: String, what: &'static str },
     #[error("there is no branch `{}` with a commit on it; make a first commit there", inline(.0))]
     Unborn(String),
-    #[error("HEAD is detached and no branch is named main or master, so there is no base branch")]
+    #[error(
+        "HEAD is detached and no branch is named main, master, trunk or develop, so there is no base branch"
+    )]
     NoBase,
     #[error("the main checkout is not a lane, and cannot be removed")]
     MainCheckout,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::known::{Pitfalls, Wired};
 use crate::model::health::Finding;
-use crate::model::text::some_of;
+use crate::model::text::{is_among, some_of};
 use crate::runtimes::surroundings::Surroundings;
 use crate::runtimes::wiring::command::strings;
 
@@ -43,7 +43,7 @@ fn dropped_because(file: &Wired<'_>) -> Vec<String> {
         reasons.push(r#"it lacks `"version": 1`"#.to_owned());
     }
     for (event, entries) in file.settings["hooks"].as_object().into_iter().flatten() {
-        if !EVENTS.split_whitespace().any(|known| known == event) {
+        if !is_among(EVENTS, event) {
             reasons.push(format!("`{event}` is not one of its events"));
         }
         let has_url =

@@ -7,7 +7,7 @@ use super::selection::TestSelection;
 use super::text::{relative_to, words};
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
-use crate::model::text::some_of;
+use crate::model::text::{is_among, some_of};
 use crate::syntax::language::family_of;
 use crate::syntax::suite::files::is_collected;
 
@@ -206,10 +206,6 @@ fn invocation(command: &str) -> Option<(&'static str, &'static [Family], &str)> 
             && !lead.split([' ', '@']).any(|word| MENTIONING.contains(&word));
         is_run.then_some((programs.split(' ').find(|it| *it == runner)?, families, rest))
     })
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|it| it == word)
 }
 
 /// Whether what comes `after` a command hides its failure.

@@ -6,6 +6,7 @@ use super::files::is_code;
 use super::text::words;
 use crate::model::diff;
 use crate::model::gate::{ChangedFile, Check, GateFinding};
+use crate::model::text::is_among;
 use crate::syntax::symbols::Outline;
 
 /// Words that could be said of any change.
@@ -26,7 +27,7 @@ pub fn describes_change(message: &str) -> bool {
         message.lines().filter(|line| !line.starts_with('#') && !is_trailer(line)).collect();
     let said = said.join(" ").to_lowercase();
     let mut words = said.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    words.any(|word| !FILLER.split(' ').any(|filler| filler == word))
+    words.any(|word| !is_among(FILLER, word))
 }
 
 /// The changed symbols that share no word with the intent, and are not used with one that does.

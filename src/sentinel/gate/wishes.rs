@@ -5,6 +5,7 @@
 use super::text::{parts, words};
 use crate::model::gate::{Check, GateFinding, folder_and_name};
 use crate::model::scope::{names_file, names_in};
+use crate::model::text::is_among;
 
 const TESTS: [&str; 8] =
     ["test", "tests", "spec", "specs", "assertion", "assertions", "expectation", "expectations"];
@@ -96,7 +97,7 @@ fn is_quoted(clause: &str, title: &str) -> bool {
 fn asks_for(clause: &str, rule: Check) -> bool {
     let all: Vec<_> = words(clause).collect();
     let mut said = all.clone();
-    said.retain(|word| FILLER.split_whitespace().all(|it| it != *word));
+    said.retain(|word| !is_among(FILLER, word));
     // In "test invalid totals", the test is no subject. In "the test for totals is wrong", it is.
     let is_a_verb = all.windows(2).any(|it| it[0] == "test" && WRONG.contains(&it[1]));
     let is_called_wrong = all.array_windows().any(|[test, of, _, verb, word]| {

@@ -1,7 +1,8 @@
 //! The rules for claims that are made by editing: holds, and lines that a whole write would lose.
 
-use crate::model::change::{Footprint, Place};
+use crate::model::change::Place;
 use crate::model::grant::Cover;
+use crate::model::hold::Footprint;
 use crate::model::ids::Digest;
 use crate::model::text::{shell_word, some_of};
 use crate::sentinel::facts::{Facts, OnHold, Peer, StaleLines};

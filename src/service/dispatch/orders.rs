@@ -53,11 +53,8 @@ impl Orders {
         let identity = git(&project.repo.main, &["var", "GIT_COMMITTER_IDENT"]).bytes();
         ensure!(identity.is_ok(), "git could commit nothing; set its `user.name` and `user.email`");
         for line in landing_commands(&project.config) {
-            trust::require(&project.store, &line).map_err(|untrusted| {
-                Refusal::Reported(format!(
-                    "No tests can be run, so nothing would land. {untrusted}"
-                ))
-            })?;
+            trust::require(&project.store, &line)
+                .map_err(|untrusted| Refusal::Untestable(untrusted.to_string()))?;
         }
         self.usual_runtime(&project.repo)
     }

@@ -3,6 +3,7 @@
 //! Options are named in lists split by spaces, as in `"-o --output"`.
 
 use super::words::Word;
+use crate::model::text::is_among;
 
 #[derive(Debug, Default)]
 pub struct Arguments {
@@ -35,13 +36,13 @@ impl Arguments {
     }
 
     pub fn has(&self, names: &str) -> bool {
-        self.options.iter().any(|(name, _)| listed(names, name))
+        self.options.iter().any(|(name, _)| is_among(names, name))
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Word> {
         self.options
             .iter()
-            .filter(move |(name, _)| listed(names, name))
+            .filter(move |(name, _)| is_among(names, name))
             .filter_map(|(_, value)| value.as_ref())
     }
 
@@ -67,9 +68,9 @@ impl Arguments {
             }
             if let Some((name, value)) = text.split_once('=').filter(|_| text.starts_with("--")) {
                 self.options.push((name.to_owned(), Some(word.with_text(value))));
-            } else if text.starts_with("--") || listed(valued, text) {
+            } else if text.starts_with("--") || is_among(valued, text) {
                 let value =
-                    if listed(valued, text) { words.split_off_first().cloned() } else { None };
+                    if is_among(valued, text) { words.split_off_first().cloned() } else { None };
                 self.options.push((text.to_owned(), value));
             } else {
                 // Option letters are ASCII; a long run of anything else is not options at all.
@@ -80,7 +81,7 @@ impl Arguments {
                         continue;
                     }
                     let name = format!("-{letter}");
-                    if !listed(valued, &name) {
+                    if !is_among(valued, &name) {
                         self.options.push((name, None));
                         continue;
                     }
@@ -95,8 +96,4 @@ impl Arguments {
         }
         words
     }
-}
-
-pub fn listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == name)
 }

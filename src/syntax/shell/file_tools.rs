@@ -1,11 +1,12 @@
 //! The programs that choose for themselves which files to change: find, cp, patch and formatters.
 
-use super::arguments::{Arguments, listed};
+use super::arguments::Arguments;
 use super::state::Shell;
 use super::table::{self, Formatter};
 use super::words::{Piped, Word};
 use crate::model::edit::Edit;
 use crate::model::shell::{Pathspec, ShellStep, TreeOp};
+use crate::model::text::is_among;
 use crate::syntax::patch;
 
 /// What a `find` command finds, and what it does with that.
@@ -26,7 +27,7 @@ impl<'a> Find<'a> {
         let (starts, rest) = args.split_at(
             args.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count(),
         );
-        let is_action = |word: &Word| listed("-delete -exec -execdir -ok", &word.text);
+        let is_action = |word: &Word| is_among("-delete -exec -execdir -ok", &word.text);
         let (tests, action) =
             rest.split_at(rest.iter().take_while(|word| !is_action(word)).count());
         let tests: Vec<_> = tests.iter().map(|word| word.text.as_str()).collect();
@@ -44,7 +45,7 @@ impl<'a> Find<'a> {
         let action = match action.split_first() {
             Some((action, _)) if action.text == "-delete" => FindAction::Delete,
             Some((_, command)) => {
-                let length = command.iter().take_while(|word| !listed("; +", &word.text)).count();
+                let length = command.iter().take_while(|word| !is_among("; +", &word.text)).count();
                 FindAction::Run(&command[..length])
             }
             None => FindAction::Print,
@@ -153,7 +154,7 @@ impl Shell {
 fn found_by(mut tests: &[&str]) -> Option<String> {
     let (mut depth, mut name) = ("**/", None);
     let is_build_output =
-        |path: &str| path.split(['/', '*']).any(|it| listed(table::BUILD_OUTPUT, it));
+        |path: &str| path.split(['/', '*']).any(|it| is_among(table::BUILD_OUTPUT, it));
     loop {
         tests = match tests {
             [] => return Some(format!("{depth}{}", name.unwrap_or("*"))),

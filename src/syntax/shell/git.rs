@@ -1,12 +1,13 @@
 //! What each git command does to uncommitted work.
 
-use super::arguments::{Arguments, listed};
+use super::arguments::Arguments;
 use super::git_options;
 use super::git_refs::ref_ops;
 use super::state::Shell;
 use super::table::GIT_LOOKS;
 use super::words::{Piped, Word};
 use crate::model::shell::{Pathspec, ShellStep, Target, TreeOp};
+use crate::model::text::is_among;
 
 const TRACKED: Pathspec =
     Pathspec { tracked: true, untracked: false, paths: Vec::new(), except: Vec::new() };
@@ -198,7 +199,7 @@ impl Shell {
                 TreeOp::SwitchTo(a.verb().to_owned())
             }
             "checkout" | "switch" | "rebase" => TreeOp::Switch,
-            "bisect" if !listed("log view visualize terms", a.verb()) => TreeOp::Switch,
+            "bisect" if !is_among("log view visualize terms", a.verb()) => TreeOp::Switch,
             "read-tree" if a.has("-u") && a.has("--reset") => TreeOp::Discard(TRACKED),
             "checkout-index" if a.has("-f --force") && !a.has("--prefix") => {
                 TreeOp::Discard(named())
@@ -259,7 +260,10 @@ impl Shell {
     fn submodule_op(&self, a: &Arguments) -> Option<TreeOp> {
         let named = self.scope(a.operands_from(1));
         let runs = |verbs: &str| {
-            a.operands.iter().flat_map(|it| it.text.split_whitespace()).any(|it| listed(verbs, it))
+            a.operands
+                .iter()
+                .flat_map(|it| it.text.split_whitespace())
+                .any(|it| is_among(verbs, it))
         };
         Some(TreeOp::DiscardInSubmodules(match a.verb() {
             "update" if a.has("-f --force") => named,
@@ -332,16 +336,16 @@ fn is_head(start: &str) -> bool {
 
 fn only_looks(verb: &str, a: &Arguments) -> bool {
     match verb {
-        _ if listed(GIT_LOOKS, verb) || a.has("-h --help --dry-run") => true,
-        "reflog" => !listed("delete expire drop", a.verb()),
+        _ if is_among(GIT_LOOKS, verb) || a.has("-h --help --dry-run") => true,
+        "reflog" => !is_among("delete expire drop", a.verb()),
         "branch" | "tag" => {
             a.operands.is_empty() || a.has("-l --list --contains --merged --no-merged")
         }
-        "remote" => listed("show get-url", a.verb()) || a.operands.is_empty(),
-        "stash" | "worktree" | "submodule" | "notes" => listed("list show status", a.verb()),
+        "remote" => is_among("show get-url", a.verb()) || a.operands.is_empty(),
+        "stash" | "worktree" | "submodule" | "notes" => is_among("list show status", a.verb()),
         "config" => {
             a.has("--get --get-all --get-regexp -l --list")
-                || listed("get list", a.verb())
+                || is_among("get list", a.verb())
                 || a.operands.len() == 1 && !a.has("--unset --unset-all")
         }
         "clean" | "add" | "rm" | "mv" => a.has("-n"),

@@ -1,7 +1,8 @@
 //! Git's options: which take a value, and what a shortened one stands for.
 
-use super::arguments::{Arguments, listed};
+use super::arguments::Arguments;
 use super::words::Word;
+use crate::model::text::is_among;
 
 /// A subcommand's arguments, with each option under its full name.
 pub fn parse(verb: &str, words: &[Word]) -> Arguments {
@@ -9,7 +10,7 @@ pub fn parse(verb: &str, words: &[Word]) -> Arguments {
     let mut spelled: Vec<Word> = Vec::new();
     let mut has_ended = false;
     for word in words {
-        let is_value = spelled.last().is_some_and(|last| listed(valued, &last.text));
+        let is_value = spelled.last().is_some_and(|last| is_among(valued, &last.text));
         has_ended |= word.text == "--";
         spelled.push(match word.text.get(..2).filter(|_| !is_value && !has_ended) {
             // What is attached to these two is a value, so the `n` of `commit -uno` is no option.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{Arguments, listed};
+use super::arguments::Arguments;
 use super::file_tools::{Find, FindAction};
 use super::state::Shell;
 use super::table::{self, KnownProgram, OwnSyntax};
@@ -10,13 +10,14 @@ use super::words::{self, Piped, Word};
 use super::{git_wrappers, read_only};
 use crate::model::edit::Edit;
 use crate::model::shell::{ShellStep, TreeOp};
+use crate::model::text::is_among;
 
 /// Runs text as shell commands, for `sh -c`, `eval` and functions.
 type Interpret = fn(&mut Shell, &str);
 
 /// Whether programs are installed there, rather than written.
 fn has_tools(folder: &str) -> bool {
-    listed("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin", folder)
+    is_among("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin", folder)
         || folder.ends_with("node_modules/.bin")
 }
 
@@ -50,7 +51,7 @@ impl Shell {
             self.format(formatter, &args[1..]);
             return Piped::Unknown;
         }
-        let asks_about_it = args.len() == 1 && listed("--version --help", verb);
+        let asks_about_it = args.len() == 1 && is_among("--version --help", verb);
         if asks_about_it || read_only::is_read_only(name, args) {
             return Piped::Unknown;
         }
@@ -95,9 +96,10 @@ impl Shell {
             }
             KnownProgram::Launches(verbs) => {
                 self.may_write = true;
-                let is_launch = args.first().is_some_and(|verb| listed(verbs, &verb.text));
+                let is_launch = args.first().is_some_and(|verb| is_among(verbs, &verb.text));
                 // Yarn and pnpm also run an installed tool by its bare name.
-                if is_launch || listed("yarn pnpm", name) && args.first().is_some_and(is_formatter)
+                if is_launch
+                    || is_among("yarn pnpm", name) && args.first().is_some_and(is_formatter)
                 {
                     let (_, rest) =
                         Arguments::leading(&args[usize::from(is_launch)..], "--with --python");
@@ -119,7 +121,8 @@ impl Shell {
             KnownProgram::Interprets { inline, valued } => {
                 let (options, rest) = Arguments::leading(args, valued);
                 // A module can be the project's own under any name, but for Python's that come with it.
-                self.may_write |= !options.values("-m").any(|it| listed("json.tool pip", &it.text));
+                self.may_write |=
+                    !options.values("-m").any(|it| is_among("json.tool pip", &it.text));
                 if let Some(module) = options.values("-m").next() {
                     let after = args
                         .iter()
@@ -150,7 +153,7 @@ impl Shell {
                 let files = operands.skip(usize::from(!arguments.has(script)));
                 if arguments.has(flags) {
                     self.write(files, &Edit::Unknown);
-                } else if listed("perl ruby", name) {
+                } else if is_among("perl ruby", name) {
                     return self.run_known(
                         name,
                         KnownProgram::Interprets { inline: script, valued },
@@ -254,7 +257,9 @@ impl Shell {
                 );
                 return input;
             }
-            OwnSyntax::Remove if plain.has("-r -R --recursive") || listed("rimraf trash", name) => {
+            OwnSyntax::Remove
+                if plain.has("-r -R --recursive") || is_among("rimraf trash", name) =>
+            {
                 self.may_write = true;
                 self.affect(&plain.operands, ShellStep::RemoveTree);
             }
@@ -296,7 +301,7 @@ impl Shell {
                 sql.extend(if let Piped::Text(text) = &input { Some(text.as_str()) } else { None });
                 let sql = sql.join(";").to_lowercase();
                 let mut verbs = sql.split(';').filter_map(|it| it.split_whitespace().next());
-                if verbs.any(|verb| listed(table::SQL_WRITES, verb)) {
+                if verbs.any(|verb| is_among(table::SQL_WRITES, verb)) {
                     self.write(plain.operands.first(), &Edit::Unknown);
                 }
             }
@@ -308,7 +313,7 @@ impl Shell {
             }
             OwnSyntax::Git => return self.in_subshell(|shell| shell.git(args, input)),
             OwnSyntax::Signalbox => {
-                self.may_write |= listed("undo restore lane init uninstall", plain.verb());
+                self.may_write |= is_among("undo restore lane init uninstall", plain.verb());
                 if plain.verb() == "lane"
                     && plain.operands.get(1).is_some_and(|it| it.text == "new")
                 {

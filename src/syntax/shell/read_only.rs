@@ -2,9 +2,10 @@
 //!
 //! A wrong entry hides a write, so each names the options with which it would make one.
 
-use super::arguments::{Arguments, listed};
+use super::arguments::Arguments;
 use super::sed;
 use super::words::Word;
+use crate::model::text::is_among;
 
 /// Lists are split by spaces, and `verbs` by commas.
 struct Looker {
@@ -125,13 +126,13 @@ const SIDE_DOORS: &[(&str, &str)] = &[
 pub fn is_read_only(program: &str, args: &[Word]) -> bool {
     // In its `--write-out`, this names a file.
     let redirects = program == "curl" && args.iter().any(|word| word.text.contains("%output{"));
-    !redirects && LOOKERS.iter().any(|it| listed(it.programs, program) && it.covers(args))
+    !redirects && LOOKERS.iter().any(|it| is_among(it.programs, program) && it.covers(args))
 }
 
 /// Whether a command that otherwise only looks may write after all.
 pub fn has_side_door(program: &str, args: &[Word]) -> bool {
     let has_option =
-        |(programs, options): &(&str, &str)| listed(programs, program) && may_have(args, options);
+        |(programs, options): &(&str, &str)| is_among(programs, program) && may_have(args, options);
     let by_script = match program {
         "sed" | "gsed" => sed::may_write(args),
         "awk" | "gawk" => args.iter().any(|word| word.text.contains("system")),
@@ -155,7 +156,7 @@ fn may_have(args: &[Word], options: &str) -> bool {
 
 /// For long options that have only one dash.
 fn is_spelled_out(args: &[Word], options: &str) -> bool {
-    args.iter().any(|word| listed(options, word.text.split('=').next().unwrap_or_default()))
+    args.iter().any(|word| is_among(options, word.text.split('=').next().unwrap_or_default()))
 }
 
 #[cfg(test)]

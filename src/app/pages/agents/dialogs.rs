@@ -27,7 +27,9 @@ pub fn detail(project: &Project, id: RequestId) -> Result<Detail> {
         [item.title.as_deref(), item.session.as_deref()].into_iter().flatten().collect();
     let mut detail = Detail::live(names.join(" · "));
     if item.needs_its_pane() {
-        detail.line([ink::warn("This can only be answered in its own pane. o goes there.")]);
+        let session = item.session_id.map(|id| project.store.session(id)).transpose()?;
+        let way = if session.is_some_and(|it| it.pane.is_some()) { " o goes there." } else { "" };
+        detail.line([ink::warn(format!("This can only be answered in its own pane.{way}"))]);
     }
     let (Shown::Command(text) | Shown::Diff(text) | Shown::Text(text)) = &item.shown;
     match item.shown {
@@ -68,8 +70,8 @@ fn if_answerable(
     step: fn(RequestId) -> NextStep,
 ) -> Option<NextStep> {
     let item = scene.board.item(subject).filter(|_| matches!(subject, RowSubject::Dialog(_)))?;
-    Some(item.id.map_or_else(
-        || NextStep::unavailable("it can only be answered in its own pane. o goes there"),
-        step,
-    ))
+    Some(
+        item.id
+            .map_or_else(|| NextStep::unavailable("it can only be answered in its own pane"), step),
+    )
 }
