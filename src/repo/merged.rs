@@ -21,6 +21,18 @@ pub fn is_level(repo: &Repo, lane: &Checkout, base: &str) -> git::Result<bool> {
         && unmerged_commits(repo, &format!("worktrees/{}/HEAD", lane.name), base)? == 0)
 }
 
+/// Whether a commit was made in the lane, and the base has had the last one. A merge does not count.
+pub fn has_delivered(repo: &Repo, lane: &Checkout, base: &str) -> git::Result<bool> {
+    let moves = git(&lane.root, &["reflog", "--format=%H %gs", "HEAD", "--"]).text()?;
+    let made = |line| {
+        Some(str::split_once(line, " commit")?).filter(|(_, how)| !how.starts_with(" (merge)"))
+    };
+    let Some((last, _)) = moves.lines().filter_map(made).find(|(id, _)| !id.contains(' ')) else {
+        return Ok(false);
+    };
+    Ok(is_level(repo, lane, base)? && unmerged_commits(repo, last, base)? == 0)
+}
+
 /// All that a lane has done since it left `base`, committed or not, as one commit on no branch.
 /// It outlasts the lane, and is the same for the same work. `None` if there is none.
 pub fn sum_up(repo: &Repo, root: &Path, base: &str) -> git::Result<Option<String>> {
@@ -32,13 +44,7 @@ pub fn sum_up(repo: &Repo, root: &Path, base: &str) -> git::Result<Option<String
     if tree == tree_of(root, &fork)? {
         return Ok(None);
     }
-    let mut commit = git(root, &["commit-tree", "-p", &fork, "-m", "A lane's work", &tree]);
-    for role in ["AUTHOR", "COMMITTER"] {
-        for (field, value) in [("NAME", "Signalbox"), ("EMAIL", ""), ("DATE", "@0 +0000")] {
-            commit = commit.env(&format!("GIT_{role}_{field}"), value);
-        }
-    }
-    commit.text().map(Some)
+    unsigned(git(root, &["commit-tree", "-p", &fork, "-m", "A lane's work", &tree])).map(Some)
 }
 
 /// What a commit from [`sum_up`] changes.
@@ -123,10 +129,42 @@ pub(super) fn is_absorbed(
     let log = run(&["--literal-pathspecs", "log", "--no-show-signature", "--format=%H %T", &most]);
     let touching = log.args([range.as_str(), "--"]).args(files.iter().map(|it| name::to_path(it)));
     for (commit, tree) in touching.text()?.lines().filter_map(|line| line.split_once(' ')) {
-        let merge = run(&["merge-tree", "--write-tree", commit, revision]).output()?;
-        if merge.status.success() && merge.stdout.starts_with(tree.as_bytes()) {
+        if merged_tree(&run, [commit, revision])?.is_some_and(|it| it == tree) {
+            return Ok(!has_gone_back(&run, [revision, base], tree)?);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether `tree` has something from an earlier commit of `revision` that a later one took back.
+/// A merge from the fork cannot see that, since such a line is as it was there.
+fn has_gone_back(
+    run: &impl Fn(&[&str]) -> Git,
+    [revision, base]: [&str; 2],
+    tree: &str,
+) -> git::Result<bool> {
+    let (most, range) = (format!("-n{REWRITES_TRIED}"), format!("{base}..{revision}^"));
+    for earlier in run(&["rev-list", "--first-parent", &most, &range, "--"]).text()?.lines() {
+        let grafted = unsigned(run(&["commit-tree", "-p", earlier, "-m", "The base", tree]))?;
+        if merged_tree(run, [&grafted, revision])?.is_some_and(|it| it != tree) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// `None` if they conflict.
+fn merged_tree(run: &impl Fn(&[&str]) -> Git, commits: [&str; 2]) -> git::Result<Option<String>> {
+    let merge = run(&["merge-tree", "--write-tree"]).args(commits).output()?;
+    Ok(merge.status.success().then(|| String::from_utf8_lossy(&merge.stdout).trim().to_owned()))
+}
+
+/// Runs a `commit-tree` in nobody's name and at no time, so that it is the same for the same content.
+fn unsigned(mut commit: Git) -> git::Result<String> {
+    for role in ["AUTHOR", "COMMITTER"] {
+        for (field, value) in [("NAME", "Signalbox"), ("EMAIL", ""), ("DATE", "@0 +0000")] {
+            commit = commit.env(&format!("GIT_{role}_{field}"), value);
+        }
+    }
+    commit.text()
 }

@@ -475,6 +475,7 @@ fn commits_that_add_up_to_nothing_are_no_work() {
     for work in [
         "(cd ../..; echo base > x; git commit -qam Base); git merge -q main",
         "touch a; git add a; git commit -qm Add; git rm -q a; git commit -qm Remove",
+        "git switch -qc aside; touch a; git add a; git commit -qm Add; git switch -q -",
     ] {
         let world = world(AUTO, &[("One", work), ("Two --after 1", "touch b")]);
         assert_eq!(dispatch(&world), ["failed", "waiting"], "{work}");

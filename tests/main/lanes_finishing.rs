@@ -119,3 +119,15 @@ fn a_file_that_is_dirty_in_the_main_checkout_is_forecast_and_its_failed_landing_
     eventually("it needs you", || world.listed("needs_you", "kind") == ["failed"]);
     assert_has(&world.listed("needs_you", "text")[0], &["is in the way: x"]);
 }
+
+#[test]
+fn a_lane_that_takes_back_a_part_of_its_squashed_work_is_not_merged() {
+    for later in ["git rm -q a2", "sed -i s/three/3/ f"] {
+        let world = World::with(&[("f", "1\n2\n3\n")]);
+        lane_with_two_commits(&world, "a");
+        world.sh("cd .worktrees/a; sed -i 's/1/one/; s/3/three/' f; git commit -qam Spell");
+        world.sh("git merge -q --squash a && git commit -qm A");
+        world.sh(&format!("cd .worktrees/a; {later}; git commit -qam Back"));
+        world.signalbox("lane remove a").refused(&["that the base branch lacks"]);
+    }
+}

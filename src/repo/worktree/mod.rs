@@ -42,6 +42,8 @@ pub enum WorktreeError {
     NoBase,
     #[error("the main checkout is not a lane, and cannot be removed")]
     MainCheckout,
+    #[error("the lane {0} has moved with the repository; run `git worktree repair {FOLDER}/{0}`")]
+    Moved(String),
     #[error("cannot copy `{}` into a lane: it is not a path inside the checkout", inline(.0))]
     Outside(String),
     #[error(transparent)]
@@ -267,6 +269,9 @@ fn included(root: &Path) -> git::Result<Vec<String>> {
 pub fn remove(repo: &Repo, lane: &Checkout, base: &str) -> Result<Option<String>> {
     if lane.is_main {
         return Err(WorktreeError::MainCheckout);
+    }
+    if lane.gone && repo.main.join(FOLDER).join(&lane.name).join(".git").exists() {
+        return Err(WorktreeError::Moved(lane.name.clone()));
     }
     // Not run in a checkout, which might be the one that goes.
     let run = |args: &[&str]| git(&repo.common_dir, &[&["--git-dir=."], args].concat());

@@ -148,16 +148,12 @@ fn require_work(
     base: &str,
     work: &Option<String>,
 ) -> Result<()> {
-    // Commits that somebody has merged leave no difference either. Those of a merge are not its own.
-    let was_merged = || -> Result<bool> {
-        let moves = git(&lane.root, &["reflog", "--format=%gs", "HEAD", "--"]).text()?;
-        Ok(moves.lines().any(|it| it.starts_with("commit:")) && merged::is_level(repo, lane, base)?)
-    };
     let is_untouched = run.is_in_last_stage()
         && run.definition.children.is_empty()
         && *work == run.progress.prepared
-        && !was_merged()?;
-    ensure!(!is_untouched, "its agent changed nothing");
+        // Commits that somebody has merged leave no difference either.
+        && !merged::has_delivered(repo, lane, base)?;
+    ensure!(!is_untouched, "its agent changed nothing in its lane");
     Ok(())
 }
 
