@@ -1,5 +1,6 @@
 //! Asks for a write's verdict, without making it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -23,7 +24,7 @@ const POLL: Duration = Duration::from_millis(200);
 #[derive(Serialize)]
 pub struct Checked {
     pub path: String,
-    /// Whether all of the file could be written now.
+    /// Whether all of the file or folder could be written now.
     pub free: bool,
     pub claims: Vec<Obstacle>,
     /// Each rule's facts and answer. Doors leave it out unless it is asked for.
@@ -48,6 +49,7 @@ pub fn check(project: &Project, actor: &Actor, path: &Path) -> Result<Checked> {
 /// As [`check`], with each rule's part in it.
 pub fn explain(project: &Project, actor: &Actor, path: &Path) -> Result<Checked> {
     let Project { store, repo, config, .. } = project;
+    let path = without_symbol(path);
     let place = repo.require_place(path)?;
     sync::catch_up(store, repo)?;
     upkeep::tidy(project, Some(actor))?;
@@ -55,6 +57,10 @@ pub fn explain(project: &Project, actor: &Actor, path: &Path) -> Result<Checked>
     let actor = &Actor::of(store, actor.conversation.id)?;
     let mut planner = Planner::new(store, repo);
     planner.write_unknown(path, &place)?;
+    let held = BTreeSet::from_iter(store.hold_candidates()?.into_iter().map(|it| it.place));
+    for file in held.iter().filter(|it| **it != place && it.is_under(&place)) {
+        planner.write_unknown(&file.on_disk(), file)?;
+    }
     let facts = Hearing::of(project, actor, planner.finish())?.gathered.facts;
     let verdict = verdict::reach(store, &config.rules, actor.id(), &facts, false)?;
     let mut claims = Vec::new();
@@ -72,7 +78,14 @@ pub fn explain(project: &Project, actor: &Actor, path: &Path) -> Result<Checked>
         });
     }
     let rules = judge::explain(&facts, &config.rules, &verdict);
-    Ok(Checked { path: place.path, free: verdict.refusal().is_none(), claims, rules })
+    let path = if place.path.is_empty() { ".".to_owned() } else { place.path };
+    Ok(Checked { path, free: verdict.refusal().is_none(), claims, rules })
+}
+
+/// A refusal names a hold as `FILE#SYMBOL`, which here stands for its file.
+fn without_symbol(path: &Path) -> &Path {
+    let file = path.to_str().and_then(|it| it.rsplit_once('#')).map(|(file, _)| Path::new(file));
+    file.filter(|file| file.is_file() && !path.exists()).unwrap_or(path)
 }
 
 /// Checks until the file is free or the time is up, and returns the last answer.

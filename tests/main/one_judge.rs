@@ -292,3 +292,15 @@ fn a_pasted_approval_approves_nothing() {
     ada.prompt("```\na log\n```\napprove 1\nThanks");
     ada.may_run(&[push]);
 }
+
+#[test]
+fn check_takes_a_folder_and_a_symbol_for_the_files_that_they_stand_for() {
+    let world = World::with(&[("src/a.py", "def one():\n    return 1\n"), ("docs/a", "")]);
+    let (a, b) = (world.claude("a"), world.claude("b"));
+    a.edit("src/a.py", "1", "2").allowed();
+    for path in ["src", ".", "src/a.py#one"] {
+        b.signalbox(&format!("check {path}")).refused(&[&a.name()]);
+    }
+    b.signalbox("check docs").ok();
+    b.proposes("git rebase --show-current-patch").allowed();
+}

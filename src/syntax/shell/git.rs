@@ -336,7 +336,7 @@ fn is_head(start: &str) -> bool {
 
 fn only_looks(verb: &str, a: &Arguments) -> bool {
     match verb {
-        _ if is_among(GIT_LOOKS, verb) || a.has("-h --help --dry-run") => true,
+        _ if is_among(GIT_LOOKS, verb) || a.has("-h --help --dry-run --show-current-patch") => true,
         "reflog" => !is_among("delete expire drop", a.verb()),
         "branch" | "tag" => {
             a.operands.is_empty() || a.has("-l --list --contains --merged --no-merged")
