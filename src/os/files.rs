@@ -132,7 +132,16 @@ pub fn stamp(path: &Path) -> Option<Digest> {
 }
 
 pub fn modified(path: &Path) -> Option<Time> {
-    Some(Time::now() - path.symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+    path.symlink_metadata().ok()?.modified().ok().map(by_our_clock)
+}
+
+/// When a file with no other name was made, which a move does not change.
+pub fn born(path: &Path) -> Option<Time> {
+    path.symlink_metadata().ok().filter(|it| it.nlink() == 1)?.created().ok().map(by_our_clock)
+}
+
+fn by_our_clock(time: SystemTime) -> Time {
+    Time::now() - time.elapsed().unwrap_or_default()
 }
 
 /// By its ctime. A file that has gone is known by the nearest folder that is left.

@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use super::error::Result;
 use super::sql::{Store, Tx, bytes, path, record};
-use crate::model::change::{Change, Place, Reservation};
+use crate::model::change::{Change, Place, Reservation, Version};
 use crate::model::ids::{ConversationId, Seq, SessionId};
 
 const CHANGES: &str =
@@ -18,6 +18,12 @@ record!(Reservation, |row| { call, seq, conversation, session, before, after, ap
 impl Store {
     pub fn change(&self, seq: Seq) -> Result<Option<Change>> {
         self.one(&format!("{CHANGES} WHERE seq = ?"), [seq])
+    }
+
+    /// The first change that left this version, under any name.
+    pub fn first_leaving(&self, version: Version) -> Result<Option<Change>> {
+        let first = self.value("SELECT min(seq) FROM changes WHERE after = ?", [version])?;
+        first.map_or(Ok(None), |seq| self.change(seq))
     }
 
     /// A file's changes, oldest first.

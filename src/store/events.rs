@@ -49,6 +49,13 @@ impl Store {
         Ok(self.value("SELECT summary FROM events WHERE seq = ?", [seq])?.unwrap_or_default())
     }
 
+    /// When the last tool call of a conversation before `seq` began.
+    pub fn call_began(&self, conversation: ConversationId, seq: Seq) -> Result<Option<Time>> {
+        let sql = "SELECT at FROM events WHERE conversation = ? AND seq < ? AND kind = 'tool'
+                   ORDER BY seq DESC LIMIT 1";
+        self.value(sql, params![conversation, seq])
+    }
+
     /// Whether the chat itself, and not only its subagents, took a prompt or called a tool from `from` to `to`.
     pub fn chat_acted_between(&self, session: SessionId, from: Seq, to: Seq) -> Result<bool> {
         let sql = "SELECT 1 FROM conversations c CROSS JOIN events ON conversation = c.id

@@ -306,3 +306,36 @@ fn work_in_a_submodule_is_shown_and_committed_there() {
     assert_eq!(world.sh("git -C lib show HEAD:a"), FIVE.replace("one", "1"));
     assert_eq!(world.sh("git show HEAD:a"), FIVE);
 }
+
+#[test]
+fn lines_that_an_agent_set_aside_and_brought_back_are_not_its_own() {
+    for trip in [
+        ["mv notes ../n", "true", "mv ../n notes"],
+        ["cp f.txt ../f", "git show HEAD:f.txt > f.txt", "cp ../f f.txt"],
+        ["git stash", "git switch side", "git stash pop"],
+    ] {
+        let world = World::with(&[("f.txt", TEXT)]);
+        world
+            .sh("git switch -qc side; sed -i s/one/1/ f.txt; git commit -qam One; git switch -q -");
+        world.sh("sed -i s/five/5/ f.txt; echo private > notes");
+        let a = world.claude("a");
+        trip.iter().for_each(|line| drop(a.shell(line).allowed()));
+        a.signalbox("commit -m 'Take it all'").refused(&["no uncommitted changes"]);
+    }
+}
+
+#[test]
+fn a_stash_that_is_popped_onto_another_base_keeps_each_line_s_author() {
+    let world = World::with(&[("f.txt", TEXT)]);
+    world
+        .sh("git switch -qc side; sed -i s/three/3/ f.txt; git commit -qam Three; git switch -q -");
+    world.sh("sed -i s/five/5/ f.txt");
+    let a = world.claude("a");
+    a.edit("f.txt", "one", "1").allowed();
+    for line in ["git stash", "git switch side", "git stash pop"] {
+        a.shell(line).allowed();
+    }
+    a.signalbox("commit -m 'Write one as a digit'").ok();
+    assert_eq!(world.sh("git show HEAD:f.txt"), "1\ntwo\n3\nfour\nfive\n");
+    assert_eq!(world.authors("f.txt"), ["operator"]);
+}

@@ -622,3 +622,44 @@ fn undo_in_the_copy_of_a_lane_leaves_the_original_alone() {
     world.run(&undo).failed(&["copied or moved"]);
     assert_has(&world.read(".worktrees/l/a"), &["1\n"]);
 }
+
+#[test]
+fn undo_puts_back_uncommitted_lines_that_an_edit_took_out() {
+    let edits: [&[(&str, &str)]; 3] = [
+        &[("mine\n", ""), ("five", "mine\nfive")],
+        &[("mine\n", "")],
+        &[("mine\none\n2\nthree", "one\n2\n3")],
+    ];
+    for (edits, second) in edits.into_iter().zip(["two", "2", "2"]) {
+        let world = World::with(&[("f.txt", TEXT)]);
+        let by_hand = format!("mine\n{}", TEXT.replace("two", second));
+        world.write("f.txt", &by_hand);
+        let a = world.claude("a");
+        edits.iter().for_each(|(old, new)| drop(a.edit("f.txt", old, new).allowed()));
+        undo(&world, &a);
+        assert_eq!(world.read("f.txt"), by_hand, "{edits:?}");
+    }
+}
+
+#[test]
+fn undo_leaves_a_file_that_came_from_where_nothing_was_kept() {
+    let world = World::with(&[("a", TEXT)]);
+    world.write("../logo", "the only copy");
+    let a = world.claude("a");
+    a.write("draft", "made here").allowed();
+    a.shell("mv ../logo first").allowed();
+    a.shell("mv first logo && mv draft final && mv a b && cp b c").allowed();
+    assert_eq!(undo(&world, &a)["uncertain"], json!(["logo"]));
+    assert_eq!(world.sh("git status --porcelain"), "?? logo\n");
+}
+
+#[test]
+fn a_lane_that_moved_with_its_repository_is_not_pruned() {
+    let world = World::with(&[]);
+    world.signalbox("lane new a").ok();
+    let prune = "cd ..; mv repo renamed; cd renamed; signalbox lane prune";
+    world
+        .run(&format!("{prune}; code=$?; cd ..; mv renamed repo; exit $code"))
+        .failed(&["git worktree repair"]);
+    world.sh("git -C .worktrees/a status");
+}

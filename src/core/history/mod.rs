@@ -12,6 +12,7 @@ pub mod known_status;
 pub mod preview;
 pub mod recovery;
 mod replay;
+pub mod revision;
 pub mod staged;
 pub mod survey;
 mod timeline;

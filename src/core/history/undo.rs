@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
@@ -11,8 +12,8 @@ use super::timeline::{self, FileTimeline};
 use super::unwind::{self, Doer};
 use super::work::Work;
 use super::{background, calls, inventory, preview};
-use crate::model::change::{Change, Content, Place, describe_diff, digest, version_of};
-use crate::model::ids::{Seq, SessionId};
+use crate::model::change::{Change, Content, Place, describe_diff, digest, digest_of, version_of};
+use crate::model::ids::{Digest, Seq, SessionId};
 use crate::model::time::Time;
 use crate::model::{diff, quote};
 use crate::os::files;
@@ -20,6 +21,9 @@ use crate::repo::{Repo, committed, status};
 use crate::sentinel::refusal::Refusal;
 use crate::sentinel::undo::Entangled;
 use crate::store::Store;
+
+/// How far a file's times can lag behind the clock.
+const TICK: Duration = Duration::from_millis(10);
 
 /// Which of a session's changes to take back. The default is all of them.
 #[derive(Default)]
@@ -84,6 +88,7 @@ pub fn plan_within(
     for checkout in own.chain(nested) {
         undo.add_checkout(store, repo, &checkout, scope)?;
     }
+    undo.spare_arrivals(store, repo)?;
     undo.withhold_moved();
     Ok(undo)
 }
@@ -109,6 +114,19 @@ impl Undo {
             Ok((place.clone(), without.clone()))
         };
         self.reversals.iter().map(restoration).collect()
+    }
+
+    /// A file that was moved here from where nothing was kept has no name to go back to, so it stays.
+    fn spare_arrivals(&mut self, store: &Store, repo: &Repo) -> Result<()> {
+        let returning: HashSet<_> =
+            self.reversals.iter().filter_map(|it| digest(&it.without)).collect();
+        for reversal in std::mem::take(&mut self.reversals) {
+            match reversal.without.is_none() && is_stray(store, &reversal.place, &returning)? {
+                true => self.uncertain.push(repo.show(&reversal.place)),
+                false => self.reversals.push(reversal),
+            }
+        }
+        Ok(())
     }
 
     /// What was in an ignored file is no less secret under another name.
@@ -152,8 +170,13 @@ impl Undo {
             if let Some(last) = history.last_mut().filter(|it| it.after == version_of(&head)) {
                 last.discards |= head_moved.is_some_and(|moved| is_later(last, moved));
             }
+            let fresh = first_since(store, &history, head_moved)?;
+            for change in history.iter_mut().filter(|it| fresh.is_some_and(|seq| it.seq >= seq)) {
+                change.discards |= change.after == version_of(&head);
+            }
             let timeline = FileTimeline::new(history, version_of(&head), version_of(&present));
-            let doers = unwind::doers_in(store, &place, &timeline, self.session, scope.since)?;
+            let doers =
+                unwind::doers_in(store, &place, &timeline, self.session, scope.since, fresh)?;
             let outcome = unwind::without(store, &timeline, &doers, &head, &present)?;
 
             // Lines of its own that others have wholly replaced leave nothing to take back or to doubt.
@@ -181,4 +204,34 @@ impl Undo {
 fn is_later(change: &Change, head_moved: Time) -> bool {
     let written = files::modified(&change.place.on_disk());
     change.at > head_moved && written.is_some_and(|at| at > head_moved)
+}
+
+/// The first of the changes whose calls all began after `time`.
+fn first_since(store: &Store, history: &[Change], time: Option<Time>) -> Result<Option<Seq>> {
+    let mut first = None;
+    for change in history.iter().rev() {
+        if !began_after(store, change, time)? {
+            break;
+        }
+        first = Some(change.seq);
+    }
+    Ok(first)
+}
+
+fn began_after(store: &Store, change: &Change, time: Option<Time>) -> Result<bool> {
+    let began = store.call_began(change.conversation, change.seq)?;
+    Ok(began.zip(time).is_some_and(|(began, time)| began > time + TICK))
+}
+
+/// Whether a file is older than the call that brought it, and no name that it had is `returning`.
+fn is_stray(store: &Store, place: &Place, returning: &HashSet<Digest>) -> Result<bool> {
+    let history = store.history(place)?;
+    let Some(arrival) = history.iter().rfind(|it| it.before.is_none()) else { return Ok(false) };
+    let is_older = |than| began_after(store, than, files::born(&place.on_disk()));
+    if digest_of(arrival.after).is_none_or(|it| returning.contains(&it)) || !is_older(arrival)? {
+        return Ok(false);
+    }
+    // It may have been moved before, or have been written here under another name.
+    let first = store.first_leaving(arrival.after)?.filter(|it| it.before.is_none());
+    first.as_ref().map_or(Ok(false), is_older)
 }

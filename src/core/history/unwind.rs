@@ -2,8 +2,8 @@
 
 use color_eyre::Result;
 
+use super::revision;
 use super::timeline::{FileTimeline, FileVersion};
-use super::work;
 use crate::model::change::{Certainty, Change, Content, Place, bytes_of, version_of};
 use crate::model::ids::{Seq, SessionId};
 use crate::sentinel::undo::{Entangled, revert};
@@ -13,33 +13,38 @@ use crate::store::Store;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Doer {
     Own,
-    /// Its own too, and no part of it can be committed: it threw work away.
-    OwnDiscard,
+    /// Its own too, and no part of it can be committed: it threw work away, or came after the last commit.
+    OwnUncommitted,
     Unsure,
     Other,
 }
 
 /// One for each version. The session answers only for those from the event `since` on.
+/// Nothing has been committed from the event `fresh` on.
 pub fn doers_in(
     store: &Store,
     place: &Place,
     timeline: &FileTimeline,
     session: SessionId,
     since: Seq,
+    fresh: Option<Seq>,
 ) -> Result<Vec<Doer>> {
     let candidates = store.hold_candidates_at(place)?;
     let last_put_back = timeline.versions.iter().rposition(FileVersion::is_put_back);
     let is_own = |change: &&Change| {
-        change.seq >= since && work::answerable_for(&candidates, change) == session
+        change.seq >= since && revision::answerable_for(&candidates, change) == session
     };
     let doer = |(at, it): (usize, &FileVersion)| {
         let Some(change) = it.change.as_ref().filter(|_| at > 0).filter(is_own) else {
             return Doer::Other;
         };
+        let is_uncommitted = change.discards || fresh.is_some_and(|fresh| change.seq >= fresh);
         match change.certainty {
             // A stash that was popped onto other content is back already.
             Certainty::Certain if change.discards && last_put_back > Some(at) => Doer::Other,
-            Certainty::Certain if change.discards && !timeline.starts_at_head => Doer::OwnDiscard,
+            Certainty::Certain if is_uncommitted && !timeline.starts_at_head => {
+                Doer::OwnUncommitted
+            }
             Certainty::Certain => Doer::Own,
             Certainty::Uncertain | Certainty::Restored => Doer::Unsure,
         }
@@ -63,9 +68,9 @@ pub fn without(
     let mut end = doers.len();
     for run in doers.chunk_by(PartialEq::eq).rev() {
         let start = end - run.len();
-        if matches!(run[0], Doer::Own | Doer::OwnDiscard) {
+        if matches!(run[0], Doer::Own | Doer::OwnUncommitted) {
             let before = content(start - 1)?;
-            let is_uncommitted = timeline.starts_at_head || run[0] == Doer::OwnDiscard;
+            let is_uncommitted = timeline.starts_at_head || run[0] == Doer::OwnUncommitted;
             let committed = if is_uncommitted { &before } else { head };
             match take_out(&before, &content(end - 1)?, result, committed) {
                 Ok(rest) => result = rest,

@@ -5,10 +5,9 @@ use std::path::Path;
 use color_eyre::Result;
 
 use super::replay::{Replay, ReplayStep};
+use super::revision::{Revision, candidate_for, last_writing, revisions, since_version};
 use super::timeline;
-use crate::model::change::{
-    Certainty, Change, Content, Place, Version, bytes_of, digest, digest_of, version_of,
-};
+use crate::model::change::{Change, Content, Place, bytes_of, digest, digest_of, version_of};
 use crate::model::hold::HoldCandidate;
 use crate::model::ids::{Digest, Seq, SessionId};
 use crate::os::files;
@@ -28,29 +27,6 @@ pub struct Work {
     /// Their `step` is a position in `revisions`.
     pub parts: Vec<Part>,
     pub candidates: Vec<HoldCandidate>,
-}
-
-pub struct Revision {
-    /// `None` for an edit that no hook saw, which is the operator's.
-    pub change: Option<Change>,
-    pub version: Version,
-    answerable: SessionId,
-}
-
-impl Revision {
-    /// Who answers for it: whoever was handed the work, or else its writer.
-    pub fn author(&self) -> SessionId {
-        self.answerable
-    }
-
-    /// Who made it, whatever has been handed over since.
-    pub fn writer(&self) -> SessionId {
-        self.change.as_ref().map_or(SessionId::OPERATOR, |change| change.session)
-    }
-
-    pub fn is_certain(&self) -> bool {
-        self.change.as_ref().is_none_or(|change| change.certainty != Certainty::Uncertain)
-    }
 }
 
 impl Work {
@@ -175,18 +151,17 @@ impl Work {
     fn replay(&self, store: &Store, base: &Option<Content>, first: usize) -> Result<Vec<Part>> {
         let revisions = &self.revisions[first..];
         let nothing = Digest::of(&[]);
-        let step = |revision: &Revision| ReplayStep {
-            digest: digest_of(revision.version).unwrap_or(nothing),
-            may_restore: revision
-                .change
-                .as_ref()
-                .is_none_or(|it| it.certainty == Certainty::Restored),
+        // On a detour, the version before it stands in.
+        let shown = |at: usize| revisions[..=at].iter().rposition(|it| !it.is_detour).unwrap_or(at);
+        let step = |at| ReplayStep {
+            digest: digest_of(revisions[shown(at)].version).unwrap_or(nothing),
+            may_restore: revisions[at].may_return,
         };
         let replay = Replay {
             base: bytes_of(base),
-            steps: &Vec::from_iter(revisions.iter().map(step)),
+            steps: &Vec::from_iter((0..revisions.len()).map(step)),
             recorded: revisions.iter().rposition(|it| it.change.is_some()).map_or(0, |at| at + 1),
-            content: &|at| Ok(self.content(store, first + at)?.unwrap_or_default().bytes),
+            content: &|at| Ok(self.content(store, first + shown(at))?.unwrap_or_default().bytes),
         };
         let start = revisions.iter().find_map(|it| Some(it.change.as_ref()?.seq));
         replay.parts(store, CacheKey::Authors(&self.place, start.unwrap_or_default()))
@@ -217,70 +192,4 @@ pub fn keep_up(store: &Store, seq: Seq) -> Result<()> {
         Work::of(store, &place, files::read_at(&place)?)?;
     }
     Ok(())
-}
-
-/// The hold that goes with a change, of those in its file, if it has not been released.
-fn candidate_for<'a>(
-    candidates: &'a [HoldCandidate],
-    change: &Change,
-) -> Option<&'a HoldCandidate> {
-    let author_s = candidates.iter().filter(|it| it.author == change.conversation);
-    // The first that reaches as far as this change. Work that was put back may be past them all.
-    author_s.min_by_key(|it| (it.seq < change.seq, it.seq.0.abs_diff(change.seq.0)))
-}
-
-/// Who answers for a change: whoever was handed it, or else its author. Releasing a hold gives it to
-/// the operator, who does not become the author by that.
-pub(super) fn answerable_for(candidates: &[HoldCandidate], change: &Change) -> SessionId {
-    let owner = candidate_for(candidates, change).map(|hold| hold.owner);
-    owner.filter(|owner| !owner.is_operator()).unwrap_or(change.session)
-}
-
-/// Of a file that is not text only the change that wrote it counts, and the others could fill memory.
-fn last_writing(changes: &[Change], present: Option<Digest>) -> &[Change] {
-    let left_it = |change: &Change| digest_of(change.after) == present;
-    let wrote_it = |change: &Change| left_it(change) && change.certainty != Certainty::Restored;
-    let at = changes.iter().rposition(wrote_it).or_else(|| changes.iter().rposition(left_it));
-    at.or(changes.len().checked_sub(1)).map_or(&[], |at| &changes[at..=at])
-}
-
-/// The changes that can still show in a diff against `head`.
-fn since_version(history: &[Change], head: Option<Digest>) -> &[Change] {
-    let start = history.iter().position(|change| digest_of(change.before) == head).or_else(|| {
-        history.iter().rposition(|change| digest_of(change.after) == head).map(|at| at + 1)
-    });
-    let recent = &history[start.unwrap_or(0)..];
-    // What was put back has its authors further back.
-    if recent.iter().any(|change| change.certainty == Certainty::Restored) {
-        history
-    } else {
-        recent
-    }
-}
-
-fn revisions(
-    changes: &[Change],
-    candidates: &[HoldCandidate],
-    head: Option<Digest>,
-    present: Version,
-) -> Vec<Revision> {
-    let unseen = |version| Revision { change: None, version, answerable: SessionId::OPERATOR };
-    let mut revisions = Vec::with_capacity(changes.len() + 1);
-    let mut at = head;
-    for change in changes {
-        if digest_of(change.before) != at {
-            revisions.push(unseen(change.before));
-        }
-        let answerable = answerable_for(candidates, change);
-        revisions.push(Revision {
-            change: Some(change.clone()),
-            version: change.after,
-            answerable,
-        });
-        at = digest_of(change.after);
-    }
-    if at != digest_of(present) {
-        revisions.push(unseen(present));
-    }
-    revisions
 }

@@ -6,7 +6,8 @@ use std::path::Path;
 use color_eyre::Result;
 
 use super::excuses;
-use crate::core::history::work::{Revision, Work};
+use crate::core::history::revision::Revision;
+use crate::core::history::work::Work;
 use crate::model::change::{Certainty, Content, Place, digest};
 use crate::model::gate::{ChangedFile, GateFinding, GateLevel, TestChange};
 use crate::model::grant::{Cover, Grant};

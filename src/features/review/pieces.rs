@@ -6,7 +6,8 @@ use std::collections::{BTreeSet, VecDeque};
 use color_eyre::Result;
 
 use super::trail::{Buried, StrokeId, Trail};
-use crate::core::history::work::{Revision, Work};
+use crate::core::history::revision::Revision;
+use crate::core::history::work::Work;
 use crate::model::change::{Content, bytes_of};
 use crate::model::diff::{self, Hunk};
 use crate::model::ids::{Seq, SessionId};

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::alignment::Alignment;
 use crate::core::history::work::Work;
-use crate::model::change::{Certainty, Content, bytes_of};
+use crate::model::change::{Content, bytes_of};
 use crate::model::diff::{self, Hunk};
 use crate::model::ids::SessionId;
 
@@ -185,11 +185,9 @@ fn moved(gap: usize, hunks: &[Hunk]) -> usize {
 /// The revisions, less each stretch that ended where it began, as a stash and its pop do.
 fn steps_without_detours(work: &Work) -> Vec<usize> {
     let mut steps: Vec<usize> = Vec::new();
-    for (step, revision) in work.revisions.iter().enumerate() {
-        let may_return =
-            revision.change.as_ref().is_none_or(|it| it.certainty == Certainty::Restored);
+    for (step, revision) in work.revisions.iter().enumerate().filter(|(_, it)| !it.is_detour) {
         let is_same = |&earlier: &usize| work.revisions[earlier].version == revision.version;
-        match steps.iter().rposition(|earlier| may_return && is_same(earlier)) {
+        match steps.iter().rposition(|earlier| revision.may_return && is_same(earlier)) {
             Some(at) => steps.truncate(at + 1),
             None => steps.push(step),
         }
