@@ -140,7 +140,7 @@ pub fn born(path: &Path) -> Option<Time> {
     path.symlink_metadata().ok().filter(|it| it.nlink() == 1)?.created().ok().map(by_our_clock)
 }
 
-fn by_our_clock(time: SystemTime) -> Time {
+pub fn by_our_clock(time: SystemTime) -> Time {
     Time::now() - time.elapsed().unwrap_or_default()
 }
 

@@ -9,8 +9,6 @@ use super::git::{self, GitError, git};
 use super::index::{self, IndexEntry};
 use crate::model::change::{Content, FileKind};
 use crate::model::name;
-use crate::model::time::Time;
-use crate::os::files;
 
 /// Keeps a command line well under the system's limit.
 const PATHS_A_COMMAND: usize = 200;
@@ -44,13 +42,6 @@ pub fn files<'a>(
 /// One file as HEAD has it.
 pub fn file(checkout: &Path, path: &str) -> git::Result<Option<Content>> {
     files(checkout, "HEAD", &[path])?.next().unwrap_or(Ok(None))
-}
-
-/// When HEAD last moved, by its log's file: the dates inside are whole seconds, and can be set.
-pub fn head_moved_at(checkout: &Path) -> git::Result<Option<Time>> {
-    let ask = ["rev-parse", "--git-path", "logs/HEAD", "--git-path", "reftable/tables.list"];
-    let logs = git(checkout, &ask).text()?;
-    Ok(logs.lines().filter_map(|log| files::modified(&checkout.join(log))).max())
 }
 
 /// Whether HEAD has a file at `path`.

@@ -136,7 +136,7 @@ pub(super) fn is_absorbed(
     Ok(false)
 }
 
-/// Whether `tree` has something from an earlier commit of `revision` that a later one took back.
+/// Whether `tree` has something that `revision` once had, and has since taken back.
 /// A merge from the fork cannot see that, since such a line is as it was there.
 fn has_gone_back(
     run: &impl Fn(&[&str]) -> Git,
@@ -144,9 +144,14 @@ fn has_gone_back(
     tree: &str,
 ) -> git::Result<bool> {
     let (most, range) = (format!("-n{REWRITES_TRIED}"), format!("{base}..{revision}^"));
-    for earlier in run(&["rev-list", "--first-parent", &most, &range, "--"]).text()?.lines() {
-        let grafted = unsigned(run(&["commit-tree", "-p", earlier, "-m", "The base", tree]))?;
-        if merged_tree(run, [&grafted, revision])?.is_some_and(|it| it != tree) {
+    let ancestors = run(&["rev-list", "--first-parent", &most, &range, "--"]).text()?;
+    // What was amended is no ancestor. A revision that is only an id has no log.
+    let amended =
+        run(&["rev-list", "--walk-reflogs", &most, revision, "--"]).text().unwrap_or_default();
+    let (own, mut seen) = (format!("{revision}^{{tree}}"), HashSet::new());
+    for earlier in ancestors.lines().chain(amended.lines()).filter(|it| seen.insert(*it)) {
+        let graft = |tree| unsigned(run(&["commit-tree", "-p", earlier, "-m", "Grafted", tree]));
+        if merged_tree(run, [&graft(tree)?, &graft(&own)?])?.is_some_and(|it| it != tree) {
             return Ok(true);
         }
     }

@@ -13,6 +13,7 @@ pub mod library;
 pub mod merge;
 pub mod merged;
 pub mod nested;
+pub mod reflog;
 pub mod refs;
 mod repository;
 pub mod roll;

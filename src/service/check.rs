@@ -1,6 +1,5 @@
 //! Asks for a write's verdict, without making it.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -57,9 +56,8 @@ pub fn explain(project: &Project, actor: &Actor, path: &Path) -> Result<Checked>
     let actor = &Actor::of(store, actor.conversation.id)?;
     let mut planner = Planner::new(store, repo);
     planner.write_unknown(path, &place)?;
-    let held = BTreeSet::from_iter(store.hold_candidates()?.into_iter().map(|it| it.place));
-    for file in held.iter().filter(|it| **it != place && it.is_under(&place)) {
-        planner.write_unknown(&file.on_disk(), file)?;
+    if place.on_disk().is_dir() {
+        planner.write_within(&place)?;
     }
     let facts = Hearing::of(project, actor, planner.finish())?.gathered.facts;
     let verdict = verdict::reach(store, &config.rules, actor.id(), &facts, false)?;

@@ -49,11 +49,16 @@ impl Store {
         Ok(self.value("SELECT summary FROM events WHERE seq = ?", [seq])?.unwrap_or_default())
     }
 
-    /// When the last tool call of a conversation before `seq` began.
-    pub fn call_began(&self, conversation: ConversationId, seq: Seq) -> Result<Option<Time>> {
-        let sql = "SELECT at FROM events WHERE conversation = ? AND seq < ? AND kind = 'tool'
+    /// When a conversation's last event of this kind before `seq` was.
+    pub fn last_time_of(
+        &self,
+        kind: EventKind,
+        conversation: ConversationId,
+        seq: Seq,
+    ) -> Result<Option<Time>> {
+        let sql = "SELECT at FROM events WHERE conversation = ? AND seq < ? AND kind = ?
                    ORDER BY seq DESC LIMIT 1";
-        self.value(sql, params![conversation, seq])
+        self.value(sql, params![conversation, seq, kind])
     }
 
     /// Whether the chat itself, and not only its subagents, took a prompt or called a tool from `from` to `to`.

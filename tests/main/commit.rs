@@ -320,21 +320,23 @@ fn lines_that_an_agent_set_aside_and_brought_back_are_not_its_own() {
         world.sh("sed -i s/five/5/ f.txt; echo private > notes");
         let a = world.claude("a");
         trip.iter().for_each(|line| drop(a.shell(line).allowed()));
-        a.signalbox("commit -m 'Take it all'").refused(&["no uncommitted changes"]);
+        a.write("own", "text").allowed();
+        a.signalbox("commit -m 'Add my own file'").ok();
+        assert_eq!(world.sh("git show --name-only --format="), "own\n", "{trip:?}");
     }
 }
 
 #[test]
-fn a_stash_that_is_popped_onto_another_base_keeps_each_line_s_author() {
+fn a_stash_that_is_popped_onto_another_base_is_the_agent_s_if_all_of_it_was() {
     let world = World::with(&[("f.txt", TEXT)]);
-    world
-        .sh("git switch -qc side; sed -i s/three/3/ f.txt; git commit -qam Three; git switch -q -");
-    world.sh("sed -i s/five/5/ f.txt");
     let a = world.claude("a");
     a.edit("f.txt", "one", "1").allowed();
-    for line in ["git stash", "git switch side", "git stash pop"] {
-        a.shell(line).allowed();
-    }
+    a.shell("git stash").allowed();
+    world.sh("sed -i s/three/3/ f.txt; git commit -qam Three");
+    a.shell("git stash pop").allowed();
+    let undo = world.signalbox(&format!("undo {} --dry-run", a.name())).ok();
+    assert_has(&undo, &["-1\n+one"]);
+    world.sh("sed -i s/five/5/ f.txt");
     a.signalbox("commit -m 'Write one as a digit'").ok();
     assert_eq!(world.sh("git show HEAD:f.txt"), "1\ntwo\n3\nfour\nfive\n");
     assert_eq!(world.authors("f.txt"), ["operator"]);

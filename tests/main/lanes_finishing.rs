@@ -122,12 +122,14 @@ fn a_file_that_is_dirty_in_the_main_checkout_is_forecast_and_its_failed_landing_
 
 #[test]
 fn a_lane_that_takes_back_a_part_of_its_squashed_work_is_not_merged() {
-    for later in ["git rm -q a2", "sed -i s/three/3/ f"] {
+    for (later, how) in
+        [("git rm -q a2", ""), ("sed -i s/three/3/ f", ""), ("sed -i s/three/3/ f", "--amend")]
+    {
         let world = World::with(&[("f", "1\n2\n3\n")]);
         lane_with_two_commits(&world, "a");
         world.sh("cd .worktrees/a; sed -i 's/1/one/; s/3/three/' f; git commit -qam Spell");
         world.sh("git merge -q --squash a && git commit -qm A");
-        world.sh(&format!("cd .worktrees/a; {later}; git commit -qam Back"));
+        world.sh(&format!("cd .worktrees/a; {later}; git commit {how} -qam Back"));
         world.signalbox("lane remove a").refused(&["that the base branch lacks"]);
     }
 }

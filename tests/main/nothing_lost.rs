@@ -636,6 +636,7 @@ fn undo_puts_back_uncommitted_lines_that_an_edit_took_out() {
         world.write("f.txt", &by_hand);
         let a = world.claude("a");
         edits.iter().for_each(|(old, new)| drop(a.edit("f.txt", old, new).allowed()));
+        world.sh("touch other; git add other; git commit -qm Other; git switch -qc side");
         undo(&world, &a);
         assert_eq!(world.read("f.txt"), by_hand, "{edits:?}");
     }
@@ -648,7 +649,7 @@ fn undo_leaves_a_file_that_came_from_where_nothing_was_kept() {
     let a = world.claude("a");
     a.write("draft", "made here").allowed();
     a.shell("mv ../logo first").allowed();
-    a.shell("mv first logo && mv draft final && mv a b && cp b c").allowed();
+    a.shell("mv first logo && mv draft final && mv a b && cp b c && echo more >> b").allowed();
     assert_eq!(undo(&world, &a)["uncertain"], json!(["logo"]));
     assert_eq!(world.sh("git status --porcelain"), "?? logo\n");
 }

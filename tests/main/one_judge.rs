@@ -302,5 +302,7 @@ fn check_takes_a_folder_and_a_symbol_for_the_files_that_they_stand_for() {
         b.signalbox(&format!("check {path}")).refused(&[&a.name()]);
     }
     b.signalbox("check docs").ok();
+    a.signalbox("claim docs/a --reason rewrite").ok();
+    b.signalbox("check docs").refused(&[&a.name()]);
     b.proposes("git rebase --show-current-patch").allowed();
 }

@@ -102,7 +102,7 @@ pub fn within(store: &Store, work: &Work, outline: &Outline) -> Result<Vec<Hold>
             ),
             false => Footprint::whole(),
         };
-        let (seq, certain) = (candidate.given.unwrap_or(change.seq), revision.is_certain());
+        let (seq, certain) = (candidate.given.unwrap_or(change.seq), revision.is_certain);
         let this_turn = seq >= store.session(candidate.owner)?.turn;
         let kin = holds.iter_mut().find(|(turn, hold)| {
             (*turn, hold.author, hold.owner, hold.certain)

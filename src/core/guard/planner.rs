@@ -84,6 +84,16 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
+    /// Might write any file in a folder, and so meets each hold and zone there.
+    pub fn write_within(&mut self, folder: &Place) -> Result<()> {
+        self.add(Effect::RemoveFolder(folder.clone()));
+        let held =
+            BTreeSet::from_iter(self.store.hold_candidates()?.into_iter().map(|it| it.place));
+        held.iter()
+            .filter(|it| it.is_under(folder))
+            .try_for_each(|it| self.write_unknown(&it.on_disk(), it))
+    }
+
     /// Makes each file hold exactly its content, as `restore` and `undo` do.
     pub fn put_back(&mut self, restorations: &[Restoration]) -> Result<()> {
         self.plan.may_write = true;

@@ -197,7 +197,7 @@ fn stale_lines(
     let parts = work.parts_since(store, first)?;
     let mut lost: Vec<_> = parts.iter().filter(|part| rewrite.loses(part)).collect();
     lost.retain(|part| {
-        work.revision_of(part).is_certain()
+        work.revision_of(part).is_certain
             && ![actor.id(), SessionId::OPERATOR].contains(&work.revision_of(part).author())
     });
     lost.sort_by_key(|part| work.revision_of(part).author());

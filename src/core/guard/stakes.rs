@@ -201,7 +201,7 @@ fn owners_of(work: &Work, writing: Option<&Reservation>) -> Vec<Owner> {
             (None, _, Some(writing)) => (writing.session, Some(writing.seq)),
             _ => (revision.author(), None),
         };
-        Owner { session, certain: revision.is_certain(), since }
+        Owner { session, certain: revision.is_certain, since }
     };
     let mut owners: Vec<_> =
         work.parts.iter().map(|part| owner_of(work.revision_of(part))).collect();

@@ -55,7 +55,7 @@ pub fn blame_of(store: &Store, work: &Work) -> Result<Blame> {
             removal,
             author,
             written_by: writer.map(|writer| store.name_of(writer)).transpose()?,
-            certain: revision.is_certain(),
+            certain: revision.is_certain,
         });
     }
     Ok(Blame {

@@ -16,6 +16,7 @@ pub mod revision;
 pub mod staged;
 pub mod survey;
 mod timeline;
+mod timing;
 pub mod undo;
 mod unwind;
 pub mod waits;

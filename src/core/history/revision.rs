@@ -2,7 +2,7 @@
 
 use crate::model::change::{Certainty, Change, Version, digest_of};
 use crate::model::hold::HoldCandidate;
-use crate::model::ids::{Digest, SessionId};
+use crate::model::ids::{Digest, Seq, SessionId};
 
 pub struct Revision {
     /// `None` for an edit that no hook saw, which is the operator's.
@@ -10,8 +10,8 @@ pub struct Revision {
     pub version: Version,
     /// If it brings back an earlier version, that version's authors come back with it.
     pub may_return: bool,
-    /// The work was in a stash meanwhile, and keeps its authors though it is popped onto another base.
-    pub is_detour: bool,
+    /// The lines that it wrote are surely its session's.
+    pub is_certain: bool,
     answerable: SessionId,
 }
 
@@ -24,10 +24,6 @@ impl Revision {
     /// Who made it, whatever has been handed over since.
     pub fn writer(&self) -> SessionId {
         self.change.as_ref().map_or(SessionId::OPERATOR, |change| change.session)
-    }
-
-    pub fn is_certain(&self) -> bool {
-        self.change.as_ref().is_none_or(|change| change.certainty != Certainty::Uncertain)
     }
 }
 
@@ -85,11 +81,12 @@ pub(super) fn revisions(
         change: None,
         version,
         may_return: true,
-        is_detour: false,
+        is_certain: true,
         answerable: SessionId::OPERATOR,
     };
     let mut revisions = Vec::with_capacity(changes.len() + 1);
     let discards = Vec::from_iter(changes.iter().filter(|it| it.discards));
+    let own_pops = own_pops(changes);
     let mut at = head;
     for change in changes {
         if digest_of(change.before) != at {
@@ -101,7 +98,14 @@ pub(super) fn revisions(
             version: change.after,
             may_return: change.certainty == Certainty::Restored
                 || discards.iter().any(|it| makes_good(change, it)),
-            is_detour: false,
+            is_certain: match change.certainty {
+                Certainty::Certain => true,
+                Certainty::Uncertain => false,
+                // A stash that is popped onto other content may hold anybody's lines.
+                Certainty::Restored => {
+                    change.session.is_operator() || own_pops.contains(&change.seq)
+                }
+            },
             answerable,
         });
         at = digest_of(change.after);
@@ -109,25 +113,21 @@ pub(super) fn revisions(
     if at != digest_of(present) {
         revisions.push(unseen(present));
     }
-    mark_detours(&mut revisions);
     revisions
 }
 
-/// Each runs from a session's discard to its putting back something that the file never was before,
-/// with no other change on record between them.
-fn mark_detours(revisions: &mut [Revision]) {
-    for at in 1..revisions.len() {
-        let (earlier, rest) = revisions.split_at_mut(at);
-        let Some(pop) = rest[0].change.as_ref().filter(|it| it.certainty == Certainty::Restored)
-        else {
-            continue;
-        };
-        let Some(start) = earlier.iter().rposition(|it| it.change.is_some()) else { continue };
-        let is_stash = |it: &Change| it.discards && it.session == pop.session;
-        if earlier[start].change.as_ref().is_some_and(is_stash)
-            && earlier.iter().all(|it| it.version != pop.after)
-        {
-            earlier[start..].iter_mut().for_each(|it| it.is_detour = true);
-        }
-    }
+/// The changes by which a session put back a stash of nothing but its own work.
+pub(super) fn own_pops(history: &[Change]) -> Vec<Seq> {
+    let is_own = |&(at, pop): &(usize, &Change)| {
+        let Some(stash) = history[..at].iter().rposition(|it| it.discards) else { return false };
+        let clean = history[stash].after;
+        let mut version = clean;
+        // Back from the stash, it has to have made each version out of the one before.
+        let mut unbroken = history[..=stash].iter().rev().take_while(|it| {
+            (it.session, it.after) == (pop.session, std::mem::replace(&mut version, it.before))
+        });
+        unbroken.any(|it| it.before == clean)
+    };
+    let pops = history.iter().enumerate().filter(|(_, it)| it.certainty == Certainty::Restored);
+    pops.filter(is_own).map(|(_, it)| it.seq).collect()
 }

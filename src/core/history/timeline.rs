@@ -7,7 +7,7 @@ use color_eyre::Result;
 use crate::model::change::{
     Certainty, Change, Content, FileKind, Place, Version, digest, digest_of,
 };
-use crate::model::ids::Digest;
+use crate::model::ids::{Digest, Seq};
 use crate::os::files;
 use crate::repo::committed;
 use crate::store::Store;
@@ -56,6 +56,14 @@ impl FileTimeline {
             versions.iter().rposition(|it| it.may_be(head) && (has_its_mode(it) || !tracks_modes));
         versions.drain(..committed.unwrap_or(0));
         Self { versions, starts_at_head: committed.is_some() }
+    }
+
+    /// Takes these pops for plain writes, where the stashes that they came from are out of sight.
+    pub fn count_as_written(&mut self, pops: &[Seq]) {
+        let changes = self.versions.iter_mut().flat_map(|it| &mut it.change);
+        for pop in changes.filter(|it| self.starts_at_head && pops.contains(&it.seq)) {
+            pop.certainty = Certainty::Certain;
+        }
     }
 }
 

@@ -2,28 +2,25 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
 
 use super::destruction::Restoration;
 use super::timeline::{self, FileTimeline};
+use super::timing::{is_stray, mark_fresh};
 use super::unwind::{self, Doer};
 use super::work::Work;
-use super::{background, calls, inventory, preview};
-use crate::model::change::{Change, Content, Place, describe_diff, digest, digest_of, version_of};
-use crate::model::ids::{Digest, Seq, SessionId};
-use crate::model::time::Time;
+use super::{background, calls, inventory, preview, revision};
+use crate::model::change::{Content, Place, describe_diff, digest, version_of};
+use crate::model::ids::{Seq, SessionId};
 use crate::model::{diff, quote};
 use crate::os::files;
+use crate::repo::reflog::HeadLog;
 use crate::repo::{Repo, committed, status};
 use crate::sentinel::refusal::Refusal;
 use crate::sentinel::undo::Entangled;
 use crate::store::Store;
-
-/// How far a file's times can lag behind the clock.
-const TICK: Duration = Duration::from_millis(10);
 
 /// Which of a session's changes to take back. The default is all of them.
 #[derive(Default)]
@@ -118,14 +115,20 @@ impl Undo {
 
     /// A file that was moved here from where nothing was kept has no name to go back to, so it stays.
     fn spare_arrivals(&mut self, store: &Store, repo: &Repo) -> Result<()> {
-        let returning: HashSet<_> =
-            self.reversals.iter().filter_map(|it| digest(&it.without)).collect();
-        for reversal in std::mem::take(&mut self.reversals) {
-            match reversal.without.is_none() && is_stray(store, &reversal.place, &returning)? {
-                true => self.uncertain.push(repo.show(&reversal.place)),
-                false => self.reversals.push(reversal),
+        let returning = Vec::from_iter(
+            self.reversals
+                .iter()
+                .filter(|it| it.present.is_none())
+                .filter_map(|it| it.without.as_ref()),
+        );
+        let mut strays = HashSet::new();
+        for Reversal { place, .. } in self.reversals.iter().filter(|it| it.without.is_none()) {
+            if is_stray(store, place, &returning)? {
+                self.uncertain.push(repo.show(place));
+                strays.insert(place.clone());
             }
         }
+        self.reversals.retain(|it| !strays.contains(&it.place));
         Ok(())
     }
 
@@ -157,7 +160,7 @@ impl Undo {
         }
         let dirty = [status::status(checkout)?.files, inventory::hidden_edits(checkout)?].concat();
         let dirty: HashSet<_> = dirty.iter().map(|file| file.path.as_str()).collect();
-        let head_moved = committed::head_moved_at(checkout)?;
+        let head_log = HeadLog::of(checkout)?;
         let ignored = preview::ignored(checkout, &paths)?;
         for (&path, head) in paths.iter().zip(committed::files(checkout, "HEAD", &paths)?) {
             let place = Place::new(checkout, path);
@@ -167,14 +170,10 @@ impl Undo {
                 head?.and_then(|it| if dirty.contains(path) { Some(it) } else { present.clone() });
             let mut history = timeline::history(store, &place, version_of(&present))?;
             let head = timeline::head_as_seen(store, &history, head)?;
-            if let Some(last) = history.last_mut().filter(|it| it.after == version_of(&head)) {
-                last.discards |= head_moved.is_some_and(|moved| is_later(last, moved));
-            }
-            let fresh = first_since(store, &history, head_moved)?;
-            for change in history.iter_mut().filter(|it| fresh.is_some_and(|seq| it.seq >= seq)) {
-                change.discards |= change.after == version_of(&head);
-            }
-            let timeline = FileTimeline::new(history, version_of(&head), version_of(&present));
+            let fresh = mark_fresh(store, &mut history, &head_log, version_of(&head))?;
+            let own_pops = revision::own_pops(&history);
+            let mut timeline = FileTimeline::new(history, version_of(&head), version_of(&present));
+            timeline.count_as_written(&own_pops);
             let doers =
                 unwind::doers_in(store, &place, &timeline, self.session, scope.since, fresh)?;
             let outcome = unwind::without(store, &timeline, &doers, &head, &present)?;
@@ -197,41 +196,4 @@ impl Undo {
         }
         Ok(())
     }
-}
-
-/// Whether a change that left its file as committed came after the last commit, and so is in none.
-/// A command's changes are recorded when it ends, so the file's own time has to agree.
-fn is_later(change: &Change, head_moved: Time) -> bool {
-    let written = files::modified(&change.place.on_disk());
-    change.at > head_moved && written.is_some_and(|at| at > head_moved)
-}
-
-/// The first of the changes whose calls all began after `time`.
-fn first_since(store: &Store, history: &[Change], time: Option<Time>) -> Result<Option<Seq>> {
-    let mut first = None;
-    for change in history.iter().rev() {
-        if !began_after(store, change, time)? {
-            break;
-        }
-        first = Some(change.seq);
-    }
-    Ok(first)
-}
-
-fn began_after(store: &Store, change: &Change, time: Option<Time>) -> Result<bool> {
-    let began = store.call_began(change.conversation, change.seq)?;
-    Ok(began.zip(time).is_some_and(|(began, time)| began > time + TICK))
-}
-
-/// Whether a file is older than the call that brought it, and no name that it had is `returning`.
-fn is_stray(store: &Store, place: &Place, returning: &HashSet<Digest>) -> Result<bool> {
-    let history = store.history(place)?;
-    let Some(arrival) = history.iter().rfind(|it| it.before.is_none()) else { return Ok(false) };
-    let is_older = |than| began_after(store, than, files::born(&place.on_disk()));
-    if digest_of(arrival.after).is_none_or(|it| returning.contains(&it)) || !is_older(arrival)? {
-        return Ok(false);
-    }
-    // It may have been moved before, or have been written here under another name.
-    let first = store.first_leaving(arrival.after)?.filter(|it| it.before.is_none());
-    first.as_ref().map_or(Ok(false), is_older)
 }

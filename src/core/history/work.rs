@@ -151,17 +151,15 @@ impl Work {
     fn replay(&self, store: &Store, base: &Option<Content>, first: usize) -> Result<Vec<Part>> {
         let revisions = &self.revisions[first..];
         let nothing = Digest::of(&[]);
-        // On a detour, the version before it stands in.
-        let shown = |at: usize| revisions[..=at].iter().rposition(|it| !it.is_detour).unwrap_or(at);
-        let step = |at| ReplayStep {
-            digest: digest_of(revisions[shown(at)].version).unwrap_or(nothing),
-            may_restore: revisions[at].may_return,
+        let step = |revision: &Revision| ReplayStep {
+            digest: digest_of(revision.version).unwrap_or(nothing),
+            may_restore: revision.may_return,
         };
         let replay = Replay {
             base: bytes_of(base),
-            steps: &Vec::from_iter((0..revisions.len()).map(step)),
+            steps: &Vec::from_iter(revisions.iter().map(step)),
             recorded: revisions.iter().rposition(|it| it.change.is_some()).map_or(0, |at| at + 1),
-            content: &|at| Ok(self.content(store, first + shown(at))?.unwrap_or_default().bytes),
+            content: &|at| Ok(self.content(store, first + at)?.unwrap_or_default().bytes),
         };
         let start = revisions.iter().find_map(|it| Some(it.change.as_ref()?.seq));
         replay.parts(store, CacheKey::Authors(&self.place, start.unwrap_or_default()))

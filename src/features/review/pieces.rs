@@ -173,7 +173,7 @@ impl Pieces {
         Piece {
             span,
             author: revision.map_or(SessionId::OPERATOR, |it| it.author()),
-            is_certain: revision.is_none_or(|it| it.is_certain()),
+            is_certain: revision.is_none_or(|it| it.is_certain),
             change: revision.and_then(|it| it.change.as_ref()).map(|change| change.seq),
             step,
             strokes,

@@ -185,7 +185,7 @@ fn moved(gap: usize, hunks: &[Hunk]) -> usize {
 /// The revisions, less each stretch that ended where it began, as a stash and its pop do.
 fn steps_without_detours(work: &Work) -> Vec<usize> {
     let mut steps: Vec<usize> = Vec::new();
-    for (step, revision) in work.revisions.iter().enumerate().filter(|(_, it)| !it.is_detour) {
+    for (step, revision) in work.revisions.iter().enumerate() {
         let is_same = |&earlier: &usize| work.revisions[earlier].version == revision.version;
         match steps.iter().rposition(|earlier| revision.may_return && is_same(earlier)) {
             Some(at) => steps.truncate(at + 1),
