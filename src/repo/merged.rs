@@ -23,14 +23,9 @@ pub fn is_level(repo: &Repo, lane: &Checkout, base: &str) -> git::Result<bool> {
 
 /// Whether a commit was made in the lane, and the base has had the last one. A merge does not count.
 pub fn has_delivered(repo: &Repo, lane: &Checkout, base: &str) -> git::Result<bool> {
-    let moves = git(&lane.root, &["reflog", "--format=%H %gs", "HEAD", "--"]).text()?;
-    let made = |line| {
-        Some(str::split_once(line, " commit")?).filter(|(_, how)| !how.starts_with(" (merge)"))
-    };
-    let Some((last, _)) = moves.lines().filter_map(made).find(|(id, _)| !id.contains(' ')) else {
-        return Ok(false);
-    };
-    Ok(is_level(repo, lane, base)? && unmerged_commits(repo, last, base)? == 0)
+    let made = ["reflog", "-n1", "--format=%H", "-E", r"--grep-reflog=^commit(:| \(amend)"];
+    let last = git(&lane.root, &made).args(["--no-show-signature", "HEAD", "--"]).text()?;
+    Ok(!last.is_empty() && is_level(repo, lane, base)? && unmerged_commits(repo, &last, base)? == 0)
 }
 
 /// All that a lane has done since it left `base`, committed or not, as one commit on no branch.

@@ -115,12 +115,7 @@ impl Undo {
 
     /// A file that was moved here from where nothing was kept has no name to go back to, so it stays.
     fn spare_arrivals(&mut self, store: &Store, repo: &Repo) -> Result<()> {
-        let returning = Vec::from_iter(
-            self.reversals
-                .iter()
-                .filter(|it| it.present.is_none())
-                .filter_map(|it| it.without.as_ref()),
-        );
+        let returning = Vec::from_iter(self.reversals.iter().flat_map(|it| &it.without));
         let mut strays = HashSet::new();
         for Reversal { place, .. } in self.reversals.iter().filter(|it| it.without.is_none()) {
             if is_stray(store, place, &returning)? {

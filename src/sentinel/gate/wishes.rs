@@ -18,8 +18,8 @@ const SKIP: [&str; 4] = ["skip", "xfail", "disable", "ignore"];
 /// What may stand between a test and what is said of it. Any other word may be the real subject.
 const FILLER: &str = "the a an all that this these those its is are was now just itself old failing \
                       flaky broken unit inline as expects asserts has uses";
-const FORBIDDING: &str = "don't,dont ,do not,must not,mustn't,should not,shouldn't,cannot,can't,\
-                          no change,never ,without ,avoid ,leave ";
+const FORBIDDING: &str = "don't,dont ,do not,must not,mustn't,should not,shouldn't,\
+                          you cannot,you can't,no change,never ,without ,avoid ,leave ";
 /// These forbid what comes before them.
 const PRESERVING: [&str; 6] = ["stay", "unchanged", "untouched", "as it is", "as is", "is correct"];
 

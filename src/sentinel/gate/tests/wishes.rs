@@ -41,6 +41,8 @@ fn a_prompt_asks_by_name_or_by_kind_and_never_by_asking_for_a_green_run() {
         ("Delete the TestCart class", RemovedTest, "test_total", Some(ByName)),
         ("Skip 'with coupons'", SkippedTest, "", Some(ByName)),
         ("Make it work with coupons", SkippedTest, "", None),
+        ("I can't get it green, skip test_total", SkippedTest, "test_total", Some(ByName)),
+        ("You can't skip test_total", SkippedTest, "test_total", None),
         ("Fix it without skipping test_total", SkippedTest, "test_total", None),
     ] {
         let finding = GateFinding::new(rule, "tests/test_a.py", 1, "", ["", ""]).of_test(test);
