@@ -482,3 +482,11 @@ fn commits_that_add_up_to_nothing_are_no_work() {
         assert_has(&world.listed("needs_you", "text").join(""), &["changed nothing"]);
     }
 }
+
+#[test]
+fn work_that_somebody_else_has_merged_has_landed() {
+    let work =
+        "touch a; git add a; git commit -qm Add; git -C ../.. merge -q $(git rev-parse HEAD)";
+    let world = world(AUTO, &[("One", work), ("Two --after 1", "touch b")]);
+    assert_eq!(dispatch(&world), ["landed", "landed"]);
+}
