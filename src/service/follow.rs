@@ -119,10 +119,10 @@ fn attend(
             exchange.pull()?;
             pulled = Instant::now();
         }
-        let (survey, last) = (surveys.try_iter().last(), Some(project.store.last_seq()?));
-        if is_due || survey.is_some() || last != seen {
+        let (survey, version) = (surveys.try_iter().last(), Some(project.store.data_version()?));
+        if is_due || survey.is_some() || version != seen {
             exchange.push_with(survey.as_ref())?;
-            seen = last;
+            seen = version;
         }
     }
     Ok(())

@@ -16,7 +16,6 @@ use color_eyre::Result;
 
 use super::upkeep::WORKER_COMMAND;
 use crate::core::history::work;
-use crate::model::ids::Seq;
 use crate::model::session::{Session, State};
 use crate::model::time::Time;
 use crate::os::{files, program};
@@ -103,9 +102,9 @@ impl Footing {
 
 /// Whether any session is at work.
 struct Attendance {
-    /// Those that have not ended, as of the event `read_at`.
+    /// Those that have not ended, as of the store's version `read_at`.
     sessions: Vec<Session>,
-    read_at: Option<Seq>,
+    read_at: Option<i64>,
     last_busy: Instant,
 }
 
@@ -115,8 +114,8 @@ impl Attendance {
     }
 
     fn is_wanted(&mut self, store: &Store) -> Result<bool> {
-        let last = Some(store.last_seq()?);
-        if std::mem::replace(&mut self.read_at, last) != last {
+        let version = Some(store.data_version()?);
+        if std::mem::replace(&mut self.read_at, version) != version {
             self.sessions = store.sessions()?;
             self.sessions.retain(|session| session.phase != State::Ended);
         }

@@ -131,6 +131,11 @@ impl Store {
         Ok(self.value(sql, [])?.unwrap_or_default())
     }
 
+    /// Moves whenever another connection has written. Not every write comes with an event.
+    pub fn data_version(&self) -> Result<i64> {
+        Ok(self.value("PRAGMA data_version", [])?.unwrap_or_default())
+    }
+
     fn format(&self) -> Result<usize> {
         let format = self.value::<u16>("PRAGMA user_version", [])?.unwrap_or_default().into();
         let known = MIGRATIONS.len();

@@ -184,6 +184,17 @@ fn there_is_one_worker_with_none_of_the_hook_s_pipes_until_the_sessions_end() {
     eventually("it leaves", || world.workers().is_empty());
 }
 
+/// A session's end is written after its last event, and the worker can look in between.
+#[test]
+fn the_worker_sees_an_end_that_comes_with_no_event() {
+    let world = World::with(FILES);
+    world.cursor("a");
+    eventually("the worker watches", || way_in_use(&world).contains("The worker watches"));
+    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    assert_eq!(store.execute("UPDATE sessions SET phase = 'ended' WHERE id > 0", []), Ok(1));
+    eventually("it leaves", || world.workers().is_empty());
+}
+
 #[test]
 fn the_worker_leaves_when_the_binary_is_replaced_or_the_repository_goes() {
     let world = World::with(FILES);
