@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use rusqlite::Connection;
-
 use crate::hook::{self, edit, source};
 use crate::measure::{interleaved, milliseconds, report, report_ratio};
 use crate::room;
@@ -46,24 +44,20 @@ fn filled(events: u32, sessions: u32, zones: u32) -> World {
     let sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
         INSERT INTO events (at, conversation, kind, summary)
         SELECT unixepoch() * 1000, 1 + i % ?2, 'tool', 'Read src/team' || (i % ?2) || '/part/file' || i || '.rs' FROM n";
-    store(&world).execute(sql, [events, sessions]).unwrap();
+    world.store().execute(sql, [events, sessions]).unwrap();
     world.signalbox("upkeep").ok();
     world
-}
-
-fn store(world: &World) -> Connection {
-    Connection::open(world.path(".git/signalbox/store.db")).unwrap()
 }
 
 /// Hooks keep coming while the store is pruned down to a tenth of its size.
 fn pruning(world: &World) {
     let megabytes = || {
         let sql = "SELECT (page_count - freelist_count) * page_size / 1048576.0 FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-        store(world).query_row(sql, [], |row| row.get::<_, f64>(0)).unwrap()
+        world.store().query_row(sql, [], |row| row.get::<_, f64>(0)).unwrap()
     };
     let limit = (megabytes() / 10.0).ceil() + 2.0;
     world.configure(&format!("[history]\nmax_megabytes = {limit}"));
-    store(world).execute("DELETE FROM settings WHERE name = 'pruned-at'", []).unwrap();
+    world.store().execute("DELETE FROM settings WHERE name = 'pruned-at'", []).unwrap();
     let (agent, mut slowest) = (world.cursor("a"), Duration::ZERO);
     let mut worker = world.command("signalbox").arg("upkeep").spawn().unwrap();
     while worker.try_wait().unwrap().is_none() {

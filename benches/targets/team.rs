@@ -43,10 +43,7 @@ pub fn run() {
         )
     };
     let followers: Vec<_> = clones.iter().map(follow).collect();
-    let stores: Vec<_> = clones
-        .iter()
-        .map(|clone| Connection::open(clone.path(".git/signalbox/store.db")).unwrap())
-        .collect();
+    let stores: Vec<_> = clones.iter().map(World::store).collect();
     let samples = (0..15).map(|n| {
         let zone = format!("zone{n}");
         let has_it = |store: &Connection| {

@@ -139,7 +139,7 @@ fn odd_files_and_long_commands_are_no_fault() {
 #[test]
 fn a_locked_store_lets_the_call_through() {
     let world = world();
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
     assert_fault(&world, write(&world, "x"), &["locked"]);
     drop(store);
@@ -152,7 +152,7 @@ fn a_store_that_cannot_be_written_lets_the_call_through_and_points_to_mcp() {
     let _barred = world.bar_worker();
     // File modes do not bind root, but SQLite will not write to a format newer than its own.
     let path = world.path(".git/signalbox/store.db");
-    let store = rusqlite::Connection::open(&path).unwrap();
+    let store = world.store();
     store.execute_batch("PRAGMA journal_mode = DELETE").unwrap();
     drop(store);
     let mut bytes = std::fs::read(&path).unwrap();

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 
-use rusqlite::Connection;
 use serde_json::json;
 
 use crate::support::{Agent, World, assert_has, offered};
@@ -163,7 +162,7 @@ fn the_doctor_and_the_control_room_say_that_nobody_is_guarded_on_a_full_disk() {
     let world = World::with(&[]);
     let agent = world.claude("a");
     // While it is open elsewhere, the store can be read without any file having to grow.
-    let reader = Connection::open(world.path(STORE)).unwrap();
+    let reader = world.store();
     reader.execute_batch("SELECT count(*) FROM events").unwrap();
     world.sh(&format!("{} signalbox log", with_room(1)));
     assert_has(&finding(&world, &with_room(1), "store"), &["fail", "Nobody is guarded"]);
@@ -191,7 +190,7 @@ fn store_to_damage() -> (World, Vec<String>) {
     world.cursor("a").signalbox("claim a.rs --reason kept").ok();
     let ids = (0..12).map(|at| only_copy(&world, &format!("{at}.bin"), &noise(at, 1500))).collect();
     drop(world.bar_worker());
-    Connection::open(world.path(STORE)).unwrap().execute_batch("VACUUM").unwrap();
+    world.store().execute_batch("VACUUM").unwrap();
     (world, ids)
 }
 
@@ -207,7 +206,7 @@ fn restorable(world: &World, ids: &[String]) -> usize {
 fn a_store_that_lacks_its_last_page_is_salvaged() {
     let (world, ids) = store_to_damage();
     only_copy(&world, "last.bin", &noise(99, 10_000));
-    Connection::open(world.path(STORE)).unwrap().execute_batch("PRAGMA wal_checkpoint").unwrap();
+    world.store().execute_batch("PRAGMA wal_checkpoint").unwrap();
     world.sh(&format!("truncate -s -2048 {STORE}"));
     assert_has(&finding(&world, "", "store"), &["fail", "Nobody is guarded", "corrupt"]);
     world.signalbox("doctor --fix");

@@ -54,8 +54,7 @@ impl Cursor<'_> {
         self.event("beforeSubmitPrompt", json!({"prompt": prompt}));
         if self.flaw != Flaw::RunsNoHooks {
             // A model takes longer over its first step than the doctor does to hear of the chat.
-            let store =
-                rusqlite::Connection::open(self.world.path(".git/signalbox/store.db")).unwrap();
+            let store = self.world.store();
             let sql = "SELECT 1 FROM mail JOIN conversations ON conversations.id = recipient \
                        WHERE key = ? AND text LIKE '%check word%'";
             let mut word = store.prepare(sql).unwrap();

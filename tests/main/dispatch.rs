@@ -455,7 +455,7 @@ fn the_reason_for_a_rejection_goes_back_to_the_agent_and_no_handoff_is_left() {
     world.signalbox(&format!("reject {id} --reason 'Mend the syntax'")).ok();
     assert_eq!(dispatch(&world), ["waiting"]);
     assert_has(&home(&world, "prompt-1"), &["said no", "> Mend the syntax"]);
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     assert_eq!(store.query_row("SELECT count(*) FROM handoffs", [], |row| row.get(0)), Ok(0));
 }
 

@@ -246,7 +246,7 @@ fn what_lies_beside_a_damaged_page_is_salvaged() {
     world.cursor("a").signalbox("claim a.rs --reason kept").ok();
     let _barred = world.bar_worker();
     let file = world.path(".git/signalbox/store.db");
-    let store = rusqlite::Connection::open(&file).unwrap();
+    let store = world.store();
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'events'";
     let page: u32 = store.query_row(sql, [], |row| row.get(0)).unwrap();
     store.close().unwrap();
@@ -261,7 +261,7 @@ fn what_lies_beside_a_damaged_page_is_salvaged() {
 #[test]
 fn a_locked_or_newer_store_fails_and_is_not_touched() {
     let world = wired("cursor");
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
     doctor(&world).has("fail store", "locked");
     store.execute_batch("PRAGMA user_version = 999; COMMIT").unwrap();

@@ -41,7 +41,7 @@ fn add_unreadable(world: &World) {
     }
     std::fs::remove_dir_all(&lost.root).unwrap();
     torn.sh("rm .git/signalbox/store.db*; echo 'not a database' > .git/signalbox/store.db");
-    let store = rusqlite::Connection::open(ahead.path(".git/signalbox/store.db")).unwrap();
+    let store = ahead.store();
     store.execute_batch("PRAGMA user_version = 999").unwrap();
 }
 

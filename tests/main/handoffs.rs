@@ -93,7 +93,7 @@ fn ending_with_uncommitted_work_leaves_a_draft_outside_the_queue() {
     let (a, b) = (sender(&world), world.cursor("b"));
     // Only the control room shows drafts.
     let drafts = || {
-        let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+        let store = world.store();
         let sql = "SELECT ifnull(group_concat(summary || cargo), '') FROM handoffs";
         store.query_row(sql, [], |row| row.get::<_, String>(0)).unwrap()
     };

@@ -297,7 +297,7 @@ fn a_long_answer_is_cut_and_says_where_the_rest_is() {
         "WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < 3000)
         INSERT INTO runs (state, title, progress, definition)
         SELECT state, title, progress, definition FROM runs, copies";
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     store.execute(copy, []).unwrap();
 
     let mut client = world.mcp("any");

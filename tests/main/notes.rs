@@ -79,7 +79,7 @@ fn an_export_appends_once_in_the_memory_s_own_line_endings() {
 fn a_salvaged_store_can_still_be_searched() {
     let world = World::with(&[]);
     world.signalbox("note add 'Survives the damage'").ok();
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'note_index_data'";
     let offset: u32 = store.query_row(sql, [], |row| row.get(0)).unwrap();
     drop(store);

@@ -169,7 +169,7 @@ fn the_log_file_keeps_up_with_a_command_that_makes_many_files() {
         .allowed();
     let lines = world.read(".git/signalbox/events.jsonl");
     let mirrored: Vec<Value> = lines.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     let stored: u32 = store.query_row("SELECT count(*) FROM events", [], |row| row.get(0)).unwrap();
     assert!(stored > 1100);
     assert_eq!(mirrored.len(), stored as usize);

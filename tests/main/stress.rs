@@ -156,7 +156,7 @@ fn nothing_is_lost_doubled_or_left_half_done() {
     let lost: Vec<_> = answered.iter().filter(|word| !log.contains(*word)).collect();
     assert!(lost.is_empty(), "answered, and not in the store: {lost:?}");
     assert_eq!(world.read(".git/signalbox/events.jsonl"), log);
-    check_store(&Connection::open(world.path(".git/signalbox/store.db")).unwrap());
+    check_store(&world.store());
 }
 
 fn check_store(store: &Connection) {

@@ -1,6 +1,5 @@
 //! The machine misbehaves: a full disk, a jumping clock, a store from the future.
 
-use rusqlite::Connection;
 use serde_json::json;
 
 use crate::support::{World, assert_has};
@@ -82,7 +81,7 @@ fn a_newer_store_is_left_as_it_is() {
     let a = world.cursor("a");
     let _barred = world.bar_worker();
     let path = world.path(".git/signalbox/store.db");
-    Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 999").unwrap();
+    world.store().execute_batch("PRAGMA user_version = 999").unwrap();
     let before = std::fs::read(&path).unwrap();
     world.signalbox("status").failed(&["format 999", "Nothing was changed", "upgrade"]);
     world.signalbox("doctor --fix").refused(&["format 999"]);

@@ -21,7 +21,7 @@ const RESHAPED: &str = "'settings', 'grants'";
 /// Puts the store into the world, and the clock at the store's last event.
 fn install(world: &World, store: &Path) -> Connection {
     world.write(STORE, std::fs::read(store).unwrap());
-    let store = Connection::open(world.path(STORE)).unwrap();
+    let store = world.store();
     let age = rows(&store, "SELECT (unixepoch() - max(at) / 1000) / 60 FROM events");
     let Value::Integer(minutes) = age[0][0] else { panic!("{age:?}") };
     world.skip_minutes(-minutes);
@@ -82,10 +82,8 @@ fn opening_keeps_every_value() {
 fn the_present_format_has_a_store_here() {
     let world = World::with(&[]);
     world.signalbox("status").ok();
-    let format = rows(
-        &Connection::open(world.path(STORE)).unwrap(),
-        "SELECT 'format-' || user_version || '.db' FROM pragma_user_version",
-    );
+    let format =
+        rows(&world.store(), "SELECT 'format-' || user_version || '.db' FROM pragma_user_version");
     assert!(
         matches!(&format[0][0], Value::Text(name) if Path::new(STORES).join(name).exists()),
         "{format:?}"

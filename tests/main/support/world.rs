@@ -9,6 +9,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use rusqlite::Connection;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -166,6 +167,10 @@ impl World {
     pub fn configure(&self, toml: &str) {
         self.write(".signalbox/config.toml", toml);
         self.sh("git commit -qm 'Set the policy' -- .signalbox");
+    }
+
+    pub fn store(&self) -> Connection {
+        Connection::open(self.path(".git/signalbox/store.db")).unwrap()
     }
 
     /// What the hook has put down as its own failures.

@@ -1,6 +1,5 @@
 //! The watcher and the full comparison attribute the same changes, whatever the commands.
 
-use rusqlite::Connection;
 use rusqlite::types::Value;
 
 use super::{script, way_in_use};
@@ -70,14 +69,10 @@ fn command(dice: &mut Dice) -> String {
     pieces.collect()
 }
 
-fn store(world: &World) -> Connection {
-    Connection::open(world.path(".git/signalbox/store.db")).unwrap()
-}
-
 fn changes(world: &World) -> Vec<Vec<Value>> {
     let sql =
         "SELECT path, conversation, hex(before), hex(after), certainty, discards FROM changes";
-    let store = store(world);
+    let store = world.store();
     let mut select = store.prepare(sql).unwrap();
     let rows = select.query_map([], |row| (0..6).map(|at| row.get(at)).collect());
     rows.unwrap().map(Result::unwrap).collect()
@@ -85,7 +80,7 @@ fn changes(world: &World) -> Vec<Vec<Value>> {
 
 fn was_answered(world: &World) -> bool {
     let sql = "SELECT count(*) FROM cache WHERE json_type(body, '$.obstacle') = 'null'";
-    store(world).query_row(sql, [], |row| row.get(0)).unwrap()
+    world.store().query_row(sql, [], |row| row.get(0)).unwrap()
 }
 
 fn play(seed: u64, steps: usize) {

@@ -190,7 +190,7 @@ fn the_worker_sees_an_end_that_comes_with_no_event() {
     let world = World::with(FILES);
     world.cursor("a");
     eventually("the worker watches", || way_in_use(&world).contains("The worker watches"));
-    let store = rusqlite::Connection::open(world.path(".git/signalbox/store.db")).unwrap();
+    let store = world.store();
     assert_eq!(store.execute("UPDATE sessions SET phase = 'ended' WHERE id > 0", []), Ok(1));
     eventually("it leaves", || world.workers().is_empty());
 }
