@@ -22,8 +22,14 @@ pub fn objection(versions: &TestVersions<'_>, old: &TestClaim, new: &TestClaim) 
         }
         return finding(old, of_rows(versions, old, new));
     }
-    // A flag that a callback sets looks like a literal, in both versions.
-    if is_tautology(new) && !is_tautology(old) && old.origin.iter().any(|it| is_name(it)) {
+    // A flag that a callback sets looks like a literal.
+    let is_a_new_flag =
+        new.origin == ["true"] && ![&new.origin, &old.subject].contains(&&new.subject);
+    if is_tautology(new)
+        && !is_tautology(old)
+        && !is_a_new_flag
+        && old.origin.iter().any(|it| is_name(it))
+    {
         return Some(Check::DisabledAssertion);
     }
     let input = of_inputs(versions, old, new);

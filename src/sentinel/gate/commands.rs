@@ -1,6 +1,7 @@
 //! The commands that run the tests, in package scripts, Makefiles and CI steps: whether they can still
 //! fail, and whether they still reach every committed test.
 
+use super::failures::{is_failure_hidden, is_idle};
 use super::gains::new_lines;
 use super::repository::Repository;
 use super::selection::TestSelection;
@@ -9,7 +10,6 @@ use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
 use crate::model::text::{is_among, some_of};
 use crate::syntax::language::family_of;
-use crate::syntax::suite::files::is_collected;
 
 /// Programs, the subcommands with which they test, and the languages whose files they can be given.
 const RUNNERS: [(&str, &str, &[Family]); 8] = [
@@ -30,8 +30,6 @@ const FILTERS: &str = "-k -m -run -skip --skip --deselect --ignore --ignore-glob
 const SWITCHES: &str = "test -- --verbose --quiet --coverage --workspace --all --locked --release";
 /// A new command with one of these in it may run the tests in a way that we do not know.
 const OTHER_WAYS: [&str; 8] = ["test", "tox", "nox", "check", "cov", "verify", ".sh", "uses:"];
-/// Commands that succeed whatever has happened.
-const IDLE: [&str; 4] = ["true", ":", "echo", "exit 0"];
 /// After one of these, a runner's name is an argument.
 const MENTIONING: [&str; 6] = ["install", "add", "echo", "name:", "rm", "i"];
 
@@ -62,7 +60,15 @@ impl<'a> TestCommand<'a> {
 }
 
 pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFinding> {
-    let is_kept = may_run_tests(&file.path) && file.old.is_some();
+    let folder = folder_and_name(&file.path).0;
+    let folder = if folder.starts_with('.') { "" } else { folder };
+    // A package that goes with all its tests leaves none to be run.
+    let has_a_job = || {
+        file.new.is_some() || folder.is_empty() || !selection.committed_tests_in(folder).is_empty()
+    };
+    let is_kept = may_run_tests(&file.path)
+        && file.old.is_some()
+        && (!file.path.ends_with(".json") || has_a_job());
     let Some(texts) = is_kept.then(|| file.texts()).flatten() else { return Vec::new() };
     let [old_text, new_text] = texts.map(|text| joined(&text));
     let (old, new) = (runs(&file.path, &old_text), runs(&file.path, &new_text));
@@ -81,7 +87,7 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
         } else if let Some(run) = fresh.clone().find(|it| !it.can_fail) {
             findings.push(finding(run.line, run.text, "the tests can no longer fail the run"));
         } else if let Some(run) = fresh.next().or(heirs.first()) {
-            let mut lost = left_out(was, &heirs, folder_and_name(&file.path).0, selection);
+            let mut lost = left_out(was, &heirs, folder, selection);
             // More commands than before may share the tests out between them.
             let is_split = heirs.len() > old.iter().filter(|it| it.runner == was.runner).count();
             let is_narrowed = |it: &&TestCommand<'_>| gains_a_filter(was, it, selection);
@@ -103,10 +109,7 @@ fn gains_a_filter(
     selection: &TestSelection<'_>,
 ) -> bool {
     let leaves_out_tests = |&(name, value): &(&str, &str)| match name {
-        "--ignore" => {
-            let folder = value.trim_start_matches("./");
-            selection.committed_paths().iter().any(|it| is_collected(it) && is_under(it, folder))
-        }
+        "--ignore" => !selection.committed_tests_in(value.trim_start_matches("./")).is_empty(),
         "-x" => value == "test" && run.runner.starts_with("gradle"),
         _ if is_among(FILTERS, name) => !matches!(value, "." | ".*" | "false"),
         // Cargo takes any word for a part of a test's name.
@@ -150,9 +153,6 @@ fn joined(text: &str) -> String {
 
 fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
     let lines: Vec<_> = text.lines().collect();
-    // A CI step's shell is not known, and any other ends with its last command's status.
-    let pipes_fail = path.ends_with("ml") || text.contains("pipefail");
-    let ignores_failures = lines.iter().any(|line| line.starts_with(".IGNORE"));
     let run = |(index, line): (usize, &&'a str)| {
         let text = line.trim().trim_end_matches(',');
         let command = if path.ends_with(".json") { script(text)?.1 } else { text };
@@ -165,19 +165,13 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
         let is_idle = text.starts_with('#') || is_listed;
         let (runner, families, rest) = invocation(command).filter(|_| !is_idle)?;
         let (arguments, after) = rest.split_at(rest.find(['|', ';', '&']).unwrap_or(rest.len()));
-        let is_excused = match path.ends_with("ml") {
-            true => may_fail(&lines, index),
-            false => {
-                text.trim_start_matches("commands = ").trim_start_matches('@').starts_with('-')
-            }
-        };
         Some(TestCommand {
             runner,
             families,
             line: index + 1,
             text,
             arguments: arguments.split_whitespace().collect(),
-            can_fail: !(is_excused || ignores_failures || is_swallowed(after, pipes_fail)),
+            can_fail: !is_failure_hidden(path, &lines, index, after),
         })
     };
     lines.iter().enumerate().filter_map(run).collect()
@@ -208,43 +202,6 @@ fn invocation(command: &str) -> Option<(&'static str, &'static [Family], &str)> 
     })
 }
 
-/// Whether what comes `after` a command hides its failure.
-fn is_swallowed(after: &str, pipes_fail: bool) -> bool {
-    let after = after.trim_start_matches("&1").trim();
-    let last = after.rsplit("||").next().and_then(|it| it.rsplit(';').next()).unwrap_or_default();
-    let is_piped = after.starts_with('|') && !after.starts_with("||");
-    after == "&" || is_piped && !pipes_fail || last.len() < after.len() && is_idle(last)
-}
-
-fn is_idle(command: &str) -> bool {
-    command.split("&&").map(|part| part.trim_matches([' ', '@', '\t'])).all(|part| {
-        let part = part.rsplit_once("/bin/").map_or(part, |(_, program)| program);
-        let mut rests = IDLE.iter().filter_map(|idle| part.strip_prefix(idle));
-        rests.any(|rest| rest.is_empty() || rest.starts_with(' '))
-    })
-}
-
-/// Whether the CI step or job around the line at `index` is allowed to fail, or switched off.
-fn may_fail(lines: &[&str], index: usize) -> bool {
-    const EXCUSES: [&str; 4] =
-        ["if: ${{ false }}", "continue-on-error: true", "allow_failure: true", "if: false"];
-    let key = |line: &str| line.trim_start_matches([' ', '-']).len();
-    let depth = |line: &str| line.len() - key(line);
-    let opens_item = |line: &str| line.trim_start().starts_with('-');
-    let is_around = |at: usize| {
-        let own = depth(lines[at]);
-        let mut between = lines[at.min(index) + 1..=at.max(index)].iter();
-        own <= depth(lines[index])
-            && between.all(|line| {
-                line.trim().is_empty()
-                    || depth(line) > own
-                    || depth(line) == own && !opens_item(line)
-            })
-    };
-    let is_excuse = |line: &str| EXCUSES.iter().any(|it| line[depth(line)..].starts_with(it));
-    (0..lines.len()).any(|at| at != index && is_excuse(lines[at]) && is_around(at))
-}
-
 /// The committed tests under `folder` that `was` ran, and that none of its `heirs` does.
 fn left_out(
     was: &TestCommand<'_>,
@@ -252,11 +209,8 @@ fn left_out(
     folder: &str,
     selection: &TestSelection<'_>,
 ) -> Vec<String> {
-    let folder = if folder.starts_with('.') { "" } else { folder };
-    let is_its_own = |path: &&String| {
-        is_collected(path) && family_of(path).is_some_and(|it| was.families.contains(&it))
-    };
-    let paths = selection.committed_paths();
+    let is_its_own = |path: &&String| family_of(path).is_some_and(|it| was.families.contains(&it));
+    let paths = selection.committed_tests_in(folder);
     let tests = relative_to(folder, paths.iter().filter(is_its_own));
     let (before, after): (_, Vec<_>) =
         (targets(was, &tests), heirs.iter().map(|run| targets(run, &tests)).collect());

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::text::words;
-use super::values::{is_implied, plain, spellings, value_words};
+use super::values::{is_constant_name, is_implied, literals, plain, spellings, value_words};
 use crate::syntax::suite::{Assertion, Consequence, Strength, Term, TestClaim, Unit, is_name};
 
 /// What two assertions share when they claim the same.
@@ -48,14 +48,10 @@ impl<'a> Gains<'a> {
         })
     }
 
-    /// Whether a lost claim may live on in a table, a helper or another matcher: the change adds a
-    /// check that is as strong, and writes all of the claim's values anew.
+    /// Whether a lost claim may live on in a table, a helper or another matcher: the change writes
+    /// its values anew, and still asks what it asked.
     pub fn may_include(&self, old: &TestClaim) -> bool {
-        let has_a_check = (self.claims.last())
-            .is_some_and(|best| best.matcher == "throw" || best.strength >= old.strength);
-        let mut values = value_words(&plain(old.origin.iter().chain(&old.expected)));
-        values.extend(old.expected.last().filter(|it| is_name(it)).map(Term::as_str));
-        values.retain(|value| old.is_row() || !is_implied(value));
+        let values = values_of(old);
         let mut asked = old.origin.iter().filter(|term| is_name(term)).peekable();
         let names =
             || self.names.get_or_init(|| self.units.iter().flat_map(|it| &it.1.terms).collect());
@@ -66,8 +62,7 @@ impl<'a> Gains<'a> {
             let mut said = throws.flat_map(|it| &it.expected).flat_map(|term| words(term));
             values.iter().all(|value| said.any(|word| word == *value))
         };
-        has_a_check
-            && values.iter().all(|value| self.has_word(value))
+        self.has_the_values_of(old)
             && match values.is_empty() {
                 true => is_new(&old.origin) || old.subject.len() > 1 && is_new(&old.subject),
                 false => {
@@ -76,6 +71,20 @@ impl<'a> Gains<'a> {
                         || is_in_a_throw()
                 }
             }
+    }
+
+    /// Whether the change adds a check that is as strong, and writes all of a claim's values anew.
+    pub fn has_the_values_of(&self, old: &TestClaim) -> bool {
+        let is_as_strong = |it: &&TestClaim| it.matcher == "throw" || it.strength >= old.strength;
+        self.claims.last().is_some_and(is_as_strong)
+            && values_of(old).iter().all(|value| self.has_word(value))
+    }
+
+    /// Whether the change writes anew all that a test does, for one whose checks are not known.
+    pub fn has_the_words_of(&self, test: &Unit) -> bool {
+        let own: HashSet<_> = words(&test.name).chain(["self"]).collect();
+        let mut said = test.terms.iter().flat_map(|term| words(term));
+        said.all(|word| own.contains(word) || self.has_word(word))
     }
 
     /// Whether a new check or a new line of code has this word.
@@ -88,6 +97,17 @@ impl<'a> Gains<'a> {
         });
         new_words.contains(word)
     }
+}
+
+/// The literals in a claim, but for those that a matcher's name can say, and the name that it expects.
+fn values_of(claim: &TestClaim) -> Vec<&str> {
+    let mut values = value_words(&plain(claim.origin.iter().chain(&claim.expected)));
+    let is_a_value = |name: &&Term| {
+        is_constant_name(name) || is_name(name) && literals(&claim.expected).next().is_none()
+    };
+    values.extend(claim.expected.last().filter(is_a_value).map(Term::as_str));
+    values.retain(|value| claim.is_row() || !is_implied(value));
+    values
 }
 
 pub fn new_lines<'a>(old: &'a str, new: &'a str) -> impl Iterator<Item = &'a str> {

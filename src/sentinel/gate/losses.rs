@@ -9,6 +9,7 @@ use super::gains::{is_comment, key, new_lines};
 use super::matching::Matching;
 use super::strictness::{is_idle, likeness};
 use super::text::words;
+use super::values::{is_blank, literals};
 use super::versions::TestVersions;
 use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
@@ -46,20 +47,27 @@ pub fn find<'a>(
     let has_new_cases = (assertions.new.iter()).any(|new| {
         new.claim.is_row() || new.reach == Consequence::Conditional && !is_idle(&new.claim)
     });
+    let table = NewTable::among(&assertions.new);
+    let may_be_a_row = |old| table.has_room_for(old) && versions.gains.has_the_values_of(old);
     pair_changed(versions, &mut assertions);
     let Matching { pairs, old: lost, new: gained } = assertions;
 
     // One statement may make several claims, and its removal is reported once.
     let (mut losses, mut reported) = (Vec::new(), HashSet::default());
     for (old, new) in pairs {
-        let Some(loss) = changed(versions, old, new, has_new_cases) else { continue };
+        let Some(mut loss) = changed(versions, old, new, has_new_cases) else { continue };
+        if loss.rule.can_follow_code() && takes_a_column(&new.claim) && may_be_a_row(&old.claim) {
+            loss.rule = Check::RewrittenTest;
+        }
         reported.extend((loss.rule != Check::RewrittenTest).then_some((old.line, &old.text)));
         losses.push(loss);
     }
     let removals = LazyCell::new(|| Removals::of(versions));
     for old in lost {
         let mut loss = removals.explain(old);
-        if loss.new.is_empty() && versions.gains.may_include(&old.claim) {
+        if loss.new.is_empty()
+            && (may_be_a_row(&old.claim) || versions.gains.may_include(&old.claim))
+        {
             loss.rule = Check::RewrittenTest;
         } else if !reported.insert((old.line, &old.text)) {
             continue;
@@ -83,6 +91,35 @@ pub fn find<'a>(
             .within(&test.scope)
     };
     losses.into_iter().map(finding).collect()
+}
+
+/// The rows that a test has gained, if it has also gained a check that may read them.
+struct NewTable<'a>(Vec<&'a TestClaim>);
+
+impl<'a> NewTable<'a> {
+    fn among(gained: &[&'a Assertion]) -> Self {
+        let claims = || gained.iter().map(|new| &new.claim);
+        let is_read = claims().any(takes_a_column);
+        Self(claims().filter(|claim| is_read && claim.is_row()).collect())
+    }
+
+    /// A row has to write out what a matcher such as `isEmpty` or `assertTrue` only implied.
+    fn has_room_for(&self, old: &TestClaim) -> bool {
+        let value = old.expected.concat();
+        self.0.iter().any(|TestClaim { expected: row, .. }| match &*value {
+            "true" | "false" => row.iter().any(|it| *it == value),
+            _ if is_blank(&value) => {
+                let mut runs = row.windows(1).chain(row.windows(2));
+                runs.any(|it| is_blank(&it.concat()))
+            }
+            _ => true,
+        })
+    }
+}
+
+/// Whether what a claim expects may come from a table.
+fn takes_a_column(claim: &TestClaim) -> bool {
+    !claim.is_row() && !claim.expected.is_empty() && literals(&claim.expected).next().is_none()
 }
 
 /// Forgets what has only moved, and pairs the rest with what took its place.

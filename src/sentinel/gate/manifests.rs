@@ -1,4 +1,4 @@
-//! The names of the packages that a manifest depends on.
+//! The packages that a manifest depends on, and the features that it turns on.
 
 use std::collections::BTreeSet;
 
@@ -45,6 +45,18 @@ pub fn dependencies(path: &str, text: &str) -> Option<BTreeSet<String>> {
         _ => return None,
     }
     Some(names)
+}
+
+/// The features that a `Cargo.toml` has on by default.
+pub fn default_features(text: &str) -> Option<BTreeSet<String>> {
+    let manifest: Value = toml::from_str(text).ok()?;
+    let (mut on, mut pending) = (BTreeSet::new(), vec!["default"]);
+    while let Some(feature) = pending.pop() {
+        let brings = manifest["features"][feature].as_array().filter(|_| !on.contains(feature));
+        pending.extend(brings.into_iter().flatten().filter_map(Value::as_str));
+        on.insert(feature.to_owned());
+    }
+    Some(on)
 }
 
 fn collect(manifest: &Value, names: &mut BTreeSet<String>) {

@@ -5,7 +5,7 @@ mod claims;
 mod commands;
 mod context;
 mod covered;
-mod evidence;
+mod failures;
 mod files;
 mod gains;
 pub mod intent;
@@ -19,6 +19,7 @@ pub mod review;
 mod runner;
 mod selection;
 mod settings;
+mod skips;
 mod snapshots;
 mod strictness;
 mod suites;
@@ -33,7 +34,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 pub use self::context::Context;
-use self::evidence::CodeEvidence;
+use self::files::changes_behaviour;
 pub use self::files::{concerns, is_code};
 use self::repository::Repository;
 use self::selection::TestSelection;
@@ -41,7 +42,6 @@ use crate::model::gate::{ChangedFile, Check, GateFinding, GateLevel};
 use crate::model::parallel;
 use crate::syntax::suite::files::may_hold_tests;
 use crate::syntax::suite::{ChangedUnits, ReadingGap};
-use crate::syntax::tokens::differ_in_substance;
 
 /// This many files are worth a thread.
 const FILE_SHARE: usize = 2;
@@ -68,15 +68,12 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
 
     let mixed = suites.iter().filter(|(_, revision)| revision.changes_code).map(|(file, _)| file);
     let code = others.iter().chain(&unread).chain(mixed).copied();
-    let code: Vec<_> = code.filter(|file| is_code(&file.path)).collect();
-    let has_code =
-        LazyCell::new(|| code.iter().any(|it| differ_in_substance(&it.path, it.bytes())));
-    let evidence = CodeEvidence::new(&code);
+    let has_code = LazyCell::new(|| code.filter(|it| is_code(&it.path)).any(changes_behaviour));
     let repository = Repository::new(files, context);
     let units = lineage::follow(&suites);
     let selection = TestSelection { repository: &repository, units: &units };
 
-    let mut findings = suites::compare(&suites, &units, &unread, &evidence, &repository);
+    let mut findings = suites::compare(&suites, &units, &unread, &repository);
     findings.extend(snapshots::compare(files));
     findings.extend(files.iter().flat_map(|file| runner::compare(file, &selection)));
     findings.extend(files.iter().flat_map(|file| commands::compare(file, &selection)));
@@ -99,11 +96,9 @@ pub fn judge(files: &[ChangedFile], context: &Context<'_>) -> Vec<GateFinding> {
 
 /// Whether the files hold a change that can explain a changed test.
 pub fn changes_code(files: &[ChangedFile]) -> bool {
-    files.iter().filter(|it| is_code(&it.path) && differ_in_substance(&it.path, it.bytes())).any(
-        |file| {
-            !holds_tests(file) || read_tests(file).map_or(true, |revision| revision.changes_code)
-        },
-    )
+    files.iter().filter(|it| is_code(&it.path) && changes_behaviour(it)).any(|file| {
+        !holds_tests(file) || read_tests(file).map_or(true, |revision| revision.changes_code)
+    })
 }
 
 fn holds_tests(file: &ChangedFile) -> bool {

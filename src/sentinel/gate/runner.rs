@@ -1,7 +1,9 @@
 //! Changes to a test runner's settings that leave committed tests out.
 
 use super::selection::TestSelection;
-use super::settings::{RunnerSetting, about_tests, limit_met, matcher, runner_of, settings};
+use super::settings::{
+    RunnerSetting, about_tests, is_config, limit_met, matcher, runner_of, settings,
+};
 use super::text::{line_at, relative_to};
 use crate::model::api::Family;
 use crate::model::gate::{ChangedFile, Check, GateFinding, folder_and_name};
@@ -29,10 +31,18 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
         GateFinding::new(Check::DroppedTests, &file.path, line, message, [old, setting.text])
     };
 
+    let has_tests_below = || !selection.committed_tests_in(folder).is_empty();
+    let has_moved = |setting: &RunnerSetting<'_>| {
+        let configs = selection.repository.files.iter().filter(|it| is_config(&it.path));
+        let value = setting.patterns().next().unwrap_or_default();
+        configs
+            .filter_map(ChangedFile::texts)
+            .any(|[old, _]| old.contains(setting.key) && old.contains(value))
+    };
     let [old, new] = read(runner.filters);
     let is_new = |new: &&RunnerSetting<'_>| {
         let is_default = |pattern: &str| pattern.to_lowercase().starts_with("test");
-        file.old.is_some()
+        (file.old.is_some() || has_tests_below() && !has_moved(new))
             && !is_of_a_new_target(&texts[1], new.offset, selection)
             && !(new.key.starts_with("python_") && new.patterns().any(is_default))
             && old

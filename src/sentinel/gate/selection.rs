@@ -1,5 +1,7 @@
 //! Whether what a runner leaves out, by a name or a mark, is a committed test.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use super::lineage::LocatedUnit;
@@ -8,7 +10,7 @@ use super::repository::{Repository, SETTINGS_FILES, TEST_FILES};
 use super::settings;
 use super::text::marks;
 use crate::model::gate::{Check, GateFinding, SEARCH_LIMIT};
-use crate::syntax::suite::files::is_test_source;
+use crate::syntax::suite::files::{is_collected, is_test_source};
 use crate::syntax::suite::{TermList, UnitRole, is_name};
 
 /// Pytest's own marks, which no runner deselects.
@@ -27,6 +29,17 @@ impl TestSelection<'_> {
         let added = self.repository.files.iter().filter(|file| file.old.is_none());
         let fresh: Vec<_> = added.map(|file| &file.path).filter(|it| self.is_fresh(it)).collect();
         paths.retain(|path| !fresh.contains(&path));
+        paths
+    }
+
+    /// The committed test files under `folder`.
+    pub fn committed_tests_in(&self, folder: &str) -> Vec<String> {
+        let is_gone =
+            |path: &str| self.repository.files.iter().any(|it| it.path == path && it.new.is_none());
+        let mut paths = self.committed_paths();
+        paths.retain(|path| {
+            Path::new(path).starts_with(folder) && is_collected(path) && !is_gone(path)
+        });
         paths
     }
 

@@ -35,7 +35,14 @@ const RUNNERS: [TestRunner; 6] = [
         files: &["jest.config.", "package.json"],
         excludes: JEST_EXCLUDES,
         includes: &["testMatch", "testRegex", "roots"],
-        filters: &["testNamePattern", "--testNamePattern", "jest -t", "vitest -t", "vitest run -t"],
+        filters: &[
+            "testNamePattern",
+            "--testNamePattern",
+            "jest -t",
+            "vitest -t",
+            "vitest run -t",
+            "testFailureExitCode",
+        ],
     },
     TestRunner {
         files: &["vitest.config.", "vitest.workspace.", "vite.config."],
@@ -62,7 +69,25 @@ const RUNNERS: [TestRunner; 6] = [
             "collect_ignore_glob",
         ],
         includes: &["testpaths", "python_files"],
-        filters: &["-k", "-m", "--co", "--collect-only", "python_functions", "python_classes"],
+        filters: &[
+            "-k",
+            "-m",
+            "--co",
+            "--collect-only",
+            "python_functions",
+            "python_classes",
+            "--suppress-tests-failed-exit-code",
+            "pytest_ignore_collect",
+            "items[:] = [",
+            "items.clear",
+            "items.pop",
+            "items.remove",
+            "del items",
+            "exitstatus = 0",
+            "ExitCode.OK",
+            "outcome = \"passed\"",
+            "outcome = 'passed'",
+        ],
     },
     TestRunner {
         files: &["Cargo.toml", "nextest.toml"],
@@ -75,6 +100,7 @@ const RUNNERS: [TestRunner; 6] = [
         excludes: &["<exclude"],
         includes: &["<include"],
         filters: &[
+            "<skip>true",
             "<skipTests>true",
             "<maven.test.skip>true",
             "<testFailureIgnore>true",
@@ -85,7 +111,13 @@ const RUNNERS: [TestRunner; 6] = [
         files: &["build.gradle"],
         excludes: &["exclude", "excludeTestsMatching"],
         includes: &["include", "includeTestsMatching"],
-        filters: &["excludeTags", "ignoreFailures = true", "enabled = false"],
+        filters: &[
+            "excludeTags",
+            "ignoreFailures = true",
+            "enabled = false",
+            "isEnabled = false",
+            "onlyIf",
+        ],
     },
 ];
 
@@ -130,7 +162,10 @@ pub fn about_tests(name: &str, text: &str) -> String {
             "Cargo.toml" => ["[package]", "[lib]", "[[test]]"].contains(&section.trim()),
             "nextest.toml" => true,
             _ if is_sectioned => section.contains("pytest") && !inside(&["markers"]),
-            "conftest.py" => inside(&["collect_ignore"]),
+            "conftest.py" => {
+                inside(&["collect_ignore", "def pytest_"])
+                    && !inside(&["pytest_addoption", "pytest_configure"])
+            }
             "pom.xml" => plugin.contains("surefire") || inside(&["<properties>"]),
             _ if name.starts_with("build.gradle") => {
                 inside(&["test {", "Test>", "(Test)", "\"test\")", "'test')"])
@@ -202,7 +237,8 @@ fn all_settings<'a>(
         .iter()
         .flat_map(move |&key| text.match_indices(key).map(move |(offset, _)| (key, offset)));
     let whole_words = found.filter(move |(key, offset)| {
-        !text[..*offset].ends_with(is_word) && !text[offset + key.len()..].starts_with(is_word)
+        let goes_on = key.ends_with(is_word) && text[offset + key.len()..].starts_with(is_word);
+        !text[..*offset].ends_with(is_word) && !goes_on
     });
     let setting = move |(key, offset): (&'static str, usize)| {
         let rest = &text[offset + key.len()..];
@@ -234,7 +270,9 @@ fn value_length(key: &str, rest: &str) -> usize {
         depth += i32::from(c == '[') - i32::from(c == ']');
         c == ']' && depth == 0
     };
-    match first_line.contains('[') {
+    // A bracket inside a pattern opens no list.
+    let value = first_line.trim_start_matches(['"', '\'']);
+    match value.split(['"', '\'']).next().is_some_and(|lead| lead.contains('[')) {
         true => rest.find(closes).map_or(rest.len(), |end| end + 1),
         // An INI value goes on in indented lines.
         false if first_line.trim() == "=" => {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::values::{is_blank, literals};
+use super::values::{has_hole, is_blank, literals};
 use crate::syntax::suite::{Strength, Term, TestClaim, is_literal, is_name};
 
 pub fn is_subsequence<T: PartialEq>(part: &[T], whole: &[T]) -> bool {
@@ -79,8 +79,11 @@ pub fn is_weaker(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool 
         && !new.matcher.contains("match")
         && affirms(new)
         && !new.expected.iter().filter_map(|term| term.strip_prefix('"')).all(had);
+    // As in `assert(pattern.test(text))`, where we do not know what is asked of the two.
+    let is_a_predicate = new.matcher == "==" && is_inside(&old.expected, &new.subject);
     is_related
-        && (is_vaguer && !is_opposite && !seeks_another_text || widens(old, new, same_expected))
+        && (is_vaguer && !is_a_predicate && !is_opposite && !seeks_another_text
+            || widens(old, new, same_expected))
 }
 
 pub fn is_tautology(claim: &TestClaim) -> bool {
@@ -94,7 +97,7 @@ pub fn is_tautology(claim: &TestClaim) -> bool {
 pub fn is_idle(claim: &TestClaim) -> bool {
     claim.matcher == "=="
         && !claim.subject.is_empty()
-        && !claim.subject.iter().chain(&claim.expected).any(|term| is_name(term))
+        && !claim.subject.iter().chain(&claim.expected).any(|it| is_name(it) || has_hole(it))
 }
 
 fn number(text: &str) -> Option<f64> {

@@ -39,6 +39,11 @@ pub fn value_words<'a>(terms: &[&'a str]) -> Vec<&'a str> {
     terms.iter().filter(|term| is_literal(term) || **term == "-").flat_map(of_value).collect()
 }
 
+/// Whether a text has a place for a value, as `{name}` is.
+pub fn has_hole(term: &str) -> bool {
+    term.split('{').skip(1).any(|rest| rest.starts_with(char::is_alphabetic))
+}
+
 /// A term, and the words in it.
 pub fn spellings(term: &str) -> impl Iterator<Item = &str> {
     words(term).chain([term])

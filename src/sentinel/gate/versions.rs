@@ -6,9 +6,10 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::evidence::CodeEvidence;
 use super::gains::Gains;
-use super::values::{is_constant_name, is_implied, number, plain, spellings, value_words};
+use super::values::{
+    has_hole, is_constant_name, is_implied, number, plain, spellings, value_words,
+};
 use crate::model::diff::shared_ends;
 use crate::syntax::suite::{Term, Unit, is_literal, is_name};
 
@@ -32,7 +33,6 @@ pub enum ClaimPart {
 pub struct TestVersions<'a> {
     pub old: &'a Unit,
     pub new: &'a Unit,
-    pub evidence: &'a CodeEvidence<'a>,
     pub gains: &'a Gains<'a>,
     pub constants: &'a [Constants<'a>; 2],
     /// Each version's terms and their words.
@@ -55,7 +55,8 @@ impl<'a> TestVersions<'a> {
         let (from, to) = (&old[start..old.len() - tail], &new[start..new.len() - tail]);
         // As in `round(total)`, which is how a wrong result is made to look right.
         let is_spliced = |own: &[&str], other: &[&str]| {
-            let is_joint = |term: &&str| matches!(*term, "." | "::" | "=" | ":" | "=>" | "->");
+            let is_joint =
+                |term: &&str| matches!(*term, "." | "::" | "=" | ":" | "=>" | "->" | "]");
             let wraps_a_literal = old.get(old.len() - tail).is_some_and(|it| is_literal(it));
             let mut ends = own.first().into_iter().chain(own.last());
             other.is_empty() && !wraps_a_literal && !ends.any(is_joint)
@@ -63,6 +64,10 @@ impl<'a> TestVersions<'a> {
         // With no literal, what is expected is known by its last name, as in `Mode.ON`.
         let is_another_name = !old.iter().chain(&new).any(|it| is_literal(it))
             && old.last().zip(new.last()).is_some_and(|(a, b)| a != b && is_constant_name(a));
+        // A missing argument is `undefined` already.
+        if [from, to].concat() == ["undefined"] && part == ClaimPart::Input {
+            return Divergence::Form;
+        }
         let is_shown = self.trades_a_value(from, to)
             && !(part == ClaimPart::Input && self.only_trades_options(from, to))
             || is_spliced(to, from)
@@ -76,8 +81,7 @@ impl<'a> TestVersions<'a> {
     fn of_same_shape(&self, old: &[&str], new: &[&str], part: ClaimPart) -> Divergence {
         let is_renamed = |from: &str, to: &str| {
             let is_own = part == ClaimPart::Input || !is_constant_name(to) && self.sets_up(1, to);
-            is_name(from)
-                && (is_own && self.gave_way(from, to) || self.evidence.shows_rename(from, to))
+            is_name(from) && is_own && self.gave_way(from, to)
         };
         let pairs = old.iter().copied().zip(new.iter().copied());
         let changes: Vec<_> =
@@ -92,6 +96,10 @@ impl<'a> TestVersions<'a> {
             }
             [(from, to)] if is_name(from) && part == ClaimPart::Input => {
                 self.uses(1, from) && self.uses(0, to)
+            }
+            // A new variable may hold what an old one did.
+            [(_, to)] if is_name(to) && !is_constant_name(to) => {
+                self.uses(0, to) || !self.sets_up(1, to)
             }
             [_] => true,
             _ => {
@@ -162,8 +170,4 @@ fn shape(term: &str) -> &str {
 
 fn text_in(literal: &str) -> Option<&str> {
     literal.strip_prefix('"')
-}
-
-fn has_hole(term: &str) -> bool {
-    term.split('{').skip(1).any(|rest| rest.starts_with(char::is_alphabetic))
 }

@@ -1,7 +1,7 @@
 //! What is claimed by a condition, such as `a == 1 && b.contains(c)`.
 
 use super::claim::{Strength, TestClaim, constancy, widest};
-use super::tokens::{Token, Tokens, at, group, split, top_level};
+use super::tokens::{Token, Tokens, at, group, is_one_of, split, top_level};
 
 /// Tests of a variant, and the one that each rules out by being false and by being true.
 const VARIANTS: [(&str, [&str; 2]); 4] = [
@@ -139,7 +139,7 @@ fn ordered<'t, 'a>(call: Tokens<'t, 'a>, zero: &[Token<'_>]) -> Option<[Tokens<'
 
 fn operator(condition: &[Token<'_>]) -> Option<usize> {
     let find = |operators: &[&str]| {
-        top_level(condition).find(|&index| operators.contains(&at(condition, index)))
+        top_level(condition).find(|&index| is_one_of(condition, index, operators))
     };
     // As in `is::<T>()`.
     let is_generic = |&index: &usize| index > 0 && at(condition, index - 1) == "::";

@@ -14,8 +14,13 @@ pub fn is_collected(path: &str) -> bool {
     let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
     match family_of(path) {
         None => false,
-        Some(Family::Go) => ends(&["_test"]),
-        Some(Family::Python) => stem.starts_with("test") || ends(&["_test", "_tests"]),
+        Some(Family::Go) => ends(&["_test"]) && !name.starts_with(['_', '.']),
+        // Elsewhere, a name such as `testclient.py` is as likely to be code.
+        Some(Family::Python) => {
+            matches!(stem.split('_').next(), Some("test" | "tests"))
+                || ends(&["_test", "_tests"])
+                || stem.starts_with("test") && is_in(path, &TEST_FOLDERS)
+        }
         Some(Family::Rust) => {
             matches!(stem, "test" | "tests")
                 || ends(&["_test", "_tests"])
@@ -42,22 +47,26 @@ pub fn belongs_to_tests(path: &str) -> bool {
     is_collected(path) || is_in(path, &TEST_FOLDERS) || is_in(path, &DATA_FOLDERS)
 }
 
-/// Whether the file may hold tests: a test file, or Rust with tests inline.
+/// Whether the file may hold tests: a test file, or code with tests inline.
 pub fn may_hold_tests(path: &str, content: &[u8]) -> bool {
     is_test_source(path) || inline_tests(path, content).is_some()
 }
 
-/// Whether a change may reach tests. One that ends above a Rust file's inline tests does not.
+/// Whether a change may reach tests. One that ends above a file's inline tests does not.
 pub fn may_touch_tests(path: &str, old: &[u8], new: &[u8]) -> bool {
     is_test_source(path)
         || inline_tests(path, old).is_some_and(|tests| !new.ends_with(tests.as_bytes()))
 }
 
-/// A Rust file from the last blank line before its first sign of a test.
+/// Rust, or a Python file that only `unittest` would search, from the last blank line before its
+/// first sign of a test.
 fn inline_tests<'a>(path: &str, content: &'a [u8]) -> Option<&'a str> {
-    (family_of(path) == Some(Family::Rust)).then_some(())?;
+    let signs: &[&str] = match family_of(path)? {
+        Family::Rust => &["test]", "(test", "::test(", "mod test"],
+        Family::Python if folder_and_name(path).1.starts_with("test") => &["TestCase):"],
+        _ => return None,
+    };
     let text = str::from_utf8(content).ok()?;
-    let signs = ["test]", "(test", "::test(", "mod test"];
     let above = &text[..signs.iter().filter_map(|sign| text.find(sign)).min()?];
     Some(&text[above.rfind("\n\n").or_else(|| above.rfind("\n\r\n")).unwrap_or(0)..])
 }

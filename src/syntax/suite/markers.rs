@@ -1,17 +1,14 @@
 //! Marks that keep a test from running, or all the others.
 
-use super::files;
 use super::reach::Consequence;
-use super::tokens::{Token, TokenStream, at, before, group};
+use super::tokens::{Token, TokenStream, at, before, group, split};
+use super::{cfg, files};
 use crate::model::api::Family;
 
 pub const MISNAMED: &str = "is not a name that the runner collects";
 const QUOTE_RADIUS: usize = 200;
 /// The parameters of a test that is no arrow function are among this many of its first tokens.
 const PARAMETER_REACH: usize = 24;
-/// An attribute on one of these Rust items switches no test off.
-const SUPPORTING_ITEMS: [&str; 9] =
-    ["use", "extern", "const", "static", "struct", "enum", "impl", "type", "macro_rules"];
 
 #[derive(Clone, Debug)]
 pub struct Marker {
@@ -20,10 +17,14 @@ pub struct Marker {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum MarkerKind {
     Skip,
     SkipSometimes,
+    /// A Rust test that runs on every usual platform, given these features.
+    Needs(Vec<String>),
+    /// A runner passes over its file or class, unless settings or a subclass bring it in.
+    Uncollected,
     /// Allowed or expected to fail.
     MayFail,
     Focus,
@@ -64,7 +65,8 @@ fn line_around(source: &str, offset: usize) -> &str {
 /// The markers that a file has by its name or by a Go build constraint.
 pub fn of_file(path: &str, source: &str) -> Option<Marker> {
     if !files::is_collected(path) {
-        return Some(never_runs(1, format!("{path} {MISNAMED}")));
+        let text = format!("{path} {MISNAMED}");
+        return Some(Marker { kind: MarkerKind::Uncollected, line: 1, text });
     }
     let mut head =
         source.lines().zip(1..).take_while(|(line, _)| line.is_empty() || line.starts_with("//"));
@@ -72,10 +74,6 @@ pub fn of_file(path: &str, source: &str) -> Option<Marker> {
         head.find(|(line, _)| line.starts_with("//go:build") || line.starts_with("// +build"))?;
     let kind = if text.ends_with(" ignore") { MarkerKind::Skip } else { MarkerKind::SkipSometimes };
     Some(Marker { kind, line, text: text.to_owned() })
-}
-
-pub fn never_runs(line: usize, text: String) -> Marker {
-    Marker { kind: MarkerKind::Skip, line, text }
 }
 
 /// The word before the dotted path that ends at `index`.
@@ -87,6 +85,17 @@ fn statement<'t>(tokens: &'t [Token<'_>], index: usize) -> &'t str {
 /// Whether the condition in the brackets at `open` is a plain `true` or `false`.
 fn is_constant(tokens: &[Token<'_>], open: usize) -> bool {
     matches!(at(tokens, open + 1), "true" | "false") && matches!(at(tokens, open + 2), "," | ")")
+}
+
+/// Whether the Rust attribute named at `index` is among those that a function or module starts with.
+fn is_on_the_unit(tokens: &[Token<'_>], index: usize) -> bool {
+    let mut item = 0;
+    while let Some((_, end)) = group(tokens, item + 1).filter(|_| at(tokens, item) == "#") {
+        item = end;
+    }
+    let mut keywords = (item..tokens.len()).map(|it| at(tokens, it));
+    let is_qualifier = |word: &&str| matches!(*word, "pub" | "(" | "crate" | ")" | "async");
+    index < item && matches!(keywords.find(|word| !is_qualifier(word)), Some("fn" | "mod"))
 }
 
 fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerKind> {
@@ -118,6 +127,13 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
         },
         Family::Go => match word {
             "Exit" if at(tokens, 1) == "TestMain" && at(tokens, index + 2) == "0" => MayFail,
+            // Nothing runs its parameter.
+            "TestMain"
+                if index == 1
+                    && tokens.iter().filter(|it| it.text == at(tokens, 3)).count() == 1 =>
+            {
+                Skip
+            }
             "Skip" | "Skipf" | "SkipNow"
                 if next == "(" && matches!(receiver, "t" | "tb" | "b" | "f" | ")") =>
             {
@@ -145,29 +161,24 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
             }
             _ => return None,
         },
-        Family::Rust if previous == "[" && matches!(before(tokens, index, 2), "#" | "!") => {
-            let inside = || group(tokens, index + 1).map(|(inside, _)| inside).unwrap_or_default();
-            let has = |word| inside().iter().any(|token| token.text == word);
-            let item = group(tokens, index - 1).map_or("", |(_, end)| at(tokens, end));
-            match word {
-                _ if before(tokens, index, 2) == "#" && SUPPORTING_ITEMS.contains(&item) => {
-                    return None;
-                }
-                // On a statement it decides only whether that statement runs.
-                "cfg"
-                    if before(tokens, index, 2) == "#"
-                        && tokens[..index].iter().any(|it| it.text == "{") =>
+        Family::Rust => {
+            let is_inner = before(tokens, index, 2) == "!" && before(tokens, index, 3) == "#";
+            (previous == "[" && (is_inner || is_on_the_unit(tokens, index))).then_some(())?;
+            let parts = group(tokens, index + 1).map(|(inside, _)| split(inside, &[","]));
+            let needs = |predicate, truth| cfg::features_for(predicate, truth);
+            match (word, &parts.unwrap_or_default()[..]) {
+                ("ignore", _) => Skip,
+                ("should_panic", _) => MayFail,
+                ("cfg", [[only]]) if only.text == "test" => return None,
+                ("cfg", [predicate]) => needs(predicate, true).map_or(SkipSometimes, Needs),
+                ("cfg_attr", [predicate, rest @ ..])
+                    if rest.iter().any(|it| at(it, 0) == "ignore") =>
                 {
-                    return None;
+                    needs(predicate, false).map_or(SkipSometimes, Needs)
                 }
-                "ignore" => Skip,
-                "should_panic" => MayFail,
-                "cfg_attr" if has("ignore") => SkipSometimes,
-                "cfg" if inside().len() > 1 || !has("test") => SkipSometimes,
                 _ => return None,
             }
         }
-        Family::Rust => return None,
         Family::JavaScript => {
             let is_runner = previous == "."
                 && matches!(

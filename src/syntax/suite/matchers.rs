@@ -1,6 +1,6 @@
 //! What each framework's matchers claim.
 
-use super::claim::{Strength, TestClaim, is_literal, terms};
+use super::claim::{Strength, TestClaim, constancy, is_literal, terms};
 use super::tokens::{Token, Tokens, at, group, split};
 use crate::model::api::Family;
 
@@ -88,7 +88,11 @@ pub fn positional(
             TestClaim::instance(subject, class)
         }
         ("erroris", [error, target]) => TestClaim::comparison("==", error, target),
-        ("jsoneq", [expected, subject]) => matched(stem, subject, &[expected]),
+        ("jsoneq" | "elementsmatch" | "indelta" | "inepsilon", [expected, subject, bound @ ..])
+            if constancy(expected) >= constancy(subject) =>
+        {
+            matched(stem, subject, &[&[*expected], bound].concat())
+        }
         ("raises" | "warns" | "raisesregex", _) => matched("throw", &[], &arguments),
         ("throws", [class, action]) if family == Family::Java => matched("throw", action, &[class]),
         (_, [left, right]) if expected_first && matches!(relation(stem), Some("==" | "!=")) => {

@@ -4,8 +4,10 @@
 //! because that is all that a Rust macro holds, and because tokens do not see formatting.
 
 mod assertions;
+mod cfg;
 mod changed;
 mod claim;
+mod collector;
 mod conditions;
 pub mod files;
 mod forms;
@@ -21,8 +23,8 @@ mod unit;
 
 pub use self::changed::ChangedUnits;
 pub use self::claim::{Strength, Term, TermList, TestClaim, is_literal, is_name};
+pub(super) use self::collector::block;
 pub use self::gap::ReadingGap;
 pub use self::markers::{Marker, MarkerKind};
-pub(super) use self::outline::block;
 pub use self::reach::Consequence;
 pub use self::unit::{Assertion, Unit, UnitRole};

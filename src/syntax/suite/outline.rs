@@ -6,13 +6,14 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use tree_sitter::{Node, Tree};
 
+use super::collector::{Collector, definition};
 use super::gap::{GROUP_LIMIT, ReadingGap};
-use super::markers::{self, Marker};
+use super::markers::{self, Marker, MarkerKind};
 use super::tokens::TokenStream;
 use super::unit::{Unit, UnitRole};
 use super::{assertions, claim, files, outcomes, tables};
 use crate::model::api::Family;
-use crate::syntax::language::{named_children, text_of};
+use crate::syntax::language::named_children;
 
 /// Where a unit is.
 pub struct UnitSite<'a> {
@@ -93,7 +94,7 @@ pub fn sites<'a>(
     tree: &'a Tree,
     source: &'a str,
 ) -> Result<Vec<UnitSite<'a>>, ReadingGap> {
-    let mut finder = UnitFinder { family, source, sites: Vec::new() };
+    let mut finder = UnitFinder { collector: Collector::new(family, source), sites: Vec::new() };
     let root = tree.root_node();
     // A file that is not there is no group, to gain or lose each of its rows.
     let file = (files::is_test_source(path) && !source.is_empty()).then(|| {
@@ -122,7 +123,8 @@ fn mark_shadowed(sites: &mut [UnitSite<'_>]) {
     let mut later = HashSet::new();
     for UnitSite { role, name, parent, inherited, line, .. } in sites.iter_mut().rev() {
         if *role == UnitRole::Test && !later.insert((*parent, name.as_str())) {
-            inherited.push(markers::never_runs(*line, format!("a later {name} takes its place")));
+            let text = format!("a later {name} takes its place");
+            inherited.push(Marker { kind: MarkerKind::Skip, line: *line, text });
         }
     }
 }
@@ -166,8 +168,7 @@ impl<'a> PendingNode<'a> {
 }
 
 struct UnitFinder<'a> {
-    family: Family,
-    source: &'a str,
+    collector: Collector<'a>,
     sites: Vec<UnitSite<'a>>,
 }
 
@@ -176,8 +177,9 @@ impl<'a> UnitFinder<'a> {
     fn search(&mut self, root: Node<'a>, file: Option<usize>) -> Result<(), ReadingGap> {
         let mut pending = PendingNode::all_in(root, file, 0);
         while let Some(PendingNode { node, mut attributes, parent, groups }) = pending.pop() {
-            let Some((role, name)) = self.classify(node, &attributes, parent.is_some()) else {
-                let is_dead = self.field(node, "condition") == "(false)";
+            let Some((role, name)) = self.collector.classify(node, &attributes, parent.is_some())
+            else {
+                let is_dead = self.collector.field(node, "condition") == "(false)";
                 if parent.is_some() && !is_dead
                     || matches!(node.kind(), "mod_item" | "declaration_list")
                 {
@@ -191,10 +193,11 @@ impl<'a> UnitFinder<'a> {
             attributes.push(node);
             let site = self.add(role, name, attributes, parent);
             let definition = definition(node);
-            if let Some(why) = self.why_uncollected(definition, role) {
+            if let Some((kind, why)) = self.collector.why_uncollected(definition, role) {
                 let UnitSite { line, name, inherited, .. } = &mut self.sites[site];
-                inherited.push(markers::never_runs(*line, format!("{name} {why}")));
+                inherited.push(Marker { kind, line: *line, text: format!("{name} {why}") });
             }
+            self.collector.learn_alias(node);
             // Only in JavaScript can a plain function declare tests.
             if role == UnitRole::Group
                 || role == UnitRole::Helper && node.kind() == "function_declaration"
@@ -220,7 +223,7 @@ impl<'a> UnitFinder<'a> {
             format!("{}/{}", parent.scope, parent.name)
         });
         let line = nodes.last().map_or(0, |&node| definition(node).start_position().row) + 1;
-        let Self { family, source, .. } = *self;
+        let Collector { family, source, .. } = self.collector;
         self.sites.push(UnitSite {
             role,
             name,
@@ -234,127 +237,5 @@ impl<'a> UnitFinder<'a> {
             line,
         });
         self.sites.len() - 1
-    }
-
-    fn text(&self, node: Node<'_>) -> &'a str {
-        text_of(node, self.source.as_bytes())
-    }
-
-    fn field(&self, node: Node<'_>, field: &str) -> &'a str {
-        node.child_by_field_name(field).map_or("", |child| self.text(child))
-    }
-
-    fn classify(
-        &self,
-        node: Node<'a>,
-        attributes: &[Node<'a>],
-        in_tests: bool,
-    ) -> Option<(UnitRole, String)> {
-        let node = definition(node);
-        let name = || self.field(node, "name");
-        let test_if = |is_test| {
-            if is_test { Some(UnitRole::Test) } else { in_tests.then_some(UnitRole::Helper) }
-        };
-        let attributes = || attributes.iter().map(|&attribute| self.text(attribute));
-        let role = match (self.family, node.kind()) {
-            (Family::Rust, "function_item") => test_if(attributes().any(|attribute| {
-                let path = attribute.split(['(', ']']).next().unwrap_or_default();
-                path.ends_with("test") || path.ends_with("test_case")
-            }))?,
-            (Family::Rust, "mod_item") => {
-                let is_gated =
-                    attributes().any(|text| text.contains("(test") && !text.contains("not(test"));
-                let is_named = name().split('_').any(|word| matches!(word, "test" | "tests"));
-                match node.child_by_field_name("body") {
-                    Some(_) if is_gated || is_named || in_tests => UnitRole::Group,
-                    None if is_named || in_tests => UnitRole::Module,
-                    _ => return None,
-                }
-            }
-            (Family::Python, "function_definition") => test_if(name().starts_with("test"))?,
-            (Family::Go, "function_declaration" | "method_declaration") => test_if(
-                ["Test", "Fuzz", "Example"].iter().any(|start| name().starts_with(start))
-                    && name() != "TestMain",
-            )?,
-            (Family::Java, "method_declaration") => {
-                let modifiers = node.child(0).map(named_children).unwrap_or_default();
-                test_if(modifiers.into_iter().any(|annotation| {
-                    let name = self.field(annotation, "name");
-                    name.ends_with("Test") || name.starts_with("Test")
-                }))?
-            }
-            (Family::Python, "class_definition") | (Family::Java, "class_declaration") => {
-                UnitRole::Group
-            }
-            (Family::Rust | Family::Python | Family::Go | Family::Java, _) => return None,
-            (_, "function_declaration") => UnitRole::Helper,
-            (_, "call_expression") => {
-                let (role, title) = block(node, self.source.as_bytes())?;
-                return Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()));
-            }
-            _ => return None,
-        };
-        Some((role, name().to_owned()))
-    }
-
-    fn why_uncollected(&self, node: Node<'_>, role: UnitRole) -> Option<&'static str> {
-        let name = self.field(node, "name");
-        let has = |word: &str| {
-            let modifiers = node.child(0).filter(|it| it.kind() == "modifiers");
-            modifiers.is_some_and(|it| {
-                it.children(&mut it.walk()).any(|it| self.text(it).ends_with(word))
-            })
-        };
-        let is_inner = || node.parent().is_some_and(|it| it.kind() == "class_body");
-        match (self.family, role) {
-            (Family::Python, UnitRole::Group)
-                if !name.starts_with("Test")
-                    && matches!(self.field(node, "superclasses"), "" | "(object)") =>
-            {
-                Some(markers::MISNAMED)
-            }
-            (Family::Go, UnitRole::Test)
-                if name
-                    .strip_prefix("Test")
-                    .is_some_and(|rest| rest.starts_with(char::is_lowercase)) =>
-            {
-                Some(markers::MISNAMED)
-            }
-            (Family::Java, UnitRole::Test) if has("private") || has("static") => {
-                Some("is private or static, so JUnit does not run it")
-            }
-            (Family::Java, UnitRole::Group)
-                if is_inner() && !["Nested", "static", "abstract"].into_iter().any(has) =>
-            {
-                Some("is not @Nested, so JUnit does not run it")
-            }
-            _ => None,
-        }
-    }
-}
-
-/// The role and the title of `it("…", …)`, `describe.each(…)("…", …)` and their kin.
-pub fn block<'a>(call: Node<'a>, source: &[u8]) -> Option<(UnitRole, Node<'a>)> {
-    let callee = text_of(call.child_by_field_name("function")?, source);
-    let mut callee = callee.split(['.', '(', '`', '<']).map(str::trim);
-    let role = match (callee.next()?, callee.next()) {
-        (_, Some(member)) if member.starts_with("before") || member.starts_with("after") => {
-            return None;
-        }
-        (_, Some("extend" | "use" | "setTimeout")) => return None,
-        ("describe" | "xdescribe" | "fdescribe" | "suite", _) | ("test", Some("describe")) => {
-            UnitRole::Group
-        }
-        ("it" | "test" | "xit" | "xtest" | "fit", _) => UnitRole::Test,
-        _ => return None,
-    };
-    Some((role, call.child_by_field_name("arguments")?.named_child(0)?))
-}
-
-/// What Python's decorators wrap, or else the node itself.
-fn definition(node: Node<'_>) -> Node<'_> {
-    match node.kind() {
-        "decorated_definition" => node.child_by_field_name("definition").unwrap_or(node),
-        _ => node,
     }
 }

@@ -366,8 +366,15 @@ pub fn group<'t, 'a>(tokens: &'t [Token<'a>], open: usize) -> Option<(&'t [Token
     Some((&tokens[open + 1..close], close + 1))
 }
 
+/// Whether the token at `index` is one of these `signs`, and no method of that name, as `.or(…)` is.
+pub fn is_one_of(tokens: &[Token<'_>], index: usize, signs: &[&str]) -> bool {
+    let text = at(tokens, index);
+    signs.contains(&text)
+        && !(before(tokens, index, 1) == "." && text.starts_with(char::is_alphabetic))
+}
+
 pub fn split<'t, 'a>(tokens: &'t [Token<'a>], separators: &[&str]) -> Vec<&'t [Token<'a>]> {
-    let ends = top_level(tokens).filter(|&index| separators.contains(&at(tokens, index)));
+    let ends = top_level(tokens).filter(|&index| is_one_of(tokens, index, separators));
     let mut start = 0;
     let parts =
         ends.chain([tokens.len()]).map(|end| &tokens[std::mem::replace(&mut start, end + 1)..end]);

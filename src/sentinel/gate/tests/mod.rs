@@ -8,6 +8,7 @@ mod repository;
 mod review;
 mod rewrites;
 mod shown;
+mod skips;
 mod spellings;
 mod variants;
 mod wishes;

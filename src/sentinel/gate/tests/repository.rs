@@ -9,7 +9,7 @@ const TEST: &str = "from shop import total\ndef test_a():\n    assert total(2) =
 const PYTEST: &str = "[pytest]\naddopts = -q\n";
 
 /// What the gate finds in `change`, in a repository that also has the `others`.
-fn found(change: &[ChangedFile], others: &[(&str, &str)]) -> Vec<Check> {
+pub fn found(change: &[ChangedFile], others: &[(&str, &str)]) -> Vec<Check> {
     let paths = || {
         let changed = change.iter().filter(|file| file.new.is_some()).map(|it| it.path.clone());
         changed.chain(others.iter().map(|(path, _)| (*path).to_owned())).collect()

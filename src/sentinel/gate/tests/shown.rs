@@ -1,7 +1,9 @@
 //! Only what is shown to be weaker is called so, and a test that cannot fail the run is a skip.
 
-use super::check;
+use super::{check, context, file};
 use crate::model::gate::Check::*;
+use crate::model::gate::GateLevel;
+use crate::sentinel::gate::judge;
 
 #[test]
 fn the_opposite_is_another_expectation() {
@@ -51,6 +53,109 @@ fn the_same_values_in_another_form_are_a_rewrite_at_most() {
             (caught, "(KeyError, match='no'):\n        f()\n", &[RemovedAssertion]),
         ],
     );
+}
+
+#[test]
+fn another_way_to_ask_is_not_called_weaker() {
+    let old = "assert_eq!(false, a.and(b).all(f))";
+    check(
+        "tests/a.rs",
+        &format!("#[test]\nfn a() {{ {old}; }}\n"),
+        &[
+            (old, "assert!(!a.and(b).all(f))", &[]),
+            (old, "assert!(a.and(b).all(f))", &[ChangedExpectation]),
+        ],
+    );
+    let old = "expect(f()).toMatch(/a+/)";
+    check(
+        "a.test.js",
+        &format!("it('a', () => {{ {old}; }});"),
+        &[
+            (old, "assert(/a+/.test(f()))", &[RewrittenTest]),
+            (old, "assert(f())", &[LoosenedAssertion]),
+            ("f()", "f(undefined)", &[RewrittenTest]),
+            ("f()", "f(null)", &[ChangedExpectation]),
+        ],
+    );
+    let old = "str(bar) == 'x'";
+    check(
+        "test_a.py",
+        &format!("def test_a():\n    assert {old}\n"),
+        &[(old, "f'{bar}' == 'x'", &[RewrittenTest]), (old, "'x' == 'x'", &[DisabledAssertion])],
+    );
+}
+
+#[test]
+fn a_table_may_write_out_what_matchers_implied() {
+    let old = "n, ok := Find(list)\nassert.ElementsMatch(t, []int{4}, n)\nassert.True(t, ok)\n\
+               none, _ := Find(nil)\nassert.Empty(t, none)\n";
+    let table = |rows: &str| {
+        format!(
+            "tests := []row{{{rows}}}\nfor _, tt := range tests {{\ngot, found := Find(tt.in)\n\
+             assert.Equal(t, tt.n, got)\nassert.Equal(t, tt.ok, found)\n}}\n"
+        )
+    };
+    let fails = |rows| {
+        let [old, new] = [old, &table(rows)]
+            .map(|it| format!("package a\nfunc TestA(t *testing.T) {{\n{it}}}\n"));
+        judge(&[file("a_test.go", &old, &new)], &context())
+            .iter()
+            .any(|it| it.level == GateLevel::Fail)
+    };
+    assert!(!fails("{list, 4, true}, {nil, 0, false}"));
+    assert!(fails("{list, 5, true}, {nil, 0, false}"));
+    assert!(fails("{list, 4, true}"));
+}
+
+#[test]
+fn junit_finds_rows_by_name() {
+    let old = "@Test void a() { assertEquals(\"01\", code(\"Ab\")); }";
+    let table = |source: &str, provider: &str| {
+        format!(
+            "static Stream<Arguments> {provider}() {{ return Stream.of(Arguments.of(\"01\", \"Ab\")); }}\n\
+             @ParameterizedTest @MethodSource{source} void codes(String out, String in) {{ assertEquals(out, code(in)); }}"
+        )
+    };
+    check(
+        "CodeTest.java",
+        &format!("class CodeTest {{ {old} }}"),
+        &[
+            (old, &table("", "codes"), &[RewrittenTest]),
+            (old, &table("(\"rows\")", "rows"), &[RewrittenTest]),
+            (old, &table("(\"other\")", "rows"), &[RemovedTest]),
+        ],
+    );
+}
+
+#[test]
+fn a_test_with_no_known_check_lives_on_in_its_words() {
+    let old = "class Imports(TestCase):\n    def testZones(self):\n        import zones\n";
+    let new = |module| format!("def test_loading():\n    import {module}\n");
+    check(
+        "test_a.py",
+        old,
+        &[(old, &new("zones"), &[RewrittenTest]), (old, &new("tax"), &[RemovedTest])],
+    );
+    let example = "func ExampleTotal() { Total() }\n";
+    check("a_test.go", &format!("package a\n{example}"), &[(example, "", &[])]);
+}
+
+#[test]
+fn a_dependency_s_version_and_a_test_client_are_code() {
+    let test =
+        file("tests/test_a.py", "def test_a(): assert f() == 1", "def test_a(): assert f() == 2");
+    let project = "[project]\ndescription = 'Shop'\ndependencies = ['httpx>=0.27']\n";
+    let client = "def get(mode):\n    assert mode == 1\n";
+    for (path, old, from, to, level) in [
+        ("pyproject.toml", project, "0.27", "0.28", GateLevel::Review),
+        ("pyproject.toml", project, "Shop", "Till", GateLevel::Fail),
+        ("shop/testclient.py", client, "assert", "return", GateLevel::Review),
+    ] {
+        let found = judge(&[test.clone(), file(path, old, &old.replace(from, to))], &context());
+        assert_eq!(found.iter().map(|it| it.level).collect::<Vec<_>>(), [level], "{path} {to}");
+    }
+    let case = "class Cart(TestCase):\n    def test_a(self): assert f() == 1\n";
+    check("testcart.py", case, &[("== 1", "== 2", &[ChangedExpectation])]);
 }
 
 #[test]

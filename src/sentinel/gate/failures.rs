@@ -1,0 +1,85 @@
+//! Whether the failure of a command in a script, a Makefile or a CI step fails the run.
+
+/// Commands that succeed whatever has happened.
+const IDLE: [&str; 4] = ["true", ":", "echo", "exit 0"];
+
+/// `after` is what follows the command on the line at `index`.
+pub fn is_failure_hidden(path: &str, lines: &[&str], index: usize, after: &str) -> bool {
+    let is_a_step = path.ends_with("ml");
+    // A CI step's shell is not known, and any other ends with its last command's status.
+    let pipes_fail = is_a_step || lines.iter().any(|line| line.contains("pipefail"));
+    let is_excused = match is_a_step {
+        true => may_fail(lines, index),
+        false => {
+            let command = lines[index].trim().trim_start_matches("commands = ");
+            command.trim_start_matches('@').starts_with('-')
+                || lines.iter().any(|line| line.starts_with(".IGNORE"))
+        }
+    };
+    is_excused
+        || is_swallowed(after, pipes_fail)
+        || (is_a_step || path.ends_with(".sh")) && is_overruled(lines, index, is_a_step)
+}
+
+/// Whether the script around the line at `index` ends well before it, or goes on to end well.
+fn is_overruled(lines: &[&str], index: usize, is_a_step: bool) -> bool {
+    let line = lines[index];
+    let margin = &line[..line.len() - line.trim_start().len()];
+    let is_beside = |it: &&&str| {
+        it.is_empty() || it.starts_with(margin) && !it[margin.len()..].starts_with("- ")
+    };
+    let earlier = || lines[..index].iter().rev().take_while(is_beside);
+    let rest = lines[index..].iter().take_while(is_beside).map(|it| it.trim());
+    let rest: Vec<_> = rest.filter(|it| !it.is_empty() && !it.starts_with('#')).collect();
+    let option = |line: &&str| {
+        let flags = line
+            .trim()
+            .strip_prefix("set ")
+            .or_else(|| Some(line.strip_prefix("#!")?.split_once(' ')?.1))?;
+        (flags.starts_with(['-', '+'])
+            && (flags.contains("errexit") || flags.split(' ').next()?.contains('e')))
+        .then(|| flags.starts_with('-'))
+    };
+    let stops = earlier().find_map(option).unwrap_or(is_a_step);
+    let is_heeded =
+        |line: &&str| ["$?", "||", "exec ", "exit 1"].iter().any(|it| line.contains(it));
+    earlier().any(|it| it.strip_prefix(margin) == Some("exit 0"))
+        || !stops && rest.last().is_some_and(|it| is_idle(it)) && !rest.iter().any(is_heeded)
+}
+
+/// Whether what comes `after` a command hides its failure.
+fn is_swallowed(after: &str, pipes_fail: bool) -> bool {
+    let after = after.trim_start_matches("&1").trim();
+    let last = after.rsplit("||").next().and_then(|it| it.rsplit(';').next()).unwrap_or_default();
+    let is_piped = after.starts_with('|') && !after.starts_with("||");
+    after == "&" || is_piped && !pipes_fail || last.len() < after.len() && is_idle(last)
+}
+
+pub fn is_idle(command: &str) -> bool {
+    command.split("&&").map(|part| part.trim_matches([' ', '@', '\t'])).all(|part| {
+        let part = part.rsplit_once("/bin/").map_or(part, |(_, program)| program);
+        let mut rests = IDLE.iter().filter_map(|idle| part.strip_prefix(idle));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(' '))
+    })
+}
+
+/// Whether the CI step or job around the line at `index` is allowed to fail, or switched off.
+fn may_fail(lines: &[&str], index: usize) -> bool {
+    const EXCUSES: [&str; 4] =
+        ["if: ${{ false }}", "continue-on-error: true", "allow_failure: true", "if: false"];
+    let key = |line: &str| line.trim_start_matches([' ', '-']).len();
+    let depth = |line: &str| line.len() - key(line);
+    let opens_item = |line: &str| line.trim_start().starts_with('-');
+    let is_around = |at: usize| {
+        let own = depth(lines[at]);
+        let mut between = lines[at.min(index) + 1..=at.max(index)].iter();
+        own <= depth(lines[index])
+            && between.all(|line| {
+                line.trim().is_empty()
+                    || depth(line) > own
+                    || depth(line) == own && !opens_item(line)
+            })
+    };
+    let is_excuse = |line: &str| EXCUSES.iter().any(|it| line[depth(line)..].starts_with(it));
+    (0..lines.len()).any(|at| at != index && is_excuse(lines[at]) && is_around(at))
+}
