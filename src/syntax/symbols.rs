@@ -8,8 +8,9 @@
 //! | `@scope` | No symbol, though it lends its name to its members |
 //! | `@wrapper` | Holds definitions. One that ends where it does also starts where it does. |
 //! | `@preamble` | Belongs to the definition right below it |
+//! | `@heading` | Makes a symbol of itself and the block that follows it |
 //! | `@name`, `@qualified` | A part of the name: without its path, or with it |
-//! | `@members` | The node whose children are looked at next. For a scope, that is itself by default. |
+//! | `@members` | A node whose children are looked at next. For a scope, that is itself by default. |
 
 use std::collections::HashMap;
 
@@ -117,10 +118,17 @@ impl SymbolFinder<'_> {
                     if role == "symbol" && self.is_sound(node) {
                         self.symbols.push(Symbol { name: name.clone(), lines });
                     }
-                    let members = captures.iter().find(|it| matches!(it.0, "members" | "scope"));
-                    if let Some(&(_, members)) = members {
+                    let has_members = captures.iter().any(|it| it.0 == "members");
+                    let holder = if has_members { "members" } else { "scope" };
+                    for &(_, members) in captures.iter().filter(|it| it.0 == holder) {
                         self.search(members, &name, depth + 1);
                     }
+                }
+                Some(("heading", _)) => {
+                    let block = node.next_named_sibling().filter(|&it| self.is_sound(it));
+                    let lines = block.map(|block| lines.start..lines_of(block).end);
+                    let name = self.name(scope, &captures);
+                    self.symbols.extend(lines.map(|lines| Symbol { name, lines }));
                 }
                 _ => {}
             }
@@ -285,6 +293,26 @@ mod tests {
                 "a:2 b:5 c:7",
             ),
             ("b.php", "<?php\nreturn new class extends M {\n function up() {}\n};", "up:3"),
+            (
+                "b.kt",
+                "class A : FunSpec({\n context(\"when full\") {\n  test(\"adds\") {\n  }\n }\n \"rounds up\" { f() }\n}) {\n fun m() {}\n}\n",
+                "A:1-9 A.when_full.adds:3-4 A.rounds_up:6 A.m:8",
+            ),
+            (
+                "c.kt",
+                "class A : FunSpec() {\n init {\n  test(\"adds\") { f() }\n }\n}\nclass B {\n init {\n  val n = 1\n }\n}\n",
+                "A:1-5 A.init:2-4 A.init.adds:3 B:6-10 B.init:7-9",
+            ),
+            (
+                "b.swift",
+                "class A: QuickSpec {\n override class func spec() {\n  describe(\"cart\") {\n   it(\"adds up\") {\n    let n = 1\n   }\n  }\n }\n}\n",
+                "A:1-9 A.spec:2-8 A.spec.cart.adds_up:4-6",
+            ),
+            (
+                "b.cpp",
+                "TEST_CASE(\"adds up\", \"[cart]\") {\n f();\n}\nTEST_CASE_METHOD(Shop, \"rounds\")\n{\n}\n",
+                "adds_up:1-3 rounds:4-6",
+            ),
             ("a.md", "fn a() {}", ""),
         ] {
             assert_eq!(listed(&Outline::of(path, source.as_bytes())), expected, "{path}");
@@ -296,6 +324,7 @@ mod tests {
         for (path, source) in [
             ("a.rs", "fn a() {\n x();\n\nfn b() {\n y();\n}\n"),
             ("a.c", "void a() {\n x();\n\nvoid b() {\n y();\n}\n"),
+            ("a.cpp", "TEST_CASE(\"a\") {\n x();\n\nTEST_CASE(\"b\") {\n y();\n}\n"),
             ("a.kt", "fun a() {\n x()\n\nfun b() {\n y()\n}\n"),
             ("a.rb", "class A\n def a\n  x\n def b\n  y\n end\nend\n"),
             ("A.cs", "class A {\n void a() {\n  x();\n void b() {\n  y();\n }\n}\n"),

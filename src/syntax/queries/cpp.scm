@@ -7,6 +7,11 @@
     parameters: (parameter_list (parameter_declaration) @name (parameter_declaration) @name))
   (#any-of? @_macro "TEST" "TEST_F" "TEST_P" "TYPED_TEST")) @symbol
 
+; Catch2's and doctest's `TEST_CASE("title") {…}`, which parses as a call and then a block.
+(expression_statement
+  (call_expression function: (_) @_macro arguments: (argument_list (string_literal) @name))
+  (#any-of? @_macro "TEST_CASE" "TEST_CASE_METHOD" "TEST_CASE_FIXTURE" "SCENARIO")) @heading
+
 [
   (class_specifier name: (_) @name body: (_) @members)
   (struct_specifier name: (_) @name body: (_) @members)
