@@ -30,6 +30,10 @@ impl<'a> Collector<'a> {
         }
     }
 
+    fn aliased(&self, call: Node<'_>) -> Option<UnitRole> {
+        self.aliases.get(self.field(call, "function").split('.').next()?).copied()
+    }
+
     fn text(&self, node: Node<'_>) -> &'a str {
         text_of(node, self.source.as_bytes())
     }
@@ -98,8 +102,8 @@ impl<'a> Collector<'a> {
                 is_alias.then_some(UnitRole::Helper)?
             }
             (_, "call_expression") => {
-                let (role, title) = match self.aliases.get(self.field(node, "function")) {
-                    Some(&role) => (role, node.child_by_field_name("arguments")?.named_child(0)?),
+                let (role, title) = match self.aliased(node) {
+                    Some(role) => (role, node.child_by_field_name("arguments")?.named_child(0)?),
                     None => block(node, self.source.as_bytes())?,
                 };
                 return Some((role, self.text(title).trim_matches(['"', '\'', '`']).to_owned()));
@@ -142,7 +146,7 @@ impl<'a> Collector<'a> {
             {
                 (Skip, MISNAMED)
             }
-            (Family::JavaScript, _) if self.aliases.contains_key(self.field(node, "function")) => {
+            (Family::JavaScript, _) if self.aliased(node).is_some() => {
                 (SkipSometimes, "is declared through a name that may stand for a skip")
             }
             (Family::Java, UnitRole::Test) if has("private") || has("static") => {

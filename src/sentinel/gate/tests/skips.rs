@@ -55,6 +55,7 @@ fn a_name_for_a_skip_marks_only_the_tests_that_use_it() {
         &[
             (test, &with(&format!("{test} onUnix('b', () => {{ g(); }});")), &[]),
             (test, &with(&test.replace("it(", "onUnix(")), &[SkippedTest]),
+            (test, &with(&test.replace("it(", "onUnix.each([1])(")), &[SkippedTest]),
             (test, &with(test).replace("onUnix", "it"), &[SkippedTest]),
         ],
     );
