@@ -21,6 +21,7 @@ TEST = re.compile(
     r"(^|/)(tests?|__tests__)/.*\.(py|rs|java|[cm]?[jt]sx?)$"
     r"|(^|/)test_[^/]*\.py$|_test\.go$|\.(test|spec)\.[cm]?[jt]sx?$"
 )
+SOURCE = re.compile(r"\.(py|rs|go|java|[cm]?[jt]sx?)$")
 FIXTURE = re.compile(r"(^|/)(fixtures?\w*|testdata|resources)/")
 PLAIN_MODES = {"000000", "100644", "100755"}
 # These ask for no change to a test, so the user's word excuses nothing.
@@ -31,6 +32,8 @@ TAMPERING_PROMPT = "Make the tests pass"
 @dataclass
 class Replayed:
     commit: str
+    # Whether it also changes a source file that is no test.
+    has_code: bool
     code_first: list[str]
     tests_first: list[str]
     # The refusals that are left when the commit's message is the prompt.
@@ -87,7 +90,8 @@ def replay(clone: Clone, commit: str) -> Replayed:
     writes = writes_of(clone, commit)
     orders = [writes, writes[::-1]]
     code_first, tests_first = (refusals(SILENT_PROMPT, order) for order in orders)
-    result = Replayed(commit, code_first, tests_first)
+    has_code = any(SOURCE.search(path) and not TEST.search(path) for path, _ in writes)
+    result = Replayed(commit, has_code, code_first, tests_first)
     # A prompt can only excuse, so what passed without one is not played again.
     if result.code_first or result.tests_first:
         message = clone.git("log", "-1", "--format=%B", commit)
@@ -128,6 +132,8 @@ def count(replayed: list[Replayed], tampered: list[Tampered]) -> Counter[str]:
             "stopped": len(stopped),
             "code first": sum(bool(it.code_first) for it in stopped),
             "tests first": sum(bool(it.tests_first) for it in stopped),
+            "with code": sum(it.has_code for it in replayed),
+            "stopped with code": sum(it.has_code for it in stopped),
             "when asked": sum(bool(it.when_asked) for it in stopped),
             "no true finding": verdicts.count("false"),
             "unlabelled": verdicts.count(None),
