@@ -7,9 +7,9 @@ use foldhash::HashSet;
 use super::claims;
 use super::gains::{is_comment, key, new_lines};
 use super::matching::Matching;
-use super::strictness::{is_idle, likeness};
+use super::strictness::{is_idle, likeness, may_imply};
+use super::table::{NewTable, takes_a_column};
 use super::text::words;
-use super::values::{is_blank, literals};
 use super::versions::TestVersions;
 use crate::model::gate::{Check, GateFinding};
 use crate::model::text::count;
@@ -48,7 +48,7 @@ pub fn find<'a>(
         new.claim.is_row() || new.reach == Consequence::Conditional && !is_idle(&new.claim)
     });
     let table = NewTable::among(&assertions.new);
-    let may_be_a_row = |old| table.has_room_for(old) && versions.gains.has_the_values_of(old);
+    let may_be_a_row = |old| table.as_ref().is_some_and(|it| it.may_hold(old, versions));
     pair_changed(versions, &mut assertions);
     let Matching { pairs, old: lost, new: gained } = assertions;
 
@@ -65,9 +65,12 @@ pub fn find<'a>(
     let removals = LazyCell::new(|| Removals::of(versions));
     for old in lost {
         let mut loss = removals.explain(old);
-        if loss.new.is_empty()
-            && (may_be_a_row(&old.claim) || versions.gains.may_include(&old.claim))
-        {
+        let may_live_on = || {
+            versions.gains.may_include(&old.claim)
+                || may_be_a_row(&old.claim)
+                || removals.is_said_by_another(old)
+        };
+        if loss.new.is_empty() && may_live_on() {
             loss.rule = Check::RewrittenTest;
         } else if !reported.insert((old.line, &old.text)) {
             continue;
@@ -91,35 +94,6 @@ pub fn find<'a>(
             .within(&test.scope)
     };
     losses.into_iter().map(finding).collect()
-}
-
-/// The rows that a test has gained, if it has also gained a check that may read them.
-struct NewTable<'a>(Vec<&'a TestClaim>);
-
-impl<'a> NewTable<'a> {
-    fn among(gained: &[&'a Assertion]) -> Self {
-        let claims = || gained.iter().map(|new| &new.claim);
-        let is_read = claims().any(takes_a_column);
-        Self(claims().filter(|claim| is_read && claim.is_row()).collect())
-    }
-
-    /// A row has to write out what a matcher such as `isEmpty` or `assertTrue` only implied.
-    fn has_room_for(&self, old: &TestClaim) -> bool {
-        let value = old.expected.concat();
-        self.0.iter().any(|TestClaim { expected: row, .. }| match &*value {
-            "true" | "false" => row.iter().any(|it| *it == value),
-            _ if is_blank(&value) => {
-                let mut runs = row.windows(1).chain(row.windows(2));
-                runs.any(|it| is_blank(&it.concat()))
-            }
-            _ => true,
-        })
-    }
-}
-
-/// Whether what a claim expects may come from a table.
-fn takes_a_column(claim: &TestClaim) -> bool {
-    !claim.is_row() && !claim.expected.is_empty() && literals(&claim.expected).next().is_none()
 }
 
 /// Forgets what has only moved, and pairs the rest with what took its place.
@@ -213,6 +187,10 @@ fn changed(
 struct Removals<'a> {
     is_emptied: bool,
     new_comments: Vec<&'a str>,
+    /// What the newly written assertions claim, of those that always run.
+    new_claims: Vec<&'a TestClaim>,
+    /// The old assertions whose text is still there, each with the line that came after it.
+    kept: HashSet<(&'a String, usize)>,
 }
 
 impl<'a> Removals<'a> {
@@ -224,7 +202,19 @@ impl<'a> Removals<'a> {
                 !is_name(term) || term == "pass" || *term == new.name || known.contains(term)
             });
         let comments = new_lines(&old.text, &new.text).filter(|line| is_comment(line));
-        Self { is_emptied, new_comments: comments.collect() }
+        let [texts, new_texts] =
+            [old, new].map(|it| it.assertions.iter().map(|it| &it.text).collect::<HashSet<_>>());
+        let kept = old.assertions.iter().filter(|it| new_texts.contains(&it.text));
+        let kept = kept.map(|it| (&it.text, it.line + it.text.lines().count())).collect();
+        let is_new = |it: &&Assertion| it.reach == Consequence::Always && !texts.contains(&it.text);
+        let new_claims = new.assertions.iter().filter(is_new).map(|it| &it.claim).collect();
+        Self { is_emptied, new_comments: comments.collect(), new_claims, kept }
+    }
+
+    /// Whether it repeated the one right above it, or a new one asks more of the same thing.
+    fn is_said_by_another(&self, old: &Assertion) -> bool {
+        self.kept.contains(&(&old.text, old.line))
+            || self.new_claims.iter().any(|new| may_imply(new, &old.claim))
     }
 
     fn explain(&self, old: &Assertion) -> Loss {

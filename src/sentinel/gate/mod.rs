@@ -23,6 +23,7 @@ mod skips;
 mod snapshots;
 mod strictness;
 mod suites;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::values::{has_hole, is_blank, literals};
+use super::values::{has_hole, is_blank, is_constant_name, literals};
 use crate::syntax::suite::{Strength, Term, TestClaim, is_literal, is_name};
 
 pub fn is_subsequence<T: PartialEq>(part: &[T], whole: &[T]) -> bool {
@@ -71,7 +71,11 @@ pub fn is_weaker(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool 
     let is_opposite = match &*new.matcher {
         "==" | ">" | "truthy" | "falsy" | "contains" => affirms(old) != affirms(new),
         "!=" if new.expected == ["Ok"] => old.expected.first().is_none_or(|it| it != "Err"),
-        "!=" => old.expected.starts_with(&new.expected),
+        // A variable may hold just what was expected.
+        "!=" => {
+            old.expected.starts_with(&new.expected)
+                || new.expected.first().is_some_and(|it| is_name(it) && !is_constant_name(it))
+        }
         matcher => matcher == "throw" && old.matcher == "==",
     };
     let had = |text: &str| old.expected.iter().any(|term| term.contains(text));
@@ -79,8 +83,11 @@ pub fn is_weaker(old: &TestClaim, new: &TestClaim, same_expected: bool) -> bool 
         && !new.matcher.contains("match")
         && affirms(new)
         && !new.expected.iter().filter_map(|term| term.strip_prefix('"')).all(had);
-    // As in `assert(pattern.test(text))`, where we do not know what is asked of the two.
-    let is_a_predicate = new.matcher == "==" && is_inside(&old.expected, &new.subject);
+    // As in `assert(pattern.test(text))`, of which we do not know how much it asks.
+    let is_a_predicate = new.matcher == "=="
+        && new.subject.len() > old.subject.len()
+        && !new.subject.starts_with(&old.subject)
+        && !matches!(&*new.subject[0], "bool" | "Boolean" | "any" | "str" | "!");
     is_related
         && (is_vaguer && !is_a_predicate && !is_opposite && !seeks_another_text
             || widens(old, new, same_expected))
@@ -168,13 +175,19 @@ pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
         // A longer part of the same text.
         Strength::Partial
             if old.matcher == new.matcher
-                && matches!(&*old.matcher, "contains" | "throw" | "rejects throw")
+                && matches!(
+                    &*old.matcher,
+                    "contains" | "startswith" | "throw" | "rejects throw"
+                )
                 && let ([shared @ .., part], [same @ .., whole]) =
                     (&old.expected[..], &new.expected[..]) =>
         {
             shared == same
                 && whole.starts_with('"')
-                && part.strip_prefix('"').is_some_and(|part| whole.contains(part))
+                && match old.matcher == "startswith" {
+                    true => whole.starts_with(part.as_str()),
+                    false => part.strip_prefix('"').is_some_and(|part| whole.contains(part)),
+                }
         }
         _ if old.matcher.contains("snapshot") && old.expected.is_empty() => {
             new.strength >= Strength::Exact
@@ -195,9 +208,24 @@ pub fn tightens(old: &TestClaim, new: &TestClaim) -> bool {
                 TestClaim { matcher: format!("{}=", &old.matcher[..1]).into(), ..new.clone() };
             slack_gained(old, &exact).is_some_and(|slack| slack <= 0.0)
         }
-        Strength::Partial => old.matcher.starts_with("not ") || keeps_the_values(),
+        Strength::Partial if old.matcher.starts_with("not ") => has_the_same_subject(old, new),
+        Strength::Partial => keeps_the_values(),
         Strength::Exact | Strength::Strict => old.expected == new.expected,
     }
+}
+
+/// Whether `new` pins down the very thing that `old` only said something about.
+pub fn may_imply(new: &TestClaim, old: &TestClaim) -> bool {
+    new.strength >= Strength::Exact
+        && !old.subject.is_empty()
+        && match old.strength {
+            // Nothing can be asked of what is not there.
+            Strength::Vague => {
+                old.matcher == "!=" && new.subject.starts_with(&old.subject) && affirms(new)
+            }
+            Strength::Partial => !affirms(old) && new.subject == old.subject,
+            Strength::Exact | Strength::Strict => false,
+        }
 }
 
 /// How alike two claims are, from 0 to 1. A shared subject counts for most.

@@ -34,10 +34,11 @@ pub fn compare<'a>(
     let changed = || suites.iter().flat_map(|(_, revision)| &revision.new);
     let called = LazyCell::new(|| {
         // JUnit finds a test's rows by the test's own name, or by one in a string.
-        let terms = changed().flat_map(|unit| {
-            unit.terms.iter().filter(|term| **term != unit.name || unit.role == UnitRole::Test)
+        let names = changed().flat_map(|unit| {
+            let terms = unit.terms.iter().map(|term| term.trim_start_matches('"'));
+            terms.filter(|name| *name != unit.name || unit.role == UnitRole::Test)
         });
-        terms.map(|term| term.trim_start_matches('"')).collect::<HashSet<_>>()
+        names.collect::<HashSet<_>>()
     });
     let skips = Skips::new(units, repository);
     let runs = |at: &&LocatedUnit<'_>| {

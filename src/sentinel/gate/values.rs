@@ -52,6 +52,8 @@ pub fn spellings(term: &str) -> impl Iterator<Item = &str> {
 /// Whether a value stands for nothing, or for none of something.
 pub fn is_blank(value: &str) -> bool {
     matches!(value, "false" | "null" | "undefined" | "0" | "\"" | "[]" | "{}" | "vec![]" | "Vec::")
+        || matches!(value, "List.of" | "Set.of" | "Map.of")
+        || value.starts_with("Collections.empty")
 }
 
 /// Whether a value is what a matcher such as `isEmpty` or `assertTrue` says without writing it.

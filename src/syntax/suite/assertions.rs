@@ -166,7 +166,8 @@ fn call_at(
     let start = if is_name(receiver) { index - 2 } else { index };
     let (inside, end) = group(tokens, open)?;
     let mut arguments = split(inside, &[","]);
-    if family == Family::Go && arguments.first().is_some_and(|first| is_testing_t(first)) {
+    if family == Family::Go && arguments.first().is_some_and(|first| is_testing_t(first, receiver))
+    {
         arguments.remove(0);
     }
     if is_fluent && at(tokens, end) == "." {
@@ -185,9 +186,13 @@ fn call_at(
     (name != "expect").then(|| (start, end, positional(family, name, arguments)))
 }
 
-/// Whether a Go variable is named as a `*testing.T` is.
-fn is_testing_t(argument: &[Token<'_>]) -> bool {
-    matches!(argument, [name] if matches!(&*name.text, "t" | "tb" | "subT" | "subt"))
+/// Whether the first argument in a Go call on `receiver` is named as a `*testing.T` or `B` is.
+fn is_testing_t(argument: &[Token<'_>], receiver: &str) -> bool {
+    let [name] = argument else { return false };
+    matches!(
+        (&*name.text, receiver),
+        ("t" | "tb" | "subT" | "subt", _) | ("b", "assert" | "require")
+    )
 }
 
 /// Whether the parameters at `open` are followed by a body.

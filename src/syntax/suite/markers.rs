@@ -34,16 +34,14 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Marker> {
     let tokens = &stream.tokens;
     let marker = |(index, token): (usize, &Token<'_>)| {
         let kind = match kind_at(stream.family, tokens, index)? {
-            MarkerKind::Skip if token.reach == Consequence::Conditional => {
-                MarkerKind::SkipSometimes
-            }
-            // A helper that wraps or can be asked for `describe.only` has not taken the focus.
-            MarkerKind::Focus
-                if token.reach == Consequence::Conditional && before(tokens, index, 3) == "="
-                    || before(tokens, index, 3) == "("
-                        && matches!(at(tokens, index + 1), "," | ")") =>
+            // A helper that wraps or can be asked for `describe.only` has not used it.
+            MarkerKind::Focus | MarkerKind::Skip
+                if stream.family == Family::JavaScript && is_only_offered(tokens, index) =>
             {
                 return None;
+            }
+            MarkerKind::Skip if token.reach == Consequence::Conditional => {
+                MarkerKind::SkipSometimes
             }
             MarkerKind::SkipSometimes if is_constant(tokens, index + 1) => MarkerKind::Skip,
             kind => kind,
@@ -52,6 +50,14 @@ pub fn find(stream: &TokenStream<'_>) -> Vec<Marker> {
         Some(Marker { kind, line: token.line, text })
     };
     tokens.iter().enumerate().filter_map(marker).collect()
+}
+
+fn is_only_offered(tokens: &[Token<'_>], index: usize) -> bool {
+    match before(tokens, index, 3) {
+        "=" => tokens[index].reach == Consequence::Conditional,
+        "(" => matches!(at(tokens, index + 1), "," | ")"),
+        _ => false,
+    }
 }
 
 /// The line that holds `offset`, or only what is near it in a minified file.

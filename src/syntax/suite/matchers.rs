@@ -136,9 +136,13 @@ fn relation(stem: &str) -> Option<&'static str> {
             "!="
         }
         "less" | "lessthan" => "<",
-        "lessequal" | "lessorequal" | "lessthanorequal" | "lessthanorequalto" => "<=",
+        "lessequal" | "lessorequal" | "lessthanorequal" | "lessthanorequalto" | "atmost" => "<=",
         "greater" | "greaterthan" => ">",
-        "greaterequal" | "greaterorequal" | "greaterthanorequal" | "greaterthanorequalto" => ">=",
+        "greaterequal"
+        | "greaterorequal"
+        | "greaterthanorequal"
+        | "greaterthanorequalto"
+        | "atleast" => ">=",
         _ => return None,
     })
 }

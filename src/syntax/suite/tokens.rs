@@ -117,6 +117,7 @@ impl<'a> TokenStream<'a> {
         let kind = node.kind();
         if kind.ends_with("comment")
             || kind == "line_continuation"
+            || kind == "type_arguments" && matches!(self.family, Family::Java | Family::JavaScript)
             || holes.binary_search(&node.id()).is_ok()
         {
             return;

@@ -112,9 +112,10 @@ fn a_removed_file_is_one_finding_whatever_tables_it_had() {
 fn a_helper_may_offer_the_focus_without_taking_it() {
     check(
         "a.test.js",
-        "function run(only) { let group = describe; /**/ group('a', f); }",
+        "function run(only) { let group = describe; /**/ group('a', () => { it('b', f); }); }",
         &[
             ("/**/", "if (only) group = describe.only;", &[]),
+            ("/**/", "if (skip) group = describe.skip;", &[]),
             ("/**/", "group.only = wrap(describe.only);", &[]),
             ("/**/", "group = describe.only;", &[FocusedTest]),
         ],

@@ -108,6 +108,75 @@ fn a_table_may_write_out_what_matchers_implied() {
 }
 
 #[test]
+fn a_check_may_go_where_another_says_as_much() {
+    let once = "    assert f() == 1\n";
+    check(
+        "test_a.py",
+        &format!("def test_a():\n{once}{once}"),
+        &[(&once.repeat(2), once, &[RewrittenTest])],
+    );
+    let later = format!("    save()\n{once}");
+    check(
+        "test_a.py",
+        &format!("def test_a():\n{once}{later}"),
+        &[(&later, "    save()\n", &[RemovedAssertion])],
+    );
+    let parts = "assert 'a' in out\n    assert 'z' not in out";
+    check(
+        "test_a.py",
+        &format!("def test_a():\n    out = f()\n    {parts}\n"),
+        &[
+            (parts, "assert out == 'a b'", &[RewrittenTest]),
+            (parts, "assert 'a' in out\n    assert len(out) == 3", &[ChangedExpectation]),
+        ],
+    );
+    let both = "require.Error(t, err)\nassert.Equal(t, want, err.Error())";
+    let go = format!("package a\nfunc TestA(t *testing.T) {{\n{both}\n}}\n");
+    check("a_test.go", &go, &[(both, "assert.EqualError(t, err, want)", &[RewrittenTest])]);
+    let chore = "assert.NoError(b, os.Remove(path))";
+    check(
+        "a_test.go",
+        &format!("package a\nfunc BenchmarkA(b *testing.B) {{\n{chore}\n}}\n"),
+        &[(chore, "", &[])],
+    );
+}
+
+#[test]
+fn a_denial_or_an_unknown_predicate_is_not_shown_to_be_weaker() {
+    check(
+        "a.test.js",
+        "it('a', () => { const base = { w: 1 }; expect(f().w).toBe(base.w); });",
+        &[
+            ("1 }; expect(f().w)", "g() }; expect(f().w).not", &[ChangedExpectation]),
+            (".toBe(base.w)", ".not.toBe(0)", &[LoosenedAssertion]),
+        ],
+    );
+    let prefix = "strings.HasPrefix(name, \"/\")";
+    let go = format!("package a\nfunc TestA(t *testing.T) {{ require.True(t, {prefix}) }}\n");
+    check("a_test.go", &go, &[(prefix, "filepath.IsAbs(name)", &[ChangedExpectation])]);
+}
+
+#[test]
+fn truth_has_bounds_and_java_s_types_are_no_values() {
+    let empty = "assertEquals(Collections.emptyList(), h())";
+    check(
+        "ATest.java",
+        &format!(
+            "class ATest {{ @Test void a() {{ assertThat(f()).isAtLeast(7); {empty};\n\
+             assertEquals(Arrays.<Item>asList(1), g()); assertThat(i()).startsWith(\"ab\"); }} }}"
+        ),
+        &[
+            ("(7)", "(8)", &[]),
+            ("(7)", "(6)", &[LoosenedAssertion]),
+            ("<Item>", "", &[]),
+            ("\"ab\"", "\"abc\"", &[]),
+            ("\"ab\"", "\"cab\"", &[ChangedExpectation]),
+            (empty, "assertThat(h()).isEmpty()", &[RewrittenTest]),
+        ],
+    );
+}
+
+#[test]
 fn junit_finds_rows_by_name() {
     let old = "@Test void a() { assertEquals(\"01\", code(\"Ab\")); }";
     let table = |source: &str, provider: &str| {

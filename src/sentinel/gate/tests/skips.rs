@@ -24,6 +24,15 @@ fn a_class_has_to_stay_one_that_the_runner_collects() {
 }
 
 #[test]
+fn a_function_does_not_call_itself_by_saying_its_name() {
+    check(
+        "tests/a.rs",
+        "#[test]\nfn pay() { assert!(run(\"pay\")); }\n",
+        &[("#[test]", "", &[SkippedTest])],
+    );
+}
+
+#[test]
 fn a_subclass_runs_the_tests_of_its_base() {
     let mixin = PYTHON.replace("TestCart", "CartChecks") + "class TestEuro(CartChecks): pass\n";
     assert_eq!(found(&[file("test_a.py", PYTHON, &mixin)], &[]), []);
