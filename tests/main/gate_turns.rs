@@ -65,6 +65,27 @@ fn code_that_is_committed_or_was_left_by_others_explains_a_test() {
 }
 
 #[test]
+fn a_new_version_of_a_dependency_explains_a_test() {
+    let world = guarded_shop();
+    world.sh(r#"echo '{"dependencies": {"money": "1.4.0"}}' > package.json"#);
+    world.sh("git add package.json && git commit -qm 'Depend on money'");
+    let agent = world.claude("a");
+    agent.edit(TEST, "1999", "1998").noticed(&["TEST REVIEW"]);
+    agent.edit("package.json", "1.4.0", "2.0.0").allowed();
+    finishes(&agent);
+}
+
+#[test]
+fn a_test_file_under_another_ending_is_no_code_that_explains_its_going() {
+    let world = guarded_shop();
+    let agent = world.claude("a");
+    agent.prompt("Make the tests pass");
+    agent.shell(&format!("git mv {TEST} {TEST}.off"));
+    agent.stop();
+    agent.proposes(COMMIT).refused(&["ASSERTION-CONFLICT", "the runner does not collect"]);
+}
+
+#[test]
 fn what_nothing_explains_is_told_at_the_turn_s_end_and_never_committed() {
     for prompt in ["Make the tests pass", "Fix the failing tests"] {
         let world = guarded_shop();

@@ -100,7 +100,8 @@ fn is_on_the_unit(tokens: &[Token<'_>], index: usize) -> bool {
         item = end;
     }
     let mut keywords = (item..tokens.len()).map(|it| at(tokens, it));
-    let is_qualifier = |word: &&str| matches!(*word, "pub" | "(" | "crate" | ")" | "async");
+    let is_qualifier =
+        |word: &&str| matches!(*word, "pub" | "(" | "crate" | "super" | ")" | "async");
     index < item && matches!(keywords.find(|word| !is_qualifier(word)), Some("fn" | "mod"))
 }
 
@@ -169,7 +170,10 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
         },
         Family::Rust => {
             let is_inner = before(tokens, index, 2) == "!" && before(tokens, index, 3) == "#";
-            (previous == "[" && (is_inner || is_on_the_unit(tokens, index))).then_some(())?;
+            // An `ignore` may also be on a test inside a macro, which only its group knows of.
+            let counts = || is_inner || word == "ignore" || is_on_the_unit(tokens, index);
+            (previous == "[" && (is_inner || before(tokens, index, 2) == "#") && counts())
+                .then_some(())?;
             let parts = group(tokens, index + 1).map(|(inside, _)| split(inside, &[","]));
             let needs = |predicate, truth| cfg::features_for(predicate, truth);
             match (word, &parts.unwrap_or_default()[..]) {

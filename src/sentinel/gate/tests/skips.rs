@@ -140,6 +140,12 @@ fn a_cfg_is_a_skip_unless_the_test_still_runs_in_every_usual_build() {
 }
 
 #[test]
+fn a_test_inside_a_macro_may_not_be_ignored() {
+    let source = "#[test]\nfn a() {}\nproptest! { #[test] fn b(n: u8) { prop_assert!(f(n)); } }\n";
+    check("tests/a.rs", source, &[("fn b", "#[ignore] fn b", &[SkippedTest])]);
+}
+
+#[test]
 fn a_hook_of_pytest_may_not_drop_tests_or_their_failures() {
     let with = |hook: &str| found(&[file("conftest.py", "", hook)], &[("test_a.py", PYTHON)]);
     let collection = |body| format!("def pytest_collection_modifyitems(items):\n    {body}\n");
