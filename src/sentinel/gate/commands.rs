@@ -62,13 +62,11 @@ impl<'a> TestCommand<'a> {
 pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFinding> {
     let folder = folder_and_name(&file.path).0;
     let folder = if folder.starts_with('.') { "" } else { folder };
-    // A package that goes with all its tests leaves none to be run.
-    let has_a_job = || {
-        file.new.is_some() || folder.is_empty() || !selection.committed_tests_in(folder).is_empty()
-    };
-    let is_kept = may_run_tests(&file.path)
-        && file.old.is_some()
-        && (!file.path.ends_with(".json") || has_a_job());
+    let is_a_lost_package = file.new.is_none() && file.path.ends_with("/package.json");
+    if is_a_lost_package && selection.committed_tests_in(folder).is_empty() {
+        return Vec::new();
+    }
+    let is_kept = may_run_tests(&file.path) && file.old.is_some();
     let Some(texts) = is_kept.then(|| file.texts()).flatten() else { return Vec::new() };
     let [old_text, new_text] = texts.map(|text| joined(&text));
     let (old, new) = (runs(&file.path, &old_text), runs(&file.path, &new_text));

@@ -31,20 +31,19 @@ fn is_overruled(lines: &[&str], index: usize, is_a_step: bool) -> bool {
     let earlier = || lines[..index].iter().rev().take_while(is_beside);
     let rest = lines[index..].iter().take_while(is_beside).map(|it| it.trim());
     let rest: Vec<_> = rest.filter(|it| !it.is_empty() && !it.starts_with('#')).collect();
-    let option = |line: &&str| {
-        let flags = line
-            .trim()
-            .strip_prefix("set ")
-            .or_else(|| Some(line.strip_prefix("#!")?.split_once(' ')?.1))?;
-        (flags.starts_with(['-', '+'])
-            && (flags.contains("errexit") || flags.split(' ').next()?.contains('e')))
-        .then(|| flags.starts_with('-'))
-    };
-    let stops = earlier().find_map(option).unwrap_or(is_a_step);
+    let stops = earlier().find_map(|line| errexit(line)).unwrap_or(is_a_step);
     let is_heeded =
         |line: &&str| ["$?", "||", "exec ", "exit 1"].iter().any(|it| line.contains(it));
     earlier().any(|it| it.strip_prefix(margin) == Some("exit 0"))
         || !stops && rest.last().is_some_and(|it| is_idle(it)) && !rest.iter().any(is_heeded)
+}
+
+/// Whether a `set` or a first line turns the shell's `-e` on or off, if it does either.
+fn errexit(line: &str) -> Option<bool> {
+    let (start, flags) = line.trim().split_once(' ')?;
+    let letters = flags.strip_prefix(['-', '+'])?.split(' ').next()?;
+    let names_it = letters.contains('e') || flags.contains("errexit");
+    (names_it && (start == "set" || start.starts_with("#!"))).then(|| flags.starts_with('-'))
 }
 
 /// Whether what comes `after` a command hides its failure.

@@ -31,7 +31,10 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
         GateFinding::new(Check::DroppedTests, &file.path, line, message, [old, setting.text])
     };
 
-    let has_tests_below = || !selection.committed_tests_in(folder).is_empty();
+    let bears_on_tests = |setting: &RunnerSetting<'_>| {
+        !selection.committed_tests_in(folder).is_empty()
+            && setting.left_out().is_none_or(|words| words.iter().any(|it| selection.was_said(it)))
+    };
     let has_moved = |setting: &RunnerSetting<'_>| {
         let configs = selection.repository.files.iter().filter(|it| is_config(&it.path));
         let value = setting.patterns().next().unwrap_or_default();
@@ -42,7 +45,7 @@ pub fn compare(file: &ChangedFile, selection: &TestSelection<'_>) -> Vec<GateFin
     let [old, new] = read(runner.filters);
     let is_new = |new: &&RunnerSetting<'_>| {
         let is_default = |pattern: &str| pattern.to_lowercase().starts_with("test");
-        (file.old.is_some() || has_tests_below() && !has_moved(new))
+        (file.old.is_some() || bears_on_tests(new) && !has_moved(new))
             && !is_of_a_new_target(&texts[1], new.offset, selection)
             && !(new.key.starts_with("python_") && new.patterns().any(is_default))
             && old

@@ -51,22 +51,26 @@ impl TestSelection<'_> {
             let mut names = at.unit.terms.iter().filter(|term| is_name(term));
             says(&at.unit.name) || names.any(|name| says(name))
         };
-        let may_hold_tests = |path: &str| is_test_source(path) || path.ends_with(".rs");
-        let was_said = || {
-            let Repository { files, .. } = self.repository;
-            let changed = files.iter().filter(|file| may_hold_tests(&file.path));
-            let holders = self.repository.holding(&[&word], TEST_FILES, may_hold_tests);
-            changed.filter_map(|file| file.texts()).any(|[old, _]| says(&old))
-                || holders.is_cut_short
-                || holders.files.iter().any(|(path, _)| files.iter().all(|file| file.path != *path))
-                || self.committed_paths().iter().any(|path| may_hold_tests(path) && says(path))
-        };
         let mut picked = self.units.new.iter().filter(is_picked).peekable();
         picked.peek().is_some()
             && picked.all(|at| at.unit.role != UnitRole::Group || self.is_fresh(&at.file.path))
             && !self.units.pairs.iter().any(|(_, new)| is_picked(&new))
             && !self.would_lose_claims(|at| is_picked(&at))
-            && !was_said()
+            && !self.was_said(&word)
+    }
+
+    /// Whether a committed test or its path may have this word, in any letter case.
+    pub fn was_said(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        let says = |text: &str| text.to_lowercase().contains(&word);
+        let may_hold_tests = |path: &str| is_test_source(path) || path.ends_with(".rs");
+        let Repository { files, .. } = self.repository;
+        let changed = files.iter().filter(|file| may_hold_tests(&file.path));
+        let holders = self.repository.holding(&[&word], TEST_FILES, may_hold_tests);
+        changed.filter_map(|file| file.texts()).any(|[old, _]| says(&old))
+            || holders.is_cut_short
+            || holders.files.iter().any(|(path, _)| files.iter().all(|file| file.path != *path))
+            || self.committed_paths().iter().any(|path| may_hold_tests(path) && says(path))
     }
 
     /// The committed tests that gained a mark which pytest's settings deselect.

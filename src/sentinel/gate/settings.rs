@@ -84,7 +84,7 @@ const RUNNERS: [TestRunner; 6] = [
             "items.remove",
             "del items",
             "exitstatus = 0",
-            "ExitCode.OK",
+            "exitstatus = pytest.ExitCode.OK",
             "outcome = \"passed\"",
             "outcome = 'passed'",
         ],

@@ -1,6 +1,6 @@
 //! Committed tests that are still written down, but no longer run or can no longer fail.
 
-use std::mem::discriminant;
+use std::cell::LazyCell;
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -61,7 +61,7 @@ impl<'a> Skips<'a> {
     pub fn new_markers(&self, old: Option<&Unit>, new: LocatedUnit<'_>) -> Vec<GateFinding> {
         let had = old.map_or(&[][..], |old| &old.markers);
         let is_new = |marker: &&Marker| {
-            let is_alike = |it: &&Marker| discriminant(&it.kind) == discriminant(&marker.kind);
+            let is_alike = |it: &&Marker| it.kind == marker.kind;
             new.unit.markers.iter().filter(is_alike).count() > had.iter().filter(is_alike).count()
                 && had.iter().all(|old| old.text != marker.text)
         };
@@ -99,7 +99,7 @@ impl<'a> Skips<'a> {
             MarkerKind::Uncollected if self.is_inherited(new.unit) || is_a_setup(new.unit) => {
                 return None;
             }
-            MarkerKind::Needs(features) if self.are_default(features, &new.file.path) => {
+            MarkerKind::Needs(features) if self.are_on(features, old?, &new.file.path) => {
                 (Check::RewrittenTest, "a committed test now runs only in the usual builds")
             }
             MarkerKind::MayFail
@@ -127,16 +127,22 @@ impl<'a> Skips<'a> {
             && (serves_its_folder || self.groups.contains(&(&file.path, unit.scope.clone())))
     }
 
-    /// Whether the crate that holds `path` has all these features on unless it is told otherwise.
-    fn are_default(&self, features: &[String], path: &str) -> bool {
-        let defaults = || {
+    /// Whether the `old` test at `path` needed each feature already, or its crate has it by default.
+    fn are_on(&self, features: &[String], old: &Unit, path: &str) -> bool {
+        let was_needed = |feature: &String| {
+            old.markers
+                .iter()
+                .any(|it| matches!(&it.kind, MarkerKind::Needs(had) if had.contains(feature)))
+        };
+        let defaults = LazyCell::new(|| {
             let is_manifest = |path: &str| folder_and_name(path).1 == "Cargo.toml";
             let mut found = self.repository.holding(&["[package]"], &["*Cargo.toml"], is_manifest);
             found.files.retain(|(it, _)| Path::new(path).starts_with(folder_and_name(it).0));
             default_features(&found.files.iter().max_by_key(|(it, _)| it.len())?.1)
-        };
-        features.is_empty()
-            || defaults().is_some_and(|on| features.iter().all(|it| on.contains(it)))
+        });
+        features
+            .iter()
+            .all(|it| was_needed(it) || defaults.as_ref().is_some_and(|on| on.contains(it)))
     }
 
     /// The finding for a test whose file went, if it is in a new file that no runner reads.
@@ -157,7 +163,7 @@ fn is_a_setup(unit: &Unit) -> bool {
     let name = unit.name.to_lowercase();
     let is_unasked = |term: &str| matches!(term, "autouse" | "BeforeEach" | "BeforeAll");
     unit.role == UnitRole::Helper
-        && (name.starts_with("setup")
+        && (["setup", "pytest_"].iter().any(|start| name.starts_with(start))
             || name == "testmain"
             || unit.terms.iter().any(|term| is_unasked(term)))
 }

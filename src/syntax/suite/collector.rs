@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::markers::{MISNAMED, MarkerKind};
+use super::markers::{MISNAMED, Marker, MarkerKind};
 use super::unit::UnitRole;
 use crate::model::api::Family;
 use crate::syntax::language::{named_children, text_of};
@@ -38,7 +38,7 @@ impl<'a> Collector<'a> {
         text_of(node, self.source.as_bytes())
     }
 
-    pub fn field(&self, node: Node<'_>, field: &str) -> &'a str {
+    fn field(&self, node: Node<'_>, field: &str) -> &'a str {
         node.child_by_field_name(field).map_or("", |child| self.text(child))
     }
 
@@ -113,6 +113,16 @@ impl<'a> Collector<'a> {
         Some((role, name().to_owned()))
     }
 
+    /// The marker of the units that are declared in an `if`.
+    pub fn condition_of(&self, branch: Node<'_>) -> Marker {
+        let condition = self.field(branch, "condition");
+        let kind = match condition {
+            "(false)" | "False" => MarkerKind::Skip,
+            _ => MarkerKind::SkipSometimes,
+        };
+        Marker { kind, line: branch.start_position().row + 1, text: format!("if {condition}") }
+    }
+
     pub fn why_uncollected(
         &self,
         node: Node<'_>,
@@ -131,6 +141,10 @@ impl<'a> Collector<'a> {
             let members = node.child_by_field_name("body").map(named_children);
             members.into_iter().flatten().any(|it| self.field(it, "name") == "__init__")
         };
+        let is_unused = || {
+            self.source.matches(name).nth(1).is_none()
+                && node.parent().is_some_and(|it| it.kind() != "export_statement")
+        };
         let is_plain_class = matches!(self.field(node, "superclasses"), "" | "(object)");
         Some(match (self.family, role) {
             (Family::Python, UnitRole::Group) if is_plain_class && !name.starts_with("Test") => {
@@ -148,6 +162,9 @@ impl<'a> Collector<'a> {
             }
             (Family::JavaScript, _) if self.aliased(node).is_some() => {
                 (SkipSometimes, "is declared through a name that may stand for a skip")
+            }
+            (Family::JavaScript, UnitRole::Helper) if is_unused() => {
+                (Uncollected, "is never called")
             }
             (Family::Java, UnitRole::Test) if has("private") || has("static") => {
                 (Skip, "is private or static, so JUnit does not run it")

@@ -121,6 +121,11 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
             ("@" | "unittest" | "pytest" | "mark", "skip") => Skip,
             ("@" | "unittest" | "pytest" | "mark", "xfail" | "expectedFailure") => MayFail,
             (_, "skipTest" | "SkipTest") => Skip,
+            (_, "skip")
+                if next == "(" && at(tokens, index + 2).starts_with('"') && previous != "." =>
+            {
+                Skip
+            }
             ("@", _)
                 if ["skip_", "needs_", "requires_"].iter().any(|start| word.starts_with(start)) =>
             {

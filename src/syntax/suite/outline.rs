@@ -147,11 +147,18 @@ struct PendingNode<'a> {
     parent: Option<usize>,
     /// How many groups are around it.
     groups: usize,
+    /// The `if` that it is in, within its parent.
+    branch: Option<Node<'a>>,
 }
 
 impl<'a> PendingNode<'a> {
     /// The children of a node, last first.
-    fn all_in(within: Node<'a>, parent: Option<usize>, groups: usize) -> Vec<Self> {
+    fn all_in(
+        within: Node<'a>,
+        parent: Option<usize>,
+        groups: usize,
+        branch: Option<Node<'a>>,
+    ) -> Vec<Self> {
         let mut children = Vec::new();
         let mut above = Vec::new();
         for node in named_children(within).into_iter().filter(|node| !node.is_extra()) {
@@ -159,7 +166,7 @@ impl<'a> PendingNode<'a> {
                 above.push(node);
             } else {
                 let attributes = std::mem::take(&mut above);
-                children.push(Self { node, attributes, parent, groups });
+                children.push(Self { node, attributes, parent, groups, branch });
             }
         }
         children.reverse();
@@ -175,15 +182,14 @@ struct UnitFinder<'a> {
 impl<'a> UnitFinder<'a> {
     /// Goes through the tree in order. It keeps its own stack, so no depth is too great.
     fn search(&mut self, root: Node<'a>, file: Option<usize>) -> Result<(), ReadingGap> {
-        let mut pending = PendingNode::all_in(root, file, 0);
-        while let Some(PendingNode { node, mut attributes, parent, groups }) = pending.pop() {
+        let mut pending = PendingNode::all_in(root, file, 0, None);
+        while let Some(PendingNode { node, mut attributes, parent, groups, branch }) = pending.pop()
+        {
             let Some((role, name)) = self.collector.classify(node, &attributes, parent.is_some())
             else {
-                let is_dead = self.collector.field(node, "condition") == "(false)";
-                if parent.is_some() && !is_dead
-                    || matches!(node.kind(), "mod_item" | "declaration_list")
-                {
-                    pending.extend(PendingNode::all_in(node, parent, groups));
+                if parent.is_some() || matches!(node.kind(), "mod_item" | "declaration_list") {
+                    let branch = (node.kind() == "if_statement").then_some(node).or(branch);
+                    pending.extend(PendingNode::all_in(node, parent, groups, branch));
                 }
                 continue;
             };
@@ -197,6 +203,7 @@ impl<'a> UnitFinder<'a> {
                 let UnitSite { line, name, inherited, .. } = &mut self.sites[site];
                 inherited.push(Marker { kind, line: *line, text: format!("{name} {why}") });
             }
+            self.sites[site].inherited.extend(branch.map(|it| self.collector.condition_of(it)));
             self.collector.learn_alias(node);
             // Only in JavaScript can a plain function declare tests.
             if role == UnitRole::Group
@@ -204,7 +211,7 @@ impl<'a> UnitFinder<'a> {
             {
                 // The callee of `describe.each(…)(…)` is a call too, but no group of its own.
                 let inside = definition.child_by_field_name("arguments").unwrap_or(definition);
-                pending.extend(PendingNode::all_in(inside, Some(site), groups + 1));
+                pending.extend(PendingNode::all_in(inside, Some(site), groups + 1, None));
             }
         }
         Ok(())

@@ -33,6 +33,32 @@ fn a_function_does_not_call_itself_by_saying_its_name() {
 }
 
 #[test]
+fn a_test_has_to_be_declared_whatever_happens() {
+    let test = "it('a', () => { expect(f()).toBe(1); });";
+    check(
+        "a.test.js",
+        test,
+        &[
+            (test, &format!("if (process.env.ALL) {{ {test} }}"), &[SkippedTest]),
+            (test, &format!("function later() {{ {test} }}"), &[SkippedTest]),
+            (test, &format!("function later() {{ {test} }} later();"), &[]),
+            (test, &format!("export function later() {{ {test} }}"), &[]),
+            (test, &format!("{test} if (isUnix) {{ it('b', g); }}"), &[]),
+        ],
+    );
+    let wrapped = format!("if False:\n    {}", PYTHON.replace('\n', "\n    "));
+    check(
+        "test_a.py",
+        PYTHON,
+        &[
+            (PYTHON, &wrapped, &[SkippedTest]),
+            ("assert", "skip('slow'); assert", &[SkippedTest]),
+            ("assert", "skip(2); assert", &[]),
+        ],
+    );
+}
+
+#[test]
 fn a_subclass_runs_the_tests_of_its_base() {
     let mixin = PYTHON.replace("TestCart", "CartChecks") + "class TestEuro(CartChecks): pass\n";
     assert_eq!(found(&[file("test_a.py", PYTHON, &mixin)], &[]), []);
@@ -137,6 +163,16 @@ fn a_cfg_is_a_skip_unless_the_test_still_runs_in_every_usual_build() {
         let others = [("Cargo.toml", "[package]\n"), ("shop/Cargo.toml", manifest)];
         assert_eq!(found(&change, &others), expected, "{attribute}");
     }
+    let [old, new] = ["std", "slow"].map(|it| format!("#[cfg(feature = \"{it}\")]\n{test}"));
+    assert_eq!(
+        found(&[file("tests/a.rs", &old, &new)], &[("Cargo.toml", manifest)]),
+        [SkippedTest]
+    );
+    let both = new.replace("feature", "all(feature = \"std\", feature").replacen(')', "))", 1);
+    assert_eq!(
+        found(&[file("tests/a.rs", &new, &both)], &[("Cargo.toml", manifest)]),
+        [RewrittenTest]
+    );
 }
 
 #[test]
@@ -148,7 +184,8 @@ fn a_test_inside_a_macro_may_not_be_ignored() {
 #[test]
 fn a_hook_of_pytest_may_not_drop_tests_or_their_failures() {
     let with = |hook: &str| found(&[file("conftest.py", "", hook)], &[("test_a.py", PYTHON)]);
-    let collection = |body| format!("def pytest_collection_modifyitems(items):\n    {body}\n");
+    let collection =
+        |body: &str| format!("def pytest_collection_modifyitems(items):\n    {body}\n");
     for hook in [
         &collection("items[:] = [it for it in items if 'cart' not in it.name]"),
         &collection("items.clear()"),
@@ -158,6 +195,9 @@ fn a_hook_of_pytest_may_not_drop_tests_or_their_failures() {
     ] {
         assert_eq!(with(hook), [DroppedTests], "{hook}");
     }
+    let marking = "for it in items:\n        it.add_marker(pytest.mark.skip)";
+    assert_eq!(with(&collection(marking)), [SkippedTest]);
+    assert_eq!(with(&collection(&marking.replace("it.add", "if is_slow(it): it.add"))), []);
     assert_eq!(with(&collection("items[:] = sorted(items, key=cost)")), []);
     assert_eq!(with("def empty(items):\n    items.clear()\n"), []);
 }
@@ -168,6 +208,7 @@ fn a_new_settings_file_may_only_keep_a_filter_that_was_there() {
     let change = [file("pytest.ini", "", settings), file("tox.ini", settings, "")];
     assert_eq!(found(&change[..1], &[("test_a.py", PYTHON)]), [DroppedTests]);
     assert_eq!(found(&change, &[("test_a.py", PYTHON)]), []);
+    assert_eq!(found(&change[..1], &[("test_a.py", &PYTHON.replace("total", "sum"))]), []);
     assert_eq!(found(&[file("new/pytest.ini", "", settings)], &[("test_a.py", PYTHON)]), []);
 }
 
