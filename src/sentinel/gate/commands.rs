@@ -1,7 +1,7 @@
 //! The commands that run the tests, in package scripts, Makefiles and CI steps: whether they can still
 //! fail, and whether they still reach every committed test.
 
-use super::failures::{is_failure_hidden, is_idle};
+use super::failures::{CommandFile, is_idle};
 use super::gains::new_lines;
 use super::repository::Repository;
 use super::selection::TestSelection;
@@ -151,6 +151,7 @@ fn joined(text: &str) -> String {
 
 fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
     let lines: Vec<_> = text.lines().collect();
+    let file = CommandFile::new(path, &lines);
     let run = |(index, line): (usize, &&'a str)| {
         let text = line.trim().trim_end_matches(',');
         let command = if path.ends_with(".json") { script(text)?.1 } else { text };
@@ -169,7 +170,7 @@ fn runs<'a>(path: &str, text: &'a str) -> Vec<TestCommand<'a>> {
             line: index + 1,
             text,
             arguments: arguments.split_whitespace().collect(),
-            can_fail: !is_failure_hidden(path, &lines, index, after),
+            can_fail: !file.hides_the_failure(index, after),
         })
     };
     lines.iter().enumerate().filter_map(run).collect()

@@ -3,22 +3,41 @@
 /// Commands that succeed whatever has happened.
 const IDLE: [&str; 4] = ["true", ":", "echo", "exit 0"];
 
-/// `after` is what follows the command on the line at `index`.
-pub fn is_failure_hidden(path: &str, lines: &[&str], index: usize, after: &str) -> bool {
-    let is_a_step = path.ends_with("ml");
-    // A CI step's shell is not known, and any other ends with its last command's status.
-    let pipes_fail = is_a_step || lines.iter().any(|line| line.contains("pipefail"));
-    let is_excused = match is_a_step {
-        true => may_fail(lines, index),
-        false => {
-            let command = lines[index].trim().trim_start_matches("commands = ");
-            command.trim_start_matches('@').starts_with('-')
-                || lines.iter().any(|line| line.starts_with(".IGNORE"))
+/// A file of commands, with what it says of them all.
+pub struct CommandFile<'a> {
+    lines: &'a [&'a str],
+    is_workflow: bool,
+    has_scripts: bool,
+    pipes_fail: bool,
+    ignores_failures: bool,
+}
+
+impl<'a> CommandFile<'a> {
+    pub fn new(path: &str, lines: &'a [&'a str]) -> Self {
+        let is_workflow = path.ends_with("ml");
+        Self {
+            lines,
+            is_workflow,
+            has_scripts: is_workflow || path.ends_with(".sh"),
+            // A CI step's shell is not known, and any other ends with its last command's status.
+            pipes_fail: is_workflow || lines.iter().any(|line| line.contains("pipefail")),
+            ignores_failures: lines.iter().any(|line| line.starts_with(".IGNORE")),
         }
-    };
-    is_excused
-        || is_swallowed(after, pipes_fail)
-        || (is_a_step || path.ends_with(".sh")) && is_overruled(lines, index, is_a_step)
+    }
+
+    /// `after` is what follows the command on the line at `index`.
+    pub fn hides_the_failure(&self, index: usize, after: &str) -> bool {
+        let is_excused = match self.is_workflow {
+            true => may_fail(self.lines, index),
+            false => {
+                let command = self.lines[index].trim().trim_start_matches("commands = ");
+                self.ignores_failures || command.trim_start_matches('@').starts_with('-')
+            }
+        };
+        is_excused
+            || is_swallowed(after, self.pipes_fail)
+            || self.has_scripts && is_overruled(self.lines, index, self.is_workflow)
+    }
 }
 
 /// Whether the script around the line at `index` ends well before it, or goes on to end well.

@@ -62,7 +62,7 @@ impl<'a> Gains<'a> {
             let mut said = throws.flat_map(|it| &it.expected).flat_map(|term| words(term));
             values.iter().all(|value| said.any(|word| word == *value))
         };
-        self.has_the_values_of(old)
+        self.has_all(&values, old.strength)
             && match values.is_empty() {
                 true => is_new(&old.origin) || old.subject.len() > 1 && is_new(&old.subject),
                 false => {
@@ -75,9 +75,12 @@ impl<'a> Gains<'a> {
 
     /// Whether the change adds a check that is as strong, and writes all of a claim's values anew.
     pub fn has_the_values_of(&self, old: &TestClaim) -> bool {
-        let is_as_strong = |it: &&TestClaim| it.matcher == "throw" || it.strength >= old.strength;
-        self.claims.last().is_some_and(is_as_strong)
-            && values_of(old).iter().all(|value| self.has_word(value))
+        self.has_all(&values_of(old), old.strength)
+    }
+
+    fn has_all(&self, values: &[&str], strength: Strength) -> bool {
+        self.claims.last().is_some_and(|best| best.matcher == "throw" || best.strength >= strength)
+            && values.iter().all(|value| self.has_word(value))
     }
 
     /// Whether the change writes anew all that a test does, for one whose checks are not known.

@@ -1,6 +1,7 @@
 //! Committed tests that are still written down, but no longer run or can no longer fail.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -14,32 +15,31 @@ use crate::syntax::suite::files::may_hold_tests;
 use crate::syntax::suite::{Marker, MarkerKind, Unit, UnitRole};
 
 pub struct Skips<'a> {
+    units: &'a Matching<LocatedUnit<'a>>,
     repository: &'a Repository<'a>,
     /// The names that the changed classes mention, which their base classes are among.
     bases: HashSet<&'a str>,
     /// The markers of the places that held tests before, so that something must collect them.
     proven: HashSet<&'a str>,
-    /// The committed groups, each as its file and the scope of what is in it.
-    groups: HashSet<(&'a str, String)>,
+    /// Each crate's manifest with its default features, looked up when a `cfg` first asks.
+    crates: OnceCell<Vec<(String, BTreeSet<String>)>>,
 }
 
 impl<'a> Skips<'a> {
-    pub fn new(units: &Matching<LocatedUnit<'a>>, repository: &'a Repository<'a>) -> Self {
-        let (old, kept): (Vec<_>, Vec<_>) = units.pairs.iter().copied().unzip();
-        let is_group = |at: &&LocatedUnit<'_>| at.unit.role == UnitRole::Group;
-        let classes = kept.iter().chain(&units.new).filter(is_group).map(|at| at.unit);
-        let bases = classes.filter(|it| !it.name.is_empty()).flat_map(|class| {
+    pub fn new(units: &'a Matching<LocatedUnit<'a>>, repository: &'a Repository<'a>) -> Self {
+        let old = units.pairs.iter().map(|(old, _)| old).chain(&units.old).map(|at| at.unit);
+        let new = units.pairs.iter().map(|(_, new)| new).chain(&units.new).map(|at| at.unit);
+        let classes = new.filter(|it| it.role == UnitRole::Group && !it.name.is_empty());
+        let bases = classes.flat_map(|class| {
             class.terms.iter().map(|term| term.as_str()).filter(|term| *term != class.name)
         });
-        let tests = old.iter().chain(&units.old).filter(|at| at.unit.role == UnitRole::Test);
-        let inside = |at: &LocatedUnit<'a>| {
-            (at.file.path.as_str(), format!("{}/{}", at.unit.scope, at.unit.name))
-        };
+        let tests = old.filter(|it| it.role == UnitRole::Test);
         Self {
+            units,
             repository,
             bases: bases.collect(),
-            proven: tests.flat_map(|at| &at.unit.markers).map(|it| it.text.as_str()).collect(),
-            groups: kept.iter().filter(is_group).map(inside).collect(),
+            proven: tests.flat_map(|it| &it.markers).map(|it| it.text.as_str()).collect(),
+            crates: OnceCell::new(),
         }
     }
 
@@ -121,10 +121,15 @@ impl<'a> Skips<'a> {
     fn stops_a_committed_group(&self, marker: &Marker, at: LocatedUnit<'_>) -> bool {
         let LocatedUnit { file, unit } = at;
         let serves_its_folder = file.path.ends_with("conftest.py") || unit.name == "TestMain";
+        let is_around_it = |at: &LocatedUnit<'_>| {
+            at.unit.role == UnitRole::Group
+                && at.file.path == file.path
+                && unit.scope == format!("{}/{}", at.unit.scope, at.unit.name)
+        };
         matches!(marker.kind, MarkerKind::Skip | MarkerKind::MayFail)
             && is_a_setup(unit)
             && unit.text.contains(&marker.text)
-            && (serves_its_folder || self.groups.contains(&(&file.path, unit.scope.clone())))
+            && (serves_its_folder || self.units.pairs.iter().any(|(_, kept)| is_around_it(kept)))
     }
 
     /// Whether the `old` test at `path` needed each feature already, or its crate has it by default.
@@ -134,23 +139,32 @@ impl<'a> Skips<'a> {
                 .iter()
                 .any(|it| matches!(&it.kind, MarkerKind::Needs(had) if had.contains(feature)))
         };
-        let defaults = LazyCell::new(|| {
+        features.iter().all(|it| was_needed(it) || self.is_a_default(it, path))
+    }
+
+    fn is_a_default(&self, feature: &str, path: &str) -> bool {
+        let crates = self.crates.get_or_init(|| {
             let is_manifest = |path: &str| folder_and_name(path).1 == "Cargo.toml";
-            let mut found = self.repository.holding(&["[package]"], &["*Cargo.toml"], is_manifest);
-            found.files.retain(|(it, _)| Path::new(path).starts_with(folder_and_name(it).0));
-            default_features(&found.files.iter().max_by_key(|(it, _)| it.len())?.1)
+            let found = self.repository.holding(&["[package]"], &["*Cargo.toml"], is_manifest);
+            let read = |(path, text): (String, String)| {
+                (path, default_features(&text).unwrap_or_default())
+            };
+            found.files.into_iter().map(read).collect()
         });
-        features
-            .iter()
-            .all(|it| was_needed(it) || defaults.as_ref().is_some_and(|on| on.contains(it)))
+        let around =
+            crates.iter().filter(|(it, _)| Path::new(path).starts_with(folder_and_name(it).0));
+        around.max_by_key(|(it, _)| it.len()).is_some_and(|(_, on)| on.contains(feature))
     }
 
     /// The finding for a test whose file went, if it is in a new file that no runner reads.
     pub fn hidden(&self, LocatedUnit { file, unit }: LocatedUnit<'_>) -> Option<GateFinding> {
+        if file.new.is_some() {
+            return None;
+        }
         let mut added = self.repository.files.iter().filter(|it| it.old.is_none());
         let place = added.find(|it| {
             let holds_it = || it.texts().is_some_and(|[_, new]| new.contains(&unit.text));
-            file.new.is_none() && !may_hold_tests(&it.path, it.bytes()[1]) && holds_it()
+            !may_hold_tests(&it.path, it.bytes()[1]) && holds_it()
         })?;
         let message =
             format!("its tests moved to {}, which the runner does not collect", place.path);

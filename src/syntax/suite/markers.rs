@@ -173,12 +173,14 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
             }
             _ => return None,
         },
-        Family::Rust => {
-            let is_inner = before(tokens, index, 2) == "!" && before(tokens, index, 3) == "#";
-            // An `ignore` may also be on a test inside a macro, which only its group knows of.
-            let counts = || is_inner || word == "ignore" || is_on_the_unit(tokens, index);
-            (previous == "[" && (is_inner || before(tokens, index, 2) == "#") && counts())
-                .then_some(())?;
+        Family::Rust if previous == "[" => {
+            let counts = match before(tokens, index, 2) {
+                "!" => before(tokens, index, 3) == "#",
+                // An `ignore` may also be on a test inside a macro, which only its group knows of.
+                "#" => word == "ignore" || is_on_the_unit(tokens, index),
+                _ => false,
+            };
+            counts.then_some(())?;
             let parts = group(tokens, index + 1).map(|(inside, _)| split(inside, &[","]));
             let needs = |predicate, truth| cfg::features_for(predicate, truth);
             match (word, &parts.unwrap_or_default()[..]) {
@@ -194,6 +196,7 @@ fn kind_at(family: Family, tokens: &[Token<'_>], index: usize) -> Option<MarkerK
                 _ => return None,
             }
         }
+        Family::Rust => return None,
         Family::JavaScript => {
             let is_runner = previous == "."
                 && matches!(
